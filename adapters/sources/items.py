@@ -53,6 +53,8 @@ class Message:
     subject: str = ""
     to: tuple[Person, ...] = ()
     """The addressees (To, not Cc) other than the owner. Empty in a group chat."""
+    cc: tuple[Person, ...] = ()
+    """Those on copy, other than the owner."""
     from_owner: bool = False
     """The source vouches that the owner wrote it."""
     claims_owner: bool = False

@@ -32,6 +32,12 @@ _FORWARDED = re.compile(
     re.IGNORECASE,
 )
 _BANNER = re.compile(r"[-_=*—]{2,40} ?([^\W\d_][^:\n]{3,90}?) ?[-_=*—]{2,}(.*)")
+_NOTES_FORWARD = re.compile(r"-{4,40} ?Forwarded by ")
+"""Its time of day holds a colon, and its closing dashes often wrap, so it is no banner."""
+_NOTES_STAMP = re.compile(r"(?<!\d)\d\d?[./]\d\d?[./]\d{2,4} +\d\d?[:.]\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\d?)?\Z")
+_BESIDE_TO, _BESIDE_SUBJECT = re.compile(r"\S {3,60}To: "), re.compile(r"(?:^| {3})Subject: ")
+"""One of its layouts sets the sender and the time in a column beside the headers."""
+_COPY = re.compile(r"cc|kopie|copia")
 _RULE = re.compile(r"[-_=*—]{5,}")
 _FIELD = re.compile(r"\*{0,2}([^\W\d_](?:[^\W\d_]|[ -]){0,19}?)\*{0,2} ?[:：](?!//)(.*)")
 _FROM = re.compile(
@@ -56,6 +62,8 @@ def unquoted_lines(text: str) -> list[str]:
         if not head or _is_quote(head) or (in_forward and _is_quote(heads[index - 1])):
             kept.append("")
             continue
+        if _opens_notes_block(heads, index):
+            return _without_lead_in(_without_notes_author(kept, head))
         if _opens_header_block(heads, index):
             return _without_lead_in(kept)
         quote_follows = _is_quote(next((ahead for ahead in heads[index + 1 : index + 6] if ahead), ""))
@@ -88,6 +96,8 @@ def _announces_history(line: str) -> bool:
         # Yahoo runs the headers on after the banner, which gives it away in any language.
         runs_on = _FIELD.match(banner[2].strip()) and _ADDRESS.search(banner[2])
         return bool(runs_on or _FORWARDED.search(banner[1]))
+    if _NOTES_FORWARD.match(line):
+        return True
     return line.lower() in ("begin forwarded message:", "forwarded message:")
 
 
@@ -165,6 +175,26 @@ def _opens_header_block(lines: list[str], start: int) -> bool:
         and bool(_BRACKETED_ADDRESS.search(value) and _ADDRESS.search(fields[2][1]))
         and _is_moment(fields[1][1])
     )
+
+
+def _opens_notes_block(lines: list[str], start: int) -> bool:
+    """Lotus Notes and its kin write no From label: a line ends in the time, and To, cc and Subject follow."""
+    if _BESIDE_TO.search(lines[start]):
+        return any(_BESIDE_SUBJECT.search(line) for line in lines[start + 1 : start + _BLOCK_LINES])
+    if not _NOTES_STAMP.search(lines[start]):
+        return False
+    below = [line for line in lines[start + 1 : start + 4 * _BLOCK_LINES] if line]
+    fields = [(place, field[1].strip().lower()) for place, field in enumerate(map(_FIELD.match, below)) if field]
+    labels = [label for _, label in fields[:5]]
+    return bool(fields) and fields[0][0] <= 2 and any(_SUBJECT.fullmatch(one) or _COPY.fullmatch(one) for one in labels)
+
+
+def _without_notes_author(lines: list[str], stamped: str) -> list[str]:
+    """Drop the sender's name, which stands right above a time that has a line to itself or has wrapped."""
+    if _NOTES_STAMP.match(stamped) or _BESIDE_TO.search(stamped):
+        while lines and lines[-1].strip() and len(lines) > 1 and not lines[-1].rstrip().endswith((".", "?", "!")):
+            lines.pop()
+    return lines
 
 
 def _is_moment(value: str) -> bool:
