@@ -6,6 +6,8 @@ marks, so it runs to the end. An *attribution* is the "On Monday, Ana wrote:" th
 
 import re
 
+from adapters.sources.mail.lotus_notes import is_notes_banner, notes_heading_start
+
 _LINE_CHARS = 400
 """No mail program writes a longer attribution or banner, and patterns look no further into a line."""
 _WRAP_CHARS = 60
@@ -32,12 +34,6 @@ _FORWARDED = re.compile(
     re.IGNORECASE,
 )
 _BANNER = re.compile(r"[-_=*—]{2,40} ?([^\W\d_][^:\n]{3,90}?) ?[-_=*—]{2,}(.*)")
-_NOTES_FORWARD = re.compile(r"-{4,40} ?Forwarded by ")
-"""Its time of day holds a colon, and its closing dashes often wrap, so it is no banner."""
-_NOTES_STAMP = re.compile(r"(?<!\d)\d\d?[./]\d\d?[./]\d{2,4} +\d\d?[:.]\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\d?)?\Z")
-_BESIDE_TO, _BESIDE_SUBJECT = re.compile(r"\S {3,60}To: "), re.compile(r"(?:^| {3})Subject: ")
-"""One of its layouts sets the sender and the time in a column beside the headers."""
-_COPY = re.compile(r"cc|kopie|copia")
 _RULE = re.compile(r"[-_=*—]{5,}")
 _FIELD = re.compile(r"\*{0,2}([^\W\d_](?:[^\W\d_]|[ -]){0,19}?)\*{0,2} ?[:：](?!//)(.*)")
 _FROM = re.compile(
@@ -62,8 +58,8 @@ def unquoted_lines(text: str) -> list[str]:
         if not head or _is_quote(head) or (in_forward and _is_quote(heads[index - 1])):
             kept.append("")
             continue
-        if _opens_notes_block(heads, index):
-            return _without_lead_in(_without_notes_author(kept, head))
+        if (start := notes_heading_start(lines, index)) is not None:
+            return _without_lead_in(kept[:start])
         if _opens_header_block(heads, index):
             return _without_lead_in(kept)
         quote_follows = _is_quote(next((ahead for ahead in heads[index + 1 : index + 6] if ahead), ""))
@@ -92,12 +88,15 @@ def _is_quote(line: str) -> bool:
 
 def _announces_history(line: str) -> bool:
     """Whether it reads like "--- Original Message ---" or "Begin forwarded message:"."""
-    if banner := _BANNER.match(line):
-        # Yahoo runs the headers on after the banner, which gives it away in any language.
-        runs_on = _FIELD.match(banner[2].strip()) and _ADDRESS.search(banner[2])
-        return bool(runs_on or _FORWARDED.search(banner[1]))
-    if _NOTES_FORWARD.match(line):
+    if is_notes_banner(line):
         return True
+    if banner := _BANNER.match(line):
+        rest = banner[2].strip()
+        # Yahoo runs the headers on after the banner, which gives it away in any language.
+        if _FIELD.match(rest) and _ADDRESS.search(rest):
+            return True
+        is_emphasis = line.startswith(("*", "_")) and rest[:1].isalpha() and not _FIELD.match(rest)
+        return bool(_FORWARDED.search(banner[1])) and not is_emphasis
     return line.lower() in ("begin forwarded message:", "forwarded message:")
 
 
@@ -175,26 +174,6 @@ def _opens_header_block(lines: list[str], start: int) -> bool:
         and bool(_BRACKETED_ADDRESS.search(value) and _ADDRESS.search(fields[2][1]))
         and _is_moment(fields[1][1])
     )
-
-
-def _opens_notes_block(lines: list[str], start: int) -> bool:
-    """Lotus Notes and its kin write no From label: a line ends in the time, and To, cc and Subject follow."""
-    if _BESIDE_TO.search(lines[start]):
-        return any(_BESIDE_SUBJECT.search(line) for line in lines[start + 1 : start + _BLOCK_LINES])
-    if not _NOTES_STAMP.search(lines[start]):
-        return False
-    below = [line for line in lines[start + 1 : start + 4 * _BLOCK_LINES] if line]
-    fields = [(place, field[1].strip().lower()) for place, field in enumerate(map(_FIELD.match, below)) if field]
-    labels = [label for _, label in fields[:5]]
-    return bool(fields) and fields[0][0] <= 2 and any(_SUBJECT.fullmatch(one) or _COPY.fullmatch(one) for one in labels)
-
-
-def _without_notes_author(lines: list[str], stamped: str) -> list[str]:
-    """Drop the sender's name, which stands right above a time that has a line to itself or has wrapped."""
-    if _NOTES_STAMP.match(stamped) or _BESIDE_TO.search(stamped):
-        while lines and lines[-1].strip() and len(lines) > 1 and not lines[-1].rstrip().endswith((".", "?", "!")):
-            lines.pop()
-    return lines
 
 
 def _is_moment(value: str) -> bool:
