@@ -63,6 +63,35 @@ def test_words_that_only_look_like_a_quote_or_signature_stay(text):
     assert own_words(text) == text
 
 
+@pytest.mark.parametrize("rule", ["_" * 32, "-" * 60, "---", "--", "=====", "* * *", "~~~~", "———"])
+@pytest.mark.parametrize(
+    "below",
+    [
+        ASK,
+        "Sign lease\nhttps://sign.example/7",
+        "Bitte Vertrag unterschreiben\nhttps://sign.example/7",
+        "Next Steps:\nDeposit\nhttps://pay.example/7",
+        "Open Points\n1. Deposit\n2. Keys\nBo: +32 470 12 34 56",
+        "Rent\n| Month | Amount |\n| May | 900 |",
+        "Add Bo to the tenants mailing list",
+        "From: Ghent\nTo: Lille\nBook two seats.",
+        "**Forwarded** the deposit. Can you check?",
+    ],
+)
+def test_words_below_a_rule_stay(rule, below):
+    text = f"{NOTE}\n{rule}\n{below}"
+    assert own_words(text) == text
+
+
+@pytest.mark.parametrize("files", ["", "\n\n - lease.pdf"])
+def test_a_card_below_a_rule_goes(files):
+    assert own_words(f"{NOTE}\n\n{'_' * 20}\nAna da Silva\nHead of Lettings\n+32 470 12 34 56{files}") == NOTE
+
+
+def test_a_rule_ends_a_gateways_warning():
+    assert own_words(f"CAUTION: This email originated from outside.\n{'_' * 32}\n{ASK}") == ASK
+
+
 def test_inline_and_bottom_answers_stay():
     text = "On 2 Feb 2026, Ana wrote:\n> Lease?\nI'll send it.\n\n> Keys?\n\nOn Friday.\n"
     assert own_words(text) == "I'll send it.\n\nOn Friday."

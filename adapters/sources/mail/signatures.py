@@ -27,7 +27,9 @@ _SPEAKS = re.compile(
     r"\?(?:\s|$)|[。？]|\b(?:I|[Ww]e|[Yy]ou|[Yy]our|me|[Pp]lease|[Pp]ls|[Aa]lso|btw|BTW|[Bb]y|[Nn]eed|[Dd]on.t|[Ll]et.s)\b"
 )
 _SETS_A_TIME = re.compile(r"\b(?:\w{3,6}day|tomorrow|tonight|deadline|due|asap)\b", re.IGNORECASE)
-_IN_NAMES_AND_TITLES = {"of", "and", "for", "at", "de", "du", "la", "van", "von", "der", "den", "und", "et", "y"}
+_LIST_ITEM = re.compile(r"(?:[-*•]|\d\d?[.)]|\[ ?\]) +[^\W\d_](?!.*\.\w{3,4}$)|\|")
+"""Or a table's row. Some programs list the attached files under the card, and those do not count."""
+_IN_NAMES_AND_TITLES = re.compile(r"of|and|for|at|d[aeiou]|del|dos|la|v[ao]n|[dt]e[nr]|und|et|y")
 _DEVICE = re.compile(
     r"(?:sent (?:from|via|with|using) (?:my |the |an? )?(?:[\w&-]+ ){0,4}"
     r"(?:i(?:phone|pad|os)|android|blackberry|galaxy|pixel|(?:smart)?phone|mobile|device|tablet|windows|outlook|"
@@ -74,7 +76,7 @@ def without_signature(lines: list[str]) -> list[str]:
 
 
 def _without_boilerplate(lines: list[str]) -> list[str]:
-    """Blank each footer or disclaimer up to the end of its paragraph, so that words below one survive."""
+    """Blank each footer or disclaimer up to the next blank line or rule, so that words below one survive."""
     kept: list[str] = []
     dropping = in_small_print = False
     for index, line in enumerate(lines):
@@ -89,12 +91,13 @@ def _without_boilerplate(lines: list[str]) -> list[str]:
             dropping = is_disclaimer or in_small_print or _opens_footer(head, lines[index - 1] if index else "")
             in_small_print = in_small_print or (is_disclaimer and sum(map(bool, kept)) > 1)
         kept.append("" if dropping or _DEVICE.fullmatch(head) else line)
+        dropping = dropping and not _RULE.fullmatch(head)
     return kept
 
 
 def _opens_footer(line: str, above: str) -> bool:
     if line.endswith("mailing list"):
-        return bool(_RULE.fullmatch(above.strip()))
+        return bool(_RULE.fullmatch(above.strip()) and _FOOTER.match(line))
     return bool(_FOOTER.match(line))
 
 
@@ -124,7 +127,7 @@ def _signature_start(lines: list[str], heads: list[str]) -> int:
             continue
         if signs_off and len(card) > 1:
             return below[1]
-        if is_rule and (heads[index] == "--" or any(_CONTACT.search(line) for line in card)):
+        if is_rule and _is_card_under_rule(heads[index], card):
             return index
     return len(lines)
 
@@ -140,7 +143,19 @@ def _is_card(lines: list[str]) -> bool:
     return not any(_SPEAKS.search(line) or _SETS_A_TIME.search(line) or _is_prose(line) for line in lines)
 
 
+def _is_card_under_rule(rule: str, card: list[str]) -> bool:
+    """A rule also parts the sections of a mail, so it takes more than under a sign-off: a name, and no list."""
+    first = card[0]
+    is_heading = first.endswith(":") or (len(first.split()) > 1 and _lower_words(first) > 0)
+    if is_heading or any(map(_LIST_ITEM.match, card)):
+        return False
+    return rule == "--" or any(map(_CONTACT.search, card))
+
+
 def _is_prose(line: str) -> bool:
+    return _lower_words(line) >= (1 if line.endswith((".", "!")) else 2)
+
+
+def _lower_words(line: str) -> int:
     words = [word.rstrip(".,!") for word in line.split()]
-    lower_words = sum(word.isalpha() and word.islower() and word not in _IN_NAMES_AND_TITLES for word in words)
-    return lower_words >= (1 if line.endswith((".", "!")) else 2)
+    return sum(word.isalpha() and word.islower() and not _IN_NAMES_AND_TITLES.fullmatch(word) for word in words)
