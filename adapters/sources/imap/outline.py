@@ -1,4 +1,4 @@
-"""Downloads a large mail as an outline: all its MIME headers and the parts that hold its words, and nothing else."""
+"""Downloads a large mail as an outline: its MIME headers, and only the parts with its words or a calendar."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,16 +9,18 @@ from typing import Any
 
 from adapters.sources.imap.glances import Glance
 from adapters.sources.imap.session import Reply, Session, section
+from adapters.sources.mail.invitations import CALENDAR_BYTES
 from adapters.sources.mail.limits import HEAD_BYTES, MAX_MIME_DEPTH, MAX_MIME_PARTS, UnreadableMailError
+from adapters.sources.mail.stubs import STUB_BYTES
 
 REFUSED = "the server would not give it"
 
 _OPENING_BYTES = 8192
 """This much of the body goes into the key of a mail that has no Message-ID."""
-_TEXT_BYTES = {"text/plain": 256 * 1024, "text/html": 1024 * 1024}
+_TEXT_BYTES = {"text/plain": 256 * 1024, "text/html": 1024 * 1024, "text/calendar": CALENDAR_BYTES}
 _ALL_TEXT_BYTES = 2 * 1024 * 1024
-_STUB_BYTES = 16
-"""A plain part no larger than this may be blank, with the words in the HTML beside it."""
+_STUB_BYTES = 2 * STUB_BYTES
+"""A plain part up to this size may be a stub, so its HTML is needed too. A server counts two bytes for a line end."""
 _ITEMS_PER_COMMAND = 100
 
 
@@ -62,7 +64,8 @@ def download_outline(session: Session, glance: Glance) -> tuple[bytes, bytes]:
     reply = _fetch(session, glance, [f"BODY.PEEK[{part.number}.MIME]" for part in parts])
     for part in parts:
         part.header = section(reply, f"{part.number}.MIME]")
-    _fill(session, glance, list(_with_words(root)))
+    calendars = [part for part in (root, *parts) if part.mime.get_content_type() == "text/calendar"]
+    _fill(session, glance, [*_with_words(root), *calendars])
     return start, root.as_bytes()
 
 
@@ -78,7 +81,11 @@ def _tree(structure: Any, path: tuple[int, ...]) -> _Part:
 def _with_words(part: _Part) -> Iterator[_Part]:
     if part.mime.get_content_disposition() == "attachment":
         return
-    if not part.children and part.mime.get_content_type() in _TEXT_BYTES and not part.mime.get_filename():
+    if (
+        not part.children
+        and part.mime.get_content_type() in ("text/plain", "text/html")
+        and not part.mime.get_filename()
+    ):
         yield part
     plain = [one for one in part.children if one.mime.get_content_type() == "text/plain" and one.size > _STUB_BYTES]
     for child in plain[:1] if plain and part.mime.get_content_subtype() == "alternative" else part.children:

@@ -1,4 +1,4 @@
-"""The text of a MIME body. Attachments, and mails attached to it, are noticed and never read."""
+"""The text of a MIME body. Attachments, and mails attached to it, are noticed and give it no words."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,9 @@ from typing import Any, cast
 import webencodings
 
 from adapters.sources.mail.headers import without_preamble
+from adapters.sources.mail.invitations import CALENDAR_BYTES, CalendarPart
 from adapters.sources.mail.limits import MAX_MAIL_LINES, MAX_MIME_DEPTH, MAX_MIME_PARTS, UnreadableMailError
+from adapters.sources.mail.stubs import STUB_BYTES, is_stub
 
 _TEXT_BYTES = 2 * 1024 * 1024
 """Read of all text parts together. It leaves room for HTML with pictures written into it."""
@@ -24,6 +26,7 @@ class Body:
     text: str = ""
     """Plain text, quotes and signature included."""
     has_attachment: bool = False
+    calendars: tuple[CalendarPart, ...] = ()
 
 
 def read_body(raw: bytes) -> Body:
@@ -35,7 +38,7 @@ def read_body(raw: bytes) -> Body:
     leaves = list(_leaves(root))
     if any(leaf.get_content_type() == _REACTION for leaf in leaves):
         return Body()
-    return Body(_Reader().text(root), any(map(_is_attachment, leaves)))
+    return Body(_Reader().text(root), any(map(_is_attachment, leaves)), tuple(_calendars(root, is_content=True)))
 
 
 class _BoundedPart(Part):
@@ -80,26 +83,62 @@ def _is_attachment(part: Part) -> bool:
     return bool(part.get_filename()) and not is_embedded_picture
 
 
+def _calendars(part: Part, *, is_content: bool) -> Iterator[CalendarPart]:
+    """The whole of a mail, or one of its alternatives, is its content even under a file name."""
+    if part.get_content_type() == "text/calendar":
+        text = _payload(part)[:CALENDAR_BYTES].decode(errors="replace")
+        yield CalendarPart(str(part.get_param("method", "")).lower(), text, _is_attachment(part) and not is_content)
+    for child in _children(part):
+        yield from _calendars(child, is_content=part.get_content_subtype() == "alternative")
+
+
+def _html_parts(parts: list[Part]) -> Iterator[Part]:
+    """Those among the parts or wrapped up with their pictures. An alternative further in makes its own choice."""
+    for part in parts:
+        if part.get_content_type() == "text/html" and not _is_attachment(part):
+            yield part
+        elif part.get_content_subtype() != "alternative":
+            yield from _html_parts(_children(part))
+
+
+def _payload(part: Part) -> bytes:
+    return cast("bytes", part.get_payload(decode=True) or b"")
+
+
 class _Reader:
     def __init__(self) -> None:
         self._bytes_left = _TEXT_BYTES
+        self._sources: dict[Part, str] = {}
 
     def text(self, part: Part) -> str:
         children = _children(part)
         if not children:
             return "" if _is_attachment(part) else self._leaf_text(part)
         if part.get_content_subtype() == "alternative":
-            plain_first = sorted(children, key=lambda child: child.get_content_type() != "text/plain")
-            return next((text for text in map(self.text, plain_first) if text.strip()), "")
+            return next((text for text in map(self.text, self._best_first(children)) if text.strip()), "")
         return "\n\n".join(filter(None, map(self.text, children)))
+
+    def _best_first(self, alternatives: list[Part]) -> list[Part]:
+        first, *others = sorted(alternatives, key=lambda part: part.get_content_type() != "text/plain")
+        if first.get_content_type() == "text/plain" and len(first.get_payload()) <= STUB_BYTES:
+            html = " ".join(map(self._source, _html_parts(others)))
+            if is_stub(self._source(first), html):
+                return [*others, first]
+        return [first, *others]
+
+    def _source(self, part: Part) -> str:
+        if part not in self._sources:
+            payload = _payload(part)[: self._bytes_left]
+            self._bytes_left -= len(payload)
+            # A browser's reading of charset names: mail that says ISO-8859-1 or GB2312 means their supersets.
+            encoding = webencodings.lookup(part.get_content_charset("")) or "utf-8"
+            self._sources[part] = webencodings.decode(payload, encoding)[0]
+        return self._sources[part]
 
     def _leaf_text(self, part: Part) -> str:
         if part.get_content_type() not in ("text/plain", "text/html"):
             return ""
-        payload = cast("bytes", part.get_payload(decode=True) or b"")[: self._bytes_left]
-        self._bytes_left -= len(payload)
-        # A browser's reading of charset names: mail that says ISO-8859-1 or GB2312 means their supersets.
-        text: str = webencodings.decode(payload, webencodings.lookup(part.get_content_charset("")) or "utf-8")[0]
+        text = self._source(part)
         if part.get_content_subtype() == "html":
             from adapters.sources.mail.html import html_text
 
