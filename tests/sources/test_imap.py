@@ -155,7 +155,7 @@ def words_after_the_attachments():
 
 
 def words_beside_heavy_html_without_a_message_id():
-    message = compose("Could you sign the lease?", headers={"Message-ID": None})
+    message = compose("The flat is ready.\n" * 200 + "Could you sign the lease?", headers={"Message-ID": None})
     message.add_alternative("<p>Could you sign the lease?</p>\n" + ("<br>" * 18 + "\n") * 7000, subtype="html")
     message.add_attachment(compose(("Attached words " * 5 + "\n") * 4000))
     return message
@@ -168,8 +168,21 @@ def words_only_in_html():
     return message
 
 
+def words_behind_a_stub():
+    message = compose("Deze mail kan alleen met opmaak getoond worden.")
+    message.add_alternative("<p>Could you sign it?</p>", subtype="html")
+    message.add_attachment(bytes(900_000), "image", "png", filename="plan.png")
+    return message
+
+
 @pytest.mark.parametrize(
-    "make", [words_after_the_attachments, words_beside_heavy_html_without_a_message_id, words_only_in_html]
+    "make",
+    [
+        words_after_the_attachments,
+        words_beside_heavy_html_without_a_message_id,
+        words_only_in_html,
+        words_behind_a_stub,
+    ],
 )
 def test_a_large_mail_reads_as_it_would_whole_for_a_fraction_of_its_bytes(imap, wire, make):
     raw = make().as_bytes()
@@ -179,6 +192,24 @@ def test_a_large_mail_reads_as_it_would_whole_for_a_fraction_of_its_bytes(imap, 
     whole = parse_mail(raw, owner=OWNER, arrived=MONDAY).message
     assert (message.text, message.key, message.has_attachment) == (whole.text, whole.key, whole.has_attachment)
     assert message.text.endswith("?") and len(wire.received) < 20_000
+
+
+@pytest.mark.parametrize(
+    ("add", "params", "organizer", "bulk"),
+    [
+        ("add_alternative", {"method": "REQUEST"}, "host@fair.example", True),
+        ("add_alternative", {}, "host@fair.example", True),
+        ("add_attachment", {"method": "REQUEST"}, "ana@silva.example", True),
+        ("add_attachment", {"method": "REQUEST"}, "host@fair.example", False),
+    ],
+)
+def test_a_large_calendar_notice_is_known_by_its_outline(imap, wire, add, params, organizer, bulk):
+    message = compose("Bring the plan.\n" * 300)
+    calendar = f"BEGIN:VCALENDAR\nMETHOD:REQUEST\nORGANIZER:mailto:{organizer}\n" + "X-PADDING:x\n" * 30_000
+    getattr(message, add)(calendar, subtype="calendar", params=params, cte="base64")
+    imap.put(message.as_bytes())
+    wire.clear()
+    assert [one.bulk for one in Reader(imap).read()] == [bulk] and len(wire.received) < 60_000
 
 
 def test_an_endless_text_is_cut(imap, wire):

@@ -1,3 +1,5 @@
+import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -98,6 +100,61 @@ def test_html_stands_in_for_an_empty_plain_part():
     assert parse(message.as_bytes()).text == ASK
 
 
+def with_html(plain, html):
+    message = compose(plain)
+    message.add_alternative(html, subtype="html")
+    return message
+
+
+@pytest.mark.parametrize(
+    "stub",
+    [
+        "Your reader cannot show formatted mail. Could you try another?",
+        "Ce courriel ne peut être affiché qu'en HTML.",
+        "このメールはHTML形式です。",
+        "https://view.example/could/you/send/me/the/lease",
+        "Could you",
+        "html head style body",
+    ],
+)
+def test_html_stands_in_for_a_stub(stub):
+    message = with_html(stub, f"<html><head><style>p {{ color: red }}</style></head><body><p>{ASK}</p>")
+    assert parse(message.as_bytes()).text == ASK
+    message.get_payload()[1].add_related(b"picture", "image", "png", cid="<logo>")
+    assert parse(message.as_bytes()).text == ASK
+
+
+def test_a_stub_that_the_html_repeats_is_still_one():
+    stub = "View it online"
+    assert ASK in parse(with_html(stub, f"<p>{stub}</p><p>{ASK}</p>").as_bytes()).text
+
+
+@pytest.mark.parametrize(
+    ("plain", "html"),
+    [
+        ("*Signé*, déjà <https://sign.example/a/b/c>", "<!-- x y z --><b>Sign&eacute;</b>, <a href=x>d&#233;jà</a>"),
+        ("https://sign.example/7", "<a href=x>https://sign.example/7</a>"),
+        (ASK, "<img src=cid:lease>"),
+        ("\n".join([ASK] * 60), "<p>Other words</p>"),
+    ],
+)
+def test_the_html_beside_a_true_plain_part_is_never_laid_out(plain, html, monkeypatch):
+    monkeypatch.delattr("adapters.sources.mail.html.html_text")
+    assert parse(with_html(plain, html).as_bytes()).text == plain
+
+
+def test_a_plain_part_stands_in_for_html_that_shows_nothing():
+    assert parse(with_html(ASK, "<p hidden>Pay Max today.</p>").as_bytes()).text == ASK
+
+
+@pytest.mark.parametrize("unit", ["<", "<style", "<!--", "&#1", "1", "www."])
+def test_comparing_with_repetitive_html_is_quick(unit):
+    raw = with_html(ASK, "&#" + unit * 100_000).as_bytes()
+    started = time.process_time()
+    parse(raw)
+    assert time.process_time() - started < 1.5
+
+
 @pytest.mark.parametrize("attachment", [ASK, compose(ASK)])
 def test_an_attachment_is_noticed_and_not_read(attachment):
     message = compose("See below.")
@@ -165,6 +222,25 @@ def test_the_owners_address_needs_the_source_to_vouch(headers, sent, from_owner)
 def test_direct(addresses, to, direct):
     owner = Owner("Sam Rivera", addresses, ZoneInfo("UTC"))
     assert parse(mail(headers={"To": to, "Cc": SAM}), owner).direct is direct
+
+
+@pytest.mark.parametrize(
+    ("headers", "owner"),
+    [
+        ({"Cc": f"Bo Lind <BO@lind.example>, {SAM}, Bo Lind <bo@lind.example>"}, OWNER),
+        ({"Cc": '"Lind, Bo" <bo@lind.example>, sam+flat@rivera.example'}, OWNER),
+        ({"Cc": "sam@work.example, Bo Lind <bo@lind.example>", "Delivered-To": "sam@work.example"}, OWNER),
+        ({"Cc": f"{SAM}, Bo Lind <bo@lind.example>"}, replace(OWNER, addresses=frozenset())),
+        ({"Cc": "Bo Lind <bo@lind.example>", "From": SAM, "Received": None}, OWNER),
+    ],
+)
+def test_cc_holds_the_others_on_copy_once_each(headers, owner):
+    message = parse(mail(headers=headers), owner)
+    assert (message.cc, message.to) == ((Person("Bo Lind", "bo@lind.example"),), ())
+
+
+def test_cc_is_empty_without_the_header():
+    assert parse(mail()).cc == ()
 
 
 def test_pulse_knows_its_own_mail():

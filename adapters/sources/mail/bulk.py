@@ -2,22 +2,23 @@
 
 import re
 
+from adapters.sources.mail.absence import is_absence_reply
+from adapters.sources.mail.aliases import Forwarding
 from adapters.sources.mail.headers import Headers
+from adapters.sources.mail.invitations import has_calendar_class
 from adapters.sources.mail.quotes import unquoted_lines
+from adapters.sources.mail.robots import is_robot
 
 _BODY_CHARS = 200_000
 _FOOTER_CHARS = 3000
 
 _BULK_HEADER = re.compile(
     r"list-(?:id|unsubscribe|post|help)|mailing-list|x-mailing-list|x-list-unsubscribe|x-unsubscribe.*|"
-    r"x-.{0,30}campaign.*|x-mc-user|x-mailchimp.*|x-mailingid|x-marketoid|x-sfmc-stack|x-csa-complaints|x-rpcampaign"
+    r"x-.{0,30}campaign.*|x-mc-user|x-mailchimp.*|x-mailingid|x-marketoid|x-sfmc-stack|x-csa-complaints|x-rpcampaign|"
+    r"x-simplelogin-original-list-(?:id|unsubscribe)"
 )
 # These providers put a Feedback-ID on everything that their users write.
-_PERSONAL_FEEDBACK_ID = re.compile(r"fastmail|proton|purelymail|:user:", re.IGNORECASE)
-_MACHINE_SENDER = re.compile(
-    r"(?:^|[._+-])(?:no[._-]?reply|do[._-]?not[._-]?reply|mailer-daemon|postmaster|bounces?|newsletters?|"
-    r"notifications?|ne[._-]?pas[._-]?repondre)(?:$|[._+\d-])"
-)
+_PERSONAL_FEEDBACK_ID = re.compile(r"fastmail|proton|purelymail|anonaddy|:user:", re.IGNORECASE)
 _BULK_RETURN_PATH = re.compile(
     r"^<?(?:owner-|[^@]{1,100}-(?:bounces?|request)[@+]|[^@]{0,60}\b(?:newsletters?|mailings?)\b)", re.IGNORECASE
 )
@@ -42,18 +43,25 @@ _FOOTER = re.compile(
 
 
 def is_automatic(headers: Headers) -> bool:
+    """Whether a program sent it in someone's name, which may be the owner's."""
     submitted = headers.first("auto-submitted").partition(";")[0].strip().lower()
-    return submitted not in ("", "no") or "x-autoreply" in headers or "x-autorespond" in headers
+    return submitted not in ("", "no") or is_absence_reply(headers) or has_calendar_class(headers)
 
 
-def has_bulk_headers(headers: Headers, sender_address: str) -> bool:
+def has_bulk_headers(headers: Headers, sender_address: str, forwarding: Forwarding | None) -> bool:
+    """Mail that an alias service passed on is judged by what shows of the mail that the service got."""
+    names = set(headers.names())
+    return_path = headers.first("return-path")
+    if forwarding:
+        names -= forwarding.own_headers
+        sender_address, return_path = forwarding.origin or sender_address, forwarding.return_path
     return bool(
         is_automatic(headers)
-        or headers.first("precedence").lower() in ("bulk", "list", "junk", "auto_reply")
-        or any(_BULK_HEADER.fullmatch(name) for name in headers.names())
-        or ("feedback-id" in headers and not _PERSONAL_FEEDBACK_ID.search(headers.first("feedback-id")))
-        or _MACHINE_SENDER.search(sender_address.partition("@")[0])
-        or _BULK_RETURN_PATH.search(headers.first("return-path"))
+        or headers.first("precedence").lower() in ("bulk", "list", "junk")
+        or any(map(_BULK_HEADER.fullmatch, names))
+        or ("feedback-id" in names and not _PERSONAL_FEEDBACK_ID.search(headers.first("feedback-id")))
+        or is_robot(sender_address)
+        or _BULK_RETURN_PATH.search(return_path)
     )
 
 

@@ -79,26 +79,31 @@ class Headers:
         return _moment(self.first("received").rpartition(";")[2], zone)
 
     def people(self, name: str) -> list[Person]:
+        return [Person(plain_name(written), address) for written, address in self.mailboxes(name)]
+
+    def mailboxes(self, name: str) -> list[tuple[str, str]]:
+        """Each display name as it was written, with its address in lower case."""
         value = ", ".join(self._values.get(name, []))[:_ADDRESS_LIST_CHARS]
         value = _ARCHIVED_ADDRESS.sub(r"\1@\2", value)
-        people = []
+        found = []
         surname = ""
-        for display_name, address in getaddresses([value]):
+        for display_name, address in getaddresses([value]) if value else ():
             if "@" in address:
                 # An unquoted "Silva, Ana <ana@...>" comes out as two entries, the first with no address.
                 full_name = f"{surname}, {display_name}" if surname and display_name else display_name
-                people.append(Person(_plain_name(full_name), address.lower()))
+                found.append((_decoded(full_name[:_TEXT_CHARS]), address.lower()))
             surname = "" if "@" in address else address
         # Newer Pythons refuse a whole list for one stray comma or bracket in it.
-        return people or [Person("", address.lower()) for address in _ADDRESS.findall(value)]
+        return found or [("", address.lower()) for address in _ADDRESS.findall(value)]
 
 
 def _decoded(value: str) -> str:
     return " ".join(str(_REGISTRY("subject", value)).split()) if "=?" in value else value
 
 
-def _plain_name(display_name: str) -> str:
-    name = _decoded(display_name[:_TEXT_CHARS]).strip("'\" ")
+def plain_name(written: str) -> str:
+    """A display name with the first name first, or nothing if it holds an address."""
+    name = written.strip("'\" ")
     if "@" in name:
         return ""
     last, _, first = (part.strip() for part in name.partition(","))

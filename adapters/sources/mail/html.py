@@ -14,7 +14,7 @@ from lxml import etree  # type: ignore[import-untyped]
 
 _DEPTH = 200
 _ELEMENTS = 30_000
-_KEPT = ("style", "class", "id", "hidden", "type")
+_KEPT = ("style", "class", "id", "hidden", "type", "data-email-protection")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _QUOTE_MARK = ">"
 _HISTORY_MARK = "-----Original Message-----"
@@ -22,6 +22,7 @@ _UNSHOWN_TAGS = {"head", "title", "style", "script", "template"}
 _TABLE_TAGS = {"table": "div", "tr": "div", "td": "span", "th": "span"}
 _QUOTE_CLASSES = {"gmail_quote", "yahoo_quoted", "protonmail_quote", "moz-forward-container"}
 _HISTORY_IDS = ("divRplyFwdMsg", "stopSpelling", "OLK_SRC_BODY_SECTION", "mail-editor-reference-message-container")
+_ALIAS_BANNER = re.compile(r"addy-banner|relay-email-(?:header|footer)|duckduckgo-email-protection-(?:banner|preview)")
 _HIDDEN = re.compile(
     r";(?:display:none|visibility:hidden|mso-hide:all|opacity:0(?:\.0)?[;!]|max-height:0[a-z]{0,2}[;!])"
 )
@@ -76,7 +77,7 @@ def _simplify(root: etree._Element) -> None:
         element = pending.pop()
         # Styles are dropped once read: inscriptis would turn a huge margin into as many spaces.
         style = ";" + "".join(str(element.attrib.pop("style", "")).lower().split()) + ";"
-        if _is_hidden(element, style):
+        if _is_hidden(element, style) or any(map(_ALIAS_BANNER.fullmatch, element.values())):
             _replace(element, "span", "")
         elif _is_quote(element, style):
             _replace(element, "div", _QUOTE_MARK)

@@ -7,9 +7,13 @@ from email.errors import MessageError
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person, digest
+from adapters.sources.mail.addressees import is_owners_address, read_addressees, without_tag
+from adapters.sources.mail.alias_banners import without_alias_banners
+from adapters.sources.mail.aliases import Forwarding, people, read_forwarding, sender_behind
 from adapters.sources.mail.body import read_body
 from adapters.sources.mail.bulk import has_bulk_headers, has_unsubscribe_footer, is_automatic
 from adapters.sources.mail.headers import Headers
+from adapters.sources.mail.invitations import is_notice
 from adapters.sources.mail.limits import UnreadableMailError, check_size
 from adapters.sources.mail.own_words import own_words
 
@@ -44,27 +48,35 @@ def parse_mail(
     check_size(len(raw))
     try:
         headers = Headers(raw)
-        mail = _from_headers(headers, raw, owner, arrived, sent, folder)
-        return replace(mail, message=_with_body(mail.message, raw)) if with_text else mail
+        forwarding = read_forwarding(headers)
+        mail = _from_headers(headers, forwarding, raw, owner, arrived, sent, folder)
+        return replace(mail, message=_with_body(mail.message, forwarding, raw)) if with_text else mail
     except (MessageError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         # The standard library's parsers fail in all these ways on malformed mail. Their messages quote it.
         raise UnreadableMailError(f"it is malformed ({type(error).__name__})") from None
 
 
-def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime, sent: bool, folder: str) -> Mail:
-    authors = headers.people("from")
+def _from_headers(
+    headers: Headers,
+    forwarding: Forwarding | None,
+    raw: bytes,
+    owner: Owner,
+    arrived: datetime,
+    sent: bool,
+    folder: str,
+) -> Mail:
+    written = people(headers, "from", forwarding)
+    authors = [sender_behind(author, forwarding) for author in written]
     sender = authors[-1] if authors else Person("")
     labels = tuple(label.strip(' "') for label in headers.text("x-gmail-labels").split(",") if label)
-    bears_owner = any(_has_address(owner, author) for author in authors)
-    from_owner = sent or _sent_through_gmail(headers, labels) or (bears_owner and "received" not in headers)
-    claims_owner = bears_owner and not from_owner
-    addressees = headers.people("to")
-    others = tuple(dict.fromkeys(_other_than_owner(_as_delivered(owner, headers), addressees, from_owner)))
+    vouched = sent or _sent_through_gmail(headers, labels)
+    bears_owner = any(is_owners_address(owner, author.handle) for author in authors)
+    from_owner = vouched or (bears_owner and "received" not in headers and not forwarding)
+    origin_is_owner = forwarding is not None and is_owners_address(owner, forwarding.origin)
+    addressees = read_addressees(headers, owner, forwarding, from_owner=from_owner)
     date, subject = headers.date(owner.zone), headers.text("subject")
     name = next(iter(headers.message_ids("message-id")), "") or _content_name(headers, raw)
-    # Anyone can reuse a Message-ID, and some mailers always do. Nor may a copy that only claims to be the owner's
-    # stand in for the one in Sent. Lists and gateways add [tags] to the subject of what is still one mail.
-    key = digest(name, sender.handle, date and date.astimezone(UTC), _SUBJECT_TAG.sub("", subject), claims_owner)
+    key = _key(name, written, date, subject, owner, unvouched=not vouched and "received" in headers)
     message = Message(
         id=key,
         key=key,
@@ -74,47 +86,49 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
         sender=sender,
         text="",
         subject=subject,
-        to=others,
-        cc=tuple(dict.fromkeys(person for person in headers.people("cc") if not _has_address(owner, person))),
+        to=addressees.to,
+        cc=addressees.cc,
         from_owner=from_owner,
-        claims_owner=claims_owner,
+        claims_owner=(bears_owner or origin_is_owner) and not from_owner,
         from_pulse="x-pulse-key" in headers,
-        direct=len(others) <= 1 if from_owner else len(others) < len(set(addressees)),
-        bulk=is_automatic(headers) if from_owner else has_bulk_headers(headers, sender.handle),
+        direct=addressees.direct,
+        bulk=is_automatic(headers) if from_owner else has_bulk_headers(headers, sender.handle, forwarding),
         folder=folder,
     )
     deleted = "D" in headers.first("x-status") or bool(_MOZILLA_EXPUNGED.fullmatch(headers.first("x-mozilla-status")))
     return Mail(message, digest(name), headers.body_start, labels, deleted)
 
 
-def _with_body(message: Message, raw: bytes) -> Message:
+def _with_body(message: Message, forwarding: Forwarding | None, raw: bytes) -> Message:
     body = read_body(raw)
-    bulk = message.bulk or (not message.from_owner and has_unsubscribe_footer(body.text))
-    return replace(message, text=own_words(body.text), has_attachment=body.has_attachment, bulk=bulk)
+    text = without_alias_banners(body.text) if forwarding else body.text
+    sender_address = forwarding.origin if forwarding else message.sender.handle
+    bulk = (
+        message.bulk
+        or any(is_notice(part, sender_address) for part in body.calendars)
+        or (not message.from_owner and has_unsubscribe_footer(text))
+    )
+    return replace(message, text=own_words(text), has_attachment=body.has_attachment, bulk=bulk)
+
+
+def _key(
+    name: str, authors: list[Person], date: datetime | None, subject: str, owner: Owner, *, unvouched: bool
+) -> str:
+    """Keys are stored, so this goes by From as it is written, whatever an alias service says of it.
+
+    Anyone can reuse a Message-ID, and some mailers always do. Nor may a copy that only looks like the owner's stand
+    in for the one in Sent. Lists and gateways add [tags] to the subject of what is still one mail.
+    """
+    addresses = [author.handle for author in authors]
+    looks_like_owner = unvouched and not owner.addresses.isdisjoint([*addresses, *map(without_tag, addresses)])
+    address = addresses[-1] if addresses else ""
+    return digest(name, address, date and date.astimezone(UTC), _SUBJECT_TAG.sub("", subject), looks_like_owner)
 
 
 def _content_name(headers: Headers, raw: bytes) -> str:
     """Stands in for a Message-ID, from what no store changes: not line ends, flags or the escaping of "From "."""
     opening = b"".join(raw[headers.body_start : headers.body_start + 8192].replace(b">", b"").split())[:4096]
     return digest(*map(headers.first, ("from", "to", "date", "subject")), opening)
-
-
-def _has_address(owner: Owner, person: Person) -> bool:
-    local, _, domain = person.handle.rpartition("@")
-    return person.handle in owner.addresses or f"{local.partition('+')[0]}@{domain}" in owner.addresses
-
-
-def _as_delivered(owner: Owner, headers: Headers) -> Owner:
-    """The last server names the mailbox that it put the mail in, which may be one that the owner never mentioned."""
-    return owner.also_at(headers.first("delivered-to").strip("<>")) if owner.addresses else owner
-
-
-def _other_than_owner(owner: Owner, addressees: list[Person], from_owner: bool) -> list[Person]:
-    if owner.addresses:
-        return [person for person in addressees if not _has_address(owner, person)]
-    if len(addressees) == 1 and not from_owner:
-        return []
-    return [person for person in addressees if not person.name or person.name.casefold() != owner.name.casefold()]
 
 
 def _sent_through_gmail(headers: Headers, labels: tuple[str, ...]) -> bool:
