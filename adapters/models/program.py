@@ -148,7 +148,7 @@ def prepared(settings: ModelSettings, environment: Mapping[str, str], seconds: f
     deadline = time.monotonic() + min(seconds, settings.timeout)
     search = os.pathsep.join(_search_path())
     wanted = settings.program or settings.kind
-    found = shutil.which(os.path.expanduser(wanted), path=search)  # noqa: PTH111 - Path would lose a leading "./".
+    found = locate(wanted)
     if not found:
         fix = f"Install {settings.kind}, or set program to its full path."
         raise ModelError(f"there is no program {wanted}", fix, True)
@@ -162,6 +162,11 @@ def prepared(settings: ModelSettings, environment: Mapping[str, str], seconds: f
             yield Program(settings.kind, path, complete, Path(scratch), deadline)
     except OSError:
         raise ModelError("the temporary folder cannot be written", "Free some space, or check TMPDIR.") from None
+
+
+def locate(program: str) -> str | None:
+    search = os.pathsep.join(_search_path())
+    return shutil.which(os.path.expanduser(program), path=search)  # noqa: PTH111 - Path would lose a leading "./".
 
 
 def _search_path() -> list[str]:

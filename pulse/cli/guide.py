@@ -1,4 +1,4 @@
-"""The guided part of `pulse init`: sources, goals, a rehearsal, a channel, the schedule. Each can be skipped."""
+"""The guided part of `pulse init`: sources, goals, a rehearsal, a model, a channel, the schedule."""
 
 import contextlib
 import os
@@ -6,11 +6,14 @@ import secrets
 from collections.abc import Iterator, Mapping
 from operator import methodcaller
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import typer
 
 from adapters.channels.mail import SMTP_HOSTS
+from adapters.models.discovery import discover
 from adapters.sources import KINDS, source_class
+from adapters.web import THIS_HOST
 from canon.errors import CanonError
 from canon.kinds import DIRECTION
 from canon.records import OWNER
@@ -19,6 +22,7 @@ from pulse import schedule
 from pulse.channels import admin as channel_admin
 from pulse.cli.channel import show_now, trial_text
 from pulse.cli.judgment import show_rehearsal
+from pulse.cli.model import WHAT_IS_SENT, choose_model, destination, try_model
 from pulse.cli.shared import ask_secret, progress, tell, warn
 from pulse.cli.source import log_in
 from pulse.errors import PulseError
@@ -33,7 +37,7 @@ _CHANNEL_NAMES = {"telegram": "phone", "ntfy": "phone", "desktop": "desktop", "m
 
 def guide(home: Home) -> None:
     tell("", "A few questions follow. Press Enter to skip any; all can be done later.")
-    for step in (_local_sources, _mail, _calendar, _goals, _rehearsal, _channel, _schedule):
+    for step in (_local_sources, _mail, _calendar, _goals, _rehearsal, _model, _channel, _schedule):
         with _carrying_on():
             step(home.reloaded())
     tell("", "That is all. `pulse status` shows what is up, and `pulse chat` what Pulse has said.")
@@ -124,6 +128,28 @@ def _goals(home: Home) -> None:
 def _rehearsal(home: Home) -> None:
     if home.config.sources and typer.confirm("\nSee what Pulse would have done with your last 14 days?", default=True):
         show_rehearsal(home, 14)
+
+
+def _model(home: Home) -> None:
+    found = {settings.kind: settings for settings in discover()} if home.config.judge.kind == "embedded" else {}
+    if not found:
+        return
+    tell("", f"A language model can judge in place of the embedded judge. {WHAT_IS_SENT} would go to it, unscrubbed:")
+    for kind, settings in found.items():
+        stays = urlsplit(settings.address or "").hostname in THIS_HOST
+        where = "nothing leaves this machine" if stays else f"they leave this machine, for {destination(settings)}"
+        tell(f"  {kind}{f' ({settings.model})' if settings.model else ''}: {where}.")
+    while (kind := _ask("Model, or Enter for none").lower()) not in ("", *found):
+        warn(f"Type {' or '.join(found)}, or nothing. `pulse model set` has more kinds.")
+    if not kind:
+        return
+    try:
+        try_model(choose_model(kind, found[kind].model_dump(include={"model", "url"}, exclude_none=True)))
+    except PulseError as error:
+        choose_model("embedded", {})
+        warn(f"{error} The embedded judge stays. Try again later with `pulse model set {kind}`.")
+    else:
+        tell(f"{kind} answers, and judges from now on. `pulse model set embedded` goes back.")
 
 
 def _channel(home: Home) -> None:

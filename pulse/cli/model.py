@@ -1,10 +1,11 @@
 """`pulse model`."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
 
-from adapters.models import KINDS, ModelError, open_model
+from adapters.models import KINDS, ModelError, ModelSettings, Reply, open_model
 from pulse.cli.shared import AsJson, ask_secret, print_json, progress, say
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home, config_file
@@ -15,6 +16,7 @@ app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Choose a language model to judge with. None is needed.")
 app.add_typer(commands, name="model")
 
+WHAT_IS_SENT = "The words of new personal messages, with their threads, related Tasks' titles and MIND.md,"
 _ALL_KINDS = ["embedded", *KINDS]
 _OF_ONE_MODEL = ("model", "url", "program", "timeout", "secret")
 _PING_SCHEMA = {
@@ -31,34 +33,33 @@ def set_model(
     pairs: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="As in model=qwen3:8b.")] = None,
 ) -> None:
     """Judge with this model from now on. `pulse model set embedded` goes back to none."""
+    judge = choose_model(kind, read_pairs(pairs or [])).config.judge
+    if judge.kind == "embedded":
+        say("The embedded judge reads your messages. Nothing leaves this machine.")
+        return
+    say(
+        f"{WHAT_IS_SENT} now go to {destination(judge.for_model())}.",
+        "If it needs a key, run `pulse model login`. `pulse model check` tries it.",
+    )
+
+
+def choose_model(kind: str, typed: Mapping[str, str]) -> Home:
     before = Home.locate()
     previous = before.config.judge
     with config_file.editing(before.config_path) as settings:
         table = settings.setdefault("judge", {})
         for name in _OF_ONE_MODEL:
             table.pop(name, None)
-        typed = read_pairs(pairs or [])
-        table.update(
-            {
-                "kind": kind,
-                **{
-                    key: int(value) if key == "daily_calls" and value.isdecimal() else value
-                    for key, value in typed.items()
-                },
-            }
-        )
+        values = {key: int(text) if key == "daily_calls" and text.isdecimal() else text for key, text in typed.items()}
+        table.update({"kind": kind, **values})
     home = Home.locate()
-    judge = home.config.judge
-    if (judge.kind, judge.url) != (previous.kind, previous.url):
+    if (home.config.judge.kind, home.config.judge.url) != (previous.kind, previous.url):
         model_secret(before).remove()  # One provider's key must not reach another.
-    if judge.kind == "embedded":
-        say("The embedded judge reads your messages. Nothing leaves this machine.")
-        return
-    destination = judge.for_model().address or f"the {judge.kind} program and its provider"
-    say(
-        f"The words of new personal messages, with their threads and MIND.md, now go to {destination}.",
-        "If it needs a key, run `pulse model login`. `pulse model check` tries it.",
-    )
+    return home
+
+
+def destination(settings: ModelSettings) -> str:
+    return settings.address or f"the {settings.kind} program and its provider"
 
 
 @commands.command()
@@ -71,19 +72,21 @@ def login() -> None:
 @commands.command()
 def check(as_json: AsJson = False) -> None:
     """Ask the model one question, with nothing of yours in it."""
-    home = _home_with_model()
-    settings = home.config.judge.for_model()
-    try:
-        with progress("Asking"):
-            reply = open_model(settings, model_secret(home).read()).ask(
-                "Answer in JSON.", 'Say {"ok": true}.', _PING_SCHEMA, settings.timeout
-            )
-    except ModelError as error:
-        raise PulseError(f"The model cannot be used: {error.cause}. {error.fix}") from None
+    reply = try_model(_home_with_model())
     if as_json:
         print_json({"ok": True, "input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens})
     else:
         say("The model answers.")
+
+
+def try_model(home: Home) -> Reply:
+    settings = home.config.judge.for_model()
+    try:
+        with progress("Asking"):
+            model = open_model(settings, model_secret(home).read())
+            return model.ask("Answer in JSON.", 'Say {"ok": true}.', _PING_SCHEMA, settings.timeout)
+    except ModelError as error:
+        raise PulseError(f"The model cannot be used: {error.cause}. {error.fix}") from None
 
 
 def _home_with_model() -> Home:
