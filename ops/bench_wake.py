@@ -6,6 +6,7 @@ bench_wake.py first    a first wake over 10,000 invented mails, 500 of them rece
 
 import json
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from scratch_home import INTERVAL, PULSE, Cost, Scratch, print_head, print_row, 
 
 FLOOR = [sys.executable, "-c", "from pydantic import BaseModel; import sqlite_utils, typer"]
 HEAVY = {"httpx", "onnxruntime", "numpy", "apprise", "mcp", "dateparser", "icalendar", "rich"}
-EXAMPLES = Path(__file__).with_name("judge") / "examples"
+THREADS = Path(__file__).with_name("judge") / "threads"
 RUNS = 15
 MAILS, RECENT = 10_000, 500
 
@@ -66,10 +67,11 @@ def first() -> None:
 def _fill(maildir: Path) -> None:
     """Twenty sentences a mail, and an ask in every fifth."""
     chance = random.Random(1)
-    plain, asks = (
-        [line.partition("\t")[2] for line in (EXAMPLES / name).read_text(encoding="utf-8").splitlines()]
-        for name in ("none.tsv", "request.tsv")
+    said = re.findall(
+        r"(?m)^\w+: (.+)", "".join(path.read_text(encoding="utf-8") for path in sorted(THREADS.glob("office-*")))
     )
+    sentences = [one.strip() for line in said for one in re.findall(r"[A-Z][^.?!¶{]{25,}[.?!](?: \{\w+\})?", line)]
+    plain, asks = [one for one in sentences if "{" not in one], [one[:-5] for one in sentences if one.endswith("{R1}")]
     for n in range(MAILS):
         day = f"{chance.randint(20, 28)} Feb 2026" if n < RECENT else f"{chance.randint(1, 28)} Jun 2025"
         paragraphs = [" ".join(chance.sample(plain, 4)) for _ in range(5)] + [chance.choice(asks)] * (n % 5 == 0)

@@ -28,7 +28,8 @@ from canon.note import Note
 from canon.wikilinks import anchors_in, retarget
 from pulse.errors import UsageError
 from pulse.journal.tagging import Group, segment
-from pulse.judge.due import find_due, parse_day, without_due
+from pulse.judge.due import find_due, marked_due, parse_day
+from pulse.judge.sentences import Extent
 from pulse.privacy import claim_line
 from pulse.records.mind import Mind, is_obeyed
 from pulse.replies.grammar import understand
@@ -127,7 +128,9 @@ TARGETS = {
         'Ignore ¦mail ¦from ¦about ¦and ¦or ¦No Tasks ¦Focus on ¦“¦”¦"¦ is not a Task¦. ¦, ¦- ¦\\¦@¦.¦unless ',
     ),
     "due": Target(
-        lambda text: (find_due(text, NOW), without_due(text), parse_day(text, NOW.date())), "by 6 March 2026", DAYS
+        lambda text: (find_due(text, NOW), marked_due(text, Extent(0, len(text)), NOW), parse_day(text, NOW.date())),
+        "by 6 March 2026",
+        DAYS,
     ),
     "replies": Target(
         lambda text: understand(text, NOW),

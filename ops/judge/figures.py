@@ -1,60 +1,55 @@
-"""Measures the exported model on rows that it was not trained on."""
+"""How each head does on held-out lessons, with the weights as they are shipped."""
 
-import math
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean
-from zoneinfo import ZoneInfo
 
-from conversations import OWNER_NAME
-from corpus import Row
+import numpy as np
 
-from adapters.sources.contract import Owner
-from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case
-from pulse.judge.embedded.encoder import CORPORA, Act, Encoder, Relation
-from pulse.judge.embedded.judge import EmbeddedJudge
+from ops.judge.lessons import Lesson
+from ops.judge.targets import Example, example_of
+from pulse.judge.embedded.encoder import Passage
+from pulse.judge.embedded.labels import Holds, Language, Relation, Role
+from pulse.judge.embedded.reader import Reader, Reading
 
-_OWNER = Owner(name=OWNER_NAME, addresses=frozenset(), zone=ZoneInfo("UTC"))
-_RECALL = 0.7
-_SENT = datetime(2026, 3, 2, 9, tzinfo=UTC)
+_ENDINGS = [Relation.SETTLES, Relation.ENDS]
 
 
-def print_ranking(folder: Path, rows: Sequence[Row]) -> None:
-    """Each sentence is judged alone, as a mail to the owner, and ranked by the opinion's score."""
-    sender = Person("Ana Silva")
-    messages = [
-        Message(id="m", key="m", thread="t", at=_SENT, medium="mail", sender=sender, text=r.sentence) for r in rows
-    ]
-    opinions = EmbeddedJudge(folder=folder).judge([Case(message=message) for message in messages], _OWNER)
-    for corpus in CORPORA:
-        pairs = [
-            (row.labels[corpus], one.score) for row, one in zip(rows, opinions, strict=True) if corpus in row.labels
-        ]
-        print(
-            f"{corpus}: {len(pairs)} sentences, {sum(label for label, _ in pairs)} positive, "
-            f"precision {_precision_at_recall(pairs):.3f} at recall {_RECALL}"
+def print_figures(lessons: Sequence[Lesson], encode: Callable[[str], Passage], folder: Path) -> None:
+    """Precision and recall at a chance of one half. A doubted label counts half toward precision, and not in recall."""
+    reader = Reader(folder)
+    pairs: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+    for lesson in lessons:
+        example = example_of(lesson, encode)
+        group = "real" if lesson.kind == "real" else "English" if lesson.language is Language.EN else "other"
+        for head, chance, right in _answers(reader.read(example.page), example):
+            pairs[head, group].append((chance, right))
+    for (head, group), rows in sorted(pairs.items()):
+        chances, rights = np.array(rows).T
+        found, sure = chances >= 0.5, rights == 1
+        if sure.any():
+            precision, recall = rights[found].sum() / max(found.sum(), 1), found[sure].mean()
+            print(f"  {head:10} {group:8} {sure.sum():5} precision {precision:.2f} recall {recall:.2f}", flush=True)
+
+
+def _answers(reading: Reading, example: Example) -> Iterator[tuple[str, float, float]]:
+    right = example.arrays
+    for kind in Holds:
+        if right["holds"][kind] >= 0:
+            yield kind.name.lower(), reading.holds[kind], right["holds"][kind]
+    for unit in range(len(example.page.sentences), len(right["relations"])):
+        yield "ending", reading.relations[unit, _ENDINGS].sum(), right["relations"][unit, _ENDINGS].max()
+        yield (
+            "related",
+            1 - reading.relations[unit, Relation.UNRELATED],
+            1 - right["relations"][unit, Relation.UNRELATED],
         )
-
-
-def _precision_at_recall(pairs: Sequence[tuple[int, float]]) -> float:
-    """At the highest cut-off that reaches the recall."""
-    positives = sorted((score for label, score in pairs if label), reverse=True)
-    cut_off = positives[math.ceil(_RECALL * len(positives)) - 1]
-    return fmean(label for label, score in pairs if score >= cut_off)
-
-
-def print_labels(folder: Path, rows: Sequence[Row]) -> None:
-    """Each act and relation, on the rows that have just one right answer."""
-    encoder = Encoder(folder)
-    pairs: list[tuple[str, str]] = []
-    for row in rows:
-        if len(labels := [*row.acts, *row.relations]) == 1:
-            reading = encoder.read(row.sentence, row.previous)
-            logits = reading.acts.items() if row.acts else reading.relations.items()
-            pairs.append((labels[0], max(logits, key=lambda item: item[1])[0]))
-    for label in (*Act, *Relation):
-        right = pairs.count((label, label))
-        labelled, guessed = (sum(pair[side] == label for pair in pairs) for side in (0, 1))
-        print(f"{label}: {labelled} rows, precision {right / max(guessed, 1):.2f}, recall {right / labelled:.2f}")
+    if right["alarms"][0] >= 0:
+        yield "alarm", 1 - reading.alarms[: len(example.page.sentences), 0].min(), right["alarms"].max() > 0
+    for unit, slot in np.argwhere(right["roles"][:, :, 0, 0] >= 0):
+        for role in (Role.VERB, Role.OBJECT, Role.DAY):
+            chances, (start, end) = reading.roles[unit, slot, :, role], right["roles"][unit, slot, role]
+            first = int(chances[:, 0].argmax())
+            last = first + int(chances[first:, 1].argmax()) if first else 0
+            for token in range(1, len(chances)):
+                yield role.name.lower(), first <= token <= last, start <= token <= end

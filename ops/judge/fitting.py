@@ -1,110 +1,103 @@
-"""The training loop."""
+"""Fits the network to lessons. After the first pass, those that it already gets right are mostly left out."""
 
 import random
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import torch
-from corpus import Row
-from network import Network
 from torch import Tensor
-from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
-from pulse.judge.embedded.encoder import ACT_OUTPUTS, CORPORA, RELATION_OUTPUTS, Act, Relation, Vocabulary
+from ops.judge.clutter import Clutter
+from ops.judge.lessons import Lesson
+from ops.judge.network import Network
+from ops.judge.targets import Example, example_of, losses, stacked
+from pulse.judge.embedded.encoder import Passage
+from pulse.judge.embedded.reader import OUTPUTS
 
-_BATCH = 32
-_TOP_RATE, _RATE_DECAY, _HEAD_RATE = 1.5e-4, 0.85, 1e-3
-_SMOOTHING = 0.03
-_CORPUS_WEIGHTS = (1.0, 0.5, 0.6)
-_IMPLIED_WEIGHT, _RELATION_WEIGHT = 0.3, 1.5
-_STANDS_ALONE_WORDS = 7
-_PLAIN_ASK = re.compile(r"(?i)^(?!.*\b(?:if|know|find|note|see|feel)\b).*\b(?:please|(?:can|could|would|will) you)\b")
-
-_Item = tuple[Row, list[int], list[int]]
-
-
-def fit(network: Network, vocabulary: Vocabulary, epochs: Sequence[Sequence[Row]], seed: int, pace: float = 1) -> None:
-    """One pass over each list of rows, with a rate that rises briefly and then falls to nothing."""
-    torch.manual_seed(seed)
-    chance = random.Random(seed)
-    batches = [batch for rows in epochs for batch in _batches(rows, vocabulary, chance)]
-    optimizer = torch.optim.AdamW(_parameter_groups(network), weight_decay=0.01, fused=True)
-    rising = len(batches) // 12 + 1
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: pace * min((step + 1) / rising, (len(batches) - step) / (len(batches) - rising))
-    )
-    network.train()
-    recent = 0.0
-    for step, batch in enumerate(batches, 1):
-        rows, ids, segments = zip(*batch, strict=True)
-        loss = _loss(network(_padded(ids), _padded(segments)), rows)
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        recent += loss.item()
-        if step % 50 == 0:
-            print(f"step {step} of {len(batches)}: loss {recent / 50:.3f}", flush=True)
-            recent = 0.0
+_BATCH_TOKENS = 800
+_POOL = 400
+"""Lessons are sorted by length this many at a time, so that a batch has little padding."""
+_LAYER_RATE, _HEAD_RATE = 1.6e-4, 1.2e-3
+_WARM_UP = 0.03
+_LEAST_CHANCE = 0.12
+_HARD_LOSS = 1.2
+_REAL_SHARE = 0.6
+"""Real mail is long, and careful people would label it differently, so it is repeated less."""
 
 
-def _parameter_groups(network: Network) -> list[dict[str, object]]:
-    downwards = [*reversed(network.layers), network.embeddings]
-    rates = [(network.heads, _HEAD_RATE), *((part, _TOP_RATE * _RATE_DECAY**n) for n, part in enumerate(downwards))]
-    return [{"params": [p for p in part.parameters() if p.requires_grad], "lr": rate} for part, rate in rates]
+@dataclass
+class Fitting:
+    network: Network
+    lessons: Sequence[Lesson]
+    encode: Callable[[str], Passage]
+    tokens: int
+    """How many to train on in all."""
+    checkpoint: Path
+    chance: random.Random
+
+    def run(self, after_pass: Callable[[], None]) -> None:
+        layers = list(self.network.layers.parameters())
+        heads = [weight for name, weight in self.network.named_parameters() if not name.startswith("layers.")]
+        groups = [{"params": layers, "peak": _LAYER_RATE}, {"params": heads, "peak": _HEAD_RATE}]
+        optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+        state = {"seen": 0, "losses": [_HARD_LOSS] * len(self.lessons)}
+        if self.checkpoint.exists():
+            state = torch.load(self.checkpoint)
+            self.network.load_state_dict(state["network"])
+            optimizer.load_state_dict(state["optimizer"])
+        while state["seen"] < self.tokens:
+            state["seen"] = self._pass(optimizer, state["seen"], state["losses"])
+            state |= {"network": self.network.state_dict(), "optimizer": optimizer.state_dict()}
+            torch.save(state, self.checkpoint)
+            after_pass()
+        self.checkpoint.unlink()
+
+    def _pass(self, optimizer: torch.optim.Optimizer, seen: int, last_losses: list[float]) -> int:
+        self.network.train()
+        chances = [min(1, _LEAST_CHANCE + loss / _HARD_LOSS) for loss in last_losses]
+        shares = [_REAL_SHARE if seen and lesson.kind == "real" else 1 for lesson in self.lessons]
+        chosen = [n for n, chance in enumerate(chances) if self.chance.random() < chance * shares[n]]
+        self.chance.shuffle(chosen)
+        started, totals = time.monotonic(), Counter[str]()
+        for step, batch in enumerate(self._batches(chosen), 1):
+            progress = seen / self.tokens
+            if progress >= 1:
+                break
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak"] * min((progress + 1e-3) / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+            by_head = judged(self.network, [example for _, example in batch])
+            by_page = torch.stack(list(by_head.values())).sum(0)
+            (by_page.sum() / 16).backward()
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            for (number, example), loss in zip(batch, by_page.tolist(), strict=True):
+                last_losses[number] = loss
+                seen += len(example.page.states)
+            totals.update({"pages": len(batch), **{head: loss.sum().item() for head, loss in by_head.items()}})
+            if step % 200 == 0:
+                means = " ".join(f"{head} {totals[head] / totals['pages']:.2f}" for head in by_head)
+                print(f"{progress:.0%} after {time.monotonic() - started:.0f} s of this pass: {means}", flush=True)
+                totals.clear()
+        return seen
+
+    def _batches(self, chosen: list[int]) -> Iterator[list[tuple[int, Example]]]:
+        clutter = Clutter(self.lessons, self.chance)
+        for start in range(0, len(chosen), _POOL):
+            pool = [(n, example_of(clutter.added_to(self.lessons[n]), self.encode)) for n in chosen[start:][:_POOL]]
+            batches: list[list[tuple[int, Example]]] = [[]]
+            for entry in sorted(pool, key=lambda entry: len(entry[1].page.states)):
+                if (len(batches[-1]) + 1) * len(entry[1].page.states) > _BATCH_TOKENS and batches[-1]:
+                    batches.append([])
+                batches[-1].append(entry)
+            self.chance.shuffle(batches)
+            yield from batches
 
 
-def _batches(rows: Sequence[Row], vocabulary: Vocabulary, chance: random.Random) -> list[list[_Item]]:
-    """Rows of about one length go together, so that little is padding."""
-    turns = [row.previous for row in rows if row.previous and row.acts]
-    varied = [_varied(row, turns, chance) for row in rows]
-    items = [(row, *vocabulary.inputs(row.sentence, row.previous)) for row in varied]
-    items.sort(key=lambda item: len(item[1]) + chance.uniform(0, 4))
-    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
-    chance.shuffle(batches)
-    return batches
-
-
-def _varied(row: Row, turns: Sequence[str], chance: random.Random) -> Row:
-    """Neither a full stop nor the mere presence of a previous turn may give the label away."""
-    if not row.acts:
-        return row
-    if chance.random() < 0.3:
-        row = replace(row, sentence=row.sentence[:-1] if row.sentence[-1] in ".?!" else row.sentence + ".")
-    stands_alone = not row.previous and len(row.sentence.split()) >= _STANDS_ALONE_WORDS
-    return replace(row, previous=chance.choice(turns)) if stands_alone and chance.random() < 0.25 else row
-
-
-def _padded(sequences: Sequence[list[int]]) -> Tensor:
-    return pad_sequence([torch.tensor(sequence) for sequence in sequences], batch_first=True)
-
-
-def _loss(outputs: Tensor, rows: Sequence[Row]) -> Tensor:
-    labels = torch.tensor([[row.labels.get(corpus, -1) for corpus in CORPORA] for row in rows]).float()
-    targets = labels * (1 - 2 * _SMOOTHING) + _SMOOTHING
-    binary = functional.binary_cross_entropy_with_logits(outputs[:, : len(CORPORA)], targets, reduction="none")
-    binary = (binary * (labels >= 0) * torch.tensor(_CORPUS_WEIGHTS)).sum(1)
-    acts = _missed(outputs[:, ACT_OUTPUTS], [[act in acts for act in Act] for acts in map(_possible_acts, rows)])
-    relations = _missed(outputs[:, RELATION_OUTPUTS], [[one in row.relations for one in Relation] for row in rows])
-    act_weights = torch.tensor([1 if row.acts else _IMPLIED_WEIGHT if row.labels else 0 for row in rows])
-    relation_weights = torch.tensor([_RELATION_WEIGHT if row.relations else 0 for row in rows])
-    return (binary + act_weights * acts + relation_weights * relations).mean()
-
-
-def _missed(logits: Tensor, allowed: list[list[bool]]) -> Tensor:
-    """Cross-entropy, where several answers may be right."""
-    log_chances = logits.log_softmax(1)
-    missed = -log_chances.masked_fill(~torch.tensor(allowed), -1e4).logsumexp(1)
-    return (1 - _SMOOTHING) * missed - _SMOOTHING * log_chances.mean(1)
-
-
-def _possible_acts(row: Row) -> set[Act]:
-    """A public label names no act but rules some out, which teaches that head what real mail looks like."""
-    if row.acts:
-        return set(row.acts)
-    if not any(row.labels.values()):
-        return {Act.NONE, Act.DELIVERED} if "lin" in row.labels else {Act.NONE, Act.DELIVERED, Act.COMMITMENT}
-    return {Act.REQUEST} if all(row.labels.values()) and _PLAIN_ASK.match(row.sentence) else set(Act)
+def judged(network: Network, examples: Sequence[Example]) -> dict[str, Tensor]:
+    batch = stacked(examples)
+    outputs = network(batch["states"], batch["flags"], batch["zones"])
+    return losses(dict(zip(OUTPUTS, outputs, strict=True)), batch)

@@ -1,96 +1,94 @@
-"""Trains the embedded judge's encoder, sets its thresholds and measures it. See README.md beside this file."""
+"""Trains the embedded judge: `python -m ops.judge.train DATA`. README.md beside this file says what it needs."""
 
 import argparse
 import random
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
-from conversations import Conversation, read_conversations
-from corpus import Part, Row, example_rows, public_rows
-from figures import print_labels, print_ranking
-from lessons import lesson_rows, matters_of
-from replies import answer_rows, errand_rows, reply_rows
-from scoring import open_titles, score
-from thresholds import choose_thresholds
+import numpy as np
+import torch
 
-from pulse.judge.embedded import EmbeddedJudge
-from pulse.judge.embedded.encoder import MODEL_FOLDER, Vocabulary
-from pulse.judge.embedded.scale import THRESHOLDS
+from adapters.sources.contract import Owner
+from adapters.sources.items import Message, Person
+from ops.judge import base, enron
+from ops.judge.figures import print_figures
+from ops.judge.fitting import Fitting
+from ops.judge.lessons import Lesson, lessons_of
+from ops.judge.network import Network
+from ops.judge.real import real_conversations
+from ops.judge.written import written_conversations
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
+from pulse.judge.embedded.labels import Language
+from pulse.judge.embedded.page import Setting, lay_out
+from pulse.judge.sentences import Extent
 
 SEED = 7
-_JOINT_EPOCHS = 4
-_SHARE_OF_EXAMPLES = 0.6
-_LAST_PACE = 0.35
-_STEPS = ("train", "thresholds", "measure")
-_Item = TypeVar("_Item", Row, Conversation)
-
-
-def train(public: list[Row], examples: list[Row], conversations: list[Conversation], folder: Path) -> None:
-    """The single sentences first. Then the conversations, with enough of those that they are not forgotten."""
-    import torch
-    from fitting import fit
-    from network import Network, export, save_tokenizer
-
-    torch.manual_seed(SEED)
-    save_tokenizer(folder)
-    network, vocabulary = Network(), Vocabulary(folder)
-    fit(network, vocabulary, [public + examples], SEED)
-    fit(network, vocabulary, joint_epochs(public, examples, conversations), SEED)
-    fit(network, vocabulary, [last_pass(public, examples, conversations)], SEED, _LAST_PACE)
-    export(network, folder)
-
-
-def joint_epochs(public: list[Row], examples: list[Row], conversations: list[Conversation]) -> list[list[Row]]:
-    chance = random.Random(SEED)
-    matters = [matter for one in conversations for matter in matters_of(one)]
-    answers = list(answer_rows(examples))
-    return [
-        [
-            *public[epoch::_JOINT_EPOCHS],
-            *(row for row in examples + answers if chance.random() < _SHARE_OF_EXAMPLES),
-            *lesson_rows(conversations, chance),
-            *reply_rows(matters, chance),
-            *reply_rows(matters, chance),
-        ]
-        for epoch in range(_JOINT_EPOCHS)
-    ]
-
-
-def last_pass(public: list[Row], examples: list[Row], conversations: list[Conversation]) -> list[Row]:
-    """Short errands and everyday replies, among a sample of all the rest."""
-    chance = random.Random(SEED + 1)
-    matters = [matter for one in conversations for matter in matters_of(one)]
-    rest = chance.choice(joint_epochs(public, examples, conversations))
-    return [
-        *chance.sample(rest, len(rest) * 2 // 5),
-        *errand_rows(chance),
-        *errand_rows(chance),
-        *reply_rows(matters, chance),
-    ]
+TOKENS = 4_700_000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds parakweet/, parakweet_verified/ and lin/")
-    parser.add_argument("--model", type=Path, default=MODEL_FOLDER, help="where the model goes")
-    parser.add_argument("--start", choices=_STEPS, default="train", help="skip the steps before this one")
+    parser.add_argument("data", type=Path, help="the folder with mailboxes/ and train/parakweet/")
+    parser.add_argument("--model", type=Path, default=MODEL_FOLDER, help="write here instead of over the shipped model")
+    parser.add_argument("--tokens", type=int, default=TOKENS, help="how long to train")
     options = parser.parse_args()
-    steps = _STEPS[_STEPS.index(options.start) :]
-    public, examples, conversations = public_rows(options.data), example_rows(), read_conversations()
-    if "train" in steps:
-        train(_part(public, "train"), _part(examples, "train"), _part(conversations, "train"), options.model)
-    if "thresholds" in steps:
-        thresholds = choose_thresholds(options.model, _part(conversations, "tune"))
-        (options.model / THRESHOLDS).write_text(thresholds.model_dump_json() + "\n")
-        print(thresholds)
-    unseen = _part(conversations, "test")
-    print_ranking(options.model, _part(public, "test"))
-    print_labels(options.model, _part(examples, "test") + lesson_rows(unseen, random.Random(SEED)))
-    print(f"{len(unseen)} conversations: {score(unseen, open_titles(unseen, EmbeddedJudge(folder=options.model)))}")
+    options.model.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(SEED)
+    base.write_encoder(options.model)
+    lessons, held_out = read_lessons(options.data)
+    print(f"{len(lessons):,} lessons, and {len(held_out):,} held out", flush=True)
+    encode = encoded([*lessons, *held_out], options.model)
+    network = Network(base.pretrained())
+
+    def write_and_measure() -> None:
+        network.write(options.model)
+        print_figures(held_out, encode, options.model)
+
+    checkpoint = options.model / "checkpoint.pt"
+    Fitting(network, lessons, encode, options.tokens, checkpoint, random.Random(SEED)).run(write_and_measure)
 
 
-def _part(items: list[_Item], part: Part) -> list[_Item]:
-    return [item for item in items if item.part == part]
+def read_lessons(data: Path) -> tuple[list[Lesson], list[Lesson]]:
+    """Those to train on, and those held out."""
+    chance = random.Random(SEED)
+    lessons, held_out = list(_public_sentences(data / "train/parakweet/train.jsonl")), []
+    for conversation in (*real_conversations(data / "mailboxes"), *written_conversations(chance)):
+        (held_out if conversation.is_held_out else lessons).extend(lessons_of(conversation, chance))
+    return lessons, held_out
+
+
+def _public_sentences(path: Path) -> Iterator[Lesson]:
+    owner = Owner(name="Sam Rivera", addresses=frozenset(), zone=enron.ZONE)
+    at = datetime(2001, 1, 1, tzinfo=UTC)
+    for number, row in enumerate(enron.read_lines(path)):
+        text, medium = row["text"][:400].strip(), "mail" if number % 3 else "chat"
+        message = Message(id="", key="", thread="", at=at, medium=medium, sender=Person(""), text=text)
+        setting = Setting(message=message, owner=owner, known=False)
+        yield Lesson("public", setting, [Extent(0, len(text))], Language.EN, sounds=bool(row["label"]))
+
+
+def encoded(lessons: Iterable[Lesson], folder: Path) -> Callable[[str], Passage]:
+    """The encoder never changes, so each text goes through it once."""
+    encoder, texts = Encoder(folder), set()
+
+    def note(text: str) -> Passage:
+        texts.add(text)
+        return Passage(text, [Extent(0, len(text))], np.zeros((1, 1), np.float32))
+
+    @cache
+    def encode(text: str) -> Passage:
+        passage = encoder.encode(text)
+        return replace(passage, states=passage.states.astype(np.float16))
+
+    for lesson in lessons:
+        lay_out(lesson.setting, lesson.stretch, note)
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        list(pool.map(encode, texts))
+    return encode
 
 
 if __name__ == "__main__":
