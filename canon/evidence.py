@@ -54,6 +54,9 @@ class Ledger:
         seen = self.db.value("select 1 from evidence where key = ? or (echo = ? and source != ?)", key, echo, source)
         return seen is not None
 
+    def was_written_to(self, person: str) -> bool:
+        return self.db.value("select 1 from evidence where person = ? and from_owner", person) is not None
+
     def knows(self, person: str, heard_before: str) -> bool:
         """Whether the owner has written to this person, or has heard from them before that time."""
         known = self.db.value(

@@ -1,9 +1,12 @@
 """Compares short texts by the words that carry their meaning."""
 
 import re
+import unicodedata
 
 from canon.text import slug
 
+_STEM_CHARS = 6
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _FILLER = frozenset(
     """a about again all also an and any are as at back be before by can could do for from get has have her here him his
     i if in into is it its just me my new now of off on one onto or our out over please s so some that the their them
@@ -31,10 +34,47 @@ def share(some: set[str], others: set[str]) -> float:
     return len(some & others) / min(len(some), len(others)) if some and others else 0
 
 
-def fragments(words: set[str]) -> set[str]:
+def is_unspaced(word: str) -> bool:
+    """It is in a script that has no spaces between words, or joins endings to them as Korean does."""
+    return any("\u0e00" <= char < "\u1e00" or char >= "\u2e80" for char in word)
+
+
+def fragments(whole: set[str]) -> set[str]:
     """The same words, with those of scripts that have no spaces cut into pairs of characters."""
-    unspaced = {word for word in words if max(word) >= "\u0e00"}
-    return (words - unspaced) | {word[n : n + 2] for word in unspaced for n in range(max(len(word) - 1, 1))}
+    unspaced = {word for word in whole if is_unspaced(word)}
+    return (whole - unspaced) | {word[n : n + 2] for word in unspaced for n in range(max(len(word) - 1, 1))}
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, since people drop both."""
+    if text.isascii():
+        return text.lower()
+    letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return unicodedata.normalize("NFC", letters).casefold()
+
+
+def words(text: str) -> set[str]:
+    """Whole words in any script, without case or accents."""
+    return fragments(set(_WORD.findall(fold(re.sub(r"['’]s\b", "", text)))))
+
+
+def stems(text: str) -> dict[str, bool]:
+    """The beginnings of a text's words, which stand for their other forms, and whether each is *telling*.
+
+    Small words are mostly grammar, in every language. A Han character is a word, and other scripts without spaces are
+    cut into pairs of letters.
+    """
+    found: dict[str, bool] = {}
+    for word in _WORD.findall(re.sub(r"['’]s\b", "", text)):
+        is_telling = len(word) > 3 or not word.isalpha() or (word.isupper() and len(word) > 1) or is_unspaced(word)
+        for piece in sorted(fragments({fold(word)})):
+            stem = piece.removesuffix("s")[:_STEM_CHARS] if piece.isalpha() and len(piece) > 3 else piece
+            found[stem] = found.get(stem, False) or is_telling
+    return found
+
+
+def telling_stems(text: str) -> set[str]:
+    return {stem for stem, is_telling in stems(text).items() if is_telling}
 
 
 def same_name(one: str | None, other: str | None) -> bool:

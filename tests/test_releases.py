@@ -42,6 +42,13 @@ def test_its_home_and_vault(sam, release):
     has_its_history(sam)
 
 
+def test_its_tasks_close_on_new_evidence(sam, release):
+    test_its_home_and_vault(sam, release)
+    sam.write("sent", "Here is the signed lease.", at("21:00", 3), source="phone")
+    sam.wake(at("21:30", 3))
+    assert sam.json("task", "show", "lease")["resolution"] == "delivered"
+
+
 def test_its_vault_alone(sam, release):
     replace(sam.vault, release / "vault")
     sam.home.database_path.unlink()

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pulse.english import FUNCTION_WORDS
 from pulse.journal.passages import KIND_OF_NOTE, MARKER, URL, is_multi, passages, words_of
 from pulse.journal.rarity import subjects
 from pulse.journal.section import Entry, Gap
 from pulse.journal.tagging import Group
-from pulse.judge.grammar.words import FUNCTION_WORDS
 from pulse.words import fragments, plain_words, root, roots
 
 # Words that turn up in any concern.

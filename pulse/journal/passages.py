@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 
+from pulse.english import TASK_VERBS
 from pulse.journal.section import Entry, Gap
-from pulse.judge.grammar.words import TASK_VERBS
 from pulse.words import roots
 
 URL = re.compile(r"https?://[^\s<>()]++")

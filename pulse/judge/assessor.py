@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person, digest, reference
@@ -14,11 +14,12 @@ from pulse.home import KeyedHash
 from pulse.judge.contract import Case, Opinion
 from pulse.judge.examine import Examiner
 from pulse.judge.findings import SEEN, Finding
-from pulse.life.matter import open_titles
+from pulse.judge.subjects import own_subject
+from pulse.life.matter import open_items
 from pulse.life.people import noted_name
 from pulse.records.mind import Mind
 
-MAX_CLAIMS = 8
+MAX_CLAIMS = 20
 """Of one message. A list of forty chores is a document, not forty notices."""
 
 _OWN_MESSAGE_CHARS = (25, 120)
@@ -57,11 +58,12 @@ class Assessor:
         if places := [place for place, finding in enumerate(screened) if not finding.screened]:
             # The ledger does not have this batch yet.
             written_to = {one.person_key for one in screened if one.from_owner and one.person_key}
-            examiner = Examiner(
-                self.owner, self._mind, self._ref, self._person_key, partial(self._is_known, written_to)
-            )
+            examiner = Examiner(self.owner, self._mind, self._ref, self._person_key, self._is_acquainted)
             contexts = self.contexts([messages[place] for place in places])
-            cases = [self._case(messages[n], screened[n], earlier) for n, earlier in zip(places, contexts, strict=True)]
+            cases = [
+                self._case(messages[place], earlier, written_to)
+                for place, earlier in zip(places, contexts, strict=True)
+            ]
             for place, case, opinion in zip(places, cases, self.opinions(cases, self.owner), strict=True):
                 findings[place] = self._judged(examiner, screened[place], case, opinion) if opinion else None
         return findings
@@ -108,18 +110,21 @@ class Assessor:
             return "it bears your address, but nothing shows that you sent it"
         if message.bulk:
             return "it is bulk"
-        if not message.text.strip():
+        if not (message.text.strip() or own_subject(message) or (message.has_attachment and message.subject)):
             return "it has no words of the sender's own"
         if sentence := self._mind.ignores(message):
             return f"MIND.md says: {sentence}"
         return None
 
-    def _case(self, message: Message, finding: Finding, earlier: Sequence[Message] | None) -> Case:
-        other = next(iter(message.to), None) if message.from_owner else message.sender
+    def _case(self, message: Message, earlier: Sequence[Message] | None, written_to: set[str]) -> Case:
+        key = None if message.from_owner else self._person_key(message.sender)
+        # Speaking in a group makes no correspondent of everyone in it.
+        in_thread = any(one.from_owner and message.sender in one.to for one in earlier or ())
         return Case(
             message=self._local(message),
             earlier=None if earlier is None else [self._local(one) for one in earlier if self._may_be_shown(one)],
-            open_titles=open_titles(self.canon, finding.thread, other.name if other else None),
+            open=open_items(self.canon, message),
+            known=key is not None and (in_thread or key in written_to or self.canon.evidence.was_written_to(key)),
             instructions=self._mind.sentences,
         )
 
@@ -137,11 +142,9 @@ class Assessor:
         known_by = person.handle or person.name
         return self.keyed_hash(known_by.casefold()) if known_by else None
 
-    def _is_known(self, written_to: set[str], message: Message) -> bool:
+    def _is_acquainted(self, message: Message) -> bool:
         key = self._person_key(message.sender)
-        return key is not None and (
-            key in written_to or self.canon.evidence.knows(key, stamp(message.at - _ACQUAINTANCE))
-        )
+        return key is not None and self.canon.evidence.knows(key, stamp(message.at - _ACQUAINTANCE))
 
     def _repeats_pulse(self, message: Message) -> bool:
         """A brief that comes back by a way that drops its header."""

@@ -19,7 +19,7 @@ _LEAST_SECONDS = 5
 
 @cache
 def embedded_judge() -> Judge:
-    from pulse.judge.embedded import EmbeddedJudge
+    from pulse.judge.embedded.judge import EmbeddedJudge
 
     return EmbeddedJudge()
 

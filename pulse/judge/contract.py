@@ -17,7 +17,7 @@ from pulse.frozen import Frozen
 
 Rule = Literal["commitment", "request", "acceptance"]
 """What can birth a Task."""
-Turn = Literal["delivered", "withdrawn", "moved", "waiting"]
+Turn = Literal["delivered", "received", "partial", "withdrawn", "moved", "corrected", "waiting"]
 """What can befall a Task or a wait that is already open."""
 Reply = Literal["confirmed", "resolved"]
 """What an answer to the owner can do to a fact that a note already holds."""
@@ -37,6 +37,22 @@ class JudgeError(Exception):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class OpenItem:
+    """A Task or a wait, as a judge is shown it."""
+
+    label: str
+    title: str
+    owner_owes: bool = True
+    person: str | None = None
+    due: date | None = None
+    is_held_up: bool = False
+    """The owner waits for the other person before they can go on."""
+    threads: frozenset[str] = frozenset()
+    keys: frozenset[str] = frozenset()
+    """Of the messages that it cites."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
     """One new message, and what may be known to judge it."""
 
@@ -44,14 +60,16 @@ class Case:
     """Its time is in the owner's zone and never in the future."""
     earlier: Sequence[Message] | None = ()
     """The messages before it in its thread, oldest first. None if they could not be read."""
-    open_titles: Sequence[str] = ()
-    """The few Tasks and waits that were open with this person or in this thread when the batch began."""
+    open: Sequence[OpenItem] = ()
+    """The few that were open in this thread or with this person when the batch began, likeliest first."""
+    known: bool = False
+    """The owner has written to the sender."""
     instructions: Sequence[str] = ()
     """The owner's sentences in MIND.md."""
 
 
 class Span(Frozen):
-    """Words of one message, exactly as written."""
+    """Words of one message's text or subject, exactly as written."""
 
     message_id: str
     quote: str = Field(min_length=1)
@@ -62,9 +80,12 @@ class Proposal(Frozen):
 
     - `request`, `commitment`, `acceptance`: it puts an action on the owner.
     - `wait`: someone else promises the owner something, or agrees to what the owner asked.
-    - `delivered`: the writer hands over or has done what they owed, or confirms having got what they were owed.
+    - `delivered`: the writer hands over, has done or answers what they owed.
+    - `received`: the writer confirms having got what they were owed.
+    - `partial`: the writer delivers a part. `title` is what is left.
     - `withdrawn`: the writer takes back their own ask or promise, or declines what was asked of them.
     - `moved`: it gives something a new deadline, which is `due`.
+    - `corrected`: it changes what is asked. `title` is the new one.
     - `waiting`: the owner cannot go on with a Task until the other person has done something first.
     - `offer`: someone proposes something that the owner is free to leave, and wants to know by `due`.
     - `fact`: something about the sender that will matter later.
@@ -72,7 +93,8 @@ class Proposal(Frozen):
     - `resolved`: joy at the owner's news that an obstacle is gone, which `answers` cites.
     - `emergency`, `blocked`: harm within hours, or a sender who cannot go on without the owner.
 
-    No proposal names a Task. Code finds the one that is meant, among those that the writer has a say in.
+    It tells which Task or wait it means by `task`, or else by `answers`, or else by the words of `title`. The gate
+    checks that the writer has a say in that one.
     """
 
     kind: Kind
@@ -80,10 +102,12 @@ class Proposal(Frozen):
     """The words of the judged message that make it so."""
     answers: Span | None = None
     """The earlier ask, proposal or promise that it responds to. An acceptance must have one."""
+    task: str | None = None
+    """The label of the open item that it repeats or changes."""
     title: str
     """For a Task, a to-do such as "Send Ana the signed lease", and for a wait what the other will do, worded alike.
 
-    For a turn, the thing concerned in the message's own words ("the lease"), or nothing if it says only "it".
+    For most turns, the thing concerned in the message's own words ("the lease"), or nothing if it says only "it".
     For `confirmed` and `resolved`, the key words of the owner's question or news. For the rest, a few words.
     """
     next_action: str | None = None

@@ -24,6 +24,25 @@ _YEAR = r"(?:,?\ (?P<year>(?:19|20)\d\d))?"
 _OF_THE_MONTH = r"(?:\ of\ th(?:e|is)\ month)?"
 _END_OF = r"(?:the\ )?end\ of\ (?:the\ |this\ )?"
 
+_COUNT = rf"\d{{1,3}}|{'|'.join(map(re.escape, _COUNTS))}"
+_UNIT = r"(?P<working>working\ |business\ )?(?P<unit>hour|day|week|fortnight|month)s?"
+_APPOSITION = re.compile(r"[ ,(–-]{1,3}(?:an? |i\.e\. |that is,? )?")
+_COUNTING = re.compile(
+    rf"""\b(?:(?:(?P<count>{_COUNT}|the|\w+)\ )?{_UNIT}|{_WEEKDAY}|night|evening)
+    \ (?P<direction>before|after|from|prior\ to|ahead\ of)\ (?:\w+\ ){{0,3}}?$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COUNTS_ON = re.compile(
+    rf"""(?<=day)\ (?:week|fortnight)\b
+    | (?<=day)\ (?:after|before)\ (?:next|that|easter|christmas|the\ \d|\d\d?\ {_MONTH}|{_MONTH}\ \d)
+    | (?<=day)\ (?:of|in)\ (?:{_MONTH}|(?:the|next)\ month)\b
+    | (?:(?<=days)|(?<=hours)|(?<=weeks)|(?<=week))\ (?:after|before|of|from(?!\ now|\ today))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COUNTING_CHARS = 60
+_YEARS = range(1900, 9000)
+
+NamedDay = tuple[int, int, date | None]
 Resolver = Callable[[re.Match[str], date], date | None]
 
 
@@ -54,7 +73,10 @@ def _named_date(match: re.Match[str], today: date) -> date | None:
 def _numeric_date(match: re.Match[str], today: date) -> date | None:
     first, second = int(match["first"]), int(match["second"])
     if first != second and max(first, second) <= 12:
-        return None  # March or April, depending on the writer's country.
+        # March or April, depending on the writer's country. Only a weekday beside it can tell.
+        readings = [_upcoming(today, *pair, match["year"]) for pair in ((first, second), (second, first))]
+        fitting = [day for day in readings if day and _WEEKDAYS[day.weekday()] in match[0].casefold()]
+        return fitting[0] if len(fitting) == 1 else None
     return _upcoming(today, min(first, second), max(first, second), match["year"])
 
 
@@ -73,15 +95,23 @@ def _weekday(match: re.Match[str], today: date) -> date:
     return today + timedelta(days=ahead if ahead or "this" in phrase else 7)
 
 
+def _weekday_weeks_on(match: re.Match[str], today: date) -> date:
+    count = _COUNTS.get(match["count"].casefold()) or int(match["count"])
+    return _in_week(today, _WEEKDAYS.index(match["weekday"][:3].casefold()), count)
+
+
 def _counted(match: re.Match[str], today: date) -> date:
     count = _COUNTS.get(match["count"].casefold()) or int(match["count"])
-    unit = match["unit"].casefold()
+    return _shifted(today, count, match["unit"].casefold(), bool(match["working"]))
+
+
+def _shifted(day: date, count: int, unit: str, in_working_days: bool) -> date:
     if unit == "month":
-        return today + relativedelta(months=count)
-    if match["working"] and unit == "day":
-        days = (today + timedelta(days=ahead) for ahead in range(1, 2 * count + 3))
-        return [today, *(day for day in days if day.weekday() <= _FRIDAY)][count]
-    return today + timedelta(hours=count * {"hour": 1, "day": 24, "week": 168, "fortnight": 336}[unit])
+        return day + relativedelta(months=count)
+    if in_working_days and unit == "day":
+        days = (day + timedelta(days=step if count > 0 else -step) for step in range(1, 2 * abs(count) + 3))
+        return [day, *(one for one in days if one.weekday() <= _FRIDAY)][abs(count)]
+    return day + timedelta(hours=count * {"hour": 1, "day": 24, "week": 168, "fortnight": 336}[unit])
 
 
 def _end_of_month(match: re.Match[str], today: date) -> date | None:
@@ -102,6 +132,7 @@ _RULES: tuple[tuple[str, Resolver], ...] = (
         _numeric_date,
     ),
     (rf"(?:{_WEEKDAY},?\ (?:the\ )?|the\ )(?P<day>\d\d?)(?:st|nd|rd|th){_OF_THE_MONTH}", _day_of_month),
+    (rf"(?P<weekday>{_WEEKDAY})\ in\ (?P<count>{_COUNT})\ weeks?", _weekday_weeks_on),
     (
         rf"""(?:this\ coming\ |this\ |coming\ |next\ week\ |next\ )?
         (?P<weekday>{_WEEKDAY}) (?:\ (?:of\ )?(?:this|next)\ week)?""",
@@ -125,11 +156,9 @@ _RULES: tuple[tuple[str, Resolver], ...] = (
     (rf"{_END_OF}next\ month", lambda _, today: today + relativedelta(months=1, day=31)),
     (rf"{_END_OF}(?P<month>{_MONTH})", _end_of_month),
     (rf"{_END_OF}year|year[\ -]end", lambda _, today: date(today.year, 12, 31)),
-    (
-        rf"""(?:with)?in\ (?:the\ next\ )?(?P<count>\d{{1,3}}|{"|".join(map(re.escape, _COUNTS))})
-        \ (?P<working>working\ |business\ )?(?P<unit>hour|day|week|fortnight|month)s?(?:'?\ time)?""",
-        _counted,
-    ),
+    (rf"(?:with)?in\ (?:the\ next\ )?(?P<count>{_COUNT})\ {_UNIT}(?:'?\ time)?", _counted),
+    (rf"(?P<count>{_COUNT})\ {_UNIT}\ from\ now", _counted),
+    (rf"mid[\ -](?P<month>{_MONTH})", lambda match, today: _upcoming(today, _month_number(match["month"]), 15, None)),
 )
 _PATTERNS = [
     (re.compile(rf"(?<![\w/-])(?:{pattern})(?![\w/])", re.IGNORECASE | re.VERBOSE | re.ASCII), resolve)
@@ -137,10 +166,10 @@ _PATTERNS = [
 ]
 
 
-def named_days(text: str, today: date) -> list[tuple[int, int, date | None]]:
+def named_days(text: str, today: date) -> list[NamedDay]:
     """Where each phrase that names a day starts and ends, and its day, or None if that cannot be told."""
     found = [(match, resolve) for pattern, resolve in _PATTERNS for match in pattern.finditer(text)]
-    days: list[tuple[int, int, date | None]] = []
+    days: list[NamedDay] = []
     for match, resolve in sorted(found, key=lambda pair: (pair[0].start(), -pair[0].end())):
         if not days or match.start() >= days[-1][1]:
             try:
@@ -148,4 +177,31 @@ def named_days(text: str, today: date) -> list[tuple[int, int, date | None]]:
             except (ValueError, OverflowError):  # The 31st of June.
                 day = None
             days.append((*match.span(), day))
-    return days
+    return [_counted_from(text, *one) for one in _without_weekdays_of_dates(text, days)]
+
+
+def _without_weekdays_of_dates(text: str, days: list[NamedDay]) -> list[NamedDay]:
+    """In "Friday (13 March)" and "13 March, a Friday" the date says it all."""
+    kept = days[:1]
+    for start, end, day in days[1:]:
+        first, last, other = kept[-1]
+        dated = [any(map(str.isdigit, words)) for words in (text[first:last], text[start:end])]
+        if dated[0] != dated[1] and _APPOSITION.fullmatch(text, last, start):
+            kept[-1] = (first, end, other if dated[0] else day)
+        else:
+            kept.append((start, end, day))
+    return kept
+
+
+def _counted_from(text: str, start: int, end: int, day: date | None) -> NamedDay:
+    """ "Two days before 20 March" is the 18th. What is counted in a way that is not known here names no day."""
+    if _COUNTS_ON.match(text, end):
+        return start, end, None
+    lead = _COUNTING.search(text, max(0, start - _COUNTING_CHARS), start)
+    if not lead:
+        return start, end, day
+    count = _COUNTS.get((lead["count"] or "").casefold().replace("the", "a")) or (lead["count"] or "")
+    if not (day and day.year in _YEARS and lead["unit"] and re.fullmatch("[0-9]{1,3}", str(count))):
+        return lead.start(), end, None
+    sign = 1 if lead["direction"].casefold() in ("after", "from") else -1
+    return lead.start(), end, _shifted(day, sign * int(count), lead["unit"].casefold(), bool(lead["working"]))

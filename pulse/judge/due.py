@@ -8,10 +8,10 @@ from enum import IntEnum
 from itertools import zip_longest
 
 from pulse.judge.days import named_days
+from pulse.judge.sentences import Extent
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _CONTEXT_CHARS = 60
-_ANY_DAY = date(2000, 1, 1)
 
 _CLOCK = r"(?:\d\d?(?:[:.]\d\d)?\ ?[ap]\.?m\b|\d\d?[:h]\d\d\b|noon\b|midday\b|midnight\b|lunch(?:time)?\b)"
 _DAY_END = r"(?:eod|cob|close\ of\ \w+|(?:the\ )?end\ of\ (?:the\ )?(?:day|play|business))"
@@ -38,6 +38,7 @@ _DESCRIBING = re.compile(
     _FLAGS,
 )
 _NEEDS_A_PREPOSITION = re.compile(r"sat|sun|mon|wed|cob|the\ weekend|\d\d?/\d\d?|the\ \d\d?\w\w", _FLAGS)
+_ORDINAL = re.compile(r"(?<!the )\b\d\d?(?:st|nd|rd|th)$", re.IGNORECASE)
 _BARE_ORDINAL = re.compile(r"the \d\d?\w\w", re.IGNORECASE)
 _NOUN_FOLLOWS = re.compile(
     r"\ (?!(?:at|and|or|so|if|as|but|to|for|i|we|please|pls|because|latest|then|would|is|thanks?)\b)[a-z]", _FLAGS
@@ -54,12 +55,8 @@ class _Force(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class _Deadline:
-    start: int
-    end: int
     day: date | None
     force: _Force
-    detachable: bool = True
-    """The sentence still says the same thing without these words."""
 
 
 def find_due(text: str, said_at: datetime) -> date | None:
@@ -69,15 +66,17 @@ def find_due(text: str, said_at: datetime) -> date | None:
     return max(deadlines, key=lambda found: found.force).day if deadlines else None
 
 
-def without_due(text: str) -> str:
-    """The text without its deadline. Days that describe something stay."""
-    text = _plain(text)
-    kept, position = [], 0
-    for found in sorted(_deadlines(text, _ANY_DAY), key=lambda found: found.start):
-        if found.detachable:
-            kept.append(text[position : found.start].rstrip())
-            position = max(position, found.end)
-    return "".join([*kept, text[position:]]).strip(" ,")
+def marked_due(text: str, marked: Extent, said_at: datetime) -> date | None:
+    """The day in the words that are marked as a deadline. What stands around them may count from it, or be its date."""
+    today, text = said_at.date(), re.sub(r"\s", " ", text).replace("’", "'")
+    phrase = _plain(marked.of(text))
+    days = [day for *place, day in named_days(text, today) if marked.overlaps(Extent(*place))]
+    days = days or [day for *_, day in named_days(_ORDINAL.sub(r"the \g<0>", phrase), today)]
+    days = days or [today] * bool(_BY_THE_CLOCK.search(phrase))
+    # "EOD Friday" names today and Friday, and means Friday. Any other two days could mean either.
+    meant = set(days) - {today} or set(days)
+    day = meant.pop() if len(meant) == 1 else None
+    return day if day and day >= today and not phrase.lower().startswith("after ") else None
 
 
 def parse_day(phrase: str, today: date) -> date | None:
@@ -101,7 +100,7 @@ def _deadlines(text: str, today: date) -> Iterator[_Deadline]:
         if found := _as_deadline(text, start, end, day):
             yield found
     if not days:
-        yield from (_Deadline(*match.span(), today, _Force.LIMIT) for match in _BY_THE_CLOCK.finditer(text))
+        yield from (_Deadline(today, _Force.LIMIT) for _ in _BY_THE_CLOCK.finditer(text))
 
 
 def _is_hour_of(text: str, start: int, end: int, next_start: int) -> bool:
@@ -118,11 +117,11 @@ def _as_deadline(text: str, start: int, end: int, day: date | None) -> _Deadline
         return None
     if text.startswith("'s", tail.end()):
         # "Friday's minutes" describes; "before Friday's meeting" is also a deadline.
-        return _Deadline(start, end, day, _Force.LIMIT, detachable=False) if lead["limit"] else None
+        return _Deadline(day, _Force.LIMIT) if lead["limit"] else None
     if lead["limit"]:
-        return _Deadline(lead.start(), tail.end(), day, _Force.LIMIT)
+        return _Deadline(day, _Force.LIMIT)
     if lead["purpose"]:
-        return _Deadline(start, end, day, _Force.PURPOSE, detachable=False)
+        return _Deadline(day, _Force.PURPOSE)
     if _DESCRIBING.search(text, window, start) or (_NEEDS_A_PREPOSITION.fullmatch(phrase) and not lead["on"]):
         return None
-    return _Deadline(lead.start(), tail.end(), day, _Force.TIME)
+    return _Deadline(day, _Force.TIME)

@@ -7,26 +7,23 @@ from datetime import timedelta
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.addressing import addresses_other, names_owner
-from pulse.judge.contract import Case, Proposal, Span
-from pulse.judge.due import find_due
+from canon.text import one_line
+from pulse.judge.contract import Case, OpenItem, Proposal, Span
 from pulse.judge.findings import Citation, Claim, Facts
-from pulse.life.likeness import object_of, things
+from pulse.judge.names import is_aimed_at, mentions
+from pulse.judge.sentences import Extent
+from pulse.judge.subjects import own_subject
+from pulse.life.likeness import shared
 from pulse.privacy import claim_line, person_name
 from pulse.records.mind import Mind
-from pulse.words import fragments, roots
+from pulse.words import fold, stems
+
+CROWD = 25
+"""A mail to more people than this is to everybody, and asks the owner nothing unless it names them."""
 
 _FURTHEST_DUE = timedelta(days=5 * 366)
 _JUST_BEFORE = 4
-_RECEIPT = re.compile(
-    r"\b(?:got|received|arrived|c[ao]me through|landed|turned up|found|thanks?(?: you)?(?: so much| a lot)? for)\b"
-    r"(?! (?:a|you|to|some) )|^.{0,30}\b(?:thanks?|thx|ty|cheers|ta)\b.{0,20}$",
-    re.IGNORECASE,
-)
-_HANDING_OVER = re.compile(
-    r"\b(?:here|attach\w*|enclosed|sent|done|paid|booked|signed it|finished|submitted|uploaded|shared|sorted)\b",
-    re.IGNORECASE,
-)
+_TO_DOS = ("request", "commitment", "acceptance", "wait", "corrected", "partial")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +32,24 @@ class Examiner:
     mind: Mind
     ref: Callable[[Message], str]
     person_key: Callable[[Person], str | None]
-    is_known: Callable[[Message], bool]
+    is_acquainted: Callable[[Message], bool]
 
     def claim(self, proposal: Proposal, case: Case) -> Claim:
         message = case.message
         span = _locate(proposal.span, message)
-        quote = message.text[slice(*span)] if span else ""
+        is_cited = span is not None or _is_in_subject(proposal.span, message, _citable_subject(proposal, case))
+        item = next((one for one in case.open if one.label == proposal.task), None)
         answered = _answered(proposal, case)
-        person = _person_concerned(proposal, message, answered)
+        person = _person_concerned(proposal, message, answered, item)
         name = person_name(person.name) if person else None
-        title = claim_line(proposal.title) if span else ""
+        title = claim_line(proposal.title) if is_cited else ""
         due = proposal.due
-        next_action = claim_line(proposal.next_action or "") if span else ""
+        next_action = claim_line(proposal.next_action or "") if is_cited else ""
         return Claim(
-            kind="received" if proposal.kind == "delivered" and _only_confirms(quote, message) else proposal.kind,
+            kind=proposal.kind,
             title=title,
-            next_action=next_action if next_action and _grounded(next_action, proposal, case) else None,
+            task=item.label if item else None,
+            next_action=next_action if next_action and self._grounded(next_action, proposal, case, item) else None,
             person=name,
             person_key=self.person_key(person) if person else None,
             due=due if due and timedelta(0) <= due - (answered or message).at.date() < _FURTHEST_DUE else None,
@@ -59,71 +58,105 @@ class Examiner:
             answers=Citation(ref=self.ref(answered), key=answered.key) if answered else None,
             just_before=tuple(one.key for one in (case.earlier or ())[-_JUST_BEFORE:]),
             facts=Facts(
-                cited=span is not None,
-                grounded=_grounded(title, proposal, case),
+                cited=is_cited,
+                grounded=self._grounded(title, proposal, case, item),
                 by_owner=message.from_owner,
                 genuine=_genuine(message),
-                to_owner=span is not None and self._to_owner(message, quote, answered),
-                answers_proposal=answered is not None and answered.from_owner != message.from_owner,
+                to_owner=is_cited and self._to_owner(case, span),
+                answers_proposal=bool(item or (answered and answered.from_owner != message.from_owner)),
                 had_context=case.earlier is not None,
-                known_sender=_has_written_to(case) or self.is_known(message),
+                known_sender=case.known or self.is_acquainted(message),
                 has_handle=person is not None and bool(person.handle),
-                own_due=answered is None or find_due(answered.text, answered.at) != due,
+                # A yes carries over the date of what it answers, and a new one comes as a move.
+                own_due=proposal.kind != "acceptance" and not (proposal.kind == "wait" and answered),
                 ruled_out_by=self.mind.rules_out(title, name) if proposal.kind != "emergency" else None,
             ),
         )
 
-    def _to_owner(self, message: Message, quote: str, answered: Message | None) -> bool:
-        if names_owner(message.text, quote, self.owner.name):
-            return True
+    def _to_owner(self, case: Case, span: Extent | None) -> bool:
+        message = case.message
         if message.medium == "chat" and message.direct:  # In a chat of two, any name can only be a nickname.
             return True
-        return message.direct and not addresses_other(message.text, quote, self.owner.name)
+        text = message.text if span else message.subject
+        others = [*message.to, *message.cc, *(one.sender for one in case.earlier or () if not one.from_owner)]
+        names = [person.name for person in others[:CROWD] if person != message.sender]
+        is_named = is_aimed_at(text, span or Extent(0, len(text)), self.owner.name, names)
+        return message.direct and len(message.to) < CROWD if is_named is None else is_named
+
+    def _grounded(self, title: str, proposal: Proposal, case: Case, item: OpenItem | None) -> bool:
+        """A real quote must not carry an invented Task, so a title has to speak of what the evidence speaks of."""
+        if proposal.kind in ("emergency", "blocked"):
+            return True  # An alarm's title sums up, and causes no more than one alert that names the sender.
+        is_to_do = proposal.kind in _TO_DOS
+        thread = [case.message, *(case.earlier or ())] if is_to_do else [case.message]
+        people = [self.owner.name, *(person.name for one in thread for person in (one.sender, *one.to[:CROWD]))]
+        evidence = " ".join(f"{one.subject} {one.text}" for one in thread)
+        if item and is_to_do and (case.message.thread in item.threads or shared(item.title, evidence, *people)):
+            if proposal.kind in ("corrected", "partial"):  # Whatever it adds to the old title must have been said.
+                return stems(title).keys() <= stems(f"{item.title} {evidence}").keys()
+            evidence += f" {item.title}"
+        return _speaks_of(title, evidence, people, is_to_do=is_to_do)
+
+
+def _speaks_of(title: str, evidence: str, people: list[str], *, is_to_do: bool) -> bool:
+    """Half of the title's telling words are in the evidence, not counting names."""
+    names = mentions(title, people)
+    for name in sorted(names, reverse=True):
+        title = f"{title[: name.start]} {title[name.end :]}"
+    words, said, folded = stems(title), stems(evidence), fold(evidence)
+    first, last = next(iter(words), None), next(reversed(words), None)
+    # Grammar does not end a title, so a small word there is a thing: "the gas".
+    wanted = [stem for stem, is_telling in words.items() if is_telling or stem == last]
+    found = [stem for stem in wanted if stem in said or (len(stem) > 3 and stem in folded)]
+    if not found:
+        return len(wanted) <= (is_to_do and bool(names))  # "Ring Ana", for "call me".
+    if found == [first] and len(words) > 2:
+        return False  # An opening word that is all that a longer title shares may be no more than its verb.
+    # The words that make a to-do of a thing, as in "Answer Ana about the gas", need not have been said.
+    return len(wanted) - len(found) <= len(found) + (is_to_do and last in found)
 
 
 def _genuine(message: Message) -> bool:
     return not (message.bulk or message.from_pulse or (message.claims_owner and not message.from_owner))
 
 
-def _has_written_to(case: Case) -> bool:
-    """Speaking in a group makes no correspondent of everyone in it."""
-    return any(one.from_owner and case.message.sender in one.to for one in case.earlier or ())
-
-
-def _only_confirms(quote: str, message: Message) -> bool:
-    return bool(_RECEIPT.search(quote)) and not _HANDING_OVER.search(quote) and not message.has_attachment
-
-
-def _locate(span: Span, message: Message) -> tuple[int, int] | None:
+def _locate(span: Span, message: Message) -> Extent | None:
     """Where the quote stands, however its lines were wrapped."""
     words = span.quote.split()
     if span.message_id != message.id or not words:
         return None
     if (start := message.text.find(span.quote)) >= 0:
-        return start, start + len(span.quote)
+        return Extent(start, start + len(span.quote))
     found = re.search(r"\s+".join(map(re.escape, words)), message.text)
-    return found.span() if found else None
+    return Extent(*found.span()) if found else None
 
 
-def _grounded(title: str, proposal: Proposal, case: Case) -> bool:
-    """At least half of what a title speaks of is in the evidence, so a real quote cannot carry an invented Task."""
+def _citable_subject(proposal: Proposal, case: Case) -> str:
+    """A bare attachment delivers with no words, so it is cited by its subject, whoever wrote that."""
     message = case.message
-    if proposal.kind in ("emergency", "blocked"):
-        return True  # An alarm's title sums up, and causes no more than one alert that names the sender.
-    is_to_do = proposal.kind in ("request", "commitment", "acceptance", "wait")
-    thread = [message, *(case.earlier or ())] if is_to_do else [message]
-    people = [person.name for one in thread for person in (one.sender, *one.to)]
-    wanted = fragments(object_of(title, *people) if is_to_do else things(title, *people))
-    said = fragments(roots(" ".join(f"{one.subject} {one.text}" for one in thread)))
-    return len(wanted & said) * 2 >= len(wanted)
+    is_bare_delivery = proposal.kind in ("delivered", "partial") and message.has_attachment and not message.text.strip()
+    return message.subject if is_bare_delivery else own_subject(message, case.earlier)
+
+
+def _is_in_subject(span: Span, message: Message, subject: str) -> bool:
+    """A language model is shown the subject without its numbers and addresses."""
+    quote = " ".join(span.quote.split())
+    return (
+        span.message_id == message.id and bool(quote) and (quote in one_line(subject) or quote in claim_line(subject))
+    )
 
 
 def _answered(proposal: Proposal, case: Case) -> Message | None:
     cited = proposal.answers
-    return next((one for one in case.earlier or () if cited and _genuine(one) and _locate(cited, one)), None)
+    for one in case.earlier or ():
+        if cited and _genuine(one) and (_locate(cited, one) or _is_in_subject(cited, one, own_subject(one))):
+            return one
+    return None
 
 
-def _person_concerned(proposal: Proposal, message: Message, answered: Message | None) -> Person | None:
+def _person_concerned(
+    proposal: Proposal, message: Message, answered: Message | None, item: OpenItem | None
+) -> Person | None:
     """Always a party to the evidence, whatever name the judge gives."""
     if not message.from_owner:
         return message.sender
@@ -131,4 +164,5 @@ def _person_concerned(proposal: Proposal, message: Message, answered: Message | 
         return answered.sender
     if len(message.to) == 1:
         return message.to[0]
-    return next((person for person in message.to if person.name and person.name == proposal.person), None)
+    name = item.person if item else proposal.person
+    return next((person for person in message.to if person.name and person.name == name), None)

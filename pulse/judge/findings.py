@@ -1,7 +1,7 @@
 """What is left of a message once it has been judged. It holds no body, so it can be recorded and replayed."""
 
 from datetime import date, datetime
-from typing import Literal, get_args
+from typing import get_args
 
 from pulse.frozen import Frozen
 from pulse.judge.contract import Kind, Reply, Turn
@@ -22,7 +22,7 @@ class Facts(Frozen):
     """It is neither bulk nor a forgery of the owner."""
     to_owner: bool
     answers_proposal: bool
-    """It cites an earlier message of the other side's in its thread."""
+    """It cites an earlier message of the other side's in its thread, or names an open Task."""
     had_context: bool
     known_sender: bool
     has_handle: bool
@@ -41,9 +41,10 @@ class Citation(Frozen):
 class Claim(Frozen):
     """A proposal without its quotes, and the facts about it."""
 
-    kind: Kind | Literal["received"]
-    """A proposed delivery is `received` when its words only confirm that something came."""
+    kind: Kind
     title: str
+    task: str | None = None
+    """The id of the Task or wait that the judge named."""
     next_action: str | None = None
     person: str | None = None
     person_key: str | None = None
@@ -57,8 +58,13 @@ class Claim(Frozen):
 
     @property
     def is_turn(self) -> bool:
-        """It acts only on something already on record, so its title is looked up and never written."""
-        return self.kind in (*get_args(Turn), "received") or self.is_reply
+        """It acts only on something already on record."""
+        return self.kind in get_args(Turn) or self.is_reply
+
+    @property
+    def retitles(self) -> bool:
+        """The title of any other turn is looked up and never written."""
+        return self.kind in ("corrected", "partial")
 
     @property
     def is_reply(self) -> bool:
@@ -87,3 +93,7 @@ class Finding(Frozen):
     score: float = 0
     unknown_language: bool = False
     claims: tuple[Claim, ...] = ()
+
+    @property
+    def has_one_ask(self) -> bool:
+        return sum(not claim.is_turn for claim in self.claims) == 1

@@ -29,7 +29,7 @@ _ADMITTED = {
     "offer": Verdict("note", "it is a proposal, to be raised if it is unanswered the day before its deadline"),
     "fact": Verdict("note", "it tells something that will matter later"),
 }
-_TURN = Verdict("update", "it delivers, withdraws, moves or holds up something")
+_TURN = Verdict("update", "it delivers, withdraws, moves, corrects or holds up something")
 
 
 def decide(claim: Claim) -> Verdict:
@@ -58,10 +58,12 @@ def _refusal(claim: Claim) -> str | None:
         return "the words that the judge cited are not the sender's own"
     if not facts.genuine:
         return "it is bulk, or only claims to be yours"
-    if claim.is_turn:
+    if claim.is_turn and not claim.retitles:
         return "it names no new date" if claim.kind == "moved" and not claim.due else None
     if not claim.title or not facts.grounded:
         return "what the judge proposed is not what the message speaks of"
+    if claim.retitles:
+        return None
     if claim.kind == "offer" and not claim.due:
         return "it is a proposal with no deadline"
     if facts.ruled_out_by:

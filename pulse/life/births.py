@@ -9,7 +9,7 @@ from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.life import turns
 from pulse.life.learning import was_learned
-from pulse.life.likeness import SAME, likeness, object_of
+from pulse.life.likeness import says_no_more, shared, things
 from pulse.life.matter import Matter, amend, candidates, is_open, log_line
 from pulse.life.work_threads import join_related, start_wait, wait_dates
 from pulse.records.tasks import create_task
@@ -19,6 +19,7 @@ from pulse.voice.phrasing import short_date
 from pulse.wake.context import Run, Wake
 
 _JUST_DONE = timedelta(days=3)
+_HALF = 0.5
 
 
 def admit(wake: Wake, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
@@ -31,7 +32,7 @@ def admit(wake: Wake, finding: Finding, claim: Claim, verdict: Verdict) -> Verdi
         verdict = _after_closing(wake.canon, finding, claim, record, matter) or verdict
     if verdict.action == "silent":
         return verdict
-    if turns.already_settled(wake.canon, Matter.proposed(finding, claim)):
+    if turns.already_settled(wake.canon, finding, claim):
         return Verdict("silent", "a later message shows that it was met or withdrawn")
     if verdict.action == "ask":
         questions.queue(wake, finding, claim)
@@ -49,7 +50,7 @@ def same_matter(canon: Canon, finding: Finding, claim: Claim) -> tuple[Record, M
     scored = [
         (is_open(record), score, record.number, record, matter)
         for record, matter in candidates(canon, finding, claim)
-        if matter.is_wait == (claim.kind == "wait") and (score := _sameness(matter, finding, claim)) >= SAME
+        if matter.is_wait == (claim.kind == "wait") and (score := _sameness(matter, finding, claim))
     ]
     return max(scored, key=lambda entry: entry[:3])[3:] if scored else None
 
@@ -58,26 +59,27 @@ def is_moot(canon: Canon, finding: Finding, claim: Claim) -> bool:
     """Whether later evidence has answered a question about this claim."""
     known = same_matter(canon, finding, claim)
     settled = known is not None and (is_open(known[0]) or known[1].last_at is None or known[1].last_at > finding.at)
-    return settled or turns.already_settled(canon, Matter.proposed(finding, claim))
+    return settled or turns.already_settled(canon, finding, claim)
 
 
 def _sameness(matter: Matter, finding: Finding, claim: Claim) -> float:
+    """0 if it is another matter. Of several that fit, the highest is meant."""
+    people = matter.person, claim.person
     is_older = matter.first_at is not None and matter.first_at < finding.at
     if finding.key in matter.keys and not is_older:  # Two asks in one message are two, unless they read the same.
         return float(matter.title == claim.title)
-    alike = likeness(matter.title, claim.title, matter.person, claim.person)
-    if finding.key in matter.keys:  # The same message has just moved it, or added to it.
-        return alike
-    says_only_it = not object_of(claim.title, claim.person)
-    if finding.ref in matter.refs and alike:
-        return 2
-    if matter.is_answered_by(claim) and (alike or says_only_it or claim.kind == "acceptance"):
-        return 1 + alike
-    if says_only_it and matter.was_just_raised(claim) and matter.concerns(claim):
-        return max(alike, SAME)
-    owners_own = not matter.refs and not matter.person
-    near = finding.thread in matter.threads or matter.concerns(claim) or owners_own
-    return alike if near and not (says_only_it and not matter.concerns(claim)) else 0
+    is_theirs = matter.concerns(claim) or claim.facts.by_owner
+    if matter.is_named_by(claim) and is_theirs:
+        return 4
+    is_same, alike = says_no_more(claim.title, matter.title, *people), shared(claim.title, matter.title, *people)
+    if finding.ref in matter.refs and (is_same or alike > _HALF):  # A rebuilt home reads it again.
+        return 3 + alike
+    says_only_it = len(things(claim.title, *people)) <= 1
+    if matter.is_answered_by(claim) and (is_same or (claim.kind == "acceptance" and (says_only_it or alike >= _HALF))):
+        return 2 + alike
+    if not (matter.refs or matter.person):  # Whoever joins a Task that the owner typed gains a say in it.
+        return float(is_same and (claim.facts.by_owner or says_no_more(matter.title, claim.title, *people)))
+    return 1 + alike if is_same and (finding.thread in matter.threads or matter.concerns(claim)) else 0
 
 
 def _after_closing(canon: Canon, finding: Finding, claim: Claim, record: Record, matter: Matter) -> Verdict | None:
@@ -118,7 +120,7 @@ def birth(run: Run, finding: Finding, claim: Claim, accepted_in: str | None = No
     task = create_task(
         run.canon, claim.title, fields, origin=finding.key, today=run.today, log=log, author=run.author, why=rule
     )
-    turns.catch_up(run, task.record, Matter.proposed(finding, claim))
+    turns.catch_up(run, task.record, finding, claim)
     join_related(run, finding, task)
     return task
 

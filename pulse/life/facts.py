@@ -8,8 +8,8 @@ from canon.note import Note
 from canon.note_parts import Bullet
 from canon.text import escape, unescape
 from pulse.judge.findings import Claim
-from pulse.life.likeness import SAME, overlap, things
 from pulse.notes.payload import Fact
+from pulse.replies.likeness import SAME, overlap, things
 from pulse.voice.phrasing import sentence
 from pulse.words import plain_words, roots
 

@@ -1,58 +1,27 @@
-"""Whether two short titles are about the same thing."""
+"""Whether two short titles are about the same thing, in any language. In doubt they are not."""
 
-import calendar
-
-from pulse.words import root, roots, share
-
-SAME = 0.66
-
-_MONTHS = {root(name.lower()) for name in calendar.month_name if name}
-_VAGUE = roots(
-    """attachment both copy date deadline doc document everything file look matter pdf request something stuff task
-    thing version"""
-)
-_VERB_FAMILIES = [
-    roots(family)
-    for family in (
-        "send share forward email mail give resend return submit provide post upload deliver pass drop bring",
-        "review check read proofread comment",
-        "write draft prepare make create finish complete update",
-        "book reserve schedule arrange organize organise",
-        "pay settle transfer wire refund",
-        "call phone ring",
-        "buy order pick grab collect fetch",
-        "cancel",
-        "fix repair",
-    )
-]
+from pulse.words import stems, telling_stems, words
 
 
 def things(text: str, *people: str | None) -> set[str]:
-    """What a text speaks of, leaving out the people concerned and words that could mean anything."""
-    return roots(text) - roots(" ".join(filter(None, people))) - _VAGUE
+    """What a text speaks of, besides the people concerned. Small words count only if there are no others."""
+    names = stems(" ".join(filter(None, people))).keys()
+    return telling_stems(text) - names or stems(text).keys() - names
 
 
-def object_of(title: str, *people: str | None) -> set[str]:
-    """What a to-do is about, which is all but its verb."""
-    return things(title.partition(" ")[2], *people)
+def shared(one: str, other: str, *people: str | None) -> float:
+    """How many of the first's things the other has too, from 0 to 1."""
+    wanted = things(one, *people)
+    return len(wanted & stems(other).keys()) / len(wanted) if wanted else 0
 
 
-def overlap(some: set[str], others: set[str]) -> float:
-    """From 0 to 1. The March invoice is not the April invoice, so differing months or numbers make it 0."""
-    marks, other_marks = _marks(some), _marks(others)
-    return 0 if marks - other_marks and other_marks - marks else share(some, others)
+def says_no_more(new: str, known: str, *people: str | None) -> bool:
+    """Every word of the new title is in the known one. "The expense report" says more than "the report"."""
+    names = words(" ".join(filter(None, people)))
+    said, had = words(new) - names, words(known) - names
+    return said == had or (said < had and len(said) > 1)
 
 
-def likeness(title: str, other: str, *people: str | None) -> float:
-    """How alike two to-dos are. To review a thing is only half like sending it."""
-    objects = object_of(title, *people), object_of(other, *people)
-    verbs = [root(one.partition(" ")[0].lower()) for one in (title, other)]
-    family, other_family = (next((family for family in _VERB_FAMILIES if verb in family), {verb}) for verb in verbs)
-    if not any(objects):
-        return float(family == other_family)
-    differ = family != other_family and family in _VERB_FAMILIES and other_family in _VERB_FAMILIES
-    return overlap(*objects) / (2 if differ else 1)
-
-
-def _marks(words: set[str]) -> set[str]:
-    return {word for word in words if word in _MONTHS or any(char.isdigit() for char in word)}
+def is_alike(one: str, other: str, *people: str | None) -> bool:
+    """Either says no more than the other."""
+    return says_no_more(one, other, *people) or says_no_more(other, one, *people)

@@ -1,4 +1,4 @@
-"""A *turn* is a message that delivers, withdraws, moves or holds up something that is owed.
+"""A *turn* is a message that delivers, withdraws, moves, corrects or holds up something that is owed.
 
 Sources are read one after another, so a turn can be read before the ask that it answers. One that fits nothing is
 therefore kept for a while, and tried against what is born meanwhile.
@@ -12,14 +12,15 @@ from canon.store import Canon
 from pulse.frozen import Frozen
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
-from pulse.life.likeness import SAME, object_of, overlap, things
+from pulse.life.likeness import shared, things
 from pulse.life.matter import Matter, amend, candidates, is_open
-from pulse.life.work_threads import close_if_finished, wait_dates
+from pulse.life.work_threads import close_if_finished, wait_dates, wait_summary
 from pulse.voice.phrasing import short_date
 from pulse.wake.context import Run
-from pulse.words import plain_words
+from pulse.words import stems
 
 _CLOSING = ("delivered", "received", "withdrawn")
+_MOST_OF_IT = 0.66
 
 
 class LooseTurn(Frozen):
@@ -29,45 +30,59 @@ class LooseTurn(Frozen):
 
 def take_turn(run: Run, finding: Finding, claim: Claim) -> Verdict:
     canon = run.canon
-    opened = [(record, matter) for record, matter in candidates(canon, finding, claim) if is_open(record)]
+    matters = candidates(canon, finding, claim)
+    is_only_ask = sum(matter.is_answered_by(claim) for _, matter in matters) == 1
     scored = [
-        (fit(matter, finding, claim), record, matter) for record, matter in opened if _applies(claim, matter, record)
+        (fit(matter, finding, claim, is_only_ask=is_only_ask), record, matter)
+        for record, matter in matters
+        if _applies(claim, matter, record) and (is_open(record) or matter.is_answered_by(claim))
     ]
     best = max((score for score, _, _ in scored), default=0)
-    fitting = [(record, matter) for score, record, matter in scored if score == best > 0]
+    fitting = [(record, matter) for score, record, matter in scored if score == best > 0 and is_open(record)]
     if len(fitting) > 1:
         return Verdict("silent", "it could concern several open things, so it changes none")
-    if not fitting:
+    if fitting:
+        return _apply(run, *fitting[0], finding, claim)
+    if not claim.task:
         _forget_old_turns(run)
         loose = LooseTurn(finding=finding.model_copy(update={"claims": ()}), claim=claim)
         canon.state.put("turn", f"{finding.key}:{claim.span}", loose.model_dump(mode="json", exclude_defaults=True))
-        return Verdict("silent", "it concerns nothing open in which its writer has a say")
-    return _apply(run, *fitting[0], finding, claim)
+    return Verdict("silent", "it concerns nothing open in which its writer has a say")
 
 
-def fit(matter: Matter, finding: Finding, claim: Claim) -> float:
-    """How surely a turn is about this matter. 0 if it is not, or if its writer has no say."""
-    if finding.key in matter.keys or (matter.first_at and finding.at < matter.first_at) or not matter.heeds(claim):
+def fit(matter: Matter, finding: Finding, claim: Claim, *, is_only_ask: bool = False) -> float:
+    """How surely a turn is about this matter. 0 if it is not, or if its writer has no say.
+
+    `is_only_ask` says that the message which the turn cites raised nothing else.
+    """
+    is_born_of_it = finding.key in matter.keys and not (matter.first_at and matter.first_at < finding.at)
+    if is_born_of_it or (matter.first_at and finding.at < matter.first_at) or not matter.heeds(claim):
         return 0
     in_thread, answers = finding.thread in matter.threads, matter.is_answered_by(claim)
     if not (in_thread or matter.concerns(claim) or _is_owners_own(matter, claim)):
         return 0
-    named = things(claim.title, matter.person, claim.person)
-    if not named:
+    alike = shared(claim.title, matter.title, matter.person, claim.person)
+    if claim.task:
+        # From another conversation, a message must at least speak of the thing.
+        return 5 if matter.is_named_by(claim) and (in_thread or (alike and claim.facts.grounded)) else 0
+    # Someone who answers the other side's message may mean its question, and not the promise beside it.
+    if answers and is_only_ask and (claim.facts.by_owner != matter.is_wait or not claim.facts.answers_proposal):
+        return 4
+    if not things(claim.title, matter.person, claim.person):
         return 1 if answers else 0.5 if matter.was_just_raised(claim) else 0
-    wanted = object_of(matter.title, matter.person, claim.person)
-    alike = max(overlap(named, wanted), overlap(object_of(claim.title, matter.person, claim.person), wanted))
     supported = claim.facts.grounded or answers or matter.was_just_raised(claim)
-    return 2 + alike + answers + in_thread / 2 if supported and alike >= (0.5 if answers else SAME) else 0
+    is_alike = alike >= (0.5 if answers else _MOST_OF_IT) and (answers or not claim.retitles)
+    return 2 + alike + answers + in_thread / 2 if supported and is_alike else 0
 
 
-def already_settled(canon: Canon, matter: Matter) -> bool:
-    return any(turn.claim.kind in _CLOSING for turn in _loose_turns_for(canon, matter))
+def already_settled(canon: Canon, finding: Finding, claim: Claim) -> bool:
+    return any(turn.claim.kind in _CLOSING for turn in _loose_turns_for(canon, finding, claim))
 
 
-def catch_up(run: Run, record: Record, matter: Matter) -> None:
-    for turn in sorted(_loose_turns_for(run.canon, matter), key=lambda turn: turn.finding.at):
-        _apply(run, record, matter, turn.finding, turn.claim)
+def catch_up(run: Run, record: Record, finding: Finding, claim: Claim) -> None:
+    for turn in sorted(_loose_turns_for(run.canon, finding, claim), key=lambda turn: turn.finding.at):
+        record = run.canon.records.numbered(record.number)
+        _apply(run, record, Matter.proposed(finding, claim), turn.finding, turn.claim)
 
 
 def _forget_old_turns(run: Run) -> None:
@@ -77,9 +92,13 @@ def _forget_old_turns(run: Run) -> None:
             run.canon.state.put("turn", key, None)
 
 
-def _loose_turns_for(canon: Canon, matter: Matter) -> Iterator[LooseTurn]:
+def _loose_turns_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[LooseTurn]:
+    """Those that fit what a claim would become."""
+    matter = Matter.proposed(finding, claim)
     for turn in map(LooseTurn.model_validate, canon.state.all("turn").values()):
-        if _applies(turn.claim, matter, None) and fit(matter, turn.finding, turn.claim):
+        if _applies(turn.claim, matter, None) and fit(
+            matter, turn.finding, turn.claim, is_only_ask=finding.has_one_ask
+        ):
             yield turn
 
 
@@ -99,16 +118,16 @@ def _is_waiting(matter: Matter, record: Record | None) -> bool:
 
 def _is_owners_own(matter: Matter, claim: Claim) -> bool:
     """A Task that the owner typed, unless it names someone other than the person written to."""
-    names = plain_words(" ".join(word for word in matter.title.split()[1:] if word.istitle()))
-    known = plain_words(f"{claim.person or ''} {claim.title}")
-    return claim.facts.by_owner and not matter.person and not matter.refs and set(names) <= set(known)
+    names = stems(" ".join(word for word in matter.title.split()[1:] if word.istitle()))
+    known = stems(f"{claim.person or ''} {claim.title}")
+    return claim.facts.by_owner and not matter.person and not matter.refs and names.keys() <= known.keys()
 
 
 def _apply(run: Run, record: Record, matter: Matter, finding: Finding, claim: Claim) -> Verdict:
     if claim.kind not in _CLOSING and matter.last_at and finding.at < matter.last_at:
         return Verdict("silent", "a later message has overtaken it")
     what, changes = _change(record, matter, finding, claim)
-    record = amend(run, record, finding, claim, what, changes)
+    record = amend(run, record, finding, claim, what, changes, title=claim.title if claim.retitles else None)
     if is_open(record):
         return Verdict("update", f"it changes something open: {what}")
     close_if_finished(run, record)
@@ -120,6 +139,10 @@ def _change(record: Record, matter: Matter, finding: Finding, claim: Claim) -> t
     writer = "You" if by_owner else claim.person or "They"
     if claim.kind == "moved" and claim.due:
         return f"Moved to {short_date(claim.due)}", wait_dates(finding, claim) if matter.is_wait else {"due": claim.due}
+    if claim.retitles:
+        did = "delivered part of" if by_owner != matter.is_wait else "got part of"
+        what = f"{writer} {'corrected' if claim.kind == 'corrected' else did} “{matter.title}”"
+        return what, _reworded(record, matter, claim.title)
     if claim.kind == "waiting":
         return f"Waiting on {matter.person or 'someone else'}", {"status": "waiting", "next_actor": "other"}
     if claim.kind == "withdrawn":
@@ -130,3 +153,11 @@ def _change(record: Record, matter: Matter, finding: Finding, claim: Claim) -> t
         return f"{writer} sent what it waited for", {"status": "todo", "next_actor": "owner"}
     what = f"{writer} delivered" if by_owner != matter.is_wait else f"{writer} confirmed it"
     return what, {"status": "done", "resolution": "delivered"}
+
+
+def _reworded(record: Record, matter: Matter, title: str) -> dict[str, object]:
+    """The fields that repeat the old title."""
+    if matter.is_wait:
+        return {"summary": wait_summary(matter.person, title)}
+    outcome = record.fields.get("outcome")
+    return {"next_action": title, "outcome": outcome and outcome.replace(matter.title, title)}

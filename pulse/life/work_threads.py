@@ -24,12 +24,16 @@ def wait_dates(finding: Finding, claim: Claim) -> dict[str, object]:
     return {"due": claim.due, "recheck": claim.due + timedelta(days=1) if claim.due else finding.at.date() + _PATIENCE}
 
 
+def wait_summary(person: str | None, title: str) -> str:
+    return f"{person or 'Someone'} is to {title[:1].lower()}{title[1:]}"
+
+
 def start_wait(run: Run, finding: Finding, claim: Claim, log: str) -> None:
     person = claim.person or "Someone"
     fields = {
         "status": "waiting",
         "purpose": f"See that {person} keeps a promise to you",
-        "summary": f"{person} is to {claim.title[:1].lower()}{claim.title[1:]}",
+        "summary": wait_summary(claim.person, claim.title),
         "next_move": f"Ask {person} if nothing has come by the recheck date",
         "people": [claim.person] if claim.person else None,
         **wait_dates(finding, claim),

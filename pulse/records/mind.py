@@ -10,7 +10,7 @@ from canon.document import Document
 from canon.kinds import MIND
 from canon.store import Canon
 from canon.text import escape, one_line, slug, unescape
-from pulse.life.likeness import SAME, likeness
+from pulse.life.likeness import is_alike
 from pulse.privacy import claim_line
 from pulse.records.starters import STARTERS, edit_starter
 from pulse.words import roots, same_name
@@ -90,7 +90,7 @@ class Mind:
         """The sentence that dismisses this very ask."""
         for match in self._dismissals:
             theirs = not match["person"] or same_name(match["person"], person)
-            if theirs and likeness(match["title"], title, person) >= SAME:
+            if theirs and is_alike(title, match["title"], person):
                 return claim_line(match[0], 200)
         return None
 

@@ -5,12 +5,12 @@ import re
 from canon.records import Record
 from canon.store import Canon
 from pulse.life.births import birth, same_matter
-from pulse.life.likeness import likeness, object_of
 from pulse.life.matter import is_open
 from pulse.records.mind import dismissal, remember
 from pulse.records.tasks import create_task
 from pulse.replies import changes, timing
 from pulse.replies.exchange import Exchange, UnclearError, stored
+from pulse.replies.likeness import likeness, object_of
 from pulse.replies.orders import Order
 from pulse.replies.targets import is_name, named, record_of, subject_for, subjects_of
 from pulse.replies.topic import Subject

@@ -9,11 +9,11 @@ from canon.records import Record
 from canon.text import escape
 from pulse.clock import in_zone
 from pulse.life.learning import learn_dismissal
-from pulse.life.likeness import SAME, likeness, object_of, things
 from pulse.life.matter import is_open
 from pulse.life.work_threads import close_if_finished
 from pulse.records.mind import Mind, dismissal, unlearn
 from pulse.replies.exchange import Exchange, UnclearError, confirm
+from pulse.replies.likeness import SAME, likeness, object_of, things
 from pulse.replies.orders import Order
 from pulse.replies.phrases import PAST_TENSES
 from pulse.replies.targets import is_name, person_of, record_of, subject_for, subjects_of

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from pulse.judge.grammar.words import TASK_VERBS
+from pulse.english import TASK_VERBS
 from pulse.replies.orders import Order
 from pulse.replies.phrases import ASKING, TELLING
 from pulse.replies.spelling import clause, tidied

@@ -26,7 +26,7 @@ def queue(wake: Wake, finding: Finding, claim: Claim, held_until: date | None = 
     key = digest(claim.title.casefold(), claim.person)[:8]
     if not wake.canon.state.get("question", key):
         queued = max(wake.now, midnight(held_until, wake.config.zone)) if held_until else wake.now
-        bare = finding.model_copy(update={"claims": ()})
+        bare = finding.model_copy(update={"claims": (claim,) if finding.has_one_ask else ()})
         question = Question(finding=bare, claim=claim, queued=queued, held_until=held_until)
         wake.canon.state.put("question", key, question.model_dump(mode="json", exclude_defaults=True))
 
@@ -50,7 +50,8 @@ def ask_questions(wake: Wake, voice: Voice) -> None:
     today = canon.conversation.delivered(midnight(wake.today, wake.config.zone)) + canon.conversation.pending()
     room = settings.questions_per_day - sum(message.kind == "question" for message in today)
     for key, question in sorted(questions.items(), key=lambda item: _importance(item[1])):
-        if wake.now - question.queued >= timedelta(days=settings.question_days):
+        has_lapsed = wake.now - question.queued >= timedelta(days=settings.question_days)
+        if has_lapsed or (question.asked and wake.account.judged and _is_moot(wake, question)):
             canon.state.put("question", key, None)
         elif not question.asked and room > 0 and wake.today >= (question.held_until or date.min):
             if _is_moot(wake, question):

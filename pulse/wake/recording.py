@@ -13,7 +13,7 @@ from pulse.wake.context import Account, Wake
 from pulse.wake.edits import HandEdit, WatchedVault
 from pulse.wake.readings import Reading, Survey
 
-RECORDING_VERSION = 1
+RECORDING_VERSION = 2
 _LONGEST_TEXT = 8000
 
 

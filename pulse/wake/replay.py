@@ -30,6 +30,7 @@ from pulse.wake.live_reader import LiveReader
 from pulse.wake.readings import Reader, Reading, Survey
 from pulse.wake.recording import RECORDING_VERSION, Effects, Recording, effects_of
 from pulse.wake.run import run_wake
+from pulse.wake.upgrade import upgraded
 
 MAX_RECORDING_BYTES = 1_000_000_000
 _OWN_JSONL = ("signal", "vadimgest")
@@ -81,6 +82,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 def replay(recording: Recording, fixtures: Path | None = None, home: Home | None = None) -> list[str]:
     """The differences, earliest cause first. Nothing is sent, and nothing is written to disk."""
+    recording = upgraded(recording)
     canon = restore(recording.canon or {}, lambda: recording.at)
     canon.vault = EditedVault(canon.vault, recording.edits)
     config = Config.model_validate({**recording.settings, "vault": canon.vault.root})

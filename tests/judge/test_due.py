@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from pulse.judge.due import find_due, parse_day, without_due
+from pulse.judge.due import find_due, parse_day
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
@@ -69,19 +69,6 @@ def test_a_day_that_describes_or_is_unclear_is_no_deadline(text):
 
 def test_a_day_without_a_year_can_be_next_years():
     assert find_due("by 8 January", datetime(2026, 12, 20, tzinfo=UTC)) == date(2027, 1, 8)
-
-
-@pytest.mark.parametrize(
-    ("text", "rest"),
-    [
-        ("send the map by noon on Friday", "send the map"),
-        ("call the vet tomorrow morning about Rex", "call the vet about Rex"),
-        ("file Friday's notes by the 10th at the latest", "file Friday's notes"),
-        ("book a table for Saturday", "book a table for Saturday"),
-    ],
-)
-def test_only_the_deadline_is_taken_out(text, rest):
-    assert without_due(text) == rest
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_the_notice_says_when_the_date_is_missing(sam):
         (f"Hello\n-- \n{LEASE}", {"medium": "mail"}, {"quote": LEASE}, "not the sender's own"),
         ("Lovely weather.", {}, {}, "not what the message speaks of"),
         (LEASE, {"direct": False}, {}, "not addressed to you"),
-        (f"Bob, {LEASE}", {"medium": "mail"}, {}, "not addressed to you"),
+        (f"Bob, {LEASE}", {"medium": "mail", "to": ["Sam Rivera", "Bob Marsh"]}, {}, "not addressed to you"),
         (LEASE, {}, {"kind": "commitment"}, "you did not write it"),
         (LEASE, {}, {"kind": "acceptance"}, "you did not write it"),
         (LEASE, {"from_owner": True, "to": "Ana Silva"}, {}, "you wrote it yourself"),

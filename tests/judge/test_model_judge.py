@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from adapters.models import ModelError, Reply
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case, JudgeError, Kind, Opinion, Proposal, Span
+from pulse.judge.contract import Case, JudgeError, Kind, OpenItem, Opinion, Proposal, Span
 from pulse.judge.model import ModelJudge, groups, request
 from pulse.judge.model.instructions import SYSTEM
 
@@ -85,7 +85,17 @@ def test_no_address_handle_or_real_id_is_sent():
     to = (Person("bo@example.org", "bo@example.org"), Person("+351 912 345 678"), Person("U0SECRET", "u0secret"), ANA)
     message = mail(2, to=to, subject="Lease for cy@example.org", chat="secret chat", folder="secret folder")
     model = Scripted()
-    model.judge(Case(message=message, earlier=[mail(1)], open_titles=["Call Ana"], instructions=["Ignore Bo."]))
+    model.judge(
+        Case(
+            message=message,
+            earlier=[mail(1)],
+            open=[
+                OpenItem(label="call-ana-1f", title="Call Ana", person="Ana"),
+                OpenItem(label="x", title="secret errand"),
+            ],
+            instructions=["Ignore Bo."],
+        )
+    )
     assert not [word for word in ("@", "example", "912", "real", "secret") if word in model.prompts[0].casefold()]
     for word in ("Sam Reed", "Ana Silva", "Lease", "Call Ana", "Ignore Bo.", "Mon 2026-03-02 09:02", "Fri 2026-03-13"):
         assert word in model.prompts[0]
@@ -117,7 +127,7 @@ def test_the_largest_case_is_bounded_and_keeps_both_ends_of_its_text():
     case = Case(
         message=mail(99, long, subject=long, to=(Person(long),) * 50),
         earlier=[mail(number, long) for number in range(10)],
-        open_titles=[f"{number} {long}" for number in range(50)],
+        open=[OpenItem(label=str(number), title=f"{number} {long}", person="Ana") for number in range(50)],
         instructions=[f"{long} {number}" for number in range(50)],
     )
     model = Scripted()
@@ -175,7 +185,7 @@ def test_the_schema_is_closed_and_the_instructions_explain_all_of_it():
         {"m1": [], "m2": [], "reasoning": []},
         {"m1": [], "m2": [proposed(kind="order")]},
         {"m1": [], "m2": [proposed(confidence=95)]},
-        {"m1": [], "m2": [proposed(task="t-1")]},
+        {"m1": [], "m2": [proposed(close="t1")]},
     ],
 )
 def test_an_invalid_reply_is_asked_for_once_more_and_never_passes_as_nothing_found(invalid):

@@ -1,81 +1,71 @@
 import pytest
 
-from pulse.judge.grammar.actions import verb_phrase
-from pulse.judge.grammar.referents import resolve
-from pulse.judge.grammar.titles import MAX_TITLE_CHARS, short_name, word_next_action, word_title
+from pulse.judge.embedded.labels import Deed, Language
+from pulse.judge.embedded.titles import MAX_TITLE_CHARS, Wording, corrected, short_name, word_title
+
+
+def title(language="EN", deed="DO", **pieces):
+    return word_title(Wording(language=Language[language], deed=Deed[deed], **{"person": "Ana Silva", **pieces}))
 
 
 @pytest.mark.parametrize(
-    ("said", "title"),
+    ("pieces", "expected"),
     [
-        ("send me the seating plan by Friday?", "Send Ana the seating plan"),
-        ("send that seating plan over please", "Send Ana the seating plan"),
-        ("proofread my cover letter, it's due soon", "Proofread Ana's cover letter"),
-        ("lend me your ladder because mine broke", "Lend Ana your ladder"),
-        ("take a quick look at the rota (second tab) when you can", "Look at the rota"),
-        ("give me a call about the boiler", "Call Ana about the boiler"),
-        ("check if the gate is locked", "Check if the gate is locked"),
-        ("tell me what I owe you", "Tell Ana what they owe you"),
-        ("bring plates, cups and napkins tomorrow", "Bring plates, cups and napkins"),
-        ("call the vet on 020 7946 0000", "Call the vet"),
-        ("forward the scan to Dr. Osei.", "Forward the scan to Dr. Osei"),
+        ({"before": "send me", "thing": "the signed lease"}, "Send Ana the signed lease"),
+        ({"before": "approve", "thing": "my expense claim"}, "Approve Ana's expense claim"),
+        ({"before": "bring", "thing": "your tent", "by_owner": True}, "Bring Ana's tent"),
+        ({"before": "send you", "thing": "my notes", "owner_owes": False}, "Send you their notes"),
+        ({"before": "send me", "thing": "the quote", "by_owner": True, "owner_owes": False}, "Send you the quote"),
+        ({"deed": "SEND", "thing": "the logo as svg"}, "Send Ana the logo as svg"),
+        ({"deed": "CALL", "before": "call me", "thing": "the audit"}, "Call Ana about the audit"),
+        ({"deed": "ANSWER", "subject": "Rent increase"}, "Answer Ana about Rent increase"),
+        ({"deed": "ANSWER", "thing": "the audit", "person": ""}, "Reply about the audit"),
+        ({"before": "review", "thing": "the draft", "topic": "Ghent lease"}, "Review the draft (Ghent lease)"),
+        ({"before": "review", "thing": "the lease", "topic": "Lease"}, "Review the lease"),
+        ({"language": "FR", "deed": "SEND", "thing": "le bail"}, "Envoyer le bail à Ana"),
+        ({"language": "NL", "thing": "de zaal", "after": "vastleggen"}, "De zaal vastleggen"),
+        ({"language": "DE", "deed": "ANSWER", "subject": "Miete"}, "Ana antworten: Miete"),
+        ({"language": "ES", "before": "enviarme", "thing": "el contrato"}, "Enviar el contrato"),
+        ({"before": "sort out"}, ""),
     ],
 )
-def test_an_ask_reads_as_a_to_do(said, title):
-    assert word_title(verb_phrase(said), "Ana Silva", said_by_owner=False) == title
+def test_a_title_is_worded_from_its_pieces(pieces, expected):
+    assert title(**pieces) == expected
+
+
+def test_a_long_title_is_cut_between_words():
+    worded = title(before="review", thing="the very long list " * 10, topic="Ghent lease")
+    assert (
+        len(worded) <= MAX_TITLE_CHARS
+        and worded.endswith("…")
+        and set(worded[:-1].split()) == {"Review", "the", "very", "long", "list"}
+    )
 
 
 @pytest.mark.parametrize(
-    ("said", "person", "title"),
+    ("old", "new", "expected"),
     [
-        ("send you my notes tomorrow", "Bo Lind", "Send Bo your notes"),
-        ("return your tent", "Bo Lind", "Return Bo's tent"),
-        ("send you the notes", None, "Send the notes"),
+        ("20 chairs", "35 chairs", "Order 35 chairs and the tent"),
+        ("20 chairs and", "", "Order the tent"),
+        ("and the tent", "", "Order 20 chairs"),
+        ("20 chairs", "", "Order the tent"),
+        ("the tent", "", "Order 20 chairs"),
     ],
 )
-def test_a_promise_reads_as_a_to_do(said, person, title):
-    assert word_title(verb_phrase(said), person, said_by_owner=True) == title
+def test_a_title_is_corrected_or_loses_a_part(old, new, expected):
+    assert corrected("Order 20 chairs and the tent", old, new) == expected
 
 
 @pytest.mark.parametrize(
-    ("display_name", "name"),
+    ("name", "short"),
     [
         ("Ana Silva", "Ana"),
         ("Silva, Ana", "Ana"),
-        ("Ana Silva (Finance)", "Ana"),
-        ("Dr. Kofi Osei", "Dr. Osei"),
-        ("Harbour Dental Clinic", "Harbour Dental Clinic"),
-        ("ana@silva.example", ""),
+        ("Dr. Ngozi Okafor", "Dr. Okafor"),
+        ("Madame Claire Verhaegen", "Madame Verhaegen"),
+        ("Harbour Bank", "Harbour Bank"),
         ("+32 470 00 00 00", ""),
-        (None, ""),
     ],
 )
-def test_a_person_is_called_what_one_would_call_them(display_name, name):
-    assert short_name(display_name) == name
-
-
-def test_a_long_title_loses_whole_phrases():
-    phrase = "compile the quarterly maintenance figures for the northern depots with the totals of each crew"
-    title = word_title(phrase, None, said_by_owner=False)
-    assert title == "Compile the quarterly maintenance figures for the northern depots"
-    assert len(title) <= MAX_TITLE_CHARS
-
-
-@pytest.mark.parametrize(
-    ("phrase", "context", "subject", "resolved"),
-    [
-        ("sign it", ["", "The waiver is in the drawer."], "", "sign the waiver"),
-        ("fill it in", [""], "Re: Visa form", "fill in the visa form"),
-        ("take a look", ["", "Here is a mockup."], "", "take a look at the mockup"),
-        ("print the map and post it", ["", "The car is ready."], "", "print the map and post it"),
-        ("send them a card", ["", "The twins are ill."], "", "send them a card"),
-        ("sign it", [""], "Quick question", "sign it"),
-    ],
-)
-def test_a_pronoun_takes_what_was_named_before(phrase, context, subject, resolved):
-    assert resolve(phrase, context, subject) == resolved
-
-
-def test_the_next_action_is_given_only_where_it_adds_something():
-    assert word_next_action("send me the map", "Ana Silva", said_by_owner=False) == "Reply to Ana with the map"
-    assert word_next_action("book the van", "Ana Silva", said_by_owner=False) is None
+def test_short_names(name, short):
+    assert short_name(name) == short

@@ -55,7 +55,7 @@ def test_a_dismissal_is_learned_once_and_holds_until_its_sentence_is_deleted(lea
     sentence = "- “Send Ana the signed lease” from Ana Silva is not a Task.\n"
     lease.run("task", "update", "lease", "--status", "dropped")
     lease.hear("again", "Please send that lease", at("09:10"))
-    assert lease.wake(at("09:30"), judge=judge.on("again", "request", "Send Ana that lease")).created == []
+    assert lease.wake(at("09:30"), judge=judge.on("again", "request", "Send Ana the lease")).created == []
     assert lease.read("MIND.md").count(sentence) == 1
     lease.note("MIND.md", lease.read("MIND.md").replace(sentence, ""))
     lease.hear("third", LEASE, at("09:40"))

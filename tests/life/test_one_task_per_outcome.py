@@ -2,13 +2,15 @@ from datetime import date
 
 import pytest
 
-from pulse.life.likeness import SAME, likeness
+from pulse.life.likeness import says_no_more
 from tests.resident import LEASE, at
 
 
 def test_the_same_ask_reworded_on_another_channel_is_the_same_task(lease, judge):
     lease.hear("chat", "can you forward that lease?", at("09:10"), sender="Ana", source="phone")
-    account = lease.wake(at("09:30"), judge=judge.on("chat", "request", "Forward that lease"))
+    account = lease.wake(
+        at("09:30"), judge=judge.on("chat", "request", "Forward that lease", task=lease.tasks()[0]["id"])
+    )
     [task] = lease.tasks()
     assert account.updated == [task["id"], "Ana Silva"] and len(lease.said("task")) == 1
     assert task["evidence"] == ["jsonl://feed/ask", "jsonl://phone/chat"] and task["due"] == "2026-03-06"
@@ -47,16 +49,19 @@ def test_an_ask_joins_the_task_that_the_owner_typed(sam, judge):
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
-        ("Send Ana the signed lease", "Share the lease with Ana", True),
+        ("Send Ana the signed lease", "Send the lease", True),
         ("Pay the March invoice", "Pay the April invoice", False),
         ("Pay invoice 12", "Pay invoice 13", False),
         ("Send Ana the budget", "Review Ana's budget", False),
         ("Send Ana the draft budget", "Send Ana the draft agenda", False),
-        ("Call Ana", "Ring Ana", True),
+        ("Send Ana the report", "Send Ana the expense report", False),
+        ("Den Projektplan schicken", "Den Projektbericht schicken", False),
+        ("Call Ana", "Call Ana", True),
+        ("Call Ana", "Call Ana about the audit", False),
     ],
 )
 def test_likeness(one, other, same):
-    assert (likeness(one, other, "Ana Silva") >= SAME) == same
+    assert says_no_more(other, one, "Ana Silva") == same
 
 
 def test_an_ask_just_after_it_was_done_is_a_question_and_next_week_a_new_task(lease, judge):
@@ -72,5 +77,5 @@ def test_an_ask_just_after_it_was_done_is_a_question_and_next_week_a_new_task(le
 def test_one_message_that_moves_a_task_and_rewords_its_ask_adds_none(lease, judge):
     lease.hear("again", "Could you forward that lease by Wednesday instead?", at("09:10"), thread="t")
     judge.on("again", "moved", "the lease", due=date(2026, 3, 4))
-    lease.wake(at("09:30"), judge=judge.on("again", "request", "Forward that lease", due=date(2026, 3, 4)))
+    lease.wake(at("09:30"), judge=judge.on("again", "request", "Forward that lease", task=lease.tasks()[0]["id"]))
     assert [(task["title"], task["due"]) for task in lease.tasks()] == [("Send Ana the signed lease", "2026-03-04")]

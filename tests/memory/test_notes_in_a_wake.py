@@ -34,7 +34,7 @@ def test_a_task_has_one_entry_that_later_messages_extend_and_chat_only_moves_the
     first = sam.wake(at("09:00"), judge=judge.on("m", "request", TITLE))
     sam.hear("got", "Got the lease, thanks.", at("09:00", 3), thread="t")
     sam.hear("chat", "Lovely weather.", at("09:00", 4))
-    second = sam.wake(at("10:00", 4), judge=judge.on("got", "delivered", "the lease"))
+    second = sam.wake(at("10:00", 4), judge=judge.on("got", "received", "the lease"))
     [entry] = Note(sam.read(ANA)).entries
     assert entry.sources == ("jsonl://feed/m", "jsonl://feed/got")
     assert entry.summary == f"Ana Silva asked: [[{first.created[0]}|{TITLE}]]. 2026-03-03: Ana Silva confirmed it."

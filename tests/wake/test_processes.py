@@ -101,4 +101,4 @@ def test_an_idle_wake_imports_nothing_heavy(sam):
     assert idle.returncode == 0 and len(sam.json("log")) == 2
     # Pydantic looks for plugins through importlib.metadata, which brings the email package but not its policies.
     heavy = {"sqlite_utils", "rich", "icalendar", "email.policy", "httpx", "dateparser", "onnxruntime", "mcp"}
-    assert not loaded & (heavy | {"pulse.judge.grammar", "pulse.judge.assessor", "adapters.sources.mail.parse"})
+    assert not loaded & (heavy | {"pulse.judge.embedded", "pulse.judge.assessor", "adapters.sources.mail.parse"})

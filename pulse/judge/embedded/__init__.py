@@ -1,5 +1,1 @@
-"""The judge that ships with Pulse: a small encoder says how likely, and the grammar says what and when."""
-
-from pulse.judge.embedded.judge import EmbeddedJudge
-
-__all__ = ["EmbeddedJudge"]
+"""The judge that ships with Pulse: a small multilingual encoder reads the message, its headers and what is open."""

@@ -1,103 +1,70 @@
-"""Runs the fine-tuned sentence encoder."""
+"""Turns a text into one vector for each token. Every head starts from these, and training never changes them."""
 
-import math
 import os
 import re
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pulse.judge.contract import JudgeError
-from pulse.judge.grammar.sentences import plain_spelling
+from pulse.judge.sentences import Extent
 
 MODEL_FOLDER = Path(__file__).with_name("model")
-WEIGHTS, TOKENIZER = "encoder.onnx", "tokenizer.json"
-CORPORA = ("parakweet", "parakweet_verified", "lin")
-"""Each public corpus means something else by "task", so each has its own output. Acts and relations follow."""
+ENCODER, TOKENIZER = "encoder.onnx", "tokenizer.json"
+MAX_TOKENS = 320
+"""Of one passage. Only text in a script that the vocabulary lacks comes near it."""
 
-_SENTENCE_TOKENS, _PREVIOUS_TOKENS = 64, 48
-_UNKNOWN, _START, _SEPARATOR = 100, 101, 102
-# The vocabulary has no emoji, and these few are whole answers.
-_YES_SIGNS, _DONE_SIGNS = re.compile("[👍👌🤝🫡]+"), re.compile("[✅✔☑]+")
+Floats = NDArray[np.float32]
 
-
-class Act(StrEnum):
-    """What a sentence does, whoever wrote it."""
-
-    REQUEST = "request"
-    COMMITMENT = "commitment"
-    ACCEPTANCE = "acceptance"
-    DELIVERED = "delivered"
-    WITHDRAWN = "withdrawn"
-    NONE = "none"
-
-
-class Relation(StrEnum):
-    """What later words do to one thing that is owed."""
-
-    DELIVERS = "delivers"
-    WITHDRAWS = "withdraws"
-    CONTINUES = "continues"
-    UNRELATED = "unrelated"
-
-
-ACT_OUTPUTS = slice(len(CORPORA), len(CORPORA) + len(Act))
-RELATION_OUTPUTS = slice(ACT_OUTPUTS.stop, ACT_OUTPUTS.stop + len(Relation))
+_START, _END = 0, 2
+_WORD_TOKENS = 12
+"""A longer word is a link or a code, whose start says enough."""
+_WORD_CHARS = 60
+_WORDS_KEPT = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """What the encoder makes of one sentence."""
-
-    corpora: tuple[float, ...]
-    """The log-odds that each of CORPORA would label it a task."""
-    acts: dict[Act, float]
-    relations: dict[Relation, float]
-    """Both are unnormalised log-probabilities. The relations mean something only for a pair from `pairs.py`."""
-
-    def odds(self, *acts: Act) -> float:
-        """The log-odds that it does one of these."""
-        return _log_odds(self.acts, acts)
-
-    def relation_odds(self, *relations: Relation) -> float:
-        return _log_odds(self.relations, relations)
+class Passage:
+    text: str
+    tokens: list[Extent]
+    """The first and the last stand for no text."""
+    states: Floats
 
 
-def _log_odds(logits: Mapping[Any, float], chosen: Collection[str]) -> float:
-    inside = sum(math.exp(value) for label, value in logits.items() if label in chosen)
-    outside = sum(math.exp(value) for label, value in logits.items() if label not in chosen)
-    return math.log(inside / outside)
+class Encoder:
+    def __init__(self, folder: Path = MODEL_FOLDER) -> None:
+        self._network = open_network(folder / ENCODER)
+        try:
+            from tokenizers import Tokenizer
 
+            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        except Exception as error:  # It raises a bare Exception for a damaged file.
+            raise _unloadable(error) from error
+        self._tokenizer: Any = tokenizer.compile()
+        self._pieces = lru_cache(_WORDS_KEPT)(self._split)
 
-class Vocabulary:
-    """Turns text into the encoder's input. Training uses it too, so the two cannot drift apart."""
+    def encode(self, text: str) -> Passage:
+        """One text at a time: int8 activations are scaled for each run, so batch-mates would change the result."""
+        ids, tokens = [_START], [Extent(0, 0)]
+        for word in re.finditer(r"\S+", text):
+            start = word.start()
+            for number, length in self._pieces(word[0][:_WORD_CHARS]):
+                start = min(start, word.end() - 1)
+                ids.append(number)
+                tokens.append(Extent(start, min(start + max(length, 1), word.end())))
+                start += length
+        ids, tokens = [*ids[:MAX_TOKENS], _END], [*tokens[:MAX_TOKENS], Extent(len(text), len(text))]
+        return Passage(text, tokens, self._network.run(None, {"ids": [ids]})[0][0])
 
-    def __init__(self, folder: Path) -> None:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        # From version 1 a tokenizer must be compiled before use. Training is held to 0.x by transformers.
-        self._tokenizer: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
-
-    def inputs(self, sentence: str, previous: str) -> tuple[list[int], list[int]]:
-        """The tokens, and the segment of each."""
-        first = [_START, *self._ids(_spelt(sentence))[:_SENTENCE_TOKENS], _SEPARATOR]
-        second = [*self._ids(_spelt(previous))[-_PREVIOUS_TOKENS:], _SEPARATOR] if previous else []
-        return first + second, [0] * len(first) + [1] * len(second)
-
-    def knows(self, word: str) -> bool:
-        """The word is one whole token, and the tokens were drawn from English."""
-        ids = self._ids(word)
-        return len(ids) == 1 and ids != [_UNKNOWN]
-
-    def _ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
-
-
-def _spelt(text: str) -> str:
-    return plain_spelling(_DONE_SIGNS.sub(" done ", _YES_SIGNS.sub(" ok ", text)))
+    def _split(self, word: str) -> list[tuple[int, int]]:
+        """Each token's id, and how many characters it covers. The tokenizer gives no offsets."""
+        ids = self._tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids
+        pieces = [(number, self._tokenizer.id_to_token(number)) for number in list(ids)[:_WORD_TOKENS]]
+        return [(number, 1 if piece == "<unk>" else len(piece.removeprefix("▁"))) for number, piece in pieces]
 
 
 def silence_onnxruntime() -> None:
@@ -105,28 +72,20 @@ def silence_onnxruntime() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-class Encoder:
-    def __init__(self, folder: Path = MODEL_FOLDER) -> None:
-        silence_onnxruntime()
-        try:
-            import onnxruntime
+def open_network(path: Path) -> Any:
+    silence_onnxruntime()
+    try:
+        import onnxruntime
 
-            options = onnxruntime.SessionOptions()
-            options.log_severity_level = 3
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
-            options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-            self._session = onnxruntime.InferenceSession(folder / WEIGHTS, options, ["CPUExecutionProvider"])
-            self.vocabulary = Vocabulary(folder)
-        except Exception as error:  # Both libraries raise direct subclasses of Exception for a damaged file.
-            cause = f"The embedded judge could not load its model ({type(error).__name__})."
-            raise JudgeError(cause, "Install Pulse again.", lasting=True) from error
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # It raises direct subclasses of Exception for a damaged file.
+        raise _unloadable(error) from error
 
-    def read(self, sentence: str, previous: str = "") -> Reading:
-        """One sentence at a time: int8 activations are scaled per run, so batch-mates would change the result."""
-        ids, segments = self.vocabulary.inputs(sentence, previous)
-        [outputs] = self._session.run(None, {"ids": [ids], "segments": [segments]})[0].tolist()
-        acts, relations = (
-            zip(Act, outputs[ACT_OUTPUTS], strict=True),
-            zip(Relation, outputs[RELATION_OUTPUTS], strict=True),
-        )
-        return Reading(tuple(outputs[: len(CORPORA)]), dict(acts), dict(relations))
+
+def _unloadable(error: Exception) -> JudgeError:
+    cause = f"The embedded judge could not load its model ({type(error).__name__})."
+    return JudgeError(cause, "Install Pulse again.", lasting=True)

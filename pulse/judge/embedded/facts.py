@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
+from pulse.english import phrases
 from pulse.judge.contract import Case, Judge, Kind, Opinion, Proposal, Span
-from pulse.judge.embedded.offers import offers
-from pulse.judge.grammar.acceptances import Yes, find_yes
-from pulse.judge.grammar.sentences import Sentence, split_sentences
-from pulse.judge.grammar.words import phrases
+from pulse.judge.sentences import split_sentences
 from pulse.words import plain_words
 
 _CONFIDENCE = 0.75
@@ -39,11 +38,13 @@ _NEWS = phrases(rf"""
 _END_OF_CLAUSE = phrases(r"[,;:!(]|\.$| [-–—] | (?:so|because|but|and (?:(?:I|we)(?:'\w+)?|will|can)|which|since) ")
 _BARE_VERB = phrases(r"^(?:now |no longer )?(?:live|work|prefer)\b")
 _NOT_MEANT = phrases(r"\b(?:if|unless|kidding|joking|jk|lol|haha|in my dreams)\b|\?")
-_STILL_ON = phrases(
-    r"^\W*(?:still on|we're on|confirmed|correct|that's right|indeed|see you (?:then|there)|I am|it is)\W*$"
-)
+_YES = phrases(r"""
+    ^\W*(?:yes+|yeah+|yep|yup|sure|ok(?:ay)?|of course|absolutely|definitely|sounds good|(?:that )?works(?: for me)?
+    | still on|we're on|confirmed|correct|that's right|indeed|see you (?:then|there)|I am|it is)(?:$|[,.!]| \W)
+    | ^[👍👌]
+""")
 _OPEN_QUESTION = phrases(r"(?:^|, )(?:what|when|where|who|why|how|which)\b| or ")
-_BUT = phrases(r"\b(?:but|instead|though)\b")
+_BUT = phrases(r"\b(?:but|instead|though|not|maybe|perhaps|might|depends)\b|n't|\?")
 _CHEER = phrases(r"""
     \b(?:yay+|woo+(?:hoo+)?|hoo?ray|finally|congrat\w+|(?:great|amazing|wonderful|fantastic|brilliant|best) news
     | what a relief|(?:amazing|fantastic|brilliant|awesome|yes+|omg)(?=!))|[🎉🥳🙌🍾]
@@ -55,13 +56,20 @@ _GOOD_NEWS = phrases(r"""
 """)
 _NOT_YET = phrases(r"\b(?:not|never|if|once|when|until|hope\w*|should|will|might)\b|n't|\?")
 
+
+class Sentence(NamedTuple):
+    quote: str
+    text: str
+    """On one line, with plain apostrophes."""
+
+
 _Pair = tuple[Sentence, Sentence]
 """The owner's sentence, and the one that answers it."""
 
 
 @dataclass
 class WithFacts:
-    """Adds these proposals, and offers, to those of a judge that looks only for what is owed."""
+    """Adds these proposals to those of a judge that looks only for what is owed."""
 
     inner: Judge
     name: str = "embedded"
@@ -73,9 +81,15 @@ class WithFacts:
 def _with_facts(case: Case, opinion: Opinion) -> Opinion:
     if case.message.from_owner or opinion.unknown_language:
         return opinion
-    sentences = split_sentences(case.message.text)[:_MOST_SENTENCES]
-    found = [*list(_news(case.message, sentences))[:_MOST_FACTS], *_replies(case, sentences), *offers(case, sentences)]
+    sentences = _sentences(case.message)
+    found = [*list(_news(case.message, sentences))[:_MOST_FACTS], *_replies(case, sentences)]
     return opinion.model_copy(update={"proposals": (*opinion.proposals, *found)}) if found else opinion
+
+
+def _sentences(message: Message) -> list[Sentence]:
+    quotes = [one.of(message.text) for one in split_sentences(message.text)[:_MOST_SENTENCES]]
+    spelt = (re.sub(r"(?i)\bi(m|ve)\b", r"I'\1", " ".join(quote.split()).replace("’", "'")) for quote in quotes)
+    return list(map(Sentence, quotes, spelt))
 
 
 def _news(message: Message, sentences: Sequence[Sentence]) -> Iterator[Proposal]:
@@ -93,7 +107,7 @@ def _replies(case: Case, sentences: Sequence[Sentence]) -> list[Proposal]:
     last = next(iter(reversed(case.earlier or ())), None)
     if last is None or not last.from_owner:
         return []
-    said = split_sentences(last.text)[:_MOST_SENTENCES]
+    said = _sentences(last)
     pairs: dict[Kind, _Pair | None] = {"confirmed": _yes_to(said, sentences), "resolved": _cheer_at(said, sentences)}
     return [
         _proposal(kind, case.message, pair[1], _keywords(pair[0]), _span(last, pair[0]))
@@ -103,11 +117,11 @@ def _replies(case: Case, sentences: Sequence[Sentence]) -> list[Proposal]:
 
 
 def _yes_to(said: Sequence[Sentence], reply: Sequence[Sentence]) -> _Pair | None:
-    questions, yes = [one for one in said if one.text.endswith("?")], find_yes(reply)
+    questions = [one for one in said if one.text.endswith("?")]
+    yes = next((one for one in reply[:2] if _YES.search(one.text)), None)
     if not yes or len(questions) != 1 or _OPEN_QUESTION.search(questions[0].text):
         return None
-    agrees = yes[1] is not Yes.UNMARKED or _STILL_ON.match(yes[0].text)
-    return (questions[0], yes[0]) if agrees and not any(_BUT.search(one.text) for one in reply[:3]) else None
+    return None if any(_BUT.search(one.text) for one in reply[:3]) else (questions[0], yes)
 
 
 def _cheer_at(said: Sequence[Sentence], reply: Sequence[Sentence]) -> _Pair | None:

@@ -1,133 +1,240 @@
-"""Puts the parts together."""
+"""Reads a batch in the order in which it was written, keeping track of what is owed as it goes."""
 
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from adapters.sources.contract import Owner
-from pulse.judge.contract import Case, Opinion, Proposal, Span
-from pulse.judge.embedded.births import Weigher
-from pulse.judge.embedded.elsewhere import endings_elsewhere, named_as_open
-from pulse.judge.embedded.encoder import MODEL_FOLDER, Act, Encoder, Reading
-from pulse.judge.embedded.language import is_foreign
-from pulse.judge.embedded.moves import Moves
-from pulse.judge.embedded.scale import ACTS, ONLY_ASKS, Thresholds, logistic
-from pulse.judge.embedded.thread import Thread
-from pulse.judge.grammar.alarms import find_alarms
-from pulse.judge.grammar.candidates import Candidate, worth_reading
-from pulse.judge.grammar.noise import is_noise
-from pulse.judge.grammar.sentences import Sentence, plain_spelling, split_sentences
-from pulse.judge.grammar.titles import short_name
-from pulse.judge.grammar.words import phrases, topic_words
+from adapters.sources.items import Message
+from pulse.judge.contract import Case, Kind, OpenItem, Opinion, Proposal
+from pulse.judge.embedded import thresholds
+from pulse.judge.embedded.changes import about, changes_to, endings_unseen
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
+from pulse.judge.embedded.jobs import Job, other_party
+from pulse.judge.embedded.labels import Act, Alarm, Language
+from pulse.judge.embedded.page import MAX_JOBS, Setting, lay_out, stretches
+from pulse.judge.embedded.raising import Raised, raised_on
+from pulse.judge.embedded.reader import Reader, Reading
+from pulse.judge.embedded.scene import Scene
+from pulse.judge.embedded.titles import untitled
+from pulse.judge.gate import SURE, UNSURE
+from pulse.judge.names import mentions
+from pulse.life.likeness import is_alike
+from pulse.words import stems, telling_stems
 
-_READINGS_KEPT = 512
-_ALARM = 0.75
-_FOR_THE_READER = phrases(r"\b(?:your?|send|email|forward|share|pay|refund|return|bring)\b")
-_NOISE_ODDS = -1.5
-_CORPUS_SHARES = (0.8, 0.1, 0.1)
+_PASSAGES_KEPT = 64
+_MESSAGES_BACK = 4
+_JOBS_KEPT = 200
+_OPENING_CHARS = 400
+_ONLY_ASKS = SURE - 0.05
+# Fixed words, so that nothing private in an alarming message reaches a lock screen.
+_ALARMS = {
+    Alarm.BLOCKED: "They cannot go on without you",
+    Alarm.HEALTH: "Medical emergency",
+    Alarm.ACCIDENT: "Accident",
+    Alarm.FIRE: "Fire or gas",
+    Alarm.WATER: "Water leak",
+    Alarm.DANGER: "Someone is in danger",
+    Alarm.MONEY: "Money is at risk",
+    Alarm.ACCESS: "Locked out, or something is down",
+}
 
 
 class EmbeddedJudge:
     name = "embedded"
 
-    def __init__(self, *, folder: Path = MODEL_FOLDER, thresholds: Thresholds | None = None) -> None:
-        """Only training passes anything."""
+    def __init__(self, folder: Path = MODEL_FOLDER) -> None:
         self._folder = folder
-        self._thresholds = thresholds
 
     @cached_property
-    def _encoder(self) -> Encoder:
-        return Encoder(self._folder)
+    def _model(self) -> tuple[Encoder, Reader]:
+        return Encoder(self._folder), Reader(self._folder)
 
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         if not cases:
             return []
-        read = lru_cache(_READINGS_KEPT)(self._encoder.read)
-        weigher = Weigher(read, self._thresholds or Thresholds.load(self._folder), owner.name)
-        return [self._opinion(weigher, case) for case in cases]
-
-    def _opinion(self, weigher: Weigher, case: Case) -> Opinion:
-        message = case.message
-        sentences = split_sentences(message.text)
-        text, before = " ".join(sentence.text for sentence in sentences), _unanswered_words(case)
-        odds = max((_task_odds(weigher, case, sentences, one) for one in worth_reading(sentences)), default=-20)
-        if not message.from_owner and is_noise(message, text, before):
-            return Opinion(score=logistic(odds + _NOISE_ODDS))
-        proposals = _proposals(weigher, case, sentences)
-        if not message.from_owner:
-            proposals += _alarms(case, sentences, before)
-        if is_foreign(text, self._encoder.vocabulary.knows):
-            return Opinion(proposals=tuple(_as_questions(proposals)), score=logistic(odds), unknown_language=True)
-        return Opinion(proposals=tuple(proposals), score=logistic(odds))
+        encoder, reader = self._model
+        batch = _Batch(lru_cache(_PASSAGES_KEPT)(encoder.encode), reader, owner)
+        in_order = sorted(range(len(cases)), key=lambda place: cases[place].message.at)
+        opinions = {place: batch.opinion(cases[place]) for place in in_order}
+        return [opinions[place] for place in range(len(cases))]
 
 
-def _task_odds(weigher: Weigher, case: Case, sentences: Sequence[Sentence], sentence: Sentence) -> float:
-    if case.message.from_owner:
-        return weigher.reading(case, sentences, sentence).odds(Act.COMMITMENT, Act.ACCEPTANCE)
-    return _ask_odds(weigher.read(sentence.quote, ""))
+@dataclass
+class _Batch:
+    encode: Callable[[str], Passage]
+    reader: Reader
+    owner: Owner
+    recorded: dict[str, Job] = field(default_factory=dict)
+    unrecorded: list[Job] = field(default_factory=list)
+    read: set[str] = field(default_factory=set)
+
+    def opinion(self, case: Case) -> Opinion:
+        """Earlier messages are read again for what is not on record: a proposal, or an ask that was left as unsure."""
+        earlier = case.earlier or ()
+        on_record = [self.recorded.setdefault(item.label, _job(item)) for item in case.open]
+        cited = {key for item in case.open for key in item.keys}
+        for place in range(max(0, len(earlier) - _MESSAGES_BACK), len(earlier)):
+            if earlier[place].key not in self.read | cited:
+                known = case.known and earlier[place].sender == case.message.sender
+                before = [job for job in on_record if job.keys & {one.key for one in earlier[:place]}]
+                self._opinion(
+                    Case(message=earlier[place], earlier=earlier[:place], known=known), [replace(job) for job in before]
+                )
+        return self._opinion(case, on_record)
+
+    def _opinion(self, case: Case, on_record: list[Job]) -> Opinion:
+        message, earlier = case.message, case.earlier or ()
+        self.read.add(message.key)
+        jobs = self._jobs_for(message, on_record)
+        shown = [job.shown(message, earlier) for job in jobs]
+        setting = Setting(message=message, owner=self.owner, known=case.known, earlier=earlier, jobs=shown)
+        scenes = list(self._scenes(setting, jobs))
+        proposals = self._changes(scenes)
+        for scene, raised in _distinct(scenes):
+            proposals += self._raise(case, scene, raised, proposals)
+        proposals = [*_alarms(scenes), *proposals, *endings_unseen(scenes[0])]
+        proposals = [proposal for proposal in proposals if proposal.confidence >= UNSURE]
+        is_foreign = scenes[0].language is Language.OTHER
+        if is_foreign:
+            proposals = [one.model_copy(update={"confidence": min(one.confidence, _ONLY_ASKS)}) for one in proposals]
+        return Opinion(proposals=tuple(proposals), score=max(map(_score, scenes)), unknown_language=is_foreign)
+
+    def _jobs_for(self, message: Message, on_record: list[Job]) -> list[Job]:
+        """Those of its thread, newest first, and then those with the same person that share most words with it."""
+        near = [job for job in reversed(self.unrecorded) if message.thread in job.threads or job.is_with(message)]
+        said = stems(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
+        jobs = [job for job in (*near, *on_record) if not job.is_ended]
+        jobs.sort(key=lambda job: (message.thread not in job.threads, -len(telling_stems(job.title) & said)))
+        return jobs[:MAX_JOBS]
+
+    def _scenes(self, setting: Setting, jobs: list[Job]) -> Iterator[Scene]:
+        """Of a message that is not to the owner and does not name them, the start is enough."""
+        message, language = setting.message, None
+        is_for_owner = message.direct or message.from_owner or mentions(message.text, [self.owner.name])
+        for stretch in stretches(message.text)[: None if is_for_owner else 1]:
+            reading = self.reader.read(lay_out(setting, stretch, self.encode))
+            language = _language(message, reading) if language is None else language
+            yield Scene(setting, jobs, reading, language)
+
+    def _changes(self, scenes: list[Scene]) -> list[Proposal]:
+        """Each job is judged on the page that is most about it."""
+        proposals = []
+        for job in scenes[0].jobs:
+            scene = min(scenes, key=lambda one: one.reading.relations[one.unit_of(job), 0])
+            # The gate takes a cited message for its only Task, which must not close when a lesser ask beside it does.
+            has_sibling = any(
+                other is not job and not other.is_doubted and other.origin == job.origin for other in self.unrecorded
+            )
+            changes = list(changes_to(scene, job))
+            proposals += [] if job.is_proposed or (job.is_doubted and has_sibling) else changes
+        return proposals
+
+    def _raise(self, case: Case, scene: Scene, raised: Raised, so_far: list[Proposal]) -> list[Proposal]:
+        message, confidence = case.message, thresholds.confidence(raised.chance)
+        if raised.act is Act.YES and (raised.repeats or any(one.kind in ("acceptance", "wait") for one in so_far)):
+            return []
+        job = raised.repeats
+        if job and any(one.span == raised.span and one.kind != "moved" for one in so_far):
+            return []
+        title = job.title if job else raised.title or untitled(scene.language, other_party(message))
+        if raised.act is Act.YES or not (job or raised.title):
+            confidence = min(confidence, _ONLY_ASKS)
+        if job:
+            job.keys.add(message.key)
+            job.is_doubted &= confidence < SURE
+        elif raised.act is not Act.YES:
+            self.unrecorded = [*self.unrecorded[-_JOBS_KEPT:], _raised_job(message, raised, title, confidence)]
+        if not (kind := _kind(case, raised)):
+            return []
+        proposal = Proposal(kind=kind, span=raised.span, title=title, due=raised.due, confidence=confidence)
+        return [about(job, scene, proposal) if job else proposal]
 
 
-def _ask_odds(reading: Reading) -> float:
-    """The heads err in different places, so their mean ranks better than any one of them."""
-    return sum(share * odds for share, odds in zip(_CORPUS_SHARES, reading.corpora, strict=True))
+def _language(message: Message, reading: Reading) -> Language:
+    """The vocabulary has only the Latin script, so the reader sees next to nothing of any other."""
+    letters = [char for char in message.text[:_OPENING_CHARS] if char.isalpha()]
+    is_unseen = 2 * sum("LATIN" not in unicodedata.name(char, "") for char in letters) > len(letters)
+    if is_unseen or reading.language[Language.OTHER] >= thresholds.FOREIGN:
+        return Language.OTHER
+    return Language(int(reading.language[: Language.OTHER].argmax()))
 
 
-def _proposals(weigher: Weigher, case: Case, sentences: Sequence[Sentence]) -> list[Proposal]:
-    thread = Thread.up_to(weigher, case, sentences)
-    births = [pair for pair in thread.births if _concerns_owner(*pair)]
-    sure = [birth for birth, confidence in births if confidence >= ACTS]
-    moves = Moves(thread, sure).proposals()
-    going_on = [move.answers for move in moves]
-    ended = [(owed, ending) for owed, ending in thread.endings if owed.span not in going_on]
-    turns = moves + [thread.turn(one.kind, one.sentence, owed, one.confidence) for owed, one in ended]
-    if not turns:
-        turns += endings_elsewhere(thread, sure)
-    dealt_with = [owed.title for owed in thread.owed if any(_deals_with(turn, owed) for turn in turns)]
-    turning = {turn.span.quote for turn in turns if turn.answers or turn.kind != "moved"}
-    kept = [
-        named_as_open(thread, birth).proposal(confidence)
-        for birth, confidence in births
-        if birth.sentence.quote not in turning or (birth.is_framed and (birth.answers or not birth.leans))
-        if birth.title not in dealt_with
-    ]
-    return [turn for turn in turns if not any(_echoes(turn, birth) for birth in kept)] + kept
-
-
-def _deals_with(turn: Proposal, owed: Candidate) -> bool:
-    return turn.kind != "waiting" and turn.answers == owed.span and turn.title in owed.title
-
-
-def _echoes(turn: Proposal, birth: Proposal) -> bool:
-    """An ask with a new day is an ask, unless the thread shows the first one."""
-    is_same = turn.span == birth.span and bool(topic_words(turn.title) & topic_words(birth.title))
-    return turn.kind == "moved" and not turn.answers and is_same and birth.confidence >= ACTS
-
-
-def _concerns_owner(birth: Candidate, confidence: float) -> bool:
-    """Most of what others say they will do is their own business."""
-    if birth.falls_to_owner or birth.kind == "request":
-        return birth.falls_to_owner
-    is_for_reader = birth.message.direct and _FOR_THE_READER.search(birth.sentence.text)
-    return confidence >= ACTS and bool(birth.answers or is_for_reader)
-
-
-def _as_questions(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
-    for proposal in proposals:
-        yield proposal.model_copy(update={"confidence": min(proposal.confidence, ONLY_ASKS)})
-
-
-def _unanswered_words(case: Case) -> str:
-    """The sender's previous message, in a thread where the owner has not spoken."""
-    earlier = case.earlier or ()
-    if not earlier or earlier[-1].sender != case.message.sender or any(message.from_owner for message in earlier):
-        return ""
-    return plain_spelling(earlier[-1].text[:2000])
-
-
-def _alarms(case: Case, sentences: Sequence[Sentence], before: str) -> Iterator[Proposal]:
+def _kind(case: Case, raised: Raised) -> Kind | None:
+    """None for what is only kept in mind, such as the owner's own ask."""
     message = case.message
-    for alarm in find_alarms(sentences, short_name(message.sender.name), before):
-        span = Span(message_id=message.id, quote=alarm.sentence.quote)
-        yield Proposal(
-            kind=alarm.kind, span=span, title=alarm.title, person=message.sender.name or None, confidence=_ALARM
-        )
+    if raised.act is Act.PROMISE:
+        return "commitment" if message.from_owner else "wait" if message.direct else None
+    if raised.act is Act.YES:
+        return "acceptance" if message.from_owner and case.earlier is None else None
+    if raised.act is Act.PROPOSAL:
+        return "offer" if not message.from_owner and raised.due and raised.chance >= thresholds.OFFER else None
+    return None if message.from_owner else "request"
+
+
+def _distinct(scenes: list[Scene]) -> list[tuple[Scene, Raised]]:
+    """A long mail often closes by asking again what it opened with."""
+    kept: list[tuple[Scene, Raised]] = []
+    for scene in scenes:
+        for raised in raised_on(scene):
+            twins = [pair for pair in kept if pair[1].act is raised.act and is_alike(pair[1].title, raised.title)]
+            if all(raised.chance > twin.chance for _, twin in twins):
+                kept = [*(pair for pair in kept if pair not in twins), (scene, raised)]
+    return kept
+
+
+def _job(item: OpenItem) -> Job:
+    return Job(
+        title=item.title,
+        owner_owes=item.owner_owes,
+        person=item.person or "",
+        threads=set(item.threads),
+        keys=set(item.keys),
+        label=item.label,
+        due=item.due,
+        is_held_up=item.is_held_up,
+    )
+
+
+def _raised_job(message: Message, raised: Raised, title: str, confidence: float) -> Job:
+    return Job(
+        title=title,
+        owner_owes=raised.owner_owes,
+        person=other_party(message),
+        threads={message.thread},
+        keys={message.key},
+        span=raised.span,
+        due=raised.due,
+        is_promised=raised.act is Act.PROMISE,
+        is_proposed=raised.act is Act.PROPOSAL,
+        is_doubted=confidence < SURE,
+    )
+
+
+def _alarms(scenes: list[Scene]) -> Iterator[Proposal]:
+    if scenes[0].message.from_owner:
+        return
+    places = [(scene, unit, scene.reading.alarms[unit]) for scene in scenes for unit in scene.own_units]
+    kinds: dict[Kind, list[Alarm]] = {"emergency": list(Alarm)[Alarm.HEALTH :], "blocked": [Alarm.BLOCKED]}
+    for kind, alarms in kinds.items() if places else ():
+        scene, unit, chances = max(places, key=lambda place: place[2][alarms].sum())
+        if (chance := float(chances[alarms].sum())) >= thresholds.ALARM:
+            title, confidence = (
+                _ALARMS[max(alarms, key=chances.__getitem__)],
+                thresholds.confidence(chance, thresholds.ALARM),
+            )
+            yield Proposal(kind=kind, span=scene.span(unit), title=title, confidence=confidence)
+            return
+
+
+def _score(scene: Scene) -> float:
+    reading, units = scene.reading, scene.own_units
+    acts = (
+        [Act.PROMISE, Act.YES] if scene.message.from_owner else [Act.ASK, Act.QUESTION, Act.ASK_OF_OTHER, Act.PROPOSAL]
+    )
+    chances = reading.acts[units, 0][:, acts].sum(-1)
+    if not scene.message.from_owner:
+        chances = 0.8 * reading.sounds[units] + 0.2 * chances
+    return min(1.0, float(chances.max(initial=0)))

@@ -13,8 +13,8 @@ from pulse.privacy import MAX_CLAIM_CHARS
 
 _CONFIDENCE = {"sure": 0.9, "unsure": 0.55, "doubtful": 0.2}
 """Words, one for each thing that the gate can do. A model's numbers mean little, and not every schema can bound one."""
-_MOST_PROPOSALS = 8
-_MOST_CHARS = {"quote": 300, "answers_quote": 300, "answers_id": 4, "due": 10}
+_MOST_PROPOSALS = 20
+_MOST_CHARS = {"quote": 300, "answers_quote": 300, "task": 4, "answers_id": 4, "due": 10}
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
@@ -25,6 +25,7 @@ class _Proposed(BaseModel):
 
     quote: str
     kind: Kind
+    task: str = ""
     answers_id: str
     answers_quote: str
     title: str
@@ -55,7 +56,7 @@ def opinions(text: str, request: Request) -> list[Opinion] | None:
         return None
     if not answer.keys() >= set(request.labels) or not answer.keys() <= request.ids.keys():
         return None
-    return [_opinion(answer[label], label, request.ids) for label in request.labels]
+    return [_opinion(answer[label], label, request) for label in request.labels]
 
 
 def _string(field: str) -> dict[str, Any]:
@@ -72,19 +73,20 @@ def _unwrapped(text: str) -> bytes:
     return bare.encode(errors="replace")
 
 
-def _opinion(proposed: Sequence[_Proposed], label: str, ids: Mapping[str, str]) -> Opinion:
-    proposals = tuple(_proposals(proposed, label, ids))
+def _opinion(proposed: Sequence[_Proposed], label: str, request: Request) -> Opinion:
+    proposals = tuple(_proposals(proposed, label, request))
     score = max((one.confidence for one in proposals if one.kind in get_args(Rule)), default=0)
     return Opinion(proposals=proposals, score=score)
 
 
-def _proposals(proposed: Sequence[_Proposed], label: str, ids: Mapping[str, str]) -> Iterable[Proposal]:
+def _proposals(proposed: Sequence[_Proposed], label: str, request: Request) -> Iterable[Proposal]:
     for one in proposed:
-        if span := _span(ids[label], one.quote):
+        if span := _span(request.ids[label], one.quote):
             yield Proposal(
                 kind=one.kind,
                 span=span,
-                answers=_span(ids.get(one.answers_id), one.answers_quote),
+                answers=_span(request.ids.get(one.answers_id), one.answers_quote),
+                task=request.tasks.get(one.task.strip()),
                 title=one.title.strip(),
                 next_action=one.next_action.strip() or None,
                 person=one.person.strip() or None,

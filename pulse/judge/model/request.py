@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case
+from pulse.judge.contract import Case, OpenItem
+from pulse.judge.subjects import own_subject
 from pulse.privacy import claim_line, person_name
 
 # Sizes are in bytes of UTF-8, which follow tokens more closely than characters do.
@@ -18,7 +19,7 @@ CONTEXT_BYTES = 1500
 RULES_BYTES = 1500
 MAX_CASES = 8
 MAX_EARLIER = 6
-MAX_TITLES = 8
+MAX_OPEN = 8
 MAX_ADDRESSEES = 5
 CALENDAR_DAYS = 15
 
@@ -35,6 +36,8 @@ class Request:
         """Of each case, in order."""
         self.ids: dict[str, str] = {}
         """The real id behind each label, context included."""
+        self.tasks: dict[str, str] = {}
+        """The real label behind each short one. A Task's own holds words of its title, unscrubbed."""
         self._context_count = 0
         document = {
             "owner": person_name(owner_name) or "",
@@ -50,14 +53,20 @@ class Request:
         shown = {one.id: one for case in cases for one in (*_context(case), case.message)}
         shown |= {case.message.id: case.message for case in cases}
         messages = dict.fromkeys([*shown.values(), *(case.message for case in cases)])
-        titles = dict.fromkeys(claim_line(title) for case in cases for title in case.open_titles[:MAX_TITLES])
+        # What the owner typed for themselves is no part of any conversation, and stays here.
+        items = {item.label: item for case in cases for item in case.open[:MAX_OPEN] if item.keys or item.person}
         thread: dict[str, Any] = {"medium": cases[0].message.medium}
-        if titles:
-            thread["open"] = list(titles)
+        if items:
+            thread["open"] = list(map(self._open, items.values()))
         if any(case.earlier is None for case in cases):
             thread["context"] = "unreadable"
         thread["messages"] = [self._entry(message) for message in sorted(messages, key=lambda one: one.at)]
         return thread
+
+    def _open(self, item: OpenItem) -> dict[str, str]:
+        label = f"t{len(self.tasks) + 1}"
+        self.tasks[label] = item.label
+        return {"id": label, "title": claim_line(item.title), "owed_by": "owner" if item.owner_owes else "other"}
 
     def _entry(self, message: Message) -> dict[str, Any]:
         label = self._judged.get(message)
@@ -72,6 +81,9 @@ class Request:
             "by_owner": message.from_owner,
             "from": "" if message.from_owner else _name(message.sender),
             "to": [name for person in message.to[:MAX_ADDRESSEES] if (name := _name(person))],
+            "addressees": len(message.to) + (message.direct and not message.from_owner)
+            if message.medium == "mail"
+            else "",
             "audience": "direct" if message.direct else "group or copy",
             "subject": claim_line(message.subject),
             "text": _clip(message.text, limit),
@@ -114,7 +126,8 @@ def _context(case: Case) -> list[Message]:
     genuine = [
         one
         for one in case.earlier or ()
-        if one.text.strip() and not (one.bulk or one.from_pulse or (one.claims_owner and not one.from_owner))
+        if (one.text.strip() or own_subject(one))
+        and not (one.bulk or one.from_pulse or (one.claims_owner and not one.from_owner))
     ][-MAX_EARLIER:]
     return genuine[_first_fitting([min(_size(one.text), EARLIER_BYTES) for one in genuine], CONTEXT_BYTES) :]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from canon.prose import prose
 from canon.store import Canon
-from pulse.judge.grammar.words import AUXILIARIES, TASK_VERBS, tokens
+from pulse.english import AUXILIARIES, TASK_VERBS, tokens
 from pulse.tend.note import Note, plain
 
 _CHECKBOX = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from pulse.judge.grammar.words import AUXILIARIES, tokens
+from pulse.english import AUXILIARIES, tokens
 from pulse.tend.knowledge.study import Study
 from pulse.tend.likeness import RELATED_FROM
 from pulse.tend.note import RELATED, Note

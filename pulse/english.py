@@ -1,4 +1,4 @@
-"""The word lists that the grammar leans on."""
+"""English word lists, for what reads the owner's own notes and replies."""
 
 import re
 
@@ -53,10 +53,3 @@ FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS | PRONOUNS | REFLEXIV
 
 def tokens(text: str) -> list[str]:
     return re.findall(r"\w+(?:['-]\w+)*", text.lower())
-
-
-def topic_words(text: str) -> frozenset[str]:
-    """The words that say what a phrase is about, without plural or possessive endings."""
-    words = (word for word in tokens(text) if word not in FUNCTION_WORDS)
-    stems = (re.sub(r"'?s$", "", word) for word in words)
-    return frozenset(stem for stem in stems if len(stem) > 1 and "'" not in stem and stem not in FUNCTION_WORDS)

@@ -1,0 +1,113 @@
+"""What a page does to jobs that are open."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from pulse.judge.contract import Kind, Proposal, Span
+from pulse.judge.embedded import thresholds
+from pulse.judge.embedded.jobs import Job
+from pulse.judge.embedded.labels import Act, Relation, Role
+from pulse.judge.embedded.page import Flag
+from pulse.judge.embedded.scene import SAID, Scene
+from pulse.judge.embedded.titles import corrected
+from pulse.judge.subjects import bare_subject
+from pulse.words import stems, telling_stems
+
+_ENDINGS = [Relation.SETTLES, Relation.ENDS]
+_FAINT = 0.15
+"""Once the relation is known there must be such a span, so the likeliest will do."""
+_OPENING_CHARS = 1000
+
+
+def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
+    """The job is brought up to date too, for the later messages of the batch."""
+    unit, message = scene.unit_of(job), scene.message
+    chances = scene.reading.relations[unit]
+    if not job.has_a_say(message) or chances[Relation.UNRELATED] > 0.5 or not (span := _cited(scene, unit)):
+        return
+
+    def proposal(kind: Kind, chance: float, acts_from: float, title: str = "", due: date | None = None) -> Proposal:
+        confidence = thresholds.confidence(chance, acts_from)
+        return about(job, scene, Proposal(kind=kind, span=span, title=title, due=due, confidence=confidence))
+
+    relation, ending = Relation(int(chances.argmax())), float(chances[_ENDINGS].sum())
+    chance, writer_owes = float(chances[relation]), job.writer_owes(message)
+    due = scene.due(unit, 0, SAID, _FAINT if relation is Relation.MOVES else 0.5) if relation not in _ENDINGS else None
+    job.keys.add(message.key)
+    if job.is_held_up and not message.from_owner and relation in (Relation.SETTLES, Relation.CONTINUES):
+        job.is_held_up = False
+        yield proposal("delivered", 1 - float(chances[Relation.UNRELATED]), thresholds.CHANGE)
+    elif ending >= thresholds.END:
+        job.is_ended = True
+        is_met = chances[Relation.SETTLES] > chances[Relation.ENDS]
+        yield proposal(("delivered" if writer_owes else "received") if is_met else "withdrawn", ending, thresholds.END)
+    elif chance >= thresholds.CHANGE and relation is Relation.ACCEPTS and writer_owes:
+        job.is_proposed = job.is_doubted = False
+        yield proposal(_yes(job, scene), chance, thresholds.CHANGE, job.title, due or job.due)
+    elif chance >= thresholds.CHANGE and relation is Relation.HOLDS_UP and message.from_owner and writer_owes:
+        job.is_held_up = True
+        yield proposal("waiting", chance, thresholds.CHANGE)
+    elif chance >= thresholds.CHANGE and (title := _new_title(scene, job, relation)):
+        yield proposal("corrected" if relation is Relation.CORRECTS else "partial", chance, thresholds.CHANGE, title)
+        job.title = title
+    if due and due != job.due and not job.is_ended and (relation in (Relation.MOVES, Relation.ACCEPTS) or not job.due):
+        job.due = due
+        yield proposal("moved", 1 - float(chances[Relation.UNRELATED]), thresholds.CHANGE, due=due)
+
+
+def about(job: Job, scene: Scene, proposal: Proposal) -> Proposal:
+    """Says which job is meant: by its label, else by the words that raised it, else by words that it shares."""
+    is_citable = job.label is None and scene.message.thread in job.threads
+    title = proposal.title or (job.title if is_citable else _shared_words(scene, job))
+    return proposal.model_copy(update={"task": job.label, "answers": job.span if is_citable else None, "title": title})
+
+
+def endings_unseen(scene: Scene) -> Iterator[Proposal]:
+    """Of an ask that another source has yet to bring, or of a Task that the judge was not shown."""
+    kinds: dict[Act, Kind] = {Act.WITHDRAWAL: "withdrawn", Act.DELIVERY: "delivered"}
+    for unit in scene.own_units:
+        act = Act(int(scene.reading.acts[unit, 0].argmax()))
+        chance = float(scene.reading.acts[unit, 0, act])
+        thing = scene.words(unit, 0, Role.OBJECT, SAID) if act in kinds and chance >= thresholds.END_UNSEEN else None
+        wanted = telling_stems(thing.text) if thing else set()
+        if thing and wanted and not any(wanted & stems(job.title).keys() for job in scene.jobs):
+            confidence = thresholds.confidence(chance, thresholds.END_UNSEEN)
+            yield Proposal(kind=kinds[act], span=scene.span(unit), title=thing.text, confidence=confidence)
+
+
+def _cited(scene: Scene, job_unit: int) -> Span | None:
+    """The sentence that is most about the job. A bare attachment has only its subject."""
+    if units := scene.own_units:
+        return scene.span(max(units, key=lambda unit: scene.reading.links[unit, 0, job_unit]))
+    subject = bare_subject(scene.message).of(scene.message.subject)
+    return Span(message_id=scene.message.id, quote=subject) if subject else None
+
+
+def _yes(job: Job, scene: Scene) -> Kind:
+    if not scene.message.from_owner:
+        return "wait"
+    is_citable = job.label or (not job.is_promised and scene.message.thread in job.threads)
+    return "acceptance" if is_citable else "commitment"
+
+
+def _new_title(scene: Scene, job: Job, relation: Relation) -> str:
+    """Empty unless the message corrects the job or delivers a part, and the reader can tell which words go."""
+    if relation not in (Relation.CORRECTS, Relation.SETTLES_PART):
+        return ""
+    unit, part = scene.unit_of(job), scene.reading.page.job_parts[scene.jobs.index(job)]
+    gone = scene.words(unit, 0, Role.OLD, [Flag.JOB], _FAINT)
+    old = gone.text if gone and gone.part is part else ""
+    new = scene.words(unit, 0, Role.NEW, SAID, _FAINT)
+    if relation is Relation.SETTLES_PART:
+        title = corrected(job.title, old, "") if old else ""
+    elif new:
+        title = corrected(job.title, old, new.text) if old else f"{job.title} ({new.text})"
+    else:
+        return ""
+    return title if title != job.title and len(stems(title)) > 2 else ""
+
+
+def _shared_words(scene: Scene, job: Job) -> str:
+    said = stems(f"{scene.message.subject} {scene.message.text[:_OPENING_CHARS]}").keys() - stems(job.person).keys()
+    return " ".join(word for word in re.findall(r"\w+", job.title) if telling_stems(word) & said)

@@ -1,0 +1,284 @@
+"""Lays out what the reader sees at once: a stretch of a message, its subject, the message before, and open jobs.
+
+Facts that code knows are given as flags on the tokens. Training uses this too, so the two cannot drift apart.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adapters.sources.contract import Owner
+from adapters.sources.items import Message
+from pulse.judge.embedded.encoder import Floats, Passage
+from pulse.judge.embedded.labels import Numbered
+from pulse.judge.names import mentions
+from pulse.judge.sentences import Extent, split_sentences
+from pulse.judge.subjects import bare_subject, is_forward, is_reply
+
+MAX_JOBS = 6
+STRETCH_CHARS = 700
+
+_STRETCH_SENTENCES = 16
+_PREVIOUS_CHARS = 160
+_OPENING_CHARS = 30
+_LONG_CHARS = 1500
+_STEM_CHARS = 5
+_WORD = re.compile(r"\w{3,}|\d+")
+
+
+class Flag(Numbered):
+    """The weights depend on this order."""
+
+    # Of a token.
+    SUBJECT = auto()
+    TEXT = auto()
+    PREVIOUS = auto()
+    JOB = auto()
+    OPENS_SENTENCE = auto()
+    OPENS_LINE = auto()
+    READERS_NAME = auto()
+    WRITERS_NAME = auto()
+    OTHERS_NAME = auto()
+    BESIDE_READER = auto()
+    BESIDE_OTHER = auto()
+    SHARED_WORD = auto()
+    UNSHARED_WORD = auto()
+    # Of the message before.
+    SAME_WRITER = auto()
+    # Of a job.
+    WRITER_OWES = auto()
+    WRITER_IS_OWED = auto()
+    IN_THREAD = auto()
+    JUST_RAISED = auto()
+    PROPOSED = auto()
+    ONLY_JOB = auto()
+    # Of the message.
+    MAIL = auto()
+    BY_OWNER = auto()
+    DIRECT = auto()
+    ONE_READER = auto()
+    FEW_READERS = auto()
+    SEVERAL_READERS = auto()
+    MANY_READERS = auto()
+    COPIES = auto()
+    KNOWN = auto()
+    SAME_DOMAIN = auto()
+    OTHER_DOMAIN = auto()
+    ATTACHMENT = auto()
+    REPLY = auto()
+    FORWARD = auto()
+    OPENS_WITH_READER = auto()
+    OPENS_WITH_OTHER = auto()
+    LONG = auto()
+    CONTINUED = auto()
+
+
+class Zone(Numbered):
+    """Where a token lies, seen from a sentence or a job."""
+
+    INSIDE = auto()
+    JUST_BEFORE = auto()
+    JUST_AFTER = auto()
+    BEFORE = auto()
+    AFTER = auto()
+    SUBJECT = auto()
+    PREVIOUS = auto()
+    OTHER_JOB = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ShownJob:
+    title: str
+    flags: tuple[Flag, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setting:
+    """All that is known of a message when it is read."""
+
+    message: Message
+    owner: Owner
+    known: bool
+    earlier: Sequence[Message] = ()
+    jobs: Sequence[ShownJob] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One passage of a page."""
+
+    kind: Flag
+    passage: Passage
+    first_token: int
+    offset: int = 0
+    """Where it starts in the message's subject or text."""
+
+    def tokens_of(self, extent: Extent) -> list[int]:
+        wanted = Extent(extent.start - self.offset, extent.end - self.offset)
+        return [place for place, one in enumerate(self.passage.tokens, self.first_token) if one.overlaps(wanted)]
+
+    @property
+    def tokens(self) -> slice:
+        return slice(self.first_token, self.first_token + len(self.passage.tokens))
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """Its *units* are the subject, if there is one, then the sentences, then the jobs."""
+
+    parts: list[Part]
+    sentences: list[tuple[Part, Extent]]
+    states: Floats
+    flags: Floats
+    zones: NDArray[np.int64]
+    """For each unit and token."""
+
+    @property
+    def job_parts(self) -> list[Part]:
+        return [part for part in self.parts if part.kind is Flag.JOB]
+
+
+def stretches(text: str) -> list[list[Extent]]:
+    """The sentences, in runs that each fill one page. A text with none has one empty run."""
+    runs: list[list[Extent]] = [[]]
+    for sentence in split_sentences(text):
+        if runs[-1] and (sentence.end - runs[-1][0].start > STRETCH_CHARS or len(runs[-1]) == _STRETCH_SENTENCES):
+            runs.append([])
+        runs[-1].append(sentence)
+    return runs
+
+
+def lay_out(setting: Setting, stretch: Sequence[Extent], encode: Callable[[str], Passage]) -> Page:
+    message, subject = setting.message, bare_subject(setting.message)
+    whole = Extent(stretch[0].start, stretch[-1].end) if stretch else Extent(0, 0)
+    is_continued = bool(message.text[: whole.start].strip())
+    texts = [
+        (Flag.SUBJECT, subject.of(message.subject), subject.start),
+        (Flag.TEXT, whole.of(message.text), whole.start),
+        (Flag.PREVIOUS, _gist(setting.earlier[-1].text) if setting.earlier and not is_continued else "", 0),
+        *((Flag.JOB, job.title, 0) for job in setting.jobs),
+    ]
+    parts: list[Part] = []
+    for kind, text, offset in texts:
+        if text or kind in (Flag.TEXT, Flag.JOB):
+            parts.append(Part(kind, encode(text), parts[-1].tokens.stop if parts else 0, offset))
+    sentences = [(part, subject) for part in parts if part.kind is Flag.SUBJECT]
+    sentences += [(part, one) for part in parts if part.kind is Flag.TEXT for one in stretch or [whole]]
+    flags = np.zeros((parts[-1].tokens.stop, len(Flag)), np.float32)
+    flags[:, [*_of_message(setting), *[Flag.CONTINUED] * is_continued]] = 1
+    _flag_tokens(flags, setting, parts, sentences)
+    states = np.concatenate([part.passage.states for part in parts], dtype=np.float32)
+    return Page(parts, sentences, states, flags, _zones(parts, sentences))
+
+
+def _gist(text: str) -> str:
+    """What a reply most likely answers: the last question and what leads to it, or else the start."""
+    text = text[:_LONG_CHARS]
+    end = text.rfind("?") + 1 if len(text) > _PREVIOUS_CHARS else 0
+    if end > _PREVIOUS_CHARS:
+        return " ".join(text[end - _PREVIOUS_CHARS : end].split()[1:])
+    return " ".join(text[:_PREVIOUS_CHARS].split())
+
+
+def _people(setting: Setting) -> tuple[list[str], list[str], list[str]]:
+    """The names of the readers whose jobs count, of the writer, and of everyone else."""
+    message = setting.message
+    addressees = [person.name for person in message.to[:20]]
+    others = [person.name for person in message.cc[:20]]
+    others += [one.sender.name for one in setting.earlier if not one.from_owner and one.sender != message.sender]
+    if message.from_owner:
+        return addressees, [setting.owner.name], [name for name in others if name not in addressees]
+    return [setting.owner.name], [message.sender.name], addressees + others
+
+
+def _of_message(setting: Setting) -> Iterator[Flag]:
+    message = setting.message
+    readers, _, others = _people(setting)
+    count = len(message.to) + (message.direct and not message.from_owner)
+    domain = message.sender.handle.partition("@")[2] if not message.from_owner else ""
+    is_own_domain = any(address.endswith(f"@{domain}") for address in setting.owner.addresses)
+    opening = message.text[:_OPENING_CHARS]
+    facts = {
+        Flag.MAIL: message.medium == "mail",
+        Flag.BY_OWNER: message.from_owner,
+        Flag.DIRECT: message.direct,
+        Flag.ONE_READER: count == 1,
+        Flag.FEW_READERS: 1 < count <= 3,
+        Flag.SEVERAL_READERS: 3 < count <= 12,
+        Flag.MANY_READERS: count > 12,
+        Flag.COPIES: bool(message.cc),
+        Flag.KNOWN: setting.known and not message.from_owner,
+        Flag.SAME_DOMAIN: bool(domain) and is_own_domain,
+        Flag.OTHER_DOMAIN: bool(domain) and not is_own_domain,
+        Flag.ATTACHMENT: message.has_attachment,
+        Flag.REPLY: is_reply(message),
+        Flag.FORWARD: is_forward(message),
+        Flag.OPENS_WITH_READER: bool(mentions(opening, readers)),
+        Flag.OPENS_WITH_OTHER: bool(mentions(opening, others)),
+        Flag.LONG: len(message.text) > _LONG_CHARS,
+    }
+    return (flag for flag, holds in facts.items() if holds)
+
+
+def _flag_tokens(flags: Floats, setting: Setting, parts: list[Part], sentences: list[tuple[Part, Extent]]) -> None:
+    def mark(part: Part, extent: Extent, flag: Flag) -> None:
+        flags[part.tokens_of(Extent(extent.start + part.offset, extent.end + part.offset)), flag] = 1
+
+    message, jobs = setting.message, iter(setting.jobs)
+    people = dict(zip((Flag.READERS_NAME, Flag.WRITERS_NAME, Flag.OTHERS_NAME), _people(setting), strict=True))
+    said = {stem for part in parts if part.kind in (Flag.SUBJECT, Flag.TEXT) for stem, _ in _stems(part)}
+    owed = {stem for part in parts if part.kind is Flag.JOB for stem, _ in _stems(part)}
+    for part in parts:
+        flags[part.tokens, part.kind] = 1
+        for flag, names in people.items():
+            for name in mentions(part.passage.text, names):
+                mark(part, name, flag)
+        if part.kind is Flag.PREVIOUS:
+            last = setting.earlier[-1]
+            is_same = last.from_owner == message.from_owner and (last.from_owner or last.sender == message.sender)
+            flags[part.tokens, Flag.SAME_WRITER] = is_same
+            continue
+        if part.kind is Flag.JOB:
+            flags[part.tokens, [*next(jobs).flags, *[Flag.ONLY_JOB] * (len(setting.jobs) == 1)]] = 1
+        for stem, word in _stems(part) if owed else ():
+            if stem in said and stem in owed:
+                mark(part, word, Flag.SHARED_WORD)
+            elif part.kind is Flag.JOB:
+                mark(part, word, Flag.UNSHARED_WORD)
+    for part, sentence in sentences:
+        tokens = part.tokens_of(sentence)
+        for name, beside in ((Flag.READERS_NAME, Flag.BESIDE_READER), (Flag.OTHERS_NAME, Flag.BESIDE_OTHER)):
+            flags[tokens, beside] = flags[tokens, name].any()
+        first = tokens[:1]
+        flags[first, Flag.OPENS_SENTENCE] = 1
+        flags[first, Flag.OPENS_LINE] = part.kind is Flag.TEXT and "\n" in message.text[: sentence.start][-2:]
+
+
+def _stems(part: Part) -> Iterator[tuple[str, Extent]]:
+    for word in _WORD.finditer(part.passage.text):
+        yield word[0].casefold().removesuffix("s")[:_STEM_CHARS], Extent(*word.span())
+
+
+def _zones(parts: list[Part], sentences: list[tuple[Part, Extent]]) -> NDArray[np.int64]:
+    jobs = [part for part in parts if part.kind is Flag.JOB]
+    zones = np.zeros((len(sentences) + len(jobs), parts[-1].tokens.stop), np.int64)
+    by_kind = {Flag.SUBJECT: Zone.SUBJECT, Flag.TEXT: Zone.AFTER, Flag.PREVIOUS: Zone.PREVIOUS}
+    for part in parts:
+        zones[:, part.tokens] = by_kind.get(part.kind, Zone.OTHER_JOB)
+    # A sentence with no token of its own, as in an empty text, takes its passage's first.
+    members = [part.tokens_of(sentence) or [part.first_token] for part, sentence in sentences]
+    in_text = [unit for unit, (part, _) in enumerate(sentences) if part.kind is Flag.TEXT]
+    for unit in in_text:
+        zones[unit, sentences[unit][0].first_token : members[unit][0]] = Zone.BEFORE
+        for neighbour, zone in ((unit - 1, Zone.JUST_BEFORE), (unit + 1, Zone.JUST_AFTER)):
+            if neighbour in in_text:
+                zones[unit, members[neighbour]] = zone
+    for unit, tokens in enumerate(members):
+        zones[unit, tokens] = Zone.INSIDE
+    for unit, part in enumerate(jobs, len(members)):
+        zones[unit, part.tokens] = Zone.INSIDE
+    return zones

@@ -1,0 +1,89 @@
+"""One page as the reader read it, with what is needed to put its spans into words and days."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from adapters.sources.items import Message
+from pulse.judge.contract import Span
+from pulse.judge.due import marked_due
+from pulse.judge.embedded.jobs import Job
+from pulse.judge.embedded.labels import Language, Role
+from pulse.judge.embedded.page import Flag, Setting
+from pulse.judge.embedded.reader import Reading, Words
+from pulse.judge.foreign_days import in_english
+from pulse.judge.sentences import Extent
+from pulse.judge.subjects import own_subject
+
+SAID = (Flag.SUBJECT, Flag.TEXT)
+IN_SIGHT = (*SAID, Flag.PREVIOUS)
+
+_PRONOUN = re.compile(
+    r"(?:it|this|that|them|ça|cela|het|dat|dit|es|das|lo|eso|esto)(?: (?:out|up|off|one))?", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    setting: Setting
+    jobs: Sequence[Job]
+    reading: Reading
+    language: Language
+
+    @property
+    def message(self) -> Message:
+        return self.setting.message
+
+    @property
+    def own_units(self) -> list[int]:
+        """The sentences that can be cited as the writer's own."""
+        has_subject = bool(own_subject(self.message, self.setting.earlier))
+        return [
+            unit
+            for unit, (part, extent) in enumerate(self.reading.page.sentences)
+            if extent.end > extent.start and (has_subject or part.kind is Flag.TEXT)
+        ]
+
+    def unit_of(self, job: Job) -> int:
+        return len(self.reading.page.sentences) + self.jobs.index(job)
+
+    def span(self, unit: int) -> Span:
+        part, extent = self.reading.page.sentences[unit]
+        quote = extent.of(self.message.subject if part.kind is Flag.SUBJECT else self.message.text)
+        return Span(message_id=self.message.id, quote=quote)
+
+    def words(
+        self, unit: int, slot: int, role: Role, kinds: Sequence[Flag] = IN_SIGHT, least: float = 0.5
+    ) -> Words | None:
+        is_there = self.reading.presence(unit, slot, role, kinds) >= least
+        return self.reading.span(unit, slot, role, kinds) if is_there else None
+
+    def thing(self, unit: int, slot: int) -> Words | None:
+        """Without the verb, and without the deadline, which may move. "Sort it out" has none."""
+        thing, verb, day = (self.words(unit, slot, role) for role in (Role.OBJECT, Role.VERB, Role.DAY))
+        if not thing:
+            return None
+        start, end = thing.extent
+        if verb and gap(thing, verb) < 0 and verb.extent.start <= start:
+            start = verb.extent.end
+        if day and gap(thing, day) < 0 and start < day.extent.start:
+            end = day.extent.start
+        thing = replace(thing, extent=Extent(start, end))
+        return thing if start < end and not _PRONOUN.fullmatch(thing.text) else None
+
+    def due(self, unit: int, slot: int, kinds: Sequence[Flag] = IN_SIGHT, least: float = 0.5) -> date | None:
+        """Counted from the message that names the day."""
+        if not (words := self.words(unit, slot, Role.DAY, kinds, least)):
+            return None
+        said_at = self.setting.earlier[-1].at if words.part.kind is Flag.PREVIOUS else self.message.at
+        if self.language in (Language.EN, Language.OTHER):
+            return marked_due(words.part.passage.text, words.extent, said_at)
+        english = in_english(words.text, self.language.name.lower())
+        return marked_due(english, Extent(0, len(english)), said_at)
+
+
+def gap(one: Words, other: Words) -> float:
+    """In characters. Negative if they overlap."""
+    between = max(one.extent.start, other.extent.start) - min(one.extent.end, other.extent.end)
+    return between if one.part is other.part else float("inf")

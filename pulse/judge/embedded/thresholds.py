@@ -1,0 +1,31 @@
+"""From which of the reader's chances the judge speaks. They are set on the tuning data, never on the test data."""
+
+import numpy as np
+
+from pulse.judge.gate import SURE, UNSURE
+
+CREATE, ASK = 0.6, 0.45
+"""A message's likeliest job becomes a Task, or a question."""
+FURTHER = 0.5
+"""Another sentence of the same message raises a job of its own."""
+FOLLOW = 0.25
+"""A job is kept in mind, since a yes may yet make it a Task."""
+SAME_JOB = 0.6
+CHANGE = 0.5
+END = 0.5
+END_UNSEEN = 0.8
+"""With no job to read it against, any news of a thing can sound like its end."""
+ALARM = 0.6
+OFFER = 0.6
+FOREIGN = 0.7
+CLEAN_SPAN, CLEAN_VERB = 0.2, 0.35
+"""That both ends of a span are right."""
+TOPIC = 0.25
+"""That the subject says what a job is about."""
+
+
+def confidence(chance: float, acts_from: float = CREATE) -> float:
+    """On the contract's scale, where the gate asks from UNSURE and acts from SURE."""
+    asks_from = min(ASK, acts_from - 0.01)
+    scaled = np.interp(chance, [0, asks_from, acts_from, 1], [0, UNSURE, SURE, 1])
+    return int(scaled * 100 + 1e-6) / 100
