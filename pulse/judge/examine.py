@@ -80,7 +80,7 @@ class Examiner:
         text = message.text if span else message.subject
         others = [*message.to, *message.cc, *(one.sender for one in case.earlier or () if not one.from_owner)]
         names = [person.name for person in others[:CROWD] if person != message.sender]
-        is_named = is_aimed_at(text, span or Extent(0, len(text)), self.owner.name, names)
+        is_named = is_aimed_at(text, span or Extent(0, len(text)), self.owner.name, names, message.sender.name)
         return message.direct and len(message.to) < CROWD if is_named is None else is_named
 
     def _grounded(self, title: str, proposal: Proposal, case: Case, item: OpenItem | None) -> bool:

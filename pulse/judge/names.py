@@ -22,8 +22,13 @@ def mentions(text: str, names: Iterable[str]) -> list[Extent]:
     return found + [Extent(*run.span()) for form in forms if is_unspaced(form) for run in re.finditer(form, text)]
 
 
-def is_aimed_at(text: str, ask: Extent, name: str, others: Sequence[str]) -> bool | None:
+def is_aimed_at(text: str, ask: Extent, name: str, others: Sequence[str], writer: str = "") -> bool | None:
     """Whether an ask is for this person or for one of the others. None if the text names nobody for it."""
+    asked = ask.of(text)
+    if any(
+        asked.startswith(":", one.end) and not _WORD.search(asked, 0, one.start) for one in mentions(asked, [writer])
+    ):
+        return False  # An action item that its writer gives to themselves.
     for sentence in reversed(split_sentences(text[: ask.end])):
         words = sentence.of(text)
         # "The office will close" does not name Will, unless its writer types no capitals at all.

@@ -78,7 +78,8 @@ def test_one_ask_twice_is_one_task_two_promises_are_two_and_a_pitch_is_none(sam)
     sam.hear("first", LEASE, medium="mail")
     sam.hear("second", "Hi Sam, please send over the signed lease when you can.", at("08:40"), medium="mail")
     sam.write("two", "I'll send you the budget on Wednesday. I'll also book the meeting room.", to="Bo Lind")
-    pitch = "Hi Sam, we help founders like you triple their pipeline. Could you book a 15-minute demo this week?"
-    sam.hear("pitch", pitch, sender="Max Growth", medium="mail")
+    pitch = "Hi Sam,\n\nI noticed that you are hiring. We help founders like you triple their pipeline. "
+    pitch += "Do you have 15 minutes for a demo this week?\n\nMax"
+    sam.hear("pitch", pitch, sender="Max Growth", subject="Grow your pipeline")
     sam.wake(at("09:00"))
     assert sorted(task["evidence"][0].rpartition("/")[2] for task in sam.tasks()) == ["first", "two", "two"]

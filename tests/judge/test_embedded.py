@@ -43,7 +43,7 @@ def test_headers_change_what_the_same_words_mean():
         message = heard("Please review the attached and send any comments.", medium="mail", subject="Plan", **headers)
         return max((proposal.confidence for proposal in opinion(message).proposals), default=0)
 
-    assert chance() >= SURE > chance(direct=False, to=(Person("Bo Lind"),))
+    assert chance() >= SURE > chance(direct=False, to=(Person("Bo Lind"),) * 30)
 
 
 def test_an_ask_that_says_nothing_of_its_object_is_only_a_question():

@@ -7,7 +7,7 @@ from datetime import date
 from pulse.judge.contract import Kind, Proposal, Span
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.jobs import Job
-from pulse.judge.embedded.labels import Act, Relation, Role
+from pulse.judge.embedded.labels import Relation, Role
 from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.scene import SAID, Scene
 from pulse.judge.embedded.titles import corrected
@@ -17,6 +17,8 @@ from pulse.words import stems, telling_stems
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
 _FAINT = 0.15
 """Once the relation is known there must be such a span, so the likeliest will do."""
+_PLAIN = 0.7
+_UNRELATED = 0.8
 _OPENING_CHARS = 1000
 
 
@@ -24,7 +26,7 @@ def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
     """The job is brought up to date too, for the later messages of the batch."""
     unit, message = scene.unit_of(job), scene.message
     chances = scene.reading.relations[unit]
-    if not job.has_a_say(message) or chances[Relation.UNRELATED] > 0.5 or not (span := _cited(scene, unit)):
+    if not job.has_a_say(message) or chances[Relation.UNRELATED] > _UNRELATED or not (span := _cited(scene, unit)):
         return
 
     def proposal(kind: Kind, chance: float, acts_from: float, title: str = "", due: date | None = None) -> Proposal:
@@ -33,16 +35,18 @@ def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
 
     relation, ending = Relation(int(chances.argmax())), float(chances[_ENDINGS].sum())
     chance, writer_owes = float(chances[relation]), job.writer_owes(message)
-    due = scene.due(unit, 0, SAID, _FAINT if relation is Relation.MOVES else 0.5) if relation not in _ENDINGS else None
+    due = (
+        scene.due(unit, 0, SAID, _FAINT if relation is Relation.MOVES else _PLAIN) if relation not in _ENDINGS else None
+    )
+    end, ends_from = _ending(scene, job)
     job.keys.add(message.key)
     if job.is_held_up and not message.from_owner and relation in (Relation.SETTLES, Relation.CONTINUES):
         job.is_held_up = False
         yield proposal("delivered", 1 - float(chances[Relation.UNRELATED]), thresholds.CHANGE)
-    elif ending >= thresholds.END:
+    elif ending >= ends_from:
         job.is_ended = True
-        is_met = chances[Relation.SETTLES] > chances[Relation.ENDS]
-        yield proposal(("delivered" if writer_owes else "received") if is_met else "withdrawn", ending, thresholds.END)
-    elif chance >= thresholds.CHANGE and relation is Relation.ACCEPTS and writer_owes:
+        yield proposal(end, ending, ends_from)
+    elif chance >= thresholds.YES and relation is Relation.ACCEPTS and writer_owes:
         job.is_proposed = job.is_doubted = False
         yield proposal(_yes(job, scene), chance, thresholds.CHANGE, job.title, due or job.due)
     elif chance >= thresholds.CHANGE and relation is Relation.HOLDS_UP and message.from_owner and writer_owes:
@@ -51,9 +55,10 @@ def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
     elif chance >= thresholds.CHANGE and (title := _new_title(scene, job, relation)):
         yield proposal("corrected" if relation is Relation.CORRECTS else "partial", chance, thresholds.CHANGE, title)
         job.title = title
-    if due and due != job.due and not job.is_ended and (relation in (Relation.MOVES, Relation.ACCEPTS) or not job.due):
+    related = 1 - float(chances[Relation.UNRELATED])
+    if due and due != job.due and not job.is_ended and related >= thresholds.SAME_JOB:
         job.due = due
-        yield proposal("moved", 1 - float(chances[Relation.UNRELATED]), thresholds.CHANGE, due=due)
+        yield proposal("moved", related, thresholds.CHANGE, due=due)
 
 
 def about(job: Job, scene: Scene, proposal: Proposal) -> Proposal:
@@ -63,17 +68,15 @@ def about(job: Job, scene: Scene, proposal: Proposal) -> Proposal:
     return proposal.model_copy(update={"task": job.label, "answers": job.span if is_citable else None, "title": title})
 
 
-def endings_unseen(scene: Scene) -> Iterator[Proposal]:
-    """Of an ask that another source has yet to bring, or of a Task that the judge was not shown."""
-    kinds: dict[Act, Kind] = {Act.WITHDRAWAL: "withdrawn", Act.DELIVERY: "delivered"}
-    for unit in scene.own_units:
-        act = Act(int(scene.reading.acts[unit, 0].argmax()))
-        chance = float(scene.reading.acts[unit, 0, act])
-        thing = scene.words(unit, 0, Role.OBJECT, SAID) if act in kinds and chance >= thresholds.END_UNSEEN else None
-        wanted = telling_stems(thing.text) if thing else set()
-        if thing and wanted and not any(wanted & stems(job.title).keys() for job in scene.jobs):
-            confidence = thresholds.confidence(chance, thresholds.END_UNSEEN)
-            yield Proposal(kind=kinds[act], span=scene.span(unit), title=thing.text, confidence=confidence)
+def _ending(scene: Scene, job: Job) -> tuple[Kind, float]:
+    """How the job would end, and from what chance it does."""
+    message, chances = scene.message, scene.reading.relations[scene.unit_of(job)]
+    if chances[Relation.ENDS] > chances[Relation.SETTLES]:
+        return "withdrawn", thresholds.END if job.writer_owes(message) else thresholds.TAKEN_BACK
+    if not job.writer_owes(message):
+        return "received", thresholds.RECEIPT
+    is_reply = message.medium == "mail" and message.thread in job.threads and chances[Relation.SETTLES_PART] < _FAINT
+    return "delivered", thresholds.END_BY_REPLY if is_reply else thresholds.END
 
 
 def _cited(scene: Scene, job_unit: int) -> Span | None:

@@ -9,7 +9,9 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.english import phrases
 from pulse.judge.contract import Case, Judge, Kind, Opinion, Proposal, Span
+from pulse.judge.due import find_due
 from pulse.judge.sentences import split_sentences
+from pulse.judge.subjects import bare_subject
 from pulse.words import plain_words
 
 _CONFIDENCE = 0.75
@@ -42,6 +44,10 @@ _YES = phrases(r"""
     ^\W*(?:yes+|yeah+|yep|yup|sure|ok(?:ay)?|of course|absolutely|definitely|sounds good|(?:that )?works(?: for me)?
     | still on|we're on|confirmed|correct|that's right|indeed|see you (?:then|there)|I am|it is)(?:$|[,.!]| \W)
     | ^[👍👌]
+""")
+_OFFER = phrases(r"""
+    \b(?:my|our|the) (?P<what>(?:offer|proposal|quote|invitation)\b.{0,60}?) (?:is )?
+    (?:(?:valid|open|good|stands|holds) (?:until|till|through)|(?:expires|lapses|runs out)(?: on)?) (?P<day>.+)
 """)
 _OPEN_QUESTION = phrases(r"(?:^|, )(?:what|when|where|who|why|how|which)\b| or ")
 _BUT = phrases(r"\b(?:but|instead|though|not|maybe|perhaps|might|depends)\b|n't|\?")
@@ -83,6 +89,8 @@ def _with_facts(case: Case, opinion: Opinion) -> Opinion:
         return opinion
     sentences = _sentences(case.message)
     found = [*list(_news(case.message, sentences))[:_MOST_FACTS], *_replies(case, sentences)]
+    if not any(proposal.kind == "offer" for proposal in opinion.proposals):
+        found += _offers(case.message, sentences)
     return opinion.model_copy(update={"proposals": (*opinion.proposals, *found)}) if found else opinion
 
 
@@ -100,6 +108,15 @@ def _news(message: Message, sentences: Sequence[Sentence]) -> Iterator[Proposal]
         if 0 < len(clause.split()) <= _MOST_WORDS and not _NOT_MEANT.search(sentence.text):
             title = _BARE_VERB.sub(r"\g<0>s", re.sub(r"\b(?:my|our)\b", "their", clause)).replace("don't", "does not")
             yield _proposal("fact", message, sentence, title[:1].upper() + title[1:])
+
+
+def _offers(message: Message, sentences: Sequence[Sentence]) -> list[Proposal]:
+    """A quote that only states how long it holds asks nothing, so the reader passes over it."""
+    for sentence in sentences:
+        if (found := _OFFER.search(sentence.text)) and (due := find_due(f"by {found['day']}", message.at)):
+            title = bare_subject(message).of(message.subject) or found["what"]
+            return [_proposal("offer", message, sentence, title).model_copy(update={"due": due})]
+    return []
 
 
 def _replies(case: Case, sentences: Sequence[Sentence]) -> list[Proposal]:

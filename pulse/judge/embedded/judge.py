@@ -10,25 +10,28 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.contract import Case, Kind, OpenItem, Opinion, Proposal
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.changes import about, changes_to, endings_unseen
+from pulse.judge.embedded.changes import about, changes_to
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.jobs import Job, other_party
 from pulse.judge.embedded.labels import Act, Alarm, Language
-from pulse.judge.embedded.page import MAX_JOBS, Setting, lay_out, stretches
+from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import Raised, raised_on
 from pulse.judge.embedded.reader import Reader, Reading
 from pulse.judge.embedded.scene import Scene
 from pulse.judge.embedded.titles import untitled
+from pulse.judge.embedded.unseen import unseen_ending, unseen_yes
 from pulse.judge.gate import SURE, UNSURE
 from pulse.judge.names import mentions
+from pulse.judge.subjects import bare_subject
 from pulse.life.likeness import is_alike
 from pulse.words import stems, telling_stems
 
 _PASSAGES_KEPT = 64
 _MESSAGES_BACK = 4
 _JOBS_KEPT = 200
+_GREETING_CHARS = 30
 _OPENING_CHARS = 400
-_ONLY_ASKS = SURE - 0.05
+_ONLY_ASKS = 0.65
 # Fixed words, so that nothing private in an alarming message reaches a lock screen.
 _ALARMS = {
     Alarm.BLOCKED: "They cannot go on without you",
@@ -95,12 +98,21 @@ class _Batch:
         proposals = self._changes(scenes)
         for scene, raised in _distinct(scenes):
             proposals += self._raise(case, scene, raised, proposals)
-        proposals = [*_alarms(scenes), *proposals, *endings_unseen(scenes[0])]
-        proposals = [proposal for proposal in proposals if proposal.confidence >= UNSURE]
+        proposals = [one for one in (*_alarms(scenes), *proposals) if one.confidence >= UNSURE]
+        proposals = proposals or self._unseen(case, scenes[0])
         is_foreign = scenes[0].language is Language.OTHER
         if is_foreign:
             proposals = [one.model_copy(update={"confidence": min(one.confidence, _ONLY_ASKS)}) for one in proposals]
         return Opinion(proposals=tuple(proposals), score=max(map(_score, scenes)), unknown_language=is_foreign)
+
+    def _unseen(self, case: Case, scene: Scene) -> list[Proposal]:
+        def suppose(job: ShownJob) -> Reading:
+            setting = replace(scene.setting, jobs=[job])
+            return self.reader.read(lay_out(setting, stretches(case.message.text)[0], self.encode))
+
+        if case.earlier is None and case.message.from_owner:
+            return [*unseen_yes(scene, suppose, other_party(case.message))] or [*unseen_ending(scene, suppose)]
+        return [*unseen_ending(scene, suppose)]
 
     def _jobs_for(self, message: Message, on_record: list[Job]) -> list[Job]:
         """Those of its thread, newest first, and then those with the same person that share most words with it."""
@@ -114,8 +126,13 @@ class _Batch:
         """Of a message that is not to the owner and does not name them, the start is enough."""
         message, language = setting.message, None
         is_for_owner = message.direct or message.from_owner or mentions(message.text, [self.owner.name])
-        for stretch in stretches(message.text)[: None if is_for_owner else 1]:
-            reading = self.reader.read(lay_out(setting, stretch, self.encode))
+        is_greeted = bool(mentions(message.text[:_GREETING_CHARS], [self.owner.name]))
+        is_personal = message.direct and not message.to and (is_greeted or setting.known or message.medium == "chat")
+        for place, stretch in enumerate(stretches(message.text)[: None if is_for_owner else 1]):
+            page = lay_out(setting, stretch, self.encode)
+            if place and is_personal:  # The reader has learned that the depths of a long mail are a newsletter's.
+                page.flags[:, [Flag.CONTINUED, Flag.LONG]] = 0
+            reading = self.reader.read(page)
             language = _language(message, reading) if language is None else language
             yield Scene(setting, jobs, reading, language)
 
@@ -133,22 +150,25 @@ class _Batch:
         return proposals
 
     def _raise(self, case: Case, scene: Scene, raised: Raised, so_far: list[Proposal]) -> list[Proposal]:
-        message, confidence = case.message, thresholds.confidence(raised.chance)
-        if raised.act is Act.YES and (raised.repeats or any(one.kind in ("acceptance", "wait") for one in so_far)):
-            return []
+        message = case.message
+        creates_from = thresholds.CREATE if message.medium == "mail" else thresholds.CREATE_IN_CHAT
+        confidence = thresholds.confidence(raised.chance, creates_from)
         job = raised.repeats
         if job and any(one.span == raised.span and one.kind != "moved" for one in so_far):
             return []
         title = job.title if job else raised.title or untitled(scene.language, other_party(message))
-        if raised.act is Act.YES or not (job or raised.title):
+        if not (job or raised.title):
             confidence = min(confidence, _ONLY_ASKS)
         if job:
             job.keys.add(message.key)
             job.is_doubted &= confidence < SURE
-        elif raised.act is not Act.YES:
+        else:
             self.unrecorded = [*self.unrecorded[-_JOBS_KEPT:], _raised_job(message, raised, title, confidence)]
         if not (kind := _kind(case, raised)):
             return []
+        if kind == "offer":
+            title = bare_subject(message).of(message.subject) or title
+            confidence = thresholds.confidence(raised.chance, thresholds.OFFER)
         proposal = Proposal(kind=kind, span=raised.span, title=title, due=raised.due, confidence=confidence)
         return [about(job, scene, proposal) if job else proposal]
 
@@ -167,8 +187,6 @@ def _kind(case: Case, raised: Raised) -> Kind | None:
     message = case.message
     if raised.act is Act.PROMISE:
         return "commitment" if message.from_owner else "wait" if message.direct else None
-    if raised.act is Act.YES:
-        return "acceptance" if message.from_owner and case.earlier is None else None
     if raised.act is Act.PROPOSAL:
         return "offer" if not message.from_owner and raised.due and raised.chance >= thresholds.OFFER else None
     return None if message.from_owner else "request"

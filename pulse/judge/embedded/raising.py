@@ -13,7 +13,7 @@ from pulse.judge.embedded.reader import Words
 from pulse.judge.embedded.scene import Scene
 from pulse.life.likeness import says_no_more
 
-_ACTS = {Act.ASK: [Act.ASK, Act.QUESTION], Act.PROMISE: [Act.PROMISE], Act.PROPOSAL: [Act.PROPOSAL], Act.YES: [Act.YES]}
+_ACTS = {Act.ASK: [Act.ASK, Act.QUESTION], Act.PROMISE: [Act.PROMISE], Act.PROPOSAL: [Act.PROPOSAL]}
 _HOLDS = {Act.ASK: Holds.ASK, Act.PROMISE: Holds.PROMISE}
 
 
@@ -38,7 +38,7 @@ def raised_on(scene: Scene) -> list[Raised]:
         is_clean = thing is not None and thing.chance >= thresholds.CLEAN_SPAN
         if (unit, slot) in found or (is_further and not is_clean) or any(_is_same(thing, other) for other in things):
             continue
-        owner_owes = scene.message.from_owner == (act in (Act.PROMISE, Act.YES))
+        owner_owes = scene.message.from_owner == (act is Act.PROMISE)
         acts = scene.reading.acts[unit, slot]
         is_question = act is Act.ASK and acts[Act.QUESTION] > acts[Act.ASK]
         things += [thing] if thing else []
@@ -65,8 +65,8 @@ def _candidates(scene: Scene) -> Iterator[tuple[float, Act, int, int]]:
         for rank, (chance, unit, slot) in enumerate(ranked):
             whole = float(scene.reading.holds[_HOLDS[act]]) if act in _HOLDS else chance
             if not rank and (whole + chance) / 2 >= thresholds.FOLLOW:
-                yield (whole + max(chance, min(whole, 2 * chance))) / 2, act, unit, slot
-            elif rank and chance >= thresholds.FURTHER and act is not Act.YES:
+                yield (whole + min(whole, sum(one for one, _, _ in ranked))) / 2, act, unit, slot
+            elif rank and chance >= thresholds.FURTHER:
                 yield min(chance, whole), act, unit, slot
 
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 
 from adapters.sources.items import Message
 from pulse.judge.contract import Span
 from pulse.judge.due import marked_due
+from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.jobs import Job
 from pulse.judge.embedded.labels import Language, Role
 from pulse.judge.embedded.page import Flag, Setting
@@ -19,6 +20,7 @@ from pulse.judge.subjects import own_subject
 SAID = (Flag.SUBJECT, Flag.TEXT)
 IN_SIGHT = (*SAID, Flag.PREVIOUS)
 
+_POSSIBLE = 0.002
 _PRONOUN = re.compile(
     r"(?:it|this|that|them|ça|cela|het|dat|dit|es|das|lo|eso|esto)(?: (?:out|up|off|one))?", re.IGNORECASE
 )
@@ -61,7 +63,8 @@ class Scene:
 
     def thing(self, unit: int, slot: int) -> Words | None:
         """Without the verb, and without the deadline, which may move. "Sort it out" has none."""
-        thing, verb, day = (self.words(unit, slot, role) for role in (Role.OBJECT, Role.VERB, Role.DAY))
+        thing, verb = self.words(unit, slot, Role.OBJECT), self.words(unit, slot, Role.VERB)
+        day = self.words(unit, slot, Role.DAY, least=thresholds.DAY)
         if not thing:
             return None
         start, end = thing.extent
@@ -72,15 +75,22 @@ class Scene:
         thing = replace(thing, extent=Extent(start, end))
         return thing if start < end and not _PRONOUN.fullmatch(thing.text) else None
 
-    def due(self, unit: int, slot: int, kinds: Sequence[Flag] = IN_SIGHT, least: float = 0.5) -> date | None:
+    def due(self, unit: int, slot: int, kinds: Sequence[Flag] = IN_SIGHT, least: float = thresholds.DAY) -> date | None:
         """Counted from the message that names the day."""
         if not (words := self.words(unit, slot, Role.DAY, kinds, least)):
             return None
         said_at = self.setting.earlier[-1].at if words.part.kind is Flag.PREVIOUS else self.message.at
-        if self.language in (Language.EN, Language.OTHER):
-            return marked_due(words.part.passage.text, words.extent, said_at)
-        english = in_english(words.text, self.language.name.lower())
-        return marked_due(english, Extent(0, len(english)), said_at)
+        # A short message can pass for a neighbouring language, whose names of days then do not fit.
+        chances = self.reading.language[: Language.OTHER]
+        likeliest = [Language(int(place)) for place in (-chances).argsort() if chances[place] >= _POSSIBLE]
+        return next(filter(None, (_day(words, language, said_at) for language in likeliest)), None)
+
+
+def _day(words: Words, language: Language, said_at: datetime) -> date | None:
+    if language is Language.EN:
+        return marked_due(words.part.passage.text, words.extent, said_at)
+    english = in_english(words.text, language.name.lower())
+    return marked_due(english, Extent(0, len(english)), said_at)
 
 
 def gap(one: Words, other: Words) -> float:

@@ -4,19 +4,29 @@ import numpy as np
 
 from pulse.judge.gate import SURE, UNSURE
 
-CREATE, ASK = 0.6, 0.45
+CREATE, ASK = 0.6, 0.5
 """A message's likeliest job becomes a Task, or a question."""
-FURTHER = 0.5
+CREATE_IN_CHAT = 0.8
+"""It has seen no real chat, and there a bare phrase can pass for an ask."""
+FURTHER = 0.8
 """Another sentence of the same message raises a job of its own."""
 FOLLOW = 0.25
 """A job is kept in mind, since a yes may yet make it a Task."""
 SAME_JOB = 0.6
 CHANGE = 0.5
 END = 0.5
-END_UNSEEN = 0.8
+END_BY_REPLY = 0.2
+"""A reply by mail from whoever was asked is nearly always the answer."""
+TAKEN_BACK = 0.25
+"""By whoever asked, who will ask again if that was not meant."""
+RECEIPT = 0.8
+"""Thanks for a yes sound much like thanks for the thing."""
+YES = 0.7
+DAY = 0.25
+END_UNSEEN = 0.7
 """With no job to read it against, any news of a thing can sound like its end."""
-ALARM = 0.6
-OFFER = 0.6
+ALARM = 0.7
+OFFER = 0.45
 FOREIGN = 0.7
 CLEAN_SPAN, CLEAN_VERB = 0.2, 0.35
 """That both ends of a span are right."""
