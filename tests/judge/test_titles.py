@@ -26,6 +26,7 @@ def title(language="EN", deed="DO", **pieces):
         ({"language": "NL", "thing": "de zaal", "after": "vastleggen"}, "De zaal vastleggen"),
         ({"language": "DE", "deed": "ANSWER", "subject": "Miete"}, "Ana antworten: Miete"),
         ({"language": "ES", "before": "enviarme", "thing": "el contrato"}, "Enviar el contrato"),
+        ({"deed": "ANSWER", "thing": "the file I sent"}, "Answer Ana about the file they sent"),
         ({"before": "sort out"}, ""),
     ],
 )

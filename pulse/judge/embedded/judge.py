@@ -152,8 +152,10 @@ class _Batch:
     def _raise(self, case: Case, scene: Scene, raised: Raised, so_far: list[Proposal]) -> list[Proposal]:
         message = case.message
         creates_from = thresholds.CREATE if message.medium == "mail" else thresholds.CREATE_IN_CHAT
-        confidence = thresholds.confidence(raised.chance, creates_from)
         job = raised.repeats
+        confidence = thresholds.confidence(
+            raised.chance, thresholds.CREATE_AGAIN if job and job.is_doubted else creates_from
+        )
         if job and any(one.span == raised.span and one.kind != "moved" for one in so_far):
             return []
         title = job.title if job else raised.title or untitled(scene.language, other_party(message))

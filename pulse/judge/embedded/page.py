@@ -251,8 +251,8 @@ def _flag_tokens(flags: Floats, setting: Setting, parts: list[Part], sentences: 
                 mark(part, word, Flag.UNSHARED_WORD)
     for part, sentence in sentences:
         tokens = part.tokens_of(sentence)
-        for name, beside in ((Flag.READERS_NAME, Flag.BESIDE_READER), (Flag.OTHERS_NAME, Flag.BESIDE_OTHER)):
-            flags[tokens, beside] = flags[tokens, name].any()
+        for named, beside in ((Flag.READERS_NAME, Flag.BESIDE_READER), (Flag.OTHERS_NAME, Flag.BESIDE_OTHER)):
+            flags[tokens, beside] = flags[tokens, named].any()
         first = tokens[:1]
         flags[first, Flag.OPENS_SENTENCE] = 1
         flags[first, Flag.OPENS_LINE] = part.kind is Flag.TEXT and "\n" in message.text[: sentence.start][-2:]

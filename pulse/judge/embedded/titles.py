@@ -14,6 +14,8 @@ _ORGANISATION = re.compile(
     r"&|^the |\b(?:ltd|llc|inc|gmbh|bv|nv|sa|srl|team|bank|office|services?|school|club)\b", re.I
 )
 _AND = "(?:and|et|en|und|y|&|\\+)"
+_YOU_AS_SUBJECT = re.compile(r"\b((?:wh\w+|if|how|that)(?: \w+)? )you(?= \w)")
+_I_AS_SUBJECT = re.compile(r"(\w )I(?= (?!am|was)[a-z])")
 _SPANISH_PRONOUN = re.compile(r"(?<=[aei]r)(?:me|te|nos)\b")
 
 _SPEAKING = (Deed.CALL, Deed.ANSWER)
@@ -142,6 +144,8 @@ def _retold(words: str, wording: Wording) -> str:
     name = short_name(wording.person) if wording.owner_owes else ""
     other, owner = (name, f"{name}'s") if name else ("them", "their"), ("you", "your")
     (me, my), (you, your) = (owner, other) if wording.by_owner else (other, owner)
+    # The other person as the subject of a clause is "they", which keeps the verb right.
+    words = (_YOU_AS_SUBJECT if wording.by_owner else _I_AS_SUBJECT).sub(r"\1they", words)
     swaps = {"me": me, "my": my, "you": you, "u": you, "your": your, "ur": your}
     if not wording.by_owner and re.fullmatch(r"\w+ us", words):
         swaps["us"] = me
