@@ -13,7 +13,7 @@ from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.changes import about, changes_to
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.jobs import Job, other_party
-from pulse.judge.embedded.labels import Act, Alarm, Language
+from pulse.judge.embedded.labels import Act, Alarm, Holds, Language
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import Raised, raised_on
 from pulse.judge.embedded.reader import Reader, Reading
@@ -149,13 +149,18 @@ class _Batch:
             proposals += [] if job.is_proposed or (job.is_doubted and has_sibling) else changes
         return proposals
 
+    def _chance_alone(self, scene: Scene, raised: Raised) -> float:
+        """Beside a job that it was unsure of, more of the same sounds like a nudge, so that would feed on itself."""
+        sentences = [extent for part, extent in scene.reading.page.sentences if part.kind is Flag.TEXT]
+        reading = self.reader.read(lay_out(replace(scene.setting, jobs=()), sentences, self.encode))
+        return float(reading.holds[Holds.PROMISE if raised.act is Act.PROMISE else Holds.ASK])
+
     def _raise(self, case: Case, scene: Scene, raised: Raised, so_far: list[Proposal]) -> list[Proposal]:
         message = case.message
         creates_from = thresholds.CREATE if message.medium == "mail" else thresholds.CREATE_IN_CHAT
         job = raised.repeats
-        confidence = thresholds.confidence(
-            raised.chance, thresholds.CREATE_AGAIN if job and job.is_doubted else creates_from
-        )
+        chance = min(raised.chance, self._chance_alone(scene, raised)) if job and job.is_doubted else raised.chance
+        confidence = thresholds.confidence(chance, creates_from)
         if job and any(one.span == raised.span and one.kind != "moved" for one in so_far):
             return []
         title = job.title if job else raised.title or untitled(scene.language, other_party(message))

@@ -8,8 +8,6 @@ CREATE, ASK = 0.6, 0.5
 """A message's likeliest job becomes a Task, or a question."""
 CREATE_IN_CHAT = 0.8
 """It has seen no real chat, and there a bare phrase can pass for an ask."""
-CREATE_AGAIN = 0.95
-"""Beside a job that it was unsure of, more of the same sounds like a nudge."""
 FURTHER = 0.8
 """Another sentence of the same message raises a job of its own."""
 FOLLOW = 0.25
