@@ -13,7 +13,7 @@ from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.changes import about, changes_to
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.jobs import Job, other_party
-from pulse.judge.embedded.labels import Act, Alarm, Holds, Language
+from pulse.judge.embedded.labels import Act, Alarm, Language
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import Raised, raised_on
 from pulse.judge.embedded.reader import Reader, Reading
@@ -153,7 +153,8 @@ class _Batch:
         """Beside a job that it was unsure of, more of the same sounds like a nudge, so that would feed on itself."""
         sentences = [extent for part, extent in scene.reading.page.sentences if part.kind is Flag.TEXT]
         reading = self.reader.read(lay_out(replace(scene.setting, jobs=()), sentences, self.encode))
-        return float(reading.holds[Holds.PROMISE if raised.act is Act.PROMISE else Holds.ASK])
+        alone = raised_on(replace(scene, jobs=(), reading=reading))
+        return max((one.chance for one in alone if one.act is raised.act), default=0)
 
     def _raise(self, case: Case, scene: Scene, raised: Raised, so_far: list[Proposal]) -> list[Proposal]:
         message = case.message

@@ -6,7 +6,7 @@ from pulse.judge.gate import SURE, UNSURE
 
 CREATE, ASK = 0.6, 0.5
 """A message's likeliest job becomes a Task, or a question."""
-CREATE_IN_CHAT = 0.8
+CREATE_IN_CHAT = 0.85
 """It has seen no real chat, and there a bare phrase can pass for an ask."""
 FURTHER = 0.8
 """Another sentence of the same message raises a job of its own."""
