@@ -7,7 +7,7 @@ demo: .venv/run
 	$(BIN)/pulse demo
 
 test: .venv/test
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/lint
 	$(BIN)/ruff check .

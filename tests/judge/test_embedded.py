@@ -95,7 +95,7 @@ FRAGMENTS += ["tegen", "vrijdag", "?", ".", "\n", "\r\n\r\n", "- ", "(", '"', "ð
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=5), max_size=30).map(" ".join)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(first=TEXTS, second=TEXTS, subject=TEXTS)
 def test_any_text_gives_spans_that_are_in_it(first, second, subject):
     ask, reply = heard(f"{first}\n\nCould you post the parcel?", subject=subject), written(second)

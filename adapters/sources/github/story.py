@@ -146,7 +146,8 @@ class _Story:
                 medium="chat",
                 sender=_person(by),
                 text=text,
-                subject=issue.title,
+                # What is said for an event names its thing in full, and a judge would take the title for that.
+                subject="" if self._thing in text else issue.title,
                 to=tuple(map(_person, to or ())) if direct else (),
                 from_owner=self._is_me(by),
                 direct=direct,

@@ -28,6 +28,8 @@ def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
     chances = scene.reading.relations[unit]
     if not job.has_a_say(message) or chances[Relation.UNRELATED] > _UNRELATED or not (span := _cited(scene, unit)):
         return
+    if message.thread not in job.threads and job.differs_from(span.quote) and chances.argmax() in _ENDINGS:
+        return
 
     def proposal(kind: Kind, chance: float, acts_from: float, title: str = "", due: date | None = None) -> Proposal:
         confidence = thresholds.confidence(chance, acts_from)

@@ -1,5 +1,6 @@
 """A *job* is something that one person owes another, as the embedded judge follows it through a batch."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -41,6 +42,11 @@ class Job:
 
     def has_a_say(self, message: Message) -> bool:
         return message.from_owner or not self.person or self.is_with(message)
+
+    def differs_from(self, words: str) -> bool:
+        """Invoice 12 is not invoice 13, however alike they read."""
+        mine, theirs = (set(re.findall(r"\d+", text)) for text in (self.title, words))
+        return bool(mine and theirs) and mine.isdisjoint(theirs)
 
     def writer_owes(self, message: Message) -> bool:
         if message.from_owner:

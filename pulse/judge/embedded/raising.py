@@ -80,6 +80,8 @@ def _repeated(scene: Scene, unit: int, slot: int, owner_owes: bool, title: str) 
     def chance(job: Job) -> float:
         if title and says_no_more(title, job.title, job.person):
             return 1
+        if job.differs_from(title):
+            return 0
         place = scene.unit_of(job)
         return float(
             min(scene.reading.links[unit, slot, place], 1 - scene.reading.relations[place, Relation.UNRELATED])
