@@ -13,7 +13,7 @@ NUMBERED = ("reminder", "task", "question")
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class ConversationMessage:
     key: str
     kind: MessageKind
     at: str
@@ -34,17 +34,17 @@ class Conversation:
             row = {"key": key, "kind": kind, "at": self.db.now, "text": text, "about": about, "seq": self.db.seq}
             return self.db.insert("messages", row, on_conflict="ignore") is not None
 
-    def get(self, key: str) -> Said | None:
+    def get(self, key: str) -> ConversationMessage | None:
         return next(iter(self._where("key = ?", key)), None)
 
-    def pending(self) -> list[Said]:
+    def pending(self) -> list[ConversationMessage]:
         return self._where("settled_seq is null")
 
-    def delivered(self, since: datetime | None = None) -> list[Said]:
+    def delivered(self, since: datetime | None = None) -> list[ConversationMessage]:
         """Oldest first."""
         return self._where("status = 'delivered' and at >= ?", stamp(since) if since else "")
 
-    def last_delivery(self, before: int) -> list[Said]:
+    def last_delivery(self, before: int) -> list[ConversationMessage]:
         """What Pulse last delivered in one go, before a `seq`."""
         latest = self.db.value(
             """select settled_seq from messages where status = 'delivered' and kind != 'owner' and settled_seq < ?
@@ -61,9 +61,9 @@ class Conversation:
         """Bring a pending message up to date."""
         self.db.run("update messages set text = ? where key = ? and settled_seq is null", text, key)
 
-    def _where(self, condition: str, *parameters: object) -> list[Said]:
+    def _where(self, condition: str, *parameters: object) -> list[ConversationMessage]:
         rows = self.db.rows(
             f"select key, kind, at, text, about from messages where {condition} order by +settled_seq, number",
             *parameters,
         )
-        return [Said(**row) for row in rows]
+        return [ConversationMessage(**row) for row in rows]

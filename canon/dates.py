@@ -9,7 +9,7 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
-def read_moment(typed: str) -> date | datetime:
+def parse_written_date(typed: str) -> date | datetime:
     """A date, with its time if it has one. Raises ValueError where another reading is possible."""
     try:
         moment = date.fromisoformat(typed) if len(typed) <= 10 else datetime.fromisoformat(typed)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from canon.errors import BadInputError
-from canon.frontmatter import Entry, inline, read_entries
+from canon.frontmatter import FrontmatterKey, inline, read_entries
 from canon.text import escape, unescape
 
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*+---[ \t]*\r?\n")
@@ -42,7 +42,7 @@ class Document:
         return cls(f"---\n{''.join(lines)}---\n\n# {escape(title)}\n")
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, FrontmatterKey]:
         return read_entries(self.frontmatter, self.text.count("\n", 0, self._yaml_start) + 1)
 
     @property

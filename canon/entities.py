@@ -18,7 +18,7 @@ CACHED = ("stage", "last_contact", "follow_up", "next_action")
 DATED = ("last_contact", "follow_up")
 
 
-def labels(fields: dict[str, Any]) -> list[str]:
+def entity_labels(fields: dict[str, Any]) -> list[str]:
     """A note's type and tags, in lower case."""
     tags = [tag for listed in as_list(fields.get("tags")) for tag in re.split(r"[,\s]+", listed)]
     return [label for name in (*as_list(fields.get("type")), *tags) if (label := name.strip("# ").casefold())]
@@ -29,10 +29,10 @@ def has_type(note_labels: Iterable[str], types: Iterable[str]) -> bool:
 
 
 def is_entity(fields: dict[str, Any], types: Iterable[str] = TYPES) -> bool:
-    return has_type(labels(fields), types)
+    return has_type(entity_labels(fields), types)
 
 
-def names(stem: str, fields: dict[str, Any]) -> list[str]:
+def entity_names(stem: str, fields: dict[str, Any]) -> list[str]:
     aliases = [*as_list(fields.get("aliases")), *as_list(fields.get("alias"))]
     return list(dict.fromkeys(filter(None, map(one_line, (stem, *aliases)))))
 
@@ -60,7 +60,7 @@ def entity_index(stem: str, document: Document) -> tuple[dict[str, Any], dict[st
 
     Which types count is a setting, so every note with a type or tag is kept, and queries choose among them.
     """
-    types = labels(document.fields)
+    types = entity_labels(document.fields)
     if not types:
         return {}, {}
     from canon.note import Note
@@ -68,6 +68,6 @@ def entity_index(stem: str, document: Document) -> tuple[dict[str, Any], dict[st
 
     values = {key: mirror(value) for key, value in current_values(Note(document.text)).items()}
     days = {key: day.isoformat() for key in DATED if (day := first_day(values.pop(key, "")))}
-    known_as = names(stem, document.fields)
+    known_as = entity_names(stem, document.fields)
     links = {"type": types, "name": list(map(name_key, known_as))} | {key: [day] for key, day in days.items()}
     return {"types": types, "names": known_as, **values, **days}, links

@@ -7,7 +7,7 @@ from canon.records import Record, Records
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entry:
+class LedgerEntry:
     key: str
     wake: str
     source: str
@@ -27,14 +27,14 @@ class Ledger:
     def __init__(self, db: Database) -> None:
         self.db = db
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: LedgerEntry) -> None:
         self.db.insert("evidence", {**asdict(entry), "seq": self.db.seq}, on_conflict="ignore")
 
-    def where(self, condition: str, *parameters: object) -> list[Entry]:
-        rows = self.db.rows(f"select {', '.join(Entry.__slots__)} from evidence where {condition}", *parameters)
-        return [Entry(**row) for row in rows]
+    def where(self, condition: str, *parameters: object) -> list[LedgerEntry]:
+        rows = self.db.rows(f"select {', '.join(LedgerEntry.__slots__)} from evidence where {condition}", *parameters)
+        return [LedgerEntry(**row) for row in rows]
 
-    def cited_by(self, record_number: int) -> list[Entry]:
+    def cited_by(self, record_number: int) -> list[LedgerEntry]:
         targets = "select target from links where record = ?1 and relation ="
         return self.where(f"key in ({targets} 'evidence') or ref in ({targets} 'source') order by at", record_number)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from canon.errors import BadInputError
 from canon.text import one_line
 
@@ -60,14 +60,14 @@ def _name(value: object) -> str:
 
 
 def _moment(value: object) -> str:
-    moment = read_moment(_text(value))
+    moment = parse_written_date(_text(value))
     return moment.isoformat(timespec="minutes") if isinstance(moment, datetime) else moment.isoformat()
 
 
-Line = Annotated[str, BeforeValidator(_text)]
-Name = Annotated[str, BeforeValidator(_name)]
-Lines = Annotated[tuple[str, ...], BeforeValidator(as_list)]
-Moment = Annotated[str, BeforeValidator(_moment)]
+_Line = Annotated[str, BeforeValidator(_text)]
+_Name = Annotated[str, BeforeValidator(_name)]
+_Lines = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+_Moment = Annotated[str, BeforeValidator(_moment)]
 """An ISO date, perhaps with a time. A time without an offset is in the owner's zone."""
 
 
@@ -76,21 +76,21 @@ class TaskFields(BaseModel):
 
     status: Annotated[Status, BeforeValidator(read_status)]
     next_actor: Annotated[Actor, BeforeValidator(read_actor)] = "owner"
-    outcome: Line | None = None
-    next_action: Line | None = None
-    due: Moment | None = None
-    remind_at: Moment | None = None
-    person: Name | None = None
-    work_thread: Name | None = None
-    rule: Line | None = None
-    resolution: Line | None = None
+    outcome: _Line | None = None
+    next_action: _Line | None = None
+    due: _Moment | None = None
+    remind_at: _Moment | None = None
+    person: _Name | None = None
+    work_thread: _Name | None = None
+    rule: _Line | None = None
+    resolution: _Line | None = None
     """How evidence closed it: delivered, withdrawn or declined."""
-    evidence: Lines = ()
+    evidence: _Lines = ()
     """Source references, oldest first."""
-    evidence_keys: Lines = ()
+    evidence_keys: _Lines = ()
     """The same messages by their keys, which hold in any home."""
-    refs: Lines = ()
-    active_thread_id: Line | None = None
+    refs: _Lines = ()
+    active_thread_id: _Line | None = None
 
     @property
     def is_open(self) -> bool:
@@ -105,16 +105,16 @@ class WorkThreadFields(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     status: Annotated[Status, BeforeValidator(read_status)] = "todo"
-    purpose: Line | None = None
-    summary: Line | None = None
-    next_move: Line | None = None
-    people: Lines = ()
-    tasks: Lines = ()
-    due: Moment | None = None
-    recheck: Moment | None = None
-    resolution: Line | None = None
-    evidence: Lines = ()
-    evidence_keys: Lines = ()
+    purpose: _Line | None = None
+    summary: _Line | None = None
+    next_move: _Line | None = None
+    people: _Lines = ()
+    tasks: _Lines = ()
+    due: _Moment | None = None
+    recheck: _Moment | None = None
+    resolution: _Line | None = None
+    evidence: _Lines = ()
+    evidence_keys: _Lines = ()
 
 
 def validated(model: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FrontmatterKey:
     """One top-level key. Every scalar is text, so `no` and `09:30` mean what they say."""
 
     value: Any
@@ -31,11 +31,11 @@ def field_name(key: str) -> str:
     return re.sub(r"[ -]", "_", key.strip().lower())
 
 
-def read_entries(source: str, first_line: int) -> dict[str, Entry]:
+def read_entries(source: str, first_line: int) -> dict[str, FrontmatterKey]:
     if len(source) > MAX_CHARS:
         raise BadInputError(f"its frontmatter is longer than {MAX_CHARS:,} characters")
     try:
-        return _Reader(_PASTED_SPACE.sub(r"\1 ", source)).entries()
+        return _FrontmatterReader(_PASTED_SPACE.sub(r"\1 ", source)).entries()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         place = f" near line {mark.line + first_line}" if mark else ""
@@ -58,7 +58,7 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, style if value.isprintable() else '"')
 
 
-class _Reader:
+class _FrontmatterReader:
     """Builds values from parser events, which unlike a loaded tree can be refused before they nest too deep."""
 
     def __init__(self, source: str) -> None:
@@ -67,20 +67,20 @@ class _Reader:
         self.anchors: dict[str, Any] = {}
         self.end = 0
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, FrontmatterKey]:
         root = next((event for event in self.events if isinstance(event, yaml.NodeEvent)), None)
         if root is None:
             return {}
         if not isinstance(root, yaml.MappingStartEvent):
             raise BadInputError("its frontmatter is not made of `key: value` lines")
-        entries: dict[str, Entry] = {}
+        entries: dict[str, FrontmatterKey] = {}
         for key in self._children():
             name = field_name(self._key(key, 1))
             key_end = self.end
             if name in entries:
                 raise BadInputError(f"its frontmatter has the key `{name}` twice")
             value = self._value(next(self.events), 1)
-            entries[name] = Entry(value, key.start_mark.index, key_end, max(self.end, key_end))
+            entries[name] = FrontmatterKey(value, key.start_mark.index, key_end, max(self.end, key_end))
         list(self.events)  # An error after the last key counts too.
         return entries
 

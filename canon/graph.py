@@ -24,7 +24,7 @@ class Edge:
         return f"[[{self.target}#{self.fragment}]]" if self.fragment else f"[[{self.target}]]"
 
 
-class Names:
+class LinkResolver:
     """Which file a link's target means. A whole path wins, then a file under the link's folder, then the shortest."""
 
     def __init__(self, paths: Iterable[str], aliases: Mapping[str, str]) -> None:
@@ -58,7 +58,7 @@ class Graph:
         notes = [path for (path,) in canon.db.rows("select path from records where missing_since is null")]
         self._files = [*notes, *canon.vault.attachments()]
         self._aliases = {alias: path for path, alias in reversed(self._indexed("alias"))}
-        self._names = Names(self._files, self._aliases)
+        self._names = LinkResolver(self._files, self._aliases)
 
     def resolve(self, target: str, source: str) -> str | None:
         """The path of the note or attachment that a link in `source` leads to."""
@@ -94,7 +94,7 @@ class Graph:
     def broken_by(self, moves: Mapping[str, str]) -> list[Edge]:
         """The links that would lead nowhere, or to another file, after these moves, given by old path."""
         aliases = {alias: moves.get(path, path) for alias, path in self._aliases.items()}
-        names = Names((moves.get(path, path) for path in self._files), aliases)
+        names = LinkResolver((moves.get(path, path) for path in self._files), aliases)
         return [
             edge
             for edge in self.edges

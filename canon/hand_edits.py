@@ -8,7 +8,7 @@ from datetime import timedelta
 from canon.dates import stamp
 from canon.document import Document
 from canon.errors import BadInputError
-from canon.kinds import Description, Kind, declared_id, stem
+from canon.kinds import Description, Kind, declared_id, file_stem
 from canon.records import FOUND, OWNER, DuplicateIdError, Record, Records
 from canon.text import printable
 from canon.vault import Listing, Vault
@@ -18,7 +18,7 @@ GRACE = timedelta(days=1)
 
 
 @dataclass
-class Strays:
+class SkippedFiles:
     """Files that are no records, and why."""
 
     copies: dict[str, str] = field(default_factory=dict)
@@ -26,7 +26,7 @@ class Strays:
 
 
 @dataclass(frozen=True, slots=True)
-class _File:
+class _ChangedFile:
     path: str
     content: bytes
     stat: int | None
@@ -39,7 +39,9 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def take_in(records: Records, record: Record | None, path: str, content: bytes, why: str = "edited by hand") -> Record:
+def import_file(
+    records: Records, record: Record | None, path: str, content: bytes, why: str = "edited by hand"
+) -> Record:
     """Make a file's bytes the owner's revision, whether or not they parse."""
     reading: Description | str
     try:
@@ -62,9 +64,9 @@ class Scan:
         self.records = records
         self.db = records.db
         self.vault = vault
-        self.strays = Strays()
+        self.strays = SkippedFiles()
 
-    def run(self) -> Strays:
+    def run(self) -> SkippedFiles:
         listing = self.vault.listing()
         cursor = self.db.run("select path, stat from records where missing_since is null")
         cursor.row_factory = None
@@ -107,13 +109,13 @@ class Scan:
         for file in files:
             if file.here and file.here.id != file.id:
                 self._mark_missing(file.here)
-        loose = _Loose(self.records)
+        loose = _MissingRecords(self.records)
         moved = {file.path: loose.claim(file) for file in files}
         for file in files:
             stayed = file.here if file.here and file.here.number not in loose.claimed else None
             self._take_in_file(file, moved[file.path] or stayed)
 
-    def _changed(self, path: str, stat: int | None) -> _File | None:
+    def _changed(self, path: str, stat: int | None) -> _ChangedFile | None:
         try:
             content = self.vault.read_listed(path)
         except OSError as error:
@@ -128,8 +130,8 @@ class Scan:
         try:
             fields = Document(content.decode(errors="replace")).fields
         except BadInputError:
-            return _File(path, content, stat, here.id if here else stem(path), True, here)
-        return _File(path, content, stat, declared_id(fields) or stem(path), "status" in fields, here)
+            return _ChangedFile(path, content, stat, here.id if here else file_stem(path), True, here)
+        return _ChangedFile(path, content, stat, declared_id(fields) or file_stem(path), "status" in fields, here)
 
     def _set_aside(self, path: str, cause: str) -> None:
         record = self.records.at(printable(path))
@@ -139,7 +141,7 @@ class Scan:
         else:
             self.strays.unreadable[printable(path)] = cause
 
-    def _take_in_file(self, file: _File, record: Record | None) -> None:
+    def _take_in_file(self, file: _ChangedFile, record: Record | None) -> None:
         if record and record.published < record.revision:
             # Publishing merges the two sides. It only needs to know where the file is now.
             self.records.set(record, path=file.path, missing_since=None)
@@ -150,7 +152,7 @@ class Scan:
             return
         why = FOUND if record is None else "edited by hand" if record.path == file.path else "renamed"
         try:
-            self.records.set(take_in(self.records, record, file.path, file.content, why), stat=file.stat)
+            self.records.set(import_file(self.records, record, file.path, file.content, why), stat=file.stat)
         except DuplicateIdError as error:
             self.strays.copies[file.path] = str(error)
 
@@ -175,14 +177,14 @@ class Scan:
                     self.records.set(record, published=record.revision + 1)  # The file stays deleted.
 
 
-class _Loose:
+class _MissingRecords:
     """Records without a file, each of which may be one of the changed files under a new name."""
 
     def __init__(self, records: Records) -> None:
         self.records = records
         self.claimed: set[int] = set()
 
-    def claim(self, file: _File) -> Record | None:
+    def claim(self, file: _ChangedFile) -> Record | None:
         if file.here and file.here.id == file.id:
             candidates = [file.here]
         else:

@@ -52,7 +52,7 @@ class Description:
     """Values by which the record can be looked up, by relation."""
 
 
-def stem(path: str) -> str:
+def file_stem(path: str) -> str:
     return PurePosixPath(path).stem
 
 
@@ -64,9 +64,9 @@ def describe(path: str, text: str, was: Kind | None = None) -> Description:
     """Raises BadInputError, with a clause that names the cause, for a file that does not parse."""
     document = Document(text)
     fields = document.fields
-    record_id = declared_id(fields) or stem(path)
+    record_id = declared_id(fields) or file_stem(path)
     kind = _kind(path, document, was)
-    title = one_line(document.title or "") or stem(path)
+    title = one_line(document.title or "") or file_stem(path)
     kept: dict[str, Any] = {}
     links: dict[str, list[str]] = {}
     if kind is Kind.TASK:
@@ -83,7 +83,7 @@ def describe(path: str, text: str, was: Kind | None = None) -> Description:
     elif kind is Kind.PORTFOLIO:
         links = {"portfolio": [entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(document.body)]}
     elif kind in (Kind.ENTITY, Kind.NOTE):
-        kept, links = entity_index(stem(path), document)
+        kept, links = entity_index(file_stem(path), document)
     elif kind is Kind.NOW and isinstance(markers := fields.get("markers"), dict):
         kept = {"markers": {key: value for key, value in markers.items() if isinstance(value, str)}}
     return Description(record_id, kind, title, document.body, kept, links | _graph_index(document, kind))

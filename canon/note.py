@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from canon.document import Document
-from canon.note_parts import Bullet, Entry, Heading, Item, Section, cites
+from canon.note_parts import Bullet, LabelledItem, LogEntry, NoteHeading, NoteSection, cites
 from canon.prose import literal_spans
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -41,7 +41,7 @@ class Note:
         """What would close a code block that runs to the end."""
         self._find_fenced()
         self.headings = [
-            Heading(number, len(heading[1]), heading[2].strip())
+            NoteHeading(number, len(heading[1]), heading[2].strip())
             for number in range(self.body_start, len(self.lines))
             if (heading := _HEADING.match(self.lines[number])) and number not in self.fenced
         ]
@@ -50,19 +50,19 @@ class Note:
         return self._bom + "".join(self.lines)
 
     @cached_property
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[NoteSection]:
         tops = [heading for heading in self.headings if heading.level <= 2]
         ends = [*(heading.start for heading in tops), len(self.lines)][1:]
         return [
-            Section(top.text.strip("*_:# \t\xa0").casefold() if top.level == 2 else "", top.start, end)
+            NoteSection(top.text.strip("*_:# \t\xa0").casefold() if top.level == 2 else "", top.start, end)
             for top, end in zip(tops, ends, strict=True)
         ]
 
-    def named(self, name: str) -> list[Section]:
+    def named(self, name: str) -> list[NoteSection]:
         return [section for section in self.sections if section.name == name]
 
     @cached_property
-    def log(self) -> Section | None:
+    def log(self) -> NoteSection | None:
         """The main Log: the first after State, else the last."""
         logs, states = self.named("log"), self.named("state")
         return next((log for log in logs if states and log.start > states[0].start), logs[-1] if logs else None)
@@ -82,18 +82,18 @@ class Note:
         return current
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LogEntry]:
         """Those of the main Log, in order."""
         if self.log is None:
             return []
         headings = [one for one in self.headings_between(self.log.start, self.log.end) if one.level == 3]
         bounds = pairwise([*(heading.start for heading in headings), self.log.end])
         return [
-            Entry.of(heading, end, list(self._items(start, end)))
+            LogEntry.of(heading, end, list(self._items(start, end)))
             for heading, (start, end) in zip(headings, bounds, strict=True)
         ]
 
-    def headings_between(self, start: int, end: int) -> list[Heading]:
+    def headings_between(self, start: int, end: int) -> list[NoteHeading]:
         first, last = (bisect_left(self.headings, line, key=lambda one: one.start) for line in (start, end))
         return self.headings[first:last]
 
@@ -140,7 +140,7 @@ class Note:
             if end > len(text) and (fence := _FENCE.match(text, start)):
                 self.open_fence = fence[0]
 
-    def _items(self, start: int, end: int) -> Iterator[Item]:
+    def _items(self, start: int, end: int) -> Iterator[LabelledItem]:
         number = start + 1
         while number < end:
             bullet = None if number in self.fenced else _BULLET.match(self.lines[number])
@@ -149,7 +149,7 @@ class Note:
                 yield self._item(number, after, label)
             number = after
 
-    def _item(self, start: int, after: int, label: re.Match[str]) -> Item:
+    def _item(self, start: int, after: int, label: re.Match[str]) -> LabelledItem:
         """A wrapped bullet goes on in the next lines. What follows its source, or is a list, is the owner's."""
         parts = [label.string[label.end() :].strip()]
         for line in self.lines[start + 1 : after]:
@@ -157,7 +157,7 @@ class Note:
                 break
             parts.append(line.strip())
         text = " ".join(parts).replace("\xa0", " ").strip()
-        return Item(start, start + len(parts), (label[1] or label[2] or label[3]).strip(), text)
+        return LabelledItem(start, start + len(parts), (label[1] or label[2] or label[3]).strip(), text)
 
 
 def _indent(line: str) -> int:

@@ -29,7 +29,7 @@ _FACT_SCORE = re.compile(r"(?:^|[`,])([^`,=]++)= *+(\d{1,2}(?:\.\d+)?)? *+\((\w+
 
 
 @dataclass(frozen=True, slots=True)
-class Heading:
+class NoteHeading:
     start: int
     level: int
     text: str
@@ -40,7 +40,7 @@ class Heading:
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class NoteSection:
     """From a heading of level 1 or 2 to the next."""
 
     name: str
@@ -50,7 +50,7 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class LabelledItem:
     """A bullet of the form `- **label:** text`."""
 
     start: int
@@ -80,7 +80,7 @@ class Bullet:
     score: float | None
 
     @classmethod
-    def of(cls, item: Item) -> Self:
+    def of(cls, item: LabelledItem) -> Self:
         value, *citations = _SRC.split(item.text)
         tail = " ".join(citations)
         rest = without_sources(tail)
@@ -97,18 +97,18 @@ class Bullet:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LogEntry:
     """One entry of the Log."""
 
     start: int
     end: int
     day: date | None
     title: str
-    items: dict[str, Item]
+    items: dict[str, LabelledItem]
     """By key, such as `src` and `facts_touched`."""
 
     @classmethod
-    def of(cls, heading: Heading, end: int, items: list[Item]) -> Self:
+    def of(cls, heading: NoteHeading, end: int, items: list[LabelledItem]) -> Self:
         dated = leading_date(heading.text)
         title = dated.string[dated.end() :].lstrip("]*_ ").lstrip("—–-:| ") if dated else heading.text
         return cls(heading.start, end, day_of(dated), title, {item.key: item for item in reversed(items)})

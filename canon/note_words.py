@@ -4,7 +4,7 @@ import re
 from datetime import date
 from unicodedata import normalize
 
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from canon.text import one_line, unescape
 
 WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*+)[^\[\]\n]*+\]\]")
@@ -43,7 +43,7 @@ def day_of(found: re.Match[str] | None) -> date | None:
         if found and found["year"]:
             day = date(int(found["year"]), int(found["month"]), int(found["day"]))
             return day if 1900 <= day.year < 3000 else None
-        return date.fromisoformat(read_moment(found[0]).isoformat()[:10]) if found else None
+        return date.fromisoformat(parse_written_date(found[0]).isoformat()[:10]) if found else None
     except ValueError:
         return None
 

@@ -1,7 +1,7 @@
 """Brings files up to their committed revisions. It can be cut short anywhere, and run again."""
 
 from canon.errors import BadInputError
-from canon.hand_edits import digest_of, take_in
+from canon.hand_edits import digest_of, import_file
 from canon.records import MERGED, Record, Records
 from canon.vault import Vault
 
@@ -49,7 +49,7 @@ def _remove(records: Records, vault: Vault, record: Record, path: str, found: by
     with records.db.transaction():
         records.set(record, leaving=None)
         if not ours:
-            take_in(records, record, path, found)
+            import_file(records, record, path, found)
     return True
 
 
@@ -70,7 +70,7 @@ def _publish(records: Records, vault: Vault, record: Record, scanned: bool) -> b
     with records.db.transaction():
         records.set(record, published=record.revision, digest=digest_of(wanted), stat=None, missing_since=None)
         if records.db.value(_LAST_PATH, record.number) != record.path:  # The owner moved it while it waited.
-            take_in(records, record, record.path, wanted, "renamed")
+            import_file(records, record, record.path, wanted, "renamed")
     return True
 
 
@@ -80,7 +80,7 @@ def _merge(records: Records, record: Record, found: bytes) -> bool:
 
     base, ours = records.text(record, record.published), records.text(record)
     with records.db.transaction():
-        record = take_in(records, record, record.path, found)
+        record = import_file(records, record, record.path, found)
         owners = records.text(record)
         merged, overlapped = merge(base, ours, owners)
         try:

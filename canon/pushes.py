@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from canon.conversation import Said
+from canon.conversation import ConversationMessage
 from canon.database import Database
 from canon.dates import stamp
 
-Status = Literal["sending", "taken", "unsure", "skipped"]
+PushStatus = Literal["sending", "taken", "unsure", "skipped"]
 """`sending` is written before the attempt, so it outlasts a crash. `unsure` may have arrived, and is not repeated."""
 
 _COUNTED = -1
@@ -25,9 +25,9 @@ class Pushes:
     db: Database
     channel: str
 
-    def waiting(self, after: int) -> list[Said]:
+    def waiting(self, after: int) -> list[ConversationMessage]:
         query = f"select key, kind, at, text, about {_WAITING} order by settled_seq, number"
-        return [Said(**row) for row in self.db.rows(query, self.channel, after)]
+        return [ConversationMessage(**row) for row in self.db.rows(query, self.channel, after)]
 
     def cleared_through(self, after: int) -> int:
         """The latest `seq` up to which nothing waits."""
@@ -41,7 +41,7 @@ class Pushes:
             for key, position in positions.items():
                 self._put(key, push, position, "sending", now)
 
-    def finish(self, push: str, status: Status, name: str | None = None) -> None:
+    def finish(self, push: str, status: PushStatus, name: str | None = None) -> None:
         """`name` is what the channel calls the push from now on."""
         query = "update pushes set status = ?, push = ? where channel = ? and push = ?"
         with self.db.transaction():
@@ -83,7 +83,7 @@ class Pushes:
         with self.db.transaction():
             self.db.run("delete from pushes where channel = ?", self.channel)
 
-    def _put(self, key: str, push: str, position: int, status: Status, now: datetime) -> None:
+    def _put(self, key: str, push: str, position: int, status: PushStatus, now: datetime) -> None:
         row = {"channel": self.channel, "key": key, "push": push, "position": position, "status": status}
         self.db.insert("pushes", {**row, "at": stamp(now)}, on_conflict="replace")
 

@@ -8,7 +8,7 @@ from typing import Any
 from canon.database import Database
 from canon.errors import BadInputError
 from canon.fields import TERMINAL
-from canon.kinds import Description, Kind, describe, stem
+from canon.kinds import Description, Kind, describe, file_stem
 
 OWNER = "owner"
 """The author of hand edits, and of commands that the owner runs."""
@@ -123,7 +123,7 @@ class Records:
         """Add a revision. `reading` is its description, or the problem that keeps it from having one."""
         created = record is None or (record.missing_since is not None and record.path == path)
         if record is None:
-            blank = {"id": stem(path), "kind": Kind.NOTE, "path": path, "revision": 0, "title": stem(path)}
+            blank = {"id": file_stem(path), "kind": Kind.NOTE, "path": path, "revision": 0, "title": file_stem(path)}
             record = self.numbered(self.db.insert("records", {**blank, "fields": "{}"}) or 0)
         problem = reading if isinstance(reading, str) else None
         self.set(record, path=path, revision=record.revision + 1, problem=problem)
@@ -140,7 +140,7 @@ class Records:
 
     def remove(self, record: Record, *, author: str, why: str) -> Record:
         """Add an empty revision, which takes the record out of every index. The earlier ones stay."""
-        name = stem(record.path)
+        name = file_stem(record.path)
         record = self.append(record, record.path, "", Description(name, Kind.NOTE, name, ""), author=author, why=why)
         self.db.run(
             "update revisions set removed = 1 where record = ? and revision = ?", record.number, record.revision
@@ -182,7 +182,7 @@ class Records:
         closed = None if is_open or was is None else self.db.now if was["open"] else was["closed"]
         self.db.insert(
             "tasks",
-            {"record": record.number, "id": task.id, "stem": stem(path), "open": is_open}
+            {"record": record.number, "id": task.id, "stem": file_stem(path), "open": is_open}
             | {"born": born, "closed": closed, "next_actor": task.fields.get("next_actor", "owner")}
             | {name: task.fields.get(name) for name in ("status", "due", "remind_at", "person")},
             on_conflict="replace",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from canon.claims import Claim, claims_in
+from canon.claims import Passage, passages_in
 from canon.database import Database
 from canon.errors import BadInputError
 from canon.kinds import Kind
@@ -57,7 +57,7 @@ def search(db: Database, text: str, limit: int = 20, weight: Weight = lambda _: 
         ranked = [
             (matched * weight(claim.score), _hit(record, claim))
             for record in map(Record.of, rows)
-            for matched, claim in _best(scratch, record, claims_in(record, Records(db).text(record)), words, weight)
+            for matched, claim in _best(scratch, record, passages_in(record, Records(db).text(record)), words, weight)
         ]
     return [hit for _, hit in sorted(ranked, key=lambda pair: -pair[0])[:limit]]
 
@@ -71,10 +71,10 @@ def _quoted(word: str) -> str:
 
 
 def _best(
-    scratch: sqlite3.Connection, record: Record, claims: list[Claim], words: list[str], weight: Weight
-) -> Iterator[tuple[int, Claim]]:
+    scratch: sqlite3.Connection, record: Record, claims: list[Passage], words: list[str], weight: Weight
+) -> Iterator[tuple[int, Passage]]:
     """The claims of one record that hold most of the words which its title lacks."""
-    claims = claims or [Claim(record.title, 1)]
+    claims = claims or [Passage(record.title, 1)]
     texts = [record.title, *(f"{claim.text} {claim.also}" for claim in claims)]
     scratch.execute("delete from parts")
     scratch.executemany("insert into parts (rowid, text) values (?, ?)", enumerate(texts, -1))
@@ -93,7 +93,7 @@ def _best(
     return ((in_title + most, claim) for claim in best)
 
 
-def _hit(record: Record, claim: Claim) -> Hit:
+def _hit(record: Record, claim: Passage) -> Hit:
     source = " + ".join(claim.sources) or None
     text = WIKILINK.sub(lambda link: link[0][2:-2].rpartition("|")[2], claim.text)
     return Hit(record.id, record.path, record.kind, record.title, text, claim.line, source, claim.day, claim.score)

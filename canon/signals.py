@@ -27,7 +27,7 @@ class Signal:
 
 
 @dataclass(frozen=True, slots=True)
-class Disposal:
+class SignalResult:
     """What came of a signal. It is accepted with a result, accepted with a reason and no change, or rejected."""
 
     status: Literal["accepted", "rejected"]
@@ -74,7 +74,7 @@ class Signals:
         )
         return revision, [_signal(row) for row in rows]
 
-    def acknowledge(self, signal_id: str, queue_revision: int, disposal: Disposal) -> None:
+    def acknowledge(self, signal_id: str, queue_revision: int, disposal: SignalResult) -> None:
         """Settle a signal that was pending at that revision. Repeating it is harmless."""
         result = "{}@{}".format(*disposal.result) if disposal.result else None
         with self.db.transaction():

@@ -6,7 +6,7 @@ from typing import Any
 
 from canon.database import Database
 from canon.errors import BadInputError
-from canon.hand_edits import take_in
+from canon.hand_edits import import_file
 from canon.kinds import Kind
 from canon.records import MERGED, Record
 from canon.store import Canon
@@ -86,7 +86,7 @@ def _restore_revision(canon: Canon, record: Record | None, row: dict[str, Any]) 
     if record and row.get("removed"):
         record = canon.records.remove(record, author=row["author"], why=row["why"])
     else:
-        record = take_in(canon.records, record, row["path"], row["text"].encode(), row["why"])
+        record = import_file(canon.records, record, row["path"], row["text"].encode(), row["why"])
     canon.db.run(
         "update revisions set revision = ?, seq = ?, author = ? where record = ? and revision = ?",
         *(row["revision"], row["seq"], row["author"], record.number, record.revision),

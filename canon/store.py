@@ -11,7 +11,7 @@ from canon.dates import stamp
 from canon.document import Document
 from canon.errors import BadInputError, ConflictError, NotFoundError, StorageError
 from canon.evidence import Ledger
-from canon.hand_edits import GRACE, Scan, Strays, digest_of
+from canon.hand_edits import GRACE, Scan, SkippedFiles, digest_of
 from canon.kinds import Kind, as_task_at
 from canon.publishing import publish
 from canon.receipts import Receipts
@@ -49,7 +49,7 @@ class Canon:
         """A copy for a dry run. Nothing done to it reaches a disk."""
         return Canon(self.db.copy(clock or self.db.clock), ScratchVault(self.vault))
 
-    def sync(self) -> Strays:
+    def sync(self) -> SkippedFiles:
         """Finish what a crash cut short, then take in hand edits. In that order, a crash never passes for an edit."""
         with self.db.lock():
             publish(self.records, self.vault, scanned=False)
@@ -64,7 +64,7 @@ class Canon:
             if unsure or self.records.unpublished():
                 self.sync()
 
-    def scan(self) -> Strays:
+    def scan(self) -> SkippedFiles:
         """Take in hand edits, and write no record's file."""
         with self.db.lock():
             return Scan(self.records, self.vault).run()

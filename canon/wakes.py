@@ -9,30 +9,32 @@ from canon.kinds import NOW, PORTFOLIO
 from canon.records import MERGED
 
 
-def keep(db: Database, wake_id: str, frozen_seq: int, recording: str) -> None:
-    db.insert("wakes", {"id": wake_id, "at": db.now, "seq": frozen_seq, "recording": zlib.compress(recording.encode())})
+def keep_recording(db: Database, wake_id: str, frozen_seq: int, read_recording: str) -> None:
+    db.insert(
+        "wakes", {"id": wake_id, "at": db.now, "seq": frozen_seq, "recording": zlib.compress(read_recording.encode())}
+    )
 
 
-def recording(db: Database, wake_id: str) -> str | None:
+def read_recording(db: Database, wake_id: str) -> str | None:
     """The id may be `last`."""
     if wake_id == "last":
-        return next(iter(latest(db, 1)), None)
+        return next(iter(latest_recordings(db, 1)), None)
     packed = db.value("select recording from wakes where id = ?", wake_id)
     return zlib.decompress(packed).decode() if packed else None
 
 
-def latest(db: Database, limit: int) -> list[str]:
+def latest_recordings(db: Database, limit: int) -> list[str]:
     """Recordings, newest first."""
     rows = db.rows("select recording from wakes order by number desc limit ?", limit)
     return [zlib.decompress(packed).decode() for (packed,) in rows]
 
 
-def last_at(db: Database) -> datetime | None:
+def last_wake_at(db: Database) -> datetime | None:
     at = db.value("select at from wakes order by number desc")
     return datetime.fromisoformat(at) if at else None
 
 
-def prune(db: Database, before: datetime) -> None:
+def prune_recordings(db: Database, before: datetime) -> None:
     """Tasks and notes keep their whole history. NOW.md and the Portfolio, which wakes rewrite, do not."""
     was_oldest = _oldest_seq(db)
     if not db.run("delete from wakes where at < ?", stamp(before)).rowcount:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from scratch_home import MONDAY, Scratch, print_head, print_row, scratch_home, task_id
 
 from canon.records import OWNER
-from canon.signals import Disposal
+from canon.signals import SignalResult
 from canon.store import Canon
 from pulse.home import Home
 
@@ -55,7 +55,7 @@ def add(canon: Canon, n: int) -> None:
 
 def acknowledge(canon: Canon, n: int) -> None:
     signal_id, revision = _pending(canon, n)
-    canon.signals.acknowledge(signal_id, revision, Disposal("accepted", "integrated", ("MIND.md", 1)))
+    canon.signals.acknowledge(signal_id, revision, SignalResult("accepted", "integrated", ("MIND.md", 1)))
 
 
 def _pending(canon: Canon, n: int) -> tuple[str, int]:

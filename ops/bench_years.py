@@ -17,8 +17,8 @@ from unittest import mock
 from scratch_home import INTERVAL, Scratch, print_head, print_row, scratch_home, settle
 
 from canon.database import Database
-from canon.evidence import Entry
-from canon.signals import Disposal
+from canon.evidence import LedgerEntry
+from canon.signals import SignalResult
 from pulse.home import Home
 from pulse.wake.budget import Budget
 from pulse.wake.resident import wake_up
@@ -107,12 +107,12 @@ def _give_a_past(scratch: Scratch, size: int) -> None:
     with Home(scratch.home, lambda: scratch.now).open() as canon, canon.transaction():
         for key in map(str, range(size)):
             names = dict.fromkeys(("key", "wake", "ref", "echo", "thread", "person", "reason"), key)
-            canon.evidence.add(Entry(**names, source="mail", from_owner=False, at=canon.db.now, verdict="silent"))
+            canon.evidence.add(LedgerEntry(**names, source="mail", from_owner=False, at=canon.db.now, verdict="silent"))
             canon.conversation.add(key, "task", "A notice", key)
             canon.conversation.settle(key, "delivered")
             canon.state.put("question", key, key)
             canon.state.put("question", key, None)
-            canon.signals.acknowledge(canon.signals.add("change", key), canon.db.seq, Disposal("accepted", key))
+            canon.signals.acknowledge(canon.signals.add("change", key), canon.db.seq, SignalResult("accepted", key))
     scratch.pulse("channel", "remove", "desk")  # Added anew, it has no backlog.
     wake(scratch, timedelta(days=200))
     scratch.add_channel()

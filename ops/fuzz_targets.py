@@ -27,7 +27,7 @@ from canon.kinds import PORTFOLIO, describe
 from canon.note import Note
 from canon.wikilinks import anchors_in, retarget
 from pulse.errors import UsageError
-from pulse.journal.tagging import Group, segment
+from pulse.journal.tagging import EntryGroup, segment
 from pulse.judge.due import find_due, marked_due, parse_day
 from pulse.judge.sentences import Extent
 from pulse.privacy import claim_line
@@ -117,7 +117,7 @@ TARGETS = {
         MARKDOWN + "¦- [ ] ¦- [x] ¦@{¦}¦%% kanban:settings\n",
     ),
     "journal": Target(
-        lambda text: segment(text, "Journal", lambda found: [Group((n,), False) for n in range(len(found))]),
+        lambda text: segment(text, "Journal", lambda found: [EntryGroup((n,), False) for n in range(len(found))]),
         "# Day\n## Journal\n09:00 Rode to work.\n\n<!-- [t_abc123] -->\n- Lunch\n  - soup\n<!-- [/t_abc123] -->\n",
         MARKDOWN + "¦09:00 ¦<!-- [t_abc123] -->\n¦<!-- [/t_abc123] -->\n¦<!-- [multi] -->\n¦## Journal\n",
         (UsageError,),

@@ -22,7 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="pulse-release-") as scratch:
         home = run_demo(Path(scratch)).home
         with home.open() as canon:
-            accounts = [Recording.model_validate_json(text).account for text in wakes.latest(canon.db, 100)]
+            accounts = [Recording.model_validate_json(text).account for text in wakes.latest_recordings(canon.db, 100)]
             wake_id = next(account.id for account in accounts if account.id and account.created)
             (target / "recording.json").write_text(recorded_wake(canon, wake_id).model_dump_json(exclude_defaults=True))
             back_up(home, canon, target / "backup.zip")

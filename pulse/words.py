@@ -19,17 +19,17 @@ def plain_words(text: str) -> list[str]:
     return [word for word in slug(re.sub(r"['’]s\b", "", text), 100_000).split("-") if word and word not in _FILLER]
 
 
-def root(word: str) -> str:
+def stem(word: str) -> str:
     """Rough, but the same for "invoices", "invoiced" and "invoice"."""
     cut = re.sub(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$", "", word) if len(word) > 3 else word
     return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", cut)
 
 
-def roots(text: str) -> set[str]:
-    return {root(word) for word in plain_words(text)}
+def stems(text: str) -> set[str]:
+    return {stem(word) for word in plain_words(text)}
 
 
-def share(some: set[str], others: set[str]) -> float:
+def overlap_ratio(some: set[str], others: set[str]) -> float:
     """How much of the smaller set is in the larger."""
     return len(some & others) / min(len(some), len(others)) if some and others else 0
 
@@ -58,7 +58,7 @@ def words(text: str) -> set[str]:
     return fragments(set(_WORD.findall(fold(re.sub(r"['’]s\b", "", text)))))
 
 
-def stems(text: str) -> dict[str, bool]:
+def word_keys(text: str) -> dict[str, bool]:
     """The beginnings of a text's words, which stand for their other forms, and whether each is *telling*.
 
     Small words are mostly grammar, in every language. A Han character is a word, and other scripts without spaces are
@@ -68,13 +68,13 @@ def stems(text: str) -> dict[str, bool]:
     for word in _WORD.findall(re.sub(r"['’]s\b", "", text)):
         is_telling = len(word) > 3 or not word.isalpha() or (word.isupper() and len(word) > 1) or is_unspaced(word)
         for piece in sorted(fragments({fold(word)})):
-            stem = piece.removesuffix("s")[:_STEM_CHARS] if piece.isalpha() and len(piece) > 3 else piece
-            found[stem] = found.get(stem, False) or is_telling
+            key = piece.removesuffix("s")[:_STEM_CHARS] if piece.isalpha() and len(piece) > 3 else piece
+            found[key] = found.get(key, False) or is_telling
     return found
 
 
-def telling_stems(text: str) -> set[str]:
-    return {stem for stem, is_telling in stems(text).items() if is_telling}
+def telling_keys(text: str) -> set[str]:
+    return {key for key, is_telling in word_keys(text).items() if is_telling}
 
 
 def same_name(one: str | None, other: str | None) -> bool:

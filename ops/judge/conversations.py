@@ -6,11 +6,18 @@ from typing import Literal
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.judge.embedded.labels import Alarm, Deed, Language, Role
+from pulse.judge.embedded.labels import Alarm, Language, SpanRole, StockVerb
 from pulse.judge.sentences import Extent
 
 RAISING = "RQXCP"
-ROLES = {"v": Role.VERB, "o": Role.OBJECT, "t": Role.TOPIC, "d": Role.DAY, "x": Role.OLD, "n": Role.NEW}
+ROLES = {
+    "v": SpanRole.VERB,
+    "o": SpanRole.OBJECT,
+    "t": SpanRole.TOPIC,
+    "d": SpanRole.DAY,
+    "x": SpanRole.OLD,
+    "n": SpanRole.NEW,
+}
 
 _TAG = re.compile(r"(?:(?P<letter>[A-Z])(?P<job>\d)(?P<doubt>\?)?(?: (?P<deed>\w+))?|L|E:(?P<alarm>\w+))")
 
@@ -30,7 +37,7 @@ class Tag:
     job: int
     place: Place
     is_doubted: bool = False
-    deed: Deed | None = None
+    deed: StockVerb | None = None
     alarm: Alarm = Alarm.NONE
 
     @classmethod
@@ -39,7 +46,9 @@ class Tag:
             raise ValueError(f"{text} is no tag")
         if not found["letter"]:
             return cls("!", 0, place, alarm=Alarm[(found["alarm"] or "blocked").upper()])
-        deed = Deed.ANSWER if found["letter"] == "Q" else Deed[found["deed"].upper()] if found["deed"] else None
+        deed = (
+            StockVerb.ANSWER if found["letter"] == "Q" else StockVerb[found["deed"].upper()] if found["deed"] else None
+        )
         return cls(found["letter"], int(found["job"]), place, bool(found["doubt"]), deed)
 
 
@@ -47,7 +56,7 @@ class Tag:
 class Mark:
     """A span of a job."""
 
-    role: Role
+    role: SpanRole
     job: int
     place: Place
 

@@ -9,8 +9,8 @@ import numpy as np
 from ops.judge.lessons import Lesson
 from ops.judge.targets import Example, example_of
 from pulse.judge.embedded.encoder import Passage
-from pulse.judge.embedded.labels import Holds, Language, Relation, Role
-from pulse.judge.embedded.reader import Reader, Reading
+from pulse.judge.embedded.labels import Holds, Language, Relation, SpanRole
+from pulse.judge.embedded.reader import PageReading, Reader
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
 
@@ -32,7 +32,7 @@ def print_figures(lessons: Sequence[Lesson], encode: Callable[[str], Passage], f
             print(f"  {head:10} {group:8} {sure.sum():5} precision {precision:.2f} recall {recall:.2f}", flush=True)
 
 
-def _answers(reading: Reading, example: Example) -> Iterator[tuple[str, float, float]]:
+def _answers(reading: PageReading, example: Example) -> Iterator[tuple[str, float, float]]:
     right = example.arrays
     for kind in Holds:
         if right["holds"][kind] >= 0:
@@ -47,7 +47,7 @@ def _answers(reading: Reading, example: Example) -> Iterator[tuple[str, float, f
     if right["alarms"][0] >= 0:
         yield "alarm", 1 - reading.alarms[: len(example.page.sentences), 0].min(), right["alarms"].max() > 0
     for unit, slot in np.argwhere(right["roles"][:, :, 0, 0] >= 0):
-        for role in (Role.VERB, Role.OBJECT, Role.DAY):
+        for role in (SpanRole.VERB, SpanRole.OBJECT, SpanRole.DAY):
             chances, (start, end) = reading.roles[unit, slot, :, role], right["roles"][unit, slot, role]
             first = int(chances[:, 0].argmax())
             last = first + int(chances[first:, 1].argmax()) if first else 0

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from adapters.sources.items import Message
 from ops.judge.conversations import RAISING, Conversation, Mark, Place, Tag, Turn
 from ops.judge.real import as_received
-from pulse.judge.embedded.jobs import Job, other_party
-from pulse.judge.embedded.labels import Act, Alarm, Deed, Language, Relation, Role
+from pulse.judge.embedded.jobs import OwedJob, other_party
+from pulse.judge.embedded.labels import Act, Alarm, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.page import MAX_JOBS, Setting, stretches
 from pulse.judge.embedded.titles import Wording, corrected, word_title
 from pulse.judge.sentences import Extent, split_sentences
 from pulse.judge.subjects import bare_subject
-from pulse.words import telling_stems
+from pulse.words import telling_keys
 
 _ACTS = {"R": Act.ASK, "Q": Act.QUESTION, "X": Act.ASK_OF_OTHER, "C": Act.PROMISE, "P": Act.PROPOSAL, "A": Act.YES}
 _RELATIONS = {
@@ -35,12 +35,12 @@ _PLAIN_ACTS = {"R": {Act.ASK, Act.QUESTION}, "S": {Act.NONE, Act.ASK, Act.QUESTI
 _PLAIN_TITLE_WORDS = 14
 _LONG_CHARS = 2500
 _WORD = re.compile(r"\w+")
-_GRAMMAR = telling_stems("about that this with your from have what will they them pour avec dans voor naar eine para")
+_GRAMMAR = telling_keys("about that this with your from have what will they them pour avec dans voor naar eine para")
 
 
 @dataclass(frozen=True)
 class Span:
-    role: Role
+    role: SpanRole
     words: str
     place: Place | None
     """None if it is of another message. Its words are then looked for on the page."""
@@ -54,7 +54,7 @@ class Said:
     acts: set[Act]
     """Any of them is right."""
     is_doubted: bool = False
-    deed: Deed | None = None
+    deed: StockVerb | None = None
     spans: list[Span] | None = None
     """None if they were not labelled."""
     about: int | None = None
@@ -87,7 +87,7 @@ class Lesson:
 
 
 def lessons_of(conversation: Conversation, chance: random.Random) -> Iterator[Lesson]:
-    jobs: dict[int, Job] = {}
+    jobs: dict[int, OwedJob] = {}
     raised: dict[int, Tag] = {}
     for number, turn in enumerate(conversation.turns):
         so_far = conversation.turns[: number + 1]
@@ -97,7 +97,11 @@ def lessons_of(conversation: Conversation, chance: random.Random) -> Iterator[Le
 
 
 def _lessons(
-    conversation: Conversation, turns: list[Turn], jobs: dict[int, Job], raised: dict[int, Tag], chance: random.Random
+    conversation: Conversation,
+    turns: list[Turn],
+    jobs: dict[int, OwedJob],
+    raised: dict[int, Tag],
+    chance: random.Random,
 ) -> Iterator[Lesson]:
     turn, message, owner = turns[-1], turns[-1].message, conversation.owner
     earlier = [one.message for one in turns[:-1] if one.message.thread == message.thread]
@@ -162,19 +166,19 @@ def _said(
     if act is Act.NONE or not first:
         return Said(tag.place, {act}, about=about, alarm=tag.alarm)
     spans = _spans(turns, tag.job, shift, own_first=tag is not first)
-    has_spans = any(span.role is Role.OBJECT for span in spans)
+    has_spans = any(span.role is SpanRole.OBJECT for span in spans)
     return Said(tag.place, {act}, tag.is_doubted or first.is_doubted, first.deed, spans if has_spans else None, about)
 
 
-def _ending(turn: Turn, tag: Tag, job: Job | None, shown: list[int]) -> Said:
+def _ending(turn: Turn, tag: Tag, job: OwedJob | None, shown: list[int]) -> Said:
     """Its object is the words that it shares with the job's title. By those, code finds a Task that is read later."""
     about, text = shown.index(tag.job) if tag.job in shown else None, turn.message.text
     sentence = next((one for one in split_sentences(text) if one.overlaps(tag.place.extent)), Extent(0, 0))
-    wanted = telling_stems(job.title.partition(" ")[2]) - telling_stems(job.person) if job else set()
-    words = [word for word in _WORD.finditer(text, *sentence) if telling_stems(word[0]) & wanted - _GRAMMAR]
+    wanted = telling_keys(job.title.partition(" ")[2]) - telling_keys(job.person) if job else set()
+    words = [word for word in _WORD.finditer(text, *sentence) if telling_keys(word[0]) & wanted - _GRAMMAR]
     if not words or tag.place.in_subject:
         return Said(tag.place, {Act.NONE, _ENDINGS[tag.letter]}, about=about)
-    spans = [Span(Role.OBJECT, word[0], Place(False, Extent(*word.span()))) for word in words]
+    spans = [Span(SpanRole.OBJECT, word[0], Place(False, Extent(*word.span()))) for word in words]
     return Said(tag.place, {_ENDINGS[tag.letter]}, spans=spans, about=about)
 
 
@@ -185,7 +189,7 @@ def _spans(turns: list[Turn], job: int, shift: int, *, own_first: bool) -> list[
         is_here = turn is turns[-1] and not (shift and mark.place.in_subject)
         return Span(mark.role, mark.place.of(turn.message), mark.place if is_here else None)
 
-    wanted = (Role.VERB, Role.OBJECT, Role.TOPIC, Role.DAY)
+    wanted = (SpanRole.VERB, SpanRole.OBJECT, SpanRole.TOPIC, SpanRole.DAY)
     spans = [span(turn, mark) for turn in turns for mark in turn.marks if mark.job == job and mark.role in wanted]
     own = {one.role for one in spans if one.place} if own_first else set()
     return [one for one in spans if one.place or one.role not in own]
@@ -199,25 +203,25 @@ def _befalls(conversation: Conversation, turns: list[Turn], job: int) -> Befalls
     if relation in (Relation.UNRELATED, Relation.SETTLES, Relation.ENDS):
         return Befalls({relation})
     message = turns[-1].message
-    marks = [mark for mark in turns[-1].marks if mark.job == job and mark.role in (Role.DAY, Role.NEW)]
+    marks = [mark for mark in turns[-1].marks if mark.job == job and mark.role in (SpanRole.DAY, SpanRole.NEW)]
     spans = [Span(mark.role, mark.place.of(message), mark.place) for mark in marks]
     if relation in (Relation.CORRECTS, Relation.SETTLES_PART):
-        spans += [Span(Role.OLD, words, None) for words in _words(turns, job, Role.OLD)[:1]]
+        spans += [Span(SpanRole.OLD, words, None) for words in _words(turns, job, SpanRole.OLD)[:1]]
     return Befalls({relation}, spans)
 
 
-def _words(turns: list[Turn], job: int, role: Role) -> list[str]:
+def _words(turns: list[Turn], job: int, role: SpanRole) -> list[str]:
     return [
         mark.place.of(turn.message) for turn in turns for mark in turn.marks if (mark.job, mark.role) == (job, role)
     ]
 
 
-def _follow(conversation: Conversation, turns: list[Turn], jobs: dict[int, Job]) -> None:
+def _follow(conversation: Conversation, turns: list[Turn], jobs: dict[int, OwedJob]) -> None:
     """Bring the open jobs up to date with the last turn."""
     message = turns[-1].message
     for tag in turns[-1].tags:
         if tag.letter in "RQCP":
-            jobs[tag.job] = Job(
+            jobs[tag.job] = OwedJob(
                 title=_title(conversation, turns, tag),
                 owner_owes=message.from_owner == (tag.letter == "C"),
                 person=other_party(message) or next((one.name for one in message.to), ""),
@@ -231,15 +235,15 @@ def _follow(conversation: Conversation, turns: list[Turn], jobs: dict[int, Job])
             job.is_proposed &= tag.letter != "A"
             if tag.letter in "DW":
                 del jobs[tag.job]
-            elif tag.letter in "KH" and (old := _words(turns, tag.job, Role.OLD)):
-                job.title = corrected(job.title, old[0], "".join(_words(turns[-1:], tag.job, Role.NEW)[:1]))
+            elif tag.letter in "KH" and (old := _words(turns, tag.job, SpanRole.OLD)):
+                job.title = corrected(job.title, old[0], "".join(_words(turns[-1:], tag.job, SpanRole.NEW)[:1]))
 
 
 def _title(conversation: Conversation, turns: list[Turn], tag: Tag) -> str:
     message = turns[-1].message
     verbs, things = (
         [(mark, turn) for turn in turns for mark in turn.marks if (mark.job, mark.role) == (tag.job, role)]
-        for role in (Role.VERB, Role.OBJECT)
+        for role in (SpanRole.VERB, SpanRole.OBJECT)
     )
     if not things:
         return _sentence_as_title(message, tag)
@@ -248,11 +252,11 @@ def _title(conversation: Conversation, turns: list[Turn], tag: Tag) -> str:
     after = [mark.place.of(turn.message) for mark, turn in verbs if trails and mark.place.extent.start > start]
     wording = Wording(
         language=conversation.language,
-        deed=tag.deed or Deed.DO,
-        before=" ".join(words for words in _words(turns, tag.job, Role.VERB) if words not in after),
-        thing=" ".join(_words(turns, tag.job, Role.OBJECT)),
+        deed=tag.deed or StockVerb.DO,
+        before=" ".join(words for words in _words(turns, tag.job, SpanRole.VERB) if words not in after),
+        thing=" ".join(_words(turns, tag.job, SpanRole.OBJECT)),
         after=" ".join(after),
-        topic="".join(_words(turns, tag.job, Role.TOPIC)[:1]),
+        topic="".join(_words(turns, tag.job, SpanRole.TOPIC)[:1]),
         person=other_party(message),
         by_owner=message.from_owner,
         owner_owes=message.from_owner == (tag.letter == "C"),

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ops.judge.base import FROZEN_LAYERS, LAYERS, WIDTH, Layer, export
-from pulse.judge.embedded.labels import SLOTS, Act, Alarm, Deed, Holds, Language, Relation, Role
+from pulse.judge.embedded.labels import SLOTS, Act, Alarm, Holds, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.page import Flag, Zone
 from pulse.judge.embedded.reader import OUTPUTS, READER
 
@@ -28,7 +28,7 @@ class Network(nn.Module):
         self.weight_in_unit = nn.Linear(WIDTH, 1)
         self.unit = nn.Linear(2 * WIDTH + len(Flag), SLOTS * _UNIT)
         self.acts, self.deeds, self.alarms, self.relations, self.sounds = (
-            nn.Linear(_UNIT, size) for size in (len(Act), len(Deed), len(Alarm), len(Relation), 1)
+            nn.Linear(_UNIT, size) for size in (len(Act), len(StockVerb), len(Alarm), len(Relation), 1)
         )
         self.effects = nn.Linear(_UNIT, len(Relation))
         self.holds = nn.Linear(_UNIT, len(Holds))
@@ -37,7 +37,7 @@ class Network(nn.Module):
         self.links = nn.Linear(2 * _PAIR, 1)
         self.token = nn.Linear(WIDTH + len(Flag), _PAIR)
         self.zone = nn.Embedding(len(Zone), _PAIR)
-        self.roles = nn.Linear(_PAIR, 2 * len(Role))
+        self.roles = nn.Linear(_PAIR, 2 * len(SpanRole))
 
     def forward(self, states: Tensor, flags: Tensor, zones: Tensor) -> tuple[Tensor, ...]:
         """Pages by tokens, and for `zones` pages by units by tokens. Padding has no flags, and is inside no unit."""
@@ -76,7 +76,7 @@ class Network(nn.Module):
             torch.logsumexp(self.holds(units) + (1 - is_sentence) * _HIDDEN, 1),
             language,
             links,
-            roles.reshape(zones.shape[0], zones.shape[1], SLOTS, -1, len(Role), 2),
+            roles.reshape(zones.shape[0], zones.shape[1], SLOTS, -1, len(SpanRole), 2),
         )
 
     def write(self, folder: Path) -> None:

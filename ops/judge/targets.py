@@ -12,8 +12,8 @@ from torch.nn import functional
 from ops.judge.conversations import Place
 from ops.judge.lessons import Lesson, Said, Span
 from pulse.judge.embedded.encoder import Passage
-from pulse.judge.embedded.labels import SLOTS, Act, Holds, Relation, Role
-from pulse.judge.embedded.page import Flag, Page, Part, Zone, lay_out
+from pulse.judge.embedded.labels import SLOTS, Act, Holds, Relation, SpanRole
+from pulse.judge.embedded.page import Flag, Page, PagePart, Zone, lay_out
 from pulse.judge.sentences import Extent
 
 UNLABELLED = -1
@@ -47,7 +47,7 @@ def example_of(lesson: Lesson, encode: Callable[[str], Passage]) -> Example:
         "holds": np.full(len(Holds), UNLABELLED, np.float32),
         "language": np.array([lesson.language]),
         "links": np.full((units, SLOTS, units), UNLABELLED, np.float32),
-        "roles": np.full((units, SLOTS, len(Role), 2), UNLABELLED),
+        "roles": np.full((units, SLOTS, len(SpanRole), 2), UNLABELLED),
     }
     if lesson.sounds is not None:
         arrays["sounds"][0] = lesson.sounds
@@ -94,7 +94,7 @@ def _set_sentences(arrays: dict[str, np.ndarray], page: Page, lesson: Lesson) ->
 
 def _order(said: Said) -> tuple[bool, int]:
     """Within a sentence the slots go to its jobs, in the order of their objects."""
-    starts = [span.place.extent.start for span in said.spans or () if span.place and span.role is Role.OBJECT]
+    starts = [span.place.extent.start for span in said.spans or () if span.place and span.role is SpanRole.OBJECT]
     return Act.NONE in said.acts, min(starts, default=said.place.extent.start)
 
 
@@ -104,10 +104,10 @@ def _unit(page: Page, place: Place) -> int | None:
     return next((unit for unit in reversed(units) if page.sentences[unit][1].start < place.extent.end), None)
 
 
-def _set_roles(roles: np.ndarray, page: Page, spans: Sequence[Span], job: Part | None) -> None:
+def _set_roles(roles: np.ndarray, page: Page, spans: Sequence[Span], job: PagePart | None) -> None:
     """Nothing is taught where the job's object is out of sight."""
     found = [(span.role, _tokens(page, span, job)) for span in spans]
-    needed = [tokens for role, tokens in found if role in (Role.OBJECT, Role.OLD)]
+    needed = [tokens for role, tokens in found if role in (SpanRole.OBJECT, SpanRole.OLD)]
     if needed and not any(needed):
         return
     roles[:] = _NO_SPAN
@@ -116,13 +116,13 @@ def _set_roles(roles: np.ndarray, page: Page, spans: Sequence[Span], job: Part |
             continue
         if roles[role, 0] == _NO_SPAN:
             roles[role] = tokens[0], tokens[-1]
-        elif role is Role.VERB:
-            roles[Role.PARTICLE] = tokens[0], tokens[-1]
+        elif role is SpanRole.VERB:
+            roles[SpanRole.PARTICLE] = tokens[0], tokens[-1]
         elif 0 < tokens[0] - roles[role, 1] <= _JOINED_TOKENS:
             roles[role, 1] = tokens[-1]
 
 
-def _tokens(page: Page, span: Span, job: Part | None) -> list[int]:
+def _tokens(page: Page, span: Span, job: PagePart | None) -> list[int]:
     if span.place:
         kind = Flag.SUBJECT if span.place.in_subject else Flag.TEXT
         return [token for part in page.parts if part.kind is kind for token in part.tokens_of(span.place.extent)]

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from adapters.channels.contract import ChannelError, Push, cursor_for_now
 from canon.store import Canon
 from pulse.channels.carrier import channel_lock
-from pulse.channels.line import Line, checked_settings
-from pulse.channels.standing import enrol, record_success, standing_of, trouble_text, update
+from pulse.channels.line import ChannelConnection, checked_channel_settings
+from pulse.channels.standing import channel_state, record_success, sync_channel_list, trouble_text, update_channel
 from pulse.config import SOURCE_NAME, explain
 from pulse.config.channels import ChannelEntry
 from pulse.errors import PulseError, UsageError
@@ -22,7 +22,7 @@ _TEST_TEXT = "This is a test. Pulse can reach you here."
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ChannelTest:
     name: str
     works: bool
     replies: bool = False
@@ -40,35 +40,37 @@ def save_channel(home: Home, name: str, typed: Mapping[str, object]) -> Home:
         entry = ChannelEntry.model_validate(values)
     except ValidationError as error:
         raise UsageError(f"{explain(error)}.") from None
-    values |= checked_settings(entry).model_dump(mode="json", exclude_unset=True) | {"kind": entry.kind}
+    values |= checked_channel_settings(entry).model_dump(mode="json", exclude_unset=True) | {"kind": entry.kind}
     with home.open() as canon:
-        enrol(canon, home.config)  # One of this name may have been taken out of the file by hand.
+        sync_channel_list(canon, home.config)  # One of this name may have been taken out of the file by hand.
         with config_file.editing(home.config_path) as config:
             config_file.put_table(config, "channels", name, values)
         changed = home.reloaded()
-        enrol(canon, changed.config)
-        if name in home.config.channels and Line(home, name).entry.settings.get("url") != values.get("url"):
-            update(canon, name, cursor=cursor_for_now())
+        sync_channel_list(canon, changed.config)
+        if name in home.config.channels and ChannelConnection(home, name).entry.settings.get("url") != values.get(
+            "url"
+        ):
+            update_channel(canon, name, cursor=cursor_for_now())
     return changed
 
 
 def remove_channel(home: Home, name: str) -> None:
-    secret = Line(home, name).secret
+    secret = ChannelConnection(home, name).secret
     with config_file.editing(home.config_path) as config:
         del config["channels"][name]
     secret.remove()
     with home.open() as canon:
-        enrol(canon, home.reloaded().config)
+        sync_channel_list(canon, home.reloaded().config)
 
 
 def lacks_login(home: Home, name: str) -> bool:
-    line = Line(home, name)
+    line = ChannelConnection(home, name)
     unpaired = line.entry.kind == "telegram" and "chat_id" not in line.entry.settings
     return unpaired or (line.open().needs_secret and line.secret.awaits_login)
 
 
 def log_in(home: Home, name: str, ask_secret: Callable[[str], str], tell: Callable[[str], None]) -> Home:
-    line = Line(home, name)
+    line = ChannelConnection(home, name)
     try:
         if not (secret_name := line.open().secret_name):
             raise UsageError(f"A channel of kind {line.entry.kind} needs no login.")
@@ -83,25 +85,25 @@ def log_in(home: Home, name: str, ask_secret: Callable[[str], str], tell: Callab
         raise PulseError(f"{name} was not signed in: {error.cause}. {error.fix}") from None
     if not was_listening:  # What was written before may have been written by anyone.
         with home.open() as canon:
-            update(canon, name, cursor=cursor_for_now())
+            update_channel(canon, name, cursor=cursor_for_now())
     return save_channel(home, name, line.entry.model_dump(exclude_none=True) | found) if found else home
 
 
-def try_channel(home: Home, name: str) -> Trial:
+def try_channel(home: Home, name: str) -> ChannelTest:
     """Send a push that is no part of the conversation. If it works, the channel's incident is over."""
-    line, push = Line(home, name), Push(os.urandom(8).hex(), _TEST_TEXT)
+    line, push = ChannelConnection(home, name), Push(os.urandom(8).hex(), _TEST_TEXT)
     with home.open() as canon, channel_lock(home, home.config.push.timeout_seconds):
         try:
             line.call(lambda channel: channel.send(push))
             record_success(canon, name, "send")
             if not (reason := line.call(lambda channel: channel.why_no_replies())):
-                cursor = standing_of(canon, name).cursor
+                cursor = channel_state(canon, name).cursor
                 line.call(lambda channel: channel.replies(cursor))
-                update(canon, name, ignored=None)
+                update_channel(canon, name, ignored=None)
         except ChannelError as error:
-            return Trial(name, False, cause=error.cause, fix=error.fix)
+            return ChannelTest(name, False, cause=error.cause, fix=error.fix)
         record_success(canon, name, "hear")
-    return Trial(name, True, replies=not reason, cause=reason)
+    return ChannelTest(name, True, replies=not reason, cause=reason)
 
 
 def channel_findings(home: Home, canon: Canon) -> Iterator[tuple[Literal["problem", "advice"], str]]:
@@ -110,11 +112,11 @@ def channel_findings(home: Home, canon: Canon) -> Iterator[tuple[Literal["proble
         yield "advice", "There are no channels, so Pulse speaks only in `pulse chat`. `pulse channel add` adds one."
     for name, entry in home.config.channels.items():
         try:
-            checked_settings(entry)
+            checked_channel_settings(entry)
         except UsageError as error:
             yield "problem", f"{name} in {home.config_path}: {error}"
             continue
-        standing = standing_of(canon, name)
+        standing = channel_state(canon, name)
         if lacks_login(home, name):
             yield "problem", f"{name} is not signed in. Run `pulse channel login {name}`."
         else:

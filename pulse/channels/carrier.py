@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, suppress
 from adapters.channels.contract import ChannelError
 from adapters.patience import within
 from canon.store import Canon
-from pulse.channels.line import Line
+from pulse.channels.line import ChannelConnection
 from pulse.channels.receiving import take_replies
 from pulse.channels.sending import push_waiting
-from pulse.channels.standing import enrol, standing_of
+from pulse.channels.standing import channel_state, sync_channel_list
 from pulse.home import Home
 from pulse.home.pause import paused
 from pulse.wake.budget import Budget
@@ -21,23 +21,23 @@ _SHARE_FOR_REPLIES = 1 / 8
 
 def collect_replies(home: Home, canon: Canon, budget: Budget | None = None) -> None:
     """In a wake, most of the time is left for the sources."""
-    enrol(canon, home.config)
-    names = [name for name in home.config.channels if Line(home, name).listens]
+    sync_channel_list(canon, home.config)
+    names = [name for name in home.config.channels if ChannelConnection(home, name).listens]
     seconds = max(budget.remaining() * _SHARE_FOR_REPLIES, _grace(home) / 2) if budget else _ROUND_SECONDS
-    _take_turns(home, canon, names, take_replies, time.monotonic() + seconds)
+    _share_time(home, canon, names, take_replies, time.monotonic() + seconds)
 
 
-def carry(home: Home, canon: Canon, budget: Budget | None = None) -> None:
+def push_pending(home: Home, canon: Canon, budget: Budget | None = None) -> None:
     """A wake that has used up its budget still gets a little time, so that what it found is told."""
     if paused(home):
         return
-    enrol(canon, home.config)
+    sync_channel_list(canon, home.config)
     deadline = time.monotonic() + min(budget.remaining() + _grace(home) if budget else _ROUND_SECONDS, _ROUND_SECONDS)
     before = canon.db.seq
-    _take_turns(home, canon, list(home.config.channels), push_waiting, deadline)
+    _share_time(home, canon, list(home.config.channels), push_waiting, deadline)
     if canon.db.seq != before:  # One channel's incident is news for those that came before it.
-        working = [name for name in home.config.channels if "send" not in standing_of(canon, name).setbacks]
-        _take_turns(home, canon, working, push_waiting, deadline)
+        working = [name for name in home.config.channels if "send" not in channel_state(canon, name).setbacks]
+        _share_time(home, canon, working, push_waiting, deadline)
 
 
 def ping_dead_man(home: Home) -> None:
@@ -61,11 +61,13 @@ def _grace(home: Home) -> float:
     return min(max(limits.watchdog_seconds - limits.hard_seconds, 1) / 4, home.config.push.timeout_seconds, 10)
 
 
-def _take_turns(home: Home, canon: Canon, names: list[str], work: Callable[[Canon, Line], None], until: float) -> None:
+def _share_time(
+    home: Home, canon: Canon, names: list[str], work: Callable[[Canon, ChannelConnection], None], until: float
+) -> None:
     """Each gets an equal share of the time that is left, so one that hangs cannot starve the next."""
     if not names:
         return
     with channel_lock(home, min((until - time.monotonic()) / 2, home.config.push.timeout_seconds)) as ours:
         for place, name in enumerate(names if ours else ()):
             now = time.monotonic()
-            work(canon, Line(home, name, now + (until - now) / (len(names) - place)))
+            work(canon, ChannelConnection(home, name, now + (until - now) / (len(names) - place)))

@@ -24,7 +24,7 @@ _SECRET_KEYS = {"password", "pass", "token", "key", "bot_token", "access_token"}
 T = TypeVar("T")
 
 
-def checked_settings(entry: ChannelEntry) -> Settings:
+def checked_channel_settings(entry: ChannelEntry) -> Settings:
     if entry.kind not in KINDS:
         raise UsageError(f"That is not a kind of channel. The kinds are {', '.join(KINDS)}.")
     adapter = channel_class(entry.kind)
@@ -39,7 +39,7 @@ def checked_settings(entry: ChannelEntry) -> Settings:
 
 
 @dataclass
-class Line:
+class ChannelConnection:
     """One channel, for one round of work."""
 
     home: Home
@@ -79,7 +79,7 @@ class Line:
 
     def open(self, secret: str | None = None) -> Channel[Any]:
         try:
-            settings = checked_settings(self.entry)
+            settings = checked_channel_settings(self.entry)
         except UsageError as error:
             raise ChannelError("its settings are wrong", str(error), lasting=True) from None
         address = next((one for one in self.home.config.owner.addresses if "@" in one), None)

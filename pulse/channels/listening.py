@@ -2,7 +2,7 @@
 
 from canon.signals import OWNER_SAID
 from pulse.channels.admin import channel_findings
-from pulse.channels.carrier import carry, collect_replies
+from pulse.channels.carrier import collect_replies, push_pending
 from pulse.home import Home
 from pulse.home.identity import as_resident
 from pulse.home.pause import paused
@@ -16,7 +16,7 @@ def listen_once(home: Home) -> list[str]:
     with as_resident(home) as canon:
         collect_replies(home, canon)
         answers = answer_pending(home) if canon.signals.pending_of(OWNER_SAID) else []
-        carry(home, canon)
+        push_pending(home, canon)
     return answers
 
 

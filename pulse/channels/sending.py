@@ -5,13 +5,13 @@ from datetime import timedelta
 from operator import methodcaller
 
 from adapters.channels.contract import ChannelError, Push
-from canon.conversation import Said
+from canon.conversation import ConversationMessage
 from canon.dates import stamp
 from canon.pushes import Pushes
 from canon.store import Canon
-from pulse.channels.line import Line
-from pulse.channels.parcels import BRIEFS, Parcel, plan, taken_apart
-from pulse.channels.standing import Setback, record_failure, record_success, standing_of, update
+from pulse.channels.line import ChannelConnection
+from pulse.channels.parcels import BRIEFS, Notification, plan_notifications, taken_apart
+from pulse.channels.standing import Setback, channel_state, record_failure, record_success, update_channel
 
 _REMEMBERED = timedelta(days=30)
 _GIVEN_UP_AFTER = timedelta(days=7)
@@ -19,15 +19,15 @@ _ATTEMPTS_TOGETHER = 2
 _REFUSALS_IN_A_ROW = 3
 
 
-def push_waiting(canon: Canon, line: Line) -> None:
-    pushes, standing, before = Pushes(canon.db, line.name), standing_of(canon, line.name), canon.db.seq
+def push_waiting(canon: Canon, line: ChannelConnection) -> None:
+    pushes, standing, before = Pushes(canon.db, line.name), channel_state(canon, line.name), canon.db.seq
     setback = standing.setbacks.get("send")
     if not pushes.waiting(standing.after) or not line.has_time or _backs_off(line, pushes, setback):
         return
     try:
         arrived = _resolve_doubts(line, pushes)
         now = line.home.clock()
-        parcels, skipped = plan(canon, line.home.config, line.name, pushes.waiting(standing.after), now)
+        parcels, skipped = plan_notifications(canon, line.home.config, line.name, pushes.waiting(standing.after), now)
         if skipped:
             pushes.skip([message.key for message in skipped], now)
         split = setback is not None and setback.attempts >= _ATTEMPTS_TOGETHER
@@ -37,18 +37,18 @@ def push_waiting(canon: Canon, line: Line) -> None:
         record_failure(canon, line, "send", error)
     if canon.db.seq != before:
         with canon.db.transaction():
-            update(canon, line.name, after=(after := pushes.cleared_through(standing.after)))
+            update_channel(canon, line.name, after=(after := pushes.cleared_through(standing.after)))
             pushes.prune(after, line.home.clock() - _REMEMBERED)
 
 
-def _backs_off(line: Line, pushes: Pushes, setback: Setback | None) -> bool:
+def _backs_off(line: ChannelConnection, pushes: Pushes, setback: Setback | None) -> bool:
     """Each new message brings one try of its own, unless the provider asked for a pause."""
     if setback is None or not setback.holds_back(line):
         return False
     return setback.asked_to_wait or not pushes.waiting(setback.seq)
 
 
-def _resolve_doubts(line: Line, pushes: Pushes) -> bool:
+def _resolve_doubts(line: ChannelConnection, pushes: Pushes) -> bool:
     """Whether any had arrived. Where nobody can tell, a second brief is worse than none, and a lost notice than two."""
     any_arrived = False
     for key, kind in pushes.in_doubt().items():
@@ -63,10 +63,10 @@ def _resolve_doubts(line: Line, pushes: Pushes) -> bool:
     return any_arrived
 
 
-def _send_all(line: Line, pushes: Pushes, parcels: list[Parcel], *, split: bool) -> bool:
+def _send_all(line: ChannelConnection, pushes: Pushes, parcels: list[Notification], *, split: bool) -> bool:
     """Whether any was taken. A refusal is raised last, so that one bad message holds up no other."""
     queue, taken, in_a_row = deque(parcels), False, 0
-    refusals: dict[Said, ChannelError] = {}
+    refusals: dict[ConversationMessage, ChannelError] = {}
     while queue and line.has_time and in_a_row < _REFUSALS_IN_A_ROW:
         parcel = queue.popleft()
         try:
@@ -88,7 +88,7 @@ def _send_all(line: Line, pushes: Pushes, parcels: list[Parcel], *, split: bool)
     return taken
 
 
-def _send(line: Line, pushes: Pushes, parcel: Parcel) -> None:
+def _send(line: ChannelConnection, pushes: Pushes, parcel: Notification) -> None:
     shown, counted = ([message.key for message in part] for part in (parcel.shown, parcel.counted))
     push = Push(line.home.keyed_hash("\n".join([line.name, *shown, *counted])), parcel.text, parcel.loudness)
     pushes.begin(push.key, shown, counted, line.home.clock())

@@ -8,12 +8,12 @@ from adapters.sources.items import digest
 from canon.conversation import MessageKind
 from canon.pushes import Pushes
 from canon.store import Canon
-from pulse.channels.line import Line
+from pulse.channels.line import ChannelConnection
 from pulse.config import Config
 from pulse.frozen import Frozen
 from pulse.voice.incidents import has_lasted
 
-Job = Literal["send", "hear"]
+Direction = Literal["send", "hear"]
 
 _FIRST_PAUSE = timedelta(minutes=2)
 _LONGEST_PAUSE = timedelta(hours=2)
@@ -31,36 +31,36 @@ class Setback(Frozen):
     fingerprint: str
     seq: int
 
-    def holds_back(self, line: Line) -> bool:
+    def holds_back(self, line: ChannelConnection) -> bool:
         # A clock that was wrong at the time must not hold the channel until that time comes.
         return self.failed_at <= line.home.clock() < self.retry_at and self.fingerprint == line.fingerprint
 
 
-class Standing(Frozen):
+class ChannelState(Frozen):
     after: int
     """Messages delivered up to this `seq` are dealt with, or are older than the channel."""
     cursor: str
     ignored: str | None = None
     """Why the last words written there were not taken as replies."""
-    setbacks: dict[Job, Setback] = {}
+    setbacks: dict[Direction, Setback] = {}
     incident: int | None = None
     told: list[str] = []
 
 
-def standing_of(canon: Canon, name: str) -> Standing:
+def channel_state(canon: Canon, name: str) -> ChannelState:
     """A channel that is new starts now, with no backlog."""
     kept = canon.state.get("channel", name)
-    return Standing.model_validate(kept) if kept else Standing(after=canon.db.seq, cursor=cursor_for_now())
+    return ChannelState.model_validate(kept) if kept else ChannelState(after=canon.db.seq, cursor=cursor_for_now())
 
 
-def update(canon: Canon, name: str, **changes: object) -> None:
+def update_channel(canon: Canon, name: str, **changes: object) -> None:
     """Writes nothing unless something changes."""
-    value = standing_of(canon, name).model_copy(update=changes).model_dump(mode="json", exclude_defaults=True)
+    value = channel_state(canon, name).model_copy(update=changes).model_dump(mode="json", exclude_defaults=True)
     if value != canon.state.get("channel", name):
         canon.state.put("channel", name, value)
 
 
-def enrol(canon: Canon, config: Config) -> None:
+def sync_channel_list(canon: Canon, config: Config) -> None:
     """Start and forget channels as the configuration has them, however it was edited."""
     known, wanted = set(canon.state.get("push", "channels") or ()), set(config.channels)
     if known == wanted:
@@ -71,18 +71,18 @@ def enrol(canon: Canon, config: Config) -> None:
             canon.state.put("channel", name, None)
             Pushes(canon.db, name).forget()
         for name in wanted - known:
-            update(canon, name, after=canon.db.seq)
+            update_channel(canon, name, after=canon.db.seq)
 
 
-def subject(name: str) -> str:
+def channel_subject(name: str) -> str:
     """What a message about a channel is `about`. No source can have such a name."""
     return f"@channel-{name}"
 
 
-def record_failure(canon: Canon, line: Line, job: Job, error: ChannelError) -> None:
+def record_failure(canon: Canon, line: ChannelConnection, job: Direction, error: ChannelError) -> None:
     now, name = line.home.clock(), line.name
     with canon.db.transaction():
-        standing = standing_of(canon, name)
+        standing = channel_state(canon, name)
         before = standing.setbacks.get(job)
         began, attempts = (before.began, before.attempts + 1) if before else (now, 1)
         pause = min(_FIRST_PAUSE * 2 ** min(attempts - 1, 10), _LONGEST_PAUSE)
@@ -99,32 +99,32 @@ def record_failure(canon: Canon, line: Line, job: Job, error: ChannelError) -> N
             fingerprint=line.fingerprint,
             seq=canon.db.seq,
         )
-        update(canon, name, setbacks=standing.setbacks | {job: setback})
+        update_channel(canon, name, setbacks=standing.setbacks | {job: setback})
         outcome = digest(error.cause)[:6] if error.lasting else "failing"
         if outcome not in standing.told and (error.lasting or has_lasted(line.home.config.wake, now - began, attempts)):
             incident = standing.incident or canon.db.seq
-            update(canon, name, incident=incident, told=[*standing.told, outcome])
+            update_channel(canon, name, incident=incident, told=[*standing.told, outcome])
             _tell(canon, name, "alert", f"{incident}:{outcome}", trouble_text(name, job, setback))
 
 
-def record_success(canon: Canon, name: str, job: Job) -> None:
-    if job not in standing_of(canon, name).setbacks:
+def record_success(canon: Canon, name: str, job: Direction) -> None:
+    if job not in channel_state(canon, name).setbacks:
         return
     with canon.db.transaction():
-        standing = standing_of(canon, name)
+        standing = channel_state(canon, name)
         left = {other: setback for other, setback in standing.setbacks.items() if other != job}
-        update(canon, name, setbacks=left)
+        update_channel(canon, name, setbacks=left)
         if standing.incident and not left:
-            update(canon, name, incident=None, told=[])
+            update_channel(canon, name, incident=None, told=[])
             _tell(canon, name, "cleared", str(standing.incident), f"The channel “{name}” works again.")
 
 
-def trouble_text(name: str, job: Job, setback: Setback) -> str:
+def trouble_text(name: str, job: Direction, setback: Setback) -> str:
     attempt = "reach you through" if job == "send" else "read your replies on"
     return f"I cannot {attempt} the channel “{name}”: {setback.cause}. {setback.fix}"
 
 
 def _tell(canon: Canon, name: str, kind: MessageKind, occasion: str, text: str) -> None:
-    key = f"{kind}:{subject(name)}:{occasion}"
-    canon.conversation.add(key, kind, text, subject(name))
+    key = f"{kind}:{channel_subject(name)}:{occasion}"
+    canon.conversation.add(key, kind, text, channel_subject(name))
     canon.conversation.settle(key, "delivered")

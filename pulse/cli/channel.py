@@ -12,9 +12,9 @@ from canon.errors import CanonError
 from canon.pushes import Pushes
 from canon.store import Canon
 from pulse.channels import admin
-from pulse.channels.line import Line
+from pulse.channels.line import ChannelConnection
 from pulse.channels.listening import listen_once, troubles
-from pulse.channels.standing import standing_of
+from pulse.channels.standing import channel_state
 from pulse.cli.shared import AsJson, ask_secret, opened, print_json, print_table, progress, say, warn
 from pulse.errors import UsageError
 from pulse.home import Home
@@ -53,7 +53,13 @@ def add(
 def set_settings(name: Name, pairs: Pairs = None, as_json: AsJson = False) -> None:
     """Change a channel's settings. KEY= with no value takes one off."""
     home = Home.locate()
-    _save(home, name, Line(home, name).entry.model_dump(exclude_none=True) | _settings(pairs), "Changed", as_json)
+    _save(
+        home,
+        name,
+        ChannelConnection(home, name).entry.model_dump(exclude_none=True) | _settings(pairs),
+        "Changed",
+        as_json,
+    )
 
 
 def _settings(pairs: list[str] | None) -> dict[str, str]:
@@ -90,7 +96,7 @@ def list_channels(as_json: AsJson = False) -> None:
 
 
 def _described(canon: Canon, name: str, kind: str) -> dict[str, object]:
-    standing = standing_of(canon, name)
+    standing = channel_state(canon, name)
     setback = standing.setbacks.get("send") or standing.setbacks.get("hear")
     trouble = {key: getattr(setback, key, None) for key in ("cause", "fix", "retry_at")}
     return {"name": name, "kind": kind, "waiting": len(Pushes(canon.db, name).waiting(standing.after)), **trouble}
@@ -124,7 +130,7 @@ def test(
     raise typer.Exit(not all(trial.works for trial in trials))
 
 
-def trial_text(trial: admin.Trial) -> str:
+def trial_text(trial: admin.ChannelTest) -> str:
     if not trial.works:
         return f"{trial.name}: failed: {trial.cause}. {trial.fix}"
     return f"{trial.name}: sent. {'You can reply there' if trial.replies else f'No replies: {trial.cause}'}."
@@ -145,7 +151,7 @@ def listen(
 ) -> None:
     """Answer replies from your channels as they come, instead of at the next wake. Ctrl-C stops it."""
     home = Home.locate()
-    if not (names := [name for name in home.config.channels if Line(home, name).listens]):
+    if not (names := [name for name in home.config.channels if ChannelConnection(home, name).listens]):
         raise UsageError("No channel takes replies. Add one of kind telegram or ntfy, then run `pulse channel login`.")
     if as_json and not once:
         raise UsageError("--json needs --once, since listening never ends.")

@@ -13,7 +13,7 @@ from pulse.cli.shared import AsJson, opened, print_json, progress, say, warn
 from pulse.errors import PulseError
 from pulse.forget.apply import apply, finish
 from pulse.forget.marks import unfinished
-from pulse.forget.plan import Line, Plan, make_plan
+from pulse.forget.plan import ChangedLine, Plan, make_plan
 from pulse.forget.subject import find_subject
 from pulse.home import Home
 from pulse.voice.phrasing import counted, listed
@@ -94,7 +94,7 @@ def _reach(plan: Plan) -> set[str]:
 
 
 def _as_data(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
-    def lines(found: list[Line], outcome: str) -> list[dict[str, object]]:
+    def lines(found: list[ChangedLine], outcome: str) -> list[dict[str, object]]:
         return [{outcome if name == "outcome" else name: part for name, part in asdict(one).items()} for one in found]
 
     return {
@@ -143,5 +143,5 @@ def _beyond_reach(home: Home) -> list[str]:
     return ["the vault's git history"] * in_git + [*_BEYOND_REACH]
 
 
-def _place(line: Line) -> str:
+def _place(line: ChangedLine) -> str:
     return f"{line.path}:{line.line}" if line.line else line.path

@@ -11,7 +11,7 @@ from pulse.cli.task import Expect, TaskId
 from pulse.errors import UsageError
 from pulse.hands import approval
 from pulse.hands.hand import Hand, hand_of
-from pulse.hands.standing import Standing, standings
+from pulse.hands.standing import HandStatus, hand_statuses
 from pulse.home import Home
 
 app = typer.Typer()
@@ -52,7 +52,7 @@ def list_hands(
 ) -> None:
     """Every approved Task, and where its hand stands."""
     with opened() as (home, canon):
-        found = [_shown(home, one) for one in standings(canon, past_too=past_too)]
+        found = [_shown(home, one) for one in hand_statuses(canon, past_too=past_too)]
     if as_json:
         print_json(found)
         return
@@ -101,11 +101,11 @@ def _hand(canon: Canon, task: Task) -> Hand:
     raise UsageError(f"{task.id} has no hand in this home. `pulse hand list` shows those that there are.")
 
 
-def _standing(canon: Canon, task: Task) -> Standing:
-    return next(one for one in standings(canon, past_too=True) if one.task.id == task.id)
+def _standing(canon: Canon, task: Task) -> HandStatus:
+    return next(one for one in hand_statuses(canon, past_too=True) if one.task.id == task.id)
 
 
-def _shown(home: Home, one: Standing) -> dict[str, object]:
+def _shown(home: Home, one: HandStatus) -> dict[str, object]:
     hand = one.hand
     ended = one.state == "running" and not hand.run(home).running
     state, reason = ("ended", "the next wake takes in its report") if ended else (one.state, one.reason)

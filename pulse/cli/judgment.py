@@ -32,7 +32,7 @@ def judge(
     as_json: AsJson = False,
 ) -> None:
     """Show what the judge and the gate make of each message in a file. It needs no home and writes nothing."""
-    from pulse.judge.choice import Bench
+    from pulse.judge.choice import JudgeSelector
     from pulse.judge.dry import judge_file
     from pulse.sources.trial import scratch_canon
 
@@ -47,9 +47,9 @@ def judge(
         raise UsageError(f"--timezone: {error}.") from None
     now = datetime.now(UTC)
     canon = scratch_canon(lambda: now, home)
-    bench = Bench(settings=JudgeSettings.model_construct(), now=now)
+    bench = JudgeSelector(settings=JudgeSettings.model_construct(), now=now)
     if home and not embedded:
-        bench = Bench.of(home, canon, now, lambda: 600)
+        bench = JudgeSelector.of(home, canon, now, lambda: 600)
         bench.settings = bench.settings.model_copy(update={"daily_calls": 10**9, "fallback": "wait"})
     with progress("Judging"):
         result = judge_file(
@@ -78,9 +78,9 @@ def why(
     from pulse.records import why as explaining
 
     with opened() as (home, canon):
-        found = explaining.explain(home, canon, subject)
+        found = explaining.explain_subject(home, canon, subject)
         for evidence in found.evidence if fetch else ():
-            evidence.text = explaining.fetch(home, canon, evidence)
+            evidence.text = explaining.fetch_text(home, canon, evidence)
     if as_json:
         print_json(found)
         return

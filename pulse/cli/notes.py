@@ -22,7 +22,7 @@ from pulse.notes.index import entities_named
 from pulse.notes.payload_file import read_payload
 from pulse.notes.silence import silent
 from pulse.notes.survey import survey
-from pulse.notes.upkeep import Outcome, Upkeep, unreadable_notes
+from pulse.notes.upkeep import Upkeep, UpkeepResult, unreadable_notes
 from pulse.notes.writer import planned, write_notes
 
 app = typer.Typer()
@@ -73,7 +73,7 @@ def write(
         routed = [dict(zip(("key", "score", "route"), fact, strict=True)) for fact in facts]
         print_json({"path": path, "changed": changed, "applied": apply and changed, "facts": routed})
         return
-    _print_diff(Outcome(path, before, after))
+    _print_diff(UpkeepResult(path, before, after))
     for key, score, route in facts:
         if route != "state_log":
             say(f"{key}: {_ROUTES[route]}{'' if score is None else f' (score {score:.1f})'}")
@@ -167,7 +167,7 @@ def _setting(vault: Path | None, has_files: bool) -> tuple[Path, NoteSettings, d
     return root, NoteSettings.model_construct(), system_clock(zone)().astimezone(zone).date()
 
 
-def _report(work: Iterable[Outcome], apply: bool, as_json: bool) -> None:
+def _report(work: Iterable[UpkeepResult], apply: bool, as_json: bool) -> None:
     with progress("Reading notes"):
         outcomes = [outcome for outcome in work if outcome.repairs or outcome.problem]
     changed = [outcome for outcome in outcomes if outcome.repairs]
@@ -185,18 +185,18 @@ def _report(work: Iterable[Outcome], apply: bool, as_json: bool) -> None:
     say("Nothing to change." if not changed else f"Changed {count}." if apply else f"Add --apply to change {count}.")
 
 
-def _outcome_json(outcome: Outcome, apply: bool) -> dict[str, object]:
+def _outcome_json(outcome: UpkeepResult, apply: bool) -> dict[str, object]:
     changed = bool(outcome.repairs)
     told = {"path": outcome.path, "changed": changed, "applied": apply and changed, "problem": outcome.problem}
     return {**told, "repairs": outcome.repairs, "diff": "\n".join(_diff(outcome))}
 
 
-def _diff(outcome: Outcome) -> list[str]:
+def _diff(outcome: UpkeepResult) -> list[str]:
     before, after = (text.splitlines() for text in (outcome.before, outcome.after))
     return list(unified_diff(before, after, f"a/{outcome.path}", f"b/{outcome.path}", lineterm=""))
 
 
-def _print_diff(outcome: Outcome) -> None:
+def _print_diff(outcome: UpkeepResult) -> None:
     for line in _diff(outcome):
         typer.secho(printable(line), fg=_DIFF_COLOURS.get(line[0]))
     if outcome.before != outcome.after:

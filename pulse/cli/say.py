@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from canon.conversation import NUMBERED, Said
+from canon.conversation import NUMBERED, ConversationMessage
 from pulse.cli.shared import AsJson, opened, print_json, say, tell
 from pulse.clock import in_zone
 from pulse.errors import UsageError
@@ -53,7 +53,7 @@ def chat(
         say("Nothing has been said yet.")
 
 
-def _show(home: Home, messages: list[Said]) -> None:
+def _show(home: Home, messages: list[ConversationMessage]) -> None:
     """The latest list is numbered, as "2 done" will count it."""
     from pulse.replies.topic import last_shown
 
@@ -68,7 +68,7 @@ def _show(home: Home, messages: list[Said]) -> None:
         tell(textwrap.indent(number + message.text, "  "), "")
 
 
-def _converse(home: Home, messages: list[Said]) -> None:
+def _converse(home: Home, messages: list[ConversationMessage]) -> None:
     import readline  # noqa: F401  # Importing it gives `input` line editing and history.
 
     from pulse.replies import answering

@@ -9,7 +9,7 @@ from pulse import schedule
 from pulse.cli.shared import AsJson, opened, print_json, say, typed_moment, warn
 from pulse.errors import UsageError
 from pulse.home import Home, pause
-from pulse.schedule.job import Job, Work
+from pulse.schedule.job import ScheduledJob, Work
 from pulse.voice.phrasing import moment_name
 
 app = typer.Typer()
@@ -38,7 +38,7 @@ def install(
         schedule.install(home, chosen, work)
     for name in schedule.secrets_out_of_reach(home, chosen):
         warn(f"warning: {chosen.name} cannot get at the secret of {name}. Take `secret` off and log in again.")
-    job = Job.of(home, work)
+    job = ScheduledJob.of(home, work)
     definition, remark = chosen.render(job), chosen.remark if work == "wake" else ""
     if as_json:
         print_json({"installed": not dry, "scheduler": chosen.name, "definition": definition})
@@ -50,7 +50,7 @@ def install(
 def show(as_json: AsJson = False) -> None:
     """What is installed, and when Pulse last woke."""
     with opened(sync=False) as (home, canon):
-        last = wakes.last_at(canon.db)
+        last = wakes.last_wake_at(canon.db)
     found, tending, paused = schedule.installed(home), schedule.installed(home, "tend"), pause.paused(home)
     if as_json:
         name = next(iter(found), None)

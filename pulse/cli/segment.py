@@ -13,7 +13,7 @@ from pulse.errors import PulseError, UsageError
 from pulse.home import Home
 from pulse.journal import embedded as by_rules
 from pulse.journal import files, model, tagging
-from pulse.journal.section import Entry, JournalError
+from pulse.journal.section import JournalEntry, JournalError
 from pulse.judge.consult import consult, has_model
 from pulse.judge.contract import JudgeError
 from pulse.voice.phrasing import counted
@@ -54,10 +54,12 @@ def segment(
 
 
 def _model_judge(home: Home) -> tagging.Judge:
-    def judge(entries: Sequence[Entry]) -> list[tagging.Group]:
+    def judge(entries: Sequence[JournalEntry]) -> list[tagging.EntryGroup]:
         try:
             with home.open() as canon:
-                return model.judge(entries, lambda lines: consult(home, canon, model.INSTRUCTIONS, lines, model.Answer))
+                return model.judge(
+                    entries, lambda lines: consult(home, canon, model.INSTRUCTIONS, lines, model.ThreadsAnswer)
+                )
         except JudgeError as error:
             if home.config.judge.fallback != "embedded":
                 raise PulseError(f"Nothing was segmented: {error.cause}. {error.fix} Or use --embedded.") from None

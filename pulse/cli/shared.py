@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 from pydantic_core import to_jsonable_python
 
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from canon.store import Canon
 from canon.text import printable
 from pulse.clock import in_zone
@@ -53,7 +53,7 @@ def read_typed_moment(home: Home, text: str) -> date | datetime:
     """A date or time as the owner types it, such as "friday". Raises ValueError."""
     from pulse.judge.due import parse_day
 
-    return parse_day(text, home.today()) or read_moment(text)
+    return parse_day(text, home.today()) or parse_written_date(text)
 
 
 def typed_moment(home: Home, flag: str, text: str) -> datetime:

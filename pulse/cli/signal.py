@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from canon.signals import KINDS, Disposal, Signal
+from canon.signals import KINDS, Signal, SignalResult
 from canon.text import one_line
 from pulse.cli.shared import AsJson, opened, print_json, print_table, say
 from pulse.errors import UsageError
@@ -75,9 +75,9 @@ def ack(
                 raise UsageError(f"--result cannot be {result!r}. Give a path and a revision, as in tasks/bike.md@3.")
             path = canon.vault.checked(path)
             canon.sync_for(canon.records.at(path))
-            disposal = Disposal("accepted", "integrated", (path, int(revision)))
+            disposal = SignalResult("accepted", "integrated", (path, int(revision)))
         else:
-            disposal = Disposal("rejected" if reject else "accepted", reasons[0])
+            disposal = SignalResult("rejected" if reject else "accepted", reasons[0])
         acknowledge(canon, home.config, signal_id, queue_revision, disposal)
         signal = canon.signals.get(signal_id)
     if as_json:

@@ -39,7 +39,7 @@ def status(as_json: AsJson = False) -> None:
             troubles = list(dict.fromkeys([*troubles, str(error)]))
         view = Orientation(canon, home.config, home.clock())
         strips = {name: _strip(view, name) for name in view.states}
-        last, summary = wakes.last_at(canon.db), briefs.whats_up(view)
+        last, summary = wakes.last_wake_at(canon.db), briefs.whats_up(view)
         judging = _judging(view)
         if as_json:
             print_json(
@@ -127,10 +127,10 @@ def _coverage(view: Orientation, strips: dict[str, str]) -> list[str]:
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
     """Check the home, the vault, the sources and every invariant. Problems exit with 1, advice with 0."""
-    from pulse.home.doctor import examine
+    from pulse.home.doctor import diagnose
 
     with opened(sync=False) as (home, canon):
-        findings = examine(home, canon)
+        findings = diagnose(home, canon)
     healthy = all(finding.severity == "advice" for finding in findings)
     if as_json:
         print_json({"ok": healthy, "findings": findings})

@@ -12,7 +12,7 @@ from pulse.home import Home
 from pulse.voice.phrasing import counted, listed
 
 if TYPE_CHECKING:
-    from pulse.tend.run import Report
+    from pulse.tend.run import TendReport
 
 app = typer.Typer()
 
@@ -41,7 +41,7 @@ def tend(
         warn(sentence)
 
 
-def _told(report: "Report") -> list[str]:
+def _told(report: "TendReport") -> list[str]:
     if report.status == "busy":
         return ["The vault is being tended already, so this run did nothing."]
     if report.status == "paused":

@@ -15,7 +15,7 @@ from pulse.home import Home
 from pulse.home.files import write_private
 from pulse.voice.phrasing import counted
 from pulse.wake.budget import Budget, watchdog
-from pulse.wake.context import Account
+from pulse.wake.context import WakeReport
 from pulse.wake.recording import Recording
 from pulse.wake.resident import dry_run, wake_up
 
@@ -40,7 +40,7 @@ def wake(
             account, scratch = dry_run(home, allowed) if dry else (wake_up(home, allowed), None)
     except IdentityError as error:
         if as_json:
-            print_json({**Account(status="refused").model_dump(mode="json"), "reason": str(error)})
+            print_json({**WakeReport(status="refused").model_dump(mode="json"), "reason": str(error)})
         raise
     if as_json:
         print_json(account)
@@ -63,7 +63,7 @@ def _seconds(typed: str | None, limits: WakeSettings) -> tuple[float, float]:
     raise UsageError(f"--budget cannot be {typed!r}. Give two numbers of seconds, the smaller first, as in 420,480.")
 
 
-def _told(account: Account, canon: Canon) -> list[str]:
+def _told(account: WakeReport, canon: Canon) -> list[str]:
     if account.status == "busy":
         return ["Another wake is running, so this one did nothing."]
     if account.paused:
@@ -89,7 +89,7 @@ def log(
 ) -> None:
     """List past wakes, newest first."""
     with opened(sync=False) as (home, canon):
-        texts = [wakes.recording(canon.db, wake_id)] if wake_id else wakes.latest(canon.db, limit)
+        texts = [wakes.read_recording(canon.db, wake_id)] if wake_id else wakes.latest_recordings(canon.db, limit)
         accounts = [Recording.model_validate_json(text).account for text in texts if text]
         if wake_id and not accounts:
             raise UsageError(f"There is no wake {wake_id!r}. `pulse log` lists them.")
@@ -102,7 +102,7 @@ def log(
             print_table(["Wake", "When", "Read", "New Tasks", "Said"], rows, empty="No wakes yet. Run `pulse wake`.")
 
 
-def _log_row(account: Account, home: Home) -> list[object]:
+def _log_row(account: WakeReport, home: Home) -> list[object]:
     when = f"{account.at.astimezone(home.config.zone):%a %d %b %H:%M}" if account.at else ""
     read = ", ".join(f"{source.name} {source.outcome if source.cause else source.items}" for source in account.sources)
     return [account.id, when, read, len(account.created), len(account.sent)]
@@ -125,7 +125,7 @@ def replay(
     with progress("Replaying"):
         if file.is_file():
             recording = replaying.exported_wake(file)
-            with replaying.blaming(file):
+            with replaying.as_usage_error(file):
                 differences = replaying.replay(recording, fixtures, at_home)
         elif at_home:
             with home.open() as canon:

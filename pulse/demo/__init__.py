@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from canon.conversation import Said
+from canon.conversation import ConversationMessage
 from canon.kinds import DIRECTION
 from canon.records import OWNER
 from pulse.clock import in_zone
@@ -19,7 +19,7 @@ from pulse.home import Home, first_run
 from pulse.home.registration import register
 from pulse.sources.admin import save_source
 from pulse.wake.budget import Budget
-from pulse.wake.context import Account
+from pulse.wake.context import WakeReport
 from pulse.wake.order import WAKE_INTERVAL
 from pulse.wake.resident import wake_up
 
@@ -29,7 +29,7 @@ class Demo:
     root: Path
     now: datetime
     lines: list[str] = field(default_factory=list)
-    conversation: list[Said] = field(default_factory=list)
+    conversation: list[ConversationMessage] = field(default_factory=list)
 
     @property
     def home(self) -> Home:
@@ -78,7 +78,7 @@ def _set_up(demo: Demo, world: World) -> None:
         save_source(home, name, settings)
 
 
-def _narrate(demo: Demo, account: Account) -> None:
+def _narrate(demo: Demo, account: WakeReport) -> None:
     with demo.home.open() as canon:
         said = [message for key in account.sent if (message := canon.conversation.get(key))]
     demo.conversation += said

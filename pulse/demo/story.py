@@ -12,7 +12,7 @@ GOAL = "Get the Ghent grant submitted"
 
 
 @dataclass(frozen=True, slots=True)
-class Happening:
+class StoryEvent:
     at: str
     what: Literal["mail", "newsletter", "sent", "chat", "reply", "outage", "repair", "say"]
     who: str = ""
@@ -21,18 +21,18 @@ class Happening:
 
 
 HAPPENINGS = (
-    Happening("2026-03-02T08:41", "mail", "Ana Silva", "The flat", "Could you send me the signed lease by Friday?"),
-    Happening("2026-03-02T09:15", "newsletter", "Velo Club", "March news", "Please renew your membership by Friday!"),
-    Happening("2026-03-02T10:52", "sent", "Bo Lind", "Grant", "I'll send you the Ghent grant budget tomorrow."),
-    Happening("2026-03-02T12:20", "chat", "Di Maes", "Di Maes", "FYI the lift is working again"),
-    Happening(
+    StoryEvent("2026-03-02T08:41", "mail", "Ana Silva", "The flat", "Could you send me the signed lease by Friday?"),
+    StoryEvent("2026-03-02T09:15", "newsletter", "Velo Club", "March news", "Please renew your membership by Friday!"),
+    StoryEvent("2026-03-02T10:52", "sent", "Bo Lind", "Grant", "I'll send you the Ghent grant budget tomorrow."),
+    StoryEvent("2026-03-02T12:20", "chat", "Di Maes", "Di Maes", "FYI the lift is working again"),
+    StoryEvent(
         "2026-03-02T14:05", "chat", "Cy Okafor", "Offsite", "How about you draft the offsite agenda by Thursday?"
     ),
-    Happening("2026-03-02T14:40", "reply", "Cy Okafor", "Offsite", "yeah sounds good"),
-    Happening("2026-03-03T10:10", "outage", text="The disk with the Maildir is unplugged."),
-    Happening("2026-03-03T11:05", "mail", "Di Maes", "Plumber", "Can you pay the plumber's invoice by tomorrow?"),
-    Happening("2026-03-03T12:45", "repair", text="The disk is plugged in again."),
-    Happening("2026-03-03T16:20", "say", text="the budget is done, move the lease to Monday"),
+    StoryEvent("2026-03-02T14:40", "reply", "Cy Okafor", "Offsite", "yeah sounds good"),
+    StoryEvent("2026-03-03T10:10", "outage", text="The disk with the Maildir is unplugged."),
+    StoryEvent("2026-03-03T11:05", "mail", "Di Maes", "Plumber", "Can you pay the plumber's invoice by tomorrow?"),
+    StoryEvent("2026-03-03T12:45", "repair", text="The disk is plugged in again."),
+    StoryEvent("2026-03-03T16:20", "say", text="the budget is done, move the lease to Monday"),
 )
 
 CALENDAR = """\

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from canon.store import Canon
 from pulse.demo import story
-from pulse.demo.story import Happening
-from pulse.replies.hearing import hear
+from pulse.demo.story import StoryEvent
+from pulse.replies.hearing import record_reply
 
 
 class World:
@@ -32,7 +32,7 @@ class World:
             "calendar": {"kind": "ics", "path": str(self.calendar)},
         }
 
-    def play(self, happening: Happening, at: datetime, canon: Canon) -> str:
+    def play(self, happening: StoryEvent, at: datetime, canon: Canon) -> str:
         """Make it happen, and say what did."""
         who, quoted = happening.who, f"“{happening.text}”"
         match happening.what:
@@ -53,11 +53,11 @@ class World:
                     self.mount.with_name("unplugged") if happening.what == "outage" else self.mount
                 )
             case "say":
-                hear(canon, happening.text, key="say:demo", written_at=at)
+                record_reply(canon, happening.text, key="say:demo", written_at=at)
                 return f"Sam tells Pulse: {quoted}"
         return happening.text
 
-    def _mail(self, happening: Happening, at: datetime) -> None:
+    def _mail(self, happening: StoryEvent, at: datetime) -> None:
         first, last = happening.who.lower().split()
         parties = [f"{happening.who} <{first}@{last}.example>", f"{story.OWNER} <{story.ADDRESS}>"]
         sent = happening.what == "sent"
@@ -70,7 +70,7 @@ class World:
         mail.set_content(happening.text)
         (self.maildir / (".Sent/cur" if sent else "new") / f"{at:%d%H%M}.demo").write_bytes(mail.as_bytes())
 
-    def _chat(self, happening: Happening, at: datetime) -> None:
+    def _chat(self, happening: StoryEvent, at: datetime) -> None:
         line: dict[str, object] = {"id": f"c{at:%d%H%M}", "thread": happening.subject, "at": at.isoformat()}
         line |= {"sender": happening.who, "text": happening.text, "direct": happening.subject == happening.who}
         if happening.what == "reply":

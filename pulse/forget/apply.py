@@ -8,7 +8,7 @@ from canon import purge, wakes
 from canon.dates import stamp
 from canon.document import Document
 from canon.errors import StorageError
-from canon.evidence import Entry
+from canon.evidence import LedgerEntry
 from canon.fields import as_list
 from canon.kinds import Kind
 from canon.records import OWNER
@@ -103,7 +103,7 @@ def _rewrite_history(canon: Canon, plan: Plan) -> None:
     purge.rewrite(db, "tasks", ["id", "stem", "person"], redact, f"record in {stale}")
 
 
-def _purge_ledger(canon: Canon, entries: list[Entry]) -> None:
+def _purge_ledger(canon: Canon, entries: list[LedgerEntry]) -> None:
     """A message's digests stay, so that it is never judged again. Nothing ties them to a person or a source."""
     canon.db.connection.executemany(
         "update evidence set ref = '', thread = '', person = null, verdict = 'silent', reason = ? where key = ?",
@@ -136,7 +136,7 @@ def _purge_state(canon: Canon, plan: Plan) -> None:
 def _purge_recordings(canon: Canon, plan: Plan) -> None:
     """All that stays of one is its line in `pulse log`."""
     for wake_id in plan.traces.wakes:
-        recording = json.loads(wakes.recording(canon.db, wake_id) or "{}")
+        recording = json.loads(wakes.read_recording(canon.db, wake_id) or "{}")
         account = recording["account"]
         sources = [
             {name: value for name, value in source.items() if name in ("name", "outcome", "items")}

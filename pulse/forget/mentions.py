@@ -7,11 +7,11 @@ from functools import cached_property
 from adapters.sources.items import Message, Person
 from canon.document import Document
 from canon.errors import BadInputError
-from canon.kinds import PORTFOLIO_ENTRY, Kind, stem
+from canon.kinds import PORTFOLIO_ENTRY, Kind, file_stem
 from canon.records import OWNER, Record
 from canon.store import Canon
 from pulse.forget.redactor import MARK, Redactor
-from pulse.forget.subject import MATTERS, Subject
+from pulse.forget.subject import MATTERS, ForgetTarget
 from pulse.privacy import HIDDEN
 from pulse.records.mind import Mind
 
@@ -24,7 +24,7 @@ _BULLET_OR_ENTRY = re.compile(r"^### .*(?:\n- \*\*.*)*|^- \*\*.*", re.MULTILINE)
 
 
 class Mentions:
-    def __init__(self, canon: Canon, subject: Subject) -> None:
+    def __init__(self, canon: Canon, subject: ForgetTarget) -> None:
         self.canon = canon
         self.subject = subject
         self.numbers = {record.number for record in subject.records}
@@ -34,8 +34,8 @@ class Mentions:
         self._surviving = [
             one for one in canon.records.where("missing_since is null") if one.number not in self.numbers
         ]
-        taken = {stem(record.path).casefold() for record in self._surviving}
-        stems = {stem(one.path) for record in subject.records for one in canon.records.history(record)}
+        taken = {file_stem(record.path).casefold() for record in self._surviving}
+        stems = {file_stem(one.path) for record in subject.records for one in canon.records.history(record)}
         self._links = sorted(name for name in stems if name.casefold() not in taken)
         self._made_ids = [record.id for record in self.matters if _MADE_ID.fullmatch(record.id)]
 

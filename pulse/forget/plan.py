@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from canon.errors import BadInputError
-from canon.hand_edits import Strays
+from canon.hand_edits import SkippedFiles
 from canon.records import Record
 from canon.store import Canon, Change
 from pulse.forget.loose import Loose, find_loose
 from pulse.forget.mentions import Mentions
-from pulse.forget.subject import Subject
+from pulse.forget.subject import ForgetTarget
 from pulse.forget.traces import Traces, find_traces
 from pulse.home import Home
 
@@ -19,7 +19,7 @@ _SHOWN_CHARS = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ChangedLine:
     path: str
     line: int | None
     text: str
@@ -29,28 +29,28 @@ class Line:
 
 @dataclass
 class Plan:
-    subject: Subject
+    subject: ForgetTarget
     mentions: Mentions
     traces: Traces
     loose: Loose
     changes: list[Change] = field(default_factory=list)
     """To the files that stay."""
-    changed: list[Line] = field(default_factory=list)
-    left: list[Line] = field(default_factory=list)
+    changed: list[ChangedLine] = field(default_factory=list)
+    left: list[ChangedLine] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
         return not (self.subject.records or self.changes or self.loose.reach or any(self.traces.counts.values()))
 
 
-def make_plan(home: Home, canon: Canon, subject: Subject, strays: Strays) -> Plan:
+def make_plan(home: Home, canon: Canon, subject: ForgetTarget, strays: SkippedFiles) -> Plan:
     mentions = Mentions(canon, subject)
     plan = Plan(subject, mentions, find_traces(canon, mentions), find_loose(home, canon, mentions))
     for record in canon.records.where("missing_since is null order by path"):
         if record.number not in mentions.numbers:
             _plan_file(canon, plan, record)
     plan.left += _out_of_reach(canon, mentions, strays)
-    plan.left += (Line(str(place), None, "", why) for place, why in plan.loose.left)
+    plan.left += (ChangedLine(str(place), None, "", why) for place, why in plan.loose.left)
     return plan
 
 
@@ -61,13 +61,13 @@ def _plan_file(canon: Canon, plan: Plan, record: Record) -> None:
     if (new, path) != (old, record.path):
         path = _vacant(canon, plan, path) if path != record.path else path
         if problem := record.problem or _problem(canon, record, path, new):
-            plan.left.append(Line(record.path, None, "", f"it cannot be changed, because {problem}"))
+            plan.left.append(ChangedLine(record.path, None, "", f"it cannot be changed, because {problem}"))
             return
         plan.changes.append(Change(record.path, record.revision, new, path))
-        plan.changed += [Line(record.path, None, record.path, path)] * (path != record.path)
+        plan.changed += [ChangedLine(record.path, None, record.path, path)] * (path != record.path)
         plan.changed += _differences(record.path, old, new)
     if mentions.certain.finds(folder):
-        plan.left.append(Line(path, None, folder, "its folder has the name"))
+        plan.left.append(ChangedLine(path, None, folder, "its folder has the name"))
     plan.left += _left_in(mentions, path, new)
 
 
@@ -87,31 +87,31 @@ def _problem(canon: Canon, record: Record, path: str, text: str) -> str | None:
     return None
 
 
-def _differences(path: str, old: str, new: str) -> Iterator[Line]:
+def _differences(path: str, old: str, new: str) -> Iterator[ChangedLine]:
     before, after = old.splitlines(), new.splitlines()
     for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         become = after[new_start:new_end]
         for number in range(start, end) if tag != "equal" else ():
             # Where some lines of a run go and others change, one that changed still begins as it did.
             stays = become and (len(become) == end - number or become[0][:3] == before[number][:3] != "- [")
-            yield Line(path, number + 1, _shown(before[number]), _shown(become.pop(0)) if stays else "")
+            yield ChangedLine(path, number + 1, _shown(before[number]), _shown(become.pop(0)) if stays else "")
 
 
-def _left_in(mentions: Mentions, path: str, text: str) -> Iterator[Line]:
+def _left_in(mentions: Mentions, path: str, text: str) -> Iterator[ChangedLine]:
     orders = [order for order in mentions.standing_orders if order in text]
     for number, line in enumerate(text.splitlines(), 1) if orders or mentions.doubtful.finds(text) else ():
         if any(order in line for order in orders):
-            yield Line(path, number, _shown(line), "it keeps their messages unread")
+            yield ChangedLine(path, number, _shown(line), "it keeps their messages unread")
         elif mentions.doubtful.finds(line):
-            yield Line(path, number, _shown(line), "it may mean someone else")
+            yield ChangedLine(path, number, _shown(line), "it may mean someone else")
 
 
-def _out_of_reach(canon: Canon, mentions: Mentions, strays: Strays) -> Iterator[Line]:
+def _out_of_reach(canon: Canon, mentions: Mentions, strays: SkippedFiles) -> Iterator[ChangedLine]:
     for path, cause in sorted((strays.copies | strays.unreadable).items()):
         if path in strays.unreadable:
-            yield Line(path, None, "", f"it was not searched, because {cause}")
+            yield ChangedLine(path, None, "", f"it was not searched, because {cause}")
         elif mentions.certain.finds(f"{path} {(canon.vault.read(path) or b'').decode(errors='replace')}"):
-            yield Line(path, None, "", f"it is no record, because {cause}")
+            yield ChangedLine(path, None, "", f"it is no record, because {cause}")
 
 
 def _shown(line: str) -> str:

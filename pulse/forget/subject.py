@@ -8,7 +8,7 @@ from functools import cache
 from canon.document import Document
 from canon.errors import BadInputError, NotFoundError
 from canon.fields import as_list
-from canon.kinds import Kind, describe, stem
+from canon.kinds import Kind, describe, file_stem
 from canon.note_words import link_targets
 from canon.records import Record
 from canon.store import Canon
@@ -33,7 +33,7 @@ _ALSO_WORDS = frozenset(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Subject:
+class ForgetTarget:
     label: str
     records: list[Record]
     """Those that go whole."""
@@ -49,14 +49,14 @@ class Subject:
     """The titles of their asks that only became questions."""
 
 
-def find_subject(home: Home, canon: Canon, typed: str, also: Sequence[str] = ()) -> Subject:
+def find_subject(home: Home, canon: Canon, typed: str, also: Sequence[str] = ()) -> ForgetTarget:
     subject = _named(home, canon, typed, also)
     return replace(subject, records=[*subject.records, *_by_products(canon, subject.records)])
 
 
 def _by_products(canon: Canon, records: list[Record]) -> Iterator[Record]:
     """The drafts and progress logs of these Tasks and waits. Each began with a link to its own."""
-    stems = {stem(old.path) for one in records if one.kind in MATTERS for old in canon.records.history(one)}
+    stems = {file_stem(old.path) for one in records if one.kind in MATTERS for old in canon.records.history(one)}
     numbers = {one.number for one in records}
     first = "select record, text from revisions where revision = 1 and kind = ? and instr(text, 'created-by: ai')"
     for number, text in canon.db.rows(first, Kind.NOTE) if stems else ():
@@ -64,7 +64,7 @@ def _by_products(canon: Canon, records: list[Record]) -> Iterator[Record]:
             yield _as_it_was(canon, canon.records.numbered(number))
 
 
-def _named(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Subject:
+def _named(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> ForgetTarget:
     for name in (typed, *also):
         if len(slug(name)) < 2 or (len(name) > MAX_NAME_CHARS and not name.lower().endswith(".md")):
             raise UsageError(f"{name[:40]!r} is no name. Give a person's name, or a path such as tasks/bike.md.")
@@ -78,7 +78,7 @@ def _named(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Subject
         # A deal may be called "Budget", and that word is not its own.
         called = _names_of(canon, record) if record.kind is Kind.ENTITY else []
         others = [name for name in everyone.names if not _among(name, called + more)]
-        return Subject(label=record.path, records=[record], names=more, doubtful=called, others=others)
+        return ForgetTarget(label=record.path, records=[record], names=more, doubtful=called, others=others)
     return _person(home, everyone, record, _names_of(canon, record) if record else [everyone.full_name(typed)], more)
 
 
@@ -152,7 +152,7 @@ class _Everyone:
         return name if not holders or _among(name, holders) else holders[0]
 
 
-def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[str], also: list[str]) -> Subject:
+def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[str], also: list[str]) -> ForgetTarget:
     canon, owner = everyone.canon, home.config.owner.name
     if _among(names[0], [owner]):
         raise UsageError(f"{owner} is you. To have Pulse forget everything, delete its home and the vault.")
@@ -164,7 +164,9 @@ def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[st
     is_a_name = _among(names[0], everyone.names) or sum(word[0].isupper() for word in names[0].split()) > 1
     sure = _distinct([*(name for name in names if is_a_name and _is_unmistakable(name, others)), *also])
     plain = canon.records.where("kind = ?", Kind.NOTE)
-    notes |= {one.number: one for one in plain if _among(stem(one.path), sure) and one.number not in everyone.numbers}
+    notes |= {
+        one.number: one for one in plain if _among(file_stem(one.path), sure) and one.number not in everyone.numbers
+    }
     unshared = [name for name in names if not any(_could_mean(name, other) for other in others)]
     keys = {key for one in notes.values() for key in keys_of(canon, one)}
     keys |= {home.keyed_hash(name.casefold()) for name in (*unshared, *also)}
@@ -173,7 +175,7 @@ def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[st
     matters = [one for one in everyone.matters if _is_theirs(canon, one, [*unshared, *also], keys, naming)]
     keys |= {key for matter in matters if _people(matter) and (key := _first_party(canon, matter))}
     ends = [word for name in names if is_a_name for word in (name.split()[0], name.split()[-1]) if len(word) > 1]
-    return Subject(
+    return ForgetTarget(
         label=names[0],
         records=[*notes.values(), *matters],
         names=sure,
@@ -213,8 +215,10 @@ def _names_of(canon: Canon, note: Record) -> list[str]:
         aliases = as_list(Document(canon.records.text(note)).fields.get("aliases"))
     except BadInputError:
         aliases = []
-    heading = [note.title] if _words(note.title) & _words(stem(note.path)) else []
-    return _distinct(map(bare_name, (stem(note.path), *heading, *map(one_line, aliases)))) or [stem(note.path)]
+    heading = [note.title] if _words(note.title) & _words(file_stem(note.path)) else []
+    return _distinct(map(bare_name, (file_stem(note.path), *heading, *map(one_line, aliases)))) or [
+        file_stem(note.path)
+    ]
 
 
 def _people(matter: Record) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from canon.evidence import Entry
+from canon.evidence import LedgerEntry
 from canon.fields import TERMINAL
 from canon.purge import Redact
 from canon.store import Canon
@@ -22,7 +22,7 @@ _ITEMIZED = ("morning", "evening", "task")
 
 @dataclass(frozen=True, kw_only=True)
 class Traces:
-    evidence: list[Entry]
+    evidence: list[LedgerEntry]
     revisions: dict[tuple[int, int], tuple[str, str, str]]
     """By record and revision, its path, reason and text without the subject."""
     own_revisions: int
@@ -89,7 +89,7 @@ def _texts(data: Any) -> Iterator[str]:
             yield from _texts(inner)
 
 
-def _evidence(canon: Canon, mentions: Mentions) -> list[Entry]:
+def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
     """Their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
     ledger = canon.evidence
     theirs = [entry for key in sorted(mentions.subject.keys) for entry in ledger.where("person = ?", key)]

@@ -13,7 +13,7 @@ from canon.tasks import Task
 from pulse.errors import UsageError
 from pulse.hands.brief import MAX_BRIEF_CHARS, Brief
 from pulse.hands.hand import Hand, hand_of, name_for
-from pulse.hands.progress import take_in
+from pulse.hands.progress import collect_progress
 from pulse.home import Home
 
 
@@ -30,7 +30,11 @@ def approve(
         _require_fit(task, brief)
         _require_runner(settings.words)
         hand = hand_of(canon, task.record.number)
-        hand = take_in(home, canon, hand) if hand else Hand(record=task.record.number, name=name_for(task), runner="")
+        hand = (
+            collect_progress(home, canon, hand)
+            if hand
+            else Hand(record=task.record.number, name=name_for(task), runner="")
+        )
         if hand.unsettled and (fresh or hand.approval != brief.digest):
             raise UsageError(
                 f"Its hand is still at work on what you approved before. Run `pulse hand stop {task.id}` first."
@@ -52,7 +56,7 @@ def stop(home: Home, canon: Canon, hand: Hand) -> None:
         if hand.unsettled:
             hand.run(home).stop()
         with suppress(BadInputError):  # A Task's file that waits to be mended must not keep a hand from stopping.
-            task = take_in(home, canon, hand).task(canon)
+            task = collect_progress(home, canon, hand).task(canon)
             if task and task.is_open and task.next_actor == "agent" and not task.record.missing_since:
                 fields = {"next_actor": "owner"}
                 canon.edit(task.record, lambda old: old.with_fields(fields), author=OWNER, why="stopped")

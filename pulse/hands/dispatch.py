@@ -13,8 +13,8 @@ from canon.tasks import Task
 from pulse.hands import plans
 from pulse.hands.brief import Brief
 from pulse.hands.hand import Hand, hand_of, hands
-from pulse.hands.progress import author, conclude, take_in
-from pulse.hands.standing import standings
+from pulse.hands.progress import author, collect_progress, conclude
+from pulse.hands.standing import hand_statuses
 from pulse.home import Home
 
 ID_SECONDS = 3
@@ -25,7 +25,7 @@ def dispatch(home: Home, canon: Canon, tasks: Iterable[Task], *, dry_run: bool =
     """Give each of these Tasks that is approved and free its hand, and return their ids. Call it in no transaction."""
     ids = [task.id for task in tasks]
     if dry_run:
-        return [one.task.id for one in standings(canon, ids) if one.state == "ready"]
+        return [one.task.id for one in hand_statuses(canon, ids) if one.state == "ready"]
     return Dispatcher(home, canon, lambda: math.inf).run(among=ids)
 
 
@@ -40,7 +40,7 @@ class Dispatcher:
             self._inspect(hand)
         started: dict[str, Hand] = {}
         with self.canon.db.lock():
-            for one in standings(self.canon, among):
+            for one in hand_statuses(self.canon, among):
                 is_new = not one.hand.runs
                 if one.state != "ready" or (is_new and most_new < 1) or self.seconds_left() <= 0:
                     continue
@@ -63,7 +63,7 @@ class Dispatcher:
             if task is None or not task.is_open:
                 hand = replace(hand, approval=None).save(self.canon)
                 hand.run(self.home).stop()
-            take_in(self.home, self.canon, hand)
+            collect_progress(self.home, self.canon, hand)
 
     def _start(self, hand: Hand, task: Task) -> Hand | None:
         """The run is noted before it exists, so that after a crash it is looked for rather than started again."""
@@ -71,7 +71,7 @@ class Dispatcher:
         if canon.fresh(task.record).revision != task.record.revision:
             return None
         if brief.steps:
-            plans.write(canon, hand, task, brief.steps)
+            plans.write_plan(canon, hand, task, brief.steps)
         order = Order(
             prompt=brief.prompt(task, continuing=hand.runs > 0),
             work=hand.work(self.home),

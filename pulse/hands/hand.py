@@ -17,7 +17,7 @@ _PAST = "past hand"
 
 
 @dataclass(frozen=True, slots=True)
-class Proposal:
+class HandVerdict:
     status: Literal["done", "blocked"]
     reason: str
 
@@ -36,7 +36,7 @@ class Hand:
     runs: int = 0
     unsettled: bool = False
     """The end of its last run has not been taken in."""
-    proposal: Proposal | None = None
+    proposal: HandVerdict | None = None
 
     def folder(self, home: Home) -> Path:
         return home.path / "hands" / self.name
@@ -76,4 +76,4 @@ def name_for(task: Task) -> str:
 
 def _loaded(stored: dict[str, Any]) -> Hand:
     hand = Hand(**stored)
-    return replace(hand, proposal=Proposal(**stored["proposal"])) if hand.proposal else hand
+    return replace(hand, proposal=HandVerdict(**stored["proposal"])) if hand.proposal else hand

@@ -16,7 +16,7 @@ def plan_path(hand: Hand) -> str:
     return f".plans/{hand.name}.md"
 
 
-def write(canon: Canon, hand: Hand, task: Task, steps: list[str]) -> None:
+def write_plan(canon: Canon, hand: Hand, task: Task, steps: list[str]) -> None:
     """A plan that is there is kept. If it has other steps than these, they follow it."""
 
     def planned(text: str) -> str:
@@ -25,23 +25,23 @@ def write(canon: Canon, hand: Hand, task: Task, steps: list[str]) -> None:
         checklist = "".join(f"{number}. [ ] {step}\n" for number, step in enumerate(steps, 1))
         return (f"{text}\n## Revised\n\n" if text else f"# Plan: {escape(task.title)}\n\n") + checklist
 
-    _change(canon, hand, planned)
+    _change_plan(canon, hand, planned)
 
 
-def tick(canon: Canon, hand: Hand, done: list[int]) -> None:
+def tick_plan(canon: Canon, hand: Hand, done: list[int]) -> None:
     def ticked(text: str) -> str:
         current = _current(text)
         marked = _STEP.sub(lambda step: f"{step[1]}. [x] {step[2]}" if int(step[1]) in done else step[0], current)
         return text.removesuffix(current) + marked
 
-    _change(canon, hand, ticked)
+    _change_plan(canon, hand, ticked)
 
 
 def _current(text: str) -> str:
     return text.rpartition("## Revised")[2]
 
 
-def _change(canon: Canon, hand: Hand, decide: Callable[[str], str]) -> None:
+def _change_plan(canon: Canon, hand: Hand, decide: Callable[[str], str]) -> None:
     with suppress(OSError, UnicodeDecodeError):  # The plan only shows the work, which goes on without it.
         old = canon.vault.read(plan_path(hand))
         if (new := decide((old or b"").decode()).encode()) != (old or b""):

@@ -11,7 +11,7 @@ from canon.store import Canon, Change
 from canon.tasks import Task
 from canon.text import escape
 from pulse.hands import plans
-from pulse.hands.hand import Hand, Proposal, hands
+from pulse.hands.hand import Hand, HandVerdict, hands
 from pulse.home import Home
 from pulse.privacy import claim_line
 from pulse.voice.phrasing import sentence
@@ -20,7 +20,7 @@ MAX_FIELD_CHARS = 600
 _LABELS = {"changed": "Changed", "why": "Why", "checked": "Checked", "remains": "Remains"}
 
 
-def take_in(home: Home, canon: Canon, hand: Hand) -> Hand:
+def collect_progress(home: Home, canon: Canon, hand: Hand) -> Hand:
     """The caller holds the write lock."""
     if not hand.unsettled:
         return hand
@@ -56,7 +56,7 @@ def conclude(home: Home, canon: Canon, hand: Hand, report: Report) -> Hand:
         if proposal and task.is_open:
             canon.conversation.add(f"hand:{hand.name}:{hand.runs}", "question", _question(task, proposal), task.id)
         hand.save(canon)
-    plans.tick(canon, hand, report.steps_done)
+    plans.tick_plan(canon, hand, report.steps_done)
     return hand
 
 
@@ -89,16 +89,16 @@ def _report(run: Run) -> Report:
     return Report(proposal="continue" if failure else "blocked", reason=reason)
 
 
-def _proposal(hand: Hand, report: Report) -> Proposal | None:
+def _proposal(hand: Hand, report: Report) -> HandVerdict | None:
     reason = _short(report.reason or report.remains or report.changed) or "it gave no reason"
     if hand.approval is None:
         return None
     if report.proposal != "continue":
-        return Proposal(report.proposal, reason)
-    return None if hand.runs_left else Proposal("blocked", f"it has used its runs without finishing ({reason})")
+        return HandVerdict(report.proposal, reason)
+    return None if hand.runs_left else HandVerdict("blocked", f"it has used its runs without finishing ({reason})")
 
 
-def _entry(heading: str, report: Report, proposal: Proposal | None) -> str:
+def _entry(heading: str, report: Report, proposal: HandVerdict | None) -> str:
     said = {label: _short(getattr(report, name)) for name, label in _LABELS.items()}
     if proposal:
         said[f"Proposes {proposal.status.title()}"] = proposal.reason
@@ -128,7 +128,7 @@ def _append_to_log(canon: Canon, path: str, task: Task, entry: str) -> None:
         canon.commit([Change(path, 0, text)], author=author(task), why="progress")
 
 
-def _question(task: Task, proposal: Proposal) -> str:
+def _question(task: Task, proposal: HandVerdict) -> str:
     reason = sentence(claim_line(proposal.reason, 200))
     if proposal.status == "done":
         return f"The hand on “{task.title}” proposes Done: {reason} If you agree, say “done”."

@@ -14,19 +14,19 @@ State = Literal["ready", "running", "waiting", "held", "done", "blocked", "stopp
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class HandStatus:
     hand: Hand
     task: Task
     state: State
     reason: str = ""
 
 
-def standings(canon: Canon, among: list[str] | None = None, *, past_too: bool = False) -> list[Standing]:
+def hand_statuses(canon: Canon, among: list[str] | None = None, *, past_too: bool = False) -> list[HandStatus]:
     """Those under way first, then in the order of `among` or the Portfolio. One of each project is ready at most."""
     pairs = [(hand, task) for hand in hands(canon, past_too=past_too) if (task := hand.task(canon))]
     pairs = [(hand, task) for hand, task in pairs if among is None or hand.unsettled or task.id in among]
     pairs.sort(key=lambda pair: (not pair[0].unsettled, not pair[0].runs, _position(canon, pair[1], among)))
-    found: list[Standing] = []
+    found: list[HandStatus] = []
     taken: dict[str, str] = {}
     for hand, task in pairs:
         state, reason = _alone(canon, hand, task)
@@ -37,7 +37,7 @@ def standings(canon: Canon, among: list[str] | None = None, *, past_too: bool = 
                 state, reason = "waiting", f"{ahead} of the same project goes first"
             else:
                 taken |= {name.casefold(): task.id for name in projects}
-        found.append(Standing(hand, task, state, reason))
+        found.append(HandStatus(hand, task, state, reason))
     return found
 
 

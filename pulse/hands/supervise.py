@@ -7,7 +7,7 @@ LIVE = "hand"
 """The space of the home's state that holds the hands which are approved or at work."""
 
 
-def supervise(home: Home, wake: Wake) -> None:
+def supervise_hands(home: Home, wake: Wake) -> None:
     """Take in what hands have done, continue those that are unfinished, and start at most one new one."""
     if wake.canon.state.all(LIVE):
         from pulse.hands.dispatch import Dispatcher

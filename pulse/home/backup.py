@@ -114,7 +114,7 @@ def _own_vault(home: Home) -> Path | None:
 def _left_by_init(home: Home) -> tuple[bool, Path | None]:
     """Whether the home has never been used, and its vault if that has nothing of the owner's either."""
     with suppress(UsageError, CanonError, sqlite3.Error), home.open() as canon:
-        if not (home.config.sources or home.config.channels or wakes.last_at(canon.db)):
+        if not (home.config.sources or home.config.channels or wakes.last_wake_at(canon.db)):
             canon.sync()
             vault = home.config.vault
             seeds = {vault / path for path in VAULT_FILES}

@@ -8,7 +8,7 @@ from typing import Literal
 
 from canon import wakes
 from canon.errors import StorageError
-from canon.hand_edits import Strays
+from canon.hand_edits import SkippedFiles
 from canon.store import Canon
 from canon.text import one_line
 from pulse import schedule
@@ -18,7 +18,7 @@ from pulse.forget.marks import unfinished
 from pulse.home import Home, identity, pause
 from pulse.home.invariants import breaches
 from pulse.judge.usage import model_state
-from pulse.schedule.job import Job
+from pulse.schedule.job import ScheduledJob
 from pulse.sources import checked_settings
 from pulse.sources.coverage import source_state
 from pulse.voice.phrasing import listed, moment_name
@@ -29,13 +29,13 @@ _REINSTALL = "`pulse schedule install` puts one current schedule in place."
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     severity: Literal["problem", "advice"]
     check: str
     message: str
 
 
-def examine(home: Home, canon: Canon) -> list[Finding]:
+def diagnose(home: Home, canon: Canon) -> list[Diagnosis]:
     if damage := _damage(home, canon):
         return [damage]  # Nothing that it says can be trusted, and a write could make it worse.
     findings = list(_home(home))
@@ -45,9 +45,9 @@ def examine(home: Home, canon: Canon) -> list[Finding]:
             findings += [*_vault(canon, strays), *_invariants(canon, strays)]
         findings += _identity(home, canon)
     except StorageError as error:
-        findings.append(Finding("problem", "vault", str(error)))
+        findings.append(Diagnosis("problem", "vault", str(error)))
     findings += [*_sources(home, canon), *_model(home, canon), *_wakes(home, canon)]
-    findings += [Finding(severity, "channel", message) for severity, message in channel_findings(home, canon)]
+    findings += [Diagnosis(severity, "channel", message) for severity, message in channel_findings(home, canon)]
     return sorted(findings, key=lambda finding: finding.severity != "problem")
 
 
@@ -58,98 +58,98 @@ def damaged(home: Home, cause: str) -> str:
     )
 
 
-def _damage(home: Home, canon: Canon) -> Finding | None:
+def _damage(home: Home, canon: Canon) -> Diagnosis | None:
     if (verdict := canon.db.value("pragma integrity_check(1)")) == "ok":
         return None
-    return Finding("problem", "database", damaged(home, one_line(verdict)))
+    return Diagnosis("problem", "database", damaged(home, one_line(verdict)))
 
 
-def _home(home: Home) -> Iterator[Finding]:
+def _home(home: Home) -> Iterator[Diagnosis]:
     if home.path.stat().st_mode & 0o077:
-        yield Finding("problem", "home", f"Other users can open {home.path}. Run `chmod 700` on it.")
+        yield Diagnosis("problem", "home", f"Other users can open {home.path}. Run `chmod 700` on it.")
 
 
-def _vault(canon: Canon, strays: Strays) -> Iterator[Finding]:
+def _vault(canon: Canon, strays: SkippedFiles) -> Iterator[Diagnosis]:
     if unfinished(canon) is not None:
-        yield Finding("problem", "forget", "A `pulse forget` was cut short. Run it again to finish it.")
+        yield Diagnosis("problem", "forget", "A `pulse forget` was cut short. Run it again to finish it.")
     for path, cause in strays.unreadable.items():
-        yield Finding("problem", "file", f"{path} is left alone: {cause}.")
+        yield Diagnosis("problem", "file", f"{path} is left alone: {cause}.")
     for path, cause in strays.copies.items():
-        yield Finding("advice", "copy", f"{path} is ignored: {cause}. Take what you want from it, then delete it.")
+        yield Diagnosis("advice", "copy", f"{path} is ignored: {cause}. Take what you want from it, then delete it.")
     for record in canon.records.where("missing_since is null order by path"):
         if record.problem:
-            yield Finding("problem", "file", f"{record.path} is left alone until you mend it: {record.problem}.")
+            yield Diagnosis("problem", "file", f"{record.path} is left alone until you mend it: {record.problem}.")
         elif record.overlap == record.revision:
             advice = f"`pulse history {record.path}` shows both; your next edit clears this."
-            yield Finding(
+            yield Diagnosis(
                 "problem", "overlap", f"You and Pulse changed the same lines of {record.path}, and yours won. {advice}"
             )
         elif record.kind == "note" and record.path.casefold().startswith("tasks/"):
-            yield Finding(
+            yield Diagnosis(
                 "advice", "file", f"{record.path} is not a Task. To make it one, give it `status: todo` as frontmatter."
             )
     for record in canon.records.where("missing_since is not null and (select open from tasks where record = number)"):
-        yield Finding(
+        yield Diagnosis(
             "advice", "missing", f"{record.path} is missing. Its Task is dropped unless it is back within a day."
         )
 
 
-def _identity(home: Home, canon: Canon) -> Iterator[Finding]:
+def _identity(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     try:
         resident = identity.resident_id(home)
         identity.prove_place(home)
         identity.prove(canon, resident)
     except IdentityError as error:
-        yield Finding("problem", "identity", str(error))
+        yield Diagnosis("problem", "identity", str(error))
 
 
-def _invariants(canon: Canon, strays: Strays) -> Iterator[Finding]:
+def _invariants(canon: Canon, strays: SkippedFiles) -> Iterator[Diagnosis]:
     for breach in breaches(canon, strays):
         fix = "Run `pulse doctor` again. If it says the same, please report this as a bug."
-        yield Finding("problem", "invariant", f"{breach}. {fix}")
+        yield Diagnosis("problem", "invariant", f"{breach}. {fix}")
 
 
-def _sources(home: Home, canon: Canon) -> Iterator[Finding]:
+def _sources(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     config = home.config
     if not config.sources:
-        yield Finding(
+        yield Diagnosis(
             "advice", "source", "There are no sources. Add one, as in `pulse source add mail maildir path=~/Maildir`."
         )
     for name, entry in config.sources.items():
         try:
             checked_settings(entry)
         except UsageError as error:
-            yield Finding("problem", "source", f"{name} in {home.config_path}: {error}")
+            yield Diagnosis("problem", "source", f"{name} in {home.config_path}: {error}")
             continue
         if incident := source_state(canon, name, entry.kind).incident:
-            yield Finding(
+            yield Diagnosis(
                 "problem", "source", f"{name} cannot be read: {incident.failure.cause}. {incident.failure.fix}"
             )
         for receipt in canon.receipts.since(name, home.clock() - timedelta(days=1)):
             for cause in receipt.details.get("causes", []):
-                yield Finding("advice", "set aside", f"{name} set aside {cause}.")
+                yield Diagnosis("advice", "set aside", f"{name} set aside {cause}.")
 
 
-def _wakes(home: Home, canon: Canon) -> Iterator[Finding]:
-    last, now, installed = wakes.last_at(canon.db), home.clock(), schedule.installed(home)
-    job = Job.waking(home)
+def _wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
+    last, now, installed = wakes.last_wake_at(canon.db), home.clock(), schedule.installed(home)
+    job = ScheduledJob.waking(home)
     if not installed:
-        yield Finding("advice", "schedule", schedule.NOT_INSTALLED)
+        yield Diagnosis("advice", "schedule", schedule.NOT_INSTALLED)
     elif len(installed) > 1:
-        yield Finding("advice", "schedule", f"{listed(list(installed))} both wake Pulse. {_REINSTALL}")
+        yield Diagnosis("advice", "schedule", f"{listed(list(installed))} both wake Pulse. {_REINSTALL}")
     elif all(job.name in text and Path(job.command[0]).parent.as_posix() not in text for text in installed.values()):
-        yield Finding("advice", "schedule", f"The schedule runs another installation of Pulse. {_REINSTALL}")
+        yield Diagnosis("advice", "schedule", f"The schedule runs another installation of Pulse. {_REINSTALL}")
     if paused := pause.paused(home):
-        yield Finding("advice", "pause", paused)
+        yield Diagnosis("advice", "pause", paused)
     elif last and now - last > _WAKES_ARE_LATE:
         # A few hours may be a machine that slept, but a schedule catches up within a day.
         stopped = installed and now - last > _WAKES_HAVE_STOPPED
         message = f"Wakes have stopped: none has finished since {moment_name(last, now, home.config.zone)}."
         fix = "Run `pulse wake` to see whether one can, and `pulse schedule show` for what should start it."
-        yield Finding("problem" if stopped else "advice", "schedule", f"{message} {fix}")
+        yield Diagnosis("problem" if stopped else "advice", "schedule", f"{message} {fix}")
 
 
-def _model(home: Home, canon: Canon) -> Iterator[Finding]:
+def _model(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     if home.config.judge.kind != "embedded" and (incident := model_state(canon, home.today()).incident):
         failure = incident.failure
-        yield Finding("problem", "model", f"The language model cannot be used: {failure.cause}. {failure.fix}")
+        yield Diagnosis("problem", "model", f"The language model cannot be used: {failure.cause}. {failure.fix}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from adapters.channels.contract import Push
 from canon import wakes
-from canon.hand_edits import Strays, digest_of
+from canon.hand_edits import SkippedFiles, digest_of
 from canon.kinds import NOW, PORTFOLIO
 from canon.store import Canon
 
@@ -38,7 +38,7 @@ class Breach:
         return f"“{self.invariant}” does not hold: {self.detail}"
 
 
-def breaches(canon: Canon, strays: Strays, witness: Witness | None = None) -> list[Breach]:
+def breaches(canon: Canon, strays: SkippedFiles, witness: Witness | None = None) -> list[Breach]:
     """`strays` is what `canon.sync()` has just returned."""
     audit = _Audit(canon, strays, witness or Witness())
     return [Breach(name, detail) for name, check in INVARIANTS.items() for detail in check(audit)]
@@ -52,7 +52,7 @@ _NOTICE_LINE = re.compile(r"^(?:\d+\. )?(?:New Task: )?(.+?)\. (?:You |It is you
 
 
 class _Audit:
-    def __init__(self, canon: Canon, strays: Strays, witness: Witness) -> None:
+    def __init__(self, canon: Canon, strays: SkippedFiles, witness: Witness) -> None:
         self.canon, self.db, self.strays, self.witness = canon, canon.db, strays, witness
         # `pulse forget` deletes rows, so the absence of one from before it proves nothing.
         self.purged: int = self.db.value("select max(seq) from state where space = 'forget'") or 0
@@ -197,7 +197,7 @@ class _Audit:
         """Raw bytes, so that a deleted row counts too."""
         for folder in (self.canon.vault.root, *([self.db.path.parent] if self.db.path else [])):
             yield from ((str(file), file.read_bytes()) for file in folder.rglob("*") if file.is_file())
-        yield from (("a recording", text.encode()) for text in wakes.latest(self.db, -1))
+        yield from (("a recording", text.encode()) for text in wakes.latest_recordings(self.db, -1))
 
     def _content(self, path: str) -> bytes | None:
         with suppress(OSError):

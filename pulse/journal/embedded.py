@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pulse.english import FUNCTION_WORDS
 from pulse.journal.passages import KIND_OF_NOTE, MARKER, URL, is_multi, passages, words_of
 from pulse.journal.rarity import subjects
-from pulse.journal.section import Entry, Gap
-from pulse.journal.tagging import Group
-from pulse.words import fragments, plain_words, root, roots
+from pulse.journal.section import Gap, JournalEntry
+from pulse.journal.tagging import EntryGroup
+from pulse.words import fragments, plain_words, stem, stems
 
 # Words that turn up in any concern.
-_COMMON = roots(
+_COMMON = stems(
     """need want think thought idea maybe still really today tomorrow yesterday tonight week weekend month year day time
     morning afternoon evening monday tuesday wednesday thursday friday saturday sunday next last good bad better great
     thing stuff note todo done make go going went got try look see say said tell told ask call email text message send
@@ -44,20 +44,20 @@ class _Passage:
     is_prose: bool
 
 
-def judge(entries: Sequence[Entry]) -> list[Group]:
+def judge(entries: Sequence[JournalEntry]) -> list[EntryGroup]:
     names = {name for entry in entries for name in _MID_SENTENCE_NAME.findall(entry.text[:_LONGEST])}
     runs = passages(entries)
     multi = {run[0] for run in runs if _is_multi(entries[run[0]])}
     single = [_passage(run, entries, names) for run in runs if run[0] not in multi]
-    groups = [Group(run, multi=True) for run in runs if run[0] in multi]
-    return groups + [Group(members) for members in _threads(single, entries)]
+    groups = [EntryGroup(run, multi=True) for run in runs if run[0] in multi]
+    return groups + [EntryGroup(members) for members in _threads(single, entries)]
 
 
-def _is_multi(entry: Entry) -> bool:
+def _is_multi(entry: JournalEntry) -> bool:
     return entry.multi if entry.thread else is_multi(entry)
 
 
-def _threads(found: list[_Passage], entries: Sequence[Entry]) -> list[list[int]]:
+def _threads(found: list[_Passage], entries: Sequence[JournalEntry]) -> list[list[int]]:
     """Each passage joins the most alike of those before it. Tagged ones come first, so that new ones can join any."""
     holders: dict[str, list[int]] = defaultdict(list)
     ordered = sorted(found, key=lambda passage: not entries[passage.members[0]].thread)
@@ -75,7 +75,7 @@ def _threads(found: list[_Passage], entries: Sequence[Entry]) -> list[list[int]]
     return list(threads.values())
 
 
-def _likeness(earlier: _Passage, later: _Passage, entries: Sequence[Entry]) -> float:
+def _likeness(earlier: _Passage, later: _Passage, entries: Sequence[JournalEntry]) -> float:
     if earlier.keys & later.keys:
         return 2
     shared, names = earlier.terms & later.terms, earlier.names | later.names
@@ -113,25 +113,25 @@ def _are_contrasted(one: _Passage, other: _Passage) -> bool:
     return bool(only_one and only_other and swapped) or bool(only_one & one.names and only_other & other.names)
 
 
-def _passage(members: list[int], entries: Sequence[Entry], known_names: set[str]) -> _Passage:
+def _passage(members: list[int], entries: Sequence[JournalEntry], known_names: set[str]) -> _Passage:
     first = entries[members[0]]
     line = words_of(first)[:_LONGEST]
     line = line[kind.end() :] if (kind := KIND_OF_NOTE.match(line)) else line
     text = "\n".join([line, *(words_of(entries[place])[:_LONGEST] for place in members[1:50])])
     names = [name for name in _NAME.findall(text) if name in known_names]
-    words = [root(word) for word in plain_words(URL.sub("", line))]
+    words = [stem(word) for word in plain_words(URL.sub("", line))]
     label = _LABEL.match(URL.sub("", line))
     keys = {url.rstrip(".,;") for url in URL.findall(text)} | ({f"={' '.join(words)}"} if words else set())
     if label and label[1] not in known_names and (telling := _terms(label[1], [])):
         keys.add(f":{' '.join(sorted(telling))}")
     is_prose = not MARKER.match(first.text) and len(words) >= 6
     named = {term for name in [*names, *_LINK.findall(text)] for term in _terms(name, names)}
-    head, terms, uncapitalized = _terms(line, names), _terms(text, names), roots(_NAME.sub("", line))
+    head, terms, uncapitalized = _terms(line, names), _terms(text, names), stems(_NAME.sub("", line))
     return _Passage(members, words, uncapitalized, subjects(line), head, terms, named, keys, is_prose)
 
 
 def _terms(text: str, names: list[str]) -> set[str]:
     """A name of two words is one term, since sharing it says no more than sharing a first name."""
     text = _NAME.sub(lambda name: name[0].split()[0] if name[0] in names else name[0], URL.sub("", text))
-    words = {root(word) for word in plain_words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
+    words = {stem(word) for word in plain_words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
     return fragments(words - _COMMON)

@@ -23,7 +23,7 @@ _SET_OFF = re.compile(r"#{1,6} .*|(?![-*+] |\[\[)(?:> *)?[^\w\s>\"“'`].*[^\w\s
 _BANNER_CHARS = 100
 
 
-class Role(Enum):
+class LineRole(Enum):
     TEXT = auto()
     INSIDE = auto()
     """It goes on with the code block or comment of the line before."""
@@ -38,10 +38,10 @@ class Role(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class JournalLine:
     raw: str
     """With its line end."""
-    role: Role
+    role: LineRole
     value: str = ""
     """A banner's date, or what a tag has between its brackets."""
 
@@ -50,7 +50,7 @@ class Line:
         return self.raw.rstrip("\r\n")
 
 
-def read_lines(text: str) -> list[Line]:
+def read_lines(text: str) -> list[JournalLine]:
     """Together they are the text again. Tags change no other line's role."""
     raws: list[str] = _LINE.findall(text)
     tags = [TAG.fullmatch(raw) for raw in raws]
@@ -58,26 +58,26 @@ def read_lines(text: str) -> list[Line]:
     lines = []
     for raw, tag, role in zip(raws, tags, _fixed_roles(plain), strict=True):
         if role:
-            lines.append(Line(raw, role))
+            lines.append(JournalLine(raw, role))
         else:
-            lines.append(Line(raw, Role.TAG, tag["name"]) if tag else _read(raw))
+            lines.append(JournalLine(raw, LineRole.TAG, tag["name"]) if tag else _read(raw))
     return lines
 
 
 def without_tags(text: str) -> str:
     lines = read_lines(text)
-    kept = "".join(line.raw for line in lines if line.role is not Role.TAG)
+    kept = "".join(line.raw for line in lines if line.role is not LineRole.TAG)
     # After a last line with no line end, the closing tag brought one of its own.
-    ends_in_bare_tag = lines and lines[-1].role is Role.TAG and lines[-1].raw == lines[-1].text
+    ends_in_bare_tag = lines and lines[-1].role is LineRole.TAG and lines[-1].raw == lines[-1].text
     return kept.removesuffix("\n").removesuffix("\r") if ends_in_bare_tag else kept
 
 
 def _without_ornaments(line: str) -> str:
     """Percent signs that decorate a rule or a banner would otherwise open a comment."""
-    return line.replace("%", "=") if "%%" in line and _read(line).role is not Role.TEXT else line
+    return line.replace("%", "=") if "%%" in line and _read(line).role is not LineRole.TEXT else line
 
 
-def _fixed_roles(plain: list[str]) -> Iterator[Role | None]:
+def _fixed_roles(plain: list[str]) -> Iterator[LineRole | None]:
     """For each line, the role that its place gives it, whatever it says."""
     text = "".join(plain)
     start, offset = Document(text).body_start, 0
@@ -87,11 +87,11 @@ def _fixed_roles(plain: list[str]) -> Iterator[Role | None]:
         while span and span[1] <= offset:
             span = next(spans, None)
         if start and offset + len(line) <= start:
-            yield Role.FRONTMATTER
+            yield LineRole.FRONTMATTER
         elif span and span[0] < offset:
-            yield Role.INSIDE
+            yield LineRole.INSIDE
         else:
-            yield Role.UNCLOSED if span and span[1] > len(text) and span[0] < offset + len(line) else None
+            yield LineRole.UNCLOSED if span and span[1] > len(text) and span[0] < offset + len(line) else None
         offset += len(line)
 
 
@@ -103,14 +103,14 @@ def _is_banner(raw: str, carried: re.Match[str]) -> bool:
     return len(rest) <= _BANNER_CHARS and bool(_SET_OFF.fullmatch(raw.strip()))
 
 
-def _read(raw: str) -> Line:
+def _read(raw: str) -> JournalLine:
     if not raw.strip():
-        return Line(raw, Role.BLANK)
+        return JournalLine(raw, LineRole.BLANK)
     if _END.fullmatch(raw):
-        return Line(raw, Role.END)
+        return JournalLine(raw, LineRole.END)
     if _RULE.fullmatch(raw):
-        return Line(raw, Role.RULE)
+        return JournalLine(raw, LineRole.RULE)
     found = _CARRIED.search(raw)
     if found and _is_banner(raw, found):
-        return Line(raw, Role.BANNER, f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}")
-    return Line(raw, Role.TEXT)
+        return JournalLine(raw, LineRole.BANNER, f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}")
+    return JournalLine(raw, LineRole.TEXT)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from pulse.journal.section import Entry, Gap
-from pulse.journal.tagging import Group
+from pulse.journal.section import Gap, JournalEntry
+from pulse.journal.tagging import EntryGroup
 from pulse.judge.contract import JudgeError
 
 INSTRUCTIONS = """\
@@ -29,24 +29,24 @@ _NEW_AT_ONCE, _SETTLED_SHOWN, _JUST_BEFORE, _LONGEST_LINE, _ATTEMPTS = 100, 150,
 _GAPS = {Gap.BLANK: "a blank line", Gap.BREAK: "a divider"}
 
 
-class _Thread(BaseModel):
+class _AnsweredThread(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     lines: list[int]
     multi: bool
 
 
-class Answer(BaseModel):
+class ThreadsAnswer(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    threads: list[_Thread]
+    threads: list[_AnsweredThread]
 
 
-def judge(entries: Sequence[Entry], ask: Callable[[str], Answer]) -> list[Group]:
+def judge(entries: Sequence[JournalEntry], ask: Callable[[str], ThreadsAnswer]) -> list[EntryGroup]:
     """A long journal takes several questions, each of which sees the threads so far. Raises JudgeError."""
     settled = {place: entry.thread for place, entry in enumerate(entries) if entry.thread}
     new = [place for place in range(len(entries)) if place not in settled]
-    groups: list[Group] = []
+    groups: list[EntryGroup] = []
     for start in range(0, len(new), _NEW_AT_ONCE):
         asked = new[start : start + _NEW_AT_ONCE]
         for group in _ask(entries, asked, _context(asked, settled), ask):
@@ -65,24 +65,26 @@ def _context(asked: list[int], settled: dict[int, str]) -> dict[int, str]:
 
 
 def _ask(
-    entries: Sequence[Entry], asked: list[int], context: dict[int, str], ask: Callable[[str], Answer]
-) -> list[Group]:
+    entries: Sequence[JournalEntry], asked: list[int], context: dict[int, str], ask: Callable[[str], ThreadsAnswer]
+) -> list[EntryGroup]:
     prompt = "\n".join(_shown(place, entries[place], context.get(place)) for place in sorted([*asked, *context]))
     fault = None
     for _ in range(_ATTEMPTS):
         answer = ask(f"{prompt}\n\nYour last answer {fault}. Answer again, in full." if fault else prompt)
-        groups = [Group(sorted({number - 1 for number in one.lines}), one.multi) for one in answer.threads if one.lines]
+        groups = [
+            EntryGroup(sorted({number - 1 for number in one.lines}), one.multi) for one in answer.threads if one.lines
+        ]
         if not (fault := _fault(groups, asked, context)):
             return groups
     raise JudgeError(f"the model's answer {fault}", "If it goes on, choose a stronger model.")
 
 
-def _shown(place: int, entry: Entry, thread: str | None) -> str:
+def _shown(place: int, entry: JournalEntry, thread: str | None) -> str:
     line = {"n": place + 1, "after": _GAPS.get(entry.gap), "thread": thread, "text": entry.text[:_LONGEST_LINE]}
     return json.dumps({key: value for key, value in line.items() if value}, ensure_ascii=False)
 
 
-def _fault(groups: list[Group], asked: list[int], context: dict[int, str]) -> str | None:
+def _fault(groups: list[EntryGroup], asked: list[int], context: dict[int, str]) -> str | None:
     uses = Counter(place for group in groups for place in group.members)
     mixed = [group for group in groups if len({context[place] for place in group.members if place in context}) > 1]
     faults = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from pulse.english import TASK_VERBS
-from pulse.journal.section import Entry, Gap
-from pulse.words import roots
+from pulse.journal.section import Gap, JournalEntry
+from pulse.words import stems
 
 URL = re.compile(r"https?://[^\s<>()]++")
 MARKER = re.compile(r"\s*+(?:[-*+•–]|\d++[.)])(?:\s++|$)(?:\[.\]\s*+)?")
@@ -35,11 +35,11 @@ _ONE_SUBJECT = re.compile(r":|\b(?:vs|versus|between|compare|choose|pick|either|
 _WRAPPED_FROM, _LONGEST_PART = 55, 8
 
 
-def words_of(entry: Entry) -> str:
+def words_of(entry: JournalEntry) -> str:
     return entry.text[marker.end() :] if (marker := MARKER.match(entry.text)) else entry.text.strip()
 
 
-def passages(entries: Sequence[Entry]) -> list[list[int]]:
+def passages(entries: Sequence[JournalEntry]) -> list[list[int]]:
     """Runs of neighbours that stay together, such as a bullet with its sub-bullets."""
     runs: list[list[int]] = []
     for place, entry in enumerate(entries):
@@ -52,19 +52,21 @@ def passages(entries: Sequence[Entry]) -> list[list[int]]:
     return sorted(runs)
 
 
-def is_multi(entry: Entry) -> bool:
+def is_multi(entry: JournalEntry) -> bool:
     line = KIND_OF_NOTE.sub("", _ASIDE.sub("", URL.sub("", words_of(entry)[:1000])), 1)
     parts = [part.split() for part in _SEPARATOR.split(line) if part.strip()]
     if len(parts) < 2 or _LITERAL.match(entry.text) or _ONE_SUBJECT.search(line):
         return False
-    concerns = [roots(" ".join(part)) for part in parts]
+    concerns = [stems(" ".join(part)) for part in parts]
     apart = all(concerns) and not any(one & other for one, other in combinations(concerns, 2))
     short = all(len(part) <= _LONGEST_PART and any(word[0].isalpha() for word in part) for part in parts)
     errands = all(part[0].lower() in TASK_VERBS and part[1:] for part in parts) and "; " not in line
     return apart and short and (len(parts) > 2 or errands)
 
 
-def _goes_on(entry: Entry, previous: Entry, head: Entry, following: Sequence[Entry]) -> bool:
+def _goes_on(
+    entry: JournalEntry, previous: JournalEntry, head: JournalEntry, following: Sequence[JournalEntry]
+) -> bool:
     words = words_of(entry)
     if entry.gap is Gap.BREAK or _NEW_TOPIC.match(words) or entry.text.startswith(("# ", "## ", "### ")):
         return False
@@ -82,14 +84,14 @@ def _goes_on(entry: Entry, previous: Entry, head: Entry, following: Sequence[Ent
     return entry.gap is Gap.NOTHING and (commentary or _is_unfinished(previous.text.rstrip(), words))
 
 
-def _returns_to_parent(entry: Entry, heads: list[Entry]) -> bool:
+def _returns_to_parent(entry: JournalEntry, heads: list[JournalEntry]) -> bool:
     """After a sub-bullet that changed the topic, its siblings are their parent's again."""
     if len(heads) < 2 or Gap.BREAK in (entry.gap, heads[1].gap) or _NEW_TOPIC.match(words_of(entry)):
         return False
     return _indent(heads[0]) < _indent(entry) <= _indent(heads[1])
 
 
-def _introduces(head: Entry) -> bool:
+def _introduces(head: JournalEntry) -> bool:
     """A lead-in such as "Packing for Oslo:" holds its list together, and "To do:" does not."""
     line = head.text.strip("*_ ")
     return line.endswith(":") and not MARKER.match(head.text) and not KIND_OF_NOTE.fullmatch(line)
@@ -100,7 +102,7 @@ def _is_unfinished(previous: str, words: str) -> bool:
     return wrapped or previous.endswith((",", ":"))
 
 
-def _indent(entry: Entry) -> int:
+def _indent(entry: JournalEntry) -> int:
     """One stray space is no indentation."""
     line = entry.text[:200].expandtabs(4)
     return (len(line) - len(line.lstrip())) // 2

@@ -6,25 +6,25 @@ from itertools import count
 
 from adapters.sources.items import digest
 from canon.text import slug
-from pulse.journal.lines import Line, Role, read_lines, without_tags
-from pulse.journal.section import Entry, Gap, JournalError, entries, sections, shown
+from pulse.journal.lines import JournalLine, LineRole, read_lines, without_tags
+from pulse.journal.section import Gap, JournalEntry, JournalError, entries, sections, shown
 
 MAX_LINES = 200_000
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class EntryGroup:
     """A judge's word that some entries are one thread. With one that has a thread already, they join that."""
 
     members: Sequence[int]
     multi: bool = False
 
 
-Judge = Callable[[Sequence[Entry]], Iterable[Group]]
+Judge = Callable[[Sequence[JournalEntry]], Iterable[EntryGroup]]
 
 
 @dataclass(frozen=True, slots=True)
-class Thread:
+class JournalThread:
     id: str
     raw_text: str
     line_count: int
@@ -38,7 +38,7 @@ class Segmented:
     """The whole journal, tagged."""
     tagged: str
     """Its running notes alone, without banners."""
-    threads: list[Thread]
+    threads: list[JournalThread]
     new_lines: int
     errors: list[str]
     """With any, the rest must not be used."""
@@ -50,13 +50,13 @@ def segment(text: str, heading: str, judge: Judge) -> Segmented:
     lines = read_lines(text)
     found = [entry for section in sections(lines, heading) for entry in entries(lines, section)]
     untagged = [place for place, entry in enumerate(found) if not entry.thread]
-    taken = {line.value for line in lines if line.role is Role.TAG}
+    taken = {line.value for line in lines if line.role is LineRole.TAG}
     named = _named(found, judge(found) if untagged else [], taken)
     new = [named[place] for place in untagged]
     return _checked(text, _with_tags(lines, new), heading, sum(_line_count(entry.text) for entry in new))
 
 
-def _named(found: Sequence[Entry], groups: Iterable[Group], taken: set[str]) -> list[Entry]:
+def _named(found: Sequence[JournalEntry], groups: Iterable[EntryGroup], taken: set[str]) -> list[JournalEntry]:
     named = list(found)
     for group in groups:
         known = next((named[place] for place in group.members if named[place].thread), None)
@@ -68,7 +68,7 @@ def _named(found: Sequence[Entry], groups: Iterable[Group], taken: set[str]) -> 
     return named
 
 
-def _free_id(entry: Entry, taken: set[str]) -> str:
+def _free_id(entry: JournalEntry, taken: set[str]) -> str:
     """It follows from the text, so that --apply writes the ids that the preview showed."""
     candidates = (f"t_{digest(slug(entry.text[:200]), entry.start, attempt)[:6]}" for attempt in count())
     name = next(name for name in candidates if name not in taken)
@@ -76,12 +76,12 @@ def _free_id(entry: Entry, taken: set[str]) -> str:
     return name
 
 
-def _blocks(lines: Sequence[Line], new: Sequence[Entry]) -> Iterator[Entry]:
+def _blocks(lines: Sequence[JournalLine], new: Sequence[JournalEntry]) -> Iterator[JournalEntry]:
     """Neighbours of one thread share a pair of tags, unless more than blank lines part them."""
     block = None
     for entry in new:
         alike = block and (block.thread, block.multi) == (entry.thread, entry.multi) and entry.gap < Gap.BREAK
-        if block and alike and all(line.role is Role.BLANK for line in lines[block.end : entry.start]):
+        if block and alike and all(line.role is LineRole.BLANK for line in lines[block.end : entry.start]):
             block = replace(block, end=entry.end)
         else:
             yield from [block] if block else []
@@ -89,7 +89,7 @@ def _blocks(lines: Sequence[Line], new: Sequence[Entry]) -> Iterator[Entry]:
     yield from [block] if block else []
 
 
-def _with_tags(lines: Sequence[Line], new: Sequence[Entry]) -> str:
+def _with_tags(lines: Sequence[JournalLine], new: Sequence[JournalEntry]) -> str:
     raws = [line.raw for line in lines]
     for block in _blocks(lines, [entry for entry in new if entry.thread]):
         last = block.end - 1
@@ -101,7 +101,7 @@ def _with_tags(lines: Sequence[Line], new: Sequence[Entry]) -> str:
     return "".join(raws)
 
 
-def _line_end(line: Line) -> str:
+def _line_end(line: JournalLine) -> str:
     return line.raw[len(line.text) :]
 
 
@@ -120,15 +120,15 @@ def _checked(before: str, after: str, heading: str, new_lines: int) -> Segmented
     return Segmented(after, tagged, _threads(found), new_lines, errors)
 
 
-def _threads(found: Sequence[Entry]) -> list[Thread]:
-    members: dict[str, list[Entry]] = {}
+def _threads(found: Sequence[JournalEntry]) -> list[JournalThread]:
+    members: dict[str, list[JournalEntry]] = {}
     for entry in found:
         members.setdefault(entry.thread or "", []).append(entry)
     threads = []
     for name, own in members.items():
         text = "\n".join(entry.text for entry in own)
         dates = sorted({entry.date for entry in own if entry.date})
-        threads.append(Thread(name, text, _line_count(text), dates, any(entry.multi for entry in own)))
+        threads.append(JournalThread(name, text, _line_count(text), dates, any(entry.multi for entry in own)))
     return threads
 
 

@@ -39,7 +39,7 @@ class _OverCapError(JudgeError):
 
 
 @dataclass(kw_only=True)
-class Bench:
+class JudgeSelector:
     """The language model if there is one and it can be asked, else the embedded judge or, as configured, nobody."""
 
     settings: JudgeSettings
@@ -66,7 +66,7 @@ class Bench:
         return [found.get(place) for place in range(len(cases))]
 
     @classmethod
-    def of(cls, home: Home, canon: Canon, now: datetime, seconds_left: Callable[[], float]) -> "Bench":
+    def of(cls, home: Home, canon: Canon, now: datetime, seconds_left: Callable[[], float]) -> "JudgeSelector":
         settings = home.config.judge
         if settings.kind == "embedded":
             return cls(settings=settings, now=now)

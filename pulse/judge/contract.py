@@ -17,11 +17,11 @@ from pulse.frozen import Frozen
 
 Rule = Literal["commitment", "request", "acceptance"]
 """What can birth a Task."""
-Turn = Literal["delivered", "received", "partial", "withdrawn", "moved", "corrected", "waiting"]
+UpdateKind = Literal["delivered", "received", "partial", "withdrawn", "moved", "corrected", "waiting"]
 """What can befall a Task or a wait that is already open."""
-Reply = Literal["confirmed", "resolved"]
+AnswerKind = Literal["confirmed", "resolved"]
 """What an answer to the owner can do to a fact that a note already holds."""
-Kind = Literal[Rule, Turn, Reply, "wait", "offer", "fact", "emergency", "blocked"]
+ProposalKind = Literal[Rule, UpdateKind, AnswerKind, "wait", "offer", "fact", "emergency", "blocked"]
 
 
 class JudgeError(Exception):
@@ -97,7 +97,7 @@ class Proposal(Frozen):
     checks that the writer has a say in that one.
     """
 
-    kind: Kind
+    kind: ProposalKind
     span: Span
     """The words of the judged message that make it so."""
     answers: Span | None = None

@@ -13,10 +13,10 @@ from adapters.sources.jsonl import JsonlSource
 from canon.store import Canon
 from pulse.errors import PulseError, UsageError
 from pulse.judge.assessor import Assessor
-from pulse.judge.choice import Bench
+from pulse.judge.choice import JudgeSelector
 from pulse.judge.findings import Finding
 from pulse.judge.gate import decide, overall
-from pulse.sources.trial import LONG_AGO, UnreadableSourceError, Walk
+from pulse.sources.trial import LONG_AGO, SourceWalk, UnreadableSourceError
 
 _FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -39,11 +39,11 @@ class DryJudgment:
     set_aside: list[str] = field(default_factory=list)
 
 
-def judge_file(path: Path, owner: Owner, bench: Bench, canon: Canon) -> DryJudgment:
+def judge_file(path: Path, owner: Owner, bench: JudgeSelector, canon: Canon) -> DryJudgment:
     visit = Visit(
         source_name=path.name, owner=owner, now=_FAR_AHEAD, stale_before=LONG_AGO, agenda=(LONG_AGO, LONG_AGO)
     )
-    walk = Walk(JsonlSource(PathSettings(path=path), visit))
+    walk = SourceWalk(JsonlSource(PathSettings(path=path), visit))
     assessor = Assessor(
         canon=canon,
         owner=owner,

@@ -13,10 +13,10 @@ from pulse.judge.findings import Citation, Claim, Facts
 from pulse.judge.names import is_aimed_at, mentions
 from pulse.judge.sentences import Extent
 from pulse.judge.subjects import own_subject
-from pulse.life.likeness import shared
+from pulse.life.likeness import shared_ratio
 from pulse.privacy import claim_line, person_name
 from pulse.records.mind import Mind
-from pulse.words import fold, stems
+from pulse.words import fold, word_keys
 
 CROWD = 25
 """A mail to more people than this is to everybody, and asks the owner nothing unless it names them."""
@@ -91,9 +91,9 @@ class Examiner:
         thread = [case.message, *(case.earlier or ())] if is_to_do else [case.message]
         people = [self.owner.name, *(person.name for one in thread for person in (one.sender, *one.to[:CROWD]))]
         evidence = " ".join(f"{one.subject} {one.text}" for one in thread)
-        if item and is_to_do and (case.message.thread in item.threads or shared(item.title, evidence, *people)):
+        if item and is_to_do and (case.message.thread in item.threads or shared_ratio(item.title, evidence, *people)):
             if proposal.kind in ("corrected", "partial"):  # Whatever it adds to the old title must have been said.
-                return stems(title).keys() <= stems(f"{item.title} {evidence}").keys()
+                return word_keys(title).keys() <= word_keys(f"{item.title} {evidence}").keys()
             evidence += f" {item.title}"
         return _speaks_of(title, evidence, people, is_to_do=is_to_do)
 
@@ -103,7 +103,7 @@ def _speaks_of(title: str, evidence: str, people: list[str], *, is_to_do: bool) 
     names = mentions(title, people)
     for name in sorted(names, reverse=True):
         title = f"{title[: name.start]} {title[name.end :]}"
-    words, said, folded = stems(title), stems(evidence), fold(evidence)
+    words, said, folded = word_keys(title), word_keys(evidence), fold(evidence)
     first, last = next(iter(words), None), next(reversed(words), None)
     # Grammar does not end a title, so a small word there is a thing: "the gas".
     wanted = [stem for stem, is_telling in words.items() if is_telling or stem == last]

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import get_args
 
 from pulse.frozen import Frozen
-from pulse.judge.contract import Kind, Reply, Turn
+from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
 
 SEEN = "the same message was read before"
 UNKNOWN_LANGUAGE = "it is in a language that the embedded judge does not know"
@@ -41,7 +41,7 @@ class Citation(Frozen):
 class Claim(Frozen):
     """A proposal without its quotes, and the facts about it."""
 
-    kind: Kind
+    kind: ProposalKind
     title: str
     task: str | None = None
     """The id of the Task or wait that the judge named."""
@@ -59,7 +59,7 @@ class Claim(Frozen):
     @property
     def is_turn(self) -> bool:
         """It acts only on something already on record."""
-        return self.kind in get_args(Turn) or self.is_reply
+        return self.kind in get_args(UpdateKind) or self.is_reply
 
     @property
     def retitles(self) -> bool:
@@ -68,7 +68,7 @@ class Claim(Frozen):
 
     @property
     def is_reply(self) -> bool:
-        return self.kind in get_args(Reply)
+        return self.kind in get_args(AnswerKind)
 
     def refs(self, finding: "Finding") -> list[str]:
         return [finding.ref, self.answers.ref] if self.answers else [finding.ref]

@@ -9,8 +9,8 @@ from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.life import turns
 from pulse.life.learning import was_learned
-from pulse.life.likeness import says_no_more, shared, things
-from pulse.life.matter import Matter, amend, candidates, is_open, log_line
+from pulse.life.likeness import says_no_more, shared_ratio, subject_keys
+from pulse.life.matter import Obligation, amend, candidates, evidence_log_line, is_open
 from pulse.life.work_threads import join_related, start_wait, wait_dates
 from pulse.records.tasks import create_task
 from pulse.voice import questions
@@ -22,8 +22,8 @@ _JUST_DONE = timedelta(days=3)
 _HALF = 0.5
 
 
-def admit(wake: Wake, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
-    if known := same_matter(wake.canon, finding, claim):
+def apply_request(wake: Wake, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
+    if known := same_obligation(wake.canon, finding, claim):
         record, matter = known
         if finding.ref in matter.refs and (finding.key in matter.keys or not is_open(record)):
             return Verdict("silent", "it is already on record")
@@ -35,17 +35,17 @@ def admit(wake: Wake, finding: Finding, claim: Claim, verdict: Verdict) -> Verdi
     if turns.already_settled(wake.canon, finding, claim):
         return Verdict("silent", "a later message shows that it was met or withdrawn")
     if verdict.action == "ask":
-        questions.queue(wake, finding, claim)
+        questions.queue_question(wake, finding, claim)
     elif claim.kind == "wait":
-        start_wait(wake, finding, claim, log_line(finding, claim, _what_happened(claim)))
+        start_wait(wake, finding, claim, evidence_log_line(finding, claim, _what_happened(claim)))
     else:
-        task = birth(wake, finding, claim)
+        task = create_from_claim(wake, finding, claim)
         wake.canon.conversation.add(task.id, "task", notice_text(task, wake.today), task.id)
         wake.account.created.append(task.id)
     return verdict
 
 
-def same_matter(canon: Canon, finding: Finding, claim: Claim) -> tuple[Record, Matter] | None:
+def same_obligation(canon: Canon, finding: Finding, claim: Claim) -> tuple[Record, Obligation] | None:
     """The Task or wait with the same outcome. An open one comes before a closed one."""
     scored = [
         (is_open(record), score, record.number, record, matter)
@@ -57,12 +57,12 @@ def same_matter(canon: Canon, finding: Finding, claim: Claim) -> tuple[Record, M
 
 def is_moot(canon: Canon, finding: Finding, claim: Claim) -> bool:
     """Whether later evidence has answered a question about this claim."""
-    known = same_matter(canon, finding, claim)
+    known = same_obligation(canon, finding, claim)
     settled = known is not None and (is_open(known[0]) or known[1].last_at is None or known[1].last_at > finding.at)
     return settled or turns.already_settled(canon, finding, claim)
 
 
-def _sameness(matter: Matter, finding: Finding, claim: Claim) -> float:
+def _sameness(matter: Obligation, finding: Finding, claim: Claim) -> float:
     """0 if it is another matter. Of several that fit, the highest is meant."""
     people = matter.person, claim.person
     is_older = matter.first_at is not None and matter.first_at < finding.at
@@ -71,10 +71,10 @@ def _sameness(matter: Matter, finding: Finding, claim: Claim) -> float:
     is_theirs = matter.concerns(claim) or claim.facts.by_owner
     if matter.is_named_by(claim) and is_theirs:
         return 4
-    is_same, alike = says_no_more(claim.title, matter.title, *people), shared(claim.title, matter.title, *people)
+    is_same, alike = says_no_more(claim.title, matter.title, *people), shared_ratio(claim.title, matter.title, *people)
     if finding.ref in matter.refs and (is_same or alike > _HALF):  # A rebuilt home reads it again.
         return 3 + alike
-    says_only_it = len(things(claim.title, *people)) <= 1
+    says_only_it = len(subject_keys(claim.title, *people)) <= 1
     if matter.is_answered_by(claim) and (is_same or (claim.kind == "acceptance" and (says_only_it or alike >= _HALF))):
         return 2 + alike
     if not (matter.refs or matter.person):  # Whoever joins a Task that the owner typed gains a say in it.
@@ -82,7 +82,7 @@ def _sameness(matter: Matter, finding: Finding, claim: Claim) -> float:
     return 1 + alike if is_same and (finding.thread in matter.threads or matter.concerns(claim)) else 0
 
 
-def _after_closing(canon: Canon, finding: Finding, claim: Claim, record: Record, matter: Matter) -> Verdict | None:
+def _after_closing(canon: Canon, finding: Finding, claim: Claim, record: Record, matter: Obligation) -> Verdict | None:
     """What a closed matter means for the same ask. None if the ask is a new round of it."""
     if record.fields["status"] != "done" and record.fields.get("resolution") != "withdrawn":
         # Once a dismissal is a sentence in MIND.md, that sentence decides, so that the owner can take it back.
@@ -104,7 +104,7 @@ def _after_closing(canon: Canon, finding: Finding, claim: Claim, record: Record,
     return None
 
 
-def birth(run: Run, finding: Finding, claim: Claim, accepted_in: str | None = None) -> Task:
+def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str | None = None) -> Task:
     """`accepted_in` is the source of the owner's yes, where the evidence alone was not enough."""
     rule = "acceptance" if accepted_in else claim.kind
     fields = {
@@ -116,16 +116,18 @@ def birth(run: Run, finding: Finding, claim: Claim, accepted_in: str | None = No
         "evidence": [*claim.refs(finding), *filter(None, [accepted_in])],
         "evidence_keys": claim.keys(finding),
     }
-    log = log_line(finding, claim, _what_happened(claim))
+    log = evidence_log_line(finding, claim, _what_happened(claim))
     task = create_task(
         run.canon, claim.title, fields, origin=finding.key, today=run.today, log=log, author=run.author, why=rule
     )
-    turns.catch_up(run, task.record, finding, claim)
+    turns.apply_unmatched_updates(run, task.record, finding, claim)
     join_related(run, finding, task)
     return task
 
 
-def _add_evidence(wake: Wake, finding: Finding, claim: Claim, record: Record, matter: Matter, sure: bool) -> Verdict:
+def _add_evidence(
+    wake: Wake, finding: Finding, claim: Claim, record: Record, matter: Obligation, sure: bool
+) -> Verdict:
     heeded = matter.heeds(claim) or not matter.refs
     latest = matter.last_at is None or finding.at >= matter.last_at
     has_due = record.fields.get("due")

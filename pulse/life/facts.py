@@ -9,9 +9,9 @@ from canon.note_parts import Bullet
 from canon.text import escape, unescape
 from pulse.judge.findings import Claim
 from pulse.notes.payload import Fact
-from pulse.replies.likeness import SAME, overlap, things
+from pulse.replies.likeness import SAME, content_stems, overlap
 from pulse.voice.phrasing import sentence
-from pulse.words import plain_words, roots
+from pulse.words import plain_words, stems
 
 DISPUTED = "_disputed"
 """Ends the key of what contradicts a fact, which stands beside it until the owner or a clear change settles it."""
@@ -48,12 +48,12 @@ _BAD_NEWS = re.compile(
     re.IGNORECASE,
 )
 _TOLD = "told_"
-_WEEKDAYS = roots(" ".join(calendar.day_name))
-_ASKING = roots("still right ok okay good coming going happening confirm work finally")
+_WEEKDAYS = stems(" ".join(calendar.day_name))
+_ASKING = stems("still right ok okay good coming going happening confirm work finally")
 
 
 @dataclass(frozen=True)
-class Told:
+class NoteUpdate:
     """A Log entry's worth."""
 
     title: str
@@ -62,7 +62,7 @@ class Told:
     extends: str | None = None
 
 
-def stated(claim: Claim, note: Note) -> Told | None:
+def update_from_fact(claim: Claim, note: Note) -> NoteUpdate | None:
     """None if State has it already."""
     value = escape(claim.title[:1].upper() + claim.title[1:]).rstrip(".")
     topic, sure = _topic(claim.title), not _HEDGE.search(claim.title)
@@ -75,19 +75,19 @@ def stated(claim: Claim, note: Note) -> Told | None:
         return Fact.model_validate(said | ratings)
 
     if old is None:
-        return Told(value, sentence(value), (fact(key),))
+        return NoteUpdate(value, sentence(value), (fact(key),))
     if _says_the_same(old, claim.title) and not (sure and is_tentative(old)):
         return None
     by_owner = any("-said://" in source for source in old.sources)
     if is_tentative(old) or topic.passing or (sure and _CHANGE.search(claim.title) and not by_owner):
         settled = [Fact(key=key + DISPUTED, operation="DELETE")] * (key + DISPUTED in note.state)
-        return Told(value, f"{sentence(value)} Before: {sentence(old.value)}", (fact(key), *settled))
+        return NoteUpdate(value, f"{sentence(value)} Before: {sentence(old.value)}", (fact(key), *settled))
     if (other := note.state.get(key + DISPUTED)) and _says_the_same(other, claim.title):
         return None
-    return Told(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (fact(key + DISPUTED),))
+    return NoteUpdate(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (fact(key + DISPUTED),))
 
 
-def answered(claim: Claim, note: Note, name: str) -> Told | None:
+def update_from_answer(claim: Claim, note: Note, name: str) -> NoteUpdate | None:
     """A yes confirms the one tentative fact that was asked about, and joy at good news resolves the one blocker."""
     confirms = claim.kind == "confirmed"
     if claim.facts.by_owner or not claim.facts.answers_proposal or _BAD_NEWS.search(claim.title):
@@ -109,7 +109,7 @@ def is_blocker(bullet: Bullet) -> bool:
     return "block" in bullet.key and not re.match(r"\W*(?:resolved|none|$)", bullet.value, re.IGNORECASE)
 
 
-def _confirmed(bullet: Bullet, name: str) -> Told:
+def _confirmed(bullet: Bullet, name: str) -> NoteUpdate:
     key = _HEDGE.sub("confirmed", bullet.key)
     bare = " ".join(re.sub(r"\( *\)", "", _HEDGE.sub("", bullet.value)).split()).strip(" ,;:—–-")
     bare = bare[:1].upper() + bare[1:] if bullet.value[:1].isupper() else bare
@@ -118,14 +118,14 @@ def _confirmed(bullet: Bullet, name: str) -> Told:
     facts += [Fact(key=bullet.key, operation="DELETE")] * (key != bullet.key)
     about = "" if key.startswith(_TOLD) else key.replace("_", " ")
     what = f"{bare} ({about})" if bare and about else bare or about
-    return Told(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
+    return NoteUpdate(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
 
 
-def _resolved(bullet: Bullet, name: str) -> Told:
+def _resolved(bullet: Bullet, name: str) -> NoteUpdate:
     fact = Fact(
         key=bullet.key, value=f"resolved — {bullet.value}", importance=8, durability=6, confidence=7, kind="decision"
     )
-    return Told("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))
+    return NoteUpdate("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))
 
 
 def _topic(title: str) -> _Topic:
@@ -136,17 +136,17 @@ def _topic(title: str) -> _Topic:
 
 
 def _says_the_same(bullet: Bullet, title: str) -> bool:
-    old, new = (things(_HEDGE.sub("", text)) for text in (unescape(bullet.value), title))
+    old, new = (content_stems(_HEDGE.sub("", text)) for text in (unescape(bullet.value), title))
     negated = {bool(re.search(r"\bno\b|\bnot\b|n.t\b|\bleft\b", text, re.IGNORECASE)) for text in (bullet.value, title)}
     return len(negated) == 1 and (new <= old or old <= new)
 
 
 def _fit(claim: Claim, bullet: Bullet) -> float:
-    asked = things(claim.title, claim.person) - _ASKING
-    held = things(_HEDGE.sub("", f"{bullet.key.replace('_', ' ')} {bullet.value}"), claim.person) - _ASKING
+    asked = content_stems(claim.title, claim.person) - _ASKING
+    held = content_stems(_HEDGE.sub("", f"{bullet.key.replace('_', ' ')} {bullet.value}"), claim.person) - _ASKING
     days = asked & _WEEKDAYS, held & _WEEKDAYS
     if all(days) and not set.intersection(*days):
         return 0
     if claim.kind == "resolved":
-        return len((asked & held) - roots("blocker blocked stuck waiting held") - _WEEKDAYS)
+        return len((asked & held) - stems("blocker blocked stuck waiting held") - _WEEKDAYS)
     return alike if (alike := overlap(asked, held)) >= SAME else 0

@@ -1,18 +1,18 @@
 """Whether two short titles are about the same thing, in any language. In doubt they are not."""
 
-from pulse.words import stems, telling_stems, words
+from pulse.words import telling_keys, word_keys, words
 
 
-def things(text: str, *people: str | None) -> set[str]:
+def subject_keys(text: str, *people: str | None) -> set[str]:
     """What a text speaks of, besides the people concerned. Small words count only if there are no others."""
-    names = stems(" ".join(filter(None, people))).keys()
-    return telling_stems(text) - names or stems(text).keys() - names
+    names = word_keys(" ".join(filter(None, people))).keys()
+    return telling_keys(text) - names or word_keys(text).keys() - names
 
 
-def shared(one: str, other: str, *people: str | None) -> float:
+def shared_ratio(one: str, other: str, *people: str | None) -> float:
     """How many of the first's things the other has too, from 0 to 1."""
-    wanted = things(one, *people)
-    return len(wanted & stems(other).keys()) / len(wanted) if wanted else 0
+    wanted = subject_keys(one, *people)
+    return len(wanted & word_keys(other).keys()) / len(wanted) if wanted else 0
 
 
 def says_no_more(new: str, known: str, *people: str | None) -> bool:

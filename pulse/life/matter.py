@@ -16,7 +16,7 @@ from pulse.judge.contract import OpenItem
 from pulse.judge.findings import Claim, Finding
 from pulse.privacy import person_name
 from pulse.wake.context import Run
-from pulse.words import plain_words, same_name, stems, telling_stems
+from pulse.words import plain_words, same_name, telling_keys, word_keys
 
 _MOST_CANDIDATES = 60
 _MOST_SHOWN = 8
@@ -27,7 +27,7 @@ _MOST_WORDS = 20
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Matter:
+class Obligation:
     id: str | None = None
     title: str
     person: str | None
@@ -41,7 +41,7 @@ class Matter:
     last_at: datetime | None
 
     @classmethod
-    def of(cls, canon: Canon, record: Record) -> "Matter":
+    def of(cls, canon: Canon, record: Record) -> "Obligation":
         fields = record.fields
         refs, keys = frozenset(fields.get("evidence", ())), frozenset(fields.get("evidence_keys", ()))
         entries = canon.evidence.cited_by(record.number)
@@ -61,7 +61,7 @@ class Matter:
         )
 
     @classmethod
-    def proposed(cls, finding: Finding, claim: Claim) -> "Matter":
+    def proposed(cls, finding: Finding, claim: Claim) -> "Obligation":
         """What a claim would become."""
         return cls(
             title=claim.title,
@@ -99,7 +99,7 @@ def is_open(record: Record) -> bool:
     return record.fields.get("status") not in TERMINAL
 
 
-def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Record, Matter]]:
+def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Record, Obligation]]:
     """Open and closed matters of this conversation, of this very message, or with a word of the claim's title."""
     found = [
         *filter(None, (canon.records.named(kind, claim.task) for kind in (Kind.TASK, Kind.WORK_THREAD) if claim.task)),
@@ -109,7 +109,7 @@ def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Recor
         *(record for record in open_waits(canon) if any(same_name(name, claim.person) for name in _people(record))),
     ]
     unique = {record.number: record for record in found if _is_owed(record)}
-    return [(record, Matter.of(canon, record)) for record in sorted(unique.values(), key=lambda record: record.id)]
+    return [(record, Obligation.of(canon, record)) for record in sorted(unique.values(), key=lambda record: record.id)]
 
 
 def open_items(canon: Canon, message: Message) -> list[OpenItem]:
@@ -117,7 +117,7 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
     others = message.to[:_MOST_PEOPLE] if message.from_owner else [message.sender]
     names = list(filter(None, (person_name(person.name) for person in others)))
     records = canon.evidence.records_in_thread(message.thread, _MOST_CANDIDATES)
-    words = stems(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
+    words = word_keys(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
     elsewhere = [
         *(task.record for name in names for task in _tasks_with(canon, name)),
         *(
@@ -130,9 +130,9 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
         opening = plain_words(message.text[:_OPENING_CHARS])[:_MOST_WORDS]
         typed = canon.tasks.like(opening, _MOST_TYPED, "open and person is null")
         elsewhere += [task.record for task in typed if not task.evidence]
-    records += sorted(elsewhere, key=lambda record: -len(telling_stems(record.title) & words))
+    records += sorted(elsewhere, key=lambda record: -len(telling_keys(record.title) & words))
     unique = {record.number: record for record in records if is_open(record) and _is_owed(record)}
-    return [_item(record, Matter.of(canon, record)) for record in list(unique.values())[:_MOST_SHOWN]]
+    return [_item(record, Obligation.of(canon, record)) for record in list(unique.values())[:_MOST_SHOWN]]
 
 
 def _tasks_with(canon: Canon, name: str) -> list[Task]:
@@ -143,7 +143,7 @@ def _tasks_with(canon: Canon, name: str) -> list[Task]:
     return [task for task in tasks if same_name(task.person, name)]
 
 
-def _item(record: Record, matter: Matter) -> OpenItem:
+def _item(record: Record, matter: Obligation) -> OpenItem:
     due = record.fields.get("due")
     return OpenItem(
         label=record.id,
@@ -167,7 +167,7 @@ def open_waits(canon: Canon) -> list[Record]:
     )
 
 
-def log_line(finding: Finding, claim: Claim, what: str) -> str:
+def evidence_log_line(finding: Finding, claim: Claim, what: str) -> str:
     confidence = min(claim.confidence, 0.99)  # No judge is certain.
     return f"{finding.at:%Y-%m-%d %H:%M} · {escape(what)} · src: `{finding.ref}` · confidence {confidence:.2f}"
 
@@ -189,7 +189,7 @@ def amend(
         cited = {"evidence": finding.ref, **({"evidence_keys": finding.key} if heeded else {})}
         lists = {name: list(dict.fromkeys([*as_list(document.fields.get(name)), new])) for name, new in cited.items()}
         document = document.with_title(title) if title else document
-        return document.with_fields({**changes, **lists}).with_bullet("Log", log_line(finding, claim, what))
+        return document.with_fields({**changes, **lists}).with_bullet("Log", evidence_log_line(finding, claim, what))
 
     return run.canon.edit(record, extend, author=run.author, why=what)
 

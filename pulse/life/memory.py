@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from canon.document import Document
-from canon.entities import current_values, is_entity, names
+from canon.entities import current_values, entity_names, is_entity
 from canon.errors import BadInputError, ConflictError
 from canon.fields import as_list
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.note import Note
 from canon.note_words import first_day, link_targets
 from canon.records import Record
@@ -17,7 +17,7 @@ from canon.store import Change
 from canon.text import escape
 from pulse.judge.findings import Claim, Finding
 from pulse.life import facts, people
-from pulse.life.facts import Told
+from pulse.life.facts import NoteUpdate
 from pulse.notes import shape
 from pulse.notes.index import entities_named, known_in
 from pulse.notes.names import named_in
@@ -34,7 +34,7 @@ _MOST_RELATED = 8
 _MOST_TRIES = 5
 
 
-def keep_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[Claim]:
+def update_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[Claim]:
     """`claims` are those that had an effect or are meant for a note. Returns those that changed what one says."""
     noted = []
     for key in filter(None, dict.fromkeys([*(claim.person_key for claim in claims), finding.person_key])):
@@ -48,12 +48,12 @@ def _keep(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[
     """If the owner saves a note meanwhile, it is decided again from their text."""
     for _ in range(_MOST_TRIES):
         with contextlib.suppress(ConflictError):
-            return _Event(run, source, finding, claims).commit()
+            return _NoteWriter(run, source, finding, claims).commit()
     return []
 
 
 @dataclass
-class _Event:
+class _NoteWriter:
     """One message, as it concerns one person. Every note that it changes goes in one commit."""
 
     run: Run
@@ -68,9 +68,9 @@ class _Event:
         party = self._party(matters)
         note = people.note_of(self.run, party)
         if note and not self.claims and self._is_current(note):
-            people.bind(canon, party, note)
+            people.bind_note(canon, party, note)
             return []
-        path = note.path if note else people.new_path(self.run, party) if self._deserves_a_note(matters) else None
+        path = note.path if note else people.new_note_path(self.run, party) if self._deserves_a_note(matters) else None
         if path is None:
             return []
         self._name(path, party)
@@ -85,7 +85,7 @@ class _Event:
             Change(one, record.revision if (record := canon.find(one)) else 0, self.texts[one]) for one in self.texts
         ]
         saved = canon.commit(changes, author=self.run.author, why="noted" if self.claims else "contact")
-        people.bind(canon, party, saved[0])
+        people.bind_note(canon, party, saved[0])
         return self.noted
 
     def _is_current(self, note: Record) -> bool:
@@ -141,7 +141,7 @@ class _Event:
         fields = document.fields
         typed = fields.get("type") or is_entity(fields, self.run.config.notes.types)
         changes: dict[str, object] = {} if typed else {"type": "person"}
-        if alias := people.new_alias(self.run, party, stem(path), names(stem(path), fields)):
+        if alias := people.new_alias(self.run, party, file_stem(path), entity_names(file_stem(path), fields)):
             changes["aliases"] = [*as_list(fields.get("aliases")), alias]
         self.texts[path] = document.with_fields(changes).text
 
@@ -160,51 +160,55 @@ class _Event:
         """More on a Task extends the entry that it has."""
         lines = Document(self.run.canon.records.text(matter)).bullets("Log")
         said = next((line.split(" · ") for line in reversed(lines) if f"`{self.finding.ref}`" in line), [])
-        what = said[1].replace(escape(self.claims[0].person or ""), stem(path)) if len(said) > 2 else "Mentioned"
-        title, link, day = escape(matter.title), stem(matter.path), self.finding.at.date()
+        what = said[1].replace(escape(self.claims[0].person or ""), file_stem(path)) if len(said) > 2 else "Mentioned"
+        title, link, day = escape(matter.title), file_stem(matter.path), self.finding.at.date()
         concerned = [path, *self._mentioned(matter.title, path)]
         for one in concerned:
             earlier = (entry for entry in self._note(one).entries if link in link_targets(entry.summary))
             if entry := next((entry for entry in earlier if entry.sources), None):
-                told = Told(title, sentence(what if entry.day == day else f"{day}: {what}"), extends=entry.sources[0])
+                told = NoteUpdate(
+                    title, sentence(what if entry.day == day else f"{day}: {what}"), extends=entry.sources[0]
+                )
             else:
-                told = Told(title, f"{what}: [[{link}|{title}]]." if title == matter.title else f"{what}: [[{link}]].")
+                told = NoteUpdate(
+                    title, f"{what}: [[{link}|{title}]]." if title == matter.title else f"{what}: [[{link}]]."
+                )
             self._enter(one, told, concerned)
 
     def _take(self, path: str, claim: Claim) -> None:
-        if claim.kind == "fact" and (told := facts.stated(claim, self._note(path))):
+        if claim.kind == "fact" and (told := facts.update_from_fact(claim, self._note(path))):
             mentioned = self._mentioned(claim.title, path)
             self._enter(path, told, mentioned)
             for other in mentioned:
-                self._enter(other, Told(told.title, sentence(f"{stem(path)}: {told.title}")), [path])
+                self._enter(other, NoteUpdate(told.title, sentence(f"{file_stem(path)}: {told.title}")), [path])
             self.noted.append(claim)
         for one in (path, *self._related(path)) if claim.is_reply else ():
-            if told := facts.answered(claim, self._note(one), stem(path)):
+            if told := facts.update_from_answer(claim, self._note(one), file_stem(path)):
                 self._enter(one, told, [path])
                 self.noted.append(claim)
 
     def _mentioned(self, text: str, own_path: str) -> list[str]:
         canon, types = self.run.canon, self.run.config.notes.types
-        called = (people.bare_name(stem(own_path)), self.claims[0].person, self.run.config.owner.name)
+        called = (people.bare_name(file_stem(own_path)), self.claims[0].person, self.run.config.owner.name)
         named = [
             name
             for name in named_in(text, known_in(canon, text, types))
             if not any(same_name(name, one) for one in called)
         ]
         notes = [note for name in named[:_MOST_RELATED] for note in entities_named(canon, name, types)[:1]]
-        return _sound(notes, own_path)
+        return _parseable_paths(notes, own_path)
 
     def _related(self, path: str) -> list[str]:
         """Deals and projects that link to the person, and in which their word therefore counts."""
         linking = self.run.canon.records.where(
             """number in (select record from links where relation = 'link' and target = ?) and +kind = ?
                and +missing_since is null order by path limit ?""",
-            *(stem(path), Kind.ENTITY, _MOST_RELATED),
+            *(file_stem(path), Kind.ENTITY, _MOST_RELATED),
         )
-        return _sound([note for note in linking if "person" not in note.fields.get("types", ())], path)
+        return _parseable_paths([note for note in linking if "person" not in note.fields.get("types", ())], path)
 
-    def _enter(self, path: str, told: Told, concerning: list[str]) -> None:
-        mentions = tuple(stem(one) for one in concerning if one != path)
+    def _enter(self, path: str, told: NoteUpdate, concerning: list[str]) -> None:
+        mentions = tuple(file_stem(one) for one in concerning if one != path)
         self._write(path, Payload(date=self.finding.at.date(), src=self.finding.ref, mentions=mentions, **vars(told)))
 
     def _write(self, path: str, payload: Payload) -> None:
@@ -217,5 +221,5 @@ def _person_of(matter: Record) -> str | None:
     return name
 
 
-def _sound(notes: list[Record], but: str) -> list[str]:
+def _parseable_paths(notes: list[Record], but: str) -> list[str]:
     return [note.path for note in notes if note.path != but and not note.problem]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import count
 
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.note_words import name_key
 from canon.records import Record
 from canon.store import Canon
@@ -54,7 +54,7 @@ def noted_name(canon: Canon, display_name: str) -> str | None:
     return name if name and canon.records.linked("name", name_key(link_name(name))) else None
 
 
-def new_path(run: Run, party: Party) -> str | None:
+def new_note_path(run: Run, party: Party) -> str | None:
     """Where their note goes. An untyped note of the owner's that is already there becomes it."""
     canon, name = run.canon, link_name(party.also or party.name or "")
     if not any(map(str.isalpha, name)):
@@ -76,7 +76,7 @@ def new_alias(run: Run, party: Party, note_name: str, known_as: list[str]) -> st
     return None if entities_named(run.canon, name, run.config.notes.types) else name
 
 
-def bind(canon: Canon, party: Party, note: Record) -> None:
+def bind_note(canon: Canon, party: Party, note: Record) -> None:
     bound = canon.state.get(_SPACE, party.key) if party.key else None
     if party.key and (not bound or bound["note"] != note.id):
         canon.state.put(_SPACE, party.key, {"note": note.id, "source": party.source, "handle": party.has_handle})
@@ -108,4 +108,4 @@ def _is_a_namesakes(canon: Canon, note: Record, party: Party, name: str) -> bool
     if party.has_handle and any(one["handle"] and one["source"] == party.source for one in others):
         return True
     mere_first_name = " " not in name and name != party.also and name.isascii()
-    return mere_first_name and (bool(others) and (party.has_handle or name_key(name) != name_key(stem(note.path))))
+    return mere_first_name and (bool(others) and (party.has_handle or name_key(name) != name_key(file_stem(note.path))))

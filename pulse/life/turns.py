@@ -12,28 +12,28 @@ from canon.store import Canon
 from pulse.frozen import Frozen
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
-from pulse.life.likeness import shared, things
-from pulse.life.matter import Matter, amend, candidates, is_open
+from pulse.life.likeness import shared_ratio, subject_keys
+from pulse.life.matter import Obligation, amend, candidates, is_open
 from pulse.life.work_threads import close_if_finished, wait_dates, wait_summary
 from pulse.voice.phrasing import short_date
 from pulse.wake.context import Run
-from pulse.words import stems
+from pulse.words import word_keys
 
 _CLOSING = ("delivered", "received", "withdrawn")
 _MOST_OF_IT = 0.66
 
 
-class LooseTurn(Frozen):
+class UnmatchedUpdate(Frozen):
     finding: Finding
     claim: Claim
 
 
-def take_turn(run: Run, finding: Finding, claim: Claim) -> Verdict:
+def apply_update(run: Run, finding: Finding, claim: Claim) -> Verdict:
     canon = run.canon
     matters = candidates(canon, finding, claim)
     is_only_ask = sum(matter.is_answered_by(claim) for _, matter in matters) == 1
     scored = [
-        (fit(matter, finding, claim, is_only_ask=is_only_ask), record, matter)
+        (match_score(matter, finding, claim, is_only_ask=is_only_ask), record, matter)
         for record, matter in matters
         if _applies(claim, matter, record) and (is_open(record) or matter.is_answered_by(claim))
     ]
@@ -44,13 +44,13 @@ def take_turn(run: Run, finding: Finding, claim: Claim) -> Verdict:
     if fitting:
         return _apply(run, *fitting[0], finding, claim)
     if not claim.task:
-        _forget_old_turns(run)
-        loose = LooseTurn(finding=finding.model_copy(update={"claims": ()}), claim=claim)
+        _forget_old_updates(run)
+        loose = UnmatchedUpdate(finding=finding.model_copy(update={"claims": ()}), claim=claim)
         canon.state.put("turn", f"{finding.key}:{claim.span}", loose.model_dump(mode="json", exclude_defaults=True))
     return Verdict("silent", "it concerns nothing open in which its writer has a say")
 
 
-def fit(matter: Matter, finding: Finding, claim: Claim, *, is_only_ask: bool = False) -> float:
+def match_score(matter: Obligation, finding: Finding, claim: Claim, *, is_only_ask: bool = False) -> float:
     """How surely a turn is about this matter. 0 if it is not, or if its writer has no say.
 
     `is_only_ask` says that the message which the turn cites raised nothing else.
@@ -61,14 +61,14 @@ def fit(matter: Matter, finding: Finding, claim: Claim, *, is_only_ask: bool = F
     in_thread, answers = finding.thread in matter.threads, matter.is_answered_by(claim)
     if not (in_thread or matter.concerns(claim) or _is_owners_own(matter, claim)):
         return 0
-    alike = shared(claim.title, matter.title, matter.person, claim.person)
+    alike = shared_ratio(claim.title, matter.title, matter.person, claim.person)
     if claim.task:
         # From another conversation, a message must at least speak of the thing.
         return 5 if matter.is_named_by(claim) and (in_thread or (alike and claim.facts.grounded)) else 0
     # Someone who answers the other side's message may mean its question, and not the promise beside it.
     if answers and is_only_ask and (claim.facts.by_owner != matter.is_wait or not claim.facts.answers_proposal):
         return 4
-    if not things(claim.title, matter.person, claim.person):
+    if not subject_keys(claim.title, matter.person, claim.person):
         return 1 if answers else 0.5 if matter.was_just_raised(claim) else 0
     supported = claim.facts.grounded or answers or matter.was_just_raised(claim)
     is_alike = alike >= (0.5 if answers else _MOST_OF_IT) and (answers or not claim.retitles)
@@ -76,33 +76,33 @@ def fit(matter: Matter, finding: Finding, claim: Claim, *, is_only_ask: bool = F
 
 
 def already_settled(canon: Canon, finding: Finding, claim: Claim) -> bool:
-    return any(turn.claim.kind in _CLOSING for turn in _loose_turns_for(canon, finding, claim))
+    return any(turn.claim.kind in _CLOSING for turn in _unmatched_updates_for(canon, finding, claim))
 
 
-def catch_up(run: Run, record: Record, finding: Finding, claim: Claim) -> None:
-    for turn in sorted(_loose_turns_for(run.canon, finding, claim), key=lambda turn: turn.finding.at):
+def apply_unmatched_updates(run: Run, record: Record, finding: Finding, claim: Claim) -> None:
+    for turn in sorted(_unmatched_updates_for(run.canon, finding, claim), key=lambda turn: turn.finding.at):
         record = run.canon.records.numbered(record.number)
-        _apply(run, record, Matter.proposed(finding, claim), turn.finding, turn.claim)
+        _apply(run, record, Obligation.proposed(finding, claim), turn.finding, turn.claim)
 
 
-def _forget_old_turns(run: Run) -> None:
+def _forget_old_updates(run: Run) -> None:
     oldest = run.now - timedelta(days=run.config.wake.stale_days)
     for key, value in run.canon.state.all("turn").items():
         if datetime.fromisoformat(value["finding"]["at"]) < oldest:
             run.canon.state.put("turn", key, None)
 
 
-def _loose_turns_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[LooseTurn]:
+def _unmatched_updates_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[UnmatchedUpdate]:
     """Those that fit what a claim would become."""
-    matter = Matter.proposed(finding, claim)
-    for turn in map(LooseTurn.model_validate, canon.state.all("turn").values()):
-        if _applies(turn.claim, matter, None) and fit(
+    matter = Obligation.proposed(finding, claim)
+    for turn in map(UnmatchedUpdate.model_validate, canon.state.all("turn").values()):
+        if _applies(turn.claim, matter, None) and match_score(
             matter, turn.finding, turn.claim, is_only_ask=finding.has_one_ask
         ):
             yield turn
 
 
-def _applies(claim: Claim, matter: Matter, record: Record | None) -> bool:
+def _applies(claim: Claim, matter: Obligation, record: Record | None) -> bool:
     """Only who owes a thing can deliver it. Who is owed it can say that it came, or that this very ask is met."""
     writer_owes = claim.facts.by_owner != matter.is_wait
     if claim.kind == "delivered":
@@ -112,18 +112,18 @@ def _applies(claim: Claim, matter: Matter, record: Record | None) -> bool:
     return claim.kind != "waiting" or not matter.is_wait
 
 
-def _is_waiting(matter: Matter, record: Record | None) -> bool:
+def _is_waiting(matter: Obligation, record: Record | None) -> bool:
     return not matter.is_wait and record is not None and record.fields["status"] == "waiting"
 
 
-def _is_owners_own(matter: Matter, claim: Claim) -> bool:
+def _is_owners_own(matter: Obligation, claim: Claim) -> bool:
     """A Task that the owner typed, unless it names someone other than the person written to."""
-    names = stems(" ".join(word for word in matter.title.split()[1:] if word.istitle()))
-    known = stems(f"{claim.person or ''} {claim.title}")
+    names = word_keys(" ".join(word for word in matter.title.split()[1:] if word.istitle()))
+    known = word_keys(f"{claim.person or ''} {claim.title}")
     return claim.facts.by_owner and not matter.person and not matter.refs and names.keys() <= known.keys()
 
 
-def _apply(run: Run, record: Record, matter: Matter, finding: Finding, claim: Claim) -> Verdict:
+def _apply(run: Run, record: Record, matter: Obligation, finding: Finding, claim: Claim) -> Verdict:
     if claim.kind not in _CLOSING and matter.last_at and finding.at < matter.last_at:
         return Verdict("silent", "a later message has overtaken it")
     what, changes = _change(record, matter, finding, claim)
@@ -134,7 +134,7 @@ def _apply(run: Run, record: Record, matter: Matter, finding: Finding, claim: Cl
     return Verdict("update", f"it closes something open: {what}")
 
 
-def _change(record: Record, matter: Matter, finding: Finding, claim: Claim) -> tuple[str, dict[str, object]]:
+def _change(record: Record, matter: Obligation, finding: Finding, claim: Claim) -> tuple[str, dict[str, object]]:
     by_owner = claim.facts.by_owner
     writer = "You" if by_owner else claim.person or "They"
     if claim.kind == "moved" and claim.due:
@@ -155,7 +155,7 @@ def _change(record: Record, matter: Matter, finding: Finding, claim: Claim) -> t
     return what, {"status": "done", "resolution": "delivered"}
 
 
-def _reworded(record: Record, matter: Matter, title: str) -> dict[str, object]:
+def _reworded(record: Record, matter: Obligation, title: str) -> dict[str, object]:
     """The fields that repeat the old title."""
     if matter.is_wait:
         return {"summary": wait_summary(matter.person, title)}

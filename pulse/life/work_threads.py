@@ -7,7 +7,7 @@ from operator import methodcaller
 from canon.document import Document
 from canon.errors import BadInputError
 from canon.fields import as_list
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import Change
 from canon.tasks import Task
@@ -87,7 +87,7 @@ def _start(run: Run, title: str, fields: dict[str, object], origin: str, log: st
 def _enlist(run: Run, thread: Record, members: list[Task]) -> Record:
     def extend(document: Document) -> Document:
         fields = document.fields
-        links = [*as_list(fields.get("tasks")), *(f"[[{stem(task.record.path)}]]" for task in members)]
+        links = [*as_list(fields.get("tasks")), *(f"[[{file_stem(task.record.path)}]]" for task in members)]
         people = [*as_list(fields.get("people")), *(task.person for task in members if task.person)]
         left = [task for link in links for task in run.canon.tasks.where("stem = ? and open", link.strip("[]"))]
         return document.with_fields(

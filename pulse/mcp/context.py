@@ -5,9 +5,9 @@ from typing import Any
 
 from canon.dates import stamp
 from canon.tasks import ACTIVE, Task
-from pulse.hands.standing import standings
+from pulse.hands.standing import hand_statuses
 from pulse.home.pause import paused
-from pulse.mcp.tool import DATA_NOTICE, Call, Result, Tool, brief_task
+from pulse.mcp.tool import DATA_NOTICE, Result, Tool, ToolCall, brief_task
 from pulse.records.mind import Mind
 from pulse.voice.orientation import Orientation
 from pulse.voice.questions import open_questions
@@ -23,7 +23,7 @@ class Context(Tool):
 
     reads_only = True
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         canon, config = call.canon, call.home.config
         view = Orientation(canon, config, call.home.clock())
         waits, waiting = view.waits(_FEW)
@@ -46,7 +46,7 @@ class Context(Tool):
             ],
             "waiting": waits,
             "asked_whether_a_task": list(questions)[:_FEW],
-            "hands": [f"{one.task.id}: {one.state} {one.reason}".strip() for one in standings(canon)[:_FEW]],
+            "hands": [f"{one.task.id}: {one.state} {one.reason}".strip() for one in hand_statuses(canon)[:_FEW]],
             "goals": [f"this {horizon}: {aim}" for horizon, aims in goals(canon).items() for aim in aims[:3]],
             "mind": Mind(canon).sentences[: -2 * _FEW - 1 : -1],
             "unknown": list(filter(None, [paused(call.home), *view.unknown[:_FEW]])),

@@ -9,20 +9,20 @@ from canon.document import Document
 from canon.entities import current_values, is_entity
 from canon.errors import BadInputError, ConflictError
 from canon.fields import RESIDENT_ID, as_list
-from canon.kinds import NOW, Kind, declared_id, describe, stem
+from canon.kinds import NOW, Kind, declared_id, describe, file_stem
 from canon.note import Note
 from canon.records import Record
 from canon.store import Canon, Change
 from pulse.errors import UsageError
 from pulse.home.identity import CHIEF_PREFIXES, ROLE_REF
-from pulse.mcp.tool import Call
+from pulse.mcp.tool import ToolCall
 
 _MATTERS = (Kind.TASK, Kind.WORK_THREAD)
 _PROVENANCE = ("rule", "resolution", "evidence", "evidence_keys")
 """What says that Pulse read a message and its gate admitted it."""
 
 
-def commit(call: Call, changes: Sequence[Change], why: str) -> list[Record]:
+def commit(call: ToolCall, changes: Sequence[Change], why: str) -> list[Record]:
     """All of them or none."""
     for change in changes:
         _check(call, change)
@@ -33,7 +33,11 @@ def writable(canon: Canon, typed: str) -> str:
     """A path in its one spelling. Names are compared as the most lenient file system would."""
     path = canon.vault.checked(typed)
     record, folded = canon.find(path), _folded(path)
-    if folded == _folded(NOW) or stem(folded) == RESIDENT_ID or (record and record.kind in (Kind.NOW, Kind.RESIDENT)):
+    if (
+        folded == _folded(NOW)
+        or file_stem(folded) == RESIDENT_ID
+        or (record and record.kind in (Kind.NOW, Kind.RESIDENT))
+    ):
         raise UsageError(f"Only Pulse writes {NOW} and the resident Task, so {path} is left alone.")
     if record is None:
         for (other,) in canon.db.rows("select path from records where missing_since is null"):
@@ -49,7 +53,7 @@ def at_revision(canon: Canon, record: Record, expected: int) -> Document:
     return Document(canon.records.text(record))
 
 
-def _check(call: Call, change: Change) -> None:
+def _check(call: ToolCall, change: Change) -> None:
     path, text = writable(call.canon, change.path), change.text or ""
     record = call.canon.find(path)
     if record:

@@ -11,7 +11,7 @@ from canon.records import Record
 from canon.store import Change
 from pulse.errors import UsageError
 from pulse.mcp import guard
-from pulse.mcp.tool import Arguments, Call, Line, Result, Revision, Text, Tool
+from pulse.mcp.tool import Arguments, Line, Result, Revision, Text, Tool, ToolCall
 from pulse.notes.payload import Payload
 from pulse.notes.writer import Assertion, write_notes
 
@@ -33,7 +33,7 @@ class NoteRead(Tool):
     """Relative to the vault."""
     offset: Revision = 0
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         record = call.canon.get(self.path)
         text = call.canon.records.text(record)
         if record.problem and record.digest != digest_of(text.encode()):
@@ -47,7 +47,7 @@ class NoteCreate(Tool):
     path: Line
     text: Text
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         if (record := call.canon.find(guard.writable(call.canon, self.path))) and not record.missing_since:
             error = f"{record.path} exists already. Choose another path, or read it and use note_update."
             return {"error": error, "path": record.path, "current_revision": record.revision}
@@ -61,7 +61,7 @@ class _NoteChange(Arguments):
     replacing: str | None = None
     """The one passage that text replaces. Without it, the whole file."""
 
-    def change(self, call: Call) -> Change:
+    def change(self, call: ToolCall) -> Change:
         path = guard.writable(call.canon, self.path)
         if self.replacing is None:
             return Change(path, self.expected_revision, self.text)
@@ -78,7 +78,7 @@ class NoteUpdate(_NoteChange, Tool):
     also: Annotated[list[_NoteChange], Field(max_length=100)] = []
     """More changes; revision 0 creates. All commit together or none does."""
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         first, *others = guard.commit(call, [one.change(call) for one in (self, *self.also)], "updated")
         return _written(first) | ({"also": list(map(_written, others))} if others else {})
 
@@ -90,7 +90,7 @@ class NoteAppend(Tool):
     expected_revision: Revision
     text: Text
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         record = call.canon.get(guard.writable(call.canon, self.path))
         document = guard.at_revision(call.canon, record, self.expected_revision)
         if record.problem:
@@ -127,7 +127,7 @@ class FactWrite(_Fact, Tool):
     also: Annotated[list[_Fact], Field(max_length=100)] = []
     """More facts from the same source."""
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         canon, payloads = call.canon, self._payloads(call)
         first = next(iter(payloads.values()))
         if first.date > call.home.today():
@@ -145,7 +145,7 @@ class FactWrite(_Fact, Tool):
             ],
         }
 
-    def _payloads(self, call: Call) -> dict[str, Payload]:
+    def _payloads(self, call: ToolCall) -> dict[str, Payload]:
         by_note: dict[str, list[Result]] = {}
         for fact in (self, *self.also):
             fields = fact.model_dump(include=set(_Fact.model_fields) - {"path"})

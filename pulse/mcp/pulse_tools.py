@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, Field
 
 from pulse.errors import UsageError
-from pulse.mcp.tool import Call, Line, Result, Tool
+from pulse.mcp.tool import Line, Result, Tool, ToolCall
 from pulse.records.search import search
-from pulse.records.why import explain
+from pulse.records.why import explain_subject
 from pulse.replies.answering import say
 
 _PULSES_OWN_KEYS = ("owner:", "reminder:", "recheck:")
@@ -21,7 +21,7 @@ class Search(Tool):
     query: Annotated[Line, Field(validation_alias=AliasChoices("query", "text"))]
     limit: Annotated[int, Field(ge=1, le=50)] = 10
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         return {"hits": search(call.canon, self.query, self.limit)}
 
 
@@ -31,8 +31,8 @@ class Why(Tool):
     reads_only = True
     id: Line
 
-    def run(self, call: Call) -> Result:
-        explanation = explain(call.home, call.canon, self.id)
+    def run(self, call: ToolCall) -> Result:
+        explanation = explain_subject(call.home, call.canon, self.id)
         return asdict(explanation) | {"history": explanation.history[-50:]}
 
 
@@ -42,7 +42,7 @@ class Conversation(Tool):
     reads_only = True
     limit: Annotated[int, Field(ge=1, le=100)] = 20
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         return {"messages": call.canon.conversation.delivered()[-self.limit :]}
 
 
@@ -54,7 +54,7 @@ class Say(Tool):
 
     text: str
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         answer = say(call.home, self.text, relayed_by="mcp")
         return {"answer": answer.text, "changed": answer.changed}
 
@@ -67,7 +67,7 @@ class SignalAdd(Tool):
     ref: Line | None = None
     """A source's name, a path or an id. Only a change needs none."""
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         if self.key.startswith(_PULSES_OWN_KEYS):  # Taking one first would swallow a reminder or a reply.
             raise UsageError(f"Keys that start with {', '.join(_PULSES_OWN_KEYS)} are Pulse's own. Choose another.")
         if self.kind != "change" and not self.ref:

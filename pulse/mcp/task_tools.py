@@ -12,7 +12,7 @@ from canon.text import escape
 from pulse.errors import UsageError
 from pulse.mcp import guard
 from pulse.mcp.note_tools import page_of
-from pulse.mcp.tool import Arguments, Call, Line, Result, Revision, Tool, brief_task, whole_task
+from pulse.mcp.tool import Arguments, Line, Result, Revision, Tool, ToolCall, brief_task, whole_task
 from pulse.records.tasks import create_task, read_fields, read_title
 
 
@@ -26,7 +26,7 @@ class TaskList(Tool):
     limit: Annotated[int, Field(ge=1, le=200)] = 50
     offset: Revision = 0
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         condition = "iif(?1 is null, open or ?3, status = ?1) and (?2 is null or instr(lower(person), lower(?2)))"
         page = f"""record in (select record from tasks where {condition}
                               order by due is null, due, position, record limit ?4 offset ?5)"""
@@ -41,7 +41,7 @@ class TaskShow(Tool):
     reads_only = True
     id: Line
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         task = call.canon.tasks.resolve(self.id)
         return whole_task(task) | page_of(call.canon.records.text(task.record), 0)
 
@@ -57,10 +57,10 @@ class _Fields(Arguments):
     why: Line = ""
     """The owner's word or the evidence, for the Log."""
 
-    def frontmatter(self, call: Call) -> dict[str, object]:
+    def frontmatter(self, call: ToolCall) -> dict[str, object]:
         return read_fields(self.model_dump(include=set(_Fields.model_fields) - {"why"}), call.home.today())
 
-    def log_line(self, call: Call) -> str:
+    def log_line(self, call: ToolCall) -> str:
         when = call.home.clock().astimezone(call.home.config.zone)
         return f"{when:%Y-%m-%d %H:%M} · {escape(self.why) or 'Added'} · by: {call.author}"
 
@@ -70,7 +70,7 @@ class TaskCreate(_Fields, Tool):
 
     title: Line
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         fields = {name: value for name, value in self.frontmatter(call).items() if value}
         task = create_task(
             *(call.canon, read_title(self.title), fields),
@@ -88,7 +88,7 @@ class _TaskChange(_Fields):
     expected_revision: Revision
     title: Line | None = None
 
-    def change(self, call: Call) -> Change:
+    def change(self, call: ToolCall) -> Change:
         record, fields = call.canon.tasks.resolve(self.id).record, self.frontmatter(call)
         guard.writable(call.canon, record.path)
         if not fields and not self.why and self.title is None:
@@ -109,6 +109,6 @@ class TaskUpdate(_TaskChange, Tool):
     also: Annotated[list[_TaskChange], Field(max_length=100)] = []
     """More changes. All commit together or none does."""
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         first, *others = guard.commit(call, [one.change(call) for one in (self, *self.also)], "updated")
         return whole_task(Task.of(first)) | ({"also": [brief_task(Task.of(one)) for one in others]} if others else {})

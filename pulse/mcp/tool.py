@@ -22,7 +22,7 @@ _UNSAID = ("title", "maxLength", "$defs")
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ToolCall:
     home: Home
     canon: Canon
     client: str
@@ -40,7 +40,7 @@ class Arguments(BaseModel):
 class Tool(Arguments):
     reads_only: ClassVar[bool] = False
 
-    def run(self, call: Call) -> Result:
+    def run(self, call: ToolCall) -> Result:
         raise NotImplementedError
 
     @classmethod

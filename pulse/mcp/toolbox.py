@@ -17,7 +17,7 @@ from pulse.mcp.context import Context
 from pulse.mcp.note_tools import FactWrite, NoteAppend, NoteCreate, NoteRead, NoteUpdate
 from pulse.mcp.pulse_tools import Conversation, Say, Search, SignalAdd, Why
 from pulse.mcp.task_tools import TaskCreate, TaskList, TaskShow, TaskUpdate
-from pulse.mcp.tool import DATA_NOTICE, Call, Result, Tool
+from pulse.mcp.tool import DATA_NOTICE, Result, Tool, ToolCall
 
 _ALL: tuple[type[Tool], ...] = (
     *(Context, Search, TaskList, TaskShow, TaskCreate, TaskUpdate),
@@ -36,7 +36,7 @@ def answer(home: Home, client: str, tool: type[Tool], arguments: Mapping[str, ob
             canon.sync()
             # What a write checks cannot change before it commits. `say` takes the lock on a connection of its own.
             with nullcontext() if tool.reads_only or tool is Say else canon.db.lock():
-                result = asked.run(Call(home, canon, slug(client, 40) or "unnamed"))
+                result = asked.run(ToolCall(home, canon, slug(client, 40) or "unnamed"))
     except ConflictError as conflict:
         return {"error": str(conflict), "path": conflict.path, "current_revision": conflict.current}
     except (ValidationError, PulseError, CanonError, UnicodeEncodeError, OSError, sqlite3.Error) as error:

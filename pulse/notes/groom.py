@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from canon.entities import current_values
-from canon.kinds import stem
+from canon.kinds import file_stem
 from canon.note import Edit, Note
-from canon.note_parts import Bullet, Entry
+from canon.note_parts import Bullet, LogEntry
 from canon.note_words import key_name, mirror
 from pulse.notes import provenance, shape
 from pulse.notes.lint import unpromoted
@@ -72,7 +72,7 @@ def _promoted(note: Note) -> Iterator[Fix]:
         yield f"The Log routed {', '.join(lines)} to State, which lacked it.", edits
 
 
-def _value_in(note: Note, entry: Entry, key: str) -> str:
+def _value_in(note: Note, entry: LogEntry, key: str) -> str:
     """An entry keeps a fact's score and not its value. The summary stands in, except where code reads the value."""
     stated = re.search(rf"(?:^|[;.] ){re.escape(key)}: ([^;]+)", entry.summary)
     guess = {
@@ -94,7 +94,7 @@ def _completed(note: Note, key: str) -> Iterator[Fix]:
         yield f"The entry of {proof.day} shows that `{key}` took place.", _as_held(note, meeting, proof)
 
 
-def _as_held(note: Note, meeting: Bullet, proof: Entry) -> list[Edit]:
+def _as_held(note: Note, meeting: Bullet, proof: LogEntry) -> list[Edit]:
     label, value = (
         _PLANNED.sub(lambda word: "completed" if word[1] else "conducted", text)
         for text in (meeting.label, meeting.value)
@@ -127,6 +127,6 @@ def _renew_next_action(mended: Mended, around: Surroundings) -> None:
 
 def _mentions(note: Note, around: Surroundings) -> Iterator[Fix]:
     for entry in note.entries:
-        if missing := wikilinks(unlinked(entry.summary, entry.mentions, around.known, stem(around.path))):
+        if missing := wikilinks(unlinked(entry.summary, entry.mentions, around.known, file_stem(around.path))):
             fields = {"mentions": shape.joined(entry.field("mentions"), ", ", missing)}
             yield f"The summary of {entry.day or entry.title} names {missing}.", shape.entry_fields(note, entry, fields)

@@ -8,9 +8,9 @@ from typing import Literal
 
 from canon.entities import CACHED, DATED, TYPES, current_values, field_text, is_entity
 from canon.errors import BadInputError
-from canon.kinds import stem
+from canon.kinds import file_stem
 from canon.note import Note
-from canon.note_parts import UNSOURCED_KEYS, Bullet, Entry
+from canon.note_parts import UNSOURCED_KEYS, Bullet, LogEntry
 from canon.note_words import first_day, mirror
 from pulse.notes.loops import has_passed
 from pulse.notes.names import Known, unlinked, wikilinks
@@ -27,7 +27,7 @@ _Found = Iterator[tuple[str, int, str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class LintFinding:
     rule: str
     severity: Literal["hard", "soft"]
     line: int
@@ -36,23 +36,23 @@ class Finding:
 
 def lint(
     text: str, *, today: date, path: str = "", known: Known | None = None, types: Sequence[str] = TYPES
-) -> list[Finding]:
+) -> list[LintFinding]:
     """In the order of their lines. Any text may be passed: one that is no entity note has none."""
     try:
         note = read_note(text)
     except BadInputError as error:
         return [unreadable(str(error))]
-    return findings(note, today, stem(path), known or {}) if is_entity(note.document.fields, types) else []
+    return findings(note, today, file_stem(path), known or {}) if is_entity(note.document.fields, types) else []
 
 
-def unreadable(cause: str) -> Finding:
-    return Finding("unreadable", "hard", 1, f"Not checked, because {cause}.")
+def unreadable(cause: str) -> LintFinding:
+    return LintFinding("unreadable", "hard", 1, f"Not checked, because {cause}.")
 
 
-def findings(note: Note, today: date, name: str, known: Known) -> list[Finding]:
+def findings(note: Note, today: date, name: str, known: Known) -> list[LintFinding]:
     found = [*_sections(note), *_cache(note), *_state(note, today), *_log(note, name, known)]
     return [
-        Finding(rule, "hard" if rule in HARD else "soft", line + 1, message)
+        LintFinding(rule, "hard" if rule in HARD else "soft", line + 1, message)
         for rule, line, message in sorted(found, key=lambda one: one[1])
     ]
 
@@ -62,9 +62,9 @@ def is_double(bullet: Bullet) -> bool:
     return len(bullet.citations) > 1 or len(bullet.sources) > 2
 
 
-def unpromoted(note: Note) -> dict[str, Entry]:
+def unpromoted(note: Note) -> dict[str, LogEntry]:
     """By key, the entry whose fact was meant for State and is not there."""
-    newest: dict[str, tuple[str, Entry]] = {}
+    newest: dict[str, tuple[str, LogEntry]] = {}
     for entry in sorted(note.entries, key=lambda entry: entry.day or date.min, reverse=True):
         for key, (_, route) in entry.scores.items():
             if route != "log_only":

@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 from canon.entities import TYPES, has_type
 from canon.note import Note
-from canon.note_parts import Bullet, Entry
+from canon.note_parts import Bullet, LogEntry
 from canon.note_words import DATE, MONTH_AND_DAY, day_of, first_day, without_sources
 from pulse.notes.score import medium
-from pulse.words import roots
+from pulse.words import stems
 
 _OPEN_KEY = re.compile(
     r"(?:^|_)(?:open_(?:loop|question|item|issue|point|ask)s?|(?:a?waiting|pending|unanswered|blocker)s?)(?:_|$)"
@@ -33,8 +33,8 @@ _NOT_YET = re.compile(
     re.IGNORECASE,
 )
 _CALLED_OFF = re.compile(r"\b(?:cancel|postpon|reschedul|no-show|missed|called off|moved to)", re.IGNORECASE)
-_ANY_MEETING = roots("meeting met call spoke talked")
-_KINDS_OF_MEETING = roots("demo interview visit lunch dinner workshop")
+_ANY_MEETING = stems("meeting met call spoke talked")
+_KINDS_OF_MEETING = stems("demo interview visit lunch dinner workshop")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,13 +76,13 @@ def meetings(note: Note) -> list[tuple[date | None, Bullet]]:
     return [(day_meant(one.value, one.day), one) for one in planned if not _OVER.search(f"{one.key} {one.value}")]
 
 
-def proof_of(note: Note, meeting: Bullet) -> Entry | None:
+def proof_of(note: Note, meeting: Bullet) -> LogEntry | None:
     """The first entry to say that a meeting took place. Passing time alone shows nothing."""
     day = day_meant(meeting.value, meeting.day) or (meeting.day + timedelta(1) if meeting.day else date.max)
     named = " ".join(_SCHEDULED.findall(meeting.value)) or meeting.key
-    subject = roots(named.replace("_", " ")) - roots("scheduled confirmed slot next")
+    subject = stems(named.replace("_", " ")) - stems("scheduled confirmed slot next")
     subject |= _ANY_MEETING if subject <= _ANY_MEETING else set()
-    subject |= roots(meeting.value) & _KINDS_OF_MEETING
+    subject |= stems(meeting.value) & _KINDS_OF_MEETING
     later = (entry for entry in reversed(note.entries) if entry.day and entry.day >= day and _is_news(entry))
     others = (entry for entry in later if set(entry.sources) - set(meeting.sources))
     return next((entry for entry in others if _shows_held(entry, day, subject)), None)
@@ -101,16 +101,16 @@ def is_person(labels: list[str]) -> bool:
     return "person" in labels or not has_type(labels, TYPES)
 
 
-def _is_news(entry: Entry) -> bool:
+def _is_news(entry: LogEntry) -> bool:
     """Pulse's own entry of a repair tells nothing of the world."""
     return "executor" not in map(medium, entry.sources)
 
 
-def _shows_held(entry: Entry, day: date, subject: set[str]) -> bool:
+def _shows_held(entry: LogEntry, day: date, subject: set[str]) -> bool:
     text = f"{entry.title}. {entry.summary}"
     recorded = entry.day == day and "hlopya" in map(medium, entry.sources)
     held = any(_HELD.search(clause) and not _NOT_YET.search(clause) for clause in re.split(r"[.;,!] ", text))
-    return (recorded or (held and bool(subject & roots(text)))) and not _CALLED_OFF.search(text)
+    return (recorded or (held and bool(subject & stems(text)))) and not _CALLED_OFF.search(text)
 
 
 def _nearest(month_and_day: str, written_on: date) -> date | None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from canon.entities import CACHED, field_text
 from canon.note import Edit, Note
-from canon.note_parts import ENTRY_KEYS, Heading, Section
+from canon.note_parts import ENTRY_KEYS, NoteHeading, NoteSection
 from pulse.notes import shape
 from pulse.notes.payload import as_line
 from pulse.notes.placeholders import FRONTMATTER, NEEDS_UPGRADE
@@ -19,7 +19,7 @@ class _Dated:
     """A dated heading and what belongs to it."""
 
     day: date
-    headings: list[Heading]
+    headings: list[NoteHeading]
     end: int
     in_log: bool
 
@@ -77,14 +77,14 @@ def _filled(note: Note, start: int, end: int, lines: list[str]) -> Edit:
     return Edit(start, end, spaced[:-1] if end == len(note.lines) else spaced)
 
 
-def _regions(note: Note) -> list[Section]:
+def _regions(note: Note) -> list[NoteSection]:
     """The sections and what precedes them, cut at each fact of State so that no heading takes one along."""
     facts = (bullet.start for bullet in note.bullets if bullet.key not in ENTRY_KEYS)
     cuts = sorted({note.body_start, *facts, *(section.start for section in note.sections), len(note.lines)})
-    return [Section("", start, end) for start, end in pairwise(cuts)]
+    return [NoteSection("", start, end) for start, end in pairwise(cuts)]
 
 
-def _dated_in(note: Note, section: Section) -> list[_Dated]:
+def _dated_in(note: Note, section: NoteSection) -> list[_Dated]:
     """Under a dated heading of the Log, an undated one moves along with it."""
     found: list[_Dated] = []
     current: _Dated | None = None
@@ -128,7 +128,7 @@ def _join(note: Note, name: str) -> Iterator[Fix]:
     yield f"Joined the `## {name.title()}` sections.", [*edits, shape.block(note, at, lines)] if lines else edits
 
 
-def _body(note: Note, section: Section) -> list[str]:
+def _body(note: Note, section: NoteSection) -> list[str]:
     end = note.content_end(section.start, section.end)
     start = next((number for number in range(section.start + 1, end) if note.lines[number].strip()), end)
     return [note.line(number) for number in range(start, end)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from canon.note_words import key_name, link_targets
 from canon.text import one_line
 from pulse.frozen import Frozen
@@ -52,7 +52,7 @@ def _source(typed: str) -> str:
 def _day(value: object) -> object:
     if not isinstance(value, str | datetime.date):
         raise ValueError("it should be a date such as 2026-03-06")
-    moment = read_moment(value.strip()) if isinstance(value, str) else value
+    moment = parse_written_date(value.strip()) if isinstance(value, str) else value
     return moment.date() if isinstance(moment, datetime.datetime) else moment
 
 

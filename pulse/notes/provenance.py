@@ -6,7 +6,7 @@ from datetime import date
 
 from canon.entities import field_text
 from canon.note import Edit, Note
-from canon.note_parts import SCORE, UNSOURCED_KEYS, Bullet, Entry, Item
+from canon.note_parts import SCORE, UNSOURCED_KEYS, Bullet, LabelledItem, LogEntry
 from canon.note_words import DATE, cited, first_day, sources_in, without_sources
 from pulse.notes import shape
 from pulse.notes.lint import is_double
@@ -17,10 +17,10 @@ Upgrade = Callable[[str, date | None], str | None]
 """The one message that a placeholder, cited on that day, can mean."""
 
 
-def placeholders(note: Note) -> Iterator[tuple[Bullet | Item, str, date | None]]:
+def placeholders(note: Note) -> Iterator[tuple[Bullet | LabelledItem, str, date | None]]:
     """Each with the lines that cite it, and their date."""
     days = _days_of_sources(note)
-    citing: list[tuple[Bullet | Item, tuple[str, ...], date | None]]
+    citing: list[tuple[Bullet | LabelledItem, tuple[str, ...], date | None]]
     citing = [(bullet, bullet.sources, bullet.day) for bullet in note.bullets]
     citing += [(entry.items["src"], entry.sources, entry.day) for entry in note.entries if entry.sources]
     for place, sources, day in citing:
@@ -73,7 +73,7 @@ def sourced_entries(note: Note, path: str) -> Iterator[Fix]:
 
 def sourced_bullets(note: Note, path: str) -> Iterator[Fix]:
     """One whose `src:` is in words is left for the owner, who knows what they mean."""
-    touching: dict[str, Entry] = {}
+    touching: dict[str, LogEntry] = {}
     for entry in sorted(note.entries, key=lambda entry: entry.day or date.min, reverse=True):
         for key in entry.touched if entry.sources else ():
             touching.setdefault(key, entry)

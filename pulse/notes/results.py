@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import date
 
 from canon.document import Document
-from canon.entities import field_text, labels
-from canon.kinds import stem
+from canon.entities import entity_labels, field_text
+from canon.kinds import file_stem
 from canon.note import Note
 from canon.note_words import DATE, first_day
 from canon.store import Canon
@@ -26,7 +26,7 @@ def repeated_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
         if task.record.problem or task.record.missing_since:
             continue
         fields = Document(canon.records.text(task.record)).fields
-        if _MARKED.match(task.title) or "result" in (*labels(fields), field_text(fields.get("kind")).casefold()):
+        if _MARKED.match(task.title) or "result" in (*entity_labels(fields), field_text(fields.get("kind")).casefold()):
             job = slug(_RUN.sub("", DATE.sub("", _MARKED.sub("", task.title))), 1000)
             made = f"{task.title} {field_text(fields.get('created'))} {canon.records.history(task.record)[0].at}"
             runs[job, task.person].append((first_day(made) or date.min, task))
@@ -36,7 +36,7 @@ def repeated_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
 
 
 def superseded(newest: Task, today: date, text: str) -> Mended:
-    link = f"[[{stem(newest.record.path)}]]"
+    link = f"[[{file_stem(newest.record.path)}]]"
     document = Document(text).with_fields({"status": "superseded", "superseded_by": link})
     document = document.with_bullet("Log", f"{today} Superseded by {link}, the result of a later run.")
     return Mended(Note(document.text), [Repair("duplicate-result", f"{link} is the result of a later run.")])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from canon.entities import current_values, labels
+from canon.entities import current_values, entity_labels
 from canon.note import Note
 from canon.note_words import DATE, first_day
 from pulse.notes.loops import has_passed, is_closed, is_deal, meetings, open_loops
@@ -53,7 +53,7 @@ def _moves(note: Note, values: dict[str, str], due: date, today: date) -> Iterat
     """The more particular reason comes first."""
     late, soon = (today - due).days, today + timedelta(2)
     stage = re.search(r"\d{1,3}", values.get("stage", ""))
-    closing = is_deal(labels(note.document.fields)) and stage is not None and int(stage[0]) >= LATE_STAGE
+    closing = is_deal(entity_labels(note.document.fields)) and stage is not None and int(stage[0]) >= LATE_STAGE
     if late:
         for day in sorted(day for day, _ in meetings(note) if day):
             yield day + timedelta(1), f"the meeting of {day} awaits its debrief"

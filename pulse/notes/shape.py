@@ -8,7 +8,7 @@ from canon.document import Document
 from canon.entities import CACHED, field_text
 from canon.errors import BadInputError
 from canon.note import Edit, Note
-from canon.note_parts import ENTRY_KEYS, Bullet, Entry
+from canon.note_parts import ENTRY_KEYS, Bullet, LogEntry
 from canon.note_words import DATE, cited, day_of, mirror
 
 NOTHING = "—"
@@ -53,7 +53,7 @@ def joined(old: str, joint: str, new: str) -> str:
     return old + joint + new if new and old.strip("—–- ") else new
 
 
-def fact_fields(entry: Entry, scores: Scores) -> dict[str, str]:
+def fact_fields(entry: LogEntry, scores: Scores) -> dict[str, str]:
     """An entry's `facts-touched` and `fact-scores` with these facts in them. Each is empty if it stays as it is."""
     touched = [key for key, (_, route) in scores.items() if route != "log_only" and key not in entry.touched]
     merged = entry.scores | scores
@@ -99,7 +99,7 @@ def new_entry(note: Note, day: date, lines: Sequence[str]) -> Edit:
     return block(note, older or _end_of(note, note.log.start, note.log.end), lines)
 
 
-def entry_fields(note: Note, entry: Entry, fields: dict[str, str]) -> list[Edit]:
+def entry_fields(note: Note, entry: LogEntry, fields: dict[str, str]) -> list[Edit]:
     """Sets an entry's fields. A new one goes after those that usually precede it."""
     edits, at = [], entry.start + 1
     for key in ENTRY_KEYS:

@@ -8,20 +8,20 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from canon.document import Document
-from canon.entities import is_entity, names
+from canon.entities import entity_names, is_entity
 from canon.errors import BadInputError
-from canon.kinds import stem
+from canon.kinds import file_stem
 from canon.vault import Vault
 from pulse.errors import UsageError
-from pulse.notes.lint import Finding, findings, unreadable
+from pulse.notes.lint import LintFinding, findings, unreadable
 from pulse.notes.names import Known, known_from
 from pulse.notes.shape import read_note
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class LintReport:
     path: str
-    findings: list[Finding]
+    findings: list[LintFinding]
 
 
 def matches(path: str, glob: str | None) -> bool:
@@ -39,7 +39,7 @@ def require_match(glob: str | None, paths: Iterable[str]) -> None:
 
 def survey(
     root: Path, *, today: date, types: Sequence[str], glob: str | None = None, only: Sequence[Path] = ()
-) -> Iterator[Report]:
+) -> Iterator[LintReport]:
     """A report for each entity note and for each file that cannot be read. `only` names files or folders."""
     if not root.is_dir():
         raise UsageError(f"There is no folder at {root}. Mount or sync the vault, or name it with --vault DIR.")
@@ -56,9 +56,9 @@ def survey(
                     raise BadInputError(closed[path])
                 note = read_note(_text(vault, path))
                 if is_entity(note.document.fields, types):
-                    yield Report(path, findings(note, today, stem(path), known))
+                    yield LintReport(path, findings(note, today, file_stem(path), known))
             except BadInputError as error:
-                yield Report(path, [unreadable(str(error))])
+                yield LintReport(path, [unreadable(str(error))])
 
 
 def _narrowed(root: Path, listed: list[str], only: Sequence[Path]) -> list[str]:
@@ -81,7 +81,7 @@ def _known(vault: Vault, paths: Iterable[str], types: Sequence[str]) -> Known:
     for path in sorted(paths):
         with suppress(BadInputError):  # It is reported in its turn.
             if is_entity(fields := Document(_text(vault, path)).fields, types):
-                entities.append(names(stem(path), fields))
+                entities.append(entity_names(file_stem(path), fields))
     return known_from(entities)
 
 

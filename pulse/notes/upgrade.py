@@ -14,7 +14,7 @@ from pulse.errors import PulseError
 from pulse.home import Home
 from pulse.notes.placeholders import CLOCK, DAY, MAIL, own_part, weakness
 from pulse.notes.score import medium
-from pulse.sources.trial import Walk
+from pulse.sources.trial import SourceWalk
 
 _MAIL_KINDS = ("imap", "maildir", "mbox", "eml", "gmail", "outlook-mail")
 _MIXED_KINDS = ("vadimgest", "jsonl")
@@ -91,7 +91,7 @@ class Finder:
 
 def _read(home: Home, name: str, days: set[date]) -> Iterator[_Seen]:
     zone, kind = home.config.zone, home.config.sources[name].kind
-    walk = Walk.of(home, name, midnight(min(days) - timedelta(1), zone))
+    walk = SourceWalk.of(home, name, midnight(min(days) - timedelta(1), zone))
     for message in (message for batch in walk.batches() for message in batch.messages):
         at = message.at.astimezone(zone)
         if at.date() in days and not walk.source.settings.excludes(message):

@@ -7,7 +7,7 @@ from functools import partial
 
 from canon.document import Document
 from canon.errors import BadInputError
-from canon.kinds import stem
+from canon.kinds import file_stem
 from canon.note import Note
 from canon.note_words import first_day
 from canon.records import Record
@@ -30,7 +30,7 @@ AUTHOR = "pulse notes"
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class UpkeepResult:
     path: str
     before: str = ""
     after: str = ""
@@ -60,12 +60,12 @@ class Upkeep:
         self._entities = canon.records.where(f"{OF_TYPES} order by path", json.dumps(home.config.notes.types))
         self._chosen = [one for one in self._entities if matches(one.path, glob) and not one.problem]
 
-    def migrate(self) -> Iterator[Outcome]:
+    def migrate(self) -> Iterator[UpkeepResult]:
         yield from self._problems()
         for record in self._chosen:
             yield self._mend(record, migrated, "migrated")
 
-    def groom(self) -> Iterator[Outcome]:
+    def groom(self) -> Iterator[UpkeepResult]:
         yield from self._problems()
         today, known = self.home.today(), known_from(record.fields["names"] for record in self._entities)
         finder = Finder(self.home, {clue for record in self._chosen for clue in self._clues(record)})
@@ -77,17 +77,17 @@ class Upkeep:
             if matches(task.record.path, self.glob):
                 yield self._mend(task.record, partial(superseded, newest, today), "superseded by a later run")
 
-    def _groom(self, record: Record, around: Surroundings, finder: Finder) -> Outcome:
-        name = stem(record.path)
+    def _groom(self, record: Record, around: Surroundings, finder: Finder) -> UpkeepResult:
+        name = file_stem(record.path)
         around = replace(around, upgrade=lambda source, day: finder.only_match(Clue.of(source, day, name)))
         return self._mend(record, lambda text: groomed(text, around), "groomed")
 
-    def _problems(self) -> Iterator[Outcome]:
-        return (Outcome(path, problem=why) for path, why in self._unreadable.items() if matches(path, self.glob))
+    def _problems(self) -> Iterator[UpkeepResult]:
+        return (UpkeepResult(path, problem=why) for path, why in self._unreadable.items() if matches(path, self.glob))
 
     def _clues(self, record: Record) -> Iterator[Clue]:
         for _, source, day in placeholders(Note(self.canon.records.text(record))):
-            if clue := Clue.of(source, day, stem(record.path)):
+            if clue := Clue.of(source, day, file_stem(record.path)):
                 yield clue
 
     def _open_tasks(self, record: Record) -> Iterator[Loop]:
@@ -97,12 +97,12 @@ class Upkeep:
                 day = first_day(seen[-1].at) if seen else None
                 yield Loop(escape(task.title), task.evidence[-1:] or (f"obsidian://{task.record.path[:-3]}",), day)
 
-    def _mend(self, record: Record, mend: Callable[[str], Mended], why: str) -> Outcome:
+    def _mend(self, record: Record, mend: Callable[[str], Mended], why: str) -> UpkeepResult:
         outcomes = []
 
         def decide(document: Document) -> Document:
             mended = mend(document.text)
-            outcomes.append(Outcome(record.path, document.text, mended.text, mended.repairs))
+            outcomes.append(UpkeepResult(record.path, document.text, mended.text, mended.repairs))
             return mended.note.document
 
         try:
@@ -110,5 +110,5 @@ class Upkeep:
             if self.apply and outcomes[0].repairs:
                 self.canon.edit(record, decide, author=AUTHOR, why=why)
         except BadInputError as error:
-            return Outcome(record.path, problem=str(error))
+            return UpkeepResult(record.path, problem=str(error))
         return outcomes[-1]

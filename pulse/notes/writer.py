@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from canon.document import Document
 from canon.entities import CACHED, TYPES
 from canon.errors import BadInputError, ConflictError
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.note import Edit, Note
-from canon.note_parts import UNSOURCED_KEYS, Bullet, Entry
+from canon.note_parts import UNSOURCED_KEYS, Bullet, LogEntry
 from canon.note_words import cited, first_day, name_key
 from canon.store import Canon, Change
 from canon.text import escape
@@ -83,7 +83,7 @@ def written(
     note = shape.with_sections(shape.read_note(text or new_note(path, payload.type)))
     cites = {*payload.sources, *(payload.extends or "").split(" + ")}
     entry = next((entry for entry in note.entries if not cites.isdisjoint(entry.sources)), None)
-    fields = _entry_fields(payload, entry, known or {}, stem(path), asserted)
+    fields = _entry_fields(payload, entry, known or {}, file_stem(path), asserted)
     if entry:
         log_edits = shape.entry_fields(note, entry, fields)
     else:
@@ -98,7 +98,7 @@ def written(
 def new_note(path: str, note_type: str = "") -> str:
     folders = [folder.casefold() for folder in reversed(PurePosixPath(path).parent.parts)]
     told = (kind for folder in folders for start, kind in _TYPE_OF_FOLDER.items() if folder.startswith(start))
-    return Document.new({"type": note_type or next(told, "person")}, stem(path)).text
+    return Document.new({"type": note_type or next(told, "person")}, file_stem(path)).text
 
 
 def _summary(payload: Payload) -> str:
@@ -107,10 +107,10 @@ def _summary(payload: Payload) -> str:
 
 
 def _entry_fields(
-    payload: Payload, entry: Entry | None, known: Known, own_name: str, asserted: Assertion | None
+    payload: Payload, entry: LogEntry | None, known: Known, own_name: str, asserted: Assertion | None
 ) -> dict[str, str]:
     """The fields that gain something. What the entry says already stays as it is written."""
-    old = entry or Entry(0, 0, None, "", {})
+    old = entry or LogEntry(0, 0, None, "", {})
     summary = _summary(payload)
     linked = {name_key(known.get(name_key(name), name)) for name in old.mentions}
     given = [known.get(name_key(name), name) for name in payload.mentions if name]
@@ -129,7 +129,7 @@ def _entry_fields(
     }
 
 
-def _tells(entry: Entry, summary: str) -> bool:
+def _tells(entry: LogEntry, summary: str) -> bool:
     return f" {summary} " in f" {entry.summary} "
 
 
@@ -143,7 +143,7 @@ def _scores(payload: Payload) -> Scores:
     return scores
 
 
-def _facts_for_state(note: Note, payload: Payload, entry: Entry | None) -> list[Fact]:
+def _facts_for_state(note: Note, payload: Payload, entry: LogEntry | None) -> list[Fact]:
     """Those that nothing newer has overtaken. Within a day, the Log's order tells what came later."""
     repeated = entry is not None and _tells(entry, _summary(payload))
     later = [

@@ -13,7 +13,7 @@ from canon.text import escape, one_line, slug, unescape
 from pulse.life.likeness import is_alike
 from pulse.privacy import claim_line
 from pulse.records.starters import STARTERS, edit_starter
-from pulse.words import roots, same_name
+from pulse.words import same_name, stems
 
 _MAX_SENTENCE_CHARS = 400
 _BULLET = re.compile(r"^(?P<gap>\r?\n)?[-*+] +(?P<text>[^\r\n]{1,400})(?:\r?\n|\Z)", re.MULTILINE)
@@ -55,7 +55,7 @@ class _Ignored:
             return True
         if self.senders and not (by_sender or self.either):
             return False
-        said = roots(f"{message.subject} {message.text}")
+        said = stems(f"{message.subject} {message.text}")
         # "Ignore Bob" is about Bob's messages, not about all that mention him.
         topics = [topic for topic in self.topics if topic and not (self.either and self._names_people)]
         return any(topic <= said for topic in topics) or not self.topics
@@ -153,7 +153,7 @@ def _read_ignoring(sentence: str) -> _Ignored | None:
     scope = _WHOSE.fullmatch(whose.strip())
     bare = scope["bare"] if scope and not about else None
     senders = _alternatives(scope and (scope["owner"] or scope["sender"] or scope["bare"]))
-    topics = [roots(topic) for topic in _alternatives(about[0] if about else bare)]
+    topics = [stems(topic) for topic in _alternatives(about[0] if about else bare)]
     return _Ignored(sentence, senders, topics, either=bool(bare)) if senders or topics else None
 
 

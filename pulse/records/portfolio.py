@@ -4,7 +4,7 @@ import re
 
 from canon.document import Document
 from canon.errors import BadInputError
-from canon.kinds import PORTFOLIO, PORTFOLIO_ENTRY, stem
+from canon.kinds import PORTFOLIO, PORTFOLIO_ENTRY, file_stem
 from canon.records import OWNER
 from canon.store import Canon, Change
 from canon.tasks import Task
@@ -14,7 +14,7 @@ from pulse.records.starters import STARTERS, edit_starter
 
 def link_to(task: Task) -> str:
     # Nothing can be escaped inside a wikilink, so a title that needs it goes beside the link.
-    name = stem(task.record.path)
+    name = file_stem(task.record.path)
     return f"[[{name}|{task.title}]]" if escape(task.title) == task.title else f"[[{name}]] {escape(task.title)}"
 
 
@@ -23,12 +23,12 @@ def keep_portfolio(canon: Canon, author: str) -> None:
     closed = canon.tasks.where("open = 0 and position is not null")
     if not unlisted and not closed:
         return
-    gone = {name for task in closed for name in (task.id, stem(task.record.path))}
+    gone = {name for task in closed for name in (task.id, file_stem(task.record.path))}
 
     def update(document: Document) -> Document:
         listed = {entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(document.body)}
         body = PORTFOLIO_ENTRY.sub(lambda entry: "" if entry["target"].strip() in gone else entry[0], document.body)
-        lines = "".join(f"- {link_to(task)}\n" for task in unlisted if stem(task.record.path) not in listed)
+        lines = "".join(f"- {link_to(task)}\n" for task in unlisted if file_stem(task.record.path) not in listed)
         kept = Document(document.text[: document.body_start] + body)
         return kept.with_lines(lines) if lines else kept
 
@@ -48,7 +48,7 @@ def put_first(canon: Canon, task: Task, author: str) -> None:
     def lift(document: Document) -> Document:
         text = document.with_lines("").text
         entries = list(PORTFOLIO_ENTRY.finditer(text, document.body_start))
-        own = next((one for one in entries if one["target"].strip() in (task.id, stem(task.record.path))), None)
+        own = next((one for one in entries if one["target"].strip() in (task.id, file_stem(task.record.path))), None)
         if own is None:
             raise BadInputError(f"{task.record.path} cannot be linked to. Rename it without ], | or #.")
         top = entries[0].start()
@@ -69,7 +69,7 @@ def is_ordered(canon: Canon) -> bool:
 
 def note_on(canon: Canon, task: Task) -> str:
     """What the owner wrote after a Task's link: a reason, or the goal that it serves."""
-    text, name = canon.text_at(PORTFOLIO), stem(task.record.path)
+    text, name = canon.text_at(PORTFOLIO), file_stem(task.record.path)
     for mention in re.finditer(re.escape(name), text):
         entry = PORTFOLIO_ENTRY.match(text, text.rfind("\n", 0, mention.start()) + 1)
         if entry and entry["target"].strip() == name:
@@ -78,4 +78,4 @@ def note_on(canon: Canon, task: Task) -> str:
 
 
 def _linkable(task: Task) -> bool:
-    return not re.search(r"[\]|#\n]", stem(task.record.path))
+    return not re.search(r"[\]|#\n]", file_stem(task.record.path))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime
 
 from adapters.sources.items import digest
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from canon.document import Document
 from canon.fields import read_actor, read_status
 from canon.kinds import Kind
@@ -61,7 +61,7 @@ def read_fields(typed: Mapping[str, str | None], today: date, label: Callable[[s
 
         if text.lower() in _CLEAR:
             return None
-        found = parse_day(text, today) or read_moment(text)
+        found = parse_day(text, today) or parse_written_date(text)
         return found.isoformat(timespec="minutes") if isinstance(found, datetime) else found
 
     readers: dict[str, Callable[[str], object]] = {

@@ -20,7 +20,7 @@ _REVERSIBLE = "kind not in ('now', 'resident') and why != 'reminded'"
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class UndoneItem:
     path: str
     title: str
     what: str
@@ -30,8 +30,8 @@ class Item:
 class Undone:
     run: str
     """As history names it, such as "wake 20260302-0900-1a2b3c"."""
-    reversed: list[Item] = field(default_factory=list)
-    kept: list[Item] = field(default_factory=list)
+    reversed: list[UndoneItem] = field(default_factory=list)
+    kept: list[UndoneItem] = field(default_factory=list)
     """What could not be reversed, and why."""
     repeated: bool = False
 
@@ -91,7 +91,7 @@ def _find_run(canon: Canon, typed: str) -> str:
     for author in [typed] if typed.partition(" ")[0] in _RUNS else [f"{kind} {typed}" for kind in _RUNS]:
         if canon.db.value("select 1 from revisions where author = ?", author):
             return author
-    if wakes.recording(canon.db, wake_id := typed.removeprefix("wake ")):
+    if wakes.read_recording(canon.db, wake_id := typed.removeprefix("wake ")):
         return f"wake {wake_id}"
     raise NotFoundError(
         f"There is no run {typed!r}. `pulse log` lists wakes, `pulse history PATH` names the runs that changed a file, "
@@ -190,5 +190,5 @@ def _apply(canon: Canon, steps: list[_Step], undone: Undone) -> None:
     for step in steps:
         now = canon.records.numbered(step.record.number)
         title = step.record.title if now.missing_since else now.title
-        undone.reversed += [Item(now.path, title, step.done)] if step.change else []
-        undone.kept += [Item(now.path, title, step.kept)] if step.kept else []
+        undone.reversed += [UndoneItem(now.path, title, step.done)] if step.change else []
+        undone.kept += [UndoneItem(now.path, title, step.kept)] if step.kept else []

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from adapters.sources.contract import Checkpoint
-from canon.conversation import Said
+from canon.conversation import ConversationMessage
 from canon.errors import NotFoundError
-from canon.evidence import Entry
+from canon.evidence import LedgerEntry
 from canon.kinds import Kind
 from canon.records import Record
 from canon.store import Canon
@@ -14,7 +14,7 @@ from pulse.clock import in_zone
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
 from pulse.sources.coverage import source_state
-from pulse.sources.trial import LONG_AGO, Walk
+from pulse.sources.trial import LONG_AGO, SourceWalk
 
 _SAID_BECAUSE = {
     "morning": "it was the first wake of the day from the morning hour on",
@@ -26,7 +26,7 @@ _SAID_BECAUSE = {
 
 
 @dataclass
-class Evidence:
+class CitedEvidence:
     ref: str
     at: datetime | None = None
     wake: str | None = None
@@ -45,11 +45,11 @@ class Explanation:
     rule: str | None = None
     wake: str | None = None
     tasks: list[str] = field(default_factory=list)
-    evidence: list[Evidence] = field(default_factory=list)
+    evidence: list[CitedEvidence] = field(default_factory=list)
     history: list[str] = field(default_factory=list)
 
 
-def explain(home: Home, canon: Canon, subject: str) -> Explanation:
+def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
     if "://" in subject:
         return _of_reference(home, canon, subject)
     said = canon.conversation.get(subject)
@@ -62,13 +62,13 @@ def explain(home: Home, canon: Canon, subject: str) -> Explanation:
     return _of_record(home, canon, record)
 
 
-def fetch(home: Home, canon: Canon, evidence: Evidence) -> str:
+def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
     """The message's words, or why they cannot be had."""
     name, _, message_id = evidence.ref.partition("://")[2].partition("/")
     if entries := canon.evidence.where("ref = ? and source != ?", evidence.ref, name):
         name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
     try:
-        walk = Walk.of(home, name, LONG_AGO)
+        walk = SourceWalk.of(home, name, LONG_AGO)
         state = source_state(canon, name, home.config.sources[name].kind)
         message = walk.call(lambda: walk.source.fetch(message_id, Checkpoint(state.cursor, canon.receipts.marks(name))))
     except PulseError as error:
@@ -92,7 +92,7 @@ def _of_record(home: Home, canon: Canon, record: Record) -> Explanation:
     )
 
 
-def _by_hand(author: str, evidence: list[Evidence]) -> str:
+def _by_hand(author: str, evidence: list[CitedEvidence]) -> str:
     if author.startswith("agent "):
         return f"{author} added it"
     if author.startswith("reply "):
@@ -113,18 +113,18 @@ def _of_reference(home: Home, canon: Canon, ref: str) -> Explanation:
     return Explanation(ref, "evidence", evidence.reason, rule=rule, wake=evidence.wake, tasks=ids, evidence=[evidence])
 
 
-def _of_message(home: Home, canon: Canon, said: Said) -> Explanation:
+def _of_message(home: Home, canon: Canon, said: ConversationMessage) -> Explanation:
     evidence = [_evidence(home, canon, said.about)] if said.about and "://" in said.about else []
     reason = evidence[0].reason if evidence else _SAID_BECAUSE.get(said.kind, "you spoke to Pulse")
     wake = canon.db.value("select id from wakes where at = ?", said.at)
     return Explanation(said.key, said.kind, reason, title=said.text.partition("\n")[0], wake=wake, evidence=evidence)
 
 
-def _evidence(home: Home, canon: Canon, ref: str) -> Evidence:
+def _evidence(home: Home, canon: Canon, ref: str) -> CitedEvidence:
     if ref.startswith("owner-said://"):
-        return Evidence(ref, reason="you said so")
-    entries: list[Entry] = canon.evidence.where("ref = ? order by verdict = 'silent', seq desc", ref)
+        return CitedEvidence(ref, reason="you said so")
+    entries: list[LedgerEntry] = canon.evidence.where("ref = ? order by verdict = 'silent', seq desc", ref)
     if not entries:
-        return Evidence(ref)
+        return CitedEvidence(ref)
     entry = entries[0]
-    return Evidence(ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)
+    return CitedEvidence(ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)

@@ -4,14 +4,14 @@ import re
 
 from canon.records import Record
 from canon.store import Canon
-from pulse.life.births import birth, same_matter
+from pulse.life.births import create_from_claim, same_obligation
 from pulse.life.matter import is_open
 from pulse.records.mind import dismissal, remember
 from pulse.records.tasks import create_task
 from pulse.replies import changes, timing
-from pulse.replies.exchange import Exchange, UnclearError, stored
-from pulse.replies.likeness import likeness, object_of
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext, UnclearError, stored
+from pulse.replies.likeness import object_of, todo_likeness
+from pulse.replies.orders import Command
 from pulse.replies.targets import is_name, named, record_of, subject_for, subjects_of
 from pulse.replies.topic import Subject
 from pulse.voice.questions import Question, open_questions
@@ -29,20 +29,20 @@ _NAME = re.compile(
 )
 
 
-def remind(exchange: Exchange, order: Order) -> str:
+def remind(exchange: ReplyContext, order: Command) -> str:
     if _RECURRING.search(f"{order.text} {order.when}"):
         raise UnclearError(
             "A reminder fires once, so I have set none. Say the first time, and snooze it when it comes."
         )
     if is_name(order.target) and not named(exchange.canon, order.target):
-        order = Order(verb="remind", text=order.target, when=order.when)
+        order = Command(verb="remind", text=order.target, when=order.when)
     if record := _known(exchange, order):
-        return timing.remind(exchange, order, record, _WHEN)
+        return timing.move_reminder(exchange, order, record, _WHEN)
     moment = exchange.moment(order, _WHEN)
     return timing.remind_of(exchange, _create(exchange, order.text, {}), moment)
 
 
-def add(exchange: Exchange, order: Order) -> str:
+def add(exchange: ReplyContext, order: Command) -> str:
     asked = exchange.topic.it[0] if [subject.kind for subject in exchange.topic.it] == ["question"] else None
     if asked and order.text.lower() in ("do it", "do that"):  # That is a yes.
         accepted = accept(exchange, order, asked)
@@ -60,19 +60,19 @@ def add(exchange: Exchange, order: Order) -> str:
     return f"New Task: {record.title}{f', due {exchange.name(moment)}' if moment else ''}."
 
 
-def accept(exchange: Exchange, order: Order, subject: Subject) -> str:
+def accept(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     question = _settled(exchange, subject)
     finding, claim = question.finding, question.claim
-    if (known := same_matter(exchange.canon, finding, claim)) and is_open(known[0]):
+    if (known := same_obligation(exchange.canon, finding, claim)) and is_open(known[0]):
         exchange.speak_of(subject_for(known[0]))
         return f"You already have “{known[0].title}”."
-    task = birth(exchange, finding, claim, accepted_in=exchange.source)
+    task = create_from_claim(exchange, finding, claim, accepted_in=exchange.source)
     exchange.speak_of(subject_for(task.record))
     exchange.timed("move", subject_for(task.record))
     return f"New Task: {task.title}{f', due {exchange.name(task.due_day)}' if task.due_day else ''}."
 
 
-def refuse(exchange: Exchange, order: Order, subject: Subject) -> str:
+def refuse(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     claim = _settled(exchange, subject).claim
     if order.verb in ("done", "drop"):
         return f"Then I will make no Task of “{claim.title}”."
@@ -80,7 +80,7 @@ def refuse(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"Noted in MIND.md that “{claim.title}” is not a Task."
 
 
-def _settled(exchange: Exchange, subject: Subject) -> Question:
+def _settled(exchange: ReplyContext, subject: Subject) -> Question:
     question = open_questions(exchange.canon).get(subject.id)
     if question is None:
         raise UnclearError(
@@ -90,7 +90,7 @@ def _settled(exchange: Exchange, subject: Subject) -> Question:
     return question
 
 
-def _known(exchange: Exchange, order: Order) -> Record | None:
+def _known(exchange: ReplyContext, order: Command) -> Record | None:
     """The open Task that the order speaks of, if it is not about a new one."""
     if order.target or not order.text or _ABOUT_IT.fullmatch(order.text):
         return record_of(exchange.canon, subjects_of(exchange, order)[0])
@@ -98,12 +98,12 @@ def _known(exchange: Exchange, order: Order) -> Record | None:
     for task in exchange.canon.tasks.like(plain_words(order.text), condition="open"):
         same_person = same_name(person, task.person) or not (person and task.person)
         has_it_all = object_of(order.text, person, task.person) <= object_of(task.title)
-        if same_person and has_it_all and likeness(task.title, deed, person, task.person) == 1:
+        if same_person and has_it_all and todo_likeness(task.title, deed, person, task.person) == 1:
             return task.record
     return None
 
 
-def _create(exchange: Exchange, text: str, fields: dict[str, object]) -> Record:
+def _create(exchange: ReplyContext, text: str, fields: dict[str, object]) -> Record:
     title = text[:1].upper() + text[1:]
     task = create_task(
         exchange.canon,

@@ -7,7 +7,7 @@ from datetime import UTC
 from adapters.sources.items import digest
 from canon.errors import BadInputError, NotFoundError
 from canon.records import OWNER
-from canon.signals import OWNER_SAID, Disposal, Signal
+from canon.signals import OWNER_SAID, Signal, SignalResult
 from canon.store import Canon
 from pulse.clock import in_zone
 from pulse.errors import UsageError
@@ -16,15 +16,15 @@ from pulse.home.identity import as_resident
 from pulse.judge.consult import has_model
 from pulse.judge.contract import JudgeError
 from pulse.records.portfolio import keep_portfolio
-from pulse.replies.exchange import Exchange, UnclearError
+from pulse.replies.exchange import ReplyContext, UnclearError
 from pulse.replies.follow_ups import completed
 from pulse.replies.grammar import understand
-from pulse.replies.hearing import MAX_CHARS, hear
-from pulse.replies.obey import NOT_UNDERSTOOD, obey
-from pulse.replies.orders import Order
+from pulse.replies.hearing import MAX_REPLY_CHARS, record_reply
+from pulse.replies.obey import NOT_UNDERSTOOD, execute
+from pulse.replies.orders import Command
 from pulse.replies.topic import last_shown, topic_of
-from pulse.wake.context import SignalAccount
-from pulse.wake.signals import settle
+from pulse.wake.context import SignalReport
+from pulse.wake.signals import process_signal
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +37,12 @@ class Answer:
 
 def say(home: Home, text: str, relayed_by: str | None = None) -> Answer:
     """Raises IdentityError if this run is not the resident."""
-    if not text.strip() or len(text) > MAX_CHARS:
-        raise UsageError(f'Say something in at most {MAX_CHARS:,} characters, as in: pulse say "what\'s up?"')
+    if not text.strip() or len(text) > MAX_REPLY_CHARS:
+        raise UsageError(f'Say something in at most {MAX_REPLY_CHARS:,} characters, as in: pulse say "what\'s up?"')
     key = ":".join(filter(None, ["say", relayed_by, os.urandom(6).hex()]))
     with as_resident(home) as canon:
         canon.sync()
-        signal = canon.signals.get(hear(canon, text, key=key, written_at=home.clock()))
+        signal = canon.signals.get(record_reply(canon, text, key=key, written_at=home.clock()))
         [account] = answer_replies(home, canon, [signal])
         said = canon.conversation.get(f"answer:{key}")
         if said is None:
@@ -59,10 +59,13 @@ def answer_pending(home: Home) -> list[str]:
         return _deliver(canon)
 
 
-def answer_replies(home: Home, canon: Canon, signals: list[Signal]) -> list[SignalAccount]:
+def answer_replies(home: Home, canon: Canon, signals: list[Signal]) -> list[SignalReport]:
     """Each answer is committed with what it reports, and is left for the caller to deliver."""
     revision = canon.signals.revision
-    return [settle(canon, home.config, one, revision, lambda signal: _answer(home, canon, signal)) for one in signals]
+    return [
+        process_signal(canon, home.config, one, revision, lambda signal: _answer(home, canon, signal))
+        for one in signals
+    ]
 
 
 def _deliver(canon: Canon) -> list[str]:
@@ -73,11 +76,11 @@ def _deliver(canon: Canon) -> list[str]:
     return [message.text for message in answers]
 
 
-def _answer(home: Home, canon: Canon, signal: Signal) -> Disposal:
+def _answer(home: Home, canon: Canon, signal: Signal) -> SignalResult:
     key = f"answer:{signal.key.removeprefix('owner:')}"
     reply = canon.conversation.get(signal.key)
     if reply is None:
-        return Disposal("rejected", "its words are gone")
+        return SignalResult("rejected", "its words are gone")
     exchange = _exchange(home, canon, signal)
     orders, excuse = _orders(exchange, reply.text)
     with canon.transaction():
@@ -89,15 +92,15 @@ def _answer(home: Home, canon: Canon, signal: Signal) -> Disposal:
             canon.state.put("topic", key, topic.model_dump(mode="json", exclude_defaults=True))
             canon.state.put("answered", key, {"changed": changed} if changed else None)
             canon.conversation.add(key, "answer", text, signal.key)
-    return Disposal("accepted", "it was answered")
+    return SignalResult("accepted", "it was answered")
 
 
-def _exchange(home: Home, canon: Canon, signal: Signal) -> Exchange:
+def _exchange(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
     heard = canon.state.get("heard", signal.key)
     now = home.clock().astimezone(UTC).replace(microsecond=0)
     written_at = min(in_zone(heard["written_at"], home.config.zone), now.astimezone(home.config.zone))
     shown = heard["shown"] if heard["shown"] is not None else last_shown(canon, before=signal.seq)
-    return Exchange(
+    return ReplyContext(
         id=f"{written_at:%Y%m%d-%H%M}-{digest(signal.key)[:6]}",
         now=now,
         canon=canon,
@@ -109,7 +112,7 @@ def _exchange(home: Home, canon: Canon, signal: Signal) -> Exchange:
     )
 
 
-def _orders(exchange: Exchange, words: str) -> tuple[list[Order], str | None]:
+def _orders(exchange: ReplyContext, words: str) -> tuple[list[Command], str | None]:
     """The orders, or why there are none."""
     orders = understand(words, exchange.written_at)
     finishing = exchange.topic.unfinished and exchange.topic.awaits != "yes"
@@ -123,14 +126,14 @@ def _orders(exchange: Exchange, words: str) -> tuple[list[Order], str | None]:
         return [], f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause}."
 
 
-def _carry_out(exchange: Exchange, orders: list[Order], words: str) -> str:
+def _carry_out(exchange: ReplyContext, orders: list[Command], words: str) -> str:
     """All of a reply's orders, or none."""
     before = exchange.topic
     try:
         with exchange.canon.db.savepoint():
             orders = completed(exchange, orders, words)
             exchange.topic = before.model_copy(update={"unfinished": None, "timed": None})
-            text = obey(exchange, orders)
+            text = execute(exchange, orders)
             if _changed(exchange):
                 keep_portfolio(exchange.canon, exchange.author)
             return text
@@ -145,7 +148,7 @@ def _carry_out(exchange: Exchange, orders: list[Order], words: str) -> str:
         return f"Nothing has changed. {error}"
 
 
-def _changed(exchange: Exchange) -> list[str]:
+def _changed(exchange: ReplyContext) -> list[str]:
     """What the open transaction has written, apart from hand edits that it took in."""
     condition = "number in (select record from revisions where seq = ? and author != ?) order by number"
     return [record.id for record in exchange.canon.records.where(condition, exchange.canon.db.seq, OWNER)]

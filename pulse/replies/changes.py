@@ -12,9 +12,9 @@ from pulse.life.learning import learn_dismissal
 from pulse.life.matter import is_open
 from pulse.life.work_threads import close_if_finished
 from pulse.records.mind import Mind, dismissal, unlearn
-from pulse.replies.exchange import Exchange, UnclearError, confirm
-from pulse.replies.likeness import SAME, likeness, object_of, things
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext, UnclearError, confirm
+from pulse.replies.likeness import SAME, content_stems, object_of, todo_likeness
+from pulse.replies.orders import Command
 from pulse.replies.phrases import PAST_TENSES
 from pulse.replies.targets import is_name, person_of, record_of, subject_for, subjects_of
 from pulse.replies.topic import Subject
@@ -22,7 +22,7 @@ from pulse.replies.topic import Subject
 _MOST_RESTATED = 3
 
 
-def change(exchange: Exchange, record: Record, what: str, fields: Mapping[str, object], title: str = "") -> Record:
+def change(exchange: ReplyContext, record: Record, what: str, fields: Mapping[str, object], title: str = "") -> Record:
     def apply(document: Document) -> Document:
         changed = (document.with_title(title) if title else document).with_fields(fields)
         return changed if changed.text == document.text else changed.with_bullet("Log", log_line(exchange, what))
@@ -34,16 +34,16 @@ def change(exchange: Exchange, record: Record, what: str, fields: Mapping[str, o
     return record
 
 
-def log_line(exchange: Exchange, what: str) -> str:
+def log_line(exchange: ReplyContext, what: str) -> str:
     return f"{exchange.written_at:%Y-%m-%d %H:%M} · {escape(what)} · src: `{exchange.source}`"
 
 
-def done(exchange: Exchange, order: Order, subject: Subject) -> str:
+def done(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = change(exchange, record_of(exchange.canon, subject), "Done", {"status": "done"})
     return f"Done: “{record.title}”."
 
 
-def did(exchange: Exchange, order: Order) -> str:
+def did(exchange: ReplyContext, order: Command) -> str:
     """ "Sent the lease" closes a Task to send it. "Printed the lease" and "emailed Ana" only may."""
     verb = PAST_TENSES.get(order.text.lower(), order.text.lower())
     subjects = subjects_of(exchange, order)
@@ -51,13 +51,15 @@ def did(exchange: Exchange, order: Order) -> str:
         record = record_of(exchange.canon, subject)
         person = person_of(record)
         arrived = subject.kind == "wait" and verb in ("get", "received")
-        only_person = is_name(order.target) and not things(order.target, person) and object_of(record.title, person)
-        if only_person or not (arrived or likeness(verb, record.title.split()[0]) >= SAME):
-            raise confirm(f"Does that finish “{record.title}”?", Order(verb="done"), subject)
+        only_person = (
+            is_name(order.target) and not content_stems(order.target, person) and object_of(record.title, person)
+        )
+        if only_person or not (arrived or todo_likeness(verb, record.title.split()[0]) >= SAME):
+            raise confirm(f"Does that finish “{record.title}”?", Command(verb="done"), subject)
     return " ".join(done(exchange, order, subject) for subject in subjects)
 
 
-def dismiss(exchange: Exchange, order: Order, subject: Subject) -> str:
+def dismiss(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = change(exchange, record_of(exchange.canon, subject), "Not a Task", {"status": "dropped"})
     if dismissal(record.title, person_of(record)) not in Mind(exchange.canon).sentences:
         exchange.canon.state.put("learned", record.id, None)  # An earlier dismissal was taken back.
@@ -65,16 +67,16 @@ def dismiss(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"Dropped “{record.title}”{', and noted in MIND.md that it is not a Task' if learned else ''}."
 
 
-def drop(exchange: Exchange, order: Order, subject: Subject) -> str:
+def drop(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     """Unlike a dismissal, it says nothing of whether Pulse was right to make the Task."""
     record = record_of(exchange.canon, subject)
     if order.text and record.title.lower().startswith(f"{order.text.lower()} "):  # It may only repeat the title.
-        raise confirm(f"Drop the Task “{record.title}”?", Order(verb="drop"), subject)
+        raise confirm(f"Drop the Task “{record.title}”?", Command(verb="drop"), subject)
     change(exchange, record, "Dropped", {"status": "dropped", "resolution": "declined"})
     return f"Dropped “{record.title}”."
 
 
-def reopen(exchange: Exchange, order: Order, subject: Subject) -> str:
+def reopen(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = record_of(exchange.canon, subject, must_be_open=False)
     if is_open(record) and record.fields["status"] != "someday":
         raise UnclearError(f"“{record.title}” is still open.")
@@ -89,14 +91,14 @@ def reopen(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"“{change(exchange, record, 'Reopened', fields).title}” is open again."
 
 
-def start(exchange: Exchange, order: Order, subject: Subject) -> str:
+def start(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = record_of(exchange.canon, subject)
     fields = {"status": "doing", "next_actor": "owner", "started_by": None}
     change(exchange, record, "Started", {**fields, **_unsnoozed(exchange, record)})
     return f"You are on “{record.title}”."
 
 
-def wait(exchange: Exchange, order: Order) -> str:
+def wait(exchange: ReplyContext, order: Command) -> str:
     subjects = subjects_of(exchange, order, ("task",))
     records = [record_of(exchange.canon, subject) for subject in subjects]
     if not order.target and not order.text[0].isupper():  # "I'm waiting for the bus" may be about no Task.
@@ -107,14 +109,14 @@ def wait(exchange: Exchange, order: Order) -> str:
     return " ".join(f"“{record.title}” now waits for {order.text}." for record in records)
 
 
-def rename(exchange: Exchange, order: Order, subject: Subject) -> str:
+def rename(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record, title = record_of(exchange.canon, subject), order.text[:1].upper() + order.text[1:]
     follows = {"next_action": title} if record.fields.get("next_action") == record.title else {}
     change(exchange, record, f"Renamed from {record.title}", follows, title)
     return f"“{record.title}” is now “{title}”."
 
 
-def undo(exchange: Exchange, order: Order) -> str:
+def undo(exchange: ReplyContext, order: Command) -> str:
     from pulse.records import undo
 
     if not (run := exchange.topic.undoable):
@@ -129,7 +131,7 @@ def undo(exchange: Exchange, order: Order) -> str:
     return " ".join(["Undone.", *(restated or (f"{record.path} is as it was." for record in records))])
 
 
-def _standing(exchange: Exchange, record: Record) -> str:
+def _standing(exchange: ReplyContext, record: Record) -> str:
     if not is_open(record):
         return f"“{record.title}” is {record.fields['status']}."
     times = {"due": time_in(exchange, record, "due"), "with a reminder": time_in(exchange, record, "remind_at")}
@@ -137,15 +139,15 @@ def _standing(exchange: Exchange, record: Record) -> str:
     return f"“{record.title}” is {'snoozed' if snoozed_from(exchange, record) else 'open'}{''.join(details)}."
 
 
-def time_in(exchange: Exchange, record: Record, key: str) -> date | datetime | None:
+def time_in(exchange: ReplyContext, record: Record, key: str) -> date | datetime | None:
     if not (text := record.fields.get(key)):
         return None
     return in_zone(text, exchange.config.zone) if len(text) > len("YYYY-MM-DD") else date.fromisoformat(text)
 
 
-def snoozed_from(exchange: Exchange, record: Record) -> object:
+def snoozed_from(exchange: ReplyContext, record: Record) -> object:
     return Document(exchange.canon.records.text(record)).fields.get("snoozed")
 
 
-def _unsnoozed(exchange: Exchange, record: Record) -> dict[str, None]:
+def _unsnoozed(exchange: ReplyContext, record: Record) -> dict[str, None]:
     return {"snoozed": None, "remind_at": None} if snoozed_from(exchange, record) else {}

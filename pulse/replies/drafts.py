@@ -4,13 +4,13 @@ import re
 from datetime import date
 
 from canon.document import Document
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import Change
 from canon.text import escape
 from pulse.records.tasks import free_id
-from pulse.replies.exchange import Exchange
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext
+from pulse.replies.orders import Command
 from pulse.replies.targets import person_of, record_of
 from pulse.replies.topic import Subject
 from pulse.voice.phrasing import sentence
@@ -18,7 +18,7 @@ from pulse.voice.phrasing import sentence
 _FOLDER = "drafts"
 
 
-def draft(exchange: Exchange, order: Order, subject: Subject) -> str:
+def draft(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     canon = exchange.canon
     record = record_of(canon, subject, must_be_open=False)
     person = person_of(record)
@@ -28,7 +28,7 @@ def draft(exchange: Exchange, order: Order, subject: Subject) -> str:
         "type": "draft",
         "created-by": "ai",
         "created": exchange.today,
-        "about": f"[[{stem(record.path)}]]",
+        "about": f"[[{file_stem(record.path)}]]",
         "in_reply_to": record.fields.get("evidence", [])[-1:],
     }
     message = sentence(order.text) if order.text else _message(exchange, record, person)
@@ -39,7 +39,7 @@ def draft(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"Drafted in {_FOLDER}/{name}.md, for you to send: “{message}”"
 
 
-def _message(exchange: Exchange, record: Record, person: str | None) -> str:
+def _message(exchange: ReplyContext, record: Record, person: str | None) -> str:
     """It says no more than the record does."""
     deed = record.title[:1].lower() + record.title[1:]
     if person:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from pulse.home import Home
-from pulse.replies.orders import Order, Verb
-from pulse.replies.times import read_change, read_when
+from pulse.replies.orders import Command, Verb
+from pulse.replies.times import parse_change, parse_when
 from pulse.replies.topic import Awaited, Subject, Topic
 from pulse.voice.orientation import Orientation
 from pulse.voice.phrasing import day_name
@@ -16,7 +16,11 @@ class UnclearError(Exception):
     """Nothing changes, and the message is the answer. It may be a question, with choices."""
 
     def __init__(
-        self, answer: str, unfinished: Order | None = None, choices: tuple[Subject, ...] = (), awaits: Awaited = "which"
+        self,
+        answer: str,
+        unfinished: Command | None = None,
+        choices: tuple[Subject, ...] = (),
+        awaits: Awaited = "which",
     ) -> None:
         super().__init__(answer)
         self.awaits = awaits
@@ -24,17 +28,17 @@ class UnclearError(Exception):
         self.choices = choices
 
 
-def confirm(question: str, order: Order, subject: Subject) -> UnclearError:
+def confirm(question: str, order: Command, subject: Subject) -> UnclearError:
     """For what the owner probably means. Only a yes carries it out."""
     return UnclearError(f"{question} Say yes or no.", pinned(order, subject), (subject,), "yes")
 
 
-def pinned(order: Order, subject: Subject) -> Order:
+def pinned(order: Command, subject: Subject) -> Command:
     return order.model_copy(update={"target": subject.target})
 
 
 @dataclass(kw_only=True)
-class Exchange(Run):
+class ReplyContext(Run):
     home: Home
     written_at: datetime
     """In the owner's zone. "Tomorrow" counts from here, however long the reply waited."""
@@ -58,17 +62,17 @@ class Exchange(Run):
         self.topic = self.topic.model_copy(update={"it": subjects, "ranked": ranked})
 
     def timed(self, verb: Verb, subject: Subject) -> None:
-        self.topic = self.topic.model_copy(update={"timed": pinned(Order(verb=verb), subject)})
+        self.topic = self.topic.model_copy(update={"timed": pinned(Command(verb=verb), subject)})
 
     def number(self, subjects: list[Subject], lines: list[str]) -> str:
         self.speak_of(*subjects)
         self.topic = self.topic.model_copy(update={"numbered": tuple(subjects)})
         return numbered(lines)
 
-    def moment(self, order: Order, question: str, was: date | datetime | None = None) -> date | datetime:
+    def moment(self, order: Command, question: str, was: date | datetime | None = None) -> date | datetime:
         """The order's time, which must be still to come. `was` is the time that it replaces."""
         now, unfinished = self.written_at, order.model_copy(update={"when": ""})
-        moment = read_change(order.when, now, was) if was else read_when(order.when, now)
+        moment = parse_change(order.when, now, was) if was else parse_when(order.when, now)
         if not order.when:
             problem = question
         elif moment is None:

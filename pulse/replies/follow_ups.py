@@ -1,11 +1,11 @@
 """Replies that are no order by themselves, but finish or correct the one before."""
 
-from pulse.replies.exchange import Exchange, pinned
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext, pinned
+from pulse.replies.orders import Command
 from pulse.replies.targets import is_pronoun, named, pick
 
 
-def completed(exchange: Exchange, orders: list[Order], words: str) -> list[Order]:
+def completed(exchange: ReplyContext, orders: list[Command], words: str) -> list[Command]:
     """After a question of Pulse's, or an answer with a time in it, a few words finish or correct an order."""
     topic = exchange.topic
     if len(orders) > 1:
@@ -19,7 +19,7 @@ def completed(exchange: Exchange, orders: list[Order], words: str) -> list[Order
     return orders
 
 
-def _with_time(exchange: Exchange, order: Order, reply: Order | None, words: str) -> list[Order]:
+def _with_time(exchange: ReplyContext, order: Command, reply: Command | None, words: str) -> list[Command]:
     if reply is None:
         when = words
     elif reply.verb == "pick" and reply.target.isdigit() and order.verb in ("remind", "snooze"):
@@ -29,7 +29,7 @@ def _with_time(exchange: Exchange, order: Order, reply: Order | None, words: str
     return [order.model_copy(update={"when": when})] if when else []
 
 
-def _with_target(exchange: Exchange, order: Order, reply: Order | None, words: str) -> list[Order]:
+def _with_target(exchange: ReplyContext, order: Command, reply: Command | None, words: str) -> list[Command]:
     choices = exchange.topic.numbered if exchange.topic.it == exchange.topic.numbered else ()
     if reply and reply.verb == "pick":
         return [pinned(order, one) for one in pick(exchange.topic.numbered, reply.target) or []]
@@ -39,11 +39,11 @@ def _with_target(exchange: Exchange, order: Order, reply: Order | None, words: s
     return [pinned(order, fitting[0]) if len(fitting) == 1 else order.model_copy(update={"target": words})]
 
 
-def _with_consent(exchange: Exchange, order: Order, reply: Order | None, words: str) -> list[Order]:
+def _with_consent(exchange: ReplyContext, order: Command, reply: Command | None, words: str) -> list[Command]:
     """Only here is "OK" a yes."""
-    if reply == Order(verb="yes") or (reply and reply.verb == "thanks" and reply.text):
+    if reply == Command(verb="yes") or (reply and reply.verb == "thanks" and reply.text):
         return [order]
-    return [Order(verb="leave")] if reply == Order(verb="no") and order.verb != "yes" else []
+    return [Command(verb="leave")] if reply == Command(verb="no") and order.verb != "yes" else []
 
 
 _FINISHERS = {"when": _with_time, "which": _with_target, "yes": _with_consent}

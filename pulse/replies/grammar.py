@@ -4,10 +4,10 @@ import re
 from datetime import datetime
 
 from pulse.english import TASK_VERBS
-from pulse.replies.orders import Order
+from pulse.replies.orders import Command
 from pulse.replies.phrases import ASKING, TELLING
 from pulse.replies.spelling import clause, tidied
-from pulse.replies.times import read_when, split_when
+from pulse.replies.times import parse_when, split_when
 
 _MAX_CHARS = 400
 _HEDGE = re.compile(
@@ -36,7 +36,7 @@ _TAKES_A_NUMBER = ("snooze", "move", "drop", "dismiss", "why", "start", "reopen"
 _IMPLIES_NO = ("done", "did", "dismiss", "drop", "undo", "keep_going", "when")
 
 
-def understand(text: str, now: datetime) -> list[Order]:
+def understand(text: str, now: datetime) -> list[Command]:
     """The orders in a reply, as in "1 done, 2 to Friday". Empty unless all of it is understood."""
     if len(text) > _MAX_CHARS:
         return []
@@ -49,12 +49,12 @@ def understand(text: str, now: datetime) -> list[Order]:
     return [whole] if whole else []
 
 
-def _series(parts: list[Order | None]) -> list[Order]:
+def _series(parts: list[Command | None]) -> list[Command]:
     """Empty unless there are several, and each stands alone. "Move 1" in "move 1 and 2 to Friday" does not."""
     orders = [order for order in parts if order and order.verb != "pick"]
     if len(parts) < 2 or len(orders) < len(parts):
         return []
-    if orders[0] == Order(verb="no") and orders[1].verb in _IMPLIES_NO and not orders[1].target[:1].isdigit():
+    if orders[0] == Command(verb="no") and orders[1].verb in _IMPLIES_NO and not orders[1].target[:1].isdigit():
         orders = orders[1:]
     orders = [order for order in dict.fromkeys(orders) if order.verb != "thanks"] or orders[:1]
     cut_short = any(order.verb in ("move", "snooze") and not order.when for order in orders[:-1])
@@ -63,16 +63,16 @@ def _series(parts: list[Order | None]) -> list[Order]:
     return [] if cut_short or retracted or stray_time else orders
 
 
-def _order(text: str, now: datetime) -> Order | None:
+def _order(text: str, now: datetime) -> Command | None:
     said = clause(text)
     if not said.words:
-        return Order(verb="help") if said.wondering else None
+        return Command(verb="help") if said.wondering else None
     for verb, pattern in _RULES:
         # "Done?" asks, and must not close anything.
         if (match := pattern.fullmatch(said.words)) and (verb in ASKING or not said.wondering):
             parts = {name: part.strip(' ,“”"') for name, part in match.groupdict().items() if part}
             cue = parts.pop("cue", "").lower()
-            if order := _refined(Order(verb=verb, **parts), cue, now):
+            if order := _refined(Command(verb=verb, **parts), cue, now):
                 return order
     if said.wondering:
         return None
@@ -84,7 +84,7 @@ def _order(text: str, now: datetime) -> Order | None:
     return _only_a_time(said.words, now) or (_order(ticked, now) if ticked != text else None)
 
 
-def _refined(order: Order, cue: str, now: datetime) -> Order | None:
+def _refined(order: Command, cue: str, now: datetime) -> Command | None:
     """Tells a time from the words around it, and refuses what only looks like an order."""
     if order.verb in ("done", "did", "dismiss", "wait") or (order.verb == "move" and order.when):
         return None if _HEDGE.search(order.target) else order  # "The lease will be done" is not "the lease is done".
@@ -97,44 +97,44 @@ def _refined(order: Order, cue: str, now: datetime) -> Order | None:
     return order
 
 
-def _reminder(order: Order, now: datetime) -> Order | None:
-    if (order.when and not read_when(order.when, now)) or re.match(r"wh(?:at|y|o)\b", order.text, re.IGNORECASE):
+def _reminder(order: Command, now: datetime) -> Command | None:
+    if (order.when and not parse_when(order.when, now)) or re.match(r"wh(?:at|y|o)\b", order.text, re.IGNORECASE):
         return None
     rest, when = split_when(f"{order.when} {order.text}".strip(), now)
     rest = re.sub(r"(?:^| )(?:later|again)$|^later ", "", rest, flags=re.IGNORECASE)
     if about := re.fullmatch(r"(?:about|of) (.+)", rest, re.IGNORECASE):
-        return Order(verb="remind", target=about[1], when=when)
+        return Command(verb="remind", target=about[1], when=when)
     if not when and re.match(r"(?:in|at|on) (?!.* to )", rest, re.IGNORECASE):
-        return Order(verb="remind", when=rest)
-    return Order(verb="remind", text=re.sub(r"^(?:to|that) ", "", rest, flags=re.IGNORECASE), when=when)
+        return Command(verb="remind", when=rest)
+    return Command(verb="remind", text=re.sub(r"^(?:to|that) ", "", rest, flags=re.IGNORECASE), when=when)
 
 
-def _deed(order: Order, cue: str, now: datetime) -> Order | None:
+def _deed(order: Command, cue: str, now: datetime) -> Command | None:
     """ "I'll try" and "I'm going to Paris" name none. After "add task", any words do."""
     rest, when = split_when(order.text, now)
     if not rest or (cue and _NO_DEED.match(rest)) or (cue in _LOOSE_CUES and rest.split()[0].lower() not in TASK_VERBS):
         return None
-    return Order(verb=order.verb, text=rest, when=when)
+    return Command(verb=order.verb, text=rest, when=when)
 
 
-def _postponement(order: Order, now: datetime) -> Order:
+def _postponement(order: Command, now: datetime) -> Command:
     text = re.sub(r"\b(?:back|out) (?:by )?(?=\w+ (?:day|week)s?$)", "by ", order.text, flags=re.IGNORECASE)
     text = re.sub(r"\b(?:by )?(\w+ (?:day|week)s?) later$", r"by \1", text, flags=re.IGNORECASE)
     target, when = split_when(text, now, after_a_target=True)
     if not when and (unread := re.fullmatch(r"(?:(.+) )?(?:to|until|till?) (.+)", target, re.IGNORECASE)):
         target, when = unread[1] or "", unread[2]
-    if (old := re.fullmatch(r"(?:(.+) )?from (.+)", target, re.IGNORECASE)) and read_when(old[2], now):
+    if (old := re.fullmatch(r"(?:(.+) )?from (.+)", target, re.IGNORECASE)) and parse_when(old[2], now):
         target = old[1] or ""
     padding = r"(?:^| )(?:back|forward|out|off|due)$|(?:^|(?:'s)? )(?:the )?(?:(?:due )?date|deadline)(?: of | for |$)"
-    return Order(verb=order.verb, target=re.sub(padding, "", target, flags=re.IGNORECASE), when=when)
+    return Command(verb=order.verb, target=re.sub(padding, "", target, flags=re.IGNORECASE), when=when)
 
 
-def _only_a_time(words: str, now: datetime) -> Order | None:
+def _only_a_time(words: str, now: datetime) -> Command | None:
     """As in "Wednesday", "2 Wednesday" and "the lease to Wednesday"."""
     words = re.sub(r"^(?:no|do) ", "", words, flags=re.IGNORECASE)
-    if read_when(words, now):
-        return Order(verb="when", when=words)
+    if parse_when(words, now):
+        return Command(verb="when", when=words)
     moved = re.fullmatch(r"#?(\d\d?):? (.+)", words) or re.fullmatch(r"(.+) (to .+)", words, re.IGNORECASE)
-    if moved and read_when(moved[2], now) and not _HEDGE.search(moved[1]):
-        return Order(verb="move", target=moved[1], when=moved[2])
+    if moved and parse_when(moved[2], now) and not _HEDGE.search(moved[1]):
+        return Command(verb="move", target=moved[1], when=moved[2])
     return None

@@ -7,10 +7,10 @@ from canon.signals import OWNER_SAID
 from canon.store import Canon
 from canon.text import printable
 
-MAX_CHARS = 2000
+MAX_REPLY_CHARS = 2000
 
 
-def hear(canon: Canon, text: str, *, key: str, written_at: datetime, shown: Sequence[str] | None = None) -> str:
+def record_reply(canon: Canon, text: str, *, key: str, written_at: datetime, shown: Sequence[str] | None = None) -> str:
     """The signal's id. The same key again adds nothing.
 
     `shown` has the keys of the last push that the owner got before writing, in the order of its numbers. Without it,
@@ -18,7 +18,7 @@ def hear(canon: Canon, text: str, *, key: str, written_at: datetime, shown: Sequ
     """
     key = f"owner:{key}"
     with canon.transaction():
-        if canon.conversation.add(key, "owner", printable(text).strip()[:MAX_CHARS]):
+        if canon.conversation.add(key, "owner", printable(text).strip()[:MAX_REPLY_CHARS]):
             canon.state.put("heard", key, {"written_at": written_at.isoformat(), "shown": shown})
             canon.conversation.settle(key, "delivered")
         return canon.signals.add(OWNER_SAID, key)

@@ -9,7 +9,7 @@ from canon.text import one_line
 from pulse.frozen import Frozen
 from pulse.home import Home
 from pulse.judge.consult import consult
-from pulse.replies.orders import Order, Verb
+from pulse.replies.orders import Command, Verb
 
 _SECONDS = 45
 _SYSTEM = """You turn what a person tells their task assistant, in any language, into orders.
@@ -33,22 +33,22 @@ Leave a field empty when it does not apply."""
 _NEEDS_TEXT = ("wait", "rename", "promise", "add", "ignore", "remember", "heed", "goal")
 
 
-class _Proposed(Frozen):
+class _ProposedCommand(Frozen):
     verb: Verb
     target: str = Field(max_length=200)
     when: str = Field(max_length=60)
     text: str = Field(max_length=300)
 
 
-class _Reading(Frozen):
-    orders: list[_Proposed] = Field(max_length=5)
+class _Interpretation(Frozen):
+    orders: list[_ProposedCommand] = Field(max_length=5)
 
 
-def interpret(home: Home, canon: Canon, words: str, written_at: datetime) -> list[Order]:
+def interpret(home: Home, canon: Canon, words: str, written_at: datetime) -> list[Command]:
     """Empty if any order has words that the owner did not say. Raises JudgeError."""
     prompt = f"It is {written_at:%A %Y-%m-%d %H:%M}. They said:\n\n{words}"
-    reading = consult(home, canon, _SYSTEM, prompt, _Reading, _SECONDS)
-    orders = [Order.model_validate({name: one_line(part) for name, part in one}) for one in reading.orders]
+    reading = consult(home, canon, _SYSTEM, prompt, _Interpretation, _SECONDS)
+    orders = [Command.model_validate({name: one_line(part) for name, part in one}) for one in reading.orders]
     said = one_line(words).casefold()
     quoted = all(part.casefold() in said for order in orders for part in (order.target, order.text))
     whole = all(order.text or order.verb not in _NEEDS_TEXT for order in orders)

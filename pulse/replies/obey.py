@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from pulse.replies import additions, changes, drafts, reports, standing, timing
-from pulse.replies.exchange import Exchange, UnclearError, confirm, pinned
-from pulse.replies.orders import Order, Verb
+from pulse.replies.exchange import ReplyContext, UnclearError, confirm, pinned
+from pulse.replies.orders import Command, Verb
 from pulse.replies.targets import first_answer, subjects_of, title_of, which
 from pulse.replies.topic import Subject
 from pulse.voice.questions import open_questions
 
-Action = Callable[[Exchange, Order, Subject], str]
+Action = Callable[[ReplyContext, Command, Subject], str]
 
 NOT_UNDERSTOOD = (
     "I did not understand that, so nothing has changed. "
@@ -38,7 +38,7 @@ _BY_SUBJECT: dict[Verb, dict[str, Action]] = {
 }
 
 
-_WHOLE: dict[Verb, Callable[[Exchange, Order], str]] = {
+_WHOLE: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "undo": changes.undo,
     "leave": lambda *_: "Then I will leave it as it is.",
     "did": changes.did,
@@ -62,16 +62,16 @@ _WHOLE: dict[Verb, Callable[[Exchange, Order], str]] = {
 }
 
 
-def obey(exchange: Exchange, orders: list[Order]) -> str:
+def execute(exchange: ReplyContext, orders: list[Command]) -> str:
     """The answer. Raises UnclearError, after which the caller takes back whatever was done."""
     if not orders:
         raise UnclearError(NOT_UNDERSTOOD)
-    if orders[1:] and orders[0] in (Order(verb="yes"), Order(verb="no")) and not _is_asking(exchange):
+    if orders[1:] and orders[0] in (Command(verb="yes"), Command(verb="no")) and not _is_asking(exchange):
         orders = orders[1:]  # As in "yep, done".
     return " ".join(_one(exchange, order) for order in orders)
 
 
-def _one(exchange: Exchange, order: Order) -> str:
+def _one(exchange: ReplyContext, order: Command) -> str:
     if order.verb == "thanks":
         return "Noted." if order.text else "You're welcome."
     if order.verb in ("yes", "no") and not order.target and not _is_asking(exchange):
@@ -90,7 +90,7 @@ def _one(exchange: Exchange, order: Order) -> str:
     return answer
 
 
-def _new_time(exchange: Exchange, order: Order) -> Order:
+def _new_time(exchange: ReplyContext, order: Command) -> Command:
     """A time alone moves the Task that this reply has just made. Of any other it is only likely."""
     if exchange.topic.timed:
         return exchange.topic.timed.model_copy(update={"when": order.when})
@@ -100,11 +100,11 @@ def _new_time(exchange: Exchange, order: Order) -> Order:
     raise confirm(f"Move “{title_of(exchange.canon, subject)}” to {exchange.name(moment)}?", move, subject)
 
 
-def _is_asking(exchange: Exchange) -> bool:
+def _is_asking(exchange: ReplyContext) -> bool:
     return any(subject.kind in _BY_SUBJECT["yes"] for subject in exchange.topic.it)
 
 
-def _nothing_asked(exchange: Exchange, order: Order) -> UnclearError:
+def _nothing_asked(exchange: ReplyContext, order: Command) -> UnclearError:
     """An older question may be meant, but that would be a guess."""
     older = [Subject(kind="question", id=key) for key, one in open_questions(exchange.canon).items() if one.asked]
     if older:

@@ -13,7 +13,7 @@ Verb = Literal[
 ]  # fmt: skip
 
 
-class Order(Frozen):
+class Command(Frozen):
     """Its parts are still the owner's own words."""
 
     verb: Verb

@@ -2,9 +2,9 @@
 
 from canon.tasks import WAITING
 from pulse.life.matter import open_waits
-from pulse.records.why import explain
-from pulse.replies.exchange import Exchange, UnclearError
-from pulse.replies.orders import Order
+from pulse.records.why import explain_subject
+from pulse.replies.exchange import ReplyContext, UnclearError
+from pulse.replies.orders import Command
 from pulse.replies.targets import subject_for, subjects_of
 from pulse.replies.topic import Subject
 from pulse.voice import briefs
@@ -22,11 +22,11 @@ HELP = """You can say:
 - what's up? what am I waiting for? why? list, reminders"""
 
 
-def help_text(exchange: Exchange, order: Order) -> str:
+def help_text(exchange: ReplyContext, order: Command) -> str:
     return HELP
 
 
-def status(exchange: Exchange, order: Order) -> str:
+def status(exchange: ReplyContext, order: Command) -> str:
     view = exchange.view
     question = nudge(view)
     first = [subject_for(view.focus.task.record)] if view.focus else []
@@ -35,7 +35,7 @@ def status(exchange: Exchange, order: Order) -> str:
     return briefs.whats_up(view, question)
 
 
-def open_tasks(exchange: Exchange, order: Order) -> str:
+def open_tasks(exchange: ReplyContext, order: Command) -> str:
     view = exchange.view
     resting = exchange.canon.tasks.count("open = 1") - view.active_count
     aside = f"\n{counted(resting, 'Task is', 'Tasks are')} waiting or put aside." if resting else ""
@@ -48,7 +48,7 @@ def open_tasks(exchange: Exchange, order: Order) -> str:
     return lines + _more(view.active_count - len(tasks)) + aside
 
 
-def waiting(exchange: Exchange, order: Order) -> str:
+def waiting(exchange: ReplyContext, order: Command) -> str:
     view, tasks = exchange.view, exchange.canon.tasks
     held = tasks.where(WAITING, order="due is null, due, position", limit=_MOST_LISTED)
     promises = open_waits(exchange.canon)
@@ -61,7 +61,7 @@ def waiting(exchange: Exchange, order: Order) -> str:
     return f"You are waiting for:\n{lines}{_more(tasks.count(WAITING) + len(promises) - len(shown))}"
 
 
-def reminders(exchange: Exchange, order: Order) -> str:
+def reminders(exchange: ReplyContext, order: Command) -> str:
     tasks, timed = exchange.canon.tasks, "open and remind_at is not null"
     if not (shown := tasks.where(timed, order="remind_at, id", limit=_MOST_LISTED)):
         return "You have no reminders to come."
@@ -69,7 +69,7 @@ def reminders(exchange: Exchange, order: Order) -> str:
     return exchange.number([subject_for(task.record) for task in shown], lines) + _more(tasks.count(timed) - len(shown))
 
 
-def why(exchange: Exchange, order: Order) -> str:
+def why(exchange: ReplyContext, order: Command) -> str:
     first = exchange.view.focus
     if first and not order.target and exchange.topic.ranked and subject_for(first.task.record) in exchange.topic.it:
         exchange.speak_of(subject_for(first.task.record), *(one for one in exchange.topic.it if one.kind == "nudge"))
@@ -81,7 +81,7 @@ def why(exchange: Exchange, order: Order) -> str:
         if question is None:
             raise UnclearError("That question is settled.")
         subject = Subject(kind="message", id=question.finding.ref)
-    found = explain(exchange.home, exchange.canon, subject.id)
+    found = explain_subject(exchange.home, exchange.canon, subject.id)
     cited = next((one for one in found.evidence if one.at), None)
     where = f" ({moment_name(cited.at, exchange.now, exchange.config.zone)}, {cited.ref})" if cited and cited.at else ""
     reason = f"{found.reason}{where}"

@@ -10,20 +10,20 @@ from pulse.records.mind import Mind, is_focus, is_ignoring, is_obeyed, remember,
 from pulse.records.portfolio import put_first
 from pulse.records.starters import edit_starter
 from pulse.replies import changes
-from pulse.replies.exchange import Exchange, UnclearError
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext, UnclearError
+from pulse.replies.orders import Command
 from pulse.replies.targets import MATTERS, is_name, named, person_of, record_of, subject_for, subjects_of
 from pulse.replies.topic import Subject
 from pulse.voice.phrasing import sentence
 from pulse.voice.questions import open_questions
 from pulse.voice.ranking import HORIZONS, doing, goals
-from pulse.words import roots
+from pulse.words import stems
 
 _A_THING = re.compile(r"\w+ ((?:the|that|this|my) .+)", re.IGNORECASE)
 _SOMEONE = re.compile(r"\b(?:him|her|them|this (?:sender|person))$", re.IGNORECASE)
 
 
-def note(exchange: Exchange, order: Order) -> str:
+def note(exchange: ReplyContext, order: Command) -> str:
     """An instruction or correction, as a sentence in MIND.md."""
     if order.verb == "ignore" and (thing := _A_THING.fullmatch(order.text)) and named(exchange.canon, thing[1]):
         raise UnclearError(f"Say “drop {thing[1]}” for the Task, or “ignore messages about {thing[1]}” for good.")
@@ -37,11 +37,11 @@ def note(exchange: Exchange, order: Order) -> str:
     return f"Noted in MIND.md: {text}{' Only a language model can act on it.' if unheeded else ''}"
 
 
-def heed(exchange: Exchange, order: Order) -> str:
-    wanted = roots(order.text) - roots("messages mail")
+def heed(exchange: ReplyContext, order: Command) -> str:
+    wanted = stems(order.text) - stems("messages mail")
     gone = unlearn(
         exchange.canon,
-        lambda line: _ignores(line) and bool(wanted) and wanted <= roots(line),
+        lambda line: _ignores(line) and bool(wanted) and wanted <= stems(line),
         author=exchange.author,
     )
     if not gone:
@@ -49,7 +49,7 @@ def heed(exchange: Exchange, order: Order) -> str:
     return f"Taken out of MIND.md: {' '.join(gone)}"
 
 
-def focus(exchange: Exchange, order: Order) -> str:
+def focus(exchange: ReplyContext, order: Command) -> str:
     if is_name(order.target) and len(named(exchange.canon, order.target, ("task",))) != 1:
         _focus_on(exchange, order.target)
         first = exchange.view.focus
@@ -63,13 +63,13 @@ def focus(exchange: Exchange, order: Order) -> str:
     return f"The focus is now “{record.title}”."
 
 
-def unfocus(exchange: Exchange, order: Order) -> str:
+def unfocus(exchange: ReplyContext, order: Command) -> str:
     if not (gone := unlearn(exchange.canon, is_focus, author=exchange.author)):
         raise UnclearError("MIND.md has no line of its own that sets a focus.")
     return f"Taken out of MIND.md: {' '.join(gone)}"
 
 
-def keep_going(exchange: Exchange, order: Order, subject: Subject | None = None) -> str:
+def keep_going(exchange: ReplyContext, order: Command, subject: Subject | None = None) -> str:
     if not (task := doing(exchange.canon)):
         return "Carry on. If you say “working on” and a Task's title, I will know what you are on."
     _focus_on(exchange, f"“{task.title}”")
@@ -77,7 +77,7 @@ def keep_going(exchange: Exchange, order: Order, subject: Subject | None = None)
     return f"“{task.title}” stays the focus, and I won't ask again."
 
 
-def switch(exchange: Exchange, order: Order, subject: Subject) -> str:
+def switch(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     """Yes to the nudge."""
     first, underway = exchange.view.focus, doing(exchange.canon)
     if not first:
@@ -87,7 +87,7 @@ def switch(exchange: Exchange, order: Order, subject: Subject) -> str:
     return changes.start(exchange, order, subject_for(first.task.record))
 
 
-def prioritize(exchange: Exchange, order: Order, subject: Subject) -> str:
+def prioritize(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     task = Task.of(record_of(exchange.canon, subject))
     put_first(exchange.canon, task, exchange.author)
     unlearn(exchange.canon, is_focus, author=exchange.author)  # It would outrank the Portfolio, and is the older word.
@@ -95,7 +95,7 @@ def prioritize(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"“{task.title}” is now first in your Portfolio."
 
 
-def goal(exchange: Exchange, order: Order) -> str:
+def goal(exchange: ReplyContext, order: Command) -> str:
     horizon = order.when.lower() if order.when.lower() in HORIZONS else HORIZONS[0]
     aim = order.text[:1].upper() + order.text[1:]
 
@@ -112,12 +112,12 @@ def _ignores(line: str) -> bool:
     return is_ignoring(line) or line.startswith(("Ignore ", "Mute "))
 
 
-def _focus_on(exchange: Exchange, what: str) -> None:
+def _focus_on(exchange: ReplyContext, what: str) -> None:
     unlearn(exchange.canon, is_focus, author=exchange.author)
     remember(exchange.canon, f"Focus on {what}.", author=exchange.author)
 
 
-def _last_person(exchange: Exchange) -> str:
+def _last_person(exchange: ReplyContext) -> str:
     canon, spoken = exchange.canon, exchange.topic.it
     people = {person_of(record_of(canon, one, must_be_open=False)) for one in spoken if one.kind in MATTERS}
     people |= {

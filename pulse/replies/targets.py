@@ -9,11 +9,11 @@ from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Task
 from pulse.life.matter import is_open, open_waits
-from pulse.replies.exchange import Exchange, UnclearError, confirm, numbered
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext, UnclearError, confirm, numbered
+from pulse.replies.orders import Command
 from pulse.replies.topic import Subject
 from pulse.voice.questions import open_questions
-from pulse.words import plain_words, root, roots
+from pulse.words import plain_words, stem, stems
 
 MATTERS = ("task", "wait")
 _MOST_CHOICES = 5
@@ -25,7 +25,7 @@ _NAMING = {"task", "one", "thing", "todo"}
 
 
 def subjects_of(
-    exchange: Exchange, order: Order, kinds: Collection[str] = MATTERS, closed: bool = False
+    exchange: ReplyContext, order: Command, kinds: Collection[str] = MATTERS, closed: bool = False
 ) -> list[Subject]:
     """At least one. Several only if the owner gave several numbers or titles, or said "all"."""
     topic, target = exchange.topic, order.target.lower()
@@ -61,7 +61,7 @@ def is_name(target: str) -> bool:
     return bool(plain_words(target)) and not (target.startswith("id:") or is_pronoun(target) or _numbers_in(target))
 
 
-def _last_spoken_of(exchange: Exchange, order: Order, kinds: Collection[str]) -> list[Subject]:
+def _last_spoken_of(exchange: ReplyContext, order: Command, kinds: Collection[str]) -> list[Subject]:
     spoken, questions = exchange.topic.it, open_questions(exchange.canon)
     unsettled = [subject for subject in spoken if subject.kind != "question" or subject.id in questions]
     if found := [subject for subject in unsettled or spoken if subject.kind in kinds]:
@@ -71,17 +71,17 @@ def _last_spoken_of(exchange: Exchange, order: Order, kinds: Collection[str]) ->
     raise UnclearError("Which Task do you mean? Say some words of its title.", order)
 
 
-def first_answer(exchange: Exchange, question: Subject) -> UnclearError:
-    return confirm(f"Nothing has changed. {title_of(exchange.canon, question)}", Order(verb="yes"), question)
+def first_answer(exchange: ReplyContext, question: Subject) -> UnclearError:
+    return confirm(f"Nothing has changed. {title_of(exchange.canon, question)}", Command(verb="yes"), question)
 
 
-def the_one(exchange: Exchange, order: Order, found: list[Subject]) -> Subject:
+def the_one(exchange: ReplyContext, order: Command, found: list[Subject]) -> Subject:
     if len(found) > 1:
         raise which(exchange, order, found)
     return found[0]
 
 
-def which(exchange: Exchange, order: Order, found: list[Subject]) -> UnclearError:
+def which(exchange: ReplyContext, order: Command, found: list[Subject]) -> UnclearError:
     shown = found[:_MOST_CHOICES]
     more = "\nOr give more of its title." if len(found) > len(shown) else ""
     lines = numbered([title_of(exchange.canon, subject) for subject in shown])
@@ -123,7 +123,7 @@ def named(canon: Canon, typed: str, kinds: Collection[str] = MATTERS, closed: bo
         return []
     if task := canon.tasks.named(typed):
         return [subject_for(task.record)]
-    state, wanted = "not open" if closed else "open", set(map(root, words))
+    state, wanted = "not open" if closed else "open", set(map(stem, words))
     tasks = [*canon.tasks.like(words, _CANDIDATES, state), *_of_people(canon, wanted, state)]
     records = {
         record.number: record for record in [*(task.record for task in tasks), *([] if closed else open_waits(canon))]
@@ -135,7 +135,7 @@ def named(canon: Canon, typed: str, kinds: Collection[str] = MATTERS, closed: bo
     fitting = {
         subject: title
         for subject, (title, person) in described.items()
-        if subject.kind in kinds and wanted <= roots(f"{title} {person or ''}")
+        if subject.kind in kinds and wanted <= stems(f"{title} {person or ''}")
     }
     return [subject for subject, title in fitting.items() if plain_words(title) == words] or list(fitting)
 
@@ -143,7 +143,7 @@ def named(canon: Canon, typed: str, kinds: Collection[str] = MATTERS, closed: bo
 def _of_people(canon: Canon, wanted: set[str], state: str) -> list[Task]:
     """Those that fit. The list is cut short only then, or one of many could look like the only one."""
     people = [
-        person for (person,) in canon.db.rows("select distinct person from tasks") if wanted & roots(person or "")
+        person for (person,) in canon.db.rows("select distinct person from tasks") if wanted & stems(person or "")
     ]
     query = (
         f"select record, (select title from records where number = record) from tasks where person = ? and ({state})"
@@ -152,7 +152,7 @@ def _of_people(canon: Canon, wanted: set[str], state: str) -> list[Task]:
         number
         for person in people
         for number, title in canon.db.rows(query, person)
-        if wanted <= roots(f"{title} {person}")
+        if wanted <= stems(f"{title} {person}")
     )
     return [task for number in islice(numbers, _CANDIDATES) for task in canon.tasks.where("record = ?", number)]
 

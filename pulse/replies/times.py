@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from pulse.judge.due import parse_day
 
 _LONGEST_PHRASE = 9
@@ -19,7 +19,16 @@ _HOURS = {
     "night": 20,
 }
 _NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_COUNTS = {"half an": 0.5, "a": 1, "an": 1, "a couple of": 2, "a few": 3, "fifteen": 15, "twenty": 20, "thirty": 30}
+_SPAN_COUNTS = {
+    "half an": 0.5,
+    "a": 1,
+    "an": 1,
+    "a couple of": 2,
+    "a few": 3,
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+}
 _RESPELT = (
     (r"^(?:by(?! \d\d?$)|on|before|until|'?till?|to|for(?= \w+day| tomorrow)) ", ""),
     (r"\ban hour and a half\b", "90 min"),
@@ -31,10 +40,10 @@ _RESPELT = (
     (r"^(\d\d?(?:st|nd|rd|th))$", r"the \1"),
 )
 _SPAN = re.compile(
-    rf"(?:in |for )?(?P<count>\d{{1,4}}(?:\.5)?|{'|'.join(_COUNTS)}) ?"
+    rf"(?:in |for )?(?P<count>\d{{1,4}}(?:\.5)?|{'|'.join(_SPAN_COUNTS)}) ?"
     r"(?:(?P<minutes>m|mins?|minutes?)|(?P<hours>h|hrs?|hours?)|(?P<days>d|days?)|(?P<weeks>w|weeks?))"
 )
-_CLOCK = re.compile(
+_SAID_CLOCK = re.compile(
     r"""(?<![\w:./-]) (?P<at>(?:at|around|by|@)\ ?)? (?P<hour>\d\d?) (?:[:.h](?P<minute>\d\d))?
         (?:\ ?(?P<half>[ap])\.?m\.? | (?P<sharp>h|\ o'?clock))? (?![\w:./-])""",
     re.VERBOSE,
@@ -42,18 +51,18 @@ _CLOCK = re.compile(
 _PART = re.compile(rf"\b(?:(?P<this>this )|in the |at |after )?(?P<part>{'|'.join(_HOURS)}|tonight)\b")
 
 
-def read_when(phrase: str, now: datetime) -> date | datetime | None:
+def parse_when(phrase: str, now: datetime) -> date | datetime | None:
     """None unless the whole phrase is a time. `now` is in the owner's zone, and so is the result."""
     words = _respelt(phrase)
     if span := _SPAN.fullmatch(words):
         unit = span.lastgroup or ""
-        length = timedelta(**{unit: _COUNTS.get(span["count"]) or float(span["count"])})
+        length = timedelta(**{unit: _SPAN_COUNTS.get(span["count"]) or float(span["count"])})
         # Hours are counted on the clock that summer time does not move.
         return (
             now.date() + length if unit in ("days", "weeks") else (now.astimezone(UTC) + length).astimezone(now.tzinfo)
         )
     part = _PART.search(words)
-    clock = next((one for one in _CLOCK.finditer(words) if any(one.group("at", "minute", "half", "sharp"))), None)
+    clock = next((one for one in _SAID_CLOCK.finditer(words) if any(one.group("at", "minute", "half", "sharp"))), None)
     rest = words
     for found in filter(None, (part, clock)):
         rest = rest.replace(found[0], " ", 1)
@@ -69,17 +78,17 @@ def read_when(phrase: str, now: datetime) -> date | datetime | None:
     return _next(hour, now, clock, today_only=bool(part and (part["this"] or part["part"] == "tonight")))
 
 
-def read_change(phrase: str, now: datetime, was: date | datetime) -> date | datetime | None:
+def parse_change(phrase: str, now: datetime, was: date | datetime) -> date | datetime | None:
     """A new time for something that has one. "By a week" counts from it, and "at 10" keeps its day."""
     words = _respelt(phrase)
     old = was if isinstance(was, datetime) else datetime.combine(was, time(), now.tzinfo)
     if old > now and re.match("by |for ", phrase, re.IGNORECASE) and _SPAN.fullmatch(words):
-        later = read_when(words, old)
+        later = parse_when(words, old)
         keeps_hour = isinstance(was, datetime) and not isinstance(later, datetime)
         return datetime.combine(later, old.timetz()) if later and keeps_hour else later
-    if old.date() > now.date() and _CLOCK.fullmatch(words):
-        return read_when(f"{old.date()} {words}", now)
-    return read_when(phrase, now)
+    if old.date() > now.date() and _SAID_CLOCK.fullmatch(words):
+        return parse_when(f"{old.date()} {words}", now)
+    return parse_when(phrase, now)
 
 
 def split_when(text: str, now: datetime, *, after_a_target: bool = False) -> tuple[str, str]:
@@ -90,7 +99,7 @@ def split_when(text: str, now: datetime, *, after_a_target: bool = False) -> tup
         for rest, phrase in ends[:1] if after_a_target else ends:
             # "Buy a week" of something is no time, though "in a week" is.
             bare_span = _SPAN.fullmatch(" ".join(phrase).lower()) and phrase[0].lower() not in ("in", "for")
-            if (after_a_target or not (bare_span and rest)) and read_when(" ".join(phrase), now):
+            if (after_a_target or not (bare_span and rest)) and parse_when(" ".join(phrase), now):
                 return _with_other_half(" ".join(rest).strip(" ,"), " ".join(phrase), now)
     return text, ""
 
@@ -108,7 +117,7 @@ def _with_other_half(text: str, when: str, now: datetime) -> tuple[str, str]:
     """As in "at 3pm to call Bo tomorrow"."""
     rest, more = split_when(text, now)
     both = f"{more} {when}"
-    return (rest, both) if more and rest and isinstance(read_when(both, now), datetime) else (text, when)
+    return (rest, both) if more and rest and isinstance(parse_when(both, now), datetime) else (text, when)
 
 
 def _time_of(clock: re.Match[str] | None, part: str) -> time | None:
@@ -137,7 +146,7 @@ def _next(hour: time, now: datetime, clock: re.Match[str] | None, today_only: bo
 def _written_out(phrase: str, now: datetime) -> date | datetime | None:
     if re.match(r"\d{4}\b", phrase):
         with suppress(ValueError):
-            moment = read_moment(phrase)
+            moment = parse_written_date(phrase)
             if isinstance(moment, datetime):
                 return moment.astimezone(now.tzinfo) if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
             return moment

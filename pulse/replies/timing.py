@@ -7,18 +7,18 @@ from datetime import date, datetime, timedelta
 from canon.kinds import Kind
 from canon.records import Record
 from pulse.replies.changes import change, snoozed_from, time_in
-from pulse.replies.exchange import Exchange, UnclearError, pinned, stored
-from pulse.replies.orders import Order
+from pulse.replies.exchange import ReplyContext, UnclearError, pinned, stored
+from pulse.replies.orders import Command
 from pulse.replies.targets import record_of, subject_for
 from pulse.replies.topic import Subject
 from pulse.voice.phrasing import sentence
 
 
-def move(exchange: Exchange, order: Order, subject: Subject) -> str:
+def move(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = record_of(exchange.canon, subject)
     question, due = f"To when should I move “{record.title}”?", time_in(exchange, record, "due")
     if record.fields.get("remind_at") and not due:
-        return remind(exchange, order.model_copy(update={"verb": "remind"}), record, question)
+        return move_reminder(exchange, order.model_copy(update={"verb": "remind"}), record, question)
     moment = exchange.moment(order, question, due)
     recheck = {"recheck": _day(moment)} if subject.kind == "wait" else {}
     change(exchange, record, f"Moved to {stored(moment)}", {"due": stored(moment), **recheck})
@@ -26,7 +26,7 @@ def move(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"“{record.title}” is now due {exchange.name(moment)}."
 
 
-def snooze(exchange: Exchange, order: Order, subject: Subject) -> str:
+def snooze(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     """A snoozed Task is `someday` until its reminder, which gives it back the status that it had."""
     record = record_of(exchange.canon, subject)
     moment = exchange.moment(order.model_copy(update={"when": order.when or "tomorrow"}), "Until when?")
@@ -44,7 +44,7 @@ def snooze(exchange: Exchange, order: Order, subject: Subject) -> str:
     return f"Snoozed “{record.title}” until {exchange.name(moment)}.{warning}"
 
 
-def remind(exchange: Exchange, order: Order, record: Record, question: str) -> str:
+def move_reminder(exchange: ReplyContext, order: Command, record: Record, question: str) -> str:
     """When a reminder is moved, what the owner does not say of its day and hour stays."""
     was = time_in(exchange, record, "remind_at") if order.target == subject_for(record).target else None
     moment = exchange.moment(pinned(order, subject_for(record)), question, was)
@@ -53,7 +53,7 @@ def remind(exchange: Exchange, order: Order, record: Record, question: str) -> s
     return remind_of(exchange, record, moment)
 
 
-def remind_of(exchange: Exchange, record: Record, moment: date | datetime) -> str:
+def remind_of(exchange: ReplyContext, record: Record, moment: date | datetime) -> str:
     exchange.timed("remind", subject_for(record))
     if record.kind is not Kind.TASK:
         change(exchange, record, f"To be checked on {_day(moment)}", {"recheck": _day(moment)})
@@ -64,7 +64,7 @@ def remind_of(exchange: Exchange, record: Record, moment: date | datetime) -> st
     return f"I will remind you {exchange.name(moment)}{instead}: {sentence(record.title)}"
 
 
-def unremind(exchange: Exchange, order: Order, subject: Subject) -> str:
+def unremind(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = record_of(exchange.canon, subject)
     if not record.fields.get("remind_at"):
         raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from canon.conversation import NUMBERED, Said
+from canon.conversation import NUMBERED, ConversationMessage
 from canon.pushes import pushed_with
 from canon.store import Canon
 from canon.tasks import ACTIVE
 from pulse.frozen import Frozen
-from pulse.replies.orders import Order
+from pulse.replies.orders import Command
 from pulse.voice.nudge import NUDGE
 
 _BRIEFS = ("morning", "evening")
@@ -34,10 +34,10 @@ class Topic(Frozen):
     """The first of those was given as the focus, which is then what "why?" asks about."""
     numbered: tuple[Subject, ...] = ()
     """The last list. It outlasts the answers about its items, so that "2 done" can follow "1 done"."""
-    unfinished: Order | None = None
+    unfinished: Command | None = None
     """The order about which Pulse has just asked."""
     awaits: Awaited = "which"
-    timed: Order | None = None
+    timed: Command | None = None
     """The order whose time the last answer gave, so that "actually Wednesday" can correct it."""
     undoable: str | None = None
     """The wake or reply that "undo" would reverse."""
@@ -69,26 +69,26 @@ def topic_of(canon: Canon, shown: Sequence[str]) -> Topic:
     )
 
 
-def _messages(canon: Canon, keys: Sequence[str]) -> list[Said]:
+def _messages(canon: Canon, keys: Sequence[str]) -> list[ConversationMessage]:
     return [message for key in keys if (message := canon.conversation.get(key))]
 
 
-def _after_answer(canon: Canon, answer: Said) -> Topic:
+def _after_answer(canon: Canon, answer: ConversationMessage) -> Topic:
     return Topic.model_validate(canon.state.get("topic", answer.key) or {})
 
 
-def _proposed(message: Said, subject: Subject) -> Order | None:
+def _proposed(message: ConversationMessage, subject: Subject) -> Command | None:
     if subject.kind == "question":
-        return Order(verb="yes", target=subject.target)
+        return Command(verb="yes", target=subject.target)
     agreeable = message.key.startswith("hand:") and message.text.endswith("say “done”.")
-    return Order(verb="done", target=subject.target) if agreeable else None
+    return Command(verb="done", target=subject.target) if agreeable else None
 
 
-def _listed(canon: Canon, messages: list[Said]) -> tuple[Subject, ...]:
+def _listed(canon: Canon, messages: list[ConversationMessage]) -> tuple[Subject, ...]:
     return tuple(_subjects(canon, message)[0] for message in messages if message.kind in NUMBERED)
 
 
-def _last_list(canon: Canon, messages: list[Said]) -> tuple[Subject, ...]:
+def _last_list(canon: Canon, messages: list[ConversationMessage]) -> tuple[Subject, ...]:
     """A lone notice shows no number, so "2" still counts in the list before it. A brief ends that."""
     lone = _listed(canon, messages)
     for step in range(_DELIVERIES_SEARCHED):
@@ -105,7 +105,7 @@ def _last_list(canon: Canon, messages: list[Said]) -> tuple[Subject, ...]:
     return lone
 
 
-def _subjects(canon: Canon, message: Said) -> list[Subject]:
+def _subjects(canon: Canon, message: ConversationMessage) -> list[Subject]:
     if message.kind in ("task", "reminder") or message.key.startswith("hand:"):
         return [Subject(kind="task", id=message.about or "")]
     if message.kind == "question":

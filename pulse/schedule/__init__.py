@@ -5,7 +5,7 @@ import contextlib
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
 from pulse.schedule.cron import Cron
-from pulse.schedule.job import Job, Scheduler, Work
+from pulse.schedule.job import ScheduledJob, Scheduler, Work
 from pulse.schedule.launchd import Launchd
 from pulse.schedule.systemd import Systemd
 
@@ -28,7 +28,7 @@ def choose(name: str | None) -> Scheduler:
 
 def installed(home: Home, work: Work = "wake") -> dict[str, str]:
     """What each scheduler has for this home."""
-    job, found = Job.of(home, work), {}
+    job, found = ScheduledJob.of(home, work), {}
     for name, scheduler in SCHEDULERS.items():
         with contextlib.suppress(PulseError):
             if text := scheduler.installed(job):
@@ -37,7 +37,7 @@ def installed(home: Home, work: Work = "wake") -> dict[str, str]:
 
 
 def install(home: Home, scheduler: Scheduler, work: Work = "wake") -> None:
-    job, before = Job.of(home, work), installed(home, work)
+    job, before = ScheduledJob.of(home, work), installed(home, work)
     try:
         scheduler.install(job)
     except PulseError:
@@ -51,7 +51,7 @@ def install(home: Home, scheduler: Scheduler, work: Work = "wake") -> None:
 def remove(home: Home, work: Work = "wake") -> list[str]:
     names = list(installed(home, work))
     for name in names:
-        SCHEDULERS[name].remove(Job.of(home, work))
+        SCHEDULERS[name].remove(ScheduledJob.of(home, work))
     return names
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pulse.errors import PulseError
 from pulse.home import Home
-from pulse.schedule.job import Job, run
+from pulse.schedule.job import ScheduledJob, run
 
 _RUNS_PULSE = re.compile(r"^\s*[^#\s].*\bpulse['\"]? +(wake|tend)\b")
 _HOME_VARIABLE = re.compile(r"""\bPULSE_HOME\s*=\s*((?:'[^']*'|"[^"]*"|[^\s'"])+)""")
@@ -20,22 +20,22 @@ class Cron:
     def is_available(self) -> bool:
         return shutil.which("crontab") is not None
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledJob) -> str:
         variables = [f"{name}={shlex.quote(value)}" for name, value in job.environment.items()]
         line = " ".join([*variables, shlex.join(job.command)]).replace("%", r"\%")  # A bare % would end the line.
         when = f"{job.daily_at.minute} {job.daily_at.hour}" if job.daily_at else "*/30 *"
         return f"{when} * * * {line} # {job.name}"
 
-    def installed(self, job: Job) -> str | None:
+    def installed(self, job: ScheduledJob) -> str | None:
         return "".join(self._split(job)[0]).strip() or None
 
-    def install(self, job: Job) -> None:
+    def install(self, job: ScheduledJob) -> None:
         run("crontab", "-", text="".join([*self._split(job)[1], self.render(job), "\n"]))
 
-    def remove(self, job: Job) -> None:
+    def remove(self, job: ScheduledJob) -> None:
         run("crontab", "-", text="".join(self._split(job)[1]))
 
-    def _split(self, job: Job) -> tuple[list[str], list[str]]:
+    def _split(self, job: ScheduledJob) -> tuple[list[str], list[str]]:
         """The lines that do this job for this home, also those written by hand, and all the others."""
         listing = run("crontab", "-l", check=False)
         # Taking any failure for an empty crontab would wipe the real one.

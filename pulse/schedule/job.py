@@ -24,7 +24,7 @@ _SYSTEM_PATH = ["/usr/bin", "/bin"]
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class ScheduledJob:
     name: str
     """One for each home and work, so that installing twice replaces, and two homes do not collide."""
     command: list[str]
@@ -44,11 +44,11 @@ class Job:
         )
 
     @classmethod
-    def waking(cls, home: Home) -> "Job":
+    def waking(cls, home: Home) -> "ScheduledJob":
         return cls.of(home, "wake")
 
     @classmethod
-    def of(cls, home: Home, work: Work) -> "Job":
+    def of(cls, home: Home, work: Work) -> "ScheduledJob":
         script = Path(sys.executable).with_name("pulse")
         program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "pulse"]
         if not f"{home.path}{program[0]}".isprintable():
@@ -67,16 +67,16 @@ class Scheduler(Protocol):
 
     def is_available(self) -> bool: ...
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledJob) -> str:
         """What `install` would write."""
         ...
 
-    def installed(self, job: Job) -> str | None:
+    def installed(self, job: ScheduledJob) -> str | None:
         """What is there now."""
 
-    def install(self, job: Job) -> None: ...
+    def install(self, job: ScheduledJob) -> None: ...
 
-    def remove(self, job: Job) -> None: ...
+    def remove(self, job: ScheduledJob) -> None: ...
 
 
 def run(*command: str, text: str = "", check: bool = True) -> subprocess.CompletedProcess[str]:

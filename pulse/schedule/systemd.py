@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from pulse.schedule.job import Job, run
+from pulse.schedule.job import ScheduledJob, run
 
 
 class Systemd:
@@ -17,29 +17,29 @@ class Systemd:
             and not run("systemctl", "--user", "show-environment", check=False).returncode
         )
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledJob) -> str:
         return "\n".join(f"# {path}\n{text}" for path, text in _units(job).items())
 
-    def installed(self, job: Job) -> str | None:
+    def installed(self, job: ScheduledJob) -> str | None:
         return (
             "\n".join(f"# {path}\n{path.read_text(encoding='utf-8')}" for path in _units(job) if path.exists()) or None
         )
 
-    def install(self, job: Job) -> None:
+    def install(self, job: ScheduledJob) -> None:
         for path, text in _units(job).items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
         run("systemctl", "--user", "daemon-reload")
         run("systemctl", "--user", "enable", "--now", f"{job.name}.timer")
 
-    def remove(self, job: Job) -> None:
+    def remove(self, job: ScheduledJob) -> None:
         run("systemctl", "--user", "disable", "--now", f"{job.name}.timer", check=False)
         for path in _units(job):
             path.unlink(missing_ok=True)
         run("systemctl", "--user", "daemon-reload", check=False)
 
 
-def _units(job: Job) -> dict[Path, str]:
+def _units(job: ScheduledJob) -> dict[Path, str]:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
     program, *arguments = map(_quoted, job.command)
     service = [

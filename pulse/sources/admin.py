@@ -12,7 +12,7 @@ from canon.store import Canon
 from pulse.config import SOURCE_NAME, SourceEntry, explain
 from pulse.errors import UsageError
 from pulse.home import Home, config_file
-from pulse.judge.choice import Bench
+from pulse.judge.choice import JudgeSelector
 from pulse.sources import adapter_of, checked_settings, entry_named, secret_of, source_secret
 from pulse.sources.coverage import Failure, forget_source, save_state, source_state
 from pulse.wake.budget import Budget
@@ -87,7 +87,7 @@ def check_source(home: Home, canon: Canon, name: str) -> tuple[Reach, Failure | 
         now=home.clock(),
         budget=Budget.starting_now(config.wake.soft_seconds, config.wake.hard_seconds),
         home=home,
-        bench=Bench(settings=config.judge, now=home.clock()),
+        bench=JudgeSelector(settings=config.judge, now=home.clock()),
     )
     reader.survey({name: state})
     polled = reader.poll(name, state)

@@ -8,7 +8,7 @@ from pulse.frozen import Frozen
 
 QUIET_MIRROR = timedelta(days=1)
 _MOVE_IS_NEWS = timedelta(days=3)
-NEEDS_A_CURE = (Outcome.AUTH_FAILED, Outcome.TOOL_ABSENT)
+NEEDS_USER_ACTION = (Outcome.AUTH_FAILED, Outcome.TOOL_ABSENT)
 """Trying these again is pointless, and can lock an account, until something has changed."""
 
 
@@ -39,7 +39,7 @@ class Meeting(Frozen):
     people: tuple[str, ...] = ()
 
 
-class Move(Frozen):
+class MeetingMove(Frozen):
     was: datetime
     noticed: datetime
 
@@ -47,7 +47,7 @@ class Move(Frozen):
 class Agenda(Frozen):
     meetings: tuple[Meeting, ...] = ()
     unreadable: int = 0
-    moves: dict[str, Move] = {}
+    moves: dict[str, MeetingMove] = {}
     """By meeting, while they are news."""
 
     def followed_by(self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime) -> "Agenda":
@@ -56,7 +56,7 @@ class Agenda(Frozen):
         for meeting in meetings:
             move = self.moves.get(meeting.id)
             if starts.get(meeting.id, meeting.start) != meeting.start:
-                move = Move(was=move.was if move else starts[meeting.id], noticed=now)
+                move = MeetingMove(was=move.was if move else starts[meeting.id], noticed=now)
             if move and move.was != meeting.start and now - move.noticed < _MOVE_IS_NEWS:
                 moves[meeting.id] = move
         return Agenda(meetings=meetings, unreadable=unreadable, moves=moves)

@@ -8,7 +8,7 @@ from adapters.sources.contract import Batch, Settings
 from adapters.sources.items import Event, Message, reference
 from pulse.home import Home
 from pulse.privacy import person_name
-from pulse.sources.trial import Walk
+from pulse.sources.trial import SourceWalk
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Peek:
 
 
 def peek(home: Home, name: str, since: datetime) -> Peek:
-    walk, found = Walk.of(home, name, since), Peek()
+    walk, found = SourceWalk.of(home, name, since), Peek()
     for batch in walk.batches():
         found.set_aside += [f"{item.place}: {item.cause}" for item in batch.set_aside]
         found.items += [_message(home, name, message) for message in _shown(batch, walk.source.settings, since)]

@@ -27,14 +27,14 @@ class UnreadableSourceError(PulseError):
 
 
 @dataclass
-class Walk:
+class SourceWalk:
     """Reads a source from its start, keeping its place in memory alone."""
 
     source: Source[Any]
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
 
     @classmethod
-    def of(cls, home: Home, name: str, since: datetime, agenda_until: datetime | None = None) -> "Walk":
+    def of(cls, home: Home, name: str, since: datetime, agenda_until: datetime | None = None) -> "SourceWalk":
         entry = entry_named(home.config, name)
         visit = visit_for(home.config, name, home.clock(), None, home)
         agenda = (since, agenda_until or visit.agenda[1])

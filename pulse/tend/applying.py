@@ -9,10 +9,10 @@ from canon.store import Change
 from pulse.records.guidance import AGENTS, with_pulse_block
 from pulse.tend.layout import within
 from pulse.tend.pages import block_span
-from pulse.tend.steps import MEMORY, Action, Tending
+from pulse.tend.steps import MEMORY, Action, TendContext
 
 
-def apply(tending: Tending, action: Action) -> None:
+def apply(tending: TendContext, action: Action) -> None:
     """Raises ConflictError if a file has changed since the step looked, and BadInputError if one must be left."""
     canon = tending.canon
     for change in action.changes:
@@ -27,7 +27,7 @@ def apply(tending: Tending, action: Action) -> None:
         action.effect()
 
 
-def _check(tending: Tending, change: Change) -> None:
+def _check(tending: TendContext, change: Change) -> None:
     layout, record = tending.layout, tending.canon.find(change.path)
     if within(change.path, layout.daily) or within(change.to or "", layout.daily):
         raise BadInputError(f"{change.to or change.path} was not written, because the daily notes are yours alone.")

@@ -10,21 +10,21 @@ from canon.records import Record
 from canon.store import Canon, Change
 from canon.tasks import Task
 from canon.wikilinks import links_in
-from pulse.tend.board.cards import Face, TaskFinder, read_board
+from pulse.tend.board.cards import ParsedCard, TaskFinder, read_board
 from pulse.tend.board.view import closed_on, is_ripe
 from pulse.tend.layout import within
 from pulse.tend.library import is_opted_out
-from pulse.tend.steps import Action, Outcome, Remark, Tending
+from pulse.tend.steps import Action, Remark, StepOutput, TendContext
 
 _PLANS = ".plans/"
 
 
-def archive(tending: Tending) -> Iterator[Outcome]:
+def archive(tending: TendContext) -> Iterator[StepOutput]:
     yield from _move_tasks(tending)
     yield from _move_plans(tending)
 
 
-def _move_plans(tending: Tending) -> Iterator[Action]:
+def _move_plans(tending: TendContext) -> Iterator[Action]:
     """A plan is hidden, and so no record. It follows wherever its Task has gone, also after an undo."""
     root, folder = tending.canon.vault.root, tending.layout.archive
     for here, there, archived in ((_PLANS, folder + _PLANS, True), (folder + _PLANS, _PLANS, False)):
@@ -35,7 +35,7 @@ def _move_plans(tending: Tending) -> Iterator[Action]:
                 yield Action([], effect=partial(os.renames, plan, new))
 
 
-def _move_tasks(tending: Tending) -> Iterator[Outcome]:
+def _move_tasks(tending: TendContext) -> Iterator[StepOutput]:
     canon, on_cards = tending.canon, _dates_on_cards(tending)
     tasks = [task for task in canon.tasks.where("open or status = 'done'") if _is_misplaced(tending, task, on_cards)]
     if not tasks:
@@ -53,7 +53,7 @@ def _move_tasks(tending: Tending) -> Iterator[Outcome]:
         yield Action.of("Took out of the archive" if task.is_open else "Archived", task.title, *changes)
 
 
-def _is_misplaced(tending: Tending, task: Task, on_cards: dict[str, date]) -> bool:
+def _is_misplaced(tending: TendContext, task: Task, on_cards: dict[str, date]) -> bool:
     record, layout = task.record, tending.layout
     if record.problem or record.missing_since or within(record.path, layout.daily):
         return False
@@ -62,7 +62,7 @@ def _is_misplaced(tending: Tending, task: Task, on_cards: dict[str, date]) -> bo
     return not task.is_open and is_ripe(tending, closed_on(tending, task, on_cards.get(task.id)))
 
 
-def _moves(tending: Tending, task: Task, own: list[str]) -> dict[str, str]:
+def _moves(tending: TendContext, task: Task, own: list[str]) -> dict[str, str]:
     canon, folder = tending.canon, tending.layout.archive
     paths = [path for path in (task.record.path, *own) if within(path, folder) == task.is_open]
     if task.is_open:
@@ -77,7 +77,7 @@ def _archived_from(canon: Canon, record: Record) -> str | None:
     return moves[-1][0].path if moves and moves[-1][1].author.startswith("tend ") else None
 
 
-def _own_files(tending: Tending) -> dict[str, list[str]]:
+def _own_files(tending: TendContext) -> dict[str, list[str]]:
     """By a Task's path, its hand's progress log and the notes that name it in `task:`."""
     shelf, own = tending.library.shelf(), dict[str, list[str]]()
     for note in shelf.everything.values():
@@ -89,8 +89,8 @@ def _own_files(tending: Tending) -> dict[str, list[str]]:
     return own
 
 
-def _dates_on_cards(tending: Tending) -> dict[str, date]:
+def _dates_on_cards(tending: TendContext) -> dict[str, date]:
     board, finder = read_board(tending.canon, tending.layout.board), TaskFinder(tending.canon)
-    faces = [Face.of(card) for _, card in (board.cards if board else ())]
+    faces = [ParsedCard.of(card) for _, card in (board.cards if board else ())]
     done = (face for face in faces if face.mark in ("done", "gone"))
     return {task.id: face.day for face in done if face.day and (task := finder.of(face))}

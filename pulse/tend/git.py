@@ -34,7 +34,7 @@ class GitError(PulseError):
     """Its message is a sentence for the log."""
 
 
-class Repository:
+class VaultRepository:
     def __init__(self, root: Path, home: Path, settings: TendSettings) -> None:
         self._root, self._settings = root.resolve(), settings
         home = home.resolve()

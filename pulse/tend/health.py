@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.text import escape, one_line
 from pulse.notes.lint import lint
 from pulse.tend.layout import folder_of, within
-from pulse.tend.library import Shelf
+from pulse.tend.library import NoteIndex
 from pulse.tend.pages import block_span, by_folder, is_index, keep_page, outdated_indexes, page_path, section
-from pulse.tend.steps import Outcome, Question, Tending
+from pulse.tend.steps import OwnerQuestion, StepOutput, TendContext
 from pulse.voice.phrasing import counted
 
 _PAGE = "Vault health"
 
 
-def check_health(tending: Tending) -> Iterator[Outcome]:
+def check_health(tending: TendContext) -> Iterator[StepOutput]:
     shelf = tending.library.shelf()
     kinds = {
         ("broken-links", "Mend", "broken link", "broken links"): _broken_links(tending, shelf),
@@ -27,13 +27,13 @@ def check_health(tending: Tending) -> Iterator[Outcome]:
     page = tending.library.shelf().link(page_path(tending, _PAGE))
     for (key, verb, noun, plural), found in kinds.items():
         if found:
-            yield Question(key, f"{verb} {counted(len(found), noun, plural)}, listed in {page}", found)
+            yield OwnerQuestion(key, f"{verb} {counted(len(found), noun, plural)}, listed in {page}", found)
 
 
-def _broken_links(tending: Tending, shelf: Shelf) -> list[str]:
+def _broken_links(tending: TendContext, shelf: NoteIndex) -> list[str]:
     layout = tending.layout
     # This run may yet write the three, and the next must find the same.
-    coming = {str(tending.today), stem(layout.board).casefold(), _PAGE.casefold()}
+    coming = {str(tending.today), file_stem(layout.board).casefold(), _PAGE.casefold()}
     edges = (
         edge
         for edge in shelf.graph.broken()
@@ -47,7 +47,7 @@ def _broken_links(tending: Tending, shelf: Shelf) -> list[str]:
     )
 
 
-def _orphans(tending: Tending, shelf: Shelf) -> list[str]:
+def _orphans(tending: TendContext, shelf: NoteIndex) -> list[str]:
     def is_linked(path: str) -> bool:
         return bool(shelf.graph.outbound(path) or shelf.inbound(path))
 
@@ -58,7 +58,7 @@ def _orphans(tending: Tending, shelf: Shelf) -> list[str]:
     ]
 
 
-def _stale_indexes(tending: Tending, shelf: Shelf) -> list[str]:
+def _stale_indexes(tending: TendContext, shelf: NoteIndex) -> list[str]:
     found = [
         f"{shelf.link(note.path)} is out of date; `pulse tend` renews it"
         for note, _ in outdated_indexes(tending, shelf)
@@ -74,7 +74,7 @@ def _stale_indexes(tending: Tending, shelf: Shelf) -> list[str]:
     return found
 
 
-def _lint_findings(tending: Tending, shelf: Shelf) -> list[str]:
+def _lint_findings(tending: TendContext, shelf: NoteIndex) -> list[str]:
     layout, types = tending.layout, tending.home.config.notes.types
     unread = tending.canon.records.where("problem is not null and missing_since is null order by path")
     found = [

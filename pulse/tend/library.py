@@ -6,13 +6,13 @@ from datetime import date, datetime, tzinfo
 from functools import cached_property
 
 from canon.graph import Graph
-from canon.kinds import Kind, stem
+from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import Canon
 from canon.text import escape
 from pulse.tend.layout import Layout, is_guide, within
 from pulse.tend.likeness import Likeness
-from pulse.tend.note import UNLINKABLE, Note, label
+from pulse.tend.note import UNLINKABLE, VaultNote, label
 
 PAGE = "tend-page"
 """The type of the indexes and lists that tending keeps. A link from one of them connects nothing."""
@@ -23,27 +23,27 @@ _MAX_NOTE_CHARS = 200_000
 class Library:
     def __init__(self, canon: Canon, layout: Layout, zone: tzinfo) -> None:
         self.canon, self.layout, self._zone = canon, layout, zone
-        self._read: dict[tuple[int, int], Note] = {}
-        self._shelf: Shelf | None = None
+        self._read: dict[tuple[int, int], VaultNote] = {}
+        self._shelf: NoteIndex | None = None
 
-    def shelf(self) -> "Shelf":
+    def shelf(self) -> "NoteIndex":
         """The same object until a file changes."""
         edition = self.canon.db.value("select max(seq) from revisions")
         if self._shelf is None or self._shelf.edition != edition:
-            self._shelf = Shelf(self, edition)
+            self._shelf = NoteIndex(self, edition)
         return self._shelf
 
-    def read(self, record: Record) -> Note:
+    def read(self, record: Record) -> VaultNote:
         key = record.number, record.revision
         if key not in self._read:
-            self._read[key] = Note(record, self.canon.records.text(record))
+            self._read[key] = VaultNote(record, self.canon.records.text(record))
         return self._read[key]
 
-    def at(self, path: str) -> Note | None:
+    def at(self, path: str) -> VaultNote | None:
         record = self.canon.find(path)
         return self.read(record) if record and not record.problem else None
 
-    def under(self, folder: str) -> list[Note]:
+    def under(self, folder: str) -> list[VaultNote]:
         records = self.canon.records.where(
             "path >= ? and path < ? and kind in (?, ?) and missing_since is null and problem is null order by path",
             *(folder, f"{folder}\U0010ffff", Kind.NOTE, Kind.ENTITY),
@@ -59,11 +59,11 @@ class Library:
         except (OSError, ValueError, OverflowError):
             return seen
 
-    def created(self, note: Note) -> date:
+    def created(self, note: VaultNote) -> date:
         return note.day("created", "date") or self.arrived(note.record).date()
 
 
-class Shelf:
+class NoteIndex:
     """The library at one moment."""
 
     def __init__(self, library: Library, edition: int) -> None:
@@ -71,11 +71,11 @@ class Shelf:
         self._library, self._layout = library, library.layout
 
     @cached_property
-    def everything(self) -> dict[str, Note]:
+    def everything(self) -> dict[str, VaultNote]:
         return {note.path: note for note in self._library.under("")}
 
     @cached_property
-    def notes(self) -> dict[str, Note]:
+    def notes(self) -> dict[str, VaultNote]:
         """What the vault knows: no journal, template, page of tending's, or note that is on its way in or out."""
         layout = self._layout
         apart = layout.inbox, layout.processed, layout.log, layout.reviews, layout.archive, layout.daily
@@ -109,7 +109,7 @@ class Shelf:
 
     def link(self, path: str, text: str | None = None) -> str:
         """By its name alone, unless another file has that name. The file need not exist yet."""
-        name = stem(path)
+        name = file_stem(path)
         alone = self._names[name.casefold()] == (path in self._paths)
         target, shown = name if alone else path.removesuffix(".md"), label(text) if text else name
         if UNLINKABLE.search(target):
@@ -121,7 +121,7 @@ class Shelf:
         canon, number = self._library.canon, 1
         while True:
             path = f"{folder}{name}{f' {number}' * (number > 1)}.md"
-            namesakes = self._names[stem(path).casefold()] - (stem(path) == stem(copy_of))
+            namesakes = self._names[file_stem(path).casefold()] - (file_stem(path) == file_stem(copy_of))
             if not (namesakes or path in taken or canon.find(path) or (canon.vault.root / path).exists()):
                 return path
             number += 1
@@ -129,9 +129,9 @@ class Shelf:
     def held_by_links(self, moves: Mapping[str, str]) -> set[str]:
         """The files that cannot make their move, because a link would then lead elsewhere or nowhere."""
         edges = [edge for edge in self.graph.broken_by(moves) if not self.is_bookkeeping(edge.source)] if moves else []
-        names = {stem(edge.path or "").casefold() for edge in edges}
+        names = {file_stem(edge.path or "").casefold() for edge in edges}
         sources = {edge.source for edge in edges}
-        return {path for path in moves if path in sources or stem(path).casefold() in names}
+        return {path for path in moves if path in sources or file_stem(path).casefold() in names}
 
     def _only_lists(self, source: str) -> bool:
         """An original names its filed copy, and an index names all that is in its folder."""
@@ -144,8 +144,8 @@ class Shelf:
 
     @cached_property
     def _names(self) -> Counter[str]:
-        return Counter(stem(path).casefold() for path in self._paths)
+        return Counter(file_stem(path).casefold() for path in self._paths)
 
 
-def is_opted_out(note: Note) -> bool:
+def is_opted_out(note: VaultNote) -> bool:
     return note.values("tend") in (["no"], ["false"], ["off"])

@@ -9,8 +9,8 @@ from pathlib import Path
 from canon.document import Document
 from canon.store import Change
 from canon.text import escape
-from pulse.tend.note import Note, new_note, shortened
-from pulse.tend.steps import Action, Deed, Tending
+from pulse.tend.note import VaultNote, new_note, shortened
+from pulse.tend.steps import Action, LogItem, TendContext
 from pulse.voice.phrasing import listed
 
 _NAMED, _SUBJECT_CHARS = 2, 45
@@ -22,13 +22,13 @@ class Unlogged:
 
     def __init__(self, file: Path | None) -> None:
         self._file = file
-        self.runs: dict[str, list[Deed]] = {}
+        self.runs: dict[str, list[LogItem]] = {}
         for line in file.read_bytes().splitlines() if file and file.exists() else ():
             with suppress(ValueError):
                 run_id, verb, subject = json.loads(line)
-                self.runs.setdefault(run_id, []).append(Deed(verb, subject))
+                self.runs.setdefault(run_id, []).append(LogItem(verb, subject))
 
-    def add(self, run_id: str, deeds: Sequence[Deed]) -> None:
+    def add(self, run_id: str, deeds: Sequence[LogItem]) -> None:
         if deeds:
             self.runs.setdefault(run_id, []).extend(deeds)
         if deeds and self._file:
@@ -41,7 +41,7 @@ class Unlogged:
             self._file.unlink(missing_ok=True)
 
 
-def grouped(deeds: Sequence[Deed]) -> dict[str, list[str]]:
+def grouped(deeds: Sequence[LogItem]) -> dict[str, list[str]]:
     """The subjects by verb. Pages and questions, which only follow from the rest, come last."""
     subjects: dict[str, dict[str, None]] = {}
     for deed in sorted(deeds, key=lambda deed: (deed.verb == "Asked you", deed.verb == "Updated")):
@@ -49,7 +49,7 @@ def grouped(deeds: Sequence[Deed]) -> dict[str, list[str]]:
     return {verb: list(found) for verb, found in subjects.items()}
 
 
-def told(deeds: Sequence[Deed]) -> list[str]:
+def told(deeds: Sequence[LogItem]) -> list[str]:
     """A short line for each kind of deed."""
     return [
         f"{verb}: {listed([shortened(subject, _SUBJECT_CHARS) for subject in subjects[:_NAMED]], len(subjects), '; ')}"
@@ -57,7 +57,7 @@ def told(deeds: Sequence[Deed]) -> list[str]:
     ]
 
 
-def log_entry(tending: Tending, runs: dict[str, list[str]]) -> Action:
+def log_entry(tending: TendContext, runs: dict[str, list[str]]) -> Action:
     path = f"{tending.layout.log}{tending.today}.md"
     note = tending.library.at(path)
     document = (
@@ -70,7 +70,7 @@ def log_entry(tending: Tending, runs: dict[str, list[str]]) -> Action:
     return Action([], [note.change(document) if note else Change(path, 0, document.text)])
 
 
-def others_lines(log: Note) -> Iterator[str]:
+def others_lines(log: VaultNote) -> Iterator[str]:
     """The bullets that the owner or an agent wrote in a log."""
     ours = False
     for line in log.document.body.splitlines():

@@ -9,18 +9,18 @@ from datetime import date
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from canon.dates import read_moment
+from canon.dates import parse_written_date
 from canon.document import Document
 from canon.errors import BadInputError
 from canon.fields import as_list
 from canon.frontmatter import inline
-from canon.kinds import stem
+from canon.kinds import file_stem
 from canon.prose import literal_spans
 from canon.records import Record
 from canon.store import Change
 from canon.text import one_line, unescape
 from canon.wikilinks import links_in
-from pulse.words import fragments, plain_words, root
+from pulse.words import fragments, plain_words, stem
 
 RELATED = "Related"
 BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t\r]*$)", re.MULTILINE)
@@ -31,10 +31,10 @@ _COMPARED_CHARS = 20_000
 _LABEL_SIGNS = str.maketrans("[]|<>`{}", "()/‹›'()")
 
 
-class Note:
+class VaultNote:
     def __init__(self, record: Record, text: str) -> None:
         self.record, self.path, self.text = record, record.path, text
-        self.name = stem(record.path)
+        self.name = file_stem(record.path)
         self.document = Document(text)
         self.fields = self.document.fields
 
@@ -99,7 +99,7 @@ class Note:
 
 def read_day(typed: str) -> date | None:
     with suppress(ValueError):
-        return date.fromisoformat(read_moment(typed.strip()).isoformat()[:10])
+        return date.fromisoformat(parse_written_date(typed.strip()).isoformat()[:10])
     return None
 
 
@@ -110,7 +110,7 @@ def terms(text: str) -> Counter[str]:
 @lru_cache(100_000)
 def _terms_of(token: str) -> list[str]:
     words = [] if "://" in token else plain_words(token)
-    return [term for word in words for term in ([root(word)] if word.isascii() else sorted(fragments({word})))]
+    return [term for word in words for term in ([stem(word)] if word.isascii() else sorted(fragments({word})))]
 
 
 def plain(markdown: str) -> str:

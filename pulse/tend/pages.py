@@ -7,9 +7,9 @@ from canon.document import Document
 from canon.prose import literal_spans
 from canon.store import Change
 from pulse.tend.layout import folder_of, within
-from pulse.tend.library import PAGE, Shelf, is_opted_out
-from pulse.tend.note import Note, new_note
-from pulse.tend.steps import Action, Tending
+from pulse.tend.library import PAGE, NoteIndex, is_opted_out
+from pulse.tend.note import VaultNote, new_note
+from pulse.tend.steps import Action, TendContext
 
 _LISTED = 200
 
@@ -33,14 +33,14 @@ def with_block(document: Document, name: str, lines: Sequence[str]) -> Document:
     return document.with_lines(f"\n<!-- pulse:{name} -->{inner}<!-- /pulse:{name} -->\n")
 
 
-def page_path(tending: Tending, title: str, folder: str | None = None) -> str:
+def page_path(tending: TendContext, title: str, folder: str | None = None) -> str:
     """A note of the owner's keeps its name."""
     path = f"{folder or tending.layout.meta}{title}.md"
     note = tending.library.at(path)
     return path if not tending.canon.find(path) or (note and note.is_a(PAGE)) else f"{path[:-3]} (Pulse).md"
 
 
-def keep_page(tending: Tending, title: str, lines: Sequence[str], *, empty: str) -> Iterator[Action]:
+def keep_page(tending: TendContext, title: str, lines: Sequence[str], *, empty: str) -> Iterator[Action]:
     """A page in the meta folder. It is not made until it has something to say."""
     path = page_path(tending, title)
     if note := tending.library.at(path):
@@ -56,7 +56,7 @@ def section(heading: str, items: Sequence[str], limit: int = _LISTED) -> list[st
     return ["", f"## {heading}", "", *(f"- {item}" for item in items[:limit]), *rest] if items else []
 
 
-def keep_indexes(tending: Tending, wanted: set[str]) -> Iterator[Action]:
+def keep_indexes(tending: TendContext, wanted: set[str]) -> Iterator[Action]:
     """Bring every marked index up to date, and give one to each `wanted` folder that has no index at all."""
     shelf = tending.library.shelf()
     folders = by_folder(shelf)
@@ -70,7 +70,7 @@ def keep_indexes(tending: Tending, wanted: set[str]) -> Iterator[Action]:
         yield Action.of("Updated", note.name, note.change(document))
 
 
-def outdated_indexes(tending: Tending, shelf: Shelf) -> Iterator[tuple[Note, Document]]:
+def outdated_indexes(tending: TendContext, shelf: NoteIndex) -> Iterator[tuple[VaultNote, Document]]:
     folders, layout = by_folder(shelf), tending.layout
     for note in shelf.everything.values():
         frozen = within(note.path, layout.daily, layout.archive, layout.templates) or is_opted_out(note)
@@ -80,18 +80,18 @@ def outdated_indexes(tending: Tending, shelf: Shelf) -> Iterator[tuple[Note, Doc
                 yield note, document
 
 
-def by_folder(shelf: Shelf) -> dict[str, list[Note]]:
+def by_folder(shelf: NoteIndex) -> dict[str, list[VaultNote]]:
     """What the index of each folder lists."""
-    folders: dict[str, list[Note]] = {}
+    folders: dict[str, list[VaultNote]] = {}
     for note in shelf.everything.values():
         if not is_index(note) and not shelf.is_bookkeeping(note.path) and "superseded_by" not in note.fields:
             folders.setdefault(folder_of(note.path), []).append(note)
     return folders
 
 
-def is_index(note: Note) -> bool:
+def is_index(note: VaultNote) -> bool:
     return bool(re.fullmatch(r"[_0 -]*index", note.name, re.IGNORECASE) or block_span(note.text, "index"))
 
 
-def _entries(shelf: Shelf, notes: list[Note]) -> list[str]:
+def _entries(shelf: NoteIndex, notes: list[VaultNote]) -> list[str]:
     return [f"- {shelf.link(note.path)}" for note in sorted(notes, key=lambda note: note.name.casefold())]

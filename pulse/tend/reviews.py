@@ -10,9 +10,9 @@ from canon.dates import stamp
 from canon.store import Change
 from canon.text import escape
 from pulse.clock import midnight
-from pulse.tend.note import Note, new_note
+from pulse.tend.note import VaultNote, new_note
 from pulse.tend.pages import section
-from pulse.tend.steps import Action, Outcome, Question, Tending
+from pulse.tend.steps import Action, OwnerQuestion, StepOutput, TendContext
 from pulse.voice.ranking import goals
 
 _YOURS = "Your review"
@@ -35,8 +35,8 @@ _LEVELS = (
 )
 
 
-def prepare_reviews(tending: Tending) -> Iterator[Outcome]:
-    found: dict[str, list[tuple[date, Note]]] = {level.name: [] for level in _LEVELS}
+def prepare_reviews(tending: TendContext) -> Iterator[StepOutput]:
+    found: dict[str, list[tuple[date, VaultNote]]] = {level.name: [] for level in _LEVELS}
     found["daily"] = [(day, note) for note in tending.library.under(tending.layout.daily) if (day := _named_day(note))]
     for note in tending.library.under(tending.layout.reviews):
         if reviewed := _reviewed(tending, note):
@@ -58,7 +58,7 @@ def prepare_reviews(tending: Tending) -> Iterator[Outcome]:
             latest = tending.library.at(path)
         if latest and not _is_written(latest) and latest.by_ai:
             link = tending.library.shelf().link(latest.path)
-            yield Question(level.name, f"Write the {level.name} review {link}", [latest.path])
+            yield OwnerQuestion(level.name, f"Write the {level.name} review {link}", [latest.path])
 
 
 def _period(level: _Level, today: date) -> tuple[str, date, date, bool]:
@@ -72,7 +72,7 @@ def _period(level: _Level, today: date) -> tuple[str, date, date, bool]:
     return str(today.year - 1), date(today.year - 1, 1, 1), date(today.year - 1, 12, 31), today.month == 1
 
 
-def _reviewed(tending: Tending, note: Note) -> tuple[str, date] | None:
+def _reviewed(tending: TendContext, note: VaultNote) -> tuple[str, date] | None:
     """A review's level, and the day up to which it looks back."""
     said = " ".join([note.path[len(tending.layout.reviews) :], *note.values("type"), *note.values("tags")]).casefold()
     named = next((level.name for level in _LEVELS if level.horizon in said), "yearly" if "annual" in said else None)
@@ -87,20 +87,20 @@ def _reviewed(tending: Tending, note: Note) -> tuple[str, date] | None:
     return (named, through or tending.library.created(note)) if named else None
 
 
-def _named_day(note: Note) -> date | None:
+def _named_day(note: VaultNote) -> date | None:
     with suppress(ValueError):
         if match := _DAY.search(note.path):
             return date(*map(int, match.groups()))
     return note.day("date")
 
 
-def _is_written(note: Note) -> bool:
+def _is_written(note: VaultNote) -> bool:
     span = note.document.section(_YOURS) if note.by_ai else None
     lines = (note.text[slice(*span)] if span else note.document.body).splitlines()
     return any(line.strip() and not line.startswith("#") for line in lines)
 
 
-def _draft(tending: Tending, level: _Level, name: str, since: date, material: list[Note]) -> str:
+def _draft(tending: TendContext, level: _Level, name: str, since: date, material: list[VaultNote]) -> str:
     start = stamp(midnight(since + timedelta(days=1), tending.home.config.zone))
     done = tending.canon.tasks.where("closed >= ? and +status = 'done'", start, order="closed")
     shelf = tending.library.shelf()

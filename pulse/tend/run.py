@@ -16,7 +16,7 @@ from pulse.tend.applying import apply
 from pulse.tend.archive import archive
 from pulse.tend.board.view import keep_board, show_results
 from pulse.tend.dispatch import dispatch
-from pulse.tend.git import GitError, Repository
+from pulse.tend.git import GitError, VaultRepository
 from pulse.tend.health import check_health
 from pulse.tend.inbox.triage import triage
 from pulse.tend.knowledge.consolidation import consolidate
@@ -26,7 +26,7 @@ from pulse.tend.log import Unlogged, grouped, log_entry, told
 from pulse.tend.note import plain
 from pulse.tend.reviews import prepare_reviews
 from pulse.tend.skills import suggest_skills
-from pulse.tend.steps import MEMORY, Action, Question, Remark, Step, Tending
+from pulse.tend.steps import MEMORY, Action, OwnerQuestion, Remark, Step, TendContext
 
 
 class Scope(StrEnum):
@@ -55,7 +55,7 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass
-class Report:
+class TendReport:
     status: Literal["ok", "busy", "paused"] = "ok"
     id: str | None = None
     dry_run: bool = False
@@ -69,14 +69,16 @@ class Report:
     pushed: bool = False
 
 
-def tend(home: Home, scope: Scope = Scope.FULL, *, dry: bool = False, progress: Progress = lambda *_: None) -> Report:
+def tend(
+    home: Home, scope: Scope = Scope.FULL, *, dry: bool = False, progress: Progress = lambda *_: None
+) -> TendReport:
     """Raises IdentityError if this run is not the resident."""
     if paused(home):
-        return Report(status="paused")
+        return TendReport(status="paused")
     with ExitStack() as stack:
         # Not the wakes' lock: they go on meanwhile, and compare-and-swap keeps the two apart.
         if not dry and not stack.enter_context(home.lock("tend")):
-            return Report(status="busy")
+            return TendReport(status="busy")
         canon = stack.enter_context(identity.as_resident(home))
         if dry:
             canon = canon.scratch()
@@ -95,17 +97,19 @@ def tend(home: Home, scope: Scope = Scope.FULL, *, dry: bool = False, progress: 
         return run.finish()
 
 
-def _begin(home: Home, canon: Canon, dry: bool) -> Tending:
+def _begin(home: Home, canon: Canon, dry: bool) -> TendContext:
     now, layout = home.clock().astimezone(home.config.zone), read_layout(canon)
     run_id = f"{now:%Y%m%d-%H%M}-{os.urandom(3).hex()}"
     library, advisor = Library(canon, layout, home.config.zone), Advisor(home, canon)
-    return Tending(id=run_id, home=home, canon=canon, now=now, layout=layout, library=library, advisor=advisor, dry=dry)
+    return TendContext(
+        id=run_id, home=home, canon=canon, now=now, layout=layout, library=library, advisor=advisor, dry=dry
+    )
 
 
 class _Run:
-    def __init__(self, tending: Tending, unlogged: Unlogged) -> None:
+    def __init__(self, tending: TendContext, unlogged: Unlogged) -> None:
         self.tending, self.unlogged, self.began = tending, unlogged, tending.canon.db.seq
-        self.report = Report(id=tending.id, dry_run=tending.dry)
+        self.report = TendReport(id=tending.id, dry_run=tending.dry)
         self.report.left += [
             f"AGENTS.md names {path}, which is no place in the vault." for path in tending.layout.refused
         ]
@@ -115,7 +119,7 @@ class _Run:
         try:
             for outcome in step(self.tending):
                 match outcome:
-                    case Question():
+                    case OwnerQuestion():
                         questions.append(outcome)
                     case Remark():
                         self.report.left.append(outcome.text)
@@ -126,7 +130,7 @@ class _Run:
         else:
             self.tending.questions[name] = questions
 
-    def finish(self) -> Report:
+    def finish(self) -> TendReport:
         tending, report = self.tending, self.report
         report.done = grouped(self.unlogged.runs.get(tending.id, []))
         report.questions = [plain(one.text) for questions in tending.questions.values() for one in questions]
@@ -146,7 +150,7 @@ class _Run:
 
     def _use_git(self, summary: str) -> None:
         tending, home = self.tending, self.tending.home
-        repository, failure = Repository(tending.canon.vault.root, home.path, home.config.tend), None
+        repository, failure = VaultRepository(tending.canon.vault.root, home.path, home.config.tend), None
         try:
             self.report.commit = repository.commit(summary)
             self.report.pushed = home.config.tend.push and repository.push()

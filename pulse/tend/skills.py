@@ -9,15 +9,15 @@ from canon.text import escape, slug
 from pulse.tend.log import others_lines
 from pulse.tend.note import plain
 from pulse.tend.pages import keep_page
-from pulse.tend.steps import Outcome, Tending
-from pulse.words import plain_words, root
+from pulse.tend.steps import StepOutput, TendContext
+from pulse.words import plain_words, stem
 
 _SUGGESTED = 20
 _OCCASIONS = {name.lower() for name in (*calendar.month_name, *calendar.day_name, "last", "next", "today", "another")}
 _PAST = {"sent": "send", "wrote": "write", "paid": "pay", "ran": "run", "made": "make", "built": "build"}
 
 
-def suggest_skills(tending: Tending) -> Iterator[Outcome]:
+def suggest_skills(tending: TendContext) -> Iterator[StepOutput]:
     # By title and day, so that a Task which a log also names counts once.
     done = tending.canon.db.rows(
         "select title, closed from tasks join records on number = record where status = 'done'"
@@ -28,7 +28,7 @@ def suggest_skills(tending: Tending) -> Iterator[Outcome]:
     kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for line, _ in sorted(work, key=lambda pair: pair[::-1]):
         if len(words := _gist(line)) >= 2:
-            kinds[root(words[0]), root(words[-1])].append(line)
+            kinds[stem(words[0]), stem(words[-1])].append(line)
     repeated = sorted((lines for lines in kinds.values() if len(lines) > 1), key=lambda lines: (-len(lines), lines))
     entries = [
         f"- `{_name(lines)}`: done {len(lines)} times, last as “{escape(lines[-1][:120])}”" for lines in repeated
@@ -47,5 +47,5 @@ def _gist(line: str) -> list[str]:
 
 
 def _name(lines: list[str]) -> str:
-    shared = set.intersection(*({root(word) for word in _gist(line)} for line in lines))
-    return slug(" ".join(word for word in _gist(lines[-1]) if root(word) in shared))
+    shared = set.intersection(*({stem(word) for word in _gist(line)} for line in lines))
+    return slug(" ".join(word for word in _gist(lines[-1]) if stem(word) in shared))

@@ -18,7 +18,7 @@ MEMORY = "tend"
 
 
 @dataclass(frozen=True, slots=True)
-class Deed:
+class LogItem:
     """Something done, as the log tells it: "Filed" and "Sourdough"."""
 
     verb: str
@@ -29,7 +29,7 @@ class Deed:
 class Action:
     """Changes that happen together or not at all."""
 
-    deeds: Sequence[Deed]
+    deeds: Sequence[LogItem]
     changes: Sequence[Change] = ()
     remember: dict[str, object] = field(default_factory=dict)
     effect: Callable[[], object] | None = None
@@ -37,11 +37,11 @@ class Action:
 
     @classmethod
     def of(cls, verb: str, subject: str, *changes: Change) -> "Action":
-        return cls([Deed(verb, subject)], changes)
+        return cls([LogItem(verb, subject)], changes)
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class OwnerQuestion:
     """A Blocked card for the owner. It stands for as long as its step yields it, or until they take it away."""
 
     key: str
@@ -58,11 +58,11 @@ class Remark:
     text: str
 
 
-Outcome = Action | Question | Remark
+StepOutput = Action | OwnerQuestion | Remark
 
 
 @dataclass(kw_only=True)
-class Tending:
+class TendContext:
     """One run."""
 
     id: str
@@ -74,7 +74,7 @@ class Tending:
     library: Library
     advisor: Advisor
     dry: bool
-    questions: dict[str, list[Question]] = field(default_factory=dict)
+    questions: dict[str, list[OwnerQuestion]] = field(default_factory=dict)
     """By the name of each step that has run."""
 
     @property
@@ -86,4 +86,4 @@ class Tending:
         return f"tend {self.id}"
 
 
-Step = Callable[[Tending], Iterable[Outcome]]
+Step = Callable[[TendContext], Iterable[StepOutput]]

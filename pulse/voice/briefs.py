@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from canon.dates import stamp
 from pulse.voice.meetings import meeting_lines
 from pulse.voice.orientation import Orientation
-from pulse.voice.phrasing import counted, due_phrase, listed, names, sentence, task_line
+from pulse.voice.phrasing import counted, due_phrase, listed, names_person, sentence, task_line
 from pulse.voice.ranking import goals
 
 MAX_LINES = 15
@@ -50,7 +50,7 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
     task, why = view.focus.task, view.focus.why
     if task.due_day and "due" not in why:
         why += f", and it {'' if task.due_day < view.today else 'is '}{due_phrase(task.due_day, view.today)}"
-    person = f" for {task.person}" if task.person and not names(task.title, task.person) else ""
+    person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
     return f"{opening} “{task.title}”{person}: {why}."
 
 

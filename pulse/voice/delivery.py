@@ -1,6 +1,6 @@
 """Lets committed messages into the conversation, or withdraws those that events have overtaken."""
 
-from canon.conversation import Said
+from canon.conversation import ConversationMessage
 from pulse.voice.notices import notice_text
 from pulse.voice.speak import brief_due
 from pulse.wake.context import Wake
@@ -19,7 +19,7 @@ def deliver(wake: Wake) -> list[str]:
     return sent
 
 
-def _still_true(wake: Wake, message: Said) -> bool:
+def _still_true(wake: Wake, message: ConversationMessage) -> bool:
     if message.kind in ("morning", "evening"):
         return (message.kind, message.about) == (brief_due(wake), str(wake.today))
     if message.kind not in ("task", "reminder"):

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from pulse.life.matter import open_waits
 from pulse.sources.coverage import Meeting
 from pulse.voice.orientation import Day, Orientation
-from pulse.voice.phrasing import day_name, listed, names
+from pulse.voice.phrasing import day_name, listed, names_person
 from pulse.words import same_name
 
 _LARGEST_MEETING = 8
@@ -18,7 +18,7 @@ def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
         when = "All day:"
     else:
         when = f"{start:%H:%M}" if start.date() == day else f"Until {end:%H:%M}:"
-    others = [person for person in meeting.people if not names(meeting.title, person)]
+    others = [person for person in meeting.people if not names_person(meeting.title, person)]
     return f"{when} {meeting.title}{f', with {listed(others[:2], len(others))}' if others else ''}"
 
 

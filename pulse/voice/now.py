@@ -27,7 +27,7 @@ _SOURCES_LISTED = 5
 _OUR_KEYS = re.compile(r"(?:type|markers) *:|---\s*$")
 
 
-def current(canon: Canon) -> Record | None:
+def current_now(canon: Canon) -> Record | None:
     """NOW.md as it is on disk. If its file is gone or broken, the record still has the last markers."""
     record = canon.records.at(NOW)
     return canon.fresh(record) if record else None

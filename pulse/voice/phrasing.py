@@ -37,14 +37,14 @@ def due_phrase(day: date, today: date) -> str:
     return f"{'was due' if day < today else 'due'} {day_name(day, today)}"
 
 
-def names(text: str, person: str) -> bool:
+def names_person(text: str, person: str) -> bool:
     """By their first name, as a word of its own."""
     return bool(re.search(rf"(?<!\w){re.escape(person.split()[0])}(?!\w)", text))
 
 
 def task_line(task: Task, today: date) -> str:
     """The title, with whom it is for unless the title says so, and when it is due."""
-    named = task.person is None or names(task.title, task.person)
+    named = task.person is None or names_person(task.title, task.person)
     details = [*([] if named else [f"for {task.person}"]), *([due_phrase(task.due_day, today)] if task.due_day else [])]
     return f"{task.title} ({', '.join(details)})" if details else task.title
 

@@ -22,7 +22,7 @@ class Question(Frozen):
     """Set for a proposal, which is raised only on the day before its deadline."""
 
 
-def queue(wake: Wake, finding: Finding, claim: Claim, held_until: date | None = None) -> None:
+def queue_question(wake: Wake, finding: Finding, claim: Claim, held_until: date | None = None) -> None:
     key = digest(claim.title.casefold(), claim.person)[:8]
     if not wake.canon.state.get("question", key):
         queued = max(wake.now, midnight(held_until, wake.config.zone)) if held_until else wake.now
@@ -35,7 +35,7 @@ def queue_decision(wake: Wake, finding: Finding, offer: Claim) -> None:
     """A yes makes a Task of deciding. Nothing here accepts the proposal."""
     whose = f"{offer.person.split()[0]}'s" if offer.person else "the"
     claim = offer.model_copy(update={"kind": "request", "title": f"Decide on {whose} proposal: {offer.title}"})
-    queue(wake, finding, claim, offer.due and offer.due - timedelta(days=1))
+    queue_question(wake, finding, claim, offer.due and offer.due - timedelta(days=1))
 
 
 def open_questions(canon: Canon) -> dict[str, Question]:
@@ -57,7 +57,7 @@ def ask_questions(wake: Wake, voice: Voice) -> None:
             if _is_moot(wake, question):
                 canon.state.put("question", key, None)
                 continue
-            text = _text(question, wake.today)
+            text = _question_text(question, wake.today)
             room -= voice.say("question", key, text, occasion=question.finding.key[:6], about=question.finding.ref)
             asked = question.model_copy(update={"asked": True})
             canon.state.put("question", key, asked.model_dump(mode="json", exclude_defaults=True))
@@ -83,7 +83,7 @@ def _importance(question: Question) -> tuple[date, float, float]:
     return question.claim.due or date.max, -question.claim.confidence, -question.finding.at.timestamp()
 
 
-def _text(question: Question, today: date) -> str:
+def _question_text(question: Question, today: date) -> str:
     claim, day = question.claim, day_name(question.finding.at.date(), today)
     when = day if day in ("today", "yesterday") else f"on {day}"
     if question.held_until and claim.due:

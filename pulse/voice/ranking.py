@@ -12,7 +12,7 @@ from canon.text import one_line, unescape
 from pulse.records.mind import Mind
 from pulse.records.portfolio import is_ordered, note_on
 from pulse.voice.phrasing import due_phrase
-from pulse.words import plain_words, roots
+from pulse.words import plain_words, stems
 
 HORIZONS = ("week", "month", "year")
 
@@ -82,12 +82,12 @@ def _by_circumstance(canon: Canon, today: date, first: Task | None) -> Focus | N
 def _serving(canon: Canon, aim: str) -> Task | None:
     """The open Task whose title has most of an aim's words. A shared verb alone is not enough."""
     words = plain_words(aim)
-    wanted = roots(aim)
+    wanted = stems(aim)
     tasks = canon.tasks.like(words, condition=ACTIVE)
     if aim.startswith("“"):  # One Task by its title, so none once that is closed.
         return next((task for task in tasks if f"“{task.title}”" == aim), None)
     for task in tasks:
-        shared = wanted & roots(task.title.partition(" ")[2] or task.title)
+        shared = wanted & stems(task.title.partition(" ")[2] or task.title)
         if len(shared) >= 2 or (shared and len(wanted) <= 3):
             return task
     return None

@@ -17,10 +17,10 @@ def speak(wake: Wake) -> None:
     canon = wake.canon
     before = canon.db.seq
     with canon.transaction():
-        record = now.current(canon)
+        record = now.current_now(canon)
         voice = Voice(canon.conversation, record.fields.get("markers", {}) if record else {}, wake.today)
         view = Orientation(canon, wake.config, wake.now)
-        trouble.clear(canon)
+        trouble.clear_stopped(canon)
         tell_alarms(wake, voice)
         tell_incidents(wake, voice, view.states)
         tell_model_trouble(wake, voice)

@@ -4,7 +4,7 @@ from adapters.sources.items import digest
 from canon.store import Canon
 
 
-def report(canon: Canon, wake_id: str, subject: str, diagnosis: str) -> None:
+def report_stopped(canon: Canon, wake_id: str, subject: str, diagnosis: str) -> None:
     """Keep the diagnosis, and tell it once to the last conversation that this home proved."""
     with canon.db.transaction():
         began = (canon.state.get("trouble", subject) or {}).get("began", wake_id)
@@ -16,7 +16,7 @@ def report(canon: Canon, wake_id: str, subject: str, diagnosis: str) -> None:
             canon.conversation.settle(key, "delivered")
 
 
-def clear(canon: Canon) -> None:
+def clear_stopped(canon: Canon) -> None:
     for subject, trouble in canon.state.all("trouble").items():
         canon.state.put("trouble", subject, None)
         canon.conversation.add(f"cleared:pulse-{subject}:{trouble['began']}", "cleared", "I am running again.")

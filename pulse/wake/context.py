@@ -13,14 +13,14 @@ from canon.store import Canon
 from pulse.config import Config
 from pulse.sources.coverage import SourceState
 from pulse.wake.budget import Budget
-from pulse.wake.readings import Reader, Survey
+from pulse.wake.readings import SourceReader, SourceStatus
 
 
-class _Part(BaseModel):
+class _ReportPart(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class SourceAccount(_Part):
+class SourceReport(_ReportPart):
     name: str
     outcome: Outcome = Outcome.EMPTY
     items: int = 0
@@ -29,35 +29,35 @@ class SourceAccount(_Part):
     cause: str | None = None
 
 
-class Tally(_Part):
+class VerdictCount(_ReportPart):
     verdict: str
     reason: str
     count: int
 
 
-class SignalAccount(_Part):
+class SignalReport(_ReportPart):
     id: str
     status: str
     reason: str
 
 
-class Account(_Part):
+class WakeReport(_ReportPart):
     """What a wake changed, what it saw, what it did with each input, and what it does not know."""
 
     id: str | None = None
     at: datetime | None = None
     status: Literal["ok", "busy", "refused"] = "ok"
     paused: bool = False
-    sources: list[SourceAccount] = []
+    sources: list[SourceReport] = []
     created: list[str] = []
     updated: list[str] = []
     sent: list[str] = []
     model_calls: int = 0
     judged: int = 0
     unknown_language: int = 0
-    evidence: list[Tally] = []
-    replies: list[SignalAccount] = []
-    signals: list[SignalAccount] = []
+    evidence: list[VerdictCount] = []
+    replies: list[SignalReport] = []
+    signals: list[SignalReport] = []
     unknown: list[str] = []
 
 
@@ -85,18 +85,18 @@ class Wake(Run):
     """Time, ids, sources and judge are all passed in, so a replay or a rehearsal is the same code as a real wake."""
 
     budget: Budget
-    reader: Reader
+    reader: SourceReader
     prove: Callable[[], object]
     """Raises IdentityError unless this run is still the resident."""
-    account: Account = field(default_factory=Account)
+    account: WakeReport = field(default_factory=WakeReport)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Freeze:
+class WakeSnapshot:
     """Fixed at the start. Records are not copied here: each is looked up in the index when it matters."""
 
     queue_revision: int
     signals: list[Signal]
     states: dict[str, SourceState]
-    surveys: dict[str, Survey]
+    surveys: dict[str, SourceStatus]
     order: list[str]

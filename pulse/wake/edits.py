@@ -15,7 +15,7 @@ _SCAN = ""
 _PLAIN_NOTE = "select min(kind = 'note') from revisions where record in (select number from records where path = ?)"
 
 
-class HandEdit(Frozen):
+class ManualEdit(Frozen):
     look: tuple[str, int]
     """What was looked at, and how often by then."""
     path: str
@@ -68,11 +68,11 @@ class WatchedVault(_CountingVault):
     def __init__(self, base: Vault, records: Records) -> None:
         super().__init__(base)
         self.records = records
-        self._edits: list[HandEdit] = []
+        self._edits: list[ManualEdit] = []
         self._digests: dict[str, str | None] = {}
 
     @property
-    def edits(self) -> list[HandEdit]:
+    def edits(self) -> list[ManualEdit]:
         """Without those of plain notes, which no wake reads."""
         return [edit for edit in self._edits if not self.records.db.value(_PLAIN_NOTE, edit.path)]
 
@@ -105,14 +105,14 @@ class WatchedVault(_CountingVault):
             self._digests[path] = record.digest if record and not record.missing_since else None
         if (found := None if content is None else digest_of(content)) != self._digests[path]:
             text = None if content is None else content.decode(errors="replace")
-            self._edits.append(HandEdit(look=self.look, path=path, text=text))
+            self._edits.append(ManualEdit(look=self.look, path=path, text=text))
             self._digests[path] = found
 
 
 class EditedVault(_CountingVault):
     """A scratch vault in which the owner does again what they did."""
 
-    def __init__(self, base: Vault, edits: Sequence[HandEdit]) -> None:
+    def __init__(self, base: Vault, edits: Sequence[ManualEdit]) -> None:
         super().__init__(base)
         self._edits = edits
 

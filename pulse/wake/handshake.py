@@ -7,10 +7,18 @@ from adapters.sources.contract import Outcome
 from pulse.config import duration
 from pulse.judge.findings import SEEN
 from pulse.judge.usage import keep_report
-from pulse.sources.coverage import NEEDS_A_CURE, QUIET_MIRROR, Failure, Incident, SourceState, agenda_of, save_state
-from pulse.wake.context import Freeze, SourceAccount, Wake
+from pulse.sources.coverage import (
+    NEEDS_USER_ACTION,
+    QUIET_MIRROR,
+    Failure,
+    Incident,
+    SourceState,
+    agenda_of,
+    save_state,
+)
+from pulse.wake.context import SourceReport, Wake, WakeSnapshot
 from pulse.wake.order import fingerprint
-from pulse.wake.readings import Reading, Survey
+from pulse.wake.readings import PollResult, SourceStatus
 
 _TURN_BATCHES = 5
 _TURN_SECONDS = 60
@@ -20,8 +28,8 @@ _MAX_PROVIDER_DELAY = timedelta(days=7)
 _SET_ASIDE_NAMED = 20
 
 
-def read_sources(wake: Wake, freeze: Freeze) -> None:
-    queue = deque(_Visit(wake, name, freeze.states[name], freeze.surveys[name]) for name in freeze.order)
+def read_sources(wake: Wake, freeze: WakeSnapshot) -> None:
+    queue = deque(_SourcePoller(wake, name, freeze.states[name], freeze.surveys[name]) for name in freeze.order)
     while queue:
         visit = queue.popleft()
         may_yield = bool(queue) and not visit.survey.first and not visit.batches
@@ -37,14 +45,14 @@ def read_sources(wake: Wake, freeze: Freeze) -> None:
             visit.take_batch()
 
 
-class _Visit:
-    def __init__(self, wake: Wake, name: str, state: SourceState, survey: Survey) -> None:
+class _SourcePoller:
+    def __init__(self, wake: Wake, name: str, state: SourceState, survey: SourceStatus) -> None:
         self.wake = wake
         self.canon = wake.canon
         self.name = name
         self.survey = survey
         self.state = state.model_copy(update={"calendar": survey.calendar, "expires_at": survey.expires_at})
-        self.account = SourceAccount(name=name)
+        self.account = SourceReport(name=name)
         self.batches = 0
         self.finished = False
         self.had_gap = False
@@ -68,7 +76,7 @@ class _Visit:
         else:
             self._acknowledge(reading)
 
-    def _record_deferral(self, reading: Reading) -> None:
+    def _record_deferral(self, reading: PollResult) -> None:
         """The checkpoint stays. What was judged is in the ledger, so it is not judged again."""
         self.account.items += len(reading.findings)
         self.account.cause = "messages wait for the language model"
@@ -76,7 +84,7 @@ class _Visit:
             self.canon.receipts.add(self.name, Outcome.PARTIAL, len(reading.findings), {"cause": self.account.cause})
             self._save(Outcome.PARTIAL, {"incident": None, "due_at": self.wake.now})
 
-    def _commit_meaning(self, reading: Reading) -> None:
+    def _commit_meaning(self, reading: PollResult) -> None:
         from pulse.wake.integrate import integrate
 
         self.wake.prove()
@@ -86,7 +94,7 @@ class _Visit:
                 integrate(self.wake, self.name, finding)
         self.canon.read_back(before)
 
-    def _acknowledge(self, reading: Reading) -> None:
+    def _acknowledge(self, reading: PollResult) -> None:
         """The only place where a checkpoint moves."""
         with self.canon.transaction():
             items = len(reading.findings) + self._keep_agenda(reading)
@@ -99,7 +107,7 @@ class _Visit:
             self.canon.receipts.add_marks(self.name, reading.marks)
             self._save(outcome, self._progress(reading, grew=bool(items or reading.set_aside)))
 
-    def _progress(self, reading: Reading, grew: bool) -> dict[str, object]:
+    def _progress(self, reading: PollResult, grew: bool) -> dict[str, object]:
         now, every = self.wake.now, self.wake.config.sources[self.name].every
         grew_at = now if grew else self.state.grew_at or now
         stalled = self.survey.mirror and now - grew_at >= QUIET_MIRROR
@@ -113,7 +121,7 @@ class _Visit:
             "incident": None,
         } | ({"gap": reading.gap, "gap_found_at": now} if reading.gap else {})
 
-    def _keep_agenda(self, reading: Reading) -> int:
+    def _keep_agenda(self, reading: PollResult) -> int:
         """How many meetings are new, changed or gone."""
         if reading.meetings is None:
             return 0
@@ -127,7 +135,7 @@ class _Visit:
 
     def _record_failure(self, failure: Failure) -> None:
         now, earlier = self.wake.now, self.state.incident
-        at_once = self.survey.critical or failure.outcome in (*NEEDS_A_CURE, Outcome.IDENTITY_MISMATCH)
+        at_once = self.survey.critical or failure.outcome in (*NEEDS_USER_ACTION, Outcome.IDENTITY_MISMATCH)
         incident = Incident(
             failure=failure,
             began=earlier.began if earlier else now,
@@ -148,7 +156,7 @@ class _Visit:
         self.account.outcome, self.account.covered_through = outcome, self.state.covered_through
 
 
-def _details(reading: Reading) -> dict[str, object]:
+def _details(reading: PollResult) -> dict[str, object]:
     """With the keys that the checkpoint passes, so that `pulse doctor` can hold them against the ledger."""
     details = {
         "passed": [finding.key for finding in reading.findings if finding.screened != SEEN],
@@ -162,7 +170,7 @@ def _details(reading: Reading) -> dict[str, object]:
 def _delay(incident: Incident) -> timedelta | None:
     """Until the next attempt. None if that waits for a cure."""
     failure = incident.failure
-    if failure.outcome in NEEDS_A_CURE:
+    if failure.outcome in NEEDS_USER_ACTION:
         return None
     if failure.outcome is Outcome.IDENTITY_MISMATCH:
         return timedelta(0)

@@ -3,13 +3,13 @@
 from adapters.sources.items import digest
 from canon.dates import stamp
 from canon.errors import BadInputError
-from canon.evidence import Entry
+from canon.evidence import LedgerEntry
 from pulse.forget.marks import FORGOTTEN
 from pulse.judge.findings import SEEN, Claim, Finding
 from pulse.judge.gate import Verdict, decide, overall
-from pulse.life.births import admit
-from pulse.life.memory import keep_notes
-from pulse.life.turns import take_turn
+from pulse.life.births import apply_request
+from pulse.life.memory import update_notes
+from pulse.life.turns import apply_update
 from pulse.voice import questions
 from pulse.voice.alarms import raise_alarm
 from pulse.wake.context import Wake
@@ -32,7 +32,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
     wake.account.unknown_language += finding.unknown_language
     verdict = overall(finding, [] if finding.screened else _verdicts(wake, source, finding))
     wake.canon.evidence.add(
-        Entry(
+        LedgerEntry(
             key=key,
             wake=wake.id,
             source=source,
@@ -56,7 +56,7 @@ def _verdicts(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
     ]
     applied = [(claim, _apply(wake, finding, claim)) for claim in claims if claim not in for_notes]
     effective = [claim for claim, verdict in applied if verdict.action in ("task", "wait", "update")]
-    noted = keep_notes(wake, source, finding, [*effective, *for_notes])
+    noted = update_notes(wake, source, finding, [*effective, *for_notes])
     return [verdict for _, verdict in applied] + [Verdict("note", _NOTED[claim.kind]) for claim in noted]
 
 
@@ -64,9 +64,9 @@ def _apply(wake: Wake, finding: Finding, claim: Claim) -> Verdict:
     verdict = decide(claim)
     try:
         if verdict.action in ("task", "ask", "wait"):
-            return admit(wake, finding, claim, verdict)
+            return apply_request(wake, finding, claim, verdict)
         if verdict.action == "update":
-            return take_turn(wake, finding, claim)
+            return apply_update(wake, finding, claim)
         if claim.kind == "offer" and verdict.action != "silent":
             questions.queue_decision(wake, finding, claim)
         elif verdict.action == "alert":

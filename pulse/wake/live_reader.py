@@ -13,13 +13,13 @@ from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
 from pulse.home import Home, KeyedHash
-from pulse.judge.choice import Bench
+from pulse.judge.choice import JudgeSelector
 from pulse.judge.findings import Finding
 from pulse.privacy import claim_line, person_name
 from pulse.sources import open_source, visit_for
 from pulse.sources.coverage import Failure, Meeting, SourceState
 from pulse.wake.budget import Budget
-from pulse.wake.readings import Reading, Survey
+from pulse.wake.readings import PollResult, SourceStatus
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class LiveReader:
     budget: Budget
     home: Home | None
     """None in a replay away from any home."""
-    bench: Bench
+    bench: JudgeSelector
     check_accounts: bool = True
     _sources: dict[str, Source[Any] | Failure] = field(default_factory=dict)
     _accounts: dict[str, str | None] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class LiveReader:
     def keyed_hash(self) -> KeyedHash:
         return self.home.keyed_hash if self.home else digest
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, Survey]:
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         return {name: self._survey(name, state) for name, state in states.items()}
 
     def freeze(self, names: list[str]) -> None:
@@ -55,19 +55,19 @@ class LiveReader:
                 with contextlib.suppress(Exception):  # The poll meets the same trouble, and reports it.
                     within(min(_GLANCE_SECONDS, self.budget.remaining()), source.freeze)
 
-    def read(self, name: str, state: SourceState) -> Reading:
+    def read(self, name: str, state: SourceState) -> PollResult:
         polled = self.poll(name, state)
         if isinstance(polled, Failure):
-            return Reading(failure=polled)
+            return PollResult(failure=polled)
         source, checkpoint, batch = polled
         try:
             findings = self.assess(name, source, checkpoint, batch.messages) if batch.messages else []
         except Exception as error:
-            return Reading(failure=_unexpected("judging its messages", error), judge=self.bench.take_report())
+            return PollResult(failure=_unexpected("judging its messages", error), judge=self.bench.take_report())
         judged = tuple(finding for finding in findings if finding)
         if len(judged) < len(findings):
-            return Reading(findings=judged, deferred=True, judge=self.bench.take_report())
-        return Reading(
+            return PollResult(findings=judged, deferred=True, judge=self.bench.take_report())
+        return PollResult(
             account=self._accounts.get(name),
             cursor=batch.cursor,
             marks=dict(batch.marks),
@@ -101,21 +101,21 @@ class LiveReader:
         except Exception as error:
             return _unexpected("reading it", error)
 
-    def _survey(self, name: str, state: SourceState) -> Survey:
+    def _survey(self, name: str, state: SourceState) -> SourceStatus:
         entry = self.config.sources[name]
         settings = digest(entry.kind, sorted(entry.settings.items()))
         try:
             source = open_source(entry, visit_for(self.config, name, self.now, state.covered_through, self.home))
         except UsageError as error:
             self._sources[name] = Failure(outcome=Outcome.TOOL_ABSENT, cause="its settings are wrong", fix=str(error))
-            return Survey(condition=settings, calendar=state.calendar)
+            return SourceStatus(condition=settings, calendar=state.calendar)
         self._sources[name] = source
         condition, expires_at = "", None
         with contextlib.suppress(Exception):
             condition, expires_at = within(
                 _GLANCE_SECONDS, lambda: (source.condition(), source.credential_expires_at())
             )
-        return Survey(
+        return SourceStatus(
             condition=digest(settings, condition, source.secret_name and source.visit.credential.version()),
             expires_at=expires_at,
             first=source.first,

@@ -10,7 +10,7 @@ from pulse.judge.usage import JudgeReport
 from pulse.sources.coverage import Failure, Meeting, SourceState
 
 
-class Survey(Frozen):
+class SourceStatus(Frozen):
     """What can be known of a source without reading it."""
 
     condition: str = ""
@@ -22,7 +22,7 @@ class Survey(Frozen):
     calendar: bool = False
 
 
-class Reading(Frozen):
+class PollResult(Frozen):
     """One poll, judged."""
 
     failure: Failure | None = None
@@ -39,12 +39,12 @@ class Reading(Frozen):
     judge: JudgeReport | None = None
 
 
-class Reader(Protocol):
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, Survey]: ...
+class SourceReader(Protocol):
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]: ...
 
     def freeze(self, names: list[str]) -> None:
         """Fix these sources' windows."""
 
-    def read(self, name: str, state: SourceState) -> Reading:
+    def read(self, name: str, state: SourceState) -> PollResult:
         """The batch that follows the state's checkpoint. A failure is a value."""
         ...

@@ -9,9 +9,9 @@ from adapters.sources.items import digest
 from pulse.config import Config
 from pulse.frozen import Frozen
 from pulse.sources.coverage import SourceState
-from pulse.wake.context import Account, Wake
-from pulse.wake.edits import HandEdit, WatchedVault
-from pulse.wake.readings import Reading, Survey
+from pulse.wake.context import Wake, WakeReport
+from pulse.wake.edits import ManualEdit, WatchedVault
+from pulse.wake.readings import PollResult, SourceStatus
 
 RECORDING_VERSION = 2
 _LONGEST_TEXT = 8000
@@ -37,10 +37,10 @@ class Recording(Frozen):
     """Pins every frozen revision, the queue and the checkpoints."""
     budget: tuple[float, float]
     clock_readings: list[float] = []
-    surveys: dict[str, Survey] = {}
-    readings: list[tuple[str, Reading]] = []
-    edits: list[HandEdit] = []
-    account: Account
+    surveys: dict[str, SourceStatus] = {}
+    readings: list[tuple[str, PollResult]] = []
+    edits: list[ManualEdit] = []
+    account: WakeReport
     effects: Effects
     canon: dict[str, list[dict[str, Any]]] | None = None
     """In an export, canon as of `seq`. A home works it out from its own history."""
@@ -53,19 +53,19 @@ class Recorder:
         self.wake = wake
         self.resident = resident
         self.seq = wake.canon.pin()
-        self.surveys: dict[str, Survey] = {}
-        self.readings: list[tuple[str, Reading]] = []
+        self.surveys: dict[str, SourceStatus] = {}
+        self.readings: list[tuple[str, PollResult]] = []
         self.reader, wake.reader = wake.reader, self
         wake.canon.vault = self.vault = WatchedVault(wake.canon.vault, wake.canon.records)
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, Survey]:
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         self.surveys = self.reader.survey(states)
         return self.surveys
 
     def freeze(self, names: list[str]) -> None:
         self.reader.freeze(names)
 
-    def read(self, name: str, state: SourceState) -> Reading:
+    def read(self, name: str, state: SourceState) -> PollResult:
         reading = self.reader.read(name, state)
         self.readings.append((name, reading))
         return reading

@@ -8,21 +8,21 @@ from typing import Any
 
 from adapters.sources.contract import BATCH_SIZE, Batch, Checkpoint, Source
 from adapters.sources.items import Event, Message
-from canon.conversation import Said
+from canon.conversation import ConversationMessage
 from canon.tasks import Task
 from pulse.config import JudgeSettings
 from pulse.errors import PulseError
 from pulse.home import Home
-from pulse.judge.choice import Bench
+from pulse.judge.choice import JudgeSelector
 from pulse.sources import AGENDA_DAYS
 from pulse.sources.coverage import Failure, SourceState
-from pulse.sources.trial import Walk, scratch_canon
+from pulse.sources.trial import SourceWalk, scratch_canon
 from pulse.voice.speak import brief_due
 from pulse.wake.budget import Budget
 from pulse.wake.context import Wake
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.order import WAKE_INTERVAL
-from pulse.wake.readings import Survey
+from pulse.wake.readings import SourceStatus
 from pulse.wake.run import run_wake
 
 
@@ -31,7 +31,7 @@ class Rehearsal:
     since: datetime
     messages: int = 0
     tasks: list[Task] = field(default_factory=list)
-    said: list[Said] = field(default_factory=list)
+    said: list[ConversationMessage] = field(default_factory=list)
     silences: Counter[str] = field(default_factory=Counter)
     """How many messages led to nothing, by reason."""
     unread: list[str] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Rehearsal:
 class _Past:
     """What a source holds of the period, to be handed out as the simulated time passes."""
 
-    walk: Walk
+    walk: SourceWalk
     messages: deque[Message]
     events: list[Event] | None
 
@@ -64,9 +64,9 @@ class _Past:
 class _PastReader(LiveReader):
     pasts: Mapping[str, _Past]
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, Survey]:
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         sources = {name: past.walk.source for name, past in self.pasts.items()}
-        return {name: Survey(first=source.first, calendar=source.calendar) for name, source in sources.items()}
+        return {name: SourceStatus(first=source.first, calendar=source.calendar) for name, source in sources.items()}
 
     def freeze(self, names: list[str]) -> None:
         pass
@@ -88,7 +88,7 @@ def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
     )
     canon = scratch_canon(lambda: now, home)
     # One bench for the whole rehearsal, so that it costs one day's cap and not thirty.
-    bench = Bench.of(home, canon, end, lambda: 600) if with_model else Bench(settings=judge, now=end)
+    bench = JudgeSelector.of(home, canon, end, lambda: 600) if with_model else JudgeSelector(settings=judge, now=end)
     briefed = None
     for now in _wake_times(result.since, end):
         budget = Budget.starting_now(86400, 86400)
@@ -125,7 +125,7 @@ def _read_pasts(home: Home, result: Rehearsal) -> Iterator[tuple[str, _Past]]:
         messages: list[Message] = []
         events = None
         try:
-            walk = Walk.of(home, name, result.since)
+            walk = SourceWalk.of(home, name, result.since)
             for batch in walk.batches():
                 messages += [message for message in batch.messages if message.at >= result.since]
                 events = events if batch.events is None else list(batch.events)

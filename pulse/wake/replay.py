@@ -20,14 +20,14 @@ from canon.store import Canon
 from pulse.config import Config, JudgeSettings, SourceEntry, explain
 from pulse.errors import IdentityError, UsageError
 from pulse.home import Home, identity
-from pulse.judge.choice import Bench
+from pulse.judge.choice import JudgeSelector
 from pulse.judge.findings import Finding
 from pulse.sources.coverage import Failure, SourceState
 from pulse.wake.budget import Budget
 from pulse.wake.context import Wake
 from pulse.wake.edits import EditedVault
 from pulse.wake.live_reader import LiveReader
-from pulse.wake.readings import Reader, Reading, Survey
+from pulse.wake.readings import PollResult, SourceReader, SourceStatus
 from pulse.wake.recording import RECORDING_VERSION, Effects, Recording, effects_of
 from pulse.wake.run import run_wake
 from pulse.wake.upgrade import upgraded
@@ -39,7 +39,7 @@ _OWN_JSONL = ("signal", "vadimgest")
 
 def recorded_wake(canon: Canon, wake_id: str) -> Recording:
     """A wake of this home, made whole with canon as it was."""
-    text = wakes.recording(canon.db, wake_id)
+    text = wakes.read_recording(canon.db, wake_id)
     if text is None:
         raise UsageError(f"{wake_id!r} is neither a recorded wake nor a file. `pulse log` lists the wakes.")
     recording = Recording.model_validate_json(text)
@@ -71,7 +71,7 @@ def exported_wake(path: Path) -> Recording:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def as_usage_error(path: Path) -> Iterator[None]:
     """An export holds rows of every table, and only running it shows whether they fit together."""
     try:
         yield
@@ -105,20 +105,22 @@ def replay(recording: Recording, fixtures: Path | None = None, home: Home | None
 class _RecordedReader:
     def __init__(self, recording: Recording) -> None:
         self.surveys = recording.surveys
-        self.readings: dict[str, deque[Reading]] = defaultdict(deque)
+        self.readings: dict[str, deque[PollResult]] = defaultdict(deque)
         for name, reading in recording.readings:
             self.readings[name].append(reading)
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, Survey]:
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         return self.surveys
 
     def freeze(self, names: list[str]) -> None:
         pass
 
-    def read(self, name: str, state: SourceState) -> Reading:
+    def read(self, name: str, state: SourceState) -> PollResult:
         if self.readings[name]:
             return self.readings[name].popleft()
-        return Reading(failure=Failure(outcome=Outcome.PROVIDER_FAILED, cause="the recording has no such read", fix=""))
+        return PollResult(
+            failure=Failure(outcome=Outcome.PROVIDER_FAILED, cause="the recording has no such read", fix="")
+        )
 
 
 class _FixtureReader(LiveReader):
@@ -127,14 +129,14 @@ class _FixtureReader(LiveReader):
     recording: Recording
     recorded: _RecordedReader
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, Survey]:
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         super().survey({name: states[name] for name in self.config.sources})
         return self.recording.surveys
 
     def freeze(self, names: list[str]) -> None:
         pass
 
-    def read(self, name: str, state: SourceState) -> Reading:
+    def read(self, name: str, state: SourceState) -> PollResult:
         # An outage is part of what the wake was given, and no fixture can show one.
         failed = bool(self.recorded.readings[name]) and self.recorded.readings[name][0].failure is not None
         recorded = self.recorded.read(name, state)
@@ -155,7 +157,7 @@ class _FixtureReader(LiveReader):
         ]
 
 
-def _from_fixtures(recording: Recording, canon: Canon, config: Config, folder: Path, home: Home | None) -> Reader:
+def _from_fixtures(recording: Recording, canon: Canon, config: Config, folder: Path, home: Home | None) -> SourceReader:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Give one with a file or folder named after each source.")
     sources = {}
@@ -176,9 +178,9 @@ def _from_fixtures(recording: Recording, canon: Canon, config: Config, folder: P
         budget=Budget.starting_now(config.wake.soft_seconds, config.wake.hard_seconds),
         home=home,
         # Never the model that a recording names: someone else may have made it.
-        bench=Bench.of(home, canon, recording.at, lambda: 600)
+        bench=JudgeSelector.of(home, canon, recording.at, lambda: 600)
         if home
-        else Bench(settings=JudgeSettings.model_construct(), now=recording.at),
+        else JudgeSelector(settings=JudgeSettings.model_construct(), now=recording.at),
         check_accounts=False,
     )
     reader.recording, reader.recorded = recording, _RecordedReader(recording)

@@ -11,17 +11,17 @@ from canon import wakes
 from canon.errors import CanonError
 from canon.signals import OWNER_SAID
 from canon.store import Canon
-from pulse.channels.carrier import carry, collect_replies, ping_dead_man
+from pulse.channels.carrier import collect_replies, ping_dead_man, push_pending
 from pulse.errors import IdentityError
-from pulse.hands.supervise import supervise
+from pulse.hands.supervise import supervise_hands
 from pulse.home import Home, identity
 from pulse.home.pause import paused
-from pulse.judge.choice import Bench
+from pulse.judge.choice import JudgeSelector
 from pulse.judge.contract import Judge
-from pulse.tend.board.in_a_wake import take_in_board
+from pulse.tend.board.in_a_wake import follow_board
 from pulse.voice import trouble
 from pulse.wake.budget import Budget
-from pulse.wake.context import Account, Wake
+from pulse.wake.context import Wake, WakeReport
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.recording import Recorder
 from pulse.wake.run import run_wake
@@ -30,42 +30,44 @@ from pulse.wake.signals import MAX_TRIES
 _KILLED = "Several wakes in a row were ended before they finished. Run `pulse wake` in a terminal to see why."
 
 
-def wake_up(home: Home, budget: Budget, judge: Callable[[], Judge] | None = None) -> Account:
+def wake_up(home: Home, budget: Budget, judge: Callable[[], Judge] | None = None) -> WakeReport:
     """Raises IdentityError if this run is not the resident."""
     now = _whole_second(home)
     if paused(home):
-        return Account(paused=True)
+        return WakeReport(paused=True)
     with home.wake_lock() as ours:
         if not ours:
-            return Account(status="busy")
+            return WakeReport(status="busy")
         resident = identity.resident_id(home)
         with home.open(lambda: now) as canon, _counting_kills(home) as kills:
             wake = _prepare(home, canon, resident, budget, judge)
             if kills > MAX_TRIES:  # Up to then, it may be a signal, which is rejected and told on its own.
-                trouble.report(canon, wake.id, "system", _KILLED)
-                carry(home, canon, budget)  # This wake may not reach its end either.
+                trouble.report_stopped(canon, wake.id, "system", _KILLED)
+                push_pending(home, canon, budget)  # This wake may not reach its end either.
             try:
                 _prove_and_recover(home, wake)
                 collect_replies(home, canon, budget)
                 _answer_replies(home, wake)
-                take_in_board(wake)
-                supervise(home, wake)
+                follow_board(wake)
+                supervise_hands(home, wake)
                 recorder = Recorder(wake, resident)
                 account = run_wake(wake)
             except Exception as error:
                 with contextlib.suppress(CanonError, OSError, sqlite3.Error):  # The error itself matters more.
-                    trouble.report(canon, wake.id, *_diagnosis(error))
-                    carry(home, canon, budget)
+                    trouble.report_stopped(canon, wake.id, *_diagnosis(error))
+                    push_pending(home, canon, budget)
                 raise
             with canon.db.transaction():
-                wakes.keep(canon.db, wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True))
-                wakes.prune(canon.db, now - timedelta(days=home.config.wake.recording_days))
-            carry(home, canon, budget)
+                wakes.keep_recording(
+                    canon.db, wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True)
+                )
+                wakes.prune_recordings(canon.db, now - timedelta(days=home.config.wake.recording_days))
+            push_pending(home, canon, budget)
             ping_dead_man(home)
             return account
 
 
-def dry_run(home: Home, budget: Budget) -> tuple[Account, Canon]:
+def dry_run(home: Home, budget: Budget) -> tuple[WakeReport, Canon]:
     """A wake over the real sources and a scratch copy of canon, which is returned as the wake left it.
 
     It asks no channel for replies and leaves the hands alone, since neither can be done on a copy.
@@ -77,7 +79,7 @@ def dry_run(home: Home, budget: Budget) -> tuple[Account, Canon]:
     wake = _prepare(home, canon, resident, budget, None)
     _prove_and_recover(home, wake)
     _answer_replies(home, wake)
-    take_in_board(wake)
+    follow_board(wake)
     return run_wake(wake), canon
 
 
@@ -101,7 +103,7 @@ def _whole_second(home: Home) -> datetime:
 def _prepare(home: Home, canon: Canon, resident: str, budget: Budget, judge: Callable[[], Judge] | None) -> Wake:
     config, now = home.config, canon.db.clock()
     # The judgment in hand may run on past the hard limit, though not into the watchdog.
-    bench = Bench.of(home, canon, now, lambda: budget.hard * 9 / 8 - budget.elapsed())
+    bench = JudgeSelector.of(home, canon, now, lambda: budget.hard * 9 / 8 - budget.elapsed())
     reader = LiveReader(
         canon=canon,
         config=config,

@@ -6,7 +6,7 @@ from pulse.records.portfolio import keep_portfolio
 from pulse.sources.coverage import source_state
 from pulse.voice.delivery import deliver
 from pulse.voice.speak import speak
-from pulse.wake.context import Account, Freeze, Tally, Wake
+from pulse.wake.context import VerdictCount, Wake, WakeReport, WakeSnapshot
 from pulse.wake.handshake import read_sources
 from pulse.wake.order import reading_order
 from pulse.wake.signals import handle_signals, raise_due_signals, source_of
@@ -14,7 +14,7 @@ from pulse.wake.signals import handle_signals, raise_due_signals, source_of
 SIGNAL_PAGE = 200
 
 
-def run_wake(wake: Wake) -> Account:
+def run_wake(wake: Wake) -> WakeReport:
     """The caller holds the lock, has proved both identities, and has taken in hand edits."""
     began = wake.canon.db.seq
     raise_due_signals(wake)
@@ -30,17 +30,17 @@ def run_wake(wake: Wake) -> Account:
     return _close_account(wake, began)
 
 
-def _freeze(wake: Wake) -> Freeze:
+def _freeze(wake: Wake) -> WakeSnapshot:
     queue_revision, signals = wake.canon.signals.page(SIGNAL_PAGE)
     states = {name: source_state(wake.canon, name, entry.kind) for name, entry in wake.config.sources.items()}
     surveys = wake.reader.survey(states)
     signalled = {name for signal in signals if (name := source_of(signal, wake.config))}
     order = reading_order(states, surveys, wake.now, signalled)
     wake.reader.freeze(order)
-    return Freeze(queue_revision=queue_revision, signals=signals, states=states, surveys=surveys, order=order)
+    return WakeSnapshot(queue_revision=queue_revision, signals=signals, states=states, surveys=surveys, order=order)
 
 
-def _close_account(wake: Wake, began: int) -> Account:
+def _close_account(wake: Wake, began: int) -> WakeReport:
     account, db = wake.account, wake.canon.db
     account.id, account.at = wake.id, wake.now
     touched = wake.canon.records.where(
@@ -54,5 +54,5 @@ def _close_account(wake: Wake, began: int) -> Account:
                group by verdict, reason order by verdict = 'silent', count desc, reason""",
             wake.id,
         )
-        account.evidence = [Tally(**tally) for tally in tallies]
+        account.evidence = [VerdictCount(**tally) for tally in tallies]
     return account

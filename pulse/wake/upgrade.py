@@ -6,7 +6,7 @@ from canon.document import Document
 from canon.fields import as_list
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import UNSURE
-from pulse.life.likeness import shared
+from pulse.life.likeness import shared_ratio
 from pulse.wake.recording import RECORDING_VERSION, Recording
 
 
@@ -33,7 +33,7 @@ def _named(finding: Finding, matters: list[Document]) -> Finding:
 def _claims(finding: Finding, born: set[str | None], changed: list[Document]) -> Iterator[Claim]:
     for claim in finding.claims:
         if changed and claim.title not in born and (claim.is_turn or claim.confidence >= UNSURE):
-            meant = max(changed, key=lambda one: shared(claim.title, one.title or "", claim.person))
+            meant = max(changed, key=lambda one: shared_ratio(claim.title, one.title or "", claim.person))
             yield claim.model_copy(update={"task": str(meant.fields["id"])})
         else:
             yield claim

@@ -1,9 +1,9 @@
 import pytest
 
 from canon.errors import AcknowledgementError, NotFoundError
-from canon.signals import Disposal
+from canon.signals import SignalResult
 
-NO_CHANGE = Disposal("accepted", "nothing new")
+NO_CHANGE = SignalResult("accepted", "nothing new")
 
 
 def test_the_same_key_adds_one_signal(desk):
@@ -26,7 +26,7 @@ def test_an_acknowledgement_outlives_arrivals_and_other_acknowledgements_and_can
     late = signals.add("change", "late")
     signals.acknowledge(one, frozen, NO_CHANGE)
     for _ in range(2):
-        signals.acknowledge(two, frozen, Disposal("accepted", "integrated", ("tasks/bike.md", 1)))
+        signals.acknowledge(two, frozen, SignalResult("accepted", "integrated", ("tasks/bike.md", 1)))
     assert [signal.id for signal in signals.page()[1]] == [late]
     assert signals.get(two).result == "tasks/bike.md@1"
 
@@ -39,7 +39,7 @@ def test_an_acknowledgement_needs_a_true_queue_revision_and_result(desk, offset,
     desk.add("bike")
     signal = signals.add("change", "key")
     with pytest.raises(AcknowledgementError):
-        signals.acknowledge(signal, signals.revision + offset, Disposal("accepted", "integrated", result))
+        signals.acknowledge(signal, signals.revision + offset, SignalResult("accepted", "integrated", result))
     assert signals.get(signal).status == "pending"
 
 
@@ -48,6 +48,6 @@ def test_a_settled_or_unknown_signal_takes_no_other_result(desk):
     signal = signals.add("change", "key")
     signals.acknowledge(signal, signals.revision, NO_CHANGE)
     with pytest.raises(AcknowledgementError, match="already accepted"):
-        signals.acknowledge(signal, signals.revision, Disposal("rejected", "unsafe"))
+        signals.acknowledge(signal, signals.revision, SignalResult("rejected", "unsafe"))
     with pytest.raises(NotFoundError):
         signals.acknowledge("s-none", signals.revision, NO_CHANGE)

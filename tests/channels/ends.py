@@ -29,7 +29,7 @@ def tell(sam, kind, text, key=None, about=None, carry=True):
 
 def carry_now(home):
     with home.open() as canon:
-        carrier.carry(home, canon)
+        carrier.push_pending(home, canon)
 
 
 def notice(sam, title, due=None):

@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.cli.shared import wrapped
-from pulse.replies.hearing import hear
+from pulse.replies.hearing import record_reply
 from tests.resident import LEASE, at, files_under
 
 
@@ -50,7 +50,7 @@ def test_a_dry_run_follows_a_waiting_reply_and_a_moved_card(sam):
     sam.note("Board.md", board.replace(card, "").replace("## Done\n", f"## Done\n\n{card}"))
     sam.now = at("20:00")
     with sam.canon() as canon:
-        hear(canon, "the toast is done", key="phone:1", written_at=sam.home.clock())
+        record_reply(canon, "the toast is done", key="phone:1", written_at=sam.home.clock())
     before = files_under(sam.root)
     assert "Today: 2 done" in sam.run("wake", "--dry-run").out and files_under(sam.root) == before
 

@@ -5,7 +5,7 @@ import pytest
 from adapters.runners.run import Run
 from pulse.hands import progress
 from pulse.hands.dispatch import dispatch
-from pulse.hands.standing import standings
+from pulse.hands.standing import hand_statuses
 from pulse.wake.budget import Budget
 from tests.hands.crew import DONE, HOLD, MORE
 from tests.resident import LEASE, at
@@ -98,7 +98,7 @@ def test_no_file_approves_a_task(sam, crew):
     sam.wake()
     with sam.canon() as canon:
         assert dispatch(sam.home, canon, canon.tasks.where("open")) == []
-        assert not standings(canon)
+        assert not hand_statuses(canon)
 
 
 def test_rewriting_a_task_ends_its_approval_and_resaving_does_not(sam, crew):

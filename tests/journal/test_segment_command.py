@@ -83,7 +83,7 @@ def test_a_long_journal_is_asked_in_parts_whose_threads_go_on():
 
     def by_parity(prompt):
         prompts.append(numbers := [json.loads(line)["n"] for line in prompt.splitlines()])
-        return model_judge.Answer(
+        return model_judge.ThreadsAnswer(
             threads=[{"lines": [n for n in numbers if n % 2 == odd], "multi": False} for odd in (0, 1)]
         )
 

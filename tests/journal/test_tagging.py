@@ -7,7 +7,7 @@ from pulse.config.journal import HEADING
 from pulse.journal import embedded
 from pulse.journal.lines import without_tags
 from pulse.journal.section import JournalError
-from pulse.journal.tagging import Group, segment
+from pulse.journal.tagging import EntryGroup, segment
 
 TOP = "# **Running Notes / Considerations**\n"
 CODE = [
@@ -48,7 +48,7 @@ def at_random(rng):
     def judge(entries):
         labels = [rng.randrange(4) for _ in entries]
         groups = ([place for place, one in enumerate(labels) if one == label] for label in set(labels))
-        return [Group(members, rng.random() < 0.2) for members in groups]
+        return [EntryGroup(members, rng.random() < 0.2) for members in groups]
 
     return judge
 
@@ -132,7 +132,7 @@ def test_what_cannot_be_tagged_safely_is_refused_by_line(body, cause):
 
 
 def test_a_line_that_a_judge_leaves_out_is_an_error():
-    assert run("a\nb\n", lambda _: [Group([0])]).errors == ["line 5 is in no thread"]
+    assert run("a\nb\n", lambda _: [EntryGroup([0])]).errors == ["line 5 is in no thread"]
 
 
 @pytest.mark.parametrize(

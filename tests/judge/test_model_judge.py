@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from adapters.models import ModelError, Reply
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case, JudgeError, Kind, OpenItem, Opinion, Proposal, Span
+from pulse.judge.contract import Case, JudgeError, OpenItem, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.model import ModelJudge, groups, request
 from pulse.judge.model.instructions import SYSTEM
 
@@ -170,8 +170,8 @@ def test_the_schema_is_closed_and_the_instructions_explain_all_of_it():
         assert (closed["required"], closed["additionalProperties"]) == (list(closed["properties"]), False)
     assert all(field.keys() & {"enum", "maxLength"} for field in proposal["properties"].values())
     assert schema["properties"]["m2"]["maxItems"]
-    assert proposal["properties"]["kind"]["enum"] == list(get_args(Kind))
-    assert all(f"\n{kind}: " in SYSTEM for kind in get_args(Kind))
+    assert proposal["properties"]["kind"]["enum"] == list(get_args(ProposalKind))
+    assert all(f"\n{kind}: " in SYSTEM for kind in get_args(ProposalKind))
     assert all(field in SYSTEM for field in proposal["properties"])
 
 

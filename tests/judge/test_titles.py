@@ -1,11 +1,11 @@
 import pytest
 
-from pulse.judge.embedded.labels import Deed, Language
+from pulse.judge.embedded.labels import Language, StockVerb
 from pulse.judge.embedded.titles import MAX_TITLE_CHARS, Wording, corrected, short_name, word_title
 
 
 def title(language="EN", deed="DO", **pieces):
-    return word_title(Wording(language=Language[language], deed=Deed[deed], **{"person": "Ana Silva", **pieces}))
+    return word_title(Wording(language=Language[language], deed=StockVerb[deed], **{"person": "Ana Silva", **pieces}))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import json
 
 from pulse.mcp.context import Context
-from pulse.mcp.tool import Call
+from pulse.mcp.tool import ToolCall
 from pulse.mcp.toolbox import as_text
 from tests.resident import files_under
 
@@ -143,7 +143,7 @@ def test_context_is_bounded_and_urgent_first_among_ten_thousand_tasks(sam):
             """insert into tasks (record, id, stem, status, open, next_actor, due) select number, id, id, 'todo', 1,
                'owner', json_extract(fields, '$.due') from records where number >= 100"""
         )
-        context = Context().run(Call(sam.home, canon, "test"))
+        context = Context().run(ToolCall(sam.home, canon, "test"))
     assert len(json.dumps(as_text(context))) < 12_000
     assert [task["id"] for task in context["tasks"][:2]] == ["late", "today"]
     assert context["totals"]["owners_move"] == 10_002

@@ -96,7 +96,7 @@ class Life:
         failures = list(map(str, self.world.breaches()))
         self.chance.shuffle(self.finished)
         with self.world.home.open() as canon:
-            kept = [pair for pair in self.finished if wakes.recording(canon.db, pair[0])]
+            kept = [pair for pair in self.finished if wakes.read_recording(canon.db, pair[0])]
             for wake_id, _ in sorted(kept, key=lambda pair: -pair[1])[:replays]:
                 with suppress(UsageError):  # It was forgotten.
                     failures += [f"replay of {wake_id}: {one}" for one in replay(recorded_wake(canon, wake_id))[:1]]

@@ -4,16 +4,16 @@ from itertools import count
 from unittest import mock
 
 from canon.pushes import Pushes
-from canon.signals import Disposal
+from canon.signals import SignalResult
 from canon.vault import Vault
 from pulse.voice.gate import Voice
-from pulse.wake.handshake import _Visit
+from pulse.wake.handshake import _SourcePoller
 
 
 def _acknowledge_first():
-    commit, acknowledge = _Visit._commit_meaning, _Visit._acknowledge
+    commit, acknowledge = _SourcePoller._commit_meaning, _SourcePoller._acknowledge
     return mock.patch.multiple(
-        _Visit,
+        _SourcePoller,
         _commit_meaning=lambda *_: None,
         _acknowledge=lambda visit, reading: (acknowledge(visit, reading), commit(visit, reading)),
     )
@@ -52,9 +52,11 @@ SABOTAGE = {
     "order": ("no checkpoint past unjudged evidence", _acknowledge_first),
     "answer": (
         "no acknowledgement without a result",
-        lambda: mock.patch("pulse.replies.answering._answer", lambda *_: Disposal("accepted", "it will be answered")),
+        lambda: mock.patch(
+            "pulse.replies.answering._answer", lambda *_: SignalResult("accepted", "it will be answered")
+        ),
     ),
-    "search": ("one Task per ask", lambda: mock.patch("pulse.life.births.same_matter", lambda *_: None)),
+    "search": ("one Task per ask", lambda: mock.patch("pulse.life.births.same_obligation", lambda *_: None)),
     "doubt": ("one notice per Task", lambda: mock.patch.object(Pushes, "in_doubt", lambda _: {})),
     "marker": ("one brief of each kind per date", _no_marker_or_key),
     "incident": ("one alert per incident", _every_wake_a_new_incident),

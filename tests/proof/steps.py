@@ -8,7 +8,7 @@ from unittest import mock
 
 from canon.database import Database
 from canon.vault import Vault
-from pulse.channels.line import Line
+from pulse.channels.line import ChannelConnection
 
 _ACKNOWLEDGING = ("insert or abort into receipts", "update signals set status")
 
@@ -48,7 +48,7 @@ def watching():
     watch = Watch()
     hooks = [
         (Database, "run", watch.statement),
-        (Line, "call", lambda *_: watch.step("send")),
+        (ChannelConnection, "call", lambda *_: watch.step("send")),
         (Vault, "read", watch.read),
         *((os, name, watch.change_of_file) for name in ("replace", "rename", "unlink")),
     ]

@@ -3,7 +3,7 @@
 import pytest
 
 from adapters.channels.contract import Push
-from canon.hand_edits import Strays
+from canon.hand_edits import SkippedFiles
 from canon.pushes import Pushes
 from canon.store import Change
 from pulse.home.invariants import INVARIANTS, Witness, breaches
@@ -23,7 +23,7 @@ def canon(sam):
 
 
 def fired(canon, **known):
-    return [list(INVARIANTS).index(one.invariant) + 1 for one in breaches(canon, Strays(), Witness(**known))]
+    return [list(INVARIANTS).index(one.invariant) + 1 for one in breaches(canon, SkippedFiles(), Witness(**known))]
 
 
 def fired_by(canon, sql):

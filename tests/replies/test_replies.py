@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from pulse.replies.hearing import hear
+from pulse.replies.hearing import record_reply
 from tests.resident import at
 
 
@@ -163,7 +163,7 @@ def test_a_wake_answers_a_reply_against_what_the_owner_had_seen(lease):
     lease.asks(("Bo Lind", "Paint the shed", None), when="09:30")
     for _ in range(2):
         with sam.canon() as canon:
-            hear(
+            record_reply(
                 canon,
                 "move it to tomorrow",
                 key="phone:7",

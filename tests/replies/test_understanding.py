@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulse.replies.grammar import understand
-from pulse.replies.times import read_when
+from pulse.replies.times import parse_when
 
 NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
 
@@ -84,12 +84,12 @@ def test_what_only_looks_like_an_order_is_none(words):
     ],
 )
 def test_times(phrase, moment):
-    found = read_when(phrase, NOW)
+    found = parse_when(phrase, NOW)
     assert (found and found.isoformat()[:16]) == moment
 
 
 def test_hours_are_counted_across_the_change_to_summer_time():
-    assert read_when("in 2 hours", NOW.replace(day=29, hour=1)).isoformat() == "2026-03-29T04:00:00+02:00"
+    assert parse_when("in 2 hours", NOW.replace(day=29, hour=1)).isoformat() == "2026-03-29T04:00:00+02:00"
 
 
 WORDS = ["move", "remind me", "to", "at", "99", "9", ":", "in", "9999", "weeks", "31 Feb", "done", ",", "²", "it"]

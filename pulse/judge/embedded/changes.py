@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from pulse.judge.contract import Kind, Proposal, Span
+from pulse.judge.contract import Proposal, ProposalKind, Span
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.jobs import Job
-from pulse.judge.embedded.labels import Relation, Role
+from pulse.judge.embedded.jobs import OwedJob
+from pulse.judge.embedded.labels import Relation, SpanRole
 from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.scene import SAID, Scene
 from pulse.judge.embedded.titles import corrected
 from pulse.judge.subjects import bare_subject
-from pulse.words import stems, telling_stems
+from pulse.words import telling_keys, word_keys
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
 _FAINT = 0.15
@@ -22,7 +22,7 @@ _UNRELATED = 0.8
 _OPENING_CHARS = 1000
 
 
-def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
+def changes_to(scene: Scene, job: OwedJob) -> Iterator[Proposal]:
     """The job is brought up to date too, for the later messages of the batch."""
     unit, message = scene.unit_of(job), scene.message
     chances = scene.reading.relations[unit]
@@ -31,7 +31,9 @@ def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
     if message.thread not in job.threads and job.differs_from(span.quote) and chances.argmax() in _ENDINGS:
         return
 
-    def proposal(kind: Kind, chance: float, acts_from: float, title: str = "", due: date | None = None) -> Proposal:
+    def proposal(
+        kind: ProposalKind, chance: float, acts_from: float, title: str = "", due: date | None = None
+    ) -> Proposal:
         confidence = thresholds.confidence(chance, acts_from)
         return about(job, scene, Proposal(kind=kind, span=span, title=title, due=due, confidence=confidence))
 
@@ -63,14 +65,14 @@ def changes_to(scene: Scene, job: Job) -> Iterator[Proposal]:
         yield proposal("moved", related, thresholds.CHANGE, due=due)
 
 
-def about(job: Job, scene: Scene, proposal: Proposal) -> Proposal:
+def about(job: OwedJob, scene: Scene, proposal: Proposal) -> Proposal:
     """Says which job is meant: by its label, else by the words that raised it, else by words that it shares."""
     is_citable = job.label is None and scene.message.thread in job.threads
     title = proposal.title or (job.title if is_citable else _shared_words(scene, job))
     return proposal.model_copy(update={"task": job.label, "answers": job.span if is_citable else None, "title": title})
 
 
-def _ending(scene: Scene, job: Job) -> tuple[Kind, float]:
+def _ending(scene: Scene, job: OwedJob) -> tuple[ProposalKind, float]:
     """How the job would end, and from what chance it does."""
     message, chances = scene.message, scene.reading.relations[scene.unit_of(job)]
     if chances[Relation.ENDS] > chances[Relation.SETTLES]:
@@ -89,30 +91,33 @@ def _cited(scene: Scene, job_unit: int) -> Span | None:
     return Span(message_id=scene.message.id, quote=subject) if subject else None
 
 
-def _yes(job: Job, scene: Scene) -> Kind:
+def _yes(job: OwedJob, scene: Scene) -> ProposalKind:
     if not scene.message.from_owner:
         return "wait"
     is_citable = job.label or (not job.is_promised and scene.message.thread in job.threads)
     return "acceptance" if is_citable else "commitment"
 
 
-def _new_title(scene: Scene, job: Job, relation: Relation) -> str:
+def _new_title(scene: Scene, job: OwedJob, relation: Relation) -> str:
     """Empty unless the message corrects the job or delivers a part, and the reader can tell which words go."""
     if relation not in (Relation.CORRECTS, Relation.SETTLES_PART):
         return ""
     unit, part = scene.unit_of(job), scene.reading.page.job_parts[scene.jobs.index(job)]
-    gone = scene.words(unit, 0, Role.OLD, [Flag.JOB], _FAINT)
+    gone = scene.words(unit, 0, SpanRole.OLD, [Flag.JOB], _FAINT)
     old = gone.text if gone and gone.part is part else ""
-    new = scene.words(unit, 0, Role.NEW, SAID, _FAINT)
+    new = scene.words(unit, 0, SpanRole.NEW, SAID, _FAINT)
     if relation is Relation.SETTLES_PART:
         title = corrected(job.title, old, "") if old else ""
     elif new:
         title = corrected(job.title, old, new.text) if old else f"{job.title} ({new.text})"
     else:
         return ""
-    return title if title != job.title and len(stems(title)) > 2 else ""
+    return title if title != job.title and len(word_keys(title)) > 2 else ""
 
 
-def _shared_words(scene: Scene, job: Job) -> str:
-    said = stems(f"{scene.message.subject} {scene.message.text[:_OPENING_CHARS]}").keys() - stems(job.person).keys()
-    return " ".join(word for word in re.findall(r"\w+", job.title) if telling_stems(word) & said)
+def _shared_words(scene: Scene, job: OwedJob) -> str:
+    said = (
+        word_keys(f"{scene.message.subject} {scene.message.text[:_OPENING_CHARS]}").keys()
+        - word_keys(job.person).keys()
+    )
+    return " ".join(word for word in re.findall(r"\w+", job.title) if telling_keys(word) & said)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.english import phrases
-from pulse.judge.contract import Case, Judge, Kind, Opinion, Proposal, Span
+from pulse.judge.contract import Case, Judge, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.due import find_due
 from pulse.judge.sentences import split_sentences
 from pulse.judge.subjects import bare_subject
@@ -125,7 +125,10 @@ def _replies(case: Case, sentences: Sequence[Sentence]) -> list[Proposal]:
     if last is None or not last.from_owner:
         return []
     said = _sentences(last)
-    pairs: dict[Kind, _Pair | None] = {"confirmed": _yes_to(said, sentences), "resolved": _cheer_at(said, sentences)}
+    pairs: dict[ProposalKind, _Pair | None] = {
+        "confirmed": _yes_to(said, sentences),
+        "resolved": _cheer_at(said, sentences),
+    }
     return [
         _proposal(kind, case.message, pair[1], _keywords(pair[0]), _span(last, pair[0]))
         for kind, pair in pairs.items()
@@ -156,5 +159,7 @@ def _span(message: Message, sentence: Sentence) -> Span:
     return Span(message_id=message.id, quote=sentence.quote)
 
 
-def _proposal(kind: Kind, message: Message, sentence: Sentence, title: str, answers: Span | None = None) -> Proposal:
+def _proposal(
+    kind: ProposalKind, message: Message, sentence: Sentence, title: str, answers: Span | None = None
+) -> Proposal:
     return Proposal(kind=kind, span=_span(message, sentence), answers=answers, title=title, confidence=_CONFIDENCE)

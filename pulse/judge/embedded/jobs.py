@@ -12,7 +12,7 @@ from pulse.words import same_name
 
 
 @dataclass(eq=False, kw_only=True)
-class Job:
+class OwedJob:
     title: str
     owner_owes: bool
     person: str

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.judge.contract import Case, Kind, OpenItem, Opinion, Proposal
+from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.changes import about, changes_to
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
-from pulse.judge.embedded.jobs import Job, other_party
+from pulse.judge.embedded.jobs import OwedJob, other_party
 from pulse.judge.embedded.labels import Act, Alarm, Language
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import Raised, raised_on
-from pulse.judge.embedded.reader import Reader, Reading
+from pulse.judge.embedded.reader import PageReading, Reader
 from pulse.judge.embedded.scene import Scene
 from pulse.judge.embedded.titles import untitled
 from pulse.judge.embedded.unseen import unseen_ending, unseen_yes
@@ -24,7 +24,7 @@ from pulse.judge.gate import SURE, UNSURE
 from pulse.judge.names import mentions
 from pulse.judge.subjects import bare_subject
 from pulse.life.likeness import is_alike
-from pulse.words import stems, telling_stems
+from pulse.words import telling_keys, word_keys
 
 _PASSAGES_KEPT = 64
 _MESSAGES_BACK = 4
@@ -70,8 +70,8 @@ class _Batch:
     encode: Callable[[str], Passage]
     reader: Reader
     owner: Owner
-    recorded: dict[str, Job] = field(default_factory=dict)
-    unrecorded: list[Job] = field(default_factory=list)
+    recorded: dict[str, OwedJob] = field(default_factory=dict)
+    unrecorded: list[OwedJob] = field(default_factory=list)
     read: set[str] = field(default_factory=set)
 
     def opinion(self, case: Case) -> Opinion:
@@ -88,7 +88,7 @@ class _Batch:
                 )
         return self._opinion(case, on_record)
 
-    def _opinion(self, case: Case, on_record: list[Job]) -> Opinion:
+    def _opinion(self, case: Case, on_record: list[OwedJob]) -> Opinion:
         message, earlier = case.message, case.earlier or ()
         self.read.add(message.key)
         jobs = self._jobs_for(message, on_record)
@@ -106,7 +106,7 @@ class _Batch:
         return Opinion(proposals=tuple(proposals), score=max(map(_score, scenes)), unknown_language=is_foreign)
 
     def _unseen(self, case: Case, scene: Scene) -> list[Proposal]:
-        def suppose(job: ShownJob) -> Reading:
+        def suppose(job: ShownJob) -> PageReading:
             setting = replace(scene.setting, jobs=[job])
             return self.reader.read(lay_out(setting, stretches(case.message.text)[0], self.encode))
 
@@ -114,15 +114,15 @@ class _Batch:
             return [*unseen_yes(scene, suppose, other_party(case.message))] or [*unseen_ending(scene, suppose)]
         return [*unseen_ending(scene, suppose)]
 
-    def _jobs_for(self, message: Message, on_record: list[Job]) -> list[Job]:
+    def _jobs_for(self, message: Message, on_record: list[OwedJob]) -> list[OwedJob]:
         """Those of its thread, newest first, and then those with the same person that share most words with it."""
         near = [job for job in reversed(self.unrecorded) if message.thread in job.threads or job.is_with(message)]
-        said = stems(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
+        said = word_keys(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
         jobs = [job for job in (*near, *on_record) if not job.is_ended]
-        jobs.sort(key=lambda job: (message.thread not in job.threads, -len(telling_stems(job.title) & said)))
+        jobs.sort(key=lambda job: (message.thread not in job.threads, -len(telling_keys(job.title) & said)))
         return jobs[:MAX_JOBS]
 
-    def _scenes(self, setting: Setting, jobs: list[Job]) -> Iterator[Scene]:
+    def _scenes(self, setting: Setting, jobs: list[OwedJob]) -> Iterator[Scene]:
         """Of a message that is not to the owner and does not name them, the start is enough."""
         message, language = setting.message, None
         is_for_owner = message.direct or message.from_owner or mentions(message.text, [self.owner.name])
@@ -181,7 +181,7 @@ class _Batch:
         return [about(job, scene, proposal) if job else proposal]
 
 
-def _language(message: Message, reading: Reading) -> Language:
+def _language(message: Message, reading: PageReading) -> Language:
     """The vocabulary has only the Latin script, so the reader sees next to nothing of any other."""
     letters = [char for char in message.text[:_OPENING_CHARS] if char.isalpha()]
     is_unseen = 2 * sum("LATIN" not in unicodedata.name(char, "") for char in letters) > len(letters)
@@ -190,7 +190,7 @@ def _language(message: Message, reading: Reading) -> Language:
     return Language(int(reading.language[: Language.OTHER].argmax()))
 
 
-def _kind(case: Case, raised: Raised) -> Kind | None:
+def _kind(case: Case, raised: Raised) -> ProposalKind | None:
     """None for what is only kept in mind, such as the owner's own ask."""
     message = case.message
     if raised.act is Act.PROMISE:
@@ -211,8 +211,8 @@ def _distinct(scenes: list[Scene]) -> list[tuple[Scene, Raised]]:
     return kept
 
 
-def _job(item: OpenItem) -> Job:
-    return Job(
+def _job(item: OpenItem) -> OwedJob:
+    return OwedJob(
         title=item.title,
         owner_owes=item.owner_owes,
         person=item.person or "",
@@ -224,8 +224,8 @@ def _job(item: OpenItem) -> Job:
     )
 
 
-def _raised_job(message: Message, raised: Raised, title: str, confidence: float) -> Job:
-    return Job(
+def _raised_job(message: Message, raised: Raised, title: str, confidence: float) -> OwedJob:
+    return OwedJob(
         title=title,
         owner_owes=raised.owner_owes,
         person=other_party(message),
@@ -243,7 +243,7 @@ def _alarms(scenes: list[Scene]) -> Iterator[Proposal]:
     if scenes[0].message.from_owner:
         return
     places = [(scene, unit, scene.reading.alarms[unit]) for scene in scenes for unit in scene.own_units]
-    kinds: dict[Kind, list[Alarm]] = {"emergency": list(Alarm)[Alarm.HEALTH :], "blocked": [Alarm.BLOCKED]}
+    kinds: dict[ProposalKind, list[Alarm]] = {"emergency": list(Alarm)[Alarm.HEALTH :], "blocked": [Alarm.BLOCKED]}
     for kind, alarms in kinds.items() if places else ():
         scene, unit, chances = max(places, key=lambda place: place[2][alarms].sum())
         if (chance := float(chances[alarms].sum())) >= thresholds.ALARM:

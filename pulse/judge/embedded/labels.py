@@ -6,7 +6,7 @@ SLOTS = 2
 """A sentence can raise this many jobs."""
 
 
-class Numbered(IntEnum):
+class IndexEnum(IntEnum):
     """Counts from 0, so that a member is an index."""
 
     @staticmethod
@@ -14,7 +14,7 @@ class Numbered(IntEnum):
         return count
 
 
-class Act(Numbered):
+class Act(IndexEnum):
     """What a sentence does, whoever wrote it."""
 
     NONE = auto()
@@ -28,14 +28,14 @@ class Act(Numbered):
     WITHDRAWAL = auto()
 
 
-class Holds(Numbered):
+class Holds(IndexEnum):
     """What a page as a whole has. Two sentences may share the chance of being its one ask."""
 
     ASK = auto()
     PROMISE = auto()
 
 
-class Relation(Numbered):
+class Relation(IndexEnum):
     """What a message does to an open job."""
 
     UNRELATED = auto()
@@ -49,7 +49,7 @@ class Relation(Numbered):
     HOLDS_UP = auto()
 
 
-class Role(Numbered):
+class SpanRole(IndexEnum):
     """What a span is to a job."""
 
     VERB = auto()
@@ -62,7 +62,7 @@ class Role(Numbered):
     NEW = auto()
 
 
-class Deed(Numbered):
+class StockVerb(IndexEnum):
     """Words a title where the message has no verb for it."""
 
     DO = auto()
@@ -82,7 +82,7 @@ class Deed(Numbered):
     ANSWER = auto()
 
 
-class Alarm(Numbered):
+class Alarm(IndexEnum):
     NONE = auto()
     BLOCKED = auto()
     HEALTH = auto()
@@ -94,7 +94,7 @@ class Alarm(Numbered):
     ACCESS = auto()
 
 
-class Language(Numbered):
+class Language(IndexEnum):
     EN = auto()
     FR = auto()
     NL = auto()

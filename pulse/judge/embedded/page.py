@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.embedded.encoder import Floats, Passage
-from pulse.judge.embedded.labels import Numbered
+from pulse.judge.embedded.labels import IndexEnum
 from pulse.judge.names import mentions
 from pulse.judge.sentences import Extent, split_sentences
 from pulse.judge.subjects import bare_subject, is_forward, is_reply
@@ -30,7 +30,7 @@ _STEM_CHARS = 5
 _WORD = re.compile(r"\w{3,}|\d+")
 
 
-class Flag(Numbered):
+class Flag(IndexEnum):
     """The weights depend on this order."""
 
     # Of a token.
@@ -77,7 +77,7 @@ class Flag(Numbered):
     CONTINUED = auto()
 
 
-class Zone(Numbered):
+class Zone(IndexEnum):
     """Where a token lies, seen from a sentence or a job."""
 
     INSIDE = auto()
@@ -108,7 +108,7 @@ class Setting:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class PagePart:
     """One passage of a page."""
 
     kind: Flag
@@ -130,15 +130,15 @@ class Part:
 class Page:
     """Its *units* are the subject, if there is one, then the sentences, then the jobs."""
 
-    parts: list[Part]
-    sentences: list[tuple[Part, Extent]]
+    parts: list[PagePart]
+    sentences: list[tuple[PagePart, Extent]]
     states: Floats
     flags: Floats
     zones: NDArray[np.int64]
     """For each unit and token."""
 
     @property
-    def job_parts(self) -> list[Part]:
+    def job_parts(self) -> list[PagePart]:
         return [part for part in self.parts if part.kind is Flag.JOB]
 
 
@@ -162,10 +162,10 @@ def lay_out(setting: Setting, stretch: Sequence[Extent], encode: Callable[[str],
         (Flag.PREVIOUS, _gist(setting.earlier[-1].text) if setting.earlier and not is_continued else "", 0),
         *((Flag.JOB, job.title, 0) for job in setting.jobs),
     ]
-    parts: list[Part] = []
+    parts: list[PagePart] = []
     for kind, text, offset in texts:
         if text or kind in (Flag.TEXT, Flag.JOB):
-            parts.append(Part(kind, encode(text), parts[-1].tokens.stop if parts else 0, offset))
+            parts.append(PagePart(kind, encode(text), parts[-1].tokens.stop if parts else 0, offset))
     sentences = [(part, subject) for part in parts if part.kind is Flag.SUBJECT]
     sentences += [(part, one) for part in parts if part.kind is Flag.TEXT for one in stretch or [whole]]
     flags = np.zeros((parts[-1].tokens.stop, len(Flag)), np.float32)
@@ -224,8 +224,10 @@ def _of_message(setting: Setting) -> Iterator[Flag]:
     return (flag for flag, holds in facts.items() if holds)
 
 
-def _flag_tokens(flags: Floats, setting: Setting, parts: list[Part], sentences: list[tuple[Part, Extent]]) -> None:
-    def mark(part: Part, extent: Extent, flag: Flag) -> None:
+def _flag_tokens(
+    flags: Floats, setting: Setting, parts: list[PagePart], sentences: list[tuple[PagePart, Extent]]
+) -> None:
+    def mark(part: PagePart, extent: Extent, flag: Flag) -> None:
         flags[part.tokens_of(Extent(extent.start + part.offset, extent.end + part.offset)), flag] = 1
 
     message, jobs = setting.message, iter(setting.jobs)
@@ -258,12 +260,12 @@ def _flag_tokens(flags: Floats, setting: Setting, parts: list[Part], sentences: 
         flags[first, Flag.OPENS_LINE] = part.kind is Flag.TEXT and "\n" in message.text[: sentence.start][-2:]
 
 
-def _stems(part: Part) -> Iterator[tuple[str, Extent]]:
+def _stems(part: PagePart) -> Iterator[tuple[str, Extent]]:
     for word in _WORD.finditer(part.passage.text):
         yield word[0].casefold().removesuffix("s")[:_STEM_CHARS], Extent(*word.span())
 
 
-def _zones(parts: list[Part], sentences: list[tuple[Part, Extent]]) -> NDArray[np.int64]:
+def _zones(parts: list[PagePart], sentences: list[tuple[PagePart, Extent]]) -> NDArray[np.int64]:
     jobs = [part for part in parts if part.kind is Flag.JOB]
     zones = np.zeros((len(sentences) + len(jobs), parts[-1].tokens.stop), np.int64)
     by_kind = {Flag.SUBJECT: Zone.SUBJECT, Flag.TEXT: Zone.AFTER, Flag.PREVIOUS: Zone.PREVIOUS}

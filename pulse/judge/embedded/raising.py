@@ -6,10 +6,10 @@ from datetime import date
 
 from pulse.judge.contract import Span
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.jobs import Job
+from pulse.judge.embedded.jobs import OwedJob
 from pulse.judge.embedded.labels import SLOTS, Act, Holds, Relation
 from pulse.judge.embedded.naming import Naming
-from pulse.judge.embedded.reader import Words
+from pulse.judge.embedded.reader import WordRun
 from pulse.judge.embedded.scene import Scene
 from pulse.life.likeness import says_no_more
 
@@ -25,13 +25,13 @@ class Raised:
     title: str
     due: date | None
     owner_owes: bool
-    repeats: Job | None
+    repeats: OwedJob | None
 
 
 def raised_on(scene: Scene) -> list[Raised]:
     """In the order of the text. No two are about the same words."""
     found: dict[tuple[int, int], Raised] = {}
-    things: list[Words] = []
+    things: list[WordRun] = []
     for chance, act, unit, slot in sorted(_candidates(scene), reverse=True):
         thing = scene.thing(unit, slot)
         is_further = any(one.act is act for one in found.values())
@@ -70,14 +70,14 @@ def _candidates(scene: Scene) -> Iterator[tuple[float, Act, int, int]]:
                 yield min(chance, whole), act, unit, slot
 
 
-def _is_same(thing: Words | None, other: Words) -> bool:
+def _is_same(thing: WordRun | None, other: WordRun) -> bool:
     return thing is not None and thing.part is other.part and thing.extent.overlaps(other.extent)
 
 
-def _repeated(scene: Scene, unit: int, slot: int, owner_owes: bool, title: str) -> Job | None:
+def _repeated(scene: Scene, unit: int, slot: int, owner_owes: bool, title: str) -> OwedJob | None:
     """Both the sentence and the message must be about the job. A wrong join would lose an ask."""
 
-    def chance(job: Job) -> float:
+    def chance(job: OwedJob) -> float:
         if title and says_no_more(title, job.title, job.person):
             return 1
         if job.differs_from(title):

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, open_network
-from pulse.judge.embedded.labels import Role
-from pulse.judge.embedded.page import Flag, Page, Part
+from pulse.judge.embedded.labels import SpanRole
+from pulse.judge.embedded.page import Flag, Page, PagePart
 from pulse.judge.sentences import Extent
 
 READER = "reader.onnx"
@@ -24,10 +24,10 @@ _BARE_WORD = re.compile(r"(?:\w+-(?!(?:[mt]oi|[nv]ous|tu|les?|la|lui)\b))*\w+")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Words:
+class WordRun:
     """A run of words on a page."""
 
-    part: Part
+    part: PagePart
     extent: Extent
     """In the part's passage."""
     chance: float
@@ -38,7 +38,7 @@ class Words:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class PageReading:
     """Chances, by unit and then by slot where there are slots."""
 
     page: Page
@@ -55,13 +55,13 @@ class Reading:
     roles: Floats
     """For each token and role, that the span starts there and that it ends there. The first token means no span."""
 
-    def span(self, unit: int, slot: int, role: Role, kinds: Collection[Flag]) -> Words | None:
+    def span(self, unit: int, slot: int, role: SpanRole, kinds: Collection[Flag]) -> WordRun | None:
         """The likeliest run of whole words, however unlikely."""
-        chances, word = self.roles[unit, slot, :, role], _BARE_WORD if role is Role.VERB else _WORD
+        chances, word = self.roles[unit, slot, :, role], _BARE_WORD if role is SpanRole.VERB else _WORD
         found = [run for part in self.page.parts if part.kind in kinds and (run := _likeliest(part, chances, word))]
         return max(found, key=lambda run: run.chance, default=None)
 
-    def presence(self, unit: int, slot: int, role: Role, kinds: Collection[Flag]) -> float:
+    def presence(self, unit: int, slot: int, role: SpanRole, kinds: Collection[Flag]) -> float:
         """The chance that there is such a span in these parts, whatever its ends."""
         chances = self.roles[unit, slot, :, role].mean(-1)
         return sum(float(chances[part.tokens][1:].sum()) for part in self.page.parts if part.kind in kinds)
@@ -71,17 +71,17 @@ class Reader:
     def __init__(self, folder: Path = MODEL_FOLDER) -> None:
         self._network = open_network(folder / READER)
 
-    def read(self, page: Page) -> Reading:
+    def read(self, page: Page) -> PageReading:
         inputs = {"states": page.states[None], "flags": page.flags[None], "zones": page.zones[None]}
         outputs = dict(zip(OUTPUTS, self._network.run(None, inputs), strict=True))
         roles = _softmax(outputs.pop("roles")[0], axis=2)
         chances = {
             name: _logistic(odds[0]) if name in _YES_OR_NO else _softmax(odds[0]) for name, odds in outputs.items()
         }
-        return Reading(page, roles=roles, **chances)
+        return PageReading(page, roles=roles, **chances)
 
 
-def _likeliest(part: Part, chances: Floats, word: re.Pattern[str]) -> Words | None:
+def _likeliest(part: PagePart, chances: Floats, word: re.Pattern[str]) -> WordRun | None:
     text = part.passage.text
     words = [Extent(*found.span()) for found in word.finditer(text)]
     if not words:
@@ -92,7 +92,7 @@ def _likeliest(part: Part, chances: Floats, word: re.Pattern[str]) -> Words | No
     paragraphs = np.searchsorted([gap.start() for gap in _PARAGRAPH.finditer(text)], bounds[:, 0])
     pairs = np.tril(np.triu(np.outer(starts, ends)), _MOST_WORDS - 1) * (paragraphs[:, None] == paragraphs)
     first, last = divmod(int(pairs.argmax()), len(words))
-    return Words(part, Extent(words[first].start, words[last].end), float(pairs[first, last]))
+    return WordRun(part, Extent(words[first].start, words[last].end), float(pairs[first, last]))
 
 
 def _logistic(odds: Floats) -> Floats:

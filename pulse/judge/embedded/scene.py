@@ -9,10 +9,10 @@ from adapters.sources.items import Message
 from pulse.judge.contract import Span
 from pulse.judge.due import marked_due
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.jobs import Job
-from pulse.judge.embedded.labels import Language, Role
+from pulse.judge.embedded.jobs import OwedJob
+from pulse.judge.embedded.labels import Language, SpanRole
 from pulse.judge.embedded.page import Flag, Setting
-from pulse.judge.embedded.reader import Reading, Words
+from pulse.judge.embedded.reader import PageReading, WordRun
 from pulse.judge.foreign_days import in_english
 from pulse.judge.sentences import Extent
 from pulse.judge.subjects import own_subject
@@ -29,8 +29,8 @@ _PRONOUN = re.compile(
 @dataclass(frozen=True, eq=False)
 class Scene:
     setting: Setting
-    jobs: Sequence[Job]
-    reading: Reading
+    jobs: Sequence[OwedJob]
+    reading: PageReading
     language: Language
 
     @property
@@ -47,7 +47,7 @@ class Scene:
             if extent.end > extent.start and (has_subject or part.kind is Flag.TEXT)
         ]
 
-    def unit_of(self, job: Job) -> int:
+    def unit_of(self, job: OwedJob) -> int:
         return len(self.reading.page.sentences) + self.jobs.index(job)
 
     def span(self, unit: int) -> Span:
@@ -56,15 +56,15 @@ class Scene:
         return Span(message_id=self.message.id, quote=quote)
 
     def words(
-        self, unit: int, slot: int, role: Role, kinds: Sequence[Flag] = IN_SIGHT, least: float = 0.5
-    ) -> Words | None:
+        self, unit: int, slot: int, role: SpanRole, kinds: Sequence[Flag] = IN_SIGHT, least: float = 0.5
+    ) -> WordRun | None:
         is_there = self.reading.presence(unit, slot, role, kinds) >= least
         return self.reading.span(unit, slot, role, kinds) if is_there else None
 
-    def thing(self, unit: int, slot: int) -> Words | None:
+    def thing(self, unit: int, slot: int) -> WordRun | None:
         """Without the verb, and without the deadline, which may move. "Sort it out" has none."""
-        thing, verb = self.words(unit, slot, Role.OBJECT), self.words(unit, slot, Role.VERB)
-        day = self.words(unit, slot, Role.DAY, least=thresholds.DAY)
+        thing, verb = self.words(unit, slot, SpanRole.OBJECT), self.words(unit, slot, SpanRole.VERB)
+        day = self.words(unit, slot, SpanRole.DAY, least=thresholds.DAY)
         if not thing:
             return None
         start, end = thing.extent
@@ -77,7 +77,7 @@ class Scene:
 
     def due(self, unit: int, slot: int, kinds: Sequence[Flag] = IN_SIGHT, least: float = thresholds.DAY) -> date | None:
         """Counted from the message that names the day."""
-        if not (words := self.words(unit, slot, Role.DAY, kinds, least)):
+        if not (words := self.words(unit, slot, SpanRole.DAY, kinds, least)):
             return None
         said_at = self.setting.earlier[-1].at if words.part.kind is Flag.PREVIOUS else self.message.at
         # A short message can pass for a neighbouring language, whose names of days then do not fit.
@@ -86,14 +86,14 @@ class Scene:
         return next(filter(None, (_day(words, language, said_at) for language in likeliest)), None)
 
 
-def _day(words: Words, language: Language, said_at: datetime) -> date | None:
+def _day(words: WordRun, language: Language, said_at: datetime) -> date | None:
     if language is Language.EN:
         return marked_due(words.part.passage.text, words.extent, said_at)
     english = in_english(words.text, language.name.lower())
     return marked_due(english, Extent(0, len(english)), said_at)
 
 
-def gap(one: Words, other: Words) -> float:
+def gap(one: WordRun, other: WordRun) -> float:
     """In characters. Negative if they overlap."""
     between = max(one.extent.start, other.extent.start) - min(one.extent.end, other.extent.end)
     return between if one.part is other.part else float("inf")

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from pulse.judge.embedded.labels import Deed, Language
-from pulse.words import share, telling_stems
+from pulse.judge.embedded.labels import Language, StockVerb
+from pulse.words import overlap_ratio, telling_keys
 
 MAX_TITLE_CHARS = 96
 TOPIC_CHARS = 45
@@ -18,33 +18,33 @@ _YOU_AS_SUBJECT = re.compile(r"\b((?:wh\w+|if|how|that)(?: \w+)? )you(?= \w)")
 _I_AS_SUBJECT = re.compile(r"(\w )I(?= (?!am|was)[a-z])")
 _SPANISH_PRONOUN = re.compile(r"(?<=[aei]r)(?:me|te|nos)\b")
 
-_SPEAKING = (Deed.CALL, Deed.ANSWER)
-_FIT_A_SUBJECT = (*_SPEAKING, Deed.REVIEW, Deed.APPROVE, Deed.SIGN, Deed.ATTEND)
+_SPEAKING = (StockVerb.CALL, StockVerb.ANSWER)
+_FIT_A_SUBJECT = (*_SPEAKING, StockVerb.REVIEW, StockVerb.APPROVE, StockVerb.SIGN, StockVerb.ATTEND)
 # In the order of Language. `{}` is the thing, and `{to}` the other person with their preposition.
 _TO = ("{}", "à {}", "{}", "{}", "a {}")
 _ANSWER = ("Answer {to}", "Répondre {to}", "{to} antwoorden", "{to} antworten", "Responder {to}")
 _DEEDS = {
-    Deed.DO: ("Follow up on {}", "S'occuper de : {}", "{} regelen", "Erledigen: {}", "Ocuparse de {}"),
-    Deed.SEND: ("Send {to} {}", "Envoyer {} {to}", "{to} {} sturen", "{to} {} schicken", "Enviar {} {to}"),
-    Deed.REVIEW: ("Review {}", "Vérifier {}", "{} nakijken", "{} prüfen", "Revisar {}"),
-    Deed.SIGN: ("Sign {}", "Signer {}", "{} tekenen", "{} unterschreiben", "Firmar {}"),
-    Deed.APPROVE: ("Approve {}", "Valider {}", "{} goedkeuren", "{} freigeben", "Aprobar {}"),
-    Deed.PAY: ("Pay {}", "Payer {}", "{} betalen", "{} bezahlen", "Pagar {}"),
-    Deed.CALL: (
+    StockVerb.DO: ("Follow up on {}", "S'occuper de : {}", "{} regelen", "Erledigen: {}", "Ocuparse de {}"),
+    StockVerb.SEND: ("Send {to} {}", "Envoyer {} {to}", "{to} {} sturen", "{to} {} schicken", "Enviar {} {to}"),
+    StockVerb.REVIEW: ("Review {}", "Vérifier {}", "{} nakijken", "{} prüfen", "Revisar {}"),
+    StockVerb.SIGN: ("Sign {}", "Signer {}", "{} tekenen", "{} unterschreiben", "Firmar {}"),
+    StockVerb.APPROVE: ("Approve {}", "Valider {}", "{} goedkeuren", "{} freigeben", "Aprobar {}"),
+    StockVerb.PAY: ("Pay {}", "Payer {}", "{} betalen", "{} bezahlen", "Pagar {}"),
+    StockVerb.CALL: (
         "Call {to} about {}",
         "Téléphoner {to} : {}",
         "{to} bellen over {}",
         "{to} anrufen: {}",
         "Llamar {to}: {}",
     ),
-    Deed.BOOK: ("Arrange {}", "Réserver {}", "{} vastleggen", "{} buchen", "Reservar {}"),
-    Deed.BUY: ("Get {}", "Acheter {}", "{} kopen", "{} besorgen", "Comprar {}"),
-    Deed.BRING: ("Bring {}", "Apporter {}", "{} meebrengen", "{} mitbringen", "Llevar {}"),
-    Deed.RETURN: ("Return {}", "Rendre {}", "{} terugbezorgen", "{} zurückgeben", "Devolver {}"),
-    Deed.WRITE: ("Prepare {}", "Préparer {}", "{} opstellen", "{} erstellen", "Preparar {}"),
-    Deed.FIX: ("Fix {}", "Réparer {}", "{} herstellen", "{} reparieren", "Arreglar {}"),
-    Deed.ATTEND: ("Attend {}", "Assister à : {}", "{} bijwonen", "Teilnehmen: {}", "Asistir a {}"),
-    Deed.ANSWER: (
+    StockVerb.BOOK: ("Arrange {}", "Réserver {}", "{} vastleggen", "{} buchen", "Reservar {}"),
+    StockVerb.BUY: ("Get {}", "Acheter {}", "{} kopen", "{} besorgen", "Comprar {}"),
+    StockVerb.BRING: ("Bring {}", "Apporter {}", "{} meebrengen", "{} mitbringen", "Llevar {}"),
+    StockVerb.RETURN: ("Return {}", "Rendre {}", "{} terugbezorgen", "{} zurückgeben", "Devolver {}"),
+    StockVerb.WRITE: ("Prepare {}", "Préparer {}", "{} opstellen", "{} erstellen", "Preparar {}"),
+    StockVerb.FIX: ("Fix {}", "Réparer {}", "{} herstellen", "{} reparieren", "Arreglar {}"),
+    StockVerb.ATTEND: ("Attend {}", "Assister à : {}", "{} bijwonen", "Teilnehmen: {}", "Asistir a {}"),
+    StockVerb.ANSWER: (
         "Answer {to} about {}",
         "Répondre {to} : {}",
         "{to} antwoorden over {}",
@@ -59,7 +59,7 @@ class Wording:
     """The pieces of a title."""
 
     language: Language
-    deed: Deed
+    deed: StockVerb
     before: str = ""
     """The verb's words that stand before the thing."""
     thing: str = ""
@@ -80,7 +80,7 @@ def word_title(wording: Wording) -> str:
         return ""
     title = " ".join((_as_said(wording) or _by_deed(wording)).split())
     topic = _shortened(wording.topic, TOPIC_CHARS)
-    suffix = f" ({topic})" if topic and share(telling_stems(topic), telling_stems(title)) < 0.5 else ""
+    suffix = f" ({topic})" if topic and overlap_ratio(telling_keys(topic), telling_keys(title)) < 0.5 else ""
     if len(title) + len(suffix) > MAX_TITLE_CHARS:  # So long a title says enough by itself.
         title, suffix = _shortened(title, MAX_TITLE_CHARS), ""
     return f"{title[:1].upper()}{title[1:]}{suffix}"
@@ -99,7 +99,7 @@ def _as_said(wording: Wording) -> str:
 def _by_deed(wording: Wording) -> str:
     language = wording.language if wording.language is not Language.OTHER else Language.EN
     thing = _retold(wording.thing, wording) or wording.subject
-    deed = wording.deed if wording.thing or wording.deed in _FIT_A_SUBJECT else Deed.DO
+    deed = wording.deed if wording.thing or wording.deed in _FIT_A_SUBJECT else StockVerb.DO
     name = short_name(wording.person) if wording.owner_owes else "you" if language is Language.EN else ""
     to = _TO[language].format(name) if name and (deed in _SPEAKING or name not in thing) else ""
     return _DEEDS[deed][language].format(thing, to=to).replace("Answer  about", "Reply about")

@@ -2,32 +2,32 @@
 
 from collections.abc import Callable, Iterator
 
-from pulse.judge.contract import Kind, Proposal
+from pulse.judge.contract import Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.labels import Act, Relation, Role
+from pulse.judge.embedded.labels import Act, Relation, SpanRole
 from pulse.judge.embedded.page import Flag, ShownJob
-from pulse.judge.embedded.reader import Reading
+from pulse.judge.embedded.reader import PageReading
 from pulse.judge.embedded.scene import Scene
 from pulse.judge.embedded.titles import untitled
 from pulse.judge.gate import UNSURE
-from pulse.words import stems, telling_stems
+from pulse.words import telling_keys, word_keys
 
-Suppose = Callable[[ShownJob], Reading]
+Suppose = Callable[[ShownJob], PageReading]
 """Reads the page again, as if this one job were open."""
 
 _SHORT_CHARS = 300
 _ANY_JOB = "Book the room"
-_ENDINGS: dict[Act, Kind] = {Act.WITHDRAWAL: "withdrawn", Act.DELIVERY: "delivered"}
+_ENDINGS: dict[Act, ProposalKind] = {Act.WITHDRAWAL: "withdrawn", Act.DELIVERY: "delivered"}
 
 
 def unseen_ending(scene: Scene, suppose: Suppose) -> Iterator[Proposal]:
     """It is proposed in the message's own words, by which the gate finds the Task once that is born."""
     if len(scene.message.text) > _SHORT_CHARS:
         return
-    spans = [(unit, scene.reading.span(unit, 0, Role.OBJECT, [Flag.TEXT])) for unit in scene.own_units]
+    spans = [(unit, scene.reading.span(unit, 0, SpanRole.OBJECT, [Flag.TEXT])) for unit in scene.own_units]
     unit, thing = max(((unit, one) for unit, one in spans if one), key=lambda pair: pair[1].chance, default=(0, None))
-    wanted = telling_stems(thing.text) if thing and thing.chance >= thresholds.CLEAN_SPAN else set()
-    if not (thing and wanted) or any(wanted & stems(job.title).keys() for job in scene.jobs):
+    wanted = telling_keys(thing.text) if thing and thing.chance >= thresholds.CLEAN_SPAN else set()
+    if not (thing and wanted) or any(wanted & word_keys(job.title).keys() for job in scene.jobs):
         return
     act = Act(int(scene.reading.acts[unit, 0].argmax()))
     kind, chance = _ENDINGS.get(act), float(scene.reading.acts[unit, 0, act])

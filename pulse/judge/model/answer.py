@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from pulse.judge.contract import Kind, Opinion, Proposal, Rule, Span
+from pulse.judge.contract import Opinion, Proposal, ProposalKind, Rule, Span
 from pulse.judge.model.request import Request
 from pulse.privacy import MAX_CLAIM_CHARS
 
@@ -24,7 +24,7 @@ class _Proposed(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     quote: str
-    kind: Kind
+    kind: ProposalKind
     task: str = ""
     answers_id: str
     answers_quote: str
@@ -38,7 +38,7 @@ class _Proposed(BaseModel):
 _ANSWER = TypeAdapter(dict[str, list[_Proposed]])
 
 
-def schema(request: Request) -> dict[str, Any]:
+def answer_schema(request: Request) -> dict[str, Any]:
     """Every label is a required key, so a server that enforces the schema cannot leave a message out."""
     fields = {
         name: {"type": "string", "enum": field["enum"]} if "enum" in field else _string(name)
@@ -48,7 +48,7 @@ def schema(request: Request) -> dict[str, Any]:
     return {**_closed(dict.fromkeys(request.labels, proposals)), "$defs": {"proposal": _closed(fields)}}
 
 
-def opinions(text: str, request: Request) -> list[Opinion] | None:
+def parse_opinions(text: str, request: Request) -> list[Opinion] | None:
     """One for each case of the request, or None if the text is not a whole answer to it."""
     try:
         answer = _ANSWER.validate_json(_unwrapped(text))

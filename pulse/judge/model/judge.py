@@ -36,7 +36,7 @@ class ModelJudge:
 
     def _opinions(self, request: Request) -> list[Opinion]:
         for reminder in ("", SECOND_TRY):
-            if opinions := answer.opinions(self._ask(request, reminder).text, request):
+            if opinions := answer.parse_opinions(self._ask(request, reminder).text, request):
                 return opinions
         raise JudgeError(
             "the model twice gave an answer that was incomplete or not in the form asked for",
@@ -49,7 +49,7 @@ class ModelJudge:
             raise JudgeError("the wake had no time left to ask the model", "If it goes on, choose a faster model.")
         self._before_call()
         try:
-            reply = self._model.ask(SYSTEM + reminder, request.prompt, answer.schema(request), seconds)
+            reply = self._model.ask(SYSTEM + reminder, request.prompt, answer.answer_schema(request), seconds)
         except ModelError as error:
             raise JudgeError(error.cause, error.fix, lasting=error.lasting, retry_after=error.retry_after) from None
         self._after_call(reply)

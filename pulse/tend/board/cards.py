@@ -12,7 +12,7 @@ from functools import cached_property
 
 from adapters.sources.items import digest
 from canon.errors import BadInputError
-from canon.kinds import stem
+from canon.kinds import file_stem
 from canon.store import Canon
 from canon.tasks import Task
 from canon.text import one_line
@@ -50,7 +50,7 @@ _LINK = re.compile(r"\[\[([^\[\]|#]+)(?:\|([^\[\]]*))?\]\]")
 
 
 @dataclass(frozen=True, slots=True)
-class Face:
+class ParsedCard:
     """A card's first line, taken apart."""
 
     target: str = ""
@@ -65,7 +65,7 @@ class Face:
     redated: bool = False
 
     @classmethod
-    def of(cls, card: Card) -> "Face":
+    def of(cls, card: Card) -> "ParsedCard":
         mark, block_id, day = _MARK.search(card.text), BLOCK_ID.search(card.text), marked_day(card.text)
         rest = _MARK.sub("", BLOCK_ID.sub("", card.text))
         rest = (DATE.sub("", rest, 1) if day else rest).strip()
@@ -84,8 +84,8 @@ class Face:
         )
 
 
-def draw(card: Card, face: Face, task_id: str, path: str, title: str, day: date | None, mark: str) -> None:
-    name, shown = stem(path), label(title).replace("📅", "").strip()
+def draw(card: Card, face: ParsedCard, task_id: str, path: str, title: str, day: date | None, mark: str) -> None:
+    name, shown = file_stem(path), label(title).replace("📅", "").strip()
     link = shown if UNLINKABLE.search(name) else f"[[{name}|{shown}]]"
     remembered = f"<!-- {mark} {digest(task_id)[:8]}{digest(one_line(shown))[:3]}{digest(day)[:3]} -->"
     card.text = " ".join(filter(None, (link, f"@{{{day}}}" if day else "", face.extra, remembered, face.block_id)))
@@ -147,7 +147,7 @@ class TaskFinder:
     def __init__(self, canon: Canon) -> None:
         self._canon = canon
 
-    def of(self, face: Face) -> Task | None:
+    def of(self, face: ParsedCard) -> Task | None:
         """By the link, which Obsidian follows through a rename, else by the mark, which follows the id."""
         name = face.target.rpartition("/")[2].removesuffix(".md")
         linked = self._canon.tasks.where("stem = ?", name) if name else []

@@ -6,7 +6,7 @@ from canon.errors import BadInputError, ConflictError
 from pulse.wake.context import Wake
 
 
-def take_in_board(wake: Wake) -> None:
+def follow_board(wake: Wake) -> None:
     """Three look-ups in the index, unless the board has changed since it was last taken in."""
     canon = wake.canon
     path = canon.state.get("tend", "board")

@@ -14,7 +14,7 @@ from canon.tasks import Task
 from pulse.tend.board.cards import (
     HOMES,
     Column,
-    Face,
+    ParsedCard,
     TaskFinder,
     column_of,
     draw,
@@ -25,7 +25,7 @@ from pulse.tend.board.cards import (
 )
 from pulse.tend.board.kanban import Card, Lane
 from pulse.tend.new_tasks import DATE, new_task, title_of
-from pulse.tend.steps import Action, Deed
+from pulse.tend.steps import Action, LogItem
 
 _MARKS = {Column.TODO: "todo", Column.DOING: "doing", Column.BLOCKED: "blocked", Column.DONE: "done"}
 _STATUSES = _MARKS | {Column.BLOCKED: "waiting"}
@@ -38,7 +38,7 @@ def owners_moves(canon: Canon, path: str, now: datetime) -> Action | None:
     if record is None or board is None:
         return None
     intake = _Intake(canon, now, f"{path}@{record.revision}")
-    cards = [(lane, card, Face.of(card)) for lane, card in board.cards]
+    cards = [(lane, card, ParsedCard.of(card)) for lane, card in board.cards]
     intake.marked = {face.target for _, _, face in cards if face.mark}
     for lane, card, face in cards:
         with suppress(BadInputError):  # That Task's frontmatter is odd. Its card stays as it is.
@@ -56,14 +56,14 @@ class _Intake:
     origin: str
     marked: set[str] = field(default_factory=set)
     changes: dict[str, Change] = field(default_factory=dict)
-    deeds: list[Deed] = field(default_factory=list)
+    deeds: list[LogItem] = field(default_factory=list)
     places: dict[Card, Column | None] = field(default_factory=dict)
 
-    def take(self, lane: Lane, card: Card, face: Face) -> None:
+    def take(self, lane: Lane, card: Card, face: ParsedCard) -> None:
         column = column_of(lane)
         if question := question_on(card):
             if column in (Column.TODO, Column.DOING) and not card.checked:
-                self._add(card, Face(), column, {"refs": [f"tend:{':'.join(question)}"]})
+                self._add(card, ParsedCard(), column, {"refs": [f"tend:{':'.join(question)}"]})
         elif face.mark:
             if _is_touched(lane, card, face) and (task := self._finder.of(face)):
                 self._change(task, lane, card, face)
@@ -76,17 +76,17 @@ class _Intake:
             else:
                 self._add(card, face, Column.DONE if card.checked else column, {})
 
-    def _add(self, card: Card, face: Face, column: Column, fields: dict[str, object]) -> None:
+    def _add(self, card: Card, face: ParsedCard, column: Column, fields: dict[str, object]) -> None:
         origin, fields = f"{self.origin}#{len(self.changes)}", {"status": _STATUSES[column], **fields}
         task = new_task(self.canon, _typed(card)[0], fields, origin, self.now, card.more)
         self.changes[task.change.path] = task.change
-        self.deeds.append(Deed("Added", task.title))
+        self.deeds.append(LogItem("Added", task.title))
         card.more = ""
         day = self._done_on(face) if column is Column.DONE else task.due
         draw(card, face, task.id, task.change.path, task.title, day, _MARKS[column])
         self.places[card] = column
 
-    def _change(self, task: Task, lane: Lane, card: Card, face: Face) -> None:
+    def _change(self, task: Task, lane: Lane, card: Card, face: ParsedCard) -> None:
         record = task.record
         if record.problem or record.missing_since:
             return
@@ -95,18 +95,18 @@ class _Intake:
         # A Task that was closed after its card was drawn stays closed: the move was made without knowing that.
         if status and status != task.status and (task.is_open or face.mark in ("", "done", "gone")):
             fields["status"] = status
-            self.deeds.append(Deed("Changed", f"{task.title} to {status}"))
+            self.deeds.append(LogItem("Changed", f"{task.title} to {status}"))
         if status in ("todo", "doing") and task.next_actor == "other" and face.mark == "blocked":
             fields["next_actor"] = "owner"
         if face.redated and "done" not in (face.mark, mark) and face.day != task.due_day:
             fields["due"] = face.day
-            self.deeds.append(Deed("Changed", task.title))
+            self.deeds.append(LogItem("Changed", task.title))
         earlier = self.changes.get(record.path)
         text = (earlier and earlier.text) or self.canon.records.text(record)
         document = Document(text).with_fields(fields)
         if face.retitled:
             document = document.with_title(face.title)
-            self.deeds.append(Deed("Changed", face.title))
+            self.deeds.append(LogItem("Changed", face.title))
         if document.text != text:
             self.changes[record.path] = Change(record.path, record.revision, document.text)
         day = self._done_on(face) if mark == "done" else face.day
@@ -114,7 +114,7 @@ class _Intake:
         if mark in HOMES:
             self.places[card] = HOMES[mark]
 
-    def _done_on(self, face: Face) -> date:
+    def _done_on(self, face: ParsedCard) -> date:
         """A date that the card had while it was open was its deadline."""
         today = self.now.date()
         return min(face.day, today) if face.day and (face.redated or face.mark == "done") else today
@@ -143,11 +143,11 @@ def _typed(card: Card) -> tuple[str, str]:
     return " ".join(words), " ".join(tags)
 
 
-def _is_touched(lane: Lane, card: Card, face: Face) -> bool:
+def _is_touched(lane: Lane, card: Card, face: ParsedCard) -> bool:
     return face.retitled or face.redated or _meaning(lane, card, face)[1] != face.mark
 
 
-def _meaning(lane: Lane, card: Card, face: Face) -> tuple[str | None, str]:
+def _meaning(lane: Lane, card: Card, face: ParsedCard) -> tuple[str | None, str]:
     """The status that the card's place asks for, if it asks for one, and the card's new mark."""
     column = column_of(lane)
     if lane.is_archive:

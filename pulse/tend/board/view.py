@@ -12,7 +12,7 @@ from canon.tasks import Task
 from pulse.tend.board.cards import (
     HOMES,
     Column,
-    Face,
+    ParsedCard,
     TaskFinder,
     column_of,
     draw,
@@ -27,23 +27,23 @@ from pulse.tend.board.kanban import EMPTY, Board, Card
 from pulse.tend.board.moves import owners_moves
 from pulse.tend.layout import within
 from pulse.tend.note import new_note, plain
-from pulse.tend.steps import MEMORY, Action, Deed, Outcome, Question, Tending
+from pulse.tend.steps import MEMORY, Action, LogItem, OwnerQuestion, StepOutput, TendContext
 from pulse.voice.ranking import started_for_them
 
 
-def keep_board(tending: Tending) -> Iterator[Outcome]:
+def keep_board(tending: TendContext) -> Iterator[StepOutput]:
     """Raises BadInputError for a board that cannot be read."""
     yield from _redraw(tending, tasks=True, fill=True)
 
 
-def show_results(tending: Tending) -> Iterator[Outcome]:
+def show_results(tending: TendContext) -> Iterator[StepOutput]:
     """The last step of every scope. It touches the Tasks' cards only after a step that deals in Tasks."""
     ran = tending.questions
     if ran.keys() & {"board", "inbox"} or any(ran.values()) or tending.canon.find(tending.layout.board):
         yield from _redraw(tending, tasks=bool(ran.keys() & {"board", "inbox"}), fill="board" in ran)
 
 
-def _redraw(tending: Tending, *, tasks: bool, fill: bool) -> Iterator[Action]:
+def _redraw(tending: TendContext, *, tasks: bool, fill: bool) -> Iterator[Action]:
     canon, path = tending.canon, tending.layout.board
     if record := canon.find(path):
         canon.fresh(record)
@@ -61,19 +61,19 @@ def _redraw(tending: Tending, *, tasks: bool, fill: bool) -> Iterator[Action]:
         yield action
 
 
-def closed_on(tending: Tending, task: Task, on_its_card: date | None = None) -> date | None:
+def closed_on(tending: TendContext, task: Task, on_its_card: date | None = None) -> date | None:
     """The earlier date counts. Canon has none for a Task that was closed already when it was found in the vault."""
     closed = tending.canon.db.value("select closed from tasks where record = ?", task.record.number)
     known = closed and datetime.fromisoformat(closed).astimezone(tending.now.tzinfo).date()
     return min(filter(None, (known, on_its_card)), default=None)
 
 
-def is_ripe(tending: Tending, closed: date | None) -> bool:
+def is_ripe(tending: TendContext, closed: date | None) -> bool:
     return closed is not None and (tending.today - closed).days >= tending.home.config.tend.archive_days
 
 
 class _Drawing:
-    def __init__(self, tending: Tending) -> None:
+    def __init__(self, tending: TendContext) -> None:
         self.tending, self.canon, self.path = tending, tending.canon, tending.layout.board
         self.record = self.canon.find(self.path)
         self.before = self.canon.text_at(self.path)
@@ -83,7 +83,7 @@ class _Drawing:
         self.tasks: dict[Card, Task] = {}
         self.changes: dict[str, Change] = {}
         self.farewells: list[str] = []
-        self.deeds: list[Deed] = []
+        self.deeds: list[LogItem] = []
         self.remember: dict[str, object] = {"board": self.path}
         if not self.record:  # Its questions went with it.
             self.remember |= {key: None for key in self.canon.state.all(MEMORY) if key.startswith("asked ")}
@@ -97,13 +97,13 @@ class _Drawing:
         changes += self.changes.values()
         if not changes and all(self.canon.state.get(MEMORY, key) == value for key, value in self.remember.items()):
             return None
-        deeds = self.deeds or [Deed("Updated", "the board")] * bool(changes)
+        deeds = self.deeds or [LogItem("Updated", "the board")] * bool(changes)
         return Action(deeds, [*changes, *self._keepsakes()], self.remember)
 
     def draw_tasks(self) -> None:
         finder, placed = TaskFinder(self.canon), set()
         for lane, card in self.board.cards:
-            face = Face.of(card)
+            face = ParsedCard.of(card)
             task = finder.of(face) if face.mark else None
             if lane.is_archive:
                 placed |= {task.id} if task and not task.is_open else set()
@@ -115,9 +115,9 @@ class _Drawing:
                 self._see_off(card, face)
         for task in self.canon.tasks.where("open or status = 'done'", order="position is null, position, record"):
             if task.id not in placed and not task.record.missing_since:
-                self._place(task, Card(""), Face())
+                self._place(task, Card(""), ParsedCard())
 
-    def _place(self, task: Task, card: Card, face: Face) -> None:
+    def _place(self, task: Task, card: Card, face: ParsedCard) -> None:
         mark = self._mark(task, face)
         if mark is None:
             self._see_off(card, face)
@@ -132,7 +132,7 @@ class _Drawing:
         if mark in HOMES:
             self.places[card] = HOMES[mark]
 
-    def _mark(self, task: Task, face: Face) -> str | None:
+    def _mark(self, task: Task, face: ParsedCard) -> str | None:
         """None for a Task that has no place on the board."""
         if task.status == "done":
             archived = within(task.record.path, self.tending.layout.archive)
@@ -160,14 +160,14 @@ class _Drawing:
         lane = self.lanes[Column.DOING]
         room = min(self.tending.home.config.tend.in_progress, lane.limit or 100) - len(lane.cards)
         for card in self.lanes[Column.TODO].cards:
-            face, task = Face.of(card), self.tasks.get(card)
+            face, task = ParsedCard.of(card), self.tasks.get(card)
             if room <= 0:
                 break
             if task and face.mark == "todo" and self._edit(task, {"status": "doing", "started_by": "board"}):
                 room -= 1
                 draw(card, face, task.id, task.record.path, task.title, face.day, "doing")
                 self.places[card] = Column.DOING
-                self.deeds.append(Deed("Moved to In Progress", task.title))
+                self.deeds.append(LogItem("Moved to In Progress", task.title))
 
     def draw_questions(self) -> None:
         asked = {(step, one.key): one for step, questions in self.tending.questions.items() for one in questions}
@@ -177,7 +177,7 @@ class _Drawing:
                 question = asked.pop(key, None)
                 settled = not question and key[0] in self.tending.questions
                 if settled or card.checked or column_of(lane) is Column.DONE:
-                    self._see_off(card, Face())
+                    self._see_off(card, ParsedCard())
                 elif question:
                     card.text = question_text(*key, question.text)
                     self._is_news(key[0], question)
@@ -185,9 +185,9 @@ class _Drawing:
             if self._is_news(step, question) and f"tend:{step}:{question.key}" not in as_tasks:
                 self.places[Card(question_text(step, question.key, question.text))] = Column.BLOCKED
                 self.remember[f"put up {step}:{question.key}"] = self.tending.id
-                self.deeds.append(Deed("Asked you", plain(question.text)))
+                self.deeds.append(LogItem("Asked you", plain(question.text)))
 
-    def _is_news(self, step: str, question: Question) -> bool:
+    def _is_news(self, step: str, question: OwnerQuestion) -> bool:
         """Also remembers that it has now been asked."""
         key, about = f"asked {step}:{question.key}", sorted({digest(item)[:8] for item in question.about})
         self.remember[key] = about
@@ -195,7 +195,7 @@ class _Drawing:
         undone = self.canon.db.value("select 1 from revisions where author = ? and path = ?", f"undo {run}", self.path)
         return not self.record or bool(undone) or not set(about) <= set(self.canon.state.get(MEMORY, key) or ())
 
-    def _see_off(self, card: Card, face: Face) -> None:
+    def _see_off(self, card: Card, face: ParsedCard) -> None:
         self.places[card] = None
         if face.extra or card.more:
             self.farewells.append(f"- {words_on(card)}\n{card.more}".replace("\r\n", "\n"))

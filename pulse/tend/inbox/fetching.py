@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from adapters.patience import within
 from canon.text import escape
-from pulse.tend.steps import Tending
+from pulse.tend.steps import TendContext
 
 if TYPE_CHECKING:
     import httpx
@@ -13,7 +13,7 @@ _SECONDS, _REDIRECTS = 20, 5
 _READ_BYTES, _KEPT_CHARS = 2_000_000, 20_000
 
 
-def quoted_page(tending: Tending, url: str) -> str:
+def quoted_page(tending: TendContext, url: str) -> str:
     """The page's text as a quotation, in which nothing is a link or a checkbox. Empty if fetching is off."""
     if not tending.home.config.tend.fetch_links or tending.dry:
         return ""

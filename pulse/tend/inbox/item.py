@@ -14,10 +14,20 @@ from pulse.tend.inbox import reading
 from pulse.tend.inbox.fetching import quoted_page
 from pulse.tend.inbox.routing import related, route
 from pulse.tend.layout import folder_of
-from pulse.tend.library import Shelf
+from pulse.tend.library import NoteIndex
 from pulse.tend.new_tasks import new_task, title_of
-from pulse.tend.note import RELATED, UNLINKABLE, Note, file_name, new_note, plain, require_line_ends, terms, with_link
-from pulse.tend.steps import Action, Deed, Tending
+from pulse.tend.note import (
+    RELATED,
+    UNLINKABLE,
+    VaultNote,
+    file_name,
+    new_note,
+    plain,
+    require_line_ends,
+    terms,
+    with_link,
+)
+from pulse.tend.steps import Action, LogItem, TendContext
 
 PATIENCE = timedelta(hours=48)
 """How long an unclear item may stay, in case the owner is still writing it."""
@@ -27,14 +37,14 @@ _VAGUE = set(terms("thing stuff something maybe later remember hmm"))
 
 
 @dataclass
-class Item:
-    tending: Tending
-    shelf: Shelf
-    note: Note
+class InboxItem:
+    tending: TendContext
+    shelf: NoteIndex
+    note: VaultNote
     aside: str | None
     """Where its file goes. None if it stays."""
     made: dict[str, Change] = field(default_factory=dict)
-    deeds: list[Deed] = field(default_factory=list)
+    deeds: list[LogItem] = field(default_factory=list)
     folders: set[str] = field(default_factory=set)
 
     def process(self) -> Action | None:
@@ -62,7 +72,7 @@ class Item:
             if self.tending.now - self.tending.library.arrived(note.record) < PATIENCE:
                 return None
             document = document.with_fields({"unclear": True})
-            self.deeds.append(Deed("Could not place", note.name))
+            self.deeds.append(LogItem("Could not place", note.name))
         stamped = with_link(document, "processed_to", f"[[{target.removesuffix('.md')}]]")
         return Action(self.deeds, [*self.made.values(), note.change(stamped, self.aside)])
 
@@ -101,7 +111,7 @@ class Item:
         origin = f"{record.path}@{record.revision}#{len(self.made)}"
         task = new_task(canon, capture.line, {}, origin, written, capture.details)
         self.made[task.change.path] = task.change
-        self.deeds.append(Deed("Added", task.title))
+        self.deeds.append(LogItem("Added", task.title))
 
     def _add_note(self, folder: str | None, title: str, kind: str, body: str) -> None:
         folder = folder or route(self.tending, self.shelf, title, body, [])
@@ -142,4 +152,4 @@ class Item:
         path = self.shelf.free_path(folder, name, self.made, copy_of=self.note.path)
         self.made[path] = Change(path, 0, document.text)
         self.folders.add(folder_of(path))
-        self.deeds.append(Deed("Filed", path.removesuffix(".md")))
+        self.deeds.append(LogItem("Filed", path.removesuffix(".md")))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from canon.prose import prose
 from canon.store import Canon
 from pulse.english import AUXILIARIES, TASK_VERBS, tokens
-from pulse.tend.note import Note, plain
+from pulse.tend.note import VaultNote, plain
 
 _CHECKBOX = re.compile(
     r"^(?P<indent>[ \t]*)(?:[-*+]|\d+[.)])[ \t\xa0]+\[(?P<box>[ \xa0])\][ \t\xa0]+(?P<line>\S[^\r\n]*)", re.MULTILINE
@@ -39,12 +39,12 @@ class Capture:
     """Where the tick goes in the note's text."""
 
 
-def is_capture_list(note: Note) -> bool:
+def is_capture_list(note: VaultNote) -> bool:
     """A standing list, which stays in the inbox."""
     return bool(re.fullmatch(r"[\W\d_]*(?:quick[ _-]?)?(?:captures?|inbox)|quick[ _-]?notes", note.name, re.IGNORECASE))
 
 
-def is_owners(canon: Canon, note: Note) -> bool:
+def is_owners(canon: Canon, note: VaultNote) -> bool:
     """Not so for a clipping, or for what an agent wrote. A standing list is theirs, whoever made it."""
     origin = " ".join(value for key in ("source", "url", "link") for value in note.values(key))
     kinds = {*note.values("tags"), *note.values("type")}
@@ -57,7 +57,7 @@ def is_owners(canon: Canon, note: Note) -> bool:
     return not clipped and (is_capture_list(note) or not by_agent)
 
 
-def captures(note: Note) -> Iterator[Capture]:
+def captures(note: VaultNote) -> Iterator[Capture]:
     """Unchecked boxes outside quotes and code. The lines indented under one are its details."""
     text, done = _own_words(note), 0
     for match in _CHECKBOX.finditer(text):
@@ -69,7 +69,7 @@ def captures(note: Note) -> Iterator[Capture]:
             )
 
 
-def spoken_to_dos(note: Note) -> list[Capture]:
+def spoken_to_dos(note: VaultNote) -> list[Capture]:
     """Lines such as "TODO: call Ana", or a note that is nothing but one short order."""
     lines = [note.text[slice(*match.span("line"))] for match in _SPOKEN_TO_DO.finditer(_own_words(note))]
     said = note.words if note.words or note.name.casefold().startswith("untitled") else note.record.title
@@ -81,7 +81,7 @@ def spoken_to_dos(note: Note) -> list[Capture]:
     return [Capture(line[:1].upper() + line[1:]) for line in sentences]
 
 
-def without_to_dos(note: Note) -> str:
+def without_to_dos(note: VaultNote) -> str:
     """What else it says."""
     text = re.sub(r"^[ \t]*[-*+] \[[xX]\] .*", "", _CHECKBOX.sub("", note.document.body), flags=re.MULTILINE)
     text = _SPOKEN_TO_DO.sub(
@@ -103,7 +103,7 @@ def lone_link(text: str) -> str | None:
     return match[1] or match[2] if match else None
 
 
-def _own_words(note: Note) -> str:
+def _own_words(note: VaultNote) -> str:
     """The text at its own length, without code and without what follows a line such as "Source: https://…"."""
     text = prose(note.text, note.document.body_start)
     pasted = _CLIPPED_BELOW.search(text)

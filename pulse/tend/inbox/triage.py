@@ -7,15 +7,15 @@ from adapters.sources.items import digest
 from canon.errors import BadInputError
 from canon.text import escape
 from pulse.tend.inbox import reading
-from pulse.tend.inbox.item import PATIENCE, Item
+from pulse.tend.inbox.item import PATIENCE, InboxItem
 from pulse.tend.layout import within
 from pulse.tend.library import is_opted_out
-from pulse.tend.note import Note
+from pulse.tend.note import VaultNote
 from pulse.tend.pages import is_index, keep_indexes
-from pulse.tend.steps import Outcome, Question, Remark, Tending
+from pulse.tend.steps import OwnerQuestion, Remark, StepOutput, TendContext
 
 
-def triage(tending: Tending) -> Iterator[Outcome]:
+def triage(tending: TendContext) -> Iterator[StepOutput]:
     layout, shelf = tending.layout, tending.library.shelf()
     leaving = [note.path for note in _items(tending) if not reading.is_capture_list(note)]
     moves = {path: _aside(tending, path[len(layout.inbox) :]) for path in leaving}
@@ -24,7 +24,7 @@ def triage(tending: Tending) -> Iterator[Outcome]:
     held = shelf.held_by_links(moves)
     filled: set[str] = set()
     for note in _items(tending):
-        item = Item(tending, shelf, note, None if note.path in held else moves.get(note.path))
+        item = InboxItem(tending, shelf, note, None if note.path in held else moves.get(note.path))
         try:
             if action := item.process():
                 yield action
@@ -35,7 +35,7 @@ def triage(tending: Tending) -> Iterator[Outcome]:
     yield from _questions(tending, held)
 
 
-def _items(tending: Tending) -> list[Note]:
+def _items(tending: TendContext) -> list[VaultNote]:
     layout = tending.layout
     return [
         note
@@ -47,24 +47,24 @@ def _items(tending: Tending) -> list[Note]:
     ]
 
 
-def _aside(tending: Tending, ending: str) -> str:
+def _aside(tending: TendContext, ending: str) -> str:
     """A free path in the processed folder. The file keeps its name, because links go by name."""
     between = chain(["", f"{tending.today}/"], (f"{tending.today} {number}/" for number in count(2)))
     places = (f"{tending.layout.processed}{folder}{ending}" for folder in between)
     return next(path for path in places if not tending.canon.find(path))
 
 
-def _questions(tending: Tending, held: set[str]) -> Iterator[Question]:
+def _questions(tending: TendContext, held: set[str]) -> Iterator[OwnerQuestion]:
     layout, shelf = tending.layout, tending.library.shelf()
     for note in tending.library.under(layout.processed) + _items(tending):
         if note.values("unclear") in (["yes"], ["true"]):
-            yield Question(
+            yield OwnerQuestion(
                 f"unclear-{digest(note.name, note.words)[:8]}",
                 f"Decide what to do with the unclear {shelf.link(note.path)}",
             )
         elif note.path in held and "processed_to" in note.fields:
             text = f"Move {shelf.link(note.path)} to {escape(layout.processed)} in Obsidian, which mends its links"
-            yield Question(f"linked-{digest(note.path)[:8]}", text)
+            yield OwnerQuestion(f"linked-{digest(note.path)[:8]}", text)
     if (tending.canon.vault.root / layout.inbox).is_dir():
         files = [
             path
@@ -73,12 +73,12 @@ def _questions(tending: Tending, held: set[str]) -> Iterator[Question]:
         ]
         if loose := sorted(path for path in files if not shelf.graph.inbound(path)):
             names = ", ".join(escape(path[len(layout.inbox) :]) for path in loose[:3])
-            yield Question(
+            yield OwnerQuestion(
                 "files", f"File what is no note in the inbox: {names}{' and more' * (len(loose) > 3)}", loose
             )
 
 
-def _is_old(tending: Tending, path: str) -> bool:
+def _is_old(tending: TendContext, path: str) -> bool:
     try:
         return tending.now.timestamp() - (tending.canon.vault.root / path).lstat().st_mtime >= PATIENCE.total_seconds()
     except OSError:

@@ -13,11 +13,11 @@ from pulse.tend.knowledge.linking import add_block_ids, link_mentions
 from pulse.tend.knowledge.pairs import compare_notes
 from pulse.tend.knowledge.ripening import FORGOTTEN, MAP, ripen
 from pulse.tend.knowledge.splitting import split_notes
-from pulse.tend.knowledge.study import SHOWN, Pass, Study
+from pulse.tend.knowledge.study import SHOWN, KnowledgePass, Pass
 from pulse.tend.layout import folder_of, within
-from pulse.tend.library import Shelf
+from pulse.tend.library import NoteIndex
 from pulse.tend.pages import keep_indexes, keep_page, page_path, section
-from pulse.tend.steps import Action, Outcome, Question, Tending
+from pulse.tend.steps import Action, OwnerQuestion, StepOutput, TendContext
 from pulse.voice.phrasing import counted
 
 _PASSES: tuple[Pass, ...] = (split_notes, compare_notes, embed_in_hubs, link_mentions, ripen, add_block_ids)
@@ -26,12 +26,12 @@ _ROUNDS = 6
 _SUGGESTIONS = "Suggestions"
 
 
-def consolidate(tending: Tending) -> Iterator[Outcome]:
+def consolidate(tending: TendContext) -> Iterator[StepOutput]:
     if len(tending.library.shelf().notes) < _LEAST_NOTES:
         return
     # One pass makes work for another, as a new link ripens a note. The next run must find none.
     for _ in range(_ROUNDS):
-        study = Study(tending, tending.library.shelf())
+        study = KnowledgePass(tending, tending.library.shelf())
         for each in _PASSES:
             yield from each(study)
         if tending.library.shelf() is study.shelf:
@@ -44,7 +44,7 @@ def consolidate(tending: Tending) -> Iterator[Outcome]:
     yield from _questions(tending, study)
 
 
-def _map(tending: Tending, shelf: Shelf) -> list[str]:
+def _map(tending: TendContext, shelf: NoteIndex) -> list[str]:
     notes = shelf.notes
     folders = Counter(folder_of(path) or "/" for path in notes)
     inbound = {path: count for path in notes if (count := len(shelf.inbound(path))) > 1}
@@ -60,7 +60,7 @@ def _map(tending: Tending, shelf: Shelf) -> list[str]:
     ]
 
 
-def _guidance(tending: Tending) -> Iterator[Action]:
+def _guidance(tending: TendContext) -> Iterator[Action]:
     note = tending.library.at(AGENTS)
     if note and (text := with_pulse_block(note.text)) != note.text:
         yield Action.of("Updated", AGENTS, note.change(Document(text)))
@@ -68,20 +68,20 @@ def _guidance(tending: Tending) -> Iterator[Action]:
         yield Action.of("Updated", AGENTS, Change(AGENTS, 0, with_pulse_block("---\ncreated-by: ai\n---\n")))
 
 
-def _questions(tending: Tending, study: Study) -> Iterator[Question]:
+def _questions(tending: TendContext, study: KnowledgePass) -> Iterator[OwnerQuestion]:
     shelf = tending.library.shelf()
     page = shelf.link(page_path(tending, _SUGGESTIONS))
     others = [line for heading, found in study.suggestions.items() if heading != FORGOTTEN for line in found]
     if forgotten := study.suggestions.get(FORGOTTEN):
-        yield Question(
+        yield OwnerQuestion(
             "fleeting", f"Keep or archive {counted(len(forgotten), 'fleeting note')}, listed in {page}", forgotten
         )
     if others:
-        yield Question("suggestions", f"Look at {counted(len(others), 'suggestion')} in {page}", others)
+        yield OwnerQuestion("suggestions", f"Look at {counted(len(others), 'suggestion')} in {page}", others)
     if questions := _open_questions(shelf):
         text = f"Settle {counted(len(questions), 'contradiction')}, first {shelf.link(questions[0])}"
-        yield Question("contradictions", text, questions)
+        yield OwnerQuestion("contradictions", text, questions)
 
 
-def _open_questions(shelf: Shelf) -> list[str]:
+def _open_questions(shelf: NoteIndex) -> list[str]:
     return [path for path, note in shelf.notes.items() if note.is_a("question") and note.values("status") == ["open"]]

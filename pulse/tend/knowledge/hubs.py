@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 
 from canon.document import Document
-from pulse.tend.advisor import Answer, NoAnswerError
-from pulse.tend.knowledge.study import Study, question_key
-from pulse.tend.note import BLOCK_ID, Note, plain, terms
-from pulse.tend.steps import Action, Deed
+from pulse.tend.advisor import Advice, NoAnswerError
+from pulse.tend.knowledge.study import KnowledgePass, question_key
+from pulse.tend.note import BLOCK_ID, VaultNote, plain, terms
+from pulse.tend.steps import Action, LogItem
 
 _TASK = "Say whether the paragraph only repeats the note, so that nothing is lost if the note stands in its place."
 _LEAST_TERMS, _REPEATED = 5, 0.7
 
 
-class _Verdict(Answer):
+class _Verdict(Advice):
     only_repeats: bool
 
 
-def embed_in_hubs(study: Study) -> Iterator[Action]:
+def embed_in_hubs(study: KnowledgePass) -> Iterator[Action]:
     for path in [path for path, note in study.shelf.notes.items() if note.is_a("hub", "moc")]:
         hub = study.current(path)
         sources = [note for other in study.shelf.graph.outbound(path) if (note := study.current(other))]
@@ -27,7 +27,7 @@ def embed_in_hubs(study: Study) -> Iterator[Action]:
                 yield from _embed(study, hub, paragraph, source)
 
 
-def _repeated(paragraph: str, sources: list[Note]) -> Note | None:
+def _repeated(paragraph: str, sources: list[VaultNote]) -> VaultNote | None:
     """The note that has most of its words, and all of its numbers and addresses."""
     words, facts = set(terms(plain(paragraph))), re.findall(r"https?://\S+|\d+", plain(paragraph))
     if len(words) < _LEAST_TERMS or paragraph.startswith(("#", "!", "-", "*", "|", "`")) or BLOCK_ID.search(paragraph):
@@ -38,7 +38,7 @@ def _repeated(paragraph: str, sources: list[Note]) -> Note | None:
     return source if all(fact in source.words for fact in facts) else None
 
 
-def _embed(study: Study, hub: Note, paragraph: str, source: Note) -> Iterator[Action]:
+def _embed(study: KnowledgePass, hub: VaultNote, paragraph: str, source: VaultNote) -> Iterator[Action]:
     key, link = question_key("hub", plain(paragraph), source.words), study.shelf.link(source.path)
     if study.verdict(key) or paragraph not in hub.paragraphs:
         return
@@ -58,4 +58,4 @@ def _embed(study: Study, hub: Note, paragraph: str, source: Note) -> Iterator[Ac
     # The other wording stays in the file, as a comment that Obsidian does not show.
     kept = "" if verbatim else f"{hub.document.newline}%% {plain(paragraph).replace('%%', '% %')} %%"
     document = Document(f"{hub.text[:start]}!{link}{kept}{hub.text[end:]}")
-    yield Action([Deed("Linked up", hub.name)], [hub.change(document)], {key: "asked"})
+    yield Action([LogItem("Linked up", hub.name)], [hub.change(document)], {key: "asked"})

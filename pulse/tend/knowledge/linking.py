@@ -9,8 +9,8 @@ from canon.document import Document
 from canon.fields import as_list
 from canon.prose import prose
 from canon.wikilinks import links_in
-from pulse.tend.knowledge.study import SHOWN, Study
-from pulse.tend.note import BLOCK_ID, UNLINKABLE, Note
+from pulse.tend.knowledge.study import SHOWN, KnowledgePass
+from pulse.tend.note import BLOCK_ID, UNLINKABLE, VaultNote
 from pulse.tend.steps import Action
 
 _CLAIM = re.compile(r"[*_]*(?:claim|thesis|key (?:point|insight)|takeaway)[*_]*:", re.IGNORECASE)
@@ -21,7 +21,7 @@ _WORD = re.compile(r"\w+")
 _LONGEST_NAME, _SHORTEST_NAME = 12, 4
 
 
-def add_block_ids(study: Study) -> Iterator[Action]:
+def add_block_ids(study: KnowledgePass) -> Iterator[Action]:
     for note in study.ours():
         text, gap = note.text, note.document.newline * 2
         is_claim = note.is_a("atom", "permanent", "claim")
@@ -36,7 +36,7 @@ def add_block_ids(study: Study) -> Iterator[Action]:
             yield Action.of("Linked up", note.name, note.change(Document(text)))
 
 
-def link_mentions(study: Study) -> Iterator[Action]:
+def link_mentions(study: KnowledgePass) -> Iterator[Action]:
     names = _names(study)
     starts = {words[0] for words in names}
     for path, was in study.shelf.notes.items():
@@ -53,7 +53,7 @@ def link_mentions(study: Study) -> Iterator[Action]:
             )
 
 
-def _names(study: Study) -> dict[tuple[str, ...], tuple[str, str]]:
+def _names(study: KnowledgePass) -> dict[tuple[str, ...], tuple[str, str]]:
     """By its words in lower case, each name that only one note has, with that note."""
     claims = [
         (tuple(_WORD.findall(name.casefold())), name, path)
@@ -66,7 +66,7 @@ def _names(study: Study) -> dict[tuple[str, ...], tuple[str, str]]:
 
 
 def _mentions(
-    study: Study, note: Note, names: dict[tuple[str, ...], tuple[str, str]], starts: set[str]
+    study: KnowledgePass, note: VaultNote, names: dict[tuple[str, ...], tuple[str, str]], starts: set[str]
 ) -> dict[str, tuple[int, int]]:
     """By note, the place of its first mention. The longest name wins."""
     links, graph = links_in(note.text), study.shelf.graph

@@ -6,10 +6,10 @@ from typing import Literal
 
 from canon.store import Change
 from canon.text import escape
-from pulse.tend.advisor import Answer, NoAnswerError
-from pulse.tend.knowledge.study import Study, question_key
-from pulse.tend.note import RELATED, Note, file_name, new_note, plain, terms, with_link
-from pulse.tend.steps import Action, Deed
+from pulse.tend.advisor import Advice, NoAnswerError
+from pulse.tend.knowledge.study import KnowledgePass, question_key
+from pulse.tend.note import RELATED, VaultNote, file_name, new_note, plain, terms, with_link
+from pulse.tend.steps import Action, LogItem
 
 _TASK = """\
 Say whether the two notes are duplicates, contradict each other, or are merely different. For a contradiction, give \
@@ -19,13 +19,13 @@ _SAME_SENTENCE, _LEAST_TERMS, _SENTENCES = 0.6, 3, 60
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
-class _Relation(Answer):
+class _Relation(Advice):
     relation: Literal["duplicates", "contradiction", "different"]
     first_sentence: int
     second_sentence: int
 
 
-def compare_notes(study: Study) -> Iterator[Action]:
+def compare_notes(study: KnowledgePass) -> Iterator[Action]:
     likeness = study.shelf.likeness
     pairs = {
         (min(path, other), max(path, other)): score
@@ -39,7 +39,7 @@ def compare_notes(study: Study) -> Iterator[Action]:
             yield from _compare(study, one, other, score)
 
 
-def _is_comparable(note: Note) -> bool:
+def _is_comparable(note: VaultNote) -> bool:
     return (
         note.record.kind == "note"
         and not note.is_a("hub", "moc", "question", "proxy")
@@ -47,7 +47,7 @@ def _is_comparable(note: Note) -> bool:
     )
 
 
-def _compare(study: Study, one: Note, other: Note, score: float) -> Iterator[Action]:
+def _compare(study: KnowledgePass, one: VaultNote, other: VaultNote, score: float) -> Iterator[Action]:
     both = f"{study.shelf.link(one.path)} and {study.shelf.link(other.path)}"
     copies = one.words.casefold() == other.words.casefold()
     key = question_key("pair", *((one.path, other.path) if copies else ()), one.words, other.words)
@@ -66,7 +66,7 @@ def _compare(study: Study, one: Note, other: Note, score: float) -> Iterator[Act
         study.suggest("Merge", f"{both} seem to say the same")
 
 
-def _as_the_model_says(study: Study, one: Note, other: Note, key: str) -> Action:
+def _as_the_model_says(study: KnowledgePass, one: VaultNote, other: VaultNote, key: str) -> Action:
     first, second = _sentences(one), _sentences(other)
     material = {
         name: {"title": note.record.title, "sentences": dict(enumerate(sentences))}
@@ -82,7 +82,7 @@ def _as_the_model_says(study: Study, one: Note, other: Note, key: str) -> Action
     return Action([], (), {key: "different"})
 
 
-def _merged(study: Study, one: Note, other: Note, key: str) -> Action:
+def _merged(study: KnowledgePass, one: VaultNote, other: VaultNote, key: str) -> Action:
     """The note with more links to it takes in every paragraph that it lacks. The other keeps its text."""
     shelf, library = study.shelf, study.tending.library
     keeper, gone = sorted(
@@ -95,27 +95,27 @@ def _merged(study: Study, one: Note, other: Note, key: str) -> Action:
     document = keeper.with_paragraphs(lacking).with_bullet(RELATED, f"Merged from {shelf.link(gone.path)}")
     superseded = with_link(gone.document, "superseded_by", shelf.link(keeper.path))
     return Action(
-        [Deed("Merged", f"{gone.name} into {keeper.name}")],
+        [LogItem("Merged", f"{gone.name} into {keeper.name}")],
         [keeper.change(document), gone.change(superseded)],
         {key: "merged"},
     )
 
 
-def _question(study: Study, claims: dict[Note, str], key: str) -> Action:
+def _question(study: KnowledgePass, claims: dict[VaultNote, str], key: str) -> Action:
     tending = study.tending
     title = f"Which holds, {' or '.join(note.name for note in claims)}?"
     body = "\n\n".join(f"{study.shelf.link(note.path)} says: “{escape(claim)}”" for note, claim in claims.items())
     path = study.shelf.free_path(tending.layout.notes, file_name(title))
     text = new_note(title, {"type": "question", "status": "open"}, body, tending.today)
-    return Action([Deed("Raised", title)], [Change(path, 0, text)], {key: "raised"})
+    return Action([LogItem("Raised", title)], [Change(path, 0, text)], {key: "raised"})
 
 
-def _sentences(note: Note) -> list[str]:
+def _sentences(note: VaultNote) -> list[str]:
     found = re.split(r"(?<=[.!?])\s+|\n", note.words)
     return [sentence[:300] for sentence in found if sentence and not sentence.startswith("#")][:_SENTENCES]
 
 
-def _clash(one: Note, other: Note) -> tuple[str, str] | None:
+def _clash(one: VaultNote, other: VaultNote) -> tuple[str, str] | None:
     """Two sentences with nearly the same words, of which only one is denied."""
     for denying, affirming in ((one, other), (other, one)):
         for denial in filter(_NEGATION.search, _sentences(denying)) if _NEGATION.search(denying.words) else ():

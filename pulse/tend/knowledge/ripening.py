@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 from pulse.english import AUXILIARIES, tokens
-from pulse.tend.knowledge.study import Study
+from pulse.tend.knowledge.study import KnowledgePass
 from pulse.tend.likeness import RELATED_FROM
-from pulse.tend.note import RELATED, Note
+from pulse.tend.note import RELATED, VaultNote
 from pulse.tend.pages import page_path
 from pulse.tend.steps import Action
 
@@ -19,7 +19,7 @@ _OUTBOUND = 2
 _CLAIMING_VERB = re.compile(r"(?:beat|make|turn|need|help|create|matter|require|lead|come|take|give)s?")
 
 
-def ripen(study: Study) -> Iterator[Action]:
+def ripen(study: KnowledgePass) -> Iterator[Action]:
     shelf, tending = study.shelf, study.tending
     for path, was in shelf.notes.items():
         fleeting = was.is_a("fleeting")
@@ -36,7 +36,7 @@ def ripen(study: Study) -> Iterator[Action]:
             study.suggest("Promote", f"{link} could be an evergreen note")
 
 
-def _may_be_evergreen(note: Note) -> bool:
+def _may_be_evergreen(note: VaultNote) -> bool:
     """Its title reads as a sentence, and it is not called evergreen already."""
     words = tokens(note.name)
     verb = any(word in AUXILIARIES or _CLAIMING_VERB.fullmatch(word) for word in words[1:])
@@ -45,7 +45,7 @@ def _may_be_evergreen(note: Note) -> bool:
     return sentence and not any(sign in called for sign in ("evergreen", "permanent", "🌲"))
 
 
-def _promoted(study: Study, note: Note, inbound: list[str]) -> Action:
+def _promoted(study: KnowledgePass, note: VaultNote, inbound: list[str]) -> Action:
     shelf, graph = study.shelf, study.shelf.graph
     linked = [path for path in graph.outbound(note.path) if path in shelf.notes]
     # Notes with its words first, then those that link to it, then those that they link to beside it.

@@ -7,12 +7,12 @@ from itertools import pairwise
 from canon.document import Document
 from canon.store import Change
 from canon.wikilinks import links_in
-from pulse.tend.advisor import Answer, NoAnswerError
-from pulse.tend.knowledge.study import Study, question_key
+from pulse.tend.advisor import Advice, NoAnswerError
+from pulse.tend.knowledge.study import KnowledgePass, question_key
 from pulse.tend.layout import folder_of, within
-from pulse.tend.note import Note, file_name, new_note, plain, terms
-from pulse.tend.steps import Action, Deed
-from pulse.words import roots, share
+from pulse.tend.note import VaultNote, file_name, new_note, plain, terms
+from pulse.tend.steps import Action, LogItem
+from pulse.words import overlap_ratio, stems
 
 _TASK = """\
 If the note holds several separate concepts, give each its paragraphs' numbers and a short title made of the note's \
@@ -21,16 +21,16 @@ _LEAST_TERMS, _LEAST_PARAGRAPHS, _MOST_SHARED = 10, 3, 0.2
 _MOST_ATOMS = 12
 
 
-class _Atom(Answer):
+class _Atom(Advice):
     title: str
     paragraphs: list[int]
 
 
-class _Split(Answer):
+class _Split(Advice):
     atoms: list[_Atom]
 
 
-def split_notes(study: Study) -> Iterator[Action]:
+def split_notes(study: KnowledgePass) -> Iterator[Action]:
     shelf = study.shelf
     anchored = {edge.path for edge in shelf.graph.edges if edge.fragment}
     for note in shelf.notes.values():
@@ -48,26 +48,26 @@ def split_notes(study: Study) -> Iterator[Action]:
             study.suggest("Split", f"{shelf.link(note.path)} seems to hold several concepts")
             continue
         changes = _changes(study, note, split.atoms) if split and _is_sound(note, split.atoms) else []
-        yield Action([Deed("Split", note.name)] * bool(changes), changes, {key: "asked"})
+        yield Action([LogItem("Split", note.name)] * bool(changes), changes, {key: "asked"})
 
 
-def _seems_several(note: Note) -> bool:
+def _seems_several(note: VaultNote) -> bool:
     """Its sections, or else its paragraphs, have few words in common."""
     if note.is_a("atom", "hub", "moc", "question", "link") or len(note.terms) < 2 * _LEAST_TERMS:
         return False
     sections = re.split(r"\n(?=## )", f"\n{note.words}")[1:]
     parts = [set(found) for part in sections or note.words.split("\n") if len(found := terms(part)) >= _LEAST_TERMS]
     enough = len(parts) >= (2 if sections else _LEAST_PARAGRAPHS)
-    return enough and all(share(one, other) <= _MOST_SHARED for one, other in pairwise(parts))
+    return enough and all(overlap_ratio(one, other) <= _MOST_SHARED for one, other in pairwise(parts))
 
 
-def _is_sound(note: Note, atoms: list[_Atom]) -> bool:
+def _is_sound(note: VaultNote, atoms: list[_Atom]) -> bool:
     numbers = [number for atom in atoms for number in atom.paragraphs]
     each_once = len(set(numbers)) == len(numbers) and set(numbers) <= set(range(len(note.blocks)))
     return 2 <= len(atoms) <= _MOST_ATOMS and all(atom.paragraphs for atom in atoms) and each_once
 
 
-def _changes(study: Study, note: Note, atoms: list[_Atom]) -> list[Change]:
+def _changes(study: KnowledgePass, note: VaultNote, atoms: list[_Atom]) -> list[Change]:
     """Each paragraph ends up, byte for byte, in one atom or in the hub."""
     made: dict[str, Change] = {}
     in_its_place: dict[int, str] = {}
@@ -86,10 +86,10 @@ def _changes(study: Study, note: Note, atoms: list[_Atom]) -> list[Change]:
     return [*made.values(), note.change(Document(text).with_fields({"type": "hub"}))]
 
 
-def _title(note: Note, proposed: str, body: str) -> str:
+def _title(note: VaultNote, proposed: str, body: str) -> str:
     """The model's, if it brings no word of its own."""
-    words = roots(proposed[:200])
-    borrowed = words and words <= roots(f"{note.record.title} {note.words}")
+    words = stems(proposed[:200])
+    borrowed = words and words <= stems(f"{note.record.title} {note.words}")
     if borrowed and len(proposed) <= 100 and not links_in(proposed):
         return proposed
     return " ".join(plain(body.partition("\n")[0]).lstrip("#>-* ").split()[:8])
