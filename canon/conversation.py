@@ -1,5 +1,7 @@
-"""The Chief of Staff: the one conversation in which Pulse speaks to the owner."""
+"""The one conversation in which Pulse speaks to the owner, and what became of each message on each channel."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -10,6 +12,11 @@ from canon.dates import stamp
 MessageKind = Literal["morning", "evening", "task", "question", "reminder", "alert", "cleared", "owner", "answer"]
 NUMBERED = ("reminder", "task", "question")
 """The kinds that a push lists by number, and so that a reply such as "2 done" can count."""
+PushStatus = Literal["sending", "taken", "unsure", "skipped"]
+"""`sending` is written before the attempt, so it outlasts a crash. `unsure` may have arrived, and is not repeated."""
+_COUNTED = -1
+_WAITING = """from messages where settled_seq > ?2 and status = 'delivered' and kind != 'owner' and not exists (
+                  select 1 from pushes where channel = ?1 and key = messages.key and status != 'sending')"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +29,7 @@ class ConversationMessage:
     """The Task, source reference or date that it concerns."""
 
 
-class Conversation:
+class ConversationStore:
     """A message is committed as pending with its cause, and later either delivered or withdrawn."""
 
     def __init__(self, db: Database) -> None:
@@ -67,3 +74,80 @@ class Conversation:
             *parameters,
         )
         return [ConversationMessage(**row) for row in rows]
+
+
+@dataclass(frozen=True, slots=True)
+class Pushes:
+    """Of one channel. `after` is always a `seq`: messages delivered up to it are not this channel's concern."""
+
+    db: Database
+    channel: str
+
+    def waiting(self, after: int) -> list[ConversationMessage]:
+        query = f"select key, kind, at, text, about {_WAITING} order by settled_seq, number"
+        return [ConversationMessage(**row) for row in self.db.rows(query, self.channel, after)]
+
+    def cleared_through(self, after: int) -> int:
+        """The latest `seq` up to which nothing waits."""
+        return int(self.db.value(f"select min(settled_seq) {_WAITING}", self.channel, after) or self.db.seq) - 1
+
+    def begin(self, push: str, shown: Sequence[str], counted: Sequence[str], now: datetime) -> None:
+        """Positions rise from push to push. A message that a push only counts has none."""
+        with self.db.transaction():
+            last = self.db.value("select max(position) from pushes where channel = ?", self.channel)
+            positions = dict.fromkeys(counted, _COUNTED) | {key: n for n, key in enumerate(shown, (last or 0) + 2)}
+            for key, position in positions.items():
+                self._put(key, push, position, "sending", now)
+
+    def finish(self, push: str, status: PushStatus, name: str | None = None) -> None:
+        """`name` is what the channel calls the push from now on."""
+        query = "update pushes set status = ?, push = ? where channel = ? and push = ?"
+        with self.db.transaction():
+            self.db.run(query, status, name or push, self.channel, push)
+
+    def abandon(self, push: str) -> None:
+        """Its messages wait again."""
+        with self.db.transaction():
+            self.db.run("delete from pushes where channel = ? and push = ?", self.channel, push)
+
+    def skip(self, keys: Sequence[str], now: datetime) -> None:
+        with self.db.transaction():
+            for key in keys:
+                self._put(key, "", _COUNTED, "skipped", now)
+
+    def in_doubt(self) -> dict[str, str]:
+        """Each push that was begun and not finished, with the kind of a message in it."""
+        query = "select push, kind from pushes join messages using (key) where channel = ? and pushes.status = ?"
+        return {row["push"]: row["kind"] for row in self.db.rows(query, self.channel, "sending")}
+
+    def shown_in(self, push: str) -> list[str]:
+        """The keys of its messages, in the order of their numbers."""
+        query = "select key from pushes where channel = ? and push = ? and position >= 0 order by position"
+        return [key for (key,) in self.db.rows(query, self.channel, push)]
+
+    def last_shown(self, before: datetime) -> list[str]:
+        """Nothing, if it is not known whether the last push arrived."""
+        query = "select push, status from pushes where channel = ? and at <= ? and position >= 0 order by position desc"
+        last = self.db.row(query, self.channel, stamp(before))
+        return self.shown_in(last["push"]) if last and last["status"] == "taken" else []
+
+    def prune(self, after: int, before: datetime) -> None:
+        query = """delete from pushes where channel = ? and at < ?
+                   and not exists (select 1 from messages where key = pushes.key and settled_seq > ?)"""
+        with self.db.transaction():
+            self.db.run(query, self.channel, stamp(before), after)
+
+    def forget(self) -> None:
+        with self.db.transaction():
+            self.db.run("delete from pushes where channel = ?", self.channel)
+
+    def _put(self, key: str, push: str, position: int, status: PushStatus, now: datetime) -> None:
+        row = {"channel": self.channel, "key": key, "push": push, "position": position, "status": status}
+        self.db.insert("pushes", {**row, "at": stamp(now)}, on_conflict="replace")
+
+
+def pushed_with(db: Database, keys: Sequence[str]) -> list[str]:
+    """All that the latest push with any of these messages showed, on whichever channel."""
+    query = "select channel, push from pushes where key in (select value from json_each(?)) and position >= 0"
+    last = db.row(f"{query} order by at desc", json.dumps(keys))
+    return Pushes(db, last["channel"]).shown_in(last["push"]) if last else []

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from canon.markdown.links import anchor
 from canon.store import Canon
-from canon.wikilinks import anchor
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,29 +1,212 @@
-"""Tells what kind of record a file is, and what the index keeps of it."""
+"""Tells what kind of record a file is, reads its frontmatter as people type it, and says what the index keeps."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from canon.document import Document
-from canon.entities import entity_index, is_entity
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from canon.dates import parse_written_date
 from canon.errors import BadInputError
-from canon.fields import RESIDENT_ID, TERMINAL, TaskFields, WorkThreadFields, as_list, validated
+from canon.markdown.document import Document
+from canon.markdown.links import anchors_in, links_in
 from canon.text import one_line
-from canon.wikilinks import anchors_in, links_in
 
+if TYPE_CHECKING:
+    from canon.markdown.note import Note
+
+RESIDENT_ID = "resident-pulse"
+Status = Literal["todo", "doing", "waiting", "someday", "done", "dropped", "superseded"]
+Actor = Literal["owner", "other", "agent"]
+TERMINAL = ("done", "dropped", "superseded")
+_STATUS_SPELLINGS = {
+    "open": "todo",
+    "inprogress": "doing",
+    "complete": "done",
+    "completed": "done",
+    "cancelled": "dropped",
+    "canceled": "dropped",
+}
+TYPES = ("person", "org", "deal", "project-hub", "*-deal")
+CACHED = ("stage", "last_contact", "follow_up", "next_action")
+"""The State keys that the frontmatter mirrors."""
+DATED = ("last_contact", "follow_up")
 NOW = "NOW.md"
 MIND = "MIND.md"
 DIRECTION = "Direction.md"
 PORTFOLIO = "Portfolio.md"
-
 PORTFOLIO_ENTRY = re.compile(
     r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[.\] )?\[\[(?:[^\]|#\n]*/)?(?P<target>[^\]|#/\n]+?)(?:\.md)?"
     r"(?:[|#][^\n]*?)?\]\](?P<note>[^\r\n]*)(?:\r?\n)?",
     re.MULTILINE,
 )
 _PLAIN_ENTRY = re.compile(r"^- \[\[[^\[\]|#/\n]++(?:\|[^\[\]\n]*+)?\]\]\r?\n", re.MULTILINE)
+
+
+def as_list(value: object) -> list[str]:
+    """A YAML list's texts, or a lone text as a list of one."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
+def read_status(typed: object) -> str:
+    word = re.sub(r"[\s_-]", "", _text(typed)).lower()
+    return _one_of(_STATUS_SPELLINGS.get(word, word), typed, get_args(Status))
+
+
+def read_actor(typed: object) -> str:
+    return _one_of(_text(typed).lower(), typed, get_args(Actor))
+
+
+def _one_of(word: str, typed: object, allowed: tuple[str, ...]) -> str:
+    if word not in allowed:
+        raise ValueError(f"{_text(typed)!r} is not one of {', '.join(allowed)}")
+    return word
+
+
+def _text(value: object) -> str:
+    # YAML reads an unquoted [[wikilink]] as a list in a list, and Obsidian turns some keys into lists.
+    for _ in range(2):
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if not isinstance(value, str):
+        raise ValueError("it should be one line of text")
+    return one_line(value)
+
+
+def _name(value: object) -> str:
+    return re.sub(r"^\[\[(?:[^|]*\|)?(.*)\]\]$", r"\1", _text(value))
+
+
+def _moment(value: object) -> str:
+    moment = parse_written_date(_text(value))
+    return moment.isoformat(timespec="minutes") if isinstance(moment, datetime) else moment.isoformat()
+
+
+_Line = Annotated[str, BeforeValidator(_text)]
+
+
+_Name = Annotated[str, BeforeValidator(_name)]
+
+
+_Lines = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+
+
+_Moment = Annotated[str, BeforeValidator(_moment)]
+"""An ISO date, perhaps with a time. A time without an offset is in the owner's zone."""
+
+
+class TaskFields(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    status: Annotated[Status, BeforeValidator(read_status)]
+    next_actor: Annotated[Actor, BeforeValidator(read_actor)] = "owner"
+    outcome: _Line | None = None
+    next_action: _Line | None = None
+    due: _Moment | None = None
+    remind_at: _Moment | None = None
+    person: _Name | None = None
+    work_thread: _Name | None = None
+    rule: _Line | None = None
+    resolution: _Line | None = None
+    """How evidence closed it: delivered, withdrawn or declined."""
+    evidence: _Lines = ()
+    """Source references, oldest first."""
+    evidence_keys: _Lines = ()
+    """The same messages by their keys, which hold in any home."""
+    refs: _Lines = ()
+    active_thread_id: _Line | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in TERMINAL
+
+    @property
+    def due_day(self) -> date | None:
+        return date.fromisoformat(self.due[:10]) if self.due else None
+
+
+class WorkThreadFields(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    status: Annotated[Status, BeforeValidator(read_status)] = "todo"
+    purpose: _Line | None = None
+    summary: _Line | None = None
+    next_move: _Line | None = None
+    people: _Lines = ()
+    tasks: _Lines = ()
+    due: _Moment | None = None
+    recheck: _Moment | None = None
+    resolution: _Line | None = None
+    evidence: _Lines = ()
+    evidence_keys: _Lines = ()
+
+
+def validated(model: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any]:
+    try:
+        checked = model.model_validate({name: value for name, value in fields.items() if value not in (None, "", [])})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "it is missing" if first["type"] == "missing" else first["msg"].removeprefix("Value error, ")
+        raise BadInputError(f"its `{first['loc'][0]}` cannot be read: {cause}") from None
+    return checked.model_dump(mode="json", exclude_defaults=True)
+
+
+def entity_labels(fields: dict[str, Any]) -> list[str]:
+    """A note's type and tags, in lower case."""
+    tags = [tag for listed in as_list(fields.get("tags")) for tag in re.split(r"[,\s]+", listed)]
+    return [label for name in (*as_list(fields.get("type")), *tags) if (label := name.strip("# ").casefold())]
+
+
+def has_type(note_labels: Iterable[str], types: Iterable[str]) -> bool:
+    return any(fnmatchcase(label, pattern) for pattern in types for label in note_labels)
+
+
+def is_entity(fields: dict[str, Any], types: Iterable[str] = TYPES) -> bool:
+    return has_type(entity_labels(fields), types)
+
+
+def entity_names(stem: str, fields: dict[str, Any]) -> list[str]:
+    aliases = [*as_list(fields.get("aliases")), *as_list(fields.get("alias"))]
+    return list(dict.fromkeys(filter(None, map(one_line, (stem, *aliases)))))
+
+
+def field_text(value: object) -> str:
+    """A frontmatter value as one line. YAML reads an unquoted [[wikilink]] as a list in a list."""
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {field_text(inner)}" for key, inner in value.items())
+    if not isinstance(value, list):
+        return one_line(value) if isinstance(value, str) else ""
+    if len(value) == 1 and isinstance(value[0], list):
+        return f"[[{field_text(value[0])}]]"
+    return ", ".join(map(field_text, value))
+
+
+def current_values(note: "Note") -> dict[str, str]:
+    """The cached keys that have a value. State wins over the frontmatter."""
+    fields = note.document.fields
+    values = {key: note.state[key].value if key in note.state else field_text(fields.get(key)) for key in CACHED}
+    return {key: value for key, value in values.items() if value}
+
+
+def entity_index(stem: str, document: Document) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """The fields and the look-up values to keep.
+
+    Which types count is a setting, so every note with a type or tag is kept, and queries choose among them.
+    """
+    types = entity_labels(document.fields)
+    if not types:
+        return {}, {}
+    from canon.markdown.note import Note, first_day, mirror, name_key
+
+    values = {key: mirror(value) for key, value in current_values(Note(document.text)).items()}
+    days = {key: day.isoformat() for key in DATED if (day := first_day(values.pop(key, "")))}
+    known_as = entity_names(stem, document.fields)
+    links = {"type": types, "name": list(map(name_key, known_as))} | {key: [day] for key, day in days.items()}
+    return {"types": types, "names": known_as, **values, **days}, links
 
 
 class Kind(StrEnum):

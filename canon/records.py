@@ -7,8 +7,7 @@ from typing import Any
 
 from canon.database import Database
 from canon.errors import BadInputError
-from canon.fields import TERMINAL
-from canon.kinds import Description, Kind, describe, file_stem
+from canon.kinds import TERMINAL, Description, Kind, describe, file_stem
 
 OWNER = "owner"
 """The author of hand edits, and of commands that the owner runs."""

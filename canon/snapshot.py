@@ -6,10 +6,10 @@ from typing import Any
 
 from canon.database import Database
 from canon.errors import BadInputError
-from canon.hand_edits import import_file
 from canon.kinds import Kind
 from canon.records import MERGED, Record
 from canon.store import Canon
+from canon.sync import import_file
 from canon.vault import ScratchVault
 
 Snapshot = dict[str, list[dict[str, Any]]]

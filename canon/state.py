@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict
+
 from canon.database import Database
 
 
@@ -25,3 +27,7 @@ class State:
                 text = None if value is None else json.dumps(value, separators=(",", ":"))
                 row = {"space": space, "key": key, "seq": self.db.seq, "value": text}
                 self.db.insert("state", row, on_conflict="replace")
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -5,19 +5,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from canon.conversation import Conversation
+from canon.conversation import ConversationStore
 from canon.database import Database
 from canon.dates import stamp
-from canon.document import Document
 from canon.errors import BadInputError, ConflictError, NotFoundError, StorageError
-from canon.evidence import Ledger
-from canon.hand_edits import GRACE, Scan, SkippedFiles, digest_of
 from canon.kinds import Kind, as_task_at
-from canon.publishing import publish
-from canon.receipts import Receipts
+from canon.ledger import Ledger, Receipts
+from canon.markdown.document import Document
 from canon.records import Record, Records
 from canon.signals import Signals
 from canon.state import State
+from canon.sync import GRACE, Scan, SkippedFiles, digest_of, publish
 from canon.tasks import Tasks
 from canon.vault import MAX_FILE_BYTES, ScratchVault, Vault
 
@@ -43,7 +41,7 @@ class Canon:
         self.signals = Signals(db)
         self.receipts = Receipts(db)
         self.evidence = Ledger(db)
-        self.conversation = Conversation(db)
+        self.conversation = ConversationStore(db)
 
     def scratch(self, clock: Callable[[], datetime] | None = None) -> "Canon":
         """A copy for a dry run. Nothing done to it reaches a disk."""

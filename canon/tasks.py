@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from canon.database import Database
 from canon.errors import NotFoundError
-from canon.fields import TaskFields
-from canon.kinds import Kind
+from canon.kinds import Kind, TaskFields
 from canon.records import Record, Records
 
 ACTIVE = "open = 1 and next_actor = 'owner' and status in ('todo', 'doing')"

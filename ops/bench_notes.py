@@ -13,11 +13,11 @@ from itertools import count
 from pathlib import Path
 
 from canon.database import Database
-from canon.entities import TYPES
+from canon.kinds import TYPES
 from canon.store import Canon
 from canon.vault import Vault
+from pulse.notes.lint import survey
 from pulse.notes.payload import Fact, Payload
-from pulse.notes.survey import survey
 from pulse.notes.writer import write_notes
 
 TODAY = date(2026, 3, 2)

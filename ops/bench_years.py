@@ -17,10 +17,10 @@ from unittest import mock
 from scratch_home import INTERVAL, Scratch, print_head, print_row, scratch_home, settle
 
 from canon.database import Database
-from canon.evidence import LedgerEntry
+from canon.ledger import LedgerEntry
 from canon.signals import SignalResult
 from pulse.home import Home
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 from pulse.wake.resident import wake_up
 
 WAKES_A_DAY = 48

@@ -21,19 +21,19 @@ from adapters.sources.mail.own_words import own_words
 from adapters.sources.mail.parse import parse_mail
 from adapters.sources.whatsapp_export.dates import Dating
 from adapters.sources.whatsapp_export.messages import read_export
-from canon.document import Document
 from canon.errors import BadInputError
 from canon.kinds import PORTFOLIO, describe
-from canon.note import Note
-from canon.wikilinks import anchors_in, retarget
+from canon.markdown.document import Document
+from canon.markdown.links import anchors_in, retarget
+from canon.markdown.note import Note
 from pulse.errors import UsageError
 from pulse.journal.tagging import EntryGroup, segment
-from pulse.judge.due import find_due, marked_due, parse_day
-from pulse.judge.sentences import Extent
-from pulse.privacy import claim_line
-from pulse.records.mind import Mind, is_obeyed
+from pulse.judge.mind import Mind, is_obeyed
+from pulse.language.privacy import claim_line
+from pulse.language.sentences import Extent
+from pulse.language.when import find_due, marked_due, parse_day
 from pulse.replies.grammar import understand
-from pulse.tend.board.kanban import Board
+from pulse.tend.cards import Board
 
 OWNER = Owner("Sam Rivera", frozenset({"sam@rivera.example"}), ZoneInfo("Europe/Brussels"))
 NOW = datetime(2026, 3, 2, 9, tzinfo=OWNER.zone)

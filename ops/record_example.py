@@ -3,14 +3,14 @@
 import sys
 from pathlib import Path
 
-from canon import wakes
+from canon.ledger import latest_recordings
 from pulse.demo import run_demo
 from pulse.wake.recording import Recording
 from pulse.wake.replay import recorded_wake
 
 if __name__ == "__main__":
     with run_demo().home.open() as canon:
-        accounts = [Recording.model_validate_json(text).account for text in wakes.latest_recordings(canon.db, 100)]
+        accounts = [Recording.model_validate_json(text).account for text in latest_recordings(canon.db, 100)]
         [accepted] = canon.tasks.where("instr(id, 'agenda')")
         [wake_id] = [account.id for account in accounts if account.id and accepted.id in account.created]
         Path(sys.argv[1]).write_text(

@@ -14,4 +14,3 @@ class IdentityError(PulseError):
 
     def __init__(self, cause: str, repair: str) -> None:
         super().__init__(f"{cause} {repair}")
-        self.cause = cause

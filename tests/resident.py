@@ -13,7 +13,7 @@ from unittest import mock
 
 from pulse.cli import main
 from pulse.home import Home
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 from pulse.wake.resident import wake_up
 
 LEASE = "Could you send me the signed lease by Friday?"

@@ -1,8 +1,8 @@
 import pytest
 
-from canon.reversal import reverse
+from canon.markdown.merge import reverse
 from canon.store import Change
-from pulse.records.undo import undo
+from pulse.tasks.undo import undo_run
 from tests.resident import LEASE, at, files_under
 
 NOTE = "\ufeff---\r\ntags: [a]\r\n---\r\n# Idea\r\n\r\nOne.\r\n\r\nTwo."
@@ -109,7 +109,7 @@ def test_a_reply_is_undone_by_its_id(sam):
         canon.edit(
             canon.get(task["path"]), lambda text: text.with_fields({"status": "done"}), author="reply r1", why=""
         )
-        assert undo(canon, "r1").summary == "Undone: restored “Paint”."
+        assert undo_run(canon, "r1").summary == "Undone: restored “Paint”."
     assert len(sam.tasks()) == 1
 
 

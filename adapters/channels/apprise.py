@@ -13,7 +13,7 @@ class AppriseChannel(Channel[Settings]):
             import apprise
         except ImportError:
             fix = "Install Pulse with its `apprise` extra."
-            raise ChannelError("Apprise is not installed", fix, lasting=True) from None
+            raise ChannelError("Apprise is not installed", fix, permanent=True) from None
         logging.getLogger("apprise").disabled = True  # It logs addresses.
         service = apprise.Apprise.instantiate(self.secret())
         if service is None:

@@ -13,6 +13,8 @@ from typing import ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from adapters.errors import AdapterError
+
 TITLE = "Pulse"
 MAX_BYTES = 4000
 """Of a push's text as UTF-8. ntfy takes 4,095 bytes and Telegram 4,096 characters."""
@@ -21,21 +23,24 @@ WAIT = "Nothing is lost: Pulse tries again by itself."
 Loudness = Literal["silent", "normal", "urgent"]
 
 
-@dataclass(eq=False)
-class ChannelError(Exception):
-    """The owner is shown both texts, so neither holds a secret or the provider's own words."""
+class ChannelError(AdapterError):
+    """A channel could not be used. Neither text holds a secret or the provider's own words."""
 
-    cause: str
-    """A clause, as in "ntfy refused the token"."""
-    fix: str = WAIT
-    lasting: bool = False
-    """It will not pass by itself."""
-    uncertain: bool = False
-    """The push may have arrived all the same."""
-    refused: bool = False
-    """The push was seen and turned down, so another may yet be taken."""
-    retry_after: float | None = None
-    """Seconds that the provider asked to be left alone."""
+    def __init__(
+        self,
+        cause: str,
+        fix: str = WAIT,
+        *,
+        permanent: bool = False,
+        retry_after: float | None = None,
+        uncertain: bool = False,
+        refused: bool = False,
+    ) -> None:
+        super().__init__(cause, fix, permanent=permanent, retry_after=retry_after)
+        self.uncertain = uncertain
+        """The push may have arrived all the same."""
+        self.refused = refused
+        """The push was seen and turned down, so another may yet be taken."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,10 +132,10 @@ class Channel(ABC, Generic[SettingsT]):
         return self.call.secret.strip()
 
     def needs_login(self, cause: str) -> ChannelError:
-        return ChannelError(cause, f"Run `pulse channel login {self.call.name}`.", lasting=True)
+        return ChannelError(cause, f"Run `pulse channel login {self.call.name}`.", permanent=True)
 
     def needs_setting(self, cause: str, setting: str) -> ChannelError:
-        return ChannelError(cause, f"Run `pulse channel set {self.call.name} {setting}=...`.", lasting=True)
+        return ChannelError(cause, f"Run `pulse channel set {self.call.name} {setting}=...`.", permanent=True)
 
 
 def cursor_for_now() -> str:

@@ -45,7 +45,7 @@ class Response:
         if self.status >= 500 or self.status == 408:
             uncertain = self.status in _GATEWAY_GAVE_UP
             return ChannelError(cause, uncertain=uncertain, refused=refused, retry_after=self.retry_after)
-        return ChannelError(cause, _CHECK_URL, lasting=True, refused=refused)
+        return ChannelError(cause, _CHECK_URL, permanent=True, refused=refused)
 
 
 def request(
@@ -57,7 +57,7 @@ def request(
     try:
         client = client_for(url, {"user-agent": "pulse", "accept-encoding": "identity", **(headers or {})})
     except (ImportError, OSError, ValueError):
-        raise ChannelError(*UNUSABLE_SETTINGS, lasting=True) from None
+        raise ChannelError(*UNUSABLE_SETTINGS, permanent=True) from None
     try:
         with client, client.stream("GET" if body is None else "POST", url, content=body, timeout=seconds) as answer:
             content = bytearray()
@@ -73,7 +73,7 @@ def request(
     except httpx.HTTPError:
         raise ChannelError(f"{provider} did not answer", uncertain=True) from None
     except (httpx.InvalidURL, UnicodeError):
-        raise ChannelError(f"{provider} has an address that Pulse cannot use", _CHECK_URL, lasting=True) from None
+        raise ChannelError(f"{provider} has an address that Pulse cannot use", _CHECK_URL, permanent=True) from None
     wait = seconds_to_wait(answer.headers.get("retry-after", ""))
     return Response(provider, answer.status_code, bytes(content), wait)
 

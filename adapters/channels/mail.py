@@ -134,7 +134,7 @@ class MailChannel(Channel[MailSettings]):
             return ChannelError("the mail server has a certificate that cannot be verified", fix)
         if isinstance(error, smtplib.SMTPNotSupportedError):
             fix = "Check user= and to=. A server that needs no login takes no user=."
-            return ChannelError("the mail server takes no password, or no such address", fix, lasting=True)
+            return ChannelError("the mail server takes no password, or no such address", fix, permanent=True)
         refusals = error.recipients.values() if isinstance(error, smtplib.SMTPRecipientsRefused) else ()
         code = max((code for code, _ in refusals), default=getattr(error, "smtp_code", 0))
         if code >= 500 and isinstance(error, smtplib.SMTPAuthenticationError):
@@ -142,7 +142,7 @@ class MailChannel(Channel[MailSettings]):
         refused = isinstance(error, smtplib.SMTPDataError)
         if code >= 500:
             fix = "Check user=, to= and sender=."
-            return ChannelError(f"the mail server refused the mail ({code})", fix, lasting=True, refused=refused)
+            return ChannelError(f"the mail server refused the mail ({code})", fix, permanent=True, refused=refused)
         if code >= 400:
             return ChannelError(f"the mail server put the mail off ({code})", refused=refused)
         if handed_over:

@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import field_validator
 
 from adapters.channels.contract import TITLE, Channel, ChannelError, Push, Settings
-from adapters.children import run_child
+from adapters.process import run_child
 
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<"}
 
@@ -78,7 +78,7 @@ def _run(words: Sequence[str], text: str, environment: Mapping[str, str], second
     except TimeoutError:
         raise ChannelError(f"{name} did not finish in time", uncertain=True) from None
     except OSError:
-        raise ChannelError(f"the program {name} cannot be started", if_missing, lasting=True) from None
+        raise ChannelError(f"the program {name} cannot be started", if_missing, permanent=True) from None
     if status:
         fix = "Run it yourself to see why."
         raise ChannelError(f"{name} exited with {status}", fix, uncertain=status < 0, refused=status > 0)

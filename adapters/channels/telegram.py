@@ -137,10 +137,12 @@ class TelegramChannel(Channel[TelegramSettings]):
             raise ChannelError("Telegram asked Pulse to slow down", retry_after=refusal.parameters.get("retry_after"))
         if response.status == 409:
             fix = "Give Pulse a bot of its own, with no webhook."
-            raise ChannelError("another program takes this bot's messages", fix, "webhook" in refusal.description)
+            raise ChannelError(
+                "another program takes this bot's messages", fix, permanent="webhook" in refusal.description
+            )
         if response.status == 403 or "chat not found" in refusal.description:
             fix = "Open the bot in Telegram and press Start, and check chat_id."
-            raise ChannelError("the bot may not write to you", fix, lasting=True)
+            raise ChannelError("the bot may not write to you", fix, permanent=True)
         raise response.failure()
 
 

@@ -116,7 +116,9 @@ def _catalog_without_tools(program: Program, model: str | None) -> str:
         raise program.unsafe("does not show its catalog of models") from None
     if model and not any(entry.get("slug") == model for entry in models):
         # An unlisted model would get a default entry, with tools.
-        raise ModelError("codex does not know the configured model", "Correct its name, or update codex.", True)
+        raise ModelError(
+            "codex does not know the configured model", "Correct its name, or update codex.", permanent=True
+        )
     return json.dumps({"models": [entry | _NO_TOOLS for entry in models]})
 
 

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
+from adapters.errors import AdapterError
+
 MAX_OUTPUT_TOKENS = 8192
 """Far more than an answer takes, because some models spend it on thinking first."""
 MAX_REPLY_BYTES = 2_000_000
@@ -34,19 +36,8 @@ KINDS = {
 }
 
 
-class ModelError(Exception):
-    """The model gave no answer. The owner is shown both texts, so neither holds a key, a prompt or a reply."""
-
-    def __init__(self, cause: str, fix: str, lasting: bool = False, retry_after: float | None = None) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        """A clause, as in "the model's server refused the key"."""
-        self.fix = fix
-        """A sentence with the smallest next move."""
-        self.lasting = lasting
-        """It will not pass by itself."""
-        self.retry_after = retry_after
-        """Seconds that the provider asked to be left alone."""
+class ModelError(AdapterError):
+    """The model gave no answer. Neither text holds a key, a prompt or a reply."""
 
 
 class ModelSettings(BaseModel):

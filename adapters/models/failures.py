@@ -22,7 +22,7 @@ def from_status(status: int, said: str, retry_after: float | None = None) -> Mod
         return _out_of_credit()
     if status in (401, 403):
         cause = f"the model's provider refused the key (HTTP {status})"
-        return ModelError(cause, "Store a key that may use this model.", True)
+        return ModelError(cause, "Store a key that may use this model.", permanent=True)
     if status == 429:
         return PassingError("the model's provider is limiting requests", _WAIT, retry_after=retry_after)
     if status == 413:
@@ -31,12 +31,14 @@ def from_status(status: int, said: str, retry_after: float | None = None) -> Mod
         cause = f"the model's server is overloaded or failing (HTTP {status})"
         return PassingError(cause, _WAIT, retry_after=retry_after)
     if status < 400:
-        return ModelError("the model's server answered with a redirect", "Set url to the final address.", True)
+        return ModelError(
+            "the model's server answered with a redirect", "Set url to the final address.", permanent=True
+        )
     if status == 404:
         fix = "Check the model's name, and the url, which for an OpenAI-compatible server ends in /v1."
-        return ModelError("the server knows no such model or address (HTTP 404)", fix, True)
+        return ModelError("the server knows no such model or address (HTTP 404)", fix, permanent=True)
     fix = "Check the model's name, and that it supports structured output."
-    return ModelError(f"the model's server rejected the request (HTTP {status})", fix, True)
+    return ModelError(f"the model's server rejected the request (HTTP {status})", fix, permanent=True)
 
 
 def from_words(said: str) -> ModelError | None:
@@ -46,12 +48,14 @@ def from_words(said: str) -> ModelError | None:
 
 
 def _out_of_credit() -> ModelError:
-    return ModelError("the model's account is out of credit", "Add credit, or raise its spending limit.", True)
+    return ModelError(
+        "the model's account is out of credit", "Add credit, or raise its spending limit.", permanent=True
+    )
 
 
 def overflow() -> ModelError:
     fix = "Give it a context of 8192 tokens or more: OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp."
-    return ModelError("the question does not fit the model's context", fix, True)
+    return ModelError("the question does not fit the model's context", fix, permanent=True)
 
 
 def too_slow() -> ModelError:

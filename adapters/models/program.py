@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from adapters.children import kill_group
 from adapters.models import failures
 from adapters.models.contract import MAX_REPLY_BYTES, ModelError, ModelSettings
+from adapters.process import kill_group
 
 USUAL_FOLDERS = (
     "~/.local/bin",
@@ -76,12 +76,14 @@ class Program:
 
     def unsafe(self, reason: str) -> ModelError:
         cause = f"this {self.name} program {reason}, so its tools cannot be turned off"
-        return ModelError(cause, f"Update {self.name}, or choose another kind of model.", True)
+        return ModelError(cause, f"Update {self.name}, or choose another kind of model.", permanent=True)
 
     def failure(self, status: int | None, said: str) -> ModelError:
         """From the HTTP status and the explanation that the program passed on."""
         if status == 401 or _SIGNED_OUT.search(said):
-            return ModelError(f"{self.name} is not signed in", f"Run `{self.name}` and sign in, or store a key.", True)
+            return ModelError(
+                f"{self.name} is not signed in", f"Run `{self.name}` and sign in, or store a key.", permanent=True
+            )
         if _USED_UP.search(said):
             return ModelError(f"the plan's limit for {self.name} is used up", "Wait for it to reset.")
         if "reason: content_filter" in said:
@@ -110,7 +112,7 @@ class Program:
             )
         except (OSError, ValueError):
             fix = f"Install {self.name} again. If a key is stored for it, check that too."
-            raise ModelError(f"the program {self.path} cannot be started", fix, True) from None
+            raise ModelError(f"the program {self.path} cannot be started", fix, permanent=True) from None
         with process:
             try:
                 assert process.stdin and process.stdout
@@ -151,7 +153,7 @@ def prepared(settings: ModelSettings, environment: Mapping[str, str], seconds: f
     found = locate(wanted)
     if not found:
         fix = f"Install {settings.kind}, or set program to its full path."
-        raise ModelError(f"there is no program {wanted}", fix, True)
+        raise ModelError(f"there is no program {wanted}", fix, permanent=True)
     path = Path(found).absolute()
     inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     # Its own folder is first, because npm's launchers look for the Node that lies beside them.

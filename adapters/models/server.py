@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from adapters.models import failures
 from adapters.models.contract import MAX_REPLY_BYTES, ModelError, ModelSettings
-from adapters.patience import within
+from adapters.process import call_with_timeout
 from adapters.web import UNUSABLE_SETTINGS, client_for, retried, seconds_to_wait
 
 FIRST_PAUSE = 1.0
@@ -32,7 +32,7 @@ class Server:
 
     def post(self, path: str, body: Mapping[str, Any], shape: type[ShapeT], seconds: float) -> ShapeT:
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ModelError("the model's key holds characters that no key has", "Store the key again.", True)
+            raise ModelError("the model's key holds characters that no key has", "Store the key again.", permanent=True)
         seconds = min(seconds, self._timeout)
         url, deadline = self._address + path, time.monotonic() + seconds
         attempt = partial(self._attempt, url, json.dumps(body), deadline)
@@ -44,7 +44,7 @@ class Server:
 
     def _attempt(self, url: str, body: str, deadline: float) -> bytes:
         try:
-            return within(deadline - time.monotonic(), lambda: self._exchange(url, body, deadline))
+            return call_with_timeout(deadline - time.monotonic(), lambda: self._exchange(url, body, deadline))
         except TimeoutError:
             raise failures.too_slow() from None
 
@@ -58,7 +58,7 @@ class Server:
         except httpx.TimeoutException:
             raise failures.too_slow() from None
         except (httpx.InvalidURL, UnicodeError):
-            raise ModelError("the model's url is not a valid address", "Correct the url.", True) from None
+            raise ModelError("the model's url is not a valid address", "Correct the url.", permanent=True) from None
         except httpx.HTTPError:
             fix = "Check that the server is running, and the network and the url."
             raise failures.PassingError(f"there is no connection to {urlsplit(url).netloc}", fix) from None
@@ -71,7 +71,7 @@ class Server:
         try:
             return client_for(self._address, self._headers)
         except (ImportError, OSError, ValueError):
-            raise ModelError(*UNUSABLE_SETTINGS, lasting=True) from None
+            raise ModelError(*UNUSABLE_SETTINGS, permanent=True) from None
 
 
 def _read(response: httpx.Response, deadline: float) -> bytes:

@@ -17,6 +17,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
+from adapters.errors import AdapterError
 from adapters.sources.items import Event, Message
 
 BATCH_SIZE = 200
@@ -34,18 +35,12 @@ class Outcome(StrEnum):
     IDENTITY_MISMATCH = "identity_mismatch"
 
 
-class SourceError(Exception):
-    """A source could not be read. The owner is shown both texts, so neither holds content or a secret."""
+class SourceError(AdapterError):
+    """A source could not be read. `cause` is a clause and `fix` a sentence; neither holds content or a secret."""
 
     def __init__(self, outcome: Outcome, cause: str, fix: str, retry_after: float | None = None) -> None:
-        super().__init__(cause)
+        super().__init__(cause, fix, retry_after=retry_after)
         self.outcome = outcome
-        self.cause = cause
-        """A clause, as in "there is no Maildir at /srv/mail"."""
-        self.fix = fix
-        """A sentence with the smallest next move."""
-        self.retry_after = retry_after
-        """Seconds that the provider asked to be left alone."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
+from adapters.errors import AdapterError
 from adapters.sources.contract import (
     BATCH_SIZE,
     CONTEXT_SIZE,
@@ -33,13 +34,8 @@ _BYTES_A_POLL = 4_000_000
 """Past this, a poll starts on no further file."""
 
 
-class UnreadableExportError(Exception):
+class UnreadableExportError(AdapterError):
     """A whole file cannot be read."""
-
-    def __init__(self, cause: str, fix: str) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.fix = fix
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from adapters.sources.mail.body import read_body
 from adapters.sources.mail.headers import Headers
 from adapters.sources.mail.own_words import own_words
 from adapters.sources.mail.parse import parse_mail
-from pulse.judge.sentences import Extent
+from pulse.language.sentences import Extent
 
 ZONE = ZoneInfo("America/Chicago")
 _QUOTED_SUBJECT = re.compile(r"(?m)^[ \t>]*Subject:.*\n")

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from adapters.sources.items import Message
 from ops.judge.conversations import RAISING, Conversation, Mark, Place, Tag, Turn
 from ops.judge.real import as_received
-from pulse.judge.embedded.jobs import OwedJob, other_party
 from pulse.judge.embedded.labels import Act, Alarm, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.page import MAX_JOBS, Setting, stretches
+from pulse.judge.embedded.scene import OwedJob, other_party
 from pulse.judge.embedded.titles import Wording, corrected, word_title
-from pulse.judge.sentences import Extent, split_sentences
 from pulse.judge.subjects import bare_subject
-from pulse.words import telling_keys
+from pulse.language.sentences import Extent, split_sentences
+from pulse.language.tokens import telling_keys
 
 _ACTS = {"R": Act.ASK, "Q": Act.QUESTION, "X": Act.ASK_OF_OTHER, "C": Act.PROMISE, "P": Act.PROPOSAL, "A": Act.YES}
 _RELATIONS = {

@@ -14,7 +14,7 @@ from ops.judge.lessons import Lesson, Said, Span
 from pulse.judge.embedded.encoder import Passage
 from pulse.judge.embedded.labels import SLOTS, Act, Holds, Relation, SpanRole
 from pulse.judge.embedded.page import Flag, Page, PagePart, Zone, lay_out
-from pulse.judge.sentences import Extent
+from pulse.language.sentences import Extent
 
 UNLABELLED = -1
 _HOLDS = {Holds.ASK: {Act.ASK, Act.QUESTION}, Holds.PROMISE: {Act.PROMISE}}

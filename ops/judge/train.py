@@ -24,7 +24,7 @@ from ops.judge.written import written_conversations
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.labels import Language
 from pulse.judge.embedded.page import Setting, lay_out
-from pulse.judge.sentences import Extent
+from pulse.language.sentences import Extent
 
 SEED = 7
 TOKENS = 4_700_000

@@ -12,7 +12,7 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from ops.judge.conversations import ROLES, Conversation, Mark, Place, Tag, Turn
 from pulse.judge.embedded.labels import Language
-from pulse.judge.sentences import Extent
+from pulse.language.sentences import Extent
 
 THREADS = Path(__file__).with_name("threads")
 

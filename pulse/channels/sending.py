@@ -5,13 +5,18 @@ from datetime import timedelta
 from operator import methodcaller
 
 from adapters.channels.contract import ChannelError, Push
-from canon.conversation import ConversationMessage
+from canon.conversation import ConversationMessage, Pushes
 from canon.dates import stamp
-from canon.pushes import Pushes
 from canon.store import Canon
-from pulse.channels.line import ChannelConnection
-from pulse.channels.parcels import BRIEFS, Notification, plan_notifications, taken_apart
-from pulse.channels.standing import Setback, channel_state, record_failure, record_success, update_channel
+from pulse.channels.connection import (
+    ChannelConnection,
+    Setback,
+    channel_state,
+    record_failure,
+    record_success,
+    update_channel,
+)
+from pulse.channels.planning import BRIEFS, Notification, plan_notifications, taken_apart
 
 _REMEMBERED = timedelta(days=30)
 _GIVEN_UP_AFTER = timedelta(days=7)

@@ -8,29 +8,21 @@ from importlib import import_module
 
 import typer
 
-from pulse.cli.errors import reported
+from pulse.cli.shared import reported
 
 # By panel of the help page, then by module. A command loads only its own, which keeps an idle wake cheap.
 _PANELS = {
-    "Every day": {"status": "status doctor", "say": "say chat", "task": "task", "undo": "undo"},
+    "Every day": {"status": "status doctor", "say": "say chat undo", "task": "task"},
     "Setting up": {
         "setup": "demo init register",
         "source": "source",
         "channel": "channel listen",
         "model": "model",
-        "schedule": "schedule pause resume",
-        "config": "config",
-        "backup": "backup restore",
+        "home": "schedule pause resume config backup restore",
     },
     "Wakes and their reasons": {"wake": "wake log replay", "judgment": "why rehearse judge"},
-    "The vault": {
-        "vault": "search get put history",
-        "notes": "notes",
-        "tend": "tend",
-        "segment": "segment",
-        "forget": "forget",
-    },
-    "Agents and programs": {"hand": "hand", "mcp": "mcp", "signal": "signal"},
+    "The vault": {"vault": "search get put history", "notes": "notes", "upkeep": "tend segment forget"},
+    "Agents and programs": {"agents": "hand mcp signal"},
 }
 
 

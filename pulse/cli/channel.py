@@ -8,17 +8,24 @@ from typing import Annotated, NoReturn
 import typer
 
 from adapters.channels import KINDS
+from canon.conversation import Pushes
 from canon.errors import CanonError
-from canon.pushes import Pushes
 from canon.store import Canon
-from pulse.channels import admin
-from pulse.channels.line import ChannelConnection
-from pulse.channels.listening import listen_once, troubles
-from pulse.channels.standing import channel_state
+from pulse.admin.channels import (
+    ChannelTest,
+    lacks_login,
+    listen_once,
+    log_in_channel,
+    remove_channel,
+    save_channel,
+    troubles,
+    try_channel,
+)
+from pulse.admin.sources import read_pairs
+from pulse.channels.connection import ChannelConnection, channel_state
 from pulse.cli.shared import AsJson, ask_secret, opened, print_json, print_table, progress, say, warn
 from pulse.errors import UsageError
 from pulse.home import Home
-from pulse.sources.admin import read_pairs
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Get briefs and notices on your phone, desktop or by mail.")
@@ -74,10 +81,10 @@ def _settings(pairs: list[str] | None) -> dict[str, str]:
 
 
 def _save(home: Home, name: str, values: dict[str, object], verb: str, as_json: bool) -> None:
-    home = admin.save_channel(home, name, values)
+    home = save_channel(home, name, values)
     if as_json:
         print_json({"name": name, "kind": home.config.channels[name].kind})
-    elif admin.lacks_login(home, name):
+    elif lacks_login(home, name):
         say(f"{verb} {name}. Next, run `pulse channel login {name}`.")
     else:
         say(f"{verb} {name}. `pulse channel test {name}` tries it now.")
@@ -105,7 +112,7 @@ def _described(canon: Canon, name: str, kind: str) -> dict[str, object]:
 @commands.command()
 def login(name: Name) -> None:
     """Store the channel's token, password or Apprise URL from a hidden prompt or standard input."""
-    admin.log_in(Home.locate(), name, ask_secret, show_now)
+    log_in_channel(Home.locate(), name, ask_secret, show_now)
     say(f"Stored. `pulse channel test {name}` tries it.")
 
 
@@ -122,7 +129,7 @@ def test(
     """Send a test push now, and say whether you can reply there."""
     home = Home.locate()
     with progress("Sending"):
-        trials = [admin.try_channel(home, one) for one in ([name] if name else home.config.channels)]
+        trials = [try_channel(home, one) for one in ([name] if name else home.config.channels)]
     if as_json:
         print_json(trials)
     else:
@@ -130,7 +137,7 @@ def test(
     raise typer.Exit(not all(trial.works for trial in trials))
 
 
-def trial_text(trial: admin.ChannelTest) -> str:
+def trial_text(trial: ChannelTest) -> str:
     if not trial.works:
         return f"{trial.name}: failed: {trial.cause}. {trial.fix}"
     return f"{trial.name}: sent. {'You can reply there' if trial.replies else f'No replies: {trial.cause}'}."
@@ -139,7 +146,7 @@ def trial_text(trial: admin.ChannelTest) -> str:
 @commands.command()
 def remove(name: Name) -> None:
     """Stop pushing to a channel, and delete its secret. The conversation stays."""
-    admin.remove_channel(Home.locate(), name)
+    remove_channel(Home.locate(), name)
     say(f"Removed {name}.")
 
 

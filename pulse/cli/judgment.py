@@ -9,14 +9,14 @@ from zoneinfo import ZoneInfo
 import typer
 
 from adapters.sources.contract import Owner
+from pulse.admin.setup import host_zone
 from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, tell, warn
 from pulse.cli.task import task_json
 from pulse.clock import in_zone
 from pulse.config import JudgeSettings, zone_name
 from pulse.errors import UsageError
 from pulse.home import Home
-from pulse.home.first_run import host_zone
-from pulse.voice.phrasing import counted, sentence
+from pulse.language.phrasing import counted, sentence
 
 app = typer.Typer()
 
@@ -32,9 +32,9 @@ def judge(
     as_json: AsJson = False,
 ) -> None:
     """Show what the judge and the gate make of each message in a file. It needs no home and writes nothing."""
-    from pulse.judge.choice import JudgeSelector
-    from pulse.judge.dry import judge_file
-    from pulse.sources.trial import scratch_canon
+    from pulse.judge.selector import JudgeSelector
+    from pulse.sources import scratch_canon
+    from pulse.wake.rehearsal import judge_file
 
     located = Home.locate()
     home = located if located.config_path.exists() else None
@@ -75,7 +75,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Explain a Task, something Pulse said, or why a message led to nothing."""
-    from pulse.records import why as explaining
+    from pulse.tasks import why as explaining
 
     with opened() as (home, canon):
         found = explaining.explain_subject(home, canon, subject)

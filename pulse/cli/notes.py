@@ -15,13 +15,12 @@ from canon.store import Canon
 from canon.text import printable
 from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, warn
 from pulse.clock import system_clock
-from pulse.config.notes import NoteSettings
+from pulse.config import NoteSettings
 from pulse.errors import UsageError
 from pulse.home import Home
-from pulse.notes.index import entities_named
-from pulse.notes.payload_file import read_payload
-from pulse.notes.silence import silent
-from pulse.notes.survey import survey
+from pulse.notes.index import entities_named, silent
+from pulse.notes.lint import survey
+from pulse.notes.payload import read_payload
 from pulse.notes.upkeep import Upkeep, UpkeepResult, unreadable_notes
 from pulse.notes.writer import planned, write_notes
 

@@ -1,19 +1,20 @@
-"""`pulse say` and `chat`."""
+"""`pulse say`, `chat` and `undo`."""
 
 import sys
 import textwrap
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from canon.conversation import NUMBERED, ConversationMessage
-from pulse.cli.shared import AsJson, opened, print_json, say, tell
+from pulse.cli.shared import AsJson, opened, print_json, progress, say, tell
 from pulse.clock import in_zone
 from pulse.errors import UsageError
 from pulse.home import Home
+from pulse.tasks.undo import undo_run
 
 app = typer.Typer()
-
 _SHOWN_ON_OPENING = 8
 
 
@@ -55,7 +56,7 @@ def chat(
 
 def _show(home: Home, messages: list[ConversationMessage]) -> None:
     """The latest list is numbered, as "2 done" will count it."""
-    from pulse.replies.topic import last_shown
+    from pulse.replies.context import last_shown
 
     with home.open() as canon:
         latest = map(canon.conversation.get, last_shown(canon, canon.db.seq + 1))
@@ -96,3 +97,26 @@ def _converse(home: Home, messages: list[ConversationMessage]) -> None:
                 tell(answering.say(home, words).text, "")
             except UsageError as error:
                 say(str(error), "")
+
+
+@app.command()
+def undo(
+    run: Annotated[str, typer.Argument(metavar="WAKE", help="The id of a wake, tend run or reply, or `last`.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be reversed, and change nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Reverse what a wake, tend run or reply changed. Later edits stay, and so does what was said."""
+    with opened() as (_, canon), progress("Undoing"):
+        undone = undo_run(canon, run, dry_run=dry_run)
+    if as_json:
+        print_json({**asdict(undone), "summary": undone.summary, "applied": not dry_run})
+        return
+    lines = [f"  {item.what} {item.path}" for item in undone.reversed]
+    if lines:
+        say(f"{'Would undo' if dry_run else 'Undid'} {undone.run}:", *lines)
+    if undone.kept:
+        say("Cannot be reversed:", *(f"  {item.path}: {item.what}" for item in undone.kept))
+    elif not lines:
+        say(f"{undone.run.capitalize()} {'was already undone' if undone.repeated else 'left nothing to undo'}.")

@@ -10,14 +10,14 @@ import typer
 from adapters.sources import KINDS
 from adapters.sources.contract import Dialogue, SourceError
 from canon.text import one_line
+from pulse.admin.sources import accept_account, check_source, read_pairs, remove_source, save_source
 from pulse.cli.shared import AsJson, ask_secret, opened, print_json, print_table, progress, say, typed_moment, warn
 from pulse.clock import midnight
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
+from pulse.language.phrasing import moment_name
 from pulse.sources import adapter_of, entry_named, open_source, secret_of, visit_for
-from pulse.sources import admin as source_admin
-from pulse.sources.coverage import SourceState, source_state
-from pulse.voice.phrasing import moment_name
+from pulse.sources.state import SourceState, source_state
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Connect and check mail, chats and calendars.")
@@ -54,7 +54,7 @@ def add(
         raise UsageError(
             f"There is already a source named {name!r}. Change it with `pulse source set {name} KEY=VALUE`."
         )
-    _save(home, name, {"kind": kind, **source_admin.read_pairs(pairs or [])}, "Added", as_json)
+    _save(home, name, {"kind": kind, **read_pairs(pairs or [])}, "Added", as_json)
 
 
 @commands.command("set")
@@ -62,11 +62,11 @@ def set_settings(name: Name, pairs: Pairs = None, as_json: AsJson = False) -> No
     """Change a source's settings. KEY= with no value takes one off."""
     home = Home.locate()
     current = entry_named(home.config, name).model_dump(exclude_none=True)
-    _save(home, name, current | source_admin.read_pairs(pairs or []), "Changed", as_json)
+    _save(home, name, current | read_pairs(pairs or []), "Changed", as_json)
 
 
 def _save(home: Home, name: str, values: dict[str, object], verb: str, as_json: bool) -> None:
-    settings = source_admin.save_source(home, name, values)
+    settings = save_source(home, name, values)
     if isinstance(path := getattr(settings, "path", None), Path) and not path.exists():
         warn(f"warning: {path} does not exist now. Wakes will report it as missing until it does.")
     if as_json:
@@ -114,9 +114,7 @@ def check(
 ) -> None:
     """Try sources now, without judging anything. One that works again is read by the next wake."""
     with opened(sync=False) as (home, canon), progress("Checking"):
-        results = {
-            one: source_admin.check_source(home, canon, one) for one in ([name] if name else home.config.sources)
-        }
+        results = {one: check_source(home, canon, one) for one in ([name] if name else home.config.sources)}
     if as_json:
         print_json(
             [
@@ -163,13 +161,13 @@ def peek(
     as_json: AsJson = False,
 ) -> None:
     """Print what the judge would get: each sender's own new words. Nothing is stored."""
-    from pulse.sources import peek as peeking
+    from pulse.admin.sources import peek_into
 
     home = Home.locate()
     back = timedelta(days=0 if adapter_of(entry_named(home.config, name).kind).calendar else 7)
     start = typed_moment(home, "--since", since) if since else midnight(home.today() - back, home.config.zone)
     with progress("Reading"):
-        found = peeking.peek(home, name, start)
+        found = peek_into(home, name, start)
     for cause in found.set_aside:
         warn(f"set aside {cause}")
     if as_json:
@@ -196,12 +194,12 @@ def _peeked(item: dict[str, Any]) -> str:
 def accept(name: Name) -> None:
     """Accept that a source now belongs to another account of yours."""
     with opened(sync=False) as (home, canon):
-        source_admin.accept_account(home, canon, name)
+        accept_account(home, canon, name)
     say(f"The next wake reads {name} under its new account.")
 
 
 @commands.command()
 def remove(name: Name) -> None:
     """Stop reading a source. Its Tasks stay."""
-    source_admin.remove_source(Home.locate(), name)
+    remove_source(Home.locate(), name)
     say(f"Removed {name}.")

@@ -7,18 +7,18 @@ from typing import Any
 
 import typer
 
-from canon import wakes
 from canon.dates import stamp
 from canon.errors import StorageError
+from canon.ledger import last_wake_at
 from pulse.cli.shared import AsJson, opened, print_json, say, tell
 from pulse.cli.source import source_json
 from pulse.cli.task import task_json
-from pulse.home.pause import paused
+from pulse.home import paused
 from pulse.judge.findings import UNKNOWN_LANGUAGE
-from pulse.judge.usage import model_state
+from pulse.language.phrasing import counted, moment_name
+from pulse.llm import model_state
 from pulse.voice import briefs
 from pulse.voice.orientation import Orientation
-from pulse.voice.phrasing import counted, moment_name
 
 app = typer.Typer()
 
@@ -39,7 +39,7 @@ def status(as_json: AsJson = False) -> None:
             troubles = list(dict.fromkeys([*troubles, str(error)]))
         view = Orientation(canon, home.config, home.clock())
         strips = {name: _strip(view, name) for name in view.states}
-        last, summary = wakes.last_wake_at(canon.db), briefs.whats_up(view)
+        last, summary = last_wake_at(canon.db), briefs.whats_up(view)
         judging = _judging(view)
         if as_json:
             print_json(
@@ -127,7 +127,7 @@ def _coverage(view: Orientation, strips: dict[str, str]) -> list[str]:
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
     """Check the home, the vault, the sources and every invariant. Problems exit with 1, advice with 0."""
-    from pulse.home.doctor import diagnose
+    from pulse.admin.doctor import diagnose
 
     with opened(sync=False) as (home, canon):
         findings = diagnose(home, canon)

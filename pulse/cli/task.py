@@ -5,17 +5,16 @@ from typing import Annotated
 
 import typer
 
-from canon.document import Document
 from canon.errors import ConflictError
-from canon.fields import RESIDENT_ID
-from canon.kinds import Kind
+from canon.kinds import RESIDENT_ID, Kind
+from canon.markdown.document import Document
 from canon.records import OWNER
 from canon.store import Canon
 from canon.tasks import Task
 from pulse.cli.shared import AsJson, opened, print_json, print_table, say, warn
 from pulse.errors import UsageError
 from pulse.home import Home
-from pulse.records.tasks import create_task, read_fields, read_title
+from pulse.tasks.service import create_task, read_fields, read_title
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="List, show, add and change Tasks.")

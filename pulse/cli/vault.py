@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from canon.errors import BadInputError
-from canon.hand_edits import digest_of
 from canon.records import OWNER, Record
 from canon.store import Canon, Change
+from canon.sync import digest_of
 from canon.text import printable
 from canon.vault import MAX_FILE_BYTES
 from pulse.cli.shared import AsJson, opened, opened_at, print_json, print_table, say
 from pulse.clock import in_zone
-from pulse.records.search import search as search_vault
+from pulse.notes.index import search as search_vault
 
 app = typer.Typer()
 

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from canon import wakes
+from canon.ledger import latest_recordings, read_recording
 from canon.store import Canon
 from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, tell
 from pulse.config import WakeSettings
 from pulse.errors import IdentityError, UsageError
 from pulse.home import Home
-from pulse.home.files import write_private
-from pulse.voice.phrasing import counted
-from pulse.wake.budget import Budget, watchdog
+from pulse.home.config_file import write_private
+from pulse.language.phrasing import counted
+from pulse.run import Budget, watchdog
 from pulse.wake.context import WakeReport
 from pulse.wake.recording import Recording
 from pulse.wake.resident import dry_run, wake_up
@@ -89,7 +89,7 @@ def log(
 ) -> None:
     """List past wakes, newest first."""
     with opened(sync=False) as (home, canon):
-        texts = [wakes.read_recording(canon.db, wake_id)] if wake_id else wakes.latest_recordings(canon.db, limit)
+        texts = [read_recording(canon.db, wake_id)] if wake_id else latest_recordings(canon.db, limit)
         accounts = [Recording.model_validate_json(text).account for text in texts if text]
         if wake_id and not accounts:
             raise UsageError(f"There is no wake {wake_id!r}. `pulse log` lists them.")

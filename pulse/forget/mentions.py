@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from adapters.sources.items import Message, Person
-from canon.document import Document
 from canon.errors import BadInputError
 from canon.kinds import PORTFOLIO_ENTRY, Kind, file_stem
+from canon.markdown.document import Document
 from canon.records import OWNER, Record
 from canon.store import Canon
 from pulse.forget.redactor import MARK, Redactor
 from pulse.forget.subject import MATTERS, ForgetTarget
-from pulse.privacy import HIDDEN
-from pulse.records.mind import Mind
+from pulse.judge.mind import Mind
+from pulse.language.privacy import HIDDEN
 
 _MADE_ID = re.compile(r".+-[0-9a-f]{4}")
 _SHORTEST_CUT = 20

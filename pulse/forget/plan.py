@@ -1,21 +1,32 @@
-"""Decides what forgetting would change, in the vault and in the home. It writes nothing."""
+"""Decides what forgetting would change, and carries that out in one transaction and steps that can be repeated."""
 
+import json
 import posixpath
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
 from difflib import SequenceMatcher
 
-from canon.errors import BadInputError
-from canon.hand_edits import SkippedFiles
-from canon.records import Record
+from canon import purge
+from canon.dates import stamp
+from canon.errors import BadInputError, StorageError
+from canon.kinds import Kind, as_list
+from canon.ledger import FORGOTTEN, LedgerEntry, read_recording
+from canon.markdown.document import Document
+from canon.records import OWNER, Record
 from canon.store import Canon, Change
-from pulse.forget.loose import Loose, find_loose
+from canon.sync import SkippedFiles
+from pulse.forget import PURGED, unfinished
 from pulse.forget.mentions import Mentions
 from pulse.forget.subject import ForgetTarget
-from pulse.forget.traces import Traces, find_traces
+from pulse.forget.traces import Loose, Traces, find_loose, find_traces, purge_loose
 from pulse.home import Home
 
 _SHOWN_CHARS = 300
+_WHY = "forgot something"
+_KEYS_ID = "forgotten"
+_KEYS_TEXT = "Digests of messages that you had Pulse forget, so that a new home makes no Task of them again.\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,3 +127,131 @@ def _out_of_reach(canon: Canon, mentions: Mentions, strays: SkippedFiles) -> Ite
 
 def _shown(line: str) -> str:
     return line.strip()[:_SHOWN_CHARS]
+
+
+def apply(home: Home, canon: Canon, plan: Plan) -> None:
+    """The caller holds the wake's lock and the write lock, and has held both since it made the plan."""
+    purge_loose(home, plan.loose, plan.mentions)
+    canon.db.run("pragma secure_delete = on")
+    with canon.transaction():
+        _change_files(canon, plan)
+        _keep_keys(home, canon, plan)
+        _rewrite_history(canon, plan)
+        _purge_ledger(canon, plan.traces.evidence)
+        _purge_conversation(canon, plan)
+        _purge_state(canon, plan)
+        _purge_recordings(canon, plan)
+        canon.state.put("forget", "unfinished", {"records": sorted(plan.mentions.numbers)})
+    finish(canon)
+
+
+def finish(canon: Canon) -> None:
+    """Once their files are gone, erase the records and every stale copy of their bytes."""
+    with canon.db.lock():
+        records = [one for number in unfinished(canon) or () for one in canon.records.where("number = ?", number)]
+        if stuck := [record.leaving for record in records if record.leaving]:
+            raise StorageError(f"{stuck[0]} could not be deleted. Delete it, then run `pulse forget` again.")
+        with canon.db.transaction():
+            purge.erase_records(canon.db, [record.number for record in records if record.missing_since])
+            canon.state.put("forget", "unfinished", {"records": []})
+        if not purge.compact(canon.db):
+            raise StorageError("Another program is reading the database. Close it, then run `pulse forget` again.")
+        canon.state.put("forget", "unfinished", None)
+
+
+def _change_files(canon: Canon, plan: Plan) -> None:
+    for record in plan.subject.records:
+        if (current := canon.find(record.path)) and current.number == record.number:
+            canon.commit([Change(current.path, current.revision, None)], author=OWNER, why=_WHY)
+    for change in plan.changes:
+        # Who last wrote the Portfolio or NOW.md tells a wake whose lines and whose order they hold.
+        by_owner = canon.records.history(canon.get(change.path))[-1].author == OWNER
+        canon.commit([change], author=OWNER if by_owner else "pulse", why=_WHY)
+
+
+def _keep_keys(home: Home, canon: Canon, plan: Plan) -> None:
+    """A home that is rebuilt from the vault has no ledger, and would read the last weeks' messages afresh."""
+    recent = stamp(home.clock() - timedelta(days=home.config.wake.stale_days))
+    keys = [entry.key for entry in plan.traces.evidence if entry.at >= recent]
+    keys += [key for matter in plan.mentions.matters for key in matter.fields.get("evidence_keys", ())]
+    if not keys:
+        return
+
+    def add(document: Document) -> Document:
+        known = as_list(document.fields.get("evidence_keys"))
+        return document.with_fields({"evidence_keys": list(dict.fromkeys([*known, *keys]))})
+
+    if record := canon.records.named(Kind.WORK_THREAD, _KEYS_ID):
+        canon.edit(record, add, author="pulse", why=_WHY)
+    else:
+        new = Document.new({"id": _KEYS_ID, "type": "workthread", "status": "dropped"}, "Forgotten")
+        text = add(new.with_lines(f"\n{_KEYS_TEXT}")).text
+        canon.commit([Change(f"threads/{_KEYS_ID}.md", 0, text)], author="pulse", why=_WHY)
+
+
+def _rewrite_history(canon: Canon, plan: Plan) -> None:
+    db, redact = canon.db, plan.mentions.certain.redact
+    current = {tuple(row) for row in db.rows("select number, revision from records where missing_since is null")}
+    db.connection.executemany(
+        "update revisions set path = ?, why = ?, text = coalesce(?, text) where record = ? and revision = ?",
+        [
+            (path, why, None if which in current else text, *which)
+            for which, (path, why, text) in plan.traces.revisions.items()
+        ],
+    )
+    purge.rewrite(db, "revisions", ["author"], plan.mentions.in_author, "author like 'hand %'")
+    # A record whose file was deleted or is broken still has the index of its last sound revision.
+    stale = "(select number from records where leaving is null and (missing_since is not null or problem is not null))"
+    purge.rewrite(db, "records", ["title", "fields"], redact, f"number in {stale}")
+    purge.rewrite(db, "records", ["id", "path"], redact, f"number in {stale} and missing_since is not null")
+    purge.rewrite(db, "search", ["title", "body"], redact, f"rowid in {stale}")
+    purge.rewrite(db, "links", ["target"], redact, f"record in {stale}")
+    purge.rewrite(db, "tasks", ["id", "stem", "person"], redact, f"record in {stale}")
+
+
+def _purge_ledger(canon: Canon, entries: list[LedgerEntry]) -> None:
+    """A message's digests stay, so that it is never judged again. Nothing ties them to a person or a source."""
+    canon.db.connection.executemany(
+        "update evidence set ref = '', thread = '', person = null, verdict = 'silent', reason = ? where key = ?",
+        [(FORGOTTEN, entry.key) for entry in entries],
+    )
+
+
+def _purge_conversation(canon: Canon, plan: Plan) -> None:
+    db, messages, mentions = canon.db, plan.traces.messages, plan.mentions
+    gone = [key for key, text in messages.items() if not text]
+    for table in ("messages", "pushes"):
+        purge.erase(db, table, "key", gone)
+    db.connection.executemany("update messages set text = ? where key = ?", [pair[::-1] for pair in messages.items()])
+    purge.erase(db, "signals", "id", plan.traces.signals)
+    purge.rewrite(db, "messages", ["key", "about"], mentions.certain.redact)
+    purge.rewrite(db, "pushes", ["key", "push"], mentions.certain.redact)
+    purge.rewrite(db, "evidence", ["ref"], mentions.certain.redact)
+    purge.rewrite(db, "evidence", ["reason"], mentions.ours.redact)
+    purge.rewrite(db, "receipts", ["details"], mentions.ours.redact)
+
+
+def _purge_state(canon: Canon, plan: Plan) -> None:
+    whole = [which for which, goes in plan.traces.state.items() if goes]
+    canon.db.connection.executemany("delete from state where space = ? and key = ?", whole)
+    for space in {space for (space, _), goes in plan.traces.state.items() if not goes}:
+        named = canon.db.value("select quote(?)", space)
+        purge.rewrite(canon.db, "state", ["value"], plan.traces.in_value, f"space = {named}")
+
+
+def _purge_recordings(canon: Canon, plan: Plan) -> None:
+    """All that stays of one is its line in `pulse log`."""
+    for wake_id in plan.traces.wakes:
+        recording = json.loads(read_recording(canon.db, wake_id) or "{}")
+        account = recording["account"]
+        sources = [
+            {name: value for name, value in source.items() if name in ("name", "outcome", "items")}
+            for source in account.get("sources", ())
+        ]
+        kept = {name: recording[name] for name in ("version", "id", "at", "seq", "budget")} | {
+            "resident": "",
+            "settings": {},
+            "account": {"id": wake_id, "at": recording["at"], "sources": sources, "unknown": [PURGED]},
+            "effects": {},
+        }
+        canon.db.run("update wakes set recording = ? where id = ?", zlib.compress(json.dumps(kept).encode()), wake_id)

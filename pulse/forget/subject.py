@@ -5,21 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from canon.document import Document
 from canon.errors import BadInputError, NotFoundError
-from canon.fields import as_list
-from canon.kinds import Kind, describe, file_stem
-from canon.note_words import link_targets
+from canon.kinds import Kind, as_list, describe, file_stem
+from canon.markdown.document import Document
+from canon.markdown.note import link_targets
 from canon.records import Record
 from canon.store import Canon
 from canon.text import one_line, slug
 from pulse.errors import UsageError
 from pulse.forget.redactor import Redactor
 from pulse.home import Home
-from pulse.life.people import bare_name, keys_of, note_known_by
-from pulse.voice.phrasing import listed
-from pulse.voice.questions import Question
-from pulse.words import same_name
+from pulse.language.phrasing import listed
+from pulse.language.tokens import same_name
+from pulse.tasks.notices import Question
+from pulse.tasks.person_notes import bare_name, keys_of, note_known_by
 
 MAX_NAME_CHARS = 200
 MATTERS = (Kind.TASK, Kind.WORK_THREAD)

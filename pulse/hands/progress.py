@@ -1,23 +1,25 @@
-"""Takes in what a hand has done: binds its id, and puts its report on the Task."""
+"""Takes in what a hand has done: binds its id, puts its report on the Task, and ticks its plan."""
 
+import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 from adapters.runners.contract import Report
 from adapters.runners.run import Run
-from canon.document import Document
 from canon.errors import BadInputError
+from canon.markdown.document import Document
 from canon.store import Canon, Change
 from canon.tasks import Task
 from canon.text import escape
-from pulse.hands import plans
 from pulse.hands.hand import Hand, HandVerdict, hands
 from pulse.home import Home
-from pulse.privacy import claim_line
-from pulse.voice.phrasing import sentence
+from pulse.language.phrasing import sentence
+from pulse.language.privacy import claim_line
 
 MAX_FIELD_CHARS = 600
 _LABELS = {"changed": "Changed", "why": "Why", "checked": "Checked", "remains": "Remains"}
+_STEP = re.compile(r"^(\d{1,9})\. \[[ xX]\] ([^\r\n]*)", re.MULTILINE)
 
 
 def collect_progress(home: Home, canon: Canon, hand: Hand) -> Hand:
@@ -56,7 +58,7 @@ def conclude(home: Home, canon: Canon, hand: Hand, report: Report) -> Hand:
         if proposal and task.is_open:
             canon.conversation.add(f"hand:{hand.name}:{hand.runs}", "question", _question(task, proposal), task.id)
         hand.save(canon)
-    plans.tick_plan(canon, hand, report.steps_done)
+    tick_plan(canon, hand, report.steps_done)
     return hand
 
 
@@ -137,3 +139,39 @@ def _question(task: Task, proposal: HandVerdict) -> str:
 
 def _short(text: str) -> str:
     return claim_line(text, MAX_FIELD_CHARS)
+
+
+def plan_path(hand: Hand) -> str:
+    return f".plans/{hand.name}.md"
+
+
+def write_plan(canon: Canon, hand: Hand, task: Task, steps: list[str]) -> None:
+    """A plan that is there is kept. If it has other steps than these, they follow it."""
+
+    def planned(text: str) -> str:
+        if [step for _, step in _STEP.findall(_current(text))] == steps:
+            return text
+        checklist = "".join(f"{number}. [ ] {step}\n" for number, step in enumerate(steps, 1))
+        return (f"{text}\n## Revised\n\n" if text else f"# Plan: {escape(task.title)}\n\n") + checklist
+
+    _change_plan(canon, hand, planned)
+
+
+def tick_plan(canon: Canon, hand: Hand, done: list[int]) -> None:
+    def ticked(text: str) -> str:
+        current = _current(text)
+        marked = _STEP.sub(lambda step: f"{step[1]}. [x] {step[2]}" if int(step[1]) in done else step[0], current)
+        return text.removesuffix(current) + marked
+
+    _change_plan(canon, hand, ticked)
+
+
+def _current(text: str) -> str:
+    return text.rpartition("## Revised")[2]
+
+
+def _change_plan(canon: Canon, hand: Hand, decide: Callable[[str], str]) -> None:
+    with suppress(OSError, UnicodeDecodeError):  # The plan only shows the work, which goes on without it.
+        old = canon.vault.read(plan_path(hand))
+        if (new := decide((old or b"").decode()).encode()) != (old or b""):
+            canon.vault.replace(plan_path(hand), new, old)

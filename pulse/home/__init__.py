@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -18,9 +18,11 @@ from canon.vault import Vault
 from pulse.clock import Clock, system_clock
 from pulse.config import Config
 from pulse.home import config_file
-from pulse.home.files import write_private
+from pulse.home.config_file import write_private
+from pulse.language.phrasing import moment_name
 
 KeyedHash = Callable[[str], str]
+_FILE = "paused"
 
 
 class Home:
@@ -101,3 +103,23 @@ def _take(file: IO[str]) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def pause(home: Home, until: datetime | None) -> None:
+    write_private(home.path / _FILE, until.isoformat() if until else "")
+
+
+def resume(home: Home) -> None:
+    (home.path / _FILE).unlink(missing_ok=True)
+
+
+def paused(home: Home) -> str | None:
+    """A sentence that says so, or None if Pulse is running."""
+    try:
+        until = datetime.fromisoformat((home.path / _FILE).read_text(encoding="utf-8").strip()).astimezone()
+    except FileNotFoundError:
+        return None
+    except ValueError:
+        return "Pulse is paused until you run `pulse resume`."
+    now = home.clock()
+    return f"Pulse is paused until {moment_name(until, now, home.config.zone)}." if now < until else None

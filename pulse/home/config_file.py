@@ -1,6 +1,8 @@
 """Reads and changes `config.toml`. A change keeps the owner's comments and layout."""
 
 import fcntl
+import os
+import tempfile
 import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
@@ -11,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 
 from pulse.config import CONFIG_VERSION, Config, explain
 from pulse.errors import UsageError
-from pulse.home.files import write_private
 
 
 def load(path: Path) -> Config:
@@ -101,3 +102,15 @@ def _commented(section: BaseModel) -> Iterator[str]:
         elif field.description and values[name] is not None:
             prefix = "" if name in section.model_fields_set else "# "
             yield f"{prefix}{name} = {tomlkit.item(values[name]).as_string()}  # {field.description}"
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, with mode 0600."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as file:
+        try:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+            Path(file.name).replace(path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)

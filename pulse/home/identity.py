@@ -10,14 +10,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from uuid import UUID
 
-from canon.document import Document
 from canon.errors import BadInputError, StorageError
-from canon.fields import RESIDENT_ID, TERMINAL, as_list
-from canon.kinds import Kind, describe
+from canon.kinds import RESIDENT_ID, TERMINAL, Kind, as_list, describe
+from canon.markdown.document import Document
 from canon.store import Canon
 from pulse.errors import IdentityError
 from pulse.home import Home
-from pulse.home.files import write_private
+from pulse.home.config_file import write_private
 
 RESIDENT_PATH = f"tasks/{RESIDENT_ID}.md"
 ROLE_REF = "system-role:resident-pulse"

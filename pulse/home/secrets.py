@@ -7,21 +7,25 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from adapters.errors import AdapterError
 from adapters.sources.items import digest
 from pulse.config import Config
 from pulse.errors import PulseError
-from pulse.home.files import write_private
+from pulse.home.config_file import write_private
+from pulse.language.phrasing import sentence
 
 _COMMAND_SECONDS = 20
 _SERVICE = "resident-pulse"
 
 
-class SecretError(PulseError):
-    def __init__(self, cause: str, fix: str, *, passing: bool = False) -> None:
-        super().__init__(f"{cause[:1].upper()}{cause[1:]}. {fix}")
-        self.cause = cause
-        self.fix = fix
-        self.passing = passing
+class SecretError(AdapterError, PulseError):
+    """A secret cannot be read or stored."""
+
+    def __init__(self, cause: str, fix: str, *, permanent: bool = True) -> None:
+        super().__init__(cause, fix, permanent=permanent)
+
+    def __str__(self) -> str:
+        return f"{sentence(self.cause)} {self.fix}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +124,9 @@ class Secret:
                 check=True,
             )
         except (OSError, ValueError, subprocess.SubprocessError) as error:
-            raise SecretError(f"the command that gives its secret {_how_it_failed(error)}", fix, passing=True) from None
+            raise SecretError(
+                f"the command that gives its secret {_how_it_failed(error)}", fix, permanent=False
+            ) from None
         if not (value := done.stdout.partition("\n")[0]):
             raise SecretError("the command that gives its secret printed nothing", fix)
         return value
@@ -145,7 +151,7 @@ class Secret:
         if isinstance(error, ImportError):
             return SecretError("the keyring extra is not installed", "Install Pulse with its `keyring` extra.")
         fix = f"Cron cannot open it. Use launchd or systemd, or take `secret` off and run `{self.login}`."
-        return SecretError(f"the keyring cannot be opened ({type(error).__name__})", fix, passing=True)
+        return SecretError(f"the keyring cannot be opened ({type(error).__name__})", fix, permanent=False)
 
 
 def secret_files(home: Path, config: Config) -> list[Path]:

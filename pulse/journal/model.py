@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
+from adapters.models.contract import ModelError
 from pulse.journal.section import Gap, JournalEntry
 from pulse.journal.tagging import EntryGroup
-from pulse.judge.contract import JudgeError
 
 INSTRUCTIONS = """\
 You group the lines of a personal journal into threads. A thread is one concern.
@@ -43,7 +43,7 @@ class ThreadsAnswer(BaseModel):
 
 
 def judge(entries: Sequence[JournalEntry], ask: Callable[[str], ThreadsAnswer]) -> list[EntryGroup]:
-    """A long journal takes several questions, each of which sees the threads so far. Raises JudgeError."""
+    """A long journal takes several questions, each of which sees the threads so far. Raises ModelError."""
     settled = {place: entry.thread for place, entry in enumerate(entries) if entry.thread}
     new = [place for place in range(len(entries)) if place not in settled]
     groups: list[EntryGroup] = []
@@ -76,7 +76,7 @@ def _ask(
         ]
         if not (fault := _fault(groups, asked, context)):
             return groups
-    raise JudgeError(f"the model's answer {fault}", "If it goes on, choose a stronger model.")
+    raise ModelError(f"the model's answer {fault}", "If it goes on, choose a stronger model.")
 
 
 def _shown(place: int, entry: JournalEntry, thread: str | None) -> str:

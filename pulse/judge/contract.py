@@ -13,7 +13,7 @@ from pydantic import Field
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.frozen import Frozen
+from canon.state import Frozen
 
 Rule = Literal["commitment", "request", "acceptance"]
 """What can birth a Task."""
@@ -22,18 +22,6 @@ UpdateKind = Literal["delivered", "received", "partial", "withdrawn", "moved", "
 AnswerKind = Literal["confirmed", "resolved"]
 """What an answer to the owner can do to a fact that a note already holds."""
 ProposalKind = Literal[Rule, UpdateKind, AnswerKind, "wait", "offer", "fact", "emergency", "blocked"]
-
-
-class JudgeError(Exception):
-    """The judge could not judge, so its cases stay unjudged. Both texts are shown to the owner."""
-
-    def __init__(self, cause: str, fix: str, *, lasting: bool = False, retry_after: float | None = None) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.fix = fix
-        self.lasting = lasting
-        """It will not pass by itself, as a refused key or a missing program will not."""
-        self.retry_after = retry_after
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,5 +121,5 @@ class Judge(Protocol):
     name: str
 
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
-        """One opinion for each case, in order. Raises JudgeError."""
+        """One opinion for each case, in order. Raises ModelError."""
         ...

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import get_args
 
-from pulse.frozen import Frozen
+from canon.state import Frozen
 from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
 
 SEEN = "the same message was read before"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from adapters.sources.items import Message
-from pulse.judge.sentences import Extent
+from pulse.language.sentences import Extent
 
 _MOST_CHARS = 160
 _PREFIXES = re.compile(r"(?:\s*(?:(?:re|fwd?|aw|wg|tr|antw|rv|doorst)\s?:|\[[^\[\]]{0,30}\]))*\s*", re.IGNORECASE)

@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, Field
 
 from canon.errors import BadInputError
-from canon.hand_edits import digest_of
-from canon.note import Note
+from canon.markdown.note import Note
 from canon.records import Record
 from canon.store import Change
+from canon.sync import digest_of
 from pulse.errors import UsageError
-from pulse.mcp import guard
-from pulse.mcp.tool import Arguments, Line, Result, Revision, Text, Tool, ToolCall
+from pulse.mcp.tool import Arguments, Line, Result, Revision, Text, Tool, ToolCall, at_revision, commit, writable
 from pulse.notes.payload import Payload
 from pulse.notes.writer import Assertion, write_notes
 
@@ -48,10 +47,10 @@ class NoteCreate(Tool):
     text: Text
 
     def run(self, call: ToolCall) -> Result:
-        if (record := call.canon.find(guard.writable(call.canon, self.path))) and not record.missing_since:
+        if (record := call.canon.find(writable(call.canon, self.path))) and not record.missing_since:
             error = f"{record.path} exists already. Choose another path, or read it and use note_update."
             return {"error": error, "path": record.path, "current_revision": record.revision}
-        return _written(guard.commit(call, [Change(self.path, 0, self.text)], "created")[0])
+        return _written(commit(call, [Change(self.path, 0, self.text)], "created")[0])
 
 
 class _NoteChange(Arguments):
@@ -62,10 +61,10 @@ class _NoteChange(Arguments):
     """The one passage that text replaces. Without it, the whole file."""
 
     def change(self, call: ToolCall) -> Change:
-        path = guard.writable(call.canon, self.path)
+        path = writable(call.canon, self.path)
         if self.replacing is None:
             return Change(path, self.expected_revision, self.text)
-        document = guard.at_revision(call.canon, call.canon.get(path), self.expected_revision)
+        document = at_revision(call.canon, call.canon.get(path), self.expected_revision)
         old, new = (_with_line_ends(text, document.newline) for text in (self.replacing, self.text))
         if not old or (count := document.text.count(old)) != 1:
             raise UsageError(f"{path} holds that passage {count if old else 0} times. Give one that it holds once.")
@@ -79,7 +78,7 @@ class NoteUpdate(_NoteChange, Tool):
     """More changes; revision 0 creates. All commit together or none does."""
 
     def run(self, call: ToolCall) -> Result:
-        first, *others = guard.commit(call, [one.change(call) for one in (self, *self.also)], "updated")
+        first, *others = commit(call, [one.change(call) for one in (self, *self.also)], "updated")
         return _written(first) | ({"also": list(map(_written, others))} if others else {})
 
 
@@ -91,12 +90,12 @@ class NoteAppend(Tool):
     text: Text
 
     def run(self, call: ToolCall) -> Result:
-        record = call.canon.get(guard.writable(call.canon, self.path))
-        document = guard.at_revision(call.canon, record, self.expected_revision)
+        record = call.canon.get(writable(call.canon, self.path))
+        document = at_revision(call.canon, record, self.expected_revision)
         if record.problem:
             raise UsageError(f"{record.path} is left alone, because {record.problem}. Mend the file first.")
         text = document.with_lines(_with_line_ends(self.text, "\n").removesuffix("\n") + "\n").text
-        return _written(guard.commit(call, [Change(record.path, record.revision, text)], "appended")[0])
+        return _written(commit(call, [Change(record.path, record.revision, text)], "appended")[0])
 
 
 class _Fact(Arguments):
@@ -149,7 +148,7 @@ class FactWrite(_Fact, Tool):
         by_note: dict[str, list[Result]] = {}
         for fact in (self, *self.also):
             fields = fact.model_dump(include=set(_Fact.model_fields) - {"path"})
-            by_note.setdefault(guard.writable(call.canon, fact.path), []).append(fields)
+            by_note.setdefault(writable(call.canon, fact.path), []).append(fields)
         entry = {"date": self.date or call.home.today(), "src": self.source}
         return {
             path: Payload.model_validate(entry | {"title": self.title or facts[0]["key"], "facts": facts})

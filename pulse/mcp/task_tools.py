@@ -5,15 +5,26 @@ from typing import Annotated
 
 from pydantic import Field
 
-from canon.fields import Actor, Status
+from canon.kinds import Actor, Status
 from canon.store import Change
 from canon.tasks import Task
 from canon.text import escape
 from pulse.errors import UsageError
-from pulse.mcp import guard
 from pulse.mcp.note_tools import page_of
-from pulse.mcp.tool import Arguments, Line, Result, Revision, Tool, ToolCall, brief_task, whole_task
-from pulse.records.tasks import create_task, read_fields, read_title
+from pulse.mcp.tool import (
+    Arguments,
+    Line,
+    Result,
+    Revision,
+    Tool,
+    ToolCall,
+    at_revision,
+    brief_task,
+    commit,
+    whole_task,
+    writable,
+)
+from pulse.tasks.service import create_task, read_fields, read_title
 
 
 class TaskList(Tool):
@@ -90,12 +101,12 @@ class _TaskChange(_Fields):
 
     def change(self, call: ToolCall) -> Change:
         record, fields = call.canon.tasks.resolve(self.id).record, self.frontmatter(call)
-        guard.writable(call.canon, record.path)
+        writable(call.canon, record.path)
         if not fields and not self.why and self.title is None:
             raise UsageError(f"Say what to change in {record.id}, as in status or due.")
         if record.problem:
             raise UsageError(f"{record.path} is left alone, because {record.problem}. Mend the file first.")
-        document = guard.at_revision(call.canon, record, self.expected_revision).with_fields(fields)
+        document = at_revision(call.canon, record, self.expected_revision).with_fields(fields)
         if self.title is not None:
             document = document.with_title(read_title(self.title))
         if self.why:
@@ -110,5 +121,5 @@ class TaskUpdate(_TaskChange, Tool):
     """More changes. All commit together or none does."""
 
     def run(self, call: ToolCall) -> Result:
-        first, *others = guard.commit(call, [one.change(call) for one in (self, *self.also)], "updated")
+        first, *others = commit(call, [one.change(call) for one in (self, *self.also)], "updated")
         return whole_task(Task.of(first)) | ({"also": [brief_task(Task.of(one)) for one in others]} if others else {})

@@ -13,9 +13,8 @@ from canon.text import slug
 from pulse.config import explain
 from pulse.errors import PulseError
 from pulse.home import Home
-from pulse.mcp.context import Context
 from pulse.mcp.note_tools import FactWrite, NoteAppend, NoteCreate, NoteRead, NoteUpdate
-from pulse.mcp.pulse_tools import Conversation, Say, Search, SignalAdd, Why
+from pulse.mcp.pulse_tools import Context, Conversation, Say, Search, SignalAdd, Why
 from pulse.mcp.task_tools import TaskCreate, TaskList, TaskShow, TaskUpdate
 from pulse.mcp.tool import DATA_NOTICE, Result, Tool, ToolCall
 

@@ -1,15 +1,14 @@
-"""Reads from a note's keys and values what is planned, what is open and what is over."""
+"""Reads from a note what is planned, open or over, and decides when a follow-up that has passed moves on."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from canon.entities import TYPES, has_type
-from canon.note import Note
-from canon.note_parts import Bullet, LogEntry
-from canon.note_words import DATE, MONTH_AND_DAY, day_of, first_day, without_sources
-from pulse.notes.score import medium
-from pulse.words import stems
+from canon.kinds import TYPES, current_values, entity_labels, has_type
+from canon.markdown.note import DATE, MONTH_AND_DAY, Bullet, LogEntry, Note, day_of, first_day, without_sources
+from pulse.language.tokens import stems
+from pulse.notes.payload import Fact, Payload, medium
 
 _OPEN_KEY = re.compile(
     r"(?:^|_)(?:open_(?:loop|question|item|issue|point|ask)s?|(?:a?waiting|pending|unanswered|blocker)s?)(?:_|$)"
@@ -21,7 +20,6 @@ _MEETING_KEY = re.compile(r"(?:^|_)(?:meeting|call|slot|demo|interview|visit|lun
 _SCHEDULED = re.compile(r"[^\W_]+_scheduled\b", re.IGNORECASE)
 _OVER = re.compile(r"(?<![a-z])(?:completed|conducted|held|done|debriefed|cancell?ed|last)(?![a-z])", re.IGNORECASE)
 _CLOSED_STAGE = re.compile(r"(?<![a-z])(?:won|lost|closed|dead|churned|archived|dropped|cancell?ed)(?![a-z])", re.I)
-
 _HELD = re.compile(
     r"\b(?:held|happened|took place|met|had|completed|conducted|done|went|debrief\w*|attended|spoke|talked|discussed"
     r"|recap|finished|gave|showed|ran|recorded)\b",
@@ -35,6 +33,8 @@ _NOT_YET = re.compile(
 _CALLED_OFF = re.compile(r"\b(?:cancel|postpon|reschedul|no-show|missed|called off|moved to)", re.IGNORECASE)
 _ANY_MEETING = stems("meeting met call spoke talked")
 _KINDS_OF_MEETING = stems("demo interview visit lunch dinner workshop")
+ACTIVE_DAYS = 7
+LATE_STAGE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,3 +116,60 @@ def _shows_held(entry: LogEntry, day: date, subject: set[str]) -> bool:
 def _nearest(month_and_day: str, written_on: date) -> date | None:
     days = (first_day(f"{month_and_day} {written_on.year + years}") for years in (-1, 0, 1))
     return next((day for day in days if day and abs(day - written_on) <= timedelta(183)), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Roll:
+    old: date
+    new: date
+    reason: str
+    value: str
+    """The follow-up's words, with the new date in them."""
+
+    @property
+    def fact(self) -> Fact:
+        return Fact(key="follow_up", value=self.value, score=6, route="state_log")
+
+    def payload(self, today: date) -> Payload:
+        summary = f"Moved follow_up from {self.old} to {self.new}: {self.reason}."
+        return Payload(date=today, title="Follow-up rolled", src=own_source(today), summary=summary, facts=(self.fact,))
+
+
+def own_source(today: date) -> str:
+    return f"executor://{today}"
+
+
+def roll(note: Note, today: date) -> Roll | None:
+    """Pass the note as it is after a contact has been written, and write the result's `payload`."""
+    values = current_values(note)
+    due = first_day(values.get("follow_up", ""))
+    if due is None or due > today or is_closed(values.get("stage", "")):
+        return None
+    moves = [(day, reason) for day, reason in _moves(note, values, due, today) if day > due]
+    if not moves:
+        return None
+    day, reason = next((move for move in moves if move[0] >= today), moves[-1])
+    return Roll(due, day, reason, DATE.sub(day.isoformat(), values["follow_up"], count=1))
+
+
+def _moves(note: Note, values: dict[str, str], due: date, today: date) -> Iterator[tuple[date, str]]:
+    """The more particular reason comes first."""
+    late, soon = (today - due).days, today + timedelta(2)
+    stage = re.search(r"\d{1,3}", values.get("stage", ""))
+    closing = is_deal(entity_labels(note.document.fields)) and stage is not None and int(stage[0]) >= LATE_STAGE
+    if late:
+        for day in sorted(day for day, _ in meetings(note) if day):
+            yield day + timedelta(1), f"the meeting of {day} awaits its debrief"
+        if open_loops(note):
+            yield soon, "a question or loop is open"
+    if closing and late > 2:
+        yield soon, f"the deal is at a late stage and {late} days overdue"
+    if closing and not late and any(has_passed(one, today) for key, one in note.state.items() if _is_deadline(key)):
+        yield soon, "the deal is at a late stage and its deadline has gone"
+    contact = first_day(values.get("last_contact", ""))
+    if late and contact and (today - contact).days <= ACTIVE_DAYS:
+        yield today + timedelta(ACTIVE_DAYS), f"the last contact was on {contact}"
+
+
+def _is_deadline(key: str) -> bool:
+    return key == "next_action" or not {"deadline", "due"}.isdisjoint(key.split("_"))

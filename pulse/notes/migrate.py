@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from canon.entities import CACHED, field_text
-from canon.note import Edit, Note
-from canon.note_parts import ENTRY_KEYS, NoteHeading, NoteSection
+from canon.kinds import CACHED, field_text
+from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteHeading, NoteSection
 from pulse.notes import shape
+from pulse.notes.lint import FRONTMATTER, NEEDS_UPGRADE
 from pulse.notes.payload import as_line
-from pulse.notes.placeholders import FRONTMATTER, NEEDS_UPGRADE
-from pulse.notes.repairs import Fix, Mended
+from pulse.notes.shape import Fix, Mended
 
 
 @dataclass

@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 
-from canon.document import Document
-from canon.entities import CACHED, field_text
 from canon.errors import BadInputError
-from canon.note import Edit, Note
-from canon.note_parts import ENTRY_KEYS, Bullet, LogEntry
-from canon.note_words import DATE, cited, day_of, mirror
+from canon.kinds import CACHED, field_text
+from canon.markdown.document import Document
+from canon.markdown.note import DATE, ENTRY_KEYS, Bullet, Edit, LogEntry, Note, cited, day_of, mirror
 
 NOTHING = "—"
 DELETED = "deleted"
 """Stands for the route in `fact-scores`, so that nothing brings the fact back."""
-
 Scores = dict[str, tuple[float | None, str]]
-
 _ENDED_BY_CR = re.compile(r"[^\r\n]*+\r++(?!\n)")
 _LIKE_FRONTMATTER = re.compile(r"\ufeff?\s*+---\s*+[\w -]++:")
+Fix = tuple[str, list[Edit]]
+"""A reason, and the edits that follow from it."""
 
 
 def read_note(text: str) -> Note:
@@ -147,3 +146,30 @@ def _meaning(value: str) -> object:
 
 def _end_of(note: Note, start: int, end: int) -> int:
     return end if note.open_fence and end == len(note.lines) else note.content_end(start, end)
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    rule: str
+    reason: str
+
+
+@dataclass
+class Mended:
+    note: Note
+    repairs: list[Repair] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return str(self.note)
+
+    def apply(self, rule: str, fixes: Iterable[Fix]) -> None:
+        """All at once, so the note is parsed once for each rule and not for each repair."""
+        found = list(fixes)
+        self.repairs += [Repair(rule, reason) for reason, _ in found]
+        self.note = self.note.edited(edit for _, edits in found for edit in edits)
+
+    def become(self, text: str, rule: str, reason: str) -> None:
+        if text != self.text:
+            self.note = Note(text)
+            self.repairs.append(Repair(rule, reason))

@@ -5,26 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from canon.document import Document
 from canon.errors import BadInputError
 from canon.kinds import file_stem
-from canon.note import Note
-from canon.note_words import first_day
+from canon.markdown.document import Document
+from canon.markdown.note import Note, first_day
 from canon.records import Record
 from canon.store import Canon
 from canon.text import escape
 from pulse.home import Home
-from pulse.notes.groom import Surroundings, groomed
-from pulse.notes.index import OF_TYPES
+from pulse.notes.groom import Surroundings, groomed, repeated_results, superseded
+from pulse.notes.index import OF_TYPES, known_from
+from pulse.notes.lint import matches, require_match
 from pulse.notes.loops import Loop
 from pulse.notes.migrate import migrated
-from pulse.notes.names import known_from
-from pulse.notes.provenance import placeholders
-from pulse.notes.repairs import Mended, Repair
-from pulse.notes.results import repeated_results, superseded
-from pulse.notes.shape import read_note
-from pulse.notes.survey import matches, require_match
-from pulse.notes.upgrade import Clue, Finder
+from pulse.notes.provenance import Clue, Finder, placeholders
+from pulse.notes.shape import Mended, Repair, read_note
 
 AUTHOR = "pulse notes"
 

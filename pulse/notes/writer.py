@@ -5,18 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
 
-from canon.document import Document
-from canon.entities import CACHED, TYPES
 from canon.errors import BadInputError, ConflictError
-from canon.kinds import Kind, file_stem
-from canon.note import Edit, Note
-from canon.note_parts import UNSOURCED_KEYS, Bullet, LogEntry
-from canon.note_words import cited, first_day, name_key
+from canon.kinds import CACHED, TYPES, Kind, file_stem
+from canon.markdown.document import Document
+from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited, first_day, name_key
 from canon.store import Canon, Change
 from canon.text import escape
 from pulse.notes import shape
-from pulse.notes.index import known_in
-from pulse.notes.names import Known, unlinked, wikilinks
+from pulse.notes.index import Known, known_in, unlinked, wikilinks
 from pulse.notes.payload import Fact, Payload
 from pulse.notes.shape import DELETED, Scores, joined
 

@@ -1,21 +1,25 @@
-"""Orders that may bring a new Task: a reminder, a promise, or yes to a question."""
+"""Commands that add something: a reminder, a promise, a Task for a yes, or a draft that nothing ever sends."""
 
 import re
+from datetime import date
 
+from canon.kinds import Kind, file_stem
+from canon.markdown.document import Document
 from canon.records import Record
-from canon.store import Canon
-from pulse.life.births import create_from_claim, same_obligation
-from pulse.life.matter import is_open
-from pulse.records.mind import dismissal, remember
-from pulse.records.tasks import create_task
-from pulse.replies import changes, timing
-from pulse.replies.exchange import ReplyContext, UnclearError, stored
-from pulse.replies.likeness import object_of, todo_likeness
-from pulse.replies.orders import Command
-from pulse.replies.targets import is_name, named, record_of, subject_for, subjects_of
-from pulse.replies.topic import Subject
-from pulse.voice.questions import Question, open_questions
-from pulse.words import plain_words, same_name
+from canon.store import Canon, Change
+from canon.text import escape
+from pulse.judge.mind import dismissal, remember
+from pulse.language.english import object_of, todo_likeness
+from pulse.language.phrasing import sentence
+from pulse.language.tokens import plain_words, same_name
+from pulse.replies import changes
+from pulse.replies.changes import move, move_reminder, remind_of
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, stored
+from pulse.replies.targets import is_name, named, person_of, record_of, subject_for, subjects_of
+from pulse.tasks.matching import is_open
+from pulse.tasks.notices import Question, open_questions
+from pulse.tasks.requests import create_from_claim, same_obligation
+from pulse.tasks.service import create_task, free_id
 
 _WHEN = "When should I remind you?"
 _ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
@@ -27,6 +31,7 @@ _NAME = re.compile(
     r" (?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]+(?: [A-ZÀ-Þ][a-zß-ÿ]+)?))\b",
     re.IGNORECASE,
 )
+_FOLDER = "drafts"
 
 
 def remind(exchange: ReplyContext, order: Command) -> str:
@@ -37,19 +42,19 @@ def remind(exchange: ReplyContext, order: Command) -> str:
     if is_name(order.target) and not named(exchange.canon, order.target):
         order = Command(verb="remind", text=order.target, when=order.when)
     if record := _known(exchange, order):
-        return timing.move_reminder(exchange, order, record, _WHEN)
+        return move_reminder(exchange, order, record, _WHEN)
     moment = exchange.moment(order, _WHEN)
-    return timing.remind_of(exchange, _create(exchange, order.text, {}), moment)
+    return remind_of(exchange, _create(exchange, order.text, {}), moment)
 
 
 def add(exchange: ReplyContext, order: Command) -> str:
     asked = exchange.topic.it[0] if [subject.kind for subject in exchange.topic.it] == ["question"] else None
     if asked and order.text.lower() in ("do it", "do that"):  # That is a yes.
         accepted = accept(exchange, order, asked)
-        return f"{accepted} {timing.move(exchange, order, exchange.topic.it[0])}" if order.when else accepted
+        return f"{accepted} {move(exchange, order, exchange.topic.it[0])}" if order.when else accepted
     if record := _known(exchange, order):
         if order.when:
-            return timing.move(exchange, order, subject_for(record))
+            return move(exchange, order, subject_for(record))
         raise UnclearError(f"You already have “{record.title}”.", choices=(subject_for(record),))
     moment = exchange.moment(order, "When is it due?") if order.when else None
     fields: dict[str, object] = {"due": moment and stored(moment)}
@@ -126,3 +131,43 @@ def _person_in(canon: Canon, text: str) -> str | None:
     name = found["name"]
     known = canon.db.rows("select distinct person from tasks where person > ? and person < ?", f"{name} ", f"{name} ~")
     return str(known[0][0]) if len(known) == 1 else name
+
+
+def draft(exchange: ReplyContext, order: Command, subject: Subject) -> str:
+    canon = exchange.canon
+    record = record_of(canon, subject, must_be_open=False)
+    person = person_of(record)
+    title = f"Reply to {person}" if person else "Reply"
+    name = free_id(canon, Kind.NOTE, _FOLDER, title, exchange.id)
+    fields = {
+        "type": "draft",
+        "created-by": "ai",
+        "created": exchange.today,
+        "about": f"[[{file_stem(record.path)}]]",
+        "in_reply_to": record.fields.get("evidence", [])[-1:],
+    }
+    message = sentence(order.text) if order.text else _message(exchange, record, person)
+    paragraphs = [f"Hi {person.split()[0]}," if person else "Hi,", message, exchange.config.owner.name.split()[0]]
+    text = Document.new(fields, title).with_lines("".join(f"\n{escape(line)}\n" for line in paragraphs)).text
+    canon.commit([Change(f"{_FOLDER}/{name}.md", 0, text)], author=exchange.author, why=exchange.why)
+    exchange.speak_of(subject)
+    return f"Drafted in {_FOLDER}/{name}.md, for you to send: “{message}”"
+
+
+def _message(exchange: ReplyContext, record: Record, person: str | None) -> str:
+    """It says no more than the record does."""
+    deed = record.title[:1].lower() + record.title[1:]
+    if person:
+        names = rf"\b(?:{re.escape(person)}|{re.escape(person.split()[0])})"
+        deed = re.sub(rf"{names}\b", "you", re.sub(rf"{names}['’]s\b", "your", deed))
+    due = date.fromisoformat(record.fields["due"][:10]) if record.fields.get("due") else None
+    status = record.fields["status"]
+    if record.kind is Kind.WORK_THREAD:
+        return "Thank you, it has arrived." if status == "done" else f"Have you had a chance to {deed}?"
+    if status == "done":
+        return f"You were waiting for me to {deed}. That is done."
+    if status in ("dropped", "superseded"):
+        return f"I am sorry, but I will not be able to {deed}."
+    if due and due < exchange.today:
+        return f"Sorry for the delay. I will {deed} as soon as I can."
+    return f"I will {deed}{f' by {due:%A} {due.day} {due:%B}' if due else ''}."

@@ -2,29 +2,50 @@
 
 import os
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime
 
+from pydantic import Field
+
+from adapters.models.contract import ModelError
 from adapters.sources.items import digest
 from canon.errors import BadInputError, NotFoundError
 from canon.records import OWNER
 from canon.signals import OWNER_SAID, Signal, SignalResult
+from canon.state import Frozen
 from canon.store import Canon
+from canon.text import one_line
 from pulse.clock import in_zone
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.home.identity import as_resident
-from pulse.judge.consult import has_model
-from pulse.judge.contract import JudgeError
-from pulse.records.portfolio import keep_portfolio
-from pulse.replies.exchange import ReplyContext, UnclearError
-from pulse.replies.follow_ups import completed
+from pulse.llm import consult, has_model
+from pulse.replies import MAX_REPLY_CHARS, record_reply
+from pulse.replies.context import Command, ReplyContext, UnclearError, Verb, last_shown, topic_of
+from pulse.replies.execute import NOT_UNDERSTOOD, completed, execute
 from pulse.replies.grammar import understand
-from pulse.replies.hearing import MAX_REPLY_CHARS, record_reply
-from pulse.replies.obey import NOT_UNDERSTOOD, execute
-from pulse.replies.orders import Command
-from pulse.replies.topic import last_shown, topic_of
-from pulse.wake.context import SignalReport
-from pulse.wake.signals import process_signal
+from pulse.signals import SignalReport, process_signal
+from pulse.tasks.portfolio import keep_portfolio
+
+_SECONDS = 45
+_SYSTEM = """You turn what a person tells their task assistant, in any language, into orders.
+Give no order if they ask for anything else, are unsure, or are only chatting.
+
+verb, one of:
+yes, no: an answer to the assistant's question. thanks. undo.
+done, dismiss (it was never a task), drop (they will not do it), reopen, start, prioritize, focus, why: about target.
+move, snooze: target and when. wait: target, and text for whom. rename: target, and text for the new title.
+remind: text to be reminded of, or an existing target, and when. promise, add: text of a new task, and perhaps when.
+draft: a reply about target, perhaps with text to say.
+ignore, remember: text is the standing instruction. heed: text is whom to stop ignoring. keep_going.
+goal: text, and when is week, month or year.
+unremind: take the reminder off target. unfocus.
+status (what is up), list, waiting (what are they waiting for), reminders, help.
+
+target: their words for an existing task, or its number. Empty for "it" or "that".
+text: copied from their words.
+when: in English, as in "tomorrow at 9", "Tuesday" or "2026-03-06 15:00".
+Leave a field empty when it does not apply."""
+_NEEDS_TEXT = ("wait", "rename", "promise", "add", "ignore", "remember", "heed", "goal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,11 +139,10 @@ def _orders(exchange: ReplyContext, words: str) -> tuple[list[Command], str | No
     finishing = exchange.topic.unfinished and exchange.topic.awaits != "yes"
     if orders or finishing or not has_model(exchange.home):
         return orders, None
-    from pulse.replies.model import interpret
 
     try:
         return interpret(exchange.home, exchange.canon, words, exchange.written_at), None
-    except JudgeError as error:
+    except ModelError as error:
         return [], f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause}."
 
 
@@ -152,3 +172,25 @@ def _changed(exchange: ReplyContext) -> list[str]:
     """What the open transaction has written, apart from hand edits that it took in."""
     condition = "number in (select record from revisions where seq = ? and author != ?) order by number"
     return [record.id for record in exchange.canon.records.where(condition, exchange.canon.db.seq, OWNER)]
+
+
+class _ProposedCommand(Frozen):
+    verb: Verb
+    target: str = Field(max_length=200)
+    when: str = Field(max_length=60)
+    text: str = Field(max_length=300)
+
+
+class _Interpretation(Frozen):
+    orders: list[_ProposedCommand] = Field(max_length=5)
+
+
+def interpret(home: Home, canon: Canon, words: str, written_at: datetime) -> list[Command]:
+    """Empty if any order has words that the owner did not say. Raises ModelError."""
+    prompt = f"It is {written_at:%A %Y-%m-%d %H:%M}. They said:\n\n{words}"
+    reading = consult(home, canon, _SYSTEM, prompt, _Interpretation, _SECONDS)
+    orders = [Command.model_validate({name: one_line(part) for name, part in one}) for one in reading.orders]
+    said = one_line(words).casefold()
+    quoted = all(part.casefold() in said for order in orders for part in (order.target, order.text))
+    whole = all(order.text or order.verb not in _NEEDS_TEXT for order in orders)
+    return orders if quoted and whole else []

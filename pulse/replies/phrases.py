@@ -1,6 +1,6 @@
 """The ways of saying each order. A reply must fit a pattern whole, and the first that fits counts."""
 
-from pulse.replies.orders import Verb
+from pulse.replies.context import Verb
 
 _IT = r"(?P<target>.+?)"
 _TEXT = r"(?P<text>.+)"

@@ -1,16 +1,14 @@
 """Orders that only ask. They change nothing."""
 
 from canon.tasks import WAITING
-from pulse.life.matter import open_waits
-from pulse.records.why import explain_subject
-from pulse.replies.exchange import ReplyContext, UnclearError
-from pulse.replies.orders import Command
+from pulse.language.phrasing import counted, moment_name, sentence
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import subject_for, subjects_of
-from pulse.replies.topic import Subject
+from pulse.tasks.matching import open_waits
+from pulse.tasks.notices import open_questions, reminder_time, task_line
+from pulse.tasks.why import explain_subject
 from pulse.voice import briefs
-from pulse.voice.nudge import nudge
-from pulse.voice.phrasing import counted, moment_name, reminder_time, sentence, task_line
-from pulse.voice.questions import open_questions
+from pulse.voice.briefs import nudge
 
 _MOST_LISTED = 10
 HELP = """You can say:

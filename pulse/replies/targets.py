@@ -8,12 +8,10 @@ from canon.kinds import Kind
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Task
-from pulse.life.matter import is_open, open_waits
-from pulse.replies.exchange import ReplyContext, UnclearError, confirm, numbered
-from pulse.replies.orders import Command
-from pulse.replies.topic import Subject
-from pulse.voice.questions import open_questions
-from pulse.words import plain_words, stem, stems
+from pulse.language.tokens import plain_words, stem, stems
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, confirm, numbered
+from pulse.tasks.matching import is_open, open_waits
+from pulse.tasks.notices import open_questions
 
 MATTERS = ("task", "wait")
 _MOST_CHOICES = 5

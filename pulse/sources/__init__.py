@@ -1,24 +1,41 @@
-"""Opens the adapter for a source in the configuration."""
+"""Opens the adapter for a source in the configuration, for a wake or for a look from outside one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Any
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from adapters.process import call_with_timeout
 from adapters.sources import all_kinds, source_class
-from adapters.sources.contract import Credential, MemoryCredential, Outcome, Settings, Source, SourceError, Visit
-from pulse.clock import midnight
+from adapters.sources.contract import (
+    Batch,
+    Checkpoint,
+    Credential,
+    MemoryCredential,
+    Outcome,
+    Settings,
+    Source,
+    SourceError,
+    Visit,
+)
+from canon.database import Database
+from canon.kinds import DIRECTION, MIND
+from canon.markdown.document import Document
+from canon.store import Canon, Change
+from canon.vault import ScratchVault
+from pulse.clock import Clock, midnight
 from pulse.config import Config, SourceEntry, explain
-from pulse.errors import UsageError
+from pulse.errors import PulseError, UsageError
 from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
 
 AGENDA_DAYS = 3
-
 _SECRET_KEYS = {"password", "pass", "token", "key", "api_key", "app_password", "client_secret"}
+T = TypeVar("T")
+LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
 def entry_named(config: Config, name: str) -> SourceEntry:
@@ -86,7 +103,7 @@ def _as_source_error() -> Iterator[None]:
         yield
     except SecretError as error:
         # A locked keyring or password manager opens again with nothing to show for it, so it must be tried again.
-        outcome = Outcome.PROVIDER_FAILED if error.passing else Outcome.AUTH_FAILED
+        outcome = Outcome.AUTH_FAILED if error.permanent else Outcome.PROVIDER_FAILED
         raise SourceError(outcome, error.cause, error.fix) from None
 
 
@@ -110,3 +127,51 @@ def visit_for(config: Config, name: str, now: datetime, horizon: datetime | None
 def open_source(entry: SourceEntry, visit: Visit) -> Source[Any]:
     settings = checked_settings(entry)
     return adapter_of(entry.kind)(settings, visit)
+
+
+class UnreadableSourceError(PulseError):
+    pass
+
+
+@dataclass
+class SourceWalk:
+    """Reads a source from its start, keeping its place in memory alone."""
+
+    source: Source[Any]
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
+
+    @classmethod
+    def of(cls, home: Home, name: str, since: datetime, agenda_until: datetime | None = None) -> "SourceWalk":
+        entry = entry_named(home.config, name)
+        visit = visit_for(home.config, name, home.clock(), None, home)
+        agenda = (since, agenda_until or visit.agenda[1])
+        return cls(open_source(entry, replace(visit, stale_before=since, agenda=agenda)))
+
+    def batches(self) -> Iterator[Batch]:
+        marks: dict[str, str] = {}
+        more = True
+        self.call(self.source.account)  # As in a wake: an adapter may learn from it which messages are the owner's.
+        while more:
+            batch = self.call(lambda: self.source.poll(self.checkpoint))
+            marks |= batch.marks
+            self.checkpoint, more = Checkpoint(batch.cursor, marks), batch.more
+            yield batch
+
+    def call(self, action: Callable[[], T]) -> T:
+        visit = self.source.visit
+        try:
+            return call_with_timeout(visit.timeout + 1, action)
+        except SourceError as error:
+            raise UnreadableSourceError(f"{visit.source_name} cannot be read: {error.cause}. {error.fix}") from None
+        except TimeoutError:
+            raise UnreadableSourceError(f"{visit.source_name} did not answer in time. Try again.") from None
+
+
+def scratch_canon(clock: Clock, home: Home | None) -> Canon:
+    """Empty but for the owner's instructions and goals, as their files have them now."""
+    canon = Canon(Database(None, clock), ScratchVault())
+    for path in (MIND, DIRECTION) if home else ():
+        if home and (file := home.config.vault / path).is_file():
+            body = Document(file.read_text(encoding="utf-8", errors="replace")).body
+            canon.commit([Change(path, 0, f"\n{body}")], author="pulse", why="copied")
+    return canon

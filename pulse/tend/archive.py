@@ -6,12 +6,12 @@ from datetime import date
 from functools import partial
 from itertools import pairwise
 
+from canon.markdown.links import links_in
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.tasks import Task
-from canon.wikilinks import links_in
-from pulse.tend.board.cards import ParsedCard, TaskFinder, read_board
-from pulse.tend.board.view import closed_on, is_ripe
+from pulse.tend.board import closed_on, is_ripe
+from pulse.tend.cards import ParsedCard, TaskFinder, read_board
 from pulse.tend.layout import within
 from pulse.tend.library import is_opted_out
 from pulse.tend.steps import Action, Remark, StepOutput, TendContext

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pulse.config.tend import TendSettings
+from pulse.config import TendSettings
 from pulse.errors import PulseError
 
 _SECONDS = 300

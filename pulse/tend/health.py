@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from canon.kinds import Kind, file_stem
 from canon.text import escape, one_line
+from pulse.language.phrasing import counted
 from pulse.notes.lint import lint
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
 from pulse.tend.pages import block_span, by_folder, is_index, keep_page, outdated_indexes, page_path, section
 from pulse.tend.steps import OwnerQuestion, StepOutput, TendContext
-from pulse.voice.phrasing import counted
 
 _PAGE = "Vault health"
 

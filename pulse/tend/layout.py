@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from canon.document import Document
 from canon.errors import BadInputError
+from canon.markdown.document import Document
 from canon.store import Canon
 from canon.text import one_line
-from pulse.records.guidance import AGENTS
+from pulse.home.starters import AGENTS
 
 # By role: the names that such a place usually has, and the words that usually describe it. The first that fits wins.
 _ROLES = {

@@ -5,30 +5,34 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime
 from functools import cached_property, lru_cache
 from itertools import chain
+from textwrap import dedent
 
 from canon.dates import parse_written_date
-from canon.document import Document
 from canon.errors import BadInputError
-from canon.fields import as_list
-from canon.frontmatter import inline
-from canon.kinds import file_stem
-from canon.prose import literal_spans
+from canon.kinds import Kind, as_list, file_stem
+from canon.markdown import literal_spans
+from canon.markdown.document import Document, inline
+from canon.markdown.links import links_in
 from canon.records import Record
-from canon.store import Change
+from canon.store import Canon, Change
 from canon.text import one_line, unescape
-from canon.wikilinks import links_in
-from pulse.words import fragments, plain_words, stem
+from pulse.language.tokens import fragments, plain_words, stem
+from pulse.language.when import find_due
+from pulse.tasks.service import free_id
 
 RELATED = "Related"
 BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t\r]*$)", re.MULTILINE)
-
 _LINE = re.compile(r"[^\r\n]*+(?=[\r\n]|\Z)\r?\n?")
 UNLINKABLE = re.compile(r"[][|#^]")
 _COMPARED_CHARS = 20_000
 _LABEL_SIGNS = str.maketrans("[]|<>`{}", "()/‹›'()")
+DATE = re.compile(r"(?<!@)@\{([^{}]{0,40})\}|@\[\[([^\]]{0,40})\]\]|📅 ?(\d{4}-\d\d-\d\d)")
+"""As the Kanban and Tasks plugins write one."""
+_MAX_TITLE_CHARS = 200
 
 
 class VaultNote:
@@ -152,3 +156,36 @@ def file_name(title: str) -> str:
 def new_note(title: str, fields: Mapping[str, object], body: str, today: date) -> str:
     head = Document.new({**fields, "created-by": "ai", "created": today}, title).text
     return f"{head}\n{body.strip(chr(10))}\n".replace("\r\n", "\n") if body else head
+
+
+@dataclass(frozen=True, slots=True)
+class NewTask:
+    id: str
+    title: str
+    due: date | None
+    change: Change
+
+
+def marked_day(line: str) -> date | None:
+    match = DATE.search(line)
+    return read_day(match[match.lastindex or 0]) if match else None
+
+
+def title_of(line: str) -> str:
+    return plain(DATE.sub("", line, 1) if marked_day(line) else line)
+
+
+def new_task(
+    canon: Canon, line: str, fields: Mapping[str, object], origin: str, written: datetime, details: str = ""
+) -> NewTask:
+    """`written` is when "tomorrow" was meant from. `origin` differs for each Task of one commit."""
+    words = title_of(line)
+    title = shortened(words, _MAX_TITLE_CHARS)
+    due = None if fields.get("status") == "done" else marked_day(line) or find_due(title, written)
+    task_id = free_id(canon, Kind.TASK, "tasks", title, origin)
+    head = {"id": task_id, "type": "task", "status": "todo", "next_actor": "owner", "due": due}
+    document = Document.new({**head, **fields, "created-by": "ai", "created": written.date()}, title)
+    # A title holds no link, so the line itself is kept where it says more.
+    for text in (line if links_in(line) or title != words else "", dedent(details.replace("\r\n", "\n"))):
+        document = document.with_lines(f"\n{text.strip()}\n") if text.strip() else document
+    return NewTask(task_id, title, due, Change(f"tasks/{task_id}.md", 0, document.text))

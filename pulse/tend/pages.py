@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from canon.document import Document
-from canon.prose import literal_spans
+from canon.markdown import literal_spans
+from canon.markdown.document import Document
 from canon.store import Change
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import PAGE, NoteIndex, is_opted_out

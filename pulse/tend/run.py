@@ -1,6 +1,7 @@
 """One run of `pulse tend`: the lock and the proofs, the steps, then the log and git."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -8,25 +9,27 @@ from enum import StrEnum
 from typing import Literal
 
 from canon.errors import BadInputError, ConflictError
-from canon.store import Canon
-from pulse.home import Home, identity
-from pulse.home.pause import paused
-from pulse.tend.advisor import Advisor
-from pulse.tend.applying import apply
+from canon.kinds import Kind
+from canon.markdown.document import Document
+from canon.store import Canon, Change
+from pulse.home import Home, identity, paused
+from pulse.home.starters import AGENTS, with_pulse_block
 from pulse.tend.archive import archive
-from pulse.tend.board.view import keep_board, show_results
-from pulse.tend.dispatch import dispatch
+from pulse.tend.board import dispatch, keep_board, show_results
 from pulse.tend.git import GitError, VaultRepository
 from pulse.tend.health import check_health
-from pulse.tend.inbox.triage import triage
-from pulse.tend.knowledge.consolidation import consolidate
-from pulse.tend.layout import read_layout
+from pulse.tend.inbox import triage
+from pulse.tend.knowledge import consolidate
+from pulse.tend.layout import read_layout, within
 from pulse.tend.library import Library
-from pulse.tend.log import Unlogged, grouped, log_entry, told
+from pulse.tend.log import Unlogged, grouped, log_entry, suggest_skills, told
 from pulse.tend.note import plain
+from pulse.tend.pages import block_span
 from pulse.tend.reviews import prepare_reviews
-from pulse.tend.skills import suggest_skills
-from pulse.tend.steps import MEMORY, Action, OwnerQuestion, Remark, Step, TendContext
+from pulse.tend.steps import MEMORY, Action, Advisor, OwnerQuestion, Remark, Step, TendContext
+
+Progress = Callable[[str, int, int], None]
+"""Told what begins, how many steps are done, and how many there are."""
 
 
 class Scope(StrEnum):
@@ -49,9 +52,6 @@ _STEPS: tuple[tuple[str, Step, set[Scope]], ...] = (
     ("health", check_health, {Scope.HEALTH}),
     ("cards", show_results, set(Scope)),
 )
-
-Progress = Callable[[str, int, int], None]
-"""Told what begins, how many steps are done, and how many there are."""
 
 
 @dataclass
@@ -175,3 +175,40 @@ class _Run:
             self.unlogged.add(self.tending.id, action.deeds)
             return True
         return False
+
+
+def apply(tending: TendContext, action: Action) -> None:
+    """Raises ConflictError if a file has changed since the step looked, and BadInputError if one must be left."""
+    canon = tending.canon
+    for change in action.changes:
+        _check(tending, change)
+    if action.changes or action.remember:
+        why = ", ".join(dict.fromkeys(deed.verb.lower() for deed in action.deeds)) or "tended"
+        with canon.transaction():
+            canon.commit(action.changes, author=tending.author, why=why)
+            for key, value in action.remember.items():
+                canon.state.put(MEMORY, key, value)
+    if action.effect and not tending.dry:
+        action.effect()
+
+
+def _check(tending: TendContext, change: Change) -> None:
+    layout, record = tending.layout, tending.canon.find(change.path)
+    if within(change.path, layout.daily) or within(change.to or "", layout.daily):
+        raise BadInputError(f"{change.to or change.path} was not written, because the daily notes are yours alone.")
+    if record is None or record.revision != change.expected or record.kind is Kind.TASK or change.path == layout.board:
+        return
+    note = tending.library.read(record)
+    before, after = _owners_words(note.text), _owners_words(change.text or "")
+    appended = within(change.path, layout.log) and after.startswith(before)
+    guided = change.path == AGENTS and change.text == with_pulse_block(note.text)
+    if change.text is None or not (note.by_ai or before == after or appended or guided):
+        raise BadInputError(f"{change.path} was not changed, because its text is yours.")
+
+
+def _owners_words(text: str) -> str:
+    """A note's body, but for ticks and a marked index."""
+    for name in ("index", "list"):
+        if span := block_span(text, name):
+            text = text[: span[0]] + text[span[1] :]
+    return re.sub(r"\[[x\xa0]\]", "[ ]", Document(text).body)

@@ -4,20 +4,18 @@ import re
 from contextlib import suppress
 
 from adapters.sources.items import digest
-from canon.document import Document
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import NOW
+from canon.markdown.document import Document
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.text import escape
-from pulse.records.portfolio import link_to
-from pulse.records.starters import STARTERS
-from pulse.sources.coverage import SourceState
-from pulse.voice.briefs import headline
-from pulse.voice.gaps import unseen
-from pulse.voice.meetings import meeting_line
-from pulse.voice.orientation import Orientation
-from pulse.voice.phrasing import due_phrase, sentence
+from pulse.home.starters import STARTERS
+from pulse.language.phrasing import due_phrase, sentence
+from pulse.sources.state import SourceState
+from pulse.tasks.portfolio import link_to
+from pulse.voice.briefs import headline, meeting_line
+from pulse.voice.orientation import Orientation, unseen
 
 BEGIN = "<!-- pulse:begin (rewritten by every wake; your own notes go above or below) -->"
 # An escaped mark is part of some title.

@@ -1,23 +1,72 @@
-"""Where things stand, for the briefs, NOW.md and `pulse status`. Every query is bounded."""
+"""Where things stand and what Pulse has not seen, for the briefs, NOW.md and `pulse status`. Every query is bounded."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 
+from adapters.sources.contract import Outcome
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import ACTIVE, WAITING, Task
 from pulse.clock import midnight
 from pulse.config import Config
-from pulse.life.matter import open_waits
-from pulse.sources.coverage import Meeting, SourceState, agenda_of, source_state
-from pulse.voice import gaps
-from pulse.voice.phrasing import due_phrase, reminder_time, task_line
+from pulse.language.phrasing import day_name, due_phrase, moment_name
+from pulse.sources.state import Meeting, SourceState, agenda_of, source_state
+from pulse.tasks.matching import open_waits
+from pulse.tasks.notices import reminder_time, task_line
 from pulse.voice.ranking import Focus, choose_focus
 
+_BRANDS = {"whatsapp": "WhatsApp"}
+_GAP_TOLD_FOR = timedelta(days=1)
+_EXPIRY_TOLD_FROM = timedelta(days=3)
+_LATE = timedelta(hours=2)
 _NAGGING = timedelta(days=14)
 _SOON = timedelta(days=7)
 _AGENDA_TRUSTED_FOR = timedelta(days=1)
+
+
+def source_label(name: str, state: SourceState) -> str:
+    brand = _BRANDS.get(state.kind)
+    if brand:
+        return brand if name.casefold() == brand.casefold() else f"{brand} ({name})"
+    if state.calendar:
+        return "your calendar" if name.casefold() == "calendar" else f"the calendar “{name}”"
+    return "your mail" if name.casefold() in ("mail", "email") else f"the source “{name}”"
+
+
+def unseen(name: str, state: SourceState, now: datetime, zone: tzinfo) -> str | None:
+    """A clause on what is unknown about a source. None if it is covered."""
+    label = source_label(name, state)
+    since = f" since {moment_name(state.covered_through, now, zone)}" if state.covered_through else ""
+    if state.incident:
+        return f"{label} could not be read{since and f', so I have seen nothing there{since}'}"
+    if state.outcome is None:
+        return f"{label} has not been read yet"
+    if state.stalled and state.grew_at:
+        last = moment_name(state.grew_at, now, zone)
+        return f"nothing has reached {label} since {last}, so its coverage is unknown; check that it still syncs"
+    if state.gap and state.gap_found_at and now - state.gap_found_at < _GAP_TOLD_FOR:
+        return f"{label} has a gap that can no longer be read, {span_name(state.gap, now, zone)}"
+    if has_backlog(state):
+        return f"{label} still has a backlog to read"
+    if state.due_at and now - state.due_at > _LATE:
+        return f"{label} has not been read{since}"
+    return None
+
+
+def has_backlog(state: SourceState) -> bool:
+    return state.outcome is Outcome.PARTIAL and state.covered_through != state.last_attempt_at
+
+
+def span_name(span: tuple[datetime, datetime], now: datetime, zone: tzinfo) -> str:
+    return f"from {moment_name(span[0], now, zone)} to {moment_name(span[1], now, zone)}"
+
+
+def expiring(name: str, state: SourceState, now: datetime, zone: tzinfo) -> str | None:
+    if state.incident or not state.expires_at or state.expires_at - now > _EXPIRY_TOLD_FROM:
+        return None
+    day = day_name(state.expires_at.astimezone(zone).date(), now.astimezone(zone).date())
+    return f"the sign-in for {source_label(name, state)} {'expires' if state.expires_at > now else 'expired'} {day}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,12 +172,12 @@ class Orientation:
     @cached_property
     def unknown(self) -> list[str]:
         """A clause for each source that is not covered."""
-        found = (gaps.unseen(name, state, self.now, self.config.zone) for name, state in self.states.items())
+        found = (unseen(name, state, self.now, self.config.zone) for name, state in self.states.items())
         return [clause for clause in found if clause]
 
     @cached_property
     def expiring(self) -> list[str]:
-        found = (gaps.expiring(name, state, self.now, self.config.zone) for name, state in self.states.items())
+        found = (expiring(name, state, self.now, self.config.zone) for name, state in self.states.items())
         return [clause for clause in found if clause]
 
     def _is_fresh(self, state: SourceState) -> bool:

@@ -5,18 +5,16 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import islice, zip_longest
 
-from canon.entities import TYPES
-from canon.note import Note
-from canon.note_parts import Bullet
-from canon.note_words import WIKILINK, link_targets, mirror
+from canon.kinds import TYPES
+from canon.markdown.note import WIKILINK, Bullet, Note, link_targets, mirror
 from canon.records import OWNER, Record
 from canon.store import Canon
 from pulse.config import Config
-from pulse.life.facts import DISPUTED, is_blocker
+from pulse.language.phrasing import counted, due_phrase
 from pulse.notes.index import OF_TYPES, entities_named
 from pulse.notes.loops import has_passed, is_closed
 from pulse.notes.payload import link_name
-from pulse.voice.phrasing import counted, due_phrase
+from pulse.tasks.facts import DISPUTED, is_blocker
 
 _LONGEST_CLAUSE = 90
 _PASSING = ("away", "health", "blocker")

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from canon.document import Document
 from canon.kinds import DIRECTION
+from canon.markdown.document import Document
 from canon.store import Canon
 from canon.tasks import ACTIVE, Task
 from canon.text import one_line, unescape
-from pulse.records.mind import Mind
-from pulse.records.portfolio import is_ordered, note_on
-from pulse.voice.phrasing import due_phrase
-from pulse.words import plain_words, stems
+from pulse.judge.mind import Mind
+from pulse.language.phrasing import due_phrase
+from pulse.language.tokens import plain_words, stems
+from pulse.tasks.portfolio import is_ordered, note_on
 
 HORIZONS = ("week", "month", "year")
 

@@ -1,15 +1,20 @@
-"""Decides what a wake says, and commits it together with NOW.md."""
+"""Decides what a wake says, commits it together with NOW.md, and lets what is still true into the conversation."""
 
 from typing import Literal
 
-from pulse.voice import briefs, now, trouble
-from pulse.voice.alarms import tell_alarms
-from pulse.voice.gate import Voice
-from pulse.voice.incidents import tell_incidents
-from pulse.voice.model_trouble import tell_model_trouble
-from pulse.voice.nudge import nudge
+from canon.conversation import ConversationMessage
+from pulse.tasks.notices import notice_text
+from pulse.voice import briefs, now
+from pulse.voice.briefs import nudge
+from pulse.voice.interruptions import (
+    Voice,
+    ask_questions,
+    clear_stopped,
+    tell_alarms,
+    tell_incidents,
+    tell_model_trouble,
+)
 from pulse.voice.orientation import Orientation
-from pulse.voice.questions import ask_questions
 from pulse.wake.context import Wake
 
 
@@ -20,7 +25,7 @@ def speak(wake: Wake) -> None:
         record = now.current_now(canon)
         voice = Voice(canon.conversation, record.fields.get("markers", {}) if record else {}, wake.today)
         view = Orientation(canon, wake.config, wake.now)
-        trouble.clear_stopped(canon)
+        clear_stopped(canon)
         tell_alarms(wake, voice)
         tell_incidents(wake, voice, view.states)
         tell_model_trouble(wake, voice)
@@ -41,3 +46,27 @@ def _brief(wake: Wake, voice: Voice, view: Orientation) -> None:
     if kind and not voice.has_said(f"{kind}:{day}"):
         text = briefs.morning(view, nudge(view, voice)) if kind == "morning" else briefs.evening(view)
         voice.say(kind, day, text, about=day)
+
+
+def deliver(wake: Wake) -> list[str]:
+    """The keys delivered, those that an earlier wake left behind among them."""
+    conversation = wake.canon.conversation
+    pending = conversation.pending()
+    if not pending:
+        return []
+    with wake.canon.transaction():
+        sent = [message.key for message in pending if _still_true(wake, message)]
+        for message in pending:
+            conversation.settle(message.key, "delivered" if message.key in sent else "withdrawn")
+    return sent
+
+
+def _still_true(wake: Wake, message: ConversationMessage) -> bool:
+    if message.kind in ("morning", "evening"):
+        return (message.kind, message.about) == (brief_due(wake), str(wake.today))
+    if message.kind not in ("task", "reminder"):
+        return True
+    task = wake.canon.tasks.named(message.about or "")
+    if task and task.is_open and message.kind == "task":
+        wake.canon.conversation.reword(message.key, notice_text(task, wake.today))
+    return task is not None and task.is_open

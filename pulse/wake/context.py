@@ -1,19 +1,60 @@
-"""What a wake is handed, what it freezes, and the account that it gives."""
+"""What a wake is handed, what it learns from outside, and the report that it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from typing import Literal
+from datetime import datetime
+from typing import Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
 from adapters.sources.contract import Outcome
 from canon.signals import Signal
-from canon.store import Canon
-from pulse.config import Config
-from pulse.sources.coverage import SourceState
-from pulse.wake.budget import Budget
-from pulse.wake.readings import SourceReader, SourceStatus
+from canon.state import Frozen
+from pulse.judge.findings import Finding
+from pulse.llm import JudgeReport
+from pulse.run import Budget, Run
+from pulse.signals import SignalReport
+from pulse.sources.state import Failure, Meeting, SourceState
+
+
+class SourceStatus(Frozen):
+    """What can be known of a source without reading it."""
+
+    condition: str = ""
+    """A digest of what could cure a failure: its settings, credential, store and tools."""
+    expires_at: datetime | None = None
+    first: bool = False
+    critical: bool = False
+    mirror: bool = False
+    calendar: bool = False
+
+
+class PollResult(Frozen):
+    """One poll, judged."""
+
+    failure: Failure | None = None
+    account: str | None = None
+    cursor: str | None = None
+    marks: dict[str, str] = {}
+    findings: tuple[Finding, ...] = ()
+    meetings: tuple[Meeting, ...] | None = None
+    set_aside: tuple[str, ...] = ()
+    more: bool = False
+    gap: tuple[datetime, datetime] | None = None
+    deferred: bool = False
+    """Some messages could not be judged, so the batch must come again. Those that were are among the findings."""
+    judge: JudgeReport | None = None
+
+
+class SourceReader(Protocol):
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]: ...
+
+    def freeze(self, names: list[str]) -> None:
+        """Fix these sources' windows."""
+
+    def read(self, name: str, state: SourceState) -> PollResult:
+        """The batch that follows the state's checkpoint. A failure is a value."""
+        ...
 
 
 class _ReportPart(BaseModel):
@@ -35,12 +76,6 @@ class VerdictCount(_ReportPart):
     count: int
 
 
-class SignalReport(_ReportPart):
-    id: str
-    status: str
-    reason: str
-
-
 class WakeReport(_ReportPart):
     """What a wake changed, what it saw, what it did with each input, and what it does not know."""
 
@@ -59,25 +94,6 @@ class WakeReport(_ReportPart):
     replies: list[SignalReport] = []
     signals: list[SignalReport] = []
     unknown: list[str] = []
-
-
-@dataclass(kw_only=True)
-class Run:
-    """One episode that changes canon, and can be undone as one: a wake, or the handling of a reply."""
-
-    id: str
-    now: datetime
-    """Read once. Every time that the run writes is this one."""
-    canon: Canon
-    config: Config
-
-    @property
-    def author(self) -> str:
-        return f"wake {self.id}"
-
-    @property
-    def today(self) -> date:
-        return self.now.astimezone(self.config.zone).date()
 
 
 @dataclass(kw_only=True)

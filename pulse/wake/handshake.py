@@ -6,19 +6,10 @@ from datetime import timedelta
 from adapters.sources.contract import Outcome
 from pulse.config import duration
 from pulse.judge.findings import SEEN
-from pulse.judge.usage import keep_report
-from pulse.sources.coverage import (
-    NEEDS_USER_ACTION,
-    QUIET_MIRROR,
-    Failure,
-    Incident,
-    SourceState,
-    agenda_of,
-    save_state,
-)
-from pulse.wake.context import SourceReport, Wake, WakeSnapshot
-from pulse.wake.order import fingerprint
-from pulse.wake.readings import PollResult, SourceStatus
+from pulse.llm import keep_report
+from pulse.sources.state import NEEDS_USER_ACTION, QUIET_MIRROR, Failure, Incident, SourceState, agenda_of, save_state
+from pulse.wake.context import PollResult, SourceReport, SourceStatus, Wake, WakeSnapshot
+from pulse.wake.run import fingerprint
 
 _TURN_BATCHES = 5
 _TURN_SECONDS = 60

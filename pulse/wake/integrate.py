@@ -3,15 +3,13 @@
 from adapters.sources.items import digest
 from canon.dates import stamp
 from canon.errors import BadInputError
-from canon.evidence import LedgerEntry
-from pulse.forget.marks import FORGOTTEN
+from canon.ledger import FORGOTTEN, LedgerEntry
 from pulse.judge.findings import SEEN, Claim, Finding
 from pulse.judge.gate import Verdict, decide, overall
-from pulse.life.births import apply_request
-from pulse.life.memory import update_notes
-from pulse.life.turns import apply_update
-from pulse.voice import questions
-from pulse.voice.alarms import raise_alarm
+from pulse.tasks.notices import queue_decision, raise_alarm
+from pulse.tasks.person_notes import update_notes
+from pulse.tasks.requests import apply_request
+from pulse.tasks.updates import apply_update
 from pulse.wake.context import Wake
 
 _NOTED = {
@@ -68,7 +66,7 @@ def _apply(wake: Wake, finding: Finding, claim: Claim) -> Verdict:
         if verdict.action == "update":
             return apply_update(wake, finding, claim)
         if claim.kind == "offer" and verdict.action != "silent":
-            questions.queue_decision(wake, finding, claim)
+            queue_decision(wake, finding, claim)
         elif verdict.action == "alert":
             raise_alarm(wake.canon, finding, claim)
     except BadInputError:

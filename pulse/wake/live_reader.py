@@ -6,20 +6,20 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
-from adapters.patience import within
+from adapters.process import call_with_timeout
 from adapters.sources.contract import Batch, Checkpoint, Outcome, Source, SourceError
 from adapters.sources.items import Event, Message, digest
 from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
 from pulse.home import Home, KeyedHash
-from pulse.judge.choice import JudgeSelector
 from pulse.judge.findings import Finding
-from pulse.privacy import claim_line, person_name
+from pulse.judge.selector import JudgeSelector
+from pulse.language.privacy import claim_line, person_name
+from pulse.run import Budget
 from pulse.sources import open_source, visit_for
-from pulse.sources.coverage import Failure, Meeting, SourceState
-from pulse.wake.budget import Budget
-from pulse.wake.readings import PollResult, SourceStatus
+from pulse.sources.state import Failure, Meeting, SourceState
+from pulse.wake.context import PollResult, SourceStatus
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class LiveReader:
         for name in names:
             if isinstance(source := self._sources[name], Source):
                 with contextlib.suppress(Exception):  # The poll meets the same trouble, and reports it.
-                    within(min(_GLANCE_SECONDS, self.budget.remaining()), source.freeze)
+                    call_with_timeout(min(_GLANCE_SECONDS, self.budget.remaining()), source.freeze)
 
     def read(self, name: str, state: SourceState) -> PollResult:
         polled = self.poll(name, state)
@@ -112,7 +112,7 @@ class LiveReader:
         self._sources[name] = source
         condition, expires_at = "", None
         with contextlib.suppress(Exception):
-            condition, expires_at = within(
+            condition, expires_at = call_with_timeout(
                 _GLANCE_SECONDS, lambda: (source.condition(), source.credential_expires_at())
             )
         return SourceStatus(
@@ -127,12 +127,12 @@ class LiveReader:
     def _call(self, source: Source[Any], call: Callable[[], T]) -> T:
         seconds = min(self.config.wake.poll_seconds, self.budget.remaining())
         source.visit = replace(source.visit, timeout=max(seconds - _CLEAN_UP_SECONDS, seconds / 2))
-        return within(seconds, call)
+        return call_with_timeout(seconds, call)
 
     def assess(
         self, name: str, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
     ) -> list[Finding | None]:
-        from pulse.judge.assessor import Assessor
+        from pulse.wake.assessor import Assessor
 
         return Assessor(
             canon=self.canon,

@@ -1,29 +1,36 @@
-"""The owner's last days as simulated wakes, over their real sources and a scratch canon."""
+"""Judging that changes nothing: the owner's last days as simulated wakes, and a file of messages by itself."""
 
+import contextlib
+import json
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
-from adapters.sources.contract import BATCH_SIZE, Batch, Checkpoint, Source
-from adapters.sources.items import Event, Message
+from adapters.sources.contract import BATCH_SIZE, Batch, Checkpoint, Owner, PathSettings, Source, Visit
+from adapters.sources.items import Event, Message, digest, safe_id
+from adapters.sources.jsonl import JsonlSource
 from canon.conversation import ConversationMessage
+from canon.store import Canon
 from canon.tasks import Task
 from pulse.config import JudgeSettings
-from pulse.errors import PulseError
+from pulse.errors import PulseError, UsageError
 from pulse.home import Home
-from pulse.judge.choice import JudgeSelector
-from pulse.sources import AGENDA_DAYS
-from pulse.sources.coverage import Failure, SourceState
-from pulse.sources.trial import SourceWalk, scratch_canon
+from pulse.judge.findings import Finding
+from pulse.judge.gate import decide, overall
+from pulse.judge.selector import JudgeSelector
+from pulse.run import Budget
+from pulse.sources import AGENDA_DAYS, LONG_AGO, SourceWalk, UnreadableSourceError, scratch_canon
+from pulse.sources.state import Failure, SourceState
 from pulse.voice.speak import brief_due
-from pulse.wake.budget import Budget
-from pulse.wake.context import Wake
+from pulse.wake.assessor import Assessor
+from pulse.wake.context import SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
-from pulse.wake.order import WAKE_INTERVAL
-from pulse.wake.readings import SourceStatus
-from pulse.wake.run import run_wake
+from pulse.wake.run import WAKE_INTERVAL, run_wake
+
+_FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 @dataclass
@@ -133,3 +140,85 @@ def _read_pasts(home: Home, result: Rehearsal) -> Iterator[tuple[str, _Past]]:
             result.unread.append(str(error))
         else:
             yield name, _Past(walk, deque(sorted(messages, key=lambda message: message.at)), events)
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    id: object
+    verdict: str
+    rule: str | None
+    score: float
+    reason: str
+    title: str | None = None
+    due: date | None = None
+    unknown_language: bool = False
+
+
+@dataclass
+class DryJudgment:
+    rows: list[Judged] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)
+
+
+def judge_file(path: Path, owner: Owner, bench: JudgeSelector, canon: Canon) -> DryJudgment:
+    visit = Visit(
+        source_name=path.name, owner=owner, now=_FAR_AHEAD, stale_before=LONG_AGO, agenda=(LONG_AGO, LONG_AGO)
+    )
+    walk = SourceWalk(JsonlSource(PathSettings(path=path), visit))
+    assessor = Assessor(
+        canon=canon,
+        owner=owner,
+        source="file",
+        kind="jsonl",
+        now=_FAR_AHEAD,
+        stale_before=LONG_AGO,
+        keyed_hash=digest,
+        excludes=lambda _: False,
+        contexts=lambda messages: [walk.source.context(message, walk.checkpoint) for message in messages],
+        opinions=bench.opinions,
+        skips_copies=False,
+    )
+    result = DryJudgment()
+    try:
+        batches = list(walk.batches())
+    except UnreadableSourceError as error:
+        raise UsageError(str(error)) from None
+    ids = dict(_ids_as_written(path))
+    for batch in batches:
+        result.set_aside += [f"{item.place}: {item.cause}" for item in batch.set_aside]
+        for message, finding in zip(batch.messages, assessor.assess(batch.messages), strict=True):
+            if finding is None:
+                failure = (report := bench.take_report()) and report.failure
+                raise PulseError(
+                    f"The language model failed: {failure.cause}. {failure.fix}" if failure else "It ran out of time."
+                )
+            result.rows.append(_row(ids.get(message.id, message.id), finding))
+    return result
+
+
+def _ids_as_written(path: Path) -> Iterator[tuple[str, object]]:
+    """A source hashes an id that looks like an address or a number. The caller wants theirs back."""
+    with path.open("rb") as lines:
+        for line in lines:
+            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+                written = json.loads(line)["id"]
+                yield safe_id(str(written).strip()), written
+
+
+def _row(message_id: object, finding: Finding) -> Judged:
+    decided = [(decide(claim), claim) for claim in finding.claims]
+    births = [(verdict, claim) for verdict, claim in decided if verdict.action in ("task", "ask")]
+    if not births:
+        reason = overall(finding, [verdict for verdict, _ in decided]).reason
+        return Judged(message_id, "silent", None, finding.score, reason, unknown_language=finding.unknown_language)
+    verdict, claim = min(births, key=lambda pair: pair[0].action != "task")
+    return Judged(
+        message_id,
+        verdict.action,
+        claim.kind,
+        finding.score,
+        verdict.reason,
+        claim.title,
+        claim.due,
+        finding.unknown_language,
+    )

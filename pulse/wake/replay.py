@@ -13,24 +13,25 @@ from pydantic import ValidationError
 
 from adapters.sources.contract import Checkpoint, Outcome, Source
 from adapters.sources.items import Message
-from canon import wakes
 from canon.errors import CanonError
+from canon.kinds import as_list
+from canon.ledger import read_recording
+from canon.markdown.document import Document
 from canon.snapshot import restore, snapshot
 from canon.store import Canon
 from pulse.config import Config, JudgeSettings, SourceEntry, explain
 from pulse.errors import IdentityError, UsageError
 from pulse.home import Home, identity
-from pulse.judge.choice import JudgeSelector
-from pulse.judge.findings import Finding
-from pulse.sources.coverage import Failure, SourceState
-from pulse.wake.budget import Budget
-from pulse.wake.context import Wake
-from pulse.wake.edits import EditedVault
+from pulse.judge.findings import Claim, Finding
+from pulse.judge.gate import UNSURE
+from pulse.judge.selector import JudgeSelector
+from pulse.language.tokens import shared_ratio
+from pulse.run import Budget
+from pulse.sources.state import Failure, SourceState
+from pulse.wake.context import PollResult, SourceReader, SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
-from pulse.wake.readings import PollResult, SourceReader, SourceStatus
-from pulse.wake.recording import RECORDING_VERSION, Effects, Recording, effects_of
+from pulse.wake.recording import RECORDING_VERSION, EditedVault, Effects, Recording, effects_of
 from pulse.wake.run import run_wake
-from pulse.wake.upgrade import upgraded
 
 MAX_RECORDING_BYTES = 1_000_000_000
 _OWN_JSONL = ("signal", "vadimgest")
@@ -39,7 +40,7 @@ _OWN_JSONL = ("signal", "vadimgest")
 
 def recorded_wake(canon: Canon, wake_id: str) -> Recording:
     """A wake of this home, made whole with canon as it was."""
-    text = wakes.read_recording(canon.db, wake_id)
+    text = read_recording(canon.db, wake_id)
     if text is None:
         raise UsageError(f"{wake_id!r} is neither a recorded wake nor a file. `pulse log` lists the wakes.")
     recording = Recording.model_validate_json(text)
@@ -203,3 +204,32 @@ def _by_name(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
     for name, text in pairs:
         lines[name] += text.split("\n")
     return lines
+
+
+def upgraded(recording: Recording) -> Recording:
+    """In version 1 no claim names its Task. The recorded changes show which one it acted on."""
+    if recording.version == RECORDING_VERSION:
+        return recording
+    documents = map(Document, dict(recording.effects.changes).values())
+    matters = [one for one in documents if one.fields.get("evidence") and one.fields.get("id")]
+    readings = [
+        (name, reading.model_copy(update={"findings": tuple(_named(one, matters) for one in reading.findings)}))
+        for name, reading in recording.readings
+    ]
+    return recording.model_copy(update={"version": RECORDING_VERSION, "readings": readings})
+
+
+def _named(finding: Finding, matters: list[Document]) -> Finding:
+    citing = [one for one in matters if finding.ref in as_list(one.fields["evidence"])]
+    born = [one for one in citing if as_list(one.fields["evidence"])[0] == finding.ref]
+    claims = tuple(_claims(finding, {one.title for one in born}, [one for one in citing if one not in born]))
+    return finding.model_copy(update={"claims": claims})
+
+
+def _claims(finding: Finding, born: set[str | None], changed: list[Document]) -> Iterator[Claim]:
+    for claim in finding.claims:
+        if changed and claim.title not in born and (claim.is_turn or claim.confidence >= UNSURE):
+            meant = max(changed, key=lambda one: shared_ratio(claim.title, one.title or "", claim.person))
+            yield claim.model_copy(update={"task": str(meant.fields["id"])})
+        else:
+            yield claim

@@ -7,25 +7,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from canon import wakes
 from canon.errors import CanonError
+from canon.ledger import keep_recording, prune_recordings
 from canon.signals import OWNER_SAID
 from canon.store import Canon
-from pulse.channels.carrier import collect_replies, ping_dead_man, push_pending
+from pulse.channels.rounds import collect_replies, ping_dead_man, push_pending
 from pulse.errors import IdentityError
-from pulse.hands.supervise import supervise_hands
-from pulse.home import Home, identity
-from pulse.home.pause import paused
-from pulse.judge.choice import JudgeSelector
+from pulse.hands import supervise_hands
+from pulse.home import Home, identity, paused
 from pulse.judge.contract import Judge
-from pulse.tend.board.in_a_wake import follow_board
-from pulse.voice import trouble
-from pulse.wake.budget import Budget
+from pulse.judge.selector import JudgeSelector
+from pulse.run import Budget
+from pulse.signals import MAX_TRIES
+from pulse.tend import follow_board
+from pulse.voice.interruptions import report_stopped
 from pulse.wake.context import Wake, WakeReport
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.recording import Recorder
 from pulse.wake.run import run_wake
-from pulse.wake.signals import MAX_TRIES
 
 _KILLED = "Several wakes in a row were ended before they finished. Run `pulse wake` in a terminal to see why."
 
@@ -42,7 +41,7 @@ def wake_up(home: Home, budget: Budget, judge: Callable[[], Judge] | None = None
         with home.open(lambda: now) as canon, _counting_kills(home) as kills:
             wake = _prepare(home, canon, resident, budget, judge)
             if kills > MAX_TRIES:  # Up to then, it may be a signal, which is rejected and told on its own.
-                trouble.report_stopped(canon, wake.id, "system", _KILLED)
+                report_stopped(canon, wake.id, "system", _KILLED)
                 push_pending(home, canon, budget)  # This wake may not reach its end either.
             try:
                 _prove_and_recover(home, wake)
@@ -54,14 +53,14 @@ def wake_up(home: Home, budget: Budget, judge: Callable[[], Judge] | None = None
                 account = run_wake(wake)
             except Exception as error:
                 with contextlib.suppress(CanonError, OSError, sqlite3.Error):  # The error itself matters more.
-                    trouble.report_stopped(canon, wake.id, *_diagnosis(error))
+                    report_stopped(canon, wake.id, *_diagnosis(error))
                     push_pending(home, canon, budget)
                 raise
             with canon.db.transaction():
-                wakes.keep_recording(
+                keep_recording(
                     canon.db, wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True)
                 )
-                wakes.prune_recordings(canon.db, now - timedelta(days=home.config.wake.recording_days))
+                prune_recordings(canon.db, now - timedelta(days=home.config.wake.recording_days))
             push_pending(home, canon, budget)
             ping_dead_man(home)
             return account

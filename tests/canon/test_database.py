@@ -4,9 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from canon import vault, wakes
+from canon import vault
 from canon.database import SCHEMA_VERSION
 from canon.errors import StorageError
+from canon.ledger import keep_recording, latest_recordings, prune_recordings
 from canon.migrations import migrate
 from canon.search import search
 from canon.snapshot import restore, snapshot
@@ -66,9 +67,9 @@ def test_pruning_keeps_what_the_remaining_wakes_and_the_owner_need(desk):
             canon.state.put("space", "day", day)
             canon.state.put("space", "passing", None if day else "soon removed")
             canon.receipts.add("mail", "empty", 0, {})
-            wakes.keep_recording(db, f"w{day}", db.seq, f"recording {day}")
-            wakes.prune_recordings(db, desk.now - timedelta(days=1))
-    assert wakes.latest_recordings(db, 9) == ["recording 3", "recording 2"]
+            keep_recording(db, f"w{day}", db.seq, f"recording {day}")
+            prune_recordings(db, desk.now - timedelta(days=1))
+    assert latest_recordings(db, 9) == ["recording 3", "recording 2"]
     assert [one.text for one in desk.history("NOW.md")] == ["mine", "day 2", "day 3"]
     assert len(desk.history(BIKE)) == 4
     assert [value for (value,) in db.rows("select value from state order by seq")] == ['"kept"', "2", "3"]
@@ -125,8 +126,8 @@ def test_only_the_stat_scan_walks_a_whole_table(desk):
     canon.tasks.count(f"{ACTIVE} and due < ?", "2026-03-02")
     canon.tasks.in_thread("a"), canon.tasks.citing("a"), canon.tasks.like(["a"])
     with db.transaction():
-        wakes.keep_recording(db, "wake", db.seq, "")
-        wakes.prune_recordings(db, desk.now + timedelta(days=1))
+        keep_recording(db, "wake", db.seq, "")
+        prune_recordings(db, desk.now + timedelta(days=1))
     db.connection.set_trace_callback(None)
     bounded = ("counter", "VIRTUAL TABLE", "records_unpublished", "search_config")
     walks = {

@@ -3,9 +3,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.document import Document
 from canon.errors import BadInputError
 from canon.kinds import describe
+from canon.markdown.document import Document
 from canon.text import escape, one_line
 
 NEIGHBOURS = [

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from canon import vault
 from canon.errors import BadInputError, ConflictError
-from canon.merge import merge
+from canon.markdown.merge import merge
 from tests.canon.desk import task
 
 BIKE = "tasks/bike.md"

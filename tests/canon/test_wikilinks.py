@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from canon.errors import BadInputError
-from canon.prose import prose
-from canon.wikilinks import anchors_in, links_in, retarget
+from canon.markdown import prose
+from canon.markdown.links import anchors_in, links_in, retarget
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from aiosmtpd.controller import Controller
 
 from adapters.web import client_for
 from canon.store import Change
-from pulse.channels import carrier
+from pulse.channels.rounds import push_pending
 from tests.channels.ntfy_server import TOKEN, free_port, ntfy_url
 from tests.sources.fake_http import FakeHttp
 
@@ -29,7 +29,7 @@ def tell(sam, kind, text, key=None, about=None, carry=True):
 
 def carry_now(home):
     with home.open() as canon:
-        carrier.push_pending(home, canon)
+        push_pending(home, canon)
 
 
 def notice(sam, title, due=None):

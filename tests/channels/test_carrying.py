@@ -5,9 +5,9 @@ from unittest import mock
 
 import pytest
 
-from pulse.channels.carrier import channel_lock
+from pulse.channels.rounds import channel_lock
 from pulse.errors import IdentityError
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 from tests.channels.ends import Command, Ntfy, Telegram, carry_at, carry_now, notice, tell
 from tests.resident import LEASE, at
 from tests.sources.fake_http import HANG, FakeHttp

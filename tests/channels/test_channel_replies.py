@@ -6,7 +6,8 @@ from itertools import count
 
 import pytest
 
-from pulse.channels import admin
+from pulse.admin.channels import channel_findings
+from pulse.cli.source import log_in
 from tests.channels.ends import Command, Ntfy, Telegram, carry_now, notice, tell
 from tests.resident import at
 from tests.sources.fake_http import HANG_UP
@@ -51,7 +52,7 @@ def test_a_topic_that_strangers_can_write_to_gives_no_replies_even_with_a_token(
     assert sam.said("owner") == [] and open_titles(sam) == ["Pay rent"] and len(phone.pushes) == 1
     assert "No replies: anyone can publish" in sam.run("channel", "test").out
     with sam.home.open() as canon:
-        [(severity, message)] = admin.channel_findings(sam.home, canon)
+        [(severity, message)] = channel_findings(sam.home, canon)
     assert severity == "advice" and "anyone can publish" in message
 
 
@@ -124,7 +125,7 @@ def test_login_pairs_the_chat_that_sends_the_code(sam, end):
     phone = end(Telegram, paired=False)
     assert "channel login" in sam.run("channel", "add", "phone", "telegram", f"url={phone.server.url}").out
     phone.write("00000000", chat=666)
-    home = admin.log_in(sam.home, "phone", lambda what: phone.secret, lambda told: phone.write(told.split()[-1]))
+    home = log_in(sam.home, "phone", lambda what: phone.secret, lambda told: phone.write(told.split()[-1]))
     assert home.config.channels["phone"].settings["chat_id"] == phone.chat
     assert sam.json("listen", "--once") == []
 

@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 
 from adapters.models import program
-from pulse.cli import guide
+from pulse.cli.setup import _model
 from tests.resident import LEASE, at
 from tests.sources.fake_http import FakeHttp
 from tests.sources.mail_stores import STORES
@@ -64,7 +64,7 @@ def guided(sam, monkeypatch, tmp_path):
     def answer(typed):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         with mock.patch.dict(os.environ, sam.env(PATH=str(tmp_path / "bin"), OLLAMA_HOST=ollama.url), clear=True):
-            guide._model(sam.home)
+            _model(sam.home)
         return sam.home.config.judge
 
     yield answer, ollama

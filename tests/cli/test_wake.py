@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.cli.shared import wrapped
-from pulse.replies.hearing import record_reply
+from pulse.replies import record_reply
 from tests.resident import LEASE, at, files_under
 
 

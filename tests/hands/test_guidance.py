@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.records.guidance import BEGIN, END, with_pulse_block
+from pulse.home.starters import BEGIN, END, with_pulse_block
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from adapters.runners.run import Run
 from pulse.hands import progress
 from pulse.hands.dispatch import dispatch
-from pulse.hands.standing import hand_statuses
-from pulse.wake.budget import Budget
+from pulse.hands.status import hand_statuses
+from pulse.run import Budget
 from tests.hands.crew import DONE, HOLD, MORE
 from tests.resident import LEASE, at
 

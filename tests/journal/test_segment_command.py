@@ -4,9 +4,8 @@ import pytest
 
 from pulse.errors import PulseError
 from pulse.journal import model as model_judge
-from pulse.journal.files import write_journal
-from pulse.journal.lines import without_tags
-from pulse.journal.tagging import segment
+from pulse.journal.section import without_tags
+from pulse.journal.tagging import segment, write_journal
 from tests.models.fakes import KEY, FakeServer, completion
 
 JOURNAL = "\ufeff# Running notes / considerations\r\n- the car rattles\r\n- buy figs\r\n- ring the garage"

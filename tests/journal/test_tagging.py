@@ -3,10 +3,9 @@ import re
 
 import pytest
 
-from pulse.config.journal import HEADING
+from pulse.config import HEADING
 from pulse.journal import embedded
-from pulse.journal.lines import without_tags
-from pulse.journal.section import JournalError
+from pulse.journal.section import JournalError, without_tags
 from pulse.journal.tagging import EntryGroup, segment
 
 TOP = "# **Running Notes / Considerations**\n"

@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from pulse.judge.due import find_due, parse_day
+from pulse.language.when import find_due, parse_day
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 

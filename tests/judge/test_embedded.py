@@ -10,15 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adapters.models.contract import ModelError
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.choice import embedded_judge
-from pulse.judge.contract import Case, JudgeError
+from pulse.judge.contract import Case
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.encoder import MODEL_FOLDER
 from pulse.judge.embedded.judge import EmbeddedJudge
 from pulse.judge.embedded.reader import Reader
 from pulse.judge.gate import SURE, UNSURE
+from pulse.judge.selector import embedded_judge
 
 OWNER = Owner(name="Sam Rivera", addresses=frozenset(), zone=ZoneInfo("UTC"))
 ANA, SAM = Person("Ana Silva"), Person("Sam Rivera")
@@ -112,7 +113,7 @@ def test_the_thresholds_fall_on_the_gates_marks():
 
 def test_a_damaged_model_is_a_judge_error(tmp_path):
     (tmp_path / "encoder.onnx").write_text("not a model")
-    with pytest.raises(JudgeError, match="could not load"):
+    with pytest.raises(ModelError, match="could not load"):
         EmbeddedJudge(tmp_path).judge([Case(message=heard(ASK))], OWNER)
 
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from adapters.models import ModelError, Reply
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case, JudgeError, OpenItem, Opinion, Proposal, ProposalKind, Span
-from pulse.judge.model import ModelJudge, groups, request
-from pulse.judge.model.instructions import SYSTEM
+from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind, Span
+from pulse.judge.model import SYSTEM, ModelJudge
+from pulse.judge.model_request import REQUEST_BYTES, groups
 
 OWNER = Owner("Sam Reed", frozenset({"sam@example.org"}), ZoneInfo("Europe/Lisbon"))
 ANA = Person("Ana Silva", "ana@example.org")
@@ -152,7 +152,7 @@ def test_every_case_is_judged_in_exactly_one_bounded_request(shapes):
         sorted(place for group in grouped for place in group) == list(range(len(opinions))) == list(range(len(mails)))
     )
     for group, prompt in zip(grouped, model.prompts, strict=True):
-        assert len(group) == 1 or len(prompt.encode()) <= request.REQUEST_BYTES + len(OWNER.name)
+        assert len(group) == 1 or len(prompt.encode()) <= REQUEST_BYTES + len(OWNER.name)
         assert groups([cases[place] for place in group]) == [list(range(len(group)))]
 
 
@@ -191,7 +191,7 @@ def test_the_schema_is_closed_and_the_instructions_explain_all_of_it():
 def test_an_invalid_reply_is_asked_for_once_more_and_never_passes_as_nothing_found(invalid):
     assert all(opinion.proposals for opinion in Scripted(invalid).judge(mail(1), mail(2)))
     model = Scripted(invalid, invalid)
-    with pytest.raises(JudgeError, match="twice"):
+    with pytest.raises(ModelError, match="twice"):
         model.judge(mail(1), mail(2))
     assert model.log == ["before", "ask", "after"] * 2
 
@@ -203,19 +203,19 @@ def test_a_reply_from_a_server_that_ignores_the_schema_is_unwrapped():
 
 
 def test_a_models_failure_is_the_judges():
-    with pytest.raises(JudgeError) as raised:
-        Scripted(ModelError("the cause", "The fix.", True, 30)).judge(mail(1))
-    assert vars(raised.value) == {"cause": "the cause", "fix": "The fix.", "lasting": True, "retry_after": 30}
+    with pytest.raises(ModelError) as raised:
+        Scripted(ModelError("the cause", "The fix.", permanent=True, retry_after=30)).judge(mail(1))
+    assert vars(raised.value) == {"cause": "the cause", "fix": "The fix.", "permanent": True, "retry_after": 30}
 
 
 def test_nothing_is_asked_without_cases_or_time_or_past_the_cap():
     def capped():
-        raise JudgeError("the daily cap is reached", "Wait.")
+        raise ModelError("the daily cap is reached", "Wait.")
 
     model = Scripted()
     assert model.judge() == []
-    with pytest.raises(JudgeError, match="no time"):
+    with pytest.raises(ModelError, match="no time"):
         model.judge(mail(1), seconds=0)
-    with pytest.raises(JudgeError, match="daily cap"):
+    with pytest.raises(ModelError, match="daily cap"):
         model.judge(mail(1), before_call=capped)
     assert model.log == []

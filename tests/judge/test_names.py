@@ -1,7 +1,7 @@
 import pytest
 
-from pulse.judge.names import is_aimed_at, mentions
-from pulse.judge.sentences import Extent
+from pulse.language.names import is_aimed_at, mentions
+from pulse.language.sentences import Extent
 
 
 def aim(marked, owner="Sam Rivera"):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from canon.text import escape
-from pulse.privacy import MAX_CLAIM_CHARS, claim_line, person_name
+from pulse.language.privacy import MAX_CLAIM_CHARS, claim_line, person_name
 from tests.judge.scripted import Scripted
 from tests.resident import LEASE, at, files_under
 

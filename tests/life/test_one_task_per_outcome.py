@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from pulse.life.likeness import says_no_more
+from pulse.language.tokens import says_no_more
 from tests.resident import LEASE, at
 
 

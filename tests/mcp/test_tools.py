@@ -1,6 +1,6 @@
 import json
 
-from pulse.mcp.context import Context
+from pulse.mcp.pulse_tools import Context
 from pulse.mcp.tool import ToolCall
 from pulse.mcp.toolbox import as_text
 from tests.resident import files_under

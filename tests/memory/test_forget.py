@@ -11,7 +11,7 @@ import pytest
 from canon import purge
 from canon.store import Change
 from canon.vault import Vault
-from pulse.forget.marks import PURGED
+from pulse.forget import PURGED
 from pulse.forget.redactor import Redactor
 from tests.hands.crew import DONE, HOLD, Crew
 from tests.resident import Resident, at, files_under

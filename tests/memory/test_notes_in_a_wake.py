@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from canon.note import Note
+from canon.markdown.note import Note
 from pulse.voice.people import about, follow_ups
 from tests.resident import LEASE, at
 

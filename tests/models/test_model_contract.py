@@ -28,7 +28,7 @@ def test_limits_in_a_schema_reach_only_the_local_servers(fake, kind):
 
 
 @pytest.mark.parametrize(
-    ("scene", "cause", "lasting"),
+    ("scene", "cause", "permanent"),
     [
         ("refusal", "declined", False),
         ("cut_off", "cut off", False),
@@ -41,10 +41,10 @@ def test_limits_in_a_schema_reach_only_the_local_servers(fake, kind):
         ("flood", "too large", False),
     ],
 )
-def test_a_failure_is_named_without_the_key_or_any_content(fake, scene, cause, lasting):
+def test_a_failure_is_named_without_the_key_or_any_content(fake, scene, cause, permanent):
     with pytest.raises(ModelError, match=cause) as raised:
         fake.model(scene).ask("the rules", PROMPT, SCHEMA, 30)
-    assert raised.value.lasting is lasting
+    assert raised.value.permanent is permanent
     assert "private" not in "".join(traceback.format_exception(raised.value)) + raised.value.fix
     assert len(fake.requests) == 1 or scene == "overloaded"
 

@@ -74,7 +74,7 @@ def test_a_mention_in_the_evidence_stays_text(fake, mention):
 def test_a_program_whose_tools_cannot_be_turned_off_is_not_asked(fake, lacks):
     with pytest.raises(ModelError, match="tools cannot be turned off") as raised:
         ask(fake.model(lacks=lacks))
-    assert raised.value.lasting
+    assert raised.value.permanent
     assert not fake.requests
 
 
@@ -124,4 +124,4 @@ def test_a_missing_or_broken_program_is_a_lasting_failure(fake):
     for program, cause in ((fake.path, "cannot be started"), (fake.folder / "absent", "there is no program")):
         with pytest.raises(ModelError, match=cause) as raised:
             ask(fake.model(program=str(program)))
-        assert raised.value.lasting
+        assert raised.value.permanent

@@ -64,7 +64,7 @@ def test_passing_failures_are_retried(fake):
 
 @protocols
 def test_retries_end(fake):
-    assert not failure(fake.model("overloaded")).lasting
+    assert not failure(fake.model("overloaded")).permanent
     assert len(fake.requests) == 3
 
 
@@ -97,7 +97,7 @@ def test_a_server_on_this_host_is_not_reached_through_a_proxy(fake, monkeypatch)
 
 @protocols
 def test_a_key_is_trimmed_optional_and_never_sent_broken(fake):
-    assert failure(fake.model(key="one\ntwo")).lasting
+    assert failure(fake.model(key="one\ntwo")).permanent
     ask(fake.model(key=f"{KEY}\n"))
     ask(fake.model(key=None))
     assert [request["headers"]["authorization"] for request in fake.requests] == [f"Bearer {KEY}", None]

@@ -3,11 +3,11 @@ import json
 import pytest
 from hypothesis import given
 
-from canon.note import Note
+from canon.markdown.note import Note
 from pulse.notes.groom import Surroundings, groomed
+from pulse.notes.index import silent
 from pulse.notes.lint import lint
-from pulse.notes.roll import roll
-from pulse.notes.silence import silent
+from pulse.notes.loops import roll
 from tests.notes.samples import ATLAS, TODAY, entity, entry, messy_notes
 
 AROUND = Surroundings("people/Mira K.md", TODAY, {"bo": "Bo"})

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pulse.notes.lint import lint
-from pulse.notes.placeholders import weakness
+from pulse.notes.lint import lint, weakness
 from tests.notes.samples import ATLAS, TODAY, entity, entry
 
 PEOPLE = "- **people:** [[Ana Silva]]"

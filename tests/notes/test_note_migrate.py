@@ -2,7 +2,7 @@ from collections import Counter
 
 from hypothesis import given, settings
 
-from canon.note import Note
+from canon.markdown.note import Note
 from pulse.notes.lint import lint
 from pulse.notes.migrate import migrated
 from tests.notes.samples import ATLAS, TODAY, messy_notes

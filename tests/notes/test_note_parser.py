@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from canon.kinds import describe
-from canon.note import Note
+from canon.markdown.note import Note
 from tests.notes.samples import ATLAS, SAVED_AS, entity, messy_notes
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from canon.errors import BadInputError
-from canon.note import Note
+from canon.markdown.note import Note
 from canon.text import one_line, unescape
 from pulse.notes.lint import lint
 from pulse.notes.writer import Assertion, write_notes, written

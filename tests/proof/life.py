@@ -10,10 +10,10 @@ from functools import lru_cache
 from unittest import mock
 
 from adapters.sources.contract import Outcome
-from canon import wakes
 from canon.errors import StorageError
-from canon.frontmatter import read_entries
 from canon.kinds import describe
+from canon.ledger import read_recording
+from canon.markdown.document import read_entries
 from pulse.errors import UsageError
 from pulse.wake.replay import recorded_wake, replay
 from tests.proof.steps import Crash, crash, stop_at
@@ -54,10 +54,10 @@ def _short_cuts(world):
     connect, path = sqlite3.connect, world.home.database_path
     kept = connect(path, isolation_level=None, factory=_KeptOpen, cached_statements=500)
     with (
-        mock.patch("pulse.wake.live_reader.within", lambda _, call: call()),
-        mock.patch("pulse.channels.line.within", lambda _, call: call()),
+        mock.patch("pulse.wake.live_reader.call_with_timeout", lambda _, call: call()),
+        mock.patch("pulse.channels.connection.call_with_timeout", lambda _, call: call()),
         mock.patch("pulse.home.identity.describe", lru_cache(describe)),
-        mock.patch("canon.document.read_entries", lru_cache(read_entries)),
+        mock.patch("canon.markdown.document.read_entries", lru_cache(read_entries)),
         mock.patch("sqlite3.connect", lambda to, *more, **named: kept if to == path else connect(to, *more, **named)),
     ):
         yield
@@ -96,7 +96,7 @@ class Life:
         failures = list(map(str, self.world.breaches()))
         self.chance.shuffle(self.finished)
         with self.world.home.open() as canon:
-            kept = [pair for pair in self.finished if wakes.read_recording(canon.db, pair[0])]
+            kept = [pair for pair in self.finished if read_recording(canon.db, pair[0])]
             for wake_id, _ in sorted(kept, key=lambda pair: -pair[1])[:replays]:
                 with suppress(UsageError):  # It was forgotten.
                     failures += [f"replay of {wake_id}: {one}" for one in replay(recorded_wake(canon, wake_id))[:1]]

@@ -3,10 +3,10 @@
 from itertools import count
 from unittest import mock
 
-from canon.pushes import Pushes
+from canon.conversation import Pushes
 from canon.signals import SignalResult
 from canon.vault import Vault
-from pulse.voice.gate import Voice
+from pulse.voice.interruptions import Voice
 from pulse.wake.handshake import _SourcePoller
 
 
@@ -56,7 +56,7 @@ SABOTAGE = {
             "pulse.replies.answering._answer", lambda *_: SignalResult("accepted", "it will be answered")
         ),
     ),
-    "search": ("one Task per ask", lambda: mock.patch("pulse.life.births.same_obligation", lambda *_: None)),
+    "search": ("one Task per ask", lambda: mock.patch("pulse.tasks.requests.same_obligation", lambda *_: None)),
     "doubt": ("one notice per Task", lambda: mock.patch.object(Pushes, "in_doubt", lambda _: {})),
     "marker": ("one brief of each kind per date", _no_marker_or_key),
     "incident": ("one alert per incident", _every_wake_a_new_incident),

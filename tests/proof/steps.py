@@ -8,7 +8,7 @@ from unittest import mock
 
 from canon.database import Database
 from canon.vault import Vault
-from pulse.channels.line import ChannelConnection
+from pulse.channels.connection import ChannelConnection
 
 _ACKNOWLEDGING = ("insert or abort into receipts", "update signals set status")
 

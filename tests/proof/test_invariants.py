@@ -3,10 +3,10 @@
 import pytest
 
 from adapters.channels.contract import Push
-from canon.hand_edits import SkippedFiles
-from canon.pushes import Pushes
+from canon.conversation import Pushes
 from canon.store import Change
-from pulse.home.invariants import INVARIANTS, Witness, breaches
+from canon.sync import SkippedFiles
+from pulse.admin.invariants import INVARIANTS, Witness, breaches
 from tests.judge.scripted import Scripted
 from tests.resident import LEASE, at
 

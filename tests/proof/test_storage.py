@@ -21,7 +21,7 @@ NOBODY = 65534
 def sam(monkeypatch):
     """In a folder that another user can reach. One ask has its Task, and one is waiting."""
     judge = Scripted().on("a", "request", "Send Ana the signed lease").on("b", "request", "Book the ferry")
-    monkeypatch.setattr("pulse.judge.choice.JudgeSelector.opinions", lambda _, *given: judge.judge(*given))
+    monkeypatch.setattr("pulse.judge.selector.JudgeSelector.opinions", lambda _, *given: judge.judge(*given))
     with tempfile.TemporaryDirectory() as folder:
         sam = Resident(folder, now=at("09:00"))
         sam.hear("a", LEASE)

@@ -13,9 +13,9 @@ from adapters import channels, sources
 from adapters.sources.contract import Outcome
 from adapters.sources.jsonl.entry import Entry
 from adapters.sources.lines.file import Line
+from pulse.admin.invariants import Witness, breaches
 from pulse.home import Home, config_file
-from pulse.home.invariants import Witness, breaches
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 from pulse.wake.resident import wake_up
 from tests.proof import outside
 from tests.proof.owner import Editor

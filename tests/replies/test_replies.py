@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from pulse.replies.hearing import record_reply
+from pulse.replies import record_reply
 from tests.resident import at
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pulse.language.when import parse_when
 from pulse.replies.grammar import understand
-from pulse.replies.times import parse_when
 
 NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from canon.records import OWNER
-from pulse.records.tasks import create_task
-from pulse.tend.board.kanban import Board
+from pulse.tasks.service import create_task
+from pulse.tend.cards import Board
 from pulse.voice.ranking import doing
 from tests.resident import at
 from tests.tend.vaults import drag, edit, lane, tend

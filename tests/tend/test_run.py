@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from canon.document import Document
+from canon.markdown.document import Document
 from canon.vault import Vault
 from pulse.tend import run
 from tests.resident import at

@@ -8,7 +8,7 @@ import pytest
 from adapters.sources import KINDS
 from adapters.sources.contract import Outcome, SourceError
 from adapters.sources.jsonl import JsonlSource
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 
 
 @dataclass

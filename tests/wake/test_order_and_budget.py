@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 from tests.resident import LEASE, at
 
 

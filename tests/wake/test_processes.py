@@ -32,7 +32,7 @@ def kill_a_wake_at(sam, function):
 
 
 @pytest.mark.parametrize(
-    "function", ["pulse.voice.now.write_now", "os.fsync", "pulse.wake.run.deliver", "canon.wakes.keep_recording"]
+    "function", ["pulse.voice.now.write_now", "os.fsync", "pulse.wake.run.deliver", "canon.ledger.keep_recording"]
 )
 def test_a_kill_around_the_morning_brief_leaves_one_brief(sam, function):
     sam.hear("m", LEASE, at("05:00"))
@@ -101,4 +101,4 @@ def test_an_idle_wake_imports_nothing_heavy(sam):
     assert idle.returncode == 0 and len(sam.json("log")) == 2
     # Pydantic looks for plugins through importlib.metadata, which brings the email package but not its policies.
     heavy = {"sqlite_utils", "rich", "icalendar", "email.policy", "httpx", "dateparser", "onnxruntime", "mcp"}
-    assert not loaded & (heavy | {"pulse.judge.embedded", "pulse.judge.assessor", "adapters.sources.mail.parse"})
+    assert not loaded & (heavy | {"pulse.judge.embedded", "pulse.wake.assessor", "adapters.sources.mail.parse"})

@@ -4,9 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from canon import wakes
+from canon.ledger import latest_recordings, read_recording
 from pulse.demo import run_demo
-from pulse.wake.budget import Budget
+from pulse.run import Budget
 from pulse.wake.recording import Recording
 from pulse.wake.replay import recorded_wake, replay
 from tests.resident import LEASE, at, files_under
@@ -31,7 +31,7 @@ def test_every_wake_of_the_demo_replays_identically(tmp_path):
     for name in ("chat.jsonl", "calendar.ics"):
         shutil.copy(tmp_path / name, fixtures)
     with home.open() as canon:
-        ids = [Recording.model_validate_json(text).id for text in wakes.latest_recordings(canon.db, 1000)]
+        ids = [Recording.model_validate_json(text).id for text in latest_recordings(canon.db, 1000)]
         assert len(ids) == 77
         for wake_id in ids:
             recording = recorded_wake(canon, wake_id)
@@ -122,5 +122,5 @@ def test_deleted_files_are_noted_once_and_not_in_every_recording(sam):
     sam.wake(at("09:30"))
     last = sam.wake(at("10:00"))
     with sam.canon() as canon:
-        assert "bike" not in wakes.read_recording(canon.db, last.id)
+        assert "bike" not in read_recording(canon.db, last.id)
     assert sam.run("replay", last.id).out == "identical\n"

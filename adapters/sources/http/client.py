@@ -10,7 +10,7 @@ from typing import Self
 
 import httpx
 
-from adapters.patience import within
+from adapters.process import call_with_timeout
 from adapters.sources.contract import Outcome, SourceError, Visit
 from adapters.sources.http.reply import WAIT, PassingError, Reply, failure, login_fix, unreadable
 from adapters.web import THIS_HOST, UNUSABLE_SETTINGS, client_for, retried
@@ -153,7 +153,9 @@ class Web:
 
     def _send(self, method: str, url: httpx.URL, body: bytes | None, headers: Mapping[str, str]) -> Reply:
         try:
-            return within(self._deadline - time.monotonic(), lambda: self._exchange(method, url, body, headers))
+            return call_with_timeout(
+                self._deadline - time.monotonic(), lambda: self._exchange(method, url, body, headers)
+            )
         except (TimeoutError, httpx.TimeoutException):
             raise self._failed("did not answer in time", WAIT) from None
         except (httpx.DecodingError, httpx.InvalidURL, UnicodeError):

@@ -11,7 +11,7 @@ from authlib.common.security import generate_token
 from authlib.oauth2.client import OAuth2Client
 from pydantic import ValidationError
 
-from adapters.patience import within
+from adapters.process import call_with_timeout
 from adapters.sources.contract import Outcome, SourceError
 from adapters.sources.http.reply import WAIT, PassingError, Reply, Shape, failure, login_fix, unreadable
 from adapters.sources.oauth.client import DOCS, Client, Tokens
@@ -95,7 +95,7 @@ class Authority:
             form["client_secret"] = self.client.secret
         provider = self.client.provider
         try:
-            response = within(self._seconds, lambda: self._send(url, form))
+            response = call_with_timeout(self._seconds, lambda: self._send(url, form))
         except (TimeoutError, httpx.TimeoutException):
             raise SourceError(Outcome.PROVIDER_FAILED, f"{provider} did not answer in time", WAIT) from None
         except (httpx.HTTPError, ImportError, OSError, ValueError):  # The last three come from a proxy's settings.

@@ -67,7 +67,7 @@ class Wacli:
         return shutil.which(self.program, path=os.pathsep.join(folders))
 
     def _status(self, program: str, deadline: float) -> bytes:
-        from adapters.children import run_child
+        from adapters.process import run_child
 
         store = str(self.database.parent)
         words = [program, "auth", "status", "--json", "--store", store]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pulse.judge.contract import JudgeError
-from pulse.judge.sentences import Extent
+from adapters.models.contract import ModelError
+from pulse.language.sentences import Extent
 
 MODEL_FOLDER = Path(__file__).with_name("model")
 ENCODER, TOKENIZER = "encoder.onnx", "tokenizer.json"
@@ -86,6 +86,6 @@ def open_network(path: Path) -> Any:
         raise _unloadable(error) from error
 
 
-def _unloadable(error: Exception) -> JudgeError:
+def _unloadable(error: Exception) -> ModelError:
     cause = f"The embedded judge could not load its model ({type(error).__name__})."
-    return JudgeError(cause, "Install Pulse again.", lasting=True)
+    return ModelError(cause, "Install Pulse again.", permanent=True)

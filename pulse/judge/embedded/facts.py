@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.english import phrases
 from pulse.judge.contract import Case, Judge, Opinion, Proposal, ProposalKind, Span
-from pulse.judge.due import find_due
-from pulse.judge.sentences import split_sentences
 from pulse.judge.subjects import bare_subject
-from pulse.words import plain_words
+from pulse.language.english import phrases
+from pulse.language.sentences import split_sentences
+from pulse.language.tokens import plain_words
+from pulse.language.when import find_due
 
 _CONFIDENCE = 0.75
 _MOST_FACTS = 2

@@ -10,21 +10,18 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.changes import about, changes_to
+from pulse.judge.embedded.changes import about, changes_to, unseen_ending, unseen_yes
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
-from pulse.judge.embedded.jobs import OwedJob, other_party
 from pulse.judge.embedded.labels import Act, Alarm, Language
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import Raised, raised_on
 from pulse.judge.embedded.reader import PageReading, Reader
-from pulse.judge.embedded.scene import Scene
+from pulse.judge.embedded.scene import OwedJob, Scene, other_party
 from pulse.judge.embedded.titles import untitled
-from pulse.judge.embedded.unseen import unseen_ending, unseen_yes
 from pulse.judge.gate import SURE, UNSURE
-from pulse.judge.names import mentions
 from pulse.judge.subjects import bare_subject
-from pulse.life.likeness import is_alike
-from pulse.words import telling_keys, word_keys
+from pulse.language.names import mentions
+from pulse.language.tokens import is_alike, telling_keys, word_keys
 
 _PASSAGES_KEPT = 64
 _MESSAGES_BACK = 4

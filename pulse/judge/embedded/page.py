@@ -15,9 +15,9 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.embedded.encoder import Floats, Passage
 from pulse.judge.embedded.labels import IndexEnum
-from pulse.judge.names import mentions
-from pulse.judge.sentences import Extent, split_sentences
 from pulse.judge.subjects import bare_subject, is_forward, is_reply
+from pulse.language.names import mentions
+from pulse.language.sentences import Extent, split_sentences
 
 MAX_JOBS = 6
 STRETCH_CHARS = 700

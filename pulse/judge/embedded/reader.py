@@ -10,7 +10,7 @@ import numpy as np
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, open_network
 from pulse.judge.embedded.labels import SpanRole
 from pulse.judge.embedded.page import Flag, Page, PagePart
-from pulse.judge.sentences import Extent
+from pulse.language.sentences import Extent
 
 READER = "reader.onnx"
 OUTPUTS = ("acts", "deeds", "alarms", "relations", "sounds", "holds", "language", "links", "roles")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from pulse.judge.embedded.labels import Language, StockVerb
-from pulse.words import overlap_ratio, telling_keys
+from pulse.language.tokens import overlap_ratio, telling_keys
 
 MAX_TITLE_CHARS = 96
 TOPIC_CHARS = 45

@@ -1,0 +1,1 @@
+"""What the owner does to Pulse itself: setting up, connecting, checking and backing up."""

@@ -1,0 +1,220 @@
+"""One zip file with the vault and the home, and the way back from it. Secrets are in neither."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from canon.errors import CanonError, StorageError
+from canon.ledger import last_wake_at
+from canon.records import OWNER
+from canon.store import Canon
+from canon.text import printable
+from pulse.admin.setup import VAULT_FILES
+from pulse.errors import UsageError
+from pulse.home import Home, config_file
+from pulse.home.secrets import secret_files
+
+BACKUP_VERSION = 1
+_MANIFEST = "pulse-backup.json"
+_DATABASE = "pulse.db"
+# Named one by one, so that nothing else in the home can slip in. A home counts as there once it has the last.
+_HOME_FILES = (_DATABASE, "hash.key", "resident.json", "paused", "config.toml")
+
+
+class Manifest(BaseModel):
+    version: int
+    made_at: AwareDatetime
+    vault: Path
+
+
+@dataclass
+class Backup:
+    path: Path
+    files: int = 0
+    left_out: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Restored:
+    home: Path
+    vault: Path
+    made_at: AwareDatetime
+    kept_vault: bool
+    """A vault was there, and is taken to be newer than the backup's."""
+    set_aside: list[Path]
+
+
+def back_up(home: Home, canon: Canon, target: Path) -> Backup:
+    if target.exists() and not _may_overwrite(target):
+        raise UsageError(f"{target} exists and is no Pulse backup, so it is left alone. Name a new file.")
+    if not target.parent.is_dir():
+        raise UsageError(f"There is no folder {target.parent}. Make it, or name another place.")
+    backup, vault = Backup(target), home.config.vault
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".pulse-backup-") as folder:
+        partial, database = Path(folder, "backup.zip"), Path(folder, _DATABASE)
+        never = {path.resolve() for path in (target, Path(folder), home.path, *secret_files(home.path, home.config))}
+        partial.touch(0o600)
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive, canon.db.lock():
+            canon.sync()
+            archive.writestr(
+                _MANIFEST, Manifest(version=BACKUP_VERSION, made_at=home.clock(), vault=vault).model_dump_json()
+            )
+            canon.db.run("vacuum into ?", str(database))
+            for file in [database, *(home.path / name for name in _HOME_FILES[1:])]:
+                if file.exists():
+                    archive.write(file, f"home/{file.name}")
+            for file in _vault_files(vault.resolve(), never, backup.left_out):
+                archive.write(file, f"vault/{file.relative_to(vault.resolve())}")
+                backup.files += 1
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+        partial.replace(target)
+    return backup
+
+
+def restore_backup(home: Home, source: Path, vault: Path | None = None, *, replace: bool = False) -> Restored:
+    """Nothing is overwritten: with `replace`, what is in the way is moved aside."""
+    unused, blank_vault = _left_by_init(home)
+    if home.config_path.exists() and not (replace or unused):
+        raise UsageError(
+            f"There is a Pulse at {home.path} already. `pulse register --restore` brings back a lost vault from it. "
+            "To go back to the backup, add --replace, which moves the present home and vault aside."
+        )
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = _manifest(archive, source)
+            home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with home.wake_lock() as ours:
+                if not ours:
+                    raise UsageError("A wake is running. Try again when it has ended.")
+                place = (vault or _own_vault(home) or manifest.vault).absolute()
+                return _unpack(archive, manifest, home, place, replace or place == blank_vault)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError, sqlite3.DatabaseError):
+        raise UsageError(f"{source} is damaged or is no Pulse backup. Nothing was changed; try another.") from None
+    except (FileNotFoundError, IsADirectoryError):
+        raise UsageError(f"There is no file {source}. Name one that `pulse backup` wrote.") from None
+
+
+def _own_vault(home: Home) -> Path | None:
+    with suppress(UsageError, CanonError):
+        return home.config.vault
+    return None
+
+
+def _left_by_init(home: Home) -> tuple[bool, Path | None]:
+    """Whether the home has never been used, and its vault if that has nothing of the owner's either."""
+    with suppress(UsageError, CanonError, sqlite3.Error), home.open() as canon:
+        if not (home.config.sources or home.config.channels or last_wake_at(canon.db)):
+            canon.sync()
+            vault = home.config.vault
+            seeds = {vault / path for path in VAULT_FILES}
+            edited = canon.db.value("select 1 from revisions where author = ?", OWNER)
+            blank = not edited and all(path in seeds or path.is_dir() for path in vault.rglob("*"))
+            return True, vault if blank else None
+    return False, None
+
+
+def _may_overwrite(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+        return _MANIFEST in archive.namelist()
+    return path.is_file() and not path.stat().st_size  # As mktemp leaves it.
+
+
+def _vault_files(folder: Path, never: set[Path], left_out: list[str]) -> Iterator[Path]:
+    for path in sorted(set(folder.iterdir()) - never):
+        if path.name == ".git" or not _can_be_kept(path):
+            left_out.append(printable(str(path)))
+        elif path.is_dir():
+            yield from _vault_files(path, never, left_out)
+        else:
+            yield path
+
+
+def _can_be_kept(path: Path) -> bool:
+    """A zip file's names are UTF-8."""
+    plain = (path.is_dir() or path.is_file()) and not path.is_symlink()
+    return plain and os.access(path, os.R_OK) and os.fsencode(path.name).decode(errors="replace") == path.name
+
+
+def _manifest(archive: zipfile.ZipFile, source: Path) -> Manifest:
+    manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
+    if manifest.version > BACKUP_VERSION:
+        raise UsageError(f"{source} was written by a newer Pulse. Upgrade Pulse.")
+    return manifest
+
+
+def _unpack(archive: zipfile.ZipFile, manifest: Manifest, home: Home, vault: Path, replace: bool) -> Restored:
+    """All of it is unpacked and checked beside its place, before anything is moved in."""
+    named, vault = vault, vault.resolve()  # A link to the vault stays a link.
+    if vault.exists() and not vault.is_dir():
+        raise UsageError(f"{named} is a file. Give an empty folder with --vault.")
+    keep_vault = not replace and vault.is_dir() and any(vault.iterdir())
+    members = [one for one in archive.infolist() if one.filename.startswith("vault/") and not keep_vault]
+    vault.parent.mkdir(parents=True, exist_ok=True)
+    if sum(one.file_size for one in archive.infolist()) > shutil.disk_usage(vault.parent).free:
+        raise StorageError(f"There is not enough room for the backup at {vault.parent}. Free some, or give --vault.")
+    with (
+        tempfile.TemporaryDirectory(dir=home.path, prefix=".restoring-") as for_home,
+        tempfile.TemporaryDirectory(dir=vault.parent, prefix=".restoring-") as for_vault,
+    ):
+        present = [name for name in _HOME_FILES if f"home/{name}" in archive.namelist()]
+        archive.extractall(for_home, [f"home/{name}" for name in {*present, _DATABASE, "config.toml"}])
+        _extract_as_they_were(archive, members, for_vault)
+        unpacked = Home(Path(for_home, "home"))
+        _check(unpacked, named, keep_vault)
+        suffix = f"before-restore-{Path(for_home).name.removeprefix('.restoring-')}"
+        set_aside = _move_home_aside(home, suffix)
+        if not keep_vault:
+            if vault.exists() and any(vault.iterdir()):
+                set_aside.append(vault.rename(vault.with_name(f"{vault.name}.{suffix}")))
+            Path(for_vault, "vault").replace(vault)
+        for name in present:
+            (unpacked.path / name).chmod(0o600)
+            (unpacked.path / name).replace(home.path / name)
+    return Restored(home.path, named, manifest.made_at, keep_vault, set_aside)
+
+
+def _extract_as_they_were(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo], folder: str) -> None:
+    """zipfile keeps neither a file's date, by which notes are sorted and tended, nor that it was private."""
+    for member in members:
+        file, changed = archive.extract(member, folder), time.mktime((*member.date_time, 0, 0, -1))
+        os.utime(file, (changed, changed))
+        if mode := member.external_attr >> 16 & 0o777:
+            Path(file).chmod(mode)
+
+
+def _check(unpacked: Home, vault: Path, keep_vault: bool) -> None:
+    """Opening it refuses a newer format, and migrates an older one."""
+    if config_file.load(unpacked.config_path).vault != vault:
+        with config_file.editing(unpacked.config_path) as settings:
+            settings["vault"] = str(vault)
+    with closing(sqlite3.connect(unpacked.database_path)) as connection:
+        if connection.execute("pragma quick_check").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError
+        connection.execute("pragma journal_mode = wal")  # A vacuumed copy has lost it.
+    with unpacked.open() as canon:
+        conversations = canon.state.all("conversation")
+        texts = (path.read_text("utf-8", "replace") for path in vault.rglob("resident-pulse.md"))
+        if keep_vault and not any(one in text for text in texts for one in conversations):
+            raise UsageError(f"{vault} is not the vault of this backup. Give an empty folder with --vault.")
+
+
+def _move_home_aside(home: Home, suffix: str) -> list[Path]:
+    names = (*reversed(_HOME_FILES), f"{_DATABASE}-wal", f"{_DATABASE}-shm")
+    files = [home.path / name for name in names if (home.path / name).exists()]
+    if not files:
+        return []
+    (aside := home.path / suffix).mkdir()
+    for file in files:
+        file.rename(aside / file.name)
+    return [aside]

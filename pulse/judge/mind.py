@@ -1,0 +1,169 @@
+"""MIND.md: the owner's standing instructions. Code obeys the sentences that it understands, for every judge."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from adapters.sources.items import Message
+from canon.kinds import MIND
+from canon.markdown.document import Document
+from canon.store import Canon
+from canon.text import escape, one_line, slug, unescape
+from pulse.home.starters import STARTERS, edit_starter
+from pulse.language.privacy import claim_line
+from pulse.language.tokens import is_alike, same_name, stems
+
+_MAX_SENTENCE_CHARS = 400
+_BULLET = re.compile(r"^(?P<gap>\r?\n)?[-*+] +(?P<text>[^\r\n]{1,400})(?:\r?\n|\Z)", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!])\s+(?=[A-Z])(?![^“]*”)")
+_MESSAGES = r"(?:messages?|e-?mails?|mails?|chats?|texts?|requests?|asks?|anything|everything|stuff|things)"
+_FOCUS = re.compile(r"(?:please )?(?:focus|concentrate) on (.+?)\.?", re.IGNORECASE)
+_DISMISSAL = re.compile(r"[“\"](?P<title>.+)[”\"](?: (?:from|for) (?P<person>.+?))? is not a task\.?", re.IGNORECASE)
+_IGNORE = re.compile(
+    r"""(?:please\ |always\ )*
+        (?: (?:ignore|skip|mute|disregard)\ (?P<ignored>.+)
+          | (?:never|don['’]?t|do\ not|stop|no)\ (?:(?:mak|creat|add|open|rais)\w*\ )?
+            (?:a\ |any\ )?tasks?\ (?P<refused>.+)
+          | (?P<denied>.+?)\ (?:(?:is|are)\ (?:not|never)|isn['’]?t|aren['’]?t)\ (?:a\ )?tasks? )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ABOUT = re.compile(r"\b(?:about|regarding|concerning|mentioning) ", re.IGNORECASE)
+_WHOSE = re.compile(
+    rf"""(?:(?:for|out\ of|from(?=\ {_MESSAGES}\b))\ )?(?:all\ |any\ |the\ )*
+         (?: (?P<owner>.+?)['’]s?\ {_MESSAGES}
+           | (?:{_MESSAGES}\ )?(?:from|by|in|sent\ by)\ (?P<sender>.+)
+           | {_MESSAGES}
+           | (?P<bare>.*) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CONDITIONAL = re.compile(r"\b(?:unless|except|until|if|when|but|during|before|after)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Ignored:
+    sentence: str
+    senders: list[str]
+    topics: list[set[str]]
+    either: bool
+    """The sentence does not say whether it names a sender or a topic."""
+
+    def covers(self, message: Message) -> bool:
+        by_sender = any(_is_from(message, sender) for sender in self.senders)
+        if self.either and by_sender:
+            return True
+        if self.senders and not (by_sender or self.either):
+            return False
+        said = stems(f"{message.subject} {message.text}")
+        # "Ignore Bob" is about Bob's messages, not about all that mention him.
+        topics = [topic for topic in self.topics if topic and not (self.either and self._names_people)]
+        return any(topic <= said for topic in topics) or not self.topics
+
+    @property
+    def _names_people(self) -> bool:
+        return all(name.istitle() and not self.sentence.startswith(name) for name in self.senders)
+
+
+class Mind:
+    def __init__(self, canon: Canon) -> None:
+        lines = Document(canon.text_at(MIND)).body.splitlines()
+        starter = STARTERS[MIND].splitlines()
+        prose = (
+            re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line) for line in lines if line not in starter and line[:1] != "#"
+        )
+        split = (_SENTENCE_END.split(one_line(unescape(line))) for line in prose)
+        self.sentences = [sentence for parts in split for sentence in parts if 0 < len(sentence) <= _MAX_SENTENCE_CHARS]
+
+    @property
+    def focus(self) -> str | None:
+        """The last thing that the owner said to focus on."""
+        return next((match[1] for line in reversed(self.sentences) if (match := _FOCUS.fullmatch(line))), None)
+
+    def ignores(self, message: Message) -> str | None:
+        """The sentence by which no judge should see a message. The owner's own words are never ignored."""
+        if message.from_owner:
+            return None
+        return next((claim_line(rule.sentence) for rule in self._ignored if rule.covers(message)), None)
+
+    def rules_out(self, title: str, person: str | None) -> str | None:
+        """The sentence that dismisses this very ask."""
+        for match in self._dismissals:
+            theirs = not match["person"] or same_name(match["person"], person)
+            if theirs and is_alike(title, match["title"], person):
+                return claim_line(match[0], 200)
+        return None
+
+    @cached_property
+    def _dismissals(self) -> list[re.Match[str]]:
+        return list(filter(None, map(_DISMISSAL.fullmatch, self.sentences)))
+
+    @cached_property
+    def _ignored(self) -> list[_Ignored]:
+        return list(filter(None, map(_read_ignoring, self.sentences)))
+
+
+def dismissal(title: str, person: str | None) -> str:
+    return f"“{title}”{f' from {person}' if person else ''} is not a Task."
+
+
+def is_focus(sentence: str) -> bool:
+    return bool(_FOCUS.fullmatch(sentence))
+
+
+def is_ignoring(sentence: str) -> bool:
+    return _read_ignoring(sentence) is not None
+
+
+def is_obeyed(sentence: str) -> bool:
+    """Whether code acts on a sentence, and not only a language model."""
+    return is_focus(sentence) or is_ignoring(sentence) or bool(_DISMISSAL.fullmatch(sentence))
+
+
+def remember(canon: Canon, sentence: str, *, author: str) -> None:
+    edit_starter(canon, MIND, lambda mind: mind.with_bullet("Learned", escape(sentence)), author=author, why="learned")
+
+
+def unlearn(canon: Canon, outdated: Callable[[str], bool], *, author: str) -> list[str]:
+    """Take out the bullets that are one such sentence and no more. Returns them."""
+    gone = []
+
+    def drop(bullet: re.Match[str]) -> str:
+        sentence = one_line(unescape(bullet["text"]))
+        if not outdated(sentence) or _SENTENCE_END.search(sentence):
+            return bullet[0]
+        gone.append(sentence)
+        # The empty line above a list goes with its last bullet.
+        return (bullet["gap"] or "") if bullet.string[bullet.end() : bullet.end() + 1].strip() else ""
+
+    def prune(mind: Document) -> Document:
+        return Document(mind.text[: mind.body_start] + _BULLET.sub(drop, mind.body))
+
+    if record := canon.find(MIND):
+        canon.edit(record, prune, author=author, why="unlearned")
+    return gone
+
+
+def _read_ignoring(sentence: str) -> _Ignored | None:
+    # A reason after a dash, a colon or a semicolon is for the reader.
+    order = _IGNORE.fullmatch(re.split(r";|: | [-–—] | \(| because ", sentence)[0].rstrip(".!"))
+    if not order or _DISMISSAL.fullmatch(sentence) or _CONDITIONAL.search(sentence):
+        return None
+    whose, *about = _ABOUT.split(order["ignored"] or order["refused"] or order["denied"], maxsplit=1)
+    scope = _WHOSE.fullmatch(whose.strip())
+    bare = scope["bare"] if scope and not about else None
+    senders = _alternatives(scope and (scope["owner"] or scope["sender"] or scope["bare"]))
+    topics = [stems(topic) for topic in _alternatives(about[0] if about else bare)]
+    return _Ignored(sentence, senders, topics, either=bool(bare)) if senders or topics else None
+
+
+def _alternatives(phrase: str | None) -> list[str]:
+    return [part.strip(" \"'“”[]") for part in re.split(r",| and | or ", phrase or "") if part.strip()]
+
+
+def _is_from(message: Message, named: str) -> bool:
+    """By address, by domain, or by words of the sender's or the chat's name."""
+    handle, typed = message.sender.handle.casefold(), named.casefold()
+    if handle and (handle == typed or handle.endswith(f"@{typed.lstrip('@')}")):
+        return True
+    words = set(slug(named, 200).split("-")) - {"the", "group", "chat", ""}
+    return bool(words) and any(words <= set(slug(name, 200).split("-")) for name in (message.sender.name, message.chat))

@@ -1,0 +1,49 @@
+"""Dates, counts and lists as a person would say them."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, tzinfo
+
+
+def short_date(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b}"
+
+
+def day_name(day: date, today: date) -> str:
+    days = (day - today).days
+    if abs(days) <= 1:
+        return ("today", "tomorrow", "yesterday")[days]
+    if 0 < days < 7:
+        return f"{day:%A}"
+    return short_date(day) if abs(days) < 300 else f"{day.day} {day:%b %Y}"
+
+
+def moment_name(moment: datetime, now: datetime, zone: tzinfo) -> str:
+    local, today = moment.astimezone(zone), now.astimezone(zone).date()
+    return f"{local:%H:%M}" if local.date() == today else f"{day_name(local.date(), today)} {local:%H:%M}"
+
+
+def due_phrase(day: date, today: date) -> str:
+    return f"{'was due' if day < today else 'due'} {day_name(day, today)}"
+
+
+def names_person(text: str, person: str) -> bool:
+    """By their first name, as a word of its own."""
+    return bool(re.search(rf"(?<!\w){re.escape(person.split()[0])}(?!\w)", text))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], total: int | None = None, separator: str = ", ") -> str:
+    """As in "a, b and c", or "a, b and 4 more" when there are more in all."""
+    rest = (total or 0) - len(items)
+    parts = [*items, f"{rest:,} more"] if rest > 0 else list(items)
+    if separator != ", " or len(parts) < 2:
+        return separator.join(parts)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+
+def sentence(clause: str) -> str:
+    return clause[:1].upper() + clause[1:] + ("" if clause.endswith((".", "?", "!", "…")) else ".")

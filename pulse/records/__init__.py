@@ -1,1 +1,0 @@
-"""What is done with canon's records, by a wake, the owner and agents alike."""

@@ -1,0 +1,89 @@
+"""Processes and acknowledges one signal, for a wake, a reply or another program."""
+
+import contextlib
+import sqlite3
+from collections.abc import Callable
+
+from canon.errors import AcknowledgementError, StorageError
+from canon.kinds import NOW, RESIDENT_ID
+from canon.signals import Signal, SignalResult
+from canon.state import Frozen
+from canon.store import Canon
+from pulse.config import Config
+from pulse.sources.state import source_state
+
+MAX_TRIES = 3
+
+
+class SignalReport(Frozen):
+    id: str
+    status: str
+    reason: str
+
+
+def source_of(signal: Signal, config: Config) -> str | None:
+    """The source that a signal wants read."""
+    return signal.ref if signal.kind in ("source-due", "change") and signal.ref in config.sources else None
+
+
+def acknowledge(canon: Canon, config: Config, signal_id: str, queue_revision: int, disposal: SignalResult) -> None:
+    """Acknowledge a signal, for a wake or for another program. A source's signal needs an attempt at that source."""
+    signal = canon.signals.get(signal_id)
+    if signal.kind == "source-due" and signal.status == "pending":
+        name = source_of(signal, config)
+        if name and not _attempted(canon, config, name, signal):
+            raise AcknowledgementError(f"{name} has not been attempted since {signal_id} was added. Run `pulse wake`.")
+        if not name and disposal.status == "accepted":
+            raise AcknowledgementError(f"There is no source named {signal.ref!r}, so {signal_id} can only be rejected.")
+        result = canon.find(disposal.result[0]) if disposal.result else None
+        if result and (result.path == NOW or result.id == RESIDENT_ID):
+            raise AcknowledgementError(
+                f"{result.path} is no result of reading a source. Use --no-change, or name a Task."
+            )
+    canon.signals.acknowledge(signal_id, queue_revision, disposal)
+
+
+def process_signal(
+    canon: Canon,
+    config: Config,
+    signal: Signal,
+    queue_revision: int,
+    integrate: Callable[[Signal], SignalResult | None],
+) -> SignalReport:
+    """Integrate, read back, acknowledge."""
+    # Counted before the work, because a crash leaves no chance to count afterwards.
+    tries = (canon.state.get("tries", signal.id) or 0) + 1
+    canon.state.put("tries", signal.id, tries)
+    before = canon.db.seq
+    try:
+        disposal = _give_up(canon, signal) if tries > MAX_TRIES else integrate(signal)
+        canon.read_back(before)
+    except (StorageError, OSError, sqlite3.OperationalError):
+        canon.state.put("tries", signal.id, tries - 1)  # A full disk is not the signal's fault.
+        raise
+    except Exception as error:
+        # One bad signal must cost neither its neighbours nor the brief.
+        reason = f"it failed with {type(error).__name__}, on try {tries} of {MAX_TRIES}"
+        return SignalReport(id=signal.id, status="pending", reason=reason)
+    with canon.transaction():
+        canon.state.put("tries", signal.id, None)
+        if disposal:
+            with contextlib.suppress(AcknowledgementError):  # Another program settled it meanwhile.
+                acknowledge(canon, config, signal.id, queue_revision, disposal)
+    reason = disposal.reason if disposal else "its source was not attempted in this wake"
+    return SignalReport(id=signal.id, status=canon.signals.get(signal.id).status, reason=reason)
+
+
+def _attempted(canon: Canon, config: Config, name: str, signal: Signal) -> bool:
+    state = source_state(canon, name, config.sources[name].kind)
+    waits_for_a_cure = state.incident is not None and state.due_at is None
+    return waits_for_a_cure or canon.receipts.any_after(name, signal.seq)
+
+
+def _give_up(canon: Canon, signal: Signal) -> SignalResult:
+    text = (
+        f"A {signal.kind} signal failed in {MAX_TRIES} wakes in a row, so I have rejected it and carried on. "
+        f"What it asked for was not done: look for {signal.id} in `pulse signal list --all`."
+    )
+    canon.conversation.add(f"alert:signal:{signal.id}", "alert", text)
+    return SignalResult("rejected", f"it failed in {MAX_TRIES} wakes")

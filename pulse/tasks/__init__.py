@@ -1,0 +1,1 @@
+"""Tasks and waits: how they are found, created, changed and explained, and what evidence does to them."""

@@ -1,0 +1,81 @@
+"""The owner's ordering of open Tasks. A wake adds to its end and takes off what is closed, and never reorders it."""
+
+import re
+
+from canon.errors import BadInputError
+from canon.kinds import PORTFOLIO, PORTFOLIO_ENTRY, file_stem
+from canon.markdown.document import Document
+from canon.records import OWNER
+from canon.store import Canon, Change
+from canon.tasks import Task
+from canon.text import escape, unescape
+from pulse.home.starters import STARTERS, edit_starter
+
+
+def link_to(task: Task) -> str:
+    # Nothing can be escaped inside a wikilink, so a title that needs it goes beside the link.
+    name = file_stem(task.record.path)
+    return f"[[{name}|{task.title}]]" if escape(task.title) == task.title else f"[[{name}]] {escape(task.title)}"
+
+
+def keep_portfolio(canon: Canon, author: str) -> None:
+    unlisted = [task for task in canon.tasks.where("open = 1 and position is null") if _linkable(task)]
+    closed = canon.tasks.where("open = 0 and position is not null")
+    if not unlisted and not closed:
+        return
+    gone = {name for task in closed for name in (task.id, file_stem(task.record.path))}
+
+    def update(document: Document) -> Document:
+        listed = {entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(document.body)}
+        body = PORTFOLIO_ENTRY.sub(lambda entry: "" if entry["target"].strip() in gone else entry[0], document.body)
+        lines = "".join(f"- {link_to(task)}\n" for task in unlisted if file_stem(task.record.path) not in listed)
+        kept = Document(document.text[: document.body_start] + body)
+        return kept.with_lines(lines) if lines else kept
+
+    record = canon.find(PORTFOLIO)
+    if record is None:
+        # A file that was lost comes back in the order that the owner gave it.
+        lost = canon.records.at(PORTFOLIO)
+        text = canon.records.text(lost) if lost and not lost.problem else STARTERS[PORTFOLIO]
+        canon.commit([Change(PORTFOLIO, 0, update(Document(text)).text)], author=author, why="written again")
+    elif not canon.fresh(record).problem:
+        canon.edit(record, update, author=author, why="followed the open Tasks")
+
+
+def put_first(canon: Canon, task: Task, author: str) -> None:
+    """On the owner's word. The line keeps what they wrote after its link."""
+
+    def lift(document: Document) -> Document:
+        text = document.with_lines("").text
+        entries = list(PORTFOLIO_ENTRY.finditer(text, document.body_start))
+        own = next((one for one in entries if one["target"].strip() in (task.id, file_stem(task.record.path))), None)
+        if own is None:
+            raise BadInputError(f"{task.record.path} cannot be linked to. Rename it without ], | or #.")
+        top = entries[0].start()
+        return Document(text[:top] + own[0] + text[top : own.start()] + text[own.end() :])
+
+    keep_portfolio(canon, author)
+    edit_starter(canon, PORTFOLIO, lift, author=author, why="put first")
+    if not is_ordered(canon):
+        canon.state.put("portfolio", "ordered", author)
+
+
+def is_ordered(canon: Canon) -> bool:
+    """By the owner. Until then the Portfolio is only the order in which Tasks arrived."""
+    record, reply = canon.find(PORTFOLIO), canon.state.get("portfolio", "ordered")
+    edited = record and canon.db.value("select 1 from revisions where record = ? and author = ?", record.number, OWNER)
+    return bool(edited or (reply and not canon.state.get("undone", str(reply))))
+
+
+def note_on(canon: Canon, task: Task) -> str:
+    """What the owner wrote after a Task's link: a reason, or the goal that it serves."""
+    text, name = canon.text_at(PORTFOLIO), file_stem(task.record.path)
+    for mention in re.finditer(re.escape(name), text):
+        entry = PORTFOLIO_ENTRY.match(text, text.rfind("\n", 0, mention.start()) + 1)
+        if entry and entry["target"].strip() == name:
+            return unescape(entry["note"]).strip().removeprefix(task.title).strip(" -–—:,.")
+    return ""
+
+
+def _linkable(task: Task) -> bool:
+    return not re.search(r"[\]|#\n]", file_stem(task.record.path))

@@ -1,0 +1,130 @@
+"""Explains a Task, a message of Pulse's, or the silence about a piece of evidence."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from adapters.sources.contract import Checkpoint
+from canon.conversation import ConversationMessage
+from canon.errors import NotFoundError
+from canon.kinds import Kind
+from canon.ledger import LedgerEntry
+from canon.records import Record
+from canon.store import Canon
+from pulse.clock import in_zone
+from pulse.errors import PulseError, UsageError
+from pulse.home import Home
+from pulse.sources import LONG_AGO, SourceWalk
+from pulse.sources.state import source_state
+
+_SAID_BECAUSE = {
+    "morning": "it was the first wake of the day from the morning hour on",
+    "evening": "it was the first wake of the day from the evening hour on",
+    "reminder": "the Task's reminder time had come, and it was still open",
+    "alert": "something critical failed, and this was the first wake to find it so",
+    "cleared": "what had failed works again",
+}
+
+
+@dataclass
+class CitedEvidence:
+    ref: str
+    at: datetime | None = None
+    wake: str | None = None
+    verdict: str | None = None
+    reason: str = "this home has not read it"
+    text: str | None = None
+    """The sender's words, fetched again and not stored."""
+
+
+@dataclass
+class Explanation:
+    id: str
+    kind: str
+    reason: str
+    title: str | None = None
+    rule: str | None = None
+    wake: str | None = None
+    tasks: list[str] = field(default_factory=list)
+    evidence: list[CitedEvidence] = field(default_factory=list)
+    history: list[str] = field(default_factory=list)
+
+
+def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
+    if "://" in subject:
+        return _of_reference(home, canon, subject)
+    said = canon.conversation.get(subject)
+    if said and said.kind != "task":
+        return _of_message(home, canon, said)
+    try:
+        record = canon.records.named(Kind.WORK_THREAD, subject) or canon.tasks.resolve(subject).record
+    except NotFoundError as error:
+        raise NotFoundError(f"{error} A message's key or a source reference works too.") from None
+    return _of_record(home, canon, record)
+
+
+def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
+    """The message's words, or why they cannot be had."""
+    name, _, message_id = evidence.ref.partition("://")[2].partition("/")
+    if entries := canon.evidence.where("ref = ? and source != ?", evidence.ref, name):
+        name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
+    try:
+        walk = SourceWalk.of(home, name, LONG_AGO)
+        state = source_state(canon, name, home.config.sources[name].kind)
+        message = walk.call(lambda: walk.source.fetch(message_id, Checkpoint(state.cursor, canon.receipts.marks(name))))
+    except PulseError as error:
+        return f"({error})"
+    return message.text if message else "(It is no longer in the source.)"
+
+
+def _of_record(home: Home, canon: Canon, record: Record) -> Explanation:
+    evidence = [_evidence(home, canon, ref) for ref in record.fields.get("evidence", [])]
+    revisions = canon.records.history(record)
+    by_wake = revisions[0].author.startswith("wake ")
+    return Explanation(
+        id=record.id,
+        kind=record.kind,
+        title=record.title,
+        rule=record.fields.get("rule"),
+        reason=evidence[0].reason if evidence and by_wake else _by_hand(revisions[0].author, evidence),
+        wake=revisions[0].author.removeprefix("wake ") if by_wake else None,
+        evidence=evidence,
+        history=[f"{in_zone(one.at, home.config.zone):%Y-%m-%d %H:%M} {one.why} ({one.author})" for one in revisions],
+    )
+
+
+def _by_hand(author: str, evidence: list[CitedEvidence]) -> str:
+    if author.startswith("agent "):
+        return f"{author} added it"
+    if author.startswith("reply "):
+        return "I asked, and you said yes" if len(evidence) > 1 else "you told me of it"
+    return "it was in the vault" if evidence else "you added it"
+
+
+def _of_reference(home: Home, canon: Canon, ref: str) -> Explanation:
+    evidence = _evidence(home, canon, ref)
+    citing = canon.records.linked("source", ref)
+    if evidence.verdict is None and not citing:
+        raise UsageError(
+            f"No wake has judged {ref}. It may have come since the last one, or have been set aside as unreadable, "
+            "which `pulse doctor` shows. `pulse source peek NAME` lists a source's references."
+        )
+    rule = next((record.fields.get("rule") for record in citing), None)
+    ids = [record.id for record in citing]
+    return Explanation(ref, "evidence", evidence.reason, rule=rule, wake=evidence.wake, tasks=ids, evidence=[evidence])
+
+
+def _of_message(home: Home, canon: Canon, said: ConversationMessage) -> Explanation:
+    evidence = [_evidence(home, canon, said.about)] if said.about and "://" in said.about else []
+    reason = evidence[0].reason if evidence else _SAID_BECAUSE.get(said.kind, "you spoke to Pulse")
+    wake = canon.db.value("select id from wakes where at = ?", said.at)
+    return Explanation(said.key, said.kind, reason, title=said.text.partition("\n")[0], wake=wake, evidence=evidence)
+
+
+def _evidence(home: Home, canon: Canon, ref: str) -> CitedEvidence:
+    if ref.startswith("owner-said://"):
+        return CitedEvidence(ref, reason="you said so")
+    entries: list[LedgerEntry] = canon.evidence.where("ref = ? order by verdict = 'silent', seq desc", ref)
+    if not entries:
+        return CitedEvidence(ref)
+    entry = entries[0]
+    return CitedEvidence(ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)

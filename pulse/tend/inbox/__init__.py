@@ -1,1 +1,0 @@
-"""Empties the inbox."""

@@ -1,0 +1,163 @@
+"""Tells what something in the inbox is: the owner's own words or a clipping, a to-do, a preference or a link."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from adapters.process import call_with_timeout
+from canon.markdown import prose
+from canon.store import Canon
+from canon.text import escape
+from pulse.language.english import AUXILIARIES, TASK_VERBS, tokens
+from pulse.tend.note import VaultNote, plain
+from pulse.tend.steps import TendContext
+
+if TYPE_CHECKING:
+    import httpx
+
+_CHECKBOX = re.compile(
+    r"^(?P<indent>[ \t]*)(?:[-*+]|\d+[.)])[ \t\xa0]+\[(?P<box>[ \xa0])\][ \t\xa0]+(?P<line>\S[^\r\n]*)", re.MULTILINE
+)
+_ANNOUNCED = (
+    r"(?:to-?do|task)\s*:\s*|(?:remind me|remember|don['’]t forget|(?:I )?need|I have|I['’]ve got) to\s+|I must\s+"
+)
+_SPOKEN_TO_DO = re.compile(rf"^(?:[-*+] )?(?:{_ANNOUNCED})(?P<line>\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
+_CLIPPED_BELOW = re.compile(
+    r"^[ *_-]*(?:(?:source|from|via|url)[*_]*:[*_ ]*(?:<?https?://|\[.*\]\(https?://|.*\w@\w)|clipped (?:from|on)\b"
+    r"|(?:begin )?forwarded message|original message)",
+    re.MULTILINE | re.IGNORECASE,
+)
+_PREFERENCE = re.compile(
+    r"preference\s*:|I(?:['’]d| would)? (?:prefer|rather)\b"
+    r"|I (?:always|never|like|dislike|hate|(?:do not|don['’]t) (?:like|want))\b"
+    r"|(?:please )?(?:always|never) (?:use|write|send|schedule|book|call|ask|remind|show|keep)\b",
+    re.IGNORECASE,
+)
+_IDEA = re.compile(r"(?:idea|note|thought|quote|til|insight|question)\s*:\s*", re.IGNORECASE)
+_LONE_LINK = re.compile(r"<?(https?://[^\s<>]+)>?|\[[^\]]*\]\((https?://[^\s<>]+)\)")
+_SECONDS, _REDIRECTS = 20, 5
+_READ_BYTES, _KEPT_CHARS = 2_000_000, 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    line: str
+    details: str = ""
+    box: int | None = None
+    """Where the tick goes in the note's text."""
+
+
+def is_capture_list(note: VaultNote) -> bool:
+    """A standing list, which stays in the inbox."""
+    return bool(re.fullmatch(r"[\W\d_]*(?:quick[ _-]?)?(?:captures?|inbox)|quick[ _-]?notes", note.name, re.IGNORECASE))
+
+
+def is_owners(canon: Canon, note: VaultNote) -> bool:
+    """Not so for a clipping, or for what an agent wrote. A standing list is theirs, whoever made it."""
+    origin = " ".join(value for key in ("source", "url", "link") for value in note.values(key))
+    kinds = {*note.values("tags"), *note.values("type")}
+    clipped = (
+        "://" in origin or note.fields.keys() & {"clipped", "published", "from"} or any("clip" in one for one in kinds)
+    )
+    by_agent = note.by_ai or canon.db.value(
+        "select 1 from revisions where record = ? and author like 'agent %'", note.record.number
+    )
+    return not clipped and (is_capture_list(note) or not by_agent)
+
+
+def captures(note: VaultNote) -> Iterator[Capture]:
+    """Unchecked boxes outside quotes and code. The lines indented under one are its details."""
+    text, done = _own_words(note), 0
+    for match in _CHECKBOX.finditer(text):
+        if match.start() >= done:
+            deeper = re.compile(rf"(?:\r?\n{match['indent']}[ \t]+\S[^\r\n]*)*").match(note.text, match.end())
+            done = deeper.end() if deeper else match.end()
+            yield Capture(
+                note.text[slice(*match.span("line"))].strip(), note.text[match.end() : done], match.start("box")
+            )
+
+
+def spoken_to_dos(note: VaultNote) -> list[Capture]:
+    """Lines such as "TODO: call Ana", or a note that is nothing but one short order."""
+    lines = [note.text[slice(*match.span("line"))] for match in _SPOKEN_TO_DO.finditer(_own_words(note))]
+    said = note.words if note.words or note.name.casefold().startswith("untitled") else note.record.title
+    words = tokens(said)
+    order = 1 < len(words) <= 16 and words[0] in TASK_VERBS and not AUXILIARIES & set(words) and "\n" not in said
+    headed = bool(note.words) and note.record.title != note.name  # Under a heading it is advice, as in a recipe.
+    lines = lines or [said] * (order and not headed and words[1] not in ("of", "notes", "ideas"))
+    sentences = (re.split(r"(?<=[a-z]{3}[.!?])\s", line.strip())[0].rstrip(".") for line in lines)
+    return [Capture(line[:1].upper() + line[1:]) for line in sentences]
+
+
+def without_to_dos(note: VaultNote) -> str:
+    """What else it says."""
+    text = re.sub(r"^[ \t]*[-*+] \[[xX]\] .*", "", _CHECKBOX.sub("", note.document.body), flags=re.MULTILINE)
+    text = _SPOKEN_TO_DO.sub(
+        lambda match: "".join(re.split(r"(?<=[a-z]{3}[.!?])\s", match["line"], maxsplit=1)[1:]), text
+    )
+    return plain(re.sub(r"^#.*", "", text, flags=re.MULTILINE))
+
+
+def is_preference(text: str) -> bool:
+    return bool(_PREFERENCE.match(text.lstrip("-*+ ")))
+
+
+def idea_in(line: str) -> str | None:
+    return line[match.end() :] or None if (match := _IDEA.match(line)) else None
+
+
+def lone_link(text: str) -> str | None:
+    match = _LONE_LINK.fullmatch(text.strip())
+    return match[1] or match[2] if match else None
+
+
+def _own_words(note: VaultNote) -> str:
+    """The text at its own length, without code and without what follows a line such as "Source: https://…"."""
+    text = prose(note.text, note.document.body_start)
+    pasted = _CLIPPED_BELOW.search(text)
+    if not pasted or is_capture_list(note):
+        return text
+    is_footer = not text[pasted.end() :].partition("\n")[2].strip()
+    return "" if is_footer else text[: pasted.start()]
+
+
+def quoted_page(tending: TendContext, url: str) -> str:
+    """The page's text as a quotation, in which nothing is a link or a checkbox. Empty if fetching is off."""
+    if not tending.home.config.tend.fetch_links or tending.dry:
+        return ""
+    import httpx
+
+    try:
+        return call_with_timeout(_SECONDS, lambda: _fetch(httpx.URL(url)))
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, LookupError):
+        return "The page could not be fetched."
+
+
+def _fetch(url: "httpx.URL") -> str:
+    import httpx
+
+    site = url.host.removeprefix("www."), url.port
+    for _ in range(_REDIRECTS):
+        with httpx.stream("GET", url, headers={"user-agent": "pulse", "accept-encoding": "identity"}) as response:
+            if response.next_request is None:
+                return _quoted(response.raise_for_status())
+            url = response.next_request.url
+        # The owner chose this site, and no other that it may point to.
+        if (url.host.removeprefix("www."), url.port) != site:
+            break
+    return "The page was not fetched, because it leads elsewhere."
+
+
+def _quoted(response: "httpx.Response") -> str:
+    from adapters.sources.mail.html import html_text
+
+    kind, content = response.headers.get("content-type", "").lower(), b""
+    if not kind.startswith(("text/", "application/xhtml")) or response.headers.get("content-encoding"):
+        return "The page was not kept, because it is not text."
+    for chunk in response.iter_raw():
+        if len(content := content + chunk) > _READ_BYTES:
+            break
+    text = content.decode(response.encoding or "utf-8", errors="replace")
+    lines = (html_text(text) if "html" in kind else text)[:_KEPT_CHARS].splitlines()
+    return "\n>\n".join(f"> {escape(line)}" for line in lines if line.strip())

@@ -1,1 +1,0 @@
-"""Keeps the notes in order. Only the bodies of notes marked `created-by: ai` are edited."""
