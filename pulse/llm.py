@@ -9,8 +9,7 @@ from adapters.models.contract import ModelError
 from canon.state import Frozen
 from canon.store import Canon
 from pulse.home import Home
-from pulse.home.secrets import SecretError
-from pulse.judge.selector import model_secret
+from pulse.home.secrets import Secret, SecretError
 
 _FIRST_BACK_OFF = timedelta(minutes=20)
 _MAX_BACK_OFF = timedelta(hours=4)
@@ -115,3 +114,7 @@ def consult(home: Home, canon: Canon, system: str, prompt: str, shape: type[Shap
     except ValidationError:
         fix = "If it goes on, choose a model and a server that support structured output."
         raise ModelError("the model's answer was not in the form asked for", fix) from None
+
+
+def model_secret(home: Home) -> Secret:
+    return Secret(home.path, "model", "pulse model login", home.config.judge.secret)

@@ -10,7 +10,7 @@ from pulse.admin.sources import read_pairs
 from pulse.cli.shared import AsJson, ask_secret, print_json, progress, say
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home, config_file
-from pulse.judge.selector import model_secret
+from pulse.llm import model_secret
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Choose a language model to judge with. None is needed.")

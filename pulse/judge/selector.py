@@ -14,7 +14,7 @@ from pulse.config import JudgeSettings
 from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
 from pulse.judge.contract import Case, Judge, Opinion
-from pulse.llm import JudgeReport, ModelFailure, ModelState, Usage, model_state
+from pulse.llm import JudgeReport, ModelFailure, ModelState, Usage, model_secret, model_state
 
 _LEAST_SECONDS = 5
 
@@ -30,10 +30,6 @@ def _embedded_with_facts() -> Judge:
     from pulse.judge.embedded.facts import WithFacts
 
     return WithFacts(embedded_judge())
-
-
-def model_secret(home: Home) -> Secret:
-    return Secret(home.path, "model", "pulse model login", home.config.judge.secret)
 
 
 class _OverCapError(ModelError):

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from pydantic import BaseModel, ConfigDict
 
 from adapters.sources.contract import Outcome
+from adapters.sources.items import digest
 from canon.signals import Signal
 from canon.state import Frozen
 from pulse.judge.findings import Finding
@@ -116,3 +117,7 @@ class WakeSnapshot:
     states: dict[str, SourceState]
     surveys: dict[str, SourceStatus]
     order: list[str]
+
+
+def fingerprint(outcome: Outcome, survey: SourceStatus) -> str:
+    return digest(outcome, survey.condition)

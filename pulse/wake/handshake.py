@@ -8,8 +8,7 @@ from pulse.config import duration
 from pulse.judge.findings import SEEN
 from pulse.llm import keep_report
 from pulse.sources.state import NEEDS_USER_ACTION, QUIET_MIRROR, Failure, Incident, SourceState, agenda_of, save_state
-from pulse.wake.context import PollResult, SourceReport, SourceStatus, Wake, WakeSnapshot
-from pulse.wake.run import fingerprint
+from pulse.wake.context import PollResult, SourceReport, SourceStatus, Wake, WakeSnapshot, fingerprint
 
 _TURN_BATCHES = 5
 _TURN_SECONDS = 60

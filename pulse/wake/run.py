@@ -4,14 +4,13 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
 from adapters.sources.contract import Outcome
-from adapters.sources.items import digest
 from canon.kinds import Kind
 from pulse.signals import source_of
 from pulse.sources.state import NEEDS_USER_ACTION, SourceState, source_state
 from pulse.tasks.portfolio import keep_portfolio
 from pulse.tasks.requests import learn_dismissals
 from pulse.voice.speak import deliver, speak
-from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot
+from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot, fingerprint
 from pulse.wake.handshake import read_sources
 from pulse.wake.signals import handle_signals, raise_due_signals
 
@@ -64,10 +63,6 @@ def _close_account(wake: Wake, began: int) -> WakeReport:
         )
         account.evidence = [VerdictCount(**tally) for tally in tallies]
     return account
-
-
-def fingerprint(outcome: Outcome, survey: SourceStatus) -> str:
-    return digest(outcome, survey.condition)
 
 
 def setup_changed(state: SourceState, survey: SourceStatus) -> bool:

@@ -60,7 +60,7 @@ def test_a_reply_is_heard_once_even_across_a_crash_and_a_push_never(sam, end, ki
     tell(sam, "alert", "done")
     phone.write("what's up?")
     with sam.home.open() as canon:
-        crash = mock.patch("pulse.channels.rounds.update", side_effect=KeyboardInterrupt)
+        crash = mock.patch("pulse.channels.rounds.update_channel", side_effect=KeyboardInterrupt)
         with crash, pytest.raises(KeyboardInterrupt):
             collect_replies(sam.home, canon)
         assert sam.said("owner") == []

@@ -6,8 +6,7 @@ from itertools import count
 
 import pytest
 
-from pulse.admin.channels import channel_findings
-from pulse.cli.source import log_in
+from pulse.admin.channels import channel_findings, log_in_channel
 from tests.channels.ends import Command, Ntfy, Telegram, carry_now, notice, tell
 from tests.resident import at
 from tests.sources.fake_http import HANG_UP
@@ -125,7 +124,7 @@ def test_login_pairs_the_chat_that_sends_the_code(sam, end):
     phone = end(Telegram, paired=False)
     assert "channel login" in sam.run("channel", "add", "phone", "telegram", f"url={phone.server.url}").out
     phone.write("00000000", chat=666)
-    home = log_in(sam.home, "phone", lambda what: phone.secret, lambda told: phone.write(told.split()[-1]))
+    home = log_in_channel(sam.home, "phone", lambda what: phone.secret, lambda told: phone.write(told.split()[-1]))
     assert home.config.channels["phone"].settings["chat_id"] == phone.chat
     assert sam.json("listen", "--once") == []
 
