@@ -1,6 +1,7 @@
 """The one conversation in which Pulse speaks to the owner, and what became of each message on each channel."""
 
 import json
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,10 +11,14 @@ from canon.database import Database
 from canon.dates import stamp
 
 MessageKind = Literal["morning", "evening", "task", "question", "reminder", "alert", "cleared", "owner", "answer"]
+Proposed = Literal["switch", "done"]
+"""What a plain yes to a message agrees to: changing the focus, or closing a hand's Task."""
+BRIEFS = ("morning", "evening")
 NUMBERED = ("reminder", "task", "question")
 """The kinds that a push lists by number, and so that a reply such as "2 done" can count."""
 PushStatus = Literal["sending", "taken", "unsure", "skipped"]
 """`sending` is written before the attempt, so it outlasts a crash. `unsure` may have arrived, and is not repeated."""
+_COLUMNS = "key, kind, at, text, about, tasks, proposes"
 _COUNTED = -1
 _WAITING = """from messages where settled_seq > ?2 and status = 'delivered' and kind != 'owner' and not exists (
                   select 1 from pushes where channel = ?1 and key = messages.key and status != 'sending')"""
@@ -27,6 +32,22 @@ class ConversationMessage:
     text: str
     about: str | None
     """The Task, source reference or date that it concerns."""
+    tasks: tuple[str, ...] = ()
+    """The ids of the Tasks that a brief lists."""
+    proposes: Proposed | None = None
+
+    @classmethod
+    def of(cls, row: sqlite3.Row) -> "ConversationMessage":
+        return cls(**{**row, "tasks": tuple(json.loads(row["tasks"]))})
+
+    @property
+    def reason(self) -> str:
+        """Why it was said, which begins its key: `emergency`, `blocked`, `question`, `hand` and so on."""
+        return self.key.partition(":")[0]
+
+    @property
+    def question_id(self) -> str | None:
+        return self.key.split(":")[1] if self.reason == self.kind == "question" else None
 
 
 class ConversationStore:
@@ -35,11 +56,36 @@ class ConversationStore:
     def __init__(self, db: Database) -> None:
         self.db = db
 
-    def add(self, key: str, kind: MessageKind, text: str, about: str | None = None) -> bool:
-        """False if the key was ever used."""
+    def add(
+        self,
+        key: str,
+        kind: MessageKind,
+        text: str,
+        about: str | None = None,
+        *,
+        tasks: Sequence[str] = (),
+        proposes: Proposed | None = None,
+    ) -> bool:
+        """Add a pending message. False if its key was ever used."""
         with self.db.transaction():
-            row = {"key": key, "kind": kind, "at": self.db.now, "text": text, "about": about, "seq": self.db.seq}
-            return self.db.insert("messages", row, on_conflict="ignore") is not None
+            return self.db.insert(
+                f"""insert or ignore into messages ({_COLUMNS}, seq)
+                    values (:key, :kind, :now, :text, :about, :tasks, :proposes, :seq)""",
+                {
+                    "key": key,
+                    "kind": kind,
+                    "text": text,
+                    "about": about,
+                    "tasks": json.dumps(tasks),
+                    "proposes": proposes,
+                },
+            )
+
+    def every(self) -> list[ConversationMessage]:
+        return self._where("true")
+
+    def delivery_seq(self, key: str) -> int:
+        return int(self.db.value("select settled_seq from messages where key = ?", key) or 0)
 
     def get(self, key: str) -> ConversationMessage | None:
         return next(iter(self._where("key = ?", key)), None)
@@ -70,10 +116,10 @@ class ConversationStore:
 
     def _where(self, condition: str, *parameters: object) -> list[ConversationMessage]:
         rows = self.db.rows(
-            f"select key, kind, at, text, about from messages where {condition} order by +settled_seq, number",
+            f"select {_COLUMNS} from messages where {condition} order by +settled_seq, number",
             *parameters,
         )
-        return [ConversationMessage(**row) for row in rows]
+        return [ConversationMessage.of(row) for row in rows]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +130,8 @@ class Pushes:
     channel: str
 
     def waiting(self, after: int) -> list[ConversationMessage]:
-        query = f"select key, kind, at, text, about {_WAITING} order by settled_seq, number"
-        return [ConversationMessage(**row) for row in self.db.rows(query, self.channel, after)]
+        query = f"select {_COLUMNS} {_WAITING} order by settled_seq, number"
+        return [ConversationMessage.of(row) for row in self.db.rows(query, self.channel, after)]
 
     def cleared_through(self, after: int) -> int:
         """The latest `seq` up to which nothing waits."""
@@ -142,8 +188,8 @@ class Pushes:
             self.db.run("delete from pushes where channel = ?", self.channel)
 
     def _put(self, key: str, push: str, position: int, status: PushStatus, now: datetime) -> None:
-        row = {"channel": self.channel, "key": key, "push": push, "position": position, "status": status}
-        self.db.insert("pushes", {**row, "at": stamp(now)}, on_conflict="replace")
+        row = (self.channel, key, push, position, status, stamp(now))
+        self.db.run("insert or replace into pushes values (?, ?, ?, ?, ?, ?)", *row)
 
 
 def pushed_with(db: Database, keys: Sequence[str]) -> list[str]:

@@ -3,15 +3,19 @@
 import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from canon.dates import stamp
 from canon.errors import StorageError
 
-SCHEMA_VERSION = 1
+if TYPE_CHECKING:
+    import sqlite_utils
+
+SCHEMA_VERSION = 2
 """How many migrations there are. Kept here so that opening a current database does not load them."""
 
 
@@ -105,13 +109,24 @@ class Database:
         row = self.row(sql, *parameters)
         return row[0] if row else None
 
-    def insert(self, table: str, values: Mapping[str, object], *, on_conflict: str = "abort") -> int | None:
-        """The new rowid, or None if the row was ignored."""
-        slots = ", ".join("?" * len(values))
-        cursor = self.run(
-            f"insert or {on_conflict} into {table} ({', '.join(values)}) values ({slots})", *values.values()
-        )
-        return cursor.lastrowid if cursor.rowcount else None
+    def insert(self, sql: str, row: Mapping[str, object]) -> bool:
+        """Run an insert with named parameters, and tell whether it added a row. `:seq` and `:now` are filled in."""
+        return self.connection.execute(sql, {"seq": self.seq, "now": self.now, **row}).rowcount > 0
+
+    @cached_property
+    def tables(self) -> "sqlite_utils.Database":
+        """The same connection through sqlite-utils. Importing that loads numpy, so no step of a wake uses it."""
+        import sqlite_utils
+
+        return sqlite_utils.Database(self.connection, recursive_triggers=False, execute_plugins=False)
+
+    def damage(self) -> str | None:
+        """Return SQLite's first complaint about the file, if it has one."""
+        verdict: str = self.value("pragma integrity_check(1)")
+        return None if verdict == "ok" else verdict
+
+    def save_copy(self, path: Path) -> None:
+        self.run("vacuum into ?", str(path))
 
     def _migrate(self) -> None:
         from canon.migrations import migrate
@@ -120,4 +135,12 @@ class Database:
             if self.value("pragma user_version") > SCHEMA_VERSION:
                 raise StorageError(f"{self.path} was written by a newer Pulse. Upgrade Pulse to open it.")
             self.run("pragma journal_mode = wal")
-            migrate(self.connection)
+            migrate(self.tables)
+
+
+def revive_copy(path: Path) -> None:
+    """Make what `Database.save_copy` wrote fit for use. Raises sqlite3.DatabaseError if it is damaged."""
+    with closing(sqlite3.connect(path)) as connection:
+        if connection.execute("pragma quick_check").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError
+        connection.execute("pragma journal_mode = wal")  # A vacuumed copy has lost it.

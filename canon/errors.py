@@ -28,3 +28,8 @@ class AcknowledgementError(CanonError):
 
 class StorageError(CanonError):
     """The vault or the database cannot be used as it is."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause or message
+        """The same whichever file met it."""

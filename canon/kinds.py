@@ -125,6 +125,11 @@ class TaskFields(BaseModel):
         return self.status not in TERMINAL
 
     @property
+    def is_active(self) -> bool:
+        """Whether the next move is the owner's."""
+        return self.next_actor == "owner" and self.status in ("todo", "doing")
+
+    @property
     def due_day(self) -> date | None:
         return date.fromisoformat(self.due[:10]) if self.due else None
 

@@ -1,6 +1,7 @@
 """What was read: judged messages, receipts of polls, and recordings of wakes. None holds a message's words."""
 
 import json
+import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -10,11 +11,9 @@ from typing import Any
 
 from canon.database import Database
 from canon.dates import stamp
+from canon.history import MERGED
 from canon.kinds import NOW, PORTFOLIO
-from canon.records import MERGED, Record, Records
-
-FORGOTTEN = "you had it forgotten"
-"""The reason in the ledger."""
+from canon.records import Record, select_records
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +31,7 @@ class LedgerEntry:
     at: str
     verdict: str
     reason: str
+    unknown_language: bool = False
 
 
 class Ledger:
@@ -39,19 +39,56 @@ class Ledger:
         self.db = db
 
     def add(self, entry: LedgerEntry) -> None:
-        self.db.insert("evidence", {**asdict(entry), "seq": self.db.seq}, on_conflict="ignore")
+        names = LedgerEntry.__slots__
+        self.db.insert(
+            f"insert or ignore into evidence (seq, {', '.join(names)}) values (:seq, :{', :'.join(names)})",
+            asdict(entry),
+        )
 
-    def where(self, condition: str, *parameters: object) -> list[LedgerEntry]:
+    def get(self, key: str) -> LedgerEntry | None:
+        return next(iter(self._where("key = ?", key)), None)
+
+    def with_ref(self, ref: str) -> list[LedgerEntry]:
+        """Return the entries of a source reference: those with an effect first, then the newest."""
+        return self._where("ref = ? order by verdict = 'silent', seq desc", ref)
+
+    def of_person(self, person: str) -> list[LedgerEntry]:
+        return self._where("person = ?", person)
+
+    def of_wake(self, wake_id: str) -> list[LedgerEntry]:
+        return self._where("wake = ? order by at, ref", wake_id)
+
+    def verdict_counts(self, wake_id: str) -> list[sqlite3.Row]:
+        """Count a wake's messages by verdict and reason. The silent ones come last."""
+        return self.db.rows(
+            """select verdict, reason, count(*) as count from evidence where wake = ?
+               group by verdict, reason order by verdict = 'silent', count desc, reason""",
+            wake_id,
+        )
+
+    def count_unknown_language(self, since: datetime) -> int:
+        query = "select count(*) from evidence where unknown_language and verdict = 'silent' and at >= ?"
+        return int(self.db.value(query, stamp(since)))
+
+    def accounts_for(self, key: str, ref: str) -> bool:
+        """Whether this copy of a message has an entry, or the message was forgotten, which leaves an empty `ref`."""
+        return bool(self._where("ref = ? or (key = ? and ref = '') limit 1", ref, key))
+
+    def owner_wrote_in(self, thread: str, after: datetime) -> bool:
+        return bool(self._where("thread = ? and from_owner and at > ? limit 1", thread, stamp(after)))
+
+    def _where(self, condition: str, *parameters: object) -> list[LedgerEntry]:
         rows = self.db.rows(f"select {', '.join(LedgerEntry.__slots__)} from evidence where {condition}", *parameters)
         return [LedgerEntry(**row) for row in rows]
 
     def cited_by(self, record_number: int) -> list[LedgerEntry]:
         targets = "select target from links where record = ?1 and relation ="
-        return self.where(f"key in ({targets} 'evidence') or ref in ({targets} 'source') order by at", record_number)
+        return self._where(f"key in ({targets} 'evidence') or ref in ({targets} 'source') order by at", record_number)
 
     def records_in_thread(self, thread: str, limit: int) -> list[Record]:
         """The newest records that cite a message of a conversation."""
-        return Records(self.db).where(
+        return select_records(
+            self.db,
             """number in (select record from evidence cross join links on relation = 'source' and target = ref
                           where thread = ?1
                           union select record from evidence cross join links on relation = 'evidence' and target = key
@@ -90,8 +127,10 @@ class Receipts:
         self.db = db
 
     def add(self, source: str, outcome: str, items: int, details: Mapping[str, object]) -> None:
-        row = {"seq": self.db.seq, "source": source, "at": self.db.now, "outcome": outcome, "items": items}
-        self.db.insert("receipts", {**row, "details": json.dumps(details) if details else None})
+        self.db.insert(
+            "insert into receipts values (null, :seq, :source, :now, :outcome, :items, :details)",
+            {"source": source, "outcome": outcome, "items": items, "details": json.dumps(details) if details else None},
+        )
 
     def since(self, source: str, moment: datetime) -> list[Receipt]:
         rows = self.db.rows(
@@ -141,52 +180,66 @@ class _Marks(Mapping[str, str]):
         return len(self._loaded)
 
 
-def keep_recording(db: Database, wake_id: str, frozen_seq: int, read_recording: str) -> None:
-    db.insert(
-        "wakes", {"id": wake_id, "at": db.now, "seq": frozen_seq, "recording": zlib.compress(read_recording.encode())}
-    )
+class Wakes:
+    """Each wake's recording, as compressed JSON."""
 
+    def __init__(self, db: Database) -> None:
+        self.db = db
 
-def read_recording(db: Database, wake_id: str) -> str | None:
-    """The id may be `last`."""
-    if wake_id == "last":
-        return next(iter(latest_recordings(db, 1)), None)
-    packed = db.value("select recording from wakes where id = ?", wake_id)
-    return zlib.decompress(packed).decode() if packed else None
+    def keep(self, wake_id: str, frozen_seq: int, recording: str) -> None:
+        row = {"id": wake_id, "seq": frozen_seq, "recording": zlib.compress(recording.encode())}
+        self.db.insert("insert into wakes values (null, :id, :now, :seq, :recording)", row)
 
+    def replace(self, wake_id: str, recording: str) -> None:
+        self.db.run("update wakes set recording = ? where id = ?", zlib.compress(recording.encode()), wake_id)
 
-def latest_recordings(db: Database, limit: int) -> list[str]:
-    """Recordings, newest first."""
-    rows = db.rows("select recording from wakes order by number desc limit ?", limit)
-    return [zlib.decompress(packed).decode() for (packed,) in rows]
+    def recording(self, wake_id: str) -> str | None:
+        """Return one recording. The id may be `last`."""
+        if wake_id == "last":
+            return next(self.latest(1), None)
+        packed = self.db.value("select recording from wakes where id = ?", wake_id)
+        return zlib.decompress(packed).decode() if packed else None
 
+    def latest(self, limit: int = -1) -> Iterator[str]:
+        """Yield recordings, newest first."""
+        for (packed,) in self.db.rows("select recording from wakes order by number desc limit ?", limit):
+            yield zlib.decompress(packed).decode()
 
-def last_wake_at(db: Database) -> datetime | None:
-    at = db.value("select at from wakes order by number desc")
-    return datetime.fromisoformat(at) if at else None
+    def last_at(self) -> datetime | None:
+        at = self.db.value("select at from wakes order by number desc")
+        return datetime.fromisoformat(at) if at else None
 
+    def last_seq(self) -> int:
+        """Return the `seq` at which the last finished wake began, or 0."""
+        return self.db.value("select seq from wakes order by number desc") or 0
 
-def prune_recordings(db: Database, before: datetime) -> None:
-    """Tasks and notes keep their whole history. NOW.md and the Portfolio, which wakes rewrite, do not."""
-    was_oldest = _oldest_seq(db)
-    if not db.run("delete from wakes where at < ?", stamp(before)).rowcount:
-        return
-    oldest = _oldest_seq(db)
-    db.run("delete from receipts where at < ?", stamp(before))
-    # Earlier values go, and so does the note that one was removed, which each wake would otherwise step over.
-    for space, key, seq in db.rows("select space, key, seq from state where seq between ? and ?", was_oldest, oldest):
-        db.run("delete from state where space = ? and key = ? and seq < ? + (value is null)", space, key, seq)
-    for (number,) in db.rows("select number from records where path in (?, ?)", NOW, PORTFOLIO):
-        db.run(
-            """delete from revisions where record = ?1 and author != 'owner' and revision < (
-                   select max(revision) from revisions
-                   where record = ?1 and seq <= ?2 and author != 'owner' and why != ?3
-               )""",
-            number,
-            oldest,
-            MERGED,
-        )
+    def id_at(self, at: str) -> str | None:
+        wake_id: str | None = self.db.value("select id from wakes where at = ?", at)
+        return wake_id
 
+    def prune(self, before: datetime) -> None:
+        """Delete old recordings, and what only they needed. Tasks and notes keep their whole history."""
+        db = self.db
+        was_oldest = self._oldest_seq()
+        if not db.run("delete from wakes where at < ?", stamp(before)).rowcount:
+            return
+        oldest = self._oldest_seq()
+        db.run("delete from receipts where at < ?", stamp(before))
+        # Earlier values go, and so does the note that one was removed, which each wake would otherwise step over.
+        for space, key, seq in db.rows(
+            "select space, key, seq from state where seq between ? and ?", was_oldest, oldest
+        ):
+            db.run("delete from state where space = ? and key = ? and seq < ? + (value is null)", space, key, seq)
+        for (number,) in db.rows("select number from records where path in (?, ?)", NOW, PORTFOLIO):
+            db.run(
+                """delete from revisions where record = ?1 and author != 'owner' and revision < (
+                       select max(revision) from revisions
+                       where record = ?1 and seq <= ?2 and author != 'owner' and why != ?3
+                   )""",
+                number,
+                oldest,
+                MERGED,
+            )
 
-def _oldest_seq(db: Database) -> int:
-    return db.value("select seq from wakes where number = (select min(number) from wakes)") or 0
+    def _oldest_seq(self) -> int:
+        return self.db.value("select seq from wakes where number = (select min(number) from wakes)") or 0

@@ -1,16 +1,16 @@
 """The database's schema, as steps that are only ever appended. Each runs in a transaction of its own."""
 
-import sqlite3
+import json
+from typing import Any
 
 from sqlite_utils import Database, Migrations
 
 migrations = Migrations("pulse")
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    database = Database(connection, execute_plugins=False)
+def migrate(database: Database) -> None:
     migrations.apply(database)
-    connection.execute(f"pragma user_version = {len(migrations.applied(database))}")
+    database.execute(f"pragma user_version = {len(migrations.applied(database))}")
 
 
 def _run(database: Database, script: str) -> None:
@@ -129,3 +129,55 @@ def first_release(database: Database) -> None:
         create index wakes_at on wakes (at)
         """,
     )
+
+
+@migrations()
+def facts_beside_sentences(database: Database) -> None:
+    """Keep in columns what version 1 read back out of its own sentences, and give incidents one shape."""
+    _run(
+        database,
+        """
+        alter table evidence add column unknown_language integer not null default 0;
+        update evidence set unknown_language = 1
+        where reason = 'it is in a language that the embedded judge does not know';
+        alter table messages add column tasks text not null default '[]';
+        alter table messages add column proposes text;
+        update messages set proposes = 'done' where key like 'hand:%' and text like '%say “done”.';
+        update messages set proposes = 'switch' where kind = 'morning' and instr(text, 'Switch? If not, I won');
+        update messages set tasks = (
+            select json_group_array(id) from (
+                select tasks.id, instr(messages.text, title) as place from tasks join records on records.number = record
+                where open and place order by place limit 9
+            )
+        ) where kind in ('morning', 'evening')
+        """,
+    )
+    state = database.table("state")
+    for row in list(state.rows_where("space in ('judge', 'channel') and value is not null")):
+        state.update((row["space"], row["key"], row["seq"]), {"value": upgraded_state(row["space"], row["value"])})
+
+
+def upgraded_state(space: str, stored: str) -> str:
+    """Return a state value of version 1 as version 2 has it. An exported recording holds such values too."""
+    value = json.loads(stored)
+    if space == "judge" and "incident" in value:
+        upgrade_model_failure(value["incident"])
+    elif space == "channel":
+        value.pop("told", None)
+        value["told_as"] = value.pop("incident", None)
+        value["incidents"] = {direction: _incident_from(old) for direction, old in value.pop("setbacks", {}).items()}
+    return json.dumps(value, separators=(",", ":"))
+
+
+def upgrade_model_failure(holder: dict[str, Any]) -> None:
+    """Bring the `failure` of a model's incident or report from version 1 to 2, in place."""
+    failure = holder["failure"]
+    failure["permanent"] = failure.pop("lasting", False)
+    holder["fingerprint"] = failure.pop("fingerprint")
+
+
+def _incident_from(setback: dict[str, Any]) -> dict[str, Any]:
+    failure = {"cause": setback.pop("cause"), "fix": setback.pop("fix")}
+    if setback.pop("asked_to_wait"):
+        failure["retry_after"] = 0  # The pause itself is in `retry_at`.
+    return {"failure": failure, "first_wake": "", **setback}

@@ -1,42 +1,108 @@
 """Takes things out of the database for good. Everywhere else rows are superseded, and history is kept."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from canon.database import Database
+from canon.records import select_records
 
 Redact = Callable[[str], str]
+_RECORD_COLUMNS = {"revisions": "record", "links": "record", "tasks": "record", "search": "rowid", "records": "number"}
+_STALE = "(select number from records where leaving is null and (missing_since is not null or problem is not null))"
 
 
-def erase_records(db: Database, numbers: Iterable[int]) -> None:
-    """With their history, and all that indexes them."""
-    columns = {"revisions": "record", "links": "record", "tasks": "record", "search": "rowid", "records": "number"}
-    wanted = list(numbers)
-    for table, column in columns.items():
-        erase(db, table, column, wanted)
+class Purge:
+    """The deletions and rewrites that `pulse forget` needs. All but `compact` run in the caller's transaction."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        db.run("pragma secure_delete = on")
+
+    def erase_records(self, numbers: Sequence[int]) -> None:
+        """Delete those of these records that have no file, with their history and all that indexes them."""
+        gone = [
+            number for number in numbers if select_records(self.db, "number = ? and missing_since is not null", number)
+        ]
+        for table, column in _RECORD_COLUMNS.items():
+            self._erase(table, column, gone)
+
+    def rewrite_revisions(self, revisions: Mapping[tuple[int, int], tuple[str, str, str]]) -> None:
+        """Set the path, reason and text of revisions. The text that a file holds now stays, as it must match it."""
+        current = {
+            tuple(row) for row in self.db.rows("select number, revision from records where missing_since is null")
+        }
+        for which, (path, why, text) in revisions.items():
+            changes = {"path": path, "why": why} if which in current else {"path": path, "why": why, "text": text}
+            self.db.tables.table("revisions").update(which, changes)
+
+    def redact_hand_authors(self, redact: Redact) -> None:
+        self._rewrite("revisions", ["author"], redact, "author like 'hand %'")
+
+    def redact_stale_index(self, redact: Redact) -> None:
+        """Redact what the index still has of records whose file was deleted or is broken."""
+        self._rewrite("records", ["title", "fields"], redact, f"number in {_STALE}")
+        self._rewrite("records", ["id", "path"], redact, f"number in {_STALE} and missing_since is not null")
+        self._rewrite("search", ["title", "body"], redact, f"rowid in {_STALE}")
+        self._rewrite("links", ["target"], redact, f"record in {_STALE}")
+        self._rewrite("tasks", ["id", "stem", "person"], redact, f"record in {_STALE}")
+
+    def blank_ledger_entries(self, keys: Iterable[str]) -> None:
+        """Keep a message's digests, so that it is never judged again, and nothing that ties them to a person."""
+        blank = {"ref": "", "thread": "", "person": None, "verdict": "silent", "reason": "you had it forgotten"}
+        for key in keys:
+            self.db.tables.table("evidence").update(key, blank)
+
+    def rewrite_messages(self, texts: Mapping[str, str]) -> None:
+        """Set the text of messages, by key. One that is left without any goes, with its pushes."""
+        for table in ("messages", "pushes"):
+            self._erase(table, "key", [key for key, text in texts.items() if not text])
+        for key, text in texts.items():
+            self.db.run("update messages set text = ? where key = ?", text, key)
+
+    def erase_signals(self, ids: Sequence[str]) -> None:
+        self._erase("signals", "id", ids)
+
+    def redact_keys(self, redact: Redact) -> None:
+        """Redact the ids and references by which the logs name things."""
+        self._rewrite("messages", ["key", "about", "tasks"], redact)
+        self._rewrite("pushes", ["key", "push"], redact)
+        self._rewrite("evidence", ["ref"], redact)
+
+    def redact_reasons(self, redact: Redact) -> None:
+        self._rewrite("evidence", ["reason"], redact)
+        self._rewrite("receipts", ["details"], redact)
+
+    def erase_state(self, space: str, key: str) -> None:
+        self.db.tables.table("state").delete_where("space = ? and key = ?", [space, key])
+
+    def redact_state(self, space: str, redact: Redact) -> None:
+        self._rewrite("state", ["value"], redact, f"space = {self.db.tables.quote(space)}")
+
+    def compact(self) -> bool:
+        """Leave no deleted bytes in the index, in free pages or in the log. False if a reader keeps the log in use."""
+        with self.db.lock():
+            self.db.run("insert into search (search) values ('rebuild')")
+            self.db.tables.vacuum()
+            return not self.db.value("pragma wal_checkpoint(truncate)")
+
+    def _erase(self, table: str, column: str, values: Sequence[object]) -> None:
+        self.db.tables.table(table).delete_where(f"{column} in (select value from json_each(?))", [json.dumps(values)])
+
+    def _rewrite(self, table: str, columns: Iterable[str], redact: Redact, condition: str = "true") -> None:
+        self.db.connection.create_function("redact", 1, lambda value: in_value(value, redact))
+        for column in columns:
+            # A row that comes to have the same key as another replaces it.
+            self.db.run(
+                f"update or replace {table} set {column} = redact({column}) "
+                f"where {condition} and {column} != redact({column})"
+            )
 
 
-def erase(db: Database, table: str, column: str, values: Iterable[object]) -> None:
-    db.connection.executemany(f"delete from {table} where {column} = ?", [(value,) for value in values])
-
-
-def rewrite(db: Database, table: str, columns: Iterable[str], redact: Redact, condition: str = "true") -> None:
-    """A row that comes to have the same key as another replaces it."""
-    db.connection.create_function("redact", 1, lambda value: in_value(value, redact))
-    for column in columns:
-        db.run(
-            f"update or replace {table} set {column} = redact({column}) "
-            f"where {condition} and {column} != redact({column})"
-        )
-
-
-def compact(db: Database) -> bool:
-    """Leave no deleted bytes in the index, in free pages or in the log. False if a reader keeps the log in use."""
-    with db.lock():
-        db.run("insert into search (search) values ('rebuild')")
-        db.run("vacuum")
-        return not db.value("pragma wal_checkpoint(truncate)")
+def stored_state(db: Database) -> Iterator[tuple[str, str, Any]]:
+    """Yield the space, key and plain value of all that the state holds or held."""
+    for space, key, value in db.rows("select space, key, value from state"):
+        yield space, key, json.loads(value or "null")
 
 
 def in_value(value: Any, redact: Redact) -> Any:

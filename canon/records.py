@@ -7,13 +7,8 @@ from typing import Any
 
 from canon.database import Database
 from canon.errors import BadInputError
-from canon.kinds import TERMINAL, Description, Kind, describe, file_stem
-
-OWNER = "owner"
-"""The author of hand edits, and of commands that the owner runs."""
-
-FOUND = "found in the vault"
-MERGED = "merged with a hand edit"
+from canon.history import FOUND
+from canon.kinds import TERMINAL, Description, Kind, as_list, describe, file_stem
 
 _UNSEARCHED = (Kind.NOW, Kind.PORTFOLIO, Kind.RESIDENT)
 _MAY_BE_LISTED = """record in (
@@ -49,63 +44,57 @@ class Record:
     def of(cls, row: sqlite3.Row) -> "Record":
         return cls(**{**row, "kind": Kind(row["kind"]), "fields": json.loads(row["fields"])})
 
+    @property
+    def is_open(self) -> bool:
+        return self.fields.get("status") not in TERMINAL
 
-@dataclass(frozen=True, slots=True)
-class Revision:
-    revision: int
-    at: str
-    author: str
-    why: str
-    path: str
-    text: str
-    created: bool
-    """The record had no file before it."""
-    removed: bool
+    @property
+    def people(self) -> list[str]:
+        """Whom a Task is for, or who is in a WorkThread."""
+        return as_list(self.fields.get("person") or self.fields.get("people"))
+
+    @property
+    def person(self) -> str | None:
+        return next(iter(self.people), None)
+
+
+def select_records(db: Database, condition: str, *parameters: object) -> list[Record]:
+    """Run a query of the `records` table. Only canon calls this; the rest of Pulse uses named queries."""
+    return [Record.of(row) for row in db.rows(f"select * from records where {condition}", *parameters)]
 
 
 class Records:
     def __init__(self, db: Database) -> None:
         self.db = db
 
-    def where(self, condition: str, *parameters: object) -> list[Record]:
-        return [Record.of(row) for row in self.db.rows(f"select * from records where {condition}", *parameters)]
-
     def unpublished(self) -> list[Record]:
         """Those whose files are behind their commits."""
-        return self.where("leaving is not null") + self.where("published < revision and +leaving is null")
+        return select_records(self.db, "leaving is not null") + select_records(
+            self.db, "published < revision and +leaving is null"
+        )
 
     def numbered(self, number: int) -> Record:
-        return self.where("number = ?", number)[0]
+        return select_records(self.db, "number = ?", number)[0]
 
     def at(self, path: str) -> Record | None:
         """The record whose file is at this path, else the one whose file was."""
-        return next(iter(self.where("path = ? order by missing_since is not null, missing_since desc", path)), None)
+        return next(
+            iter(select_records(self.db, "path = ? order by missing_since is not null, missing_since desc", path)), None
+        )
 
     def named(self, kind: Kind, record_id: str) -> Record | None:
-        return next(iter(self.where("kind = ? and id = ?", kind, record_id)), None)
+        return next(iter(select_records(self.db, "kind = ? and id = ?", kind, record_id)), None)
 
     def linked(self, relation: str, target: str) -> list[Record]:
-        return self.where("number in (select record from links where relation = ? and target = ?)", relation, target)
+        return select_records(
+            self.db, "number in (select record from links where relation = ? and target = ?)", relation, target
+        )
 
     def text(self, record: Record, revision: int | None = None) -> str:
         wanted = record.revision if revision is None else revision
         return (
             self.db.value("select text from revisions where record = ? and revision = ?", record.number, wanted) or ""
         )
-
-    def history(self, record: Record) -> list[Revision]:
-        rows = self.db.rows(
-            """select revision, at, author, why, path, text, created, removed from revisions
-               where record = ? order by revision""",
-            record.number,
-        )
-        return [Revision(**{**row, "created": bool(row["created"]), "removed": bool(row["removed"])}) for row in rows]
-
-    def last_text_by_pulse(self, record: Record) -> str | None:
-        """A merge does not count, since it holds the owner's lines too."""
-        query = "select text from revisions where record = ? and author != ? and why != ? order by revision desc"
-        text: str | None = self.db.value(query, record.number, OWNER, MERGED)
-        return text
 
     def describe(self, record: Record | None, path: str, text: str) -> Description:
         """What a text would make of a record. Raises BadInputError if it does not parse or takes another's id."""
@@ -122,18 +111,18 @@ class Records:
         """Add a revision. `reading` is its description, or the problem that keeps it from having one."""
         created = record is None or (record.missing_since is not None and record.path == path)
         if record is None:
-            blank = {"id": file_stem(path), "kind": Kind.NOTE, "path": path, "revision": 0, "title": file_stem(path)}
-            record = self.numbered(self.db.insert("records", {**blank, "fields": "{}"}) or 0)
+            blank = "insert into records (id, kind, path, revision, title, fields) values (?1, ?2, ?3, 0, ?1, '{}')"
+            record = self.numbered(self.db.run(blank, file_stem(path), Kind.NOTE, path).lastrowid or 0)
         problem = reading if isinstance(reading, str) else None
         self.set(record, path=path, revision=record.revision + 1, problem=problem)
         if isinstance(reading, Description):
             self._index(record, path, reading, found=why == FOUND)
         record = self.numbered(record.number)
         self.db.insert(
-            "revisions",
-            {"record": record.number, "revision": record.revision, "seq": self.db.seq, "at": self.db.now}
-            | {"author": author, "why": why, "path": path, "kind": record.kind, "sound": not problem, "text": text}
-            | {"created": created, "removed": False},
+            """insert into revisions
+               values (:number, :revision, :seq, :now, :author, :why, :path, :kind, :sound, :text, :created, false)""",
+            {"number": record.number, "revision": record.revision, "path": path, "kind": record.kind, "text": text}
+            | {"author": author, "why": why, "sound": not problem, "created": created},
         )
         return record
 
@@ -165,7 +154,7 @@ class Records:
         if description.kind not in _UNSEARCHED:
             said = [description.fields.get(name, "") for name in ("person", "next_action", "summary")]
             body = "\n".join([description.body, *said])
-            self.db.insert("search", {"rowid": number, "title": description.title, "body": body})
+            self.db.run("insert into search (rowid, title, body) values (?, ?, ?)", number, description.title, body)
         if description.kind is Kind.TASK:
             self._index_task(record, path, description, found)
         elif record.kind is Kind.TASK:
@@ -177,14 +166,24 @@ class Records:
         is_open = task.fields["status"] not in TERMINAL
         was = self.db.row("select open, born, closed from tasks where record = ?", record.number)
         # When a Task that was found in the vault was made or closed is unknown.
-        born = was["born"] if was else None if found else self.db.now
-        closed = None if is_open or was is None else self.db.now if was["open"] else was["closed"]
+        born = None if found else self.db.now
+        closed = None
+        if was:
+            born = was["born"]
+            if not is_open:
+                closed = self.db.now if was["open"] else was["closed"]
         self.db.insert(
-            "tasks",
-            {"record": record.number, "id": task.id, "stem": file_stem(path), "open": is_open}
-            | {"born": born, "closed": closed, "next_actor": task.fields.get("next_actor", "owner")}
-            | {name: task.fields.get(name) for name in ("status", "due", "remind_at", "person")},
-            on_conflict="replace",
+            """insert or replace into tasks values (
+                :record, :id, :stem, :status, :open, :next_actor, :due, :remind_at, :person, :born, :closed, null)""",
+            {"next_actor": "owner", "due": None, "remind_at": None, "person": None, **task.fields}
+            | {
+                "record": record.number,
+                "id": task.id,
+                "stem": file_stem(path),
+                "open": is_open,
+                "born": born,
+                "closed": closed,
+            },
         )
         self._index_positions("record = ?", record.number)
 

@@ -4,7 +4,7 @@ import datetime
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +13,7 @@ from canon.database import Database
 from canon.errors import BadInputError
 from canon.kinds import Kind
 from canon.markdown.note import ENTRY_KEYS, WIKILINK, Bullet, LabelledItem, LogEntry, Note, first_day
+from canon.queries import quoted
 from canon.records import Record, Records
 from canon.text import one_line, unescape
 
@@ -124,7 +125,7 @@ def search(db: Database, text: str, limit: int = 20, weight: Weight = lambda _: 
 
     Claims rank by how many of the words they or their record's title hold, times the weight of their score.
     """
-    words = [_quoted(word) for word in dict.fromkeys(one_line(text).split())]
+    words = [quoted(word) for word in dict.fromkeys(one_line(text).split())]
     if len(words) > MAX_WORDS:
         raise BadInputError(f"That is more than {MAX_WORDS} words. Search for a few of them.")
     rows = db.rows(
@@ -141,14 +142,6 @@ def search(db: Database, text: str, limit: int = 20, weight: Weight = lambda _: 
             for matched, claim in _best(scratch, record, passages_in(record, Records(db).text(record)), words, weight)
         ]
     return [hit for _, hit in sorted(ranked, key=lambda pair: -pair[0])[:limit]]
-
-
-def any_of(words: Iterable[str]) -> str:
-    return " OR ".join(map(_quoted, sorted(words)))
-
-
-def _quoted(word: str) -> str:
-    return '"' + word.replace('"', '""') + '"'
 
 
 def _best(

@@ -51,8 +51,11 @@ class Signals:
         signal_id = "s-" + hashlib.sha256(key.encode()).hexdigest()[:12]
         if not self.db.value("select 1 from signals where key = ?", key):
             with self.db.transaction():
-                row = {"id": signal_id, "kind": kind, "key": key, "ref": ref, "at": self.db.now, "seq": self.db.seq}
-                self.db.insert("signals", row, on_conflict="ignore")
+                self.db.insert(
+                    """insert or ignore into signals (id, kind, key, ref, at, seq)
+                       values (:id, :kind, :key, :ref, :now, :seq)""",
+                    {"id": signal_id, "kind": kind, "key": key, "ref": ref},
+                )
         return signal_id
 
     def get(self, signal_id: str) -> Signal:
@@ -94,7 +97,11 @@ class Signals:
                 )
             self.db.run(
                 "update signals set status = ?, result = ?, reason = ?, settled_seq = ? where id = ?",
-                *(disposal.status, result, disposal.reason, self.db.seq, signal_id),
+                disposal.status,
+                result,
+                disposal.reason,
+                self.db.seq,
+                signal_id,
             )
 
     def _exists(self, path: str, revision: int) -> bool:

@@ -6,9 +6,10 @@ from typing import Any
 
 from canon.database import Database
 from canon.errors import BadInputError
+from canon.history import MERGED
 from canon.kinds import Kind
-from canon.records import MERGED, Record
-from canon.store import Canon
+from canon.records import Record
+from canon.store import VAULT_PATHS, Canon
 from canon.sync import import_file
 from canon.vault import ScratchVault
 
@@ -59,16 +60,14 @@ def restore(tables: Snapshot, clock: Callable[[], datetime]) -> Canon:
     db = canon.db
     with db.transaction():
         for table in (*_LOGS, "state"):
-            columns = {row["name"] for row in db.rows(f"pragma table_info({table})")}
-            for row in tables[table]:
-                if not row.keys() <= columns:
-                    raise BadInputError(f"The recording's {table} have columns that this Pulse does not know.")
-                db.insert(table, row)
+            if any(not row.keys() <= db.tables.table(table).columns_dict.keys() for row in tables[table][:1]):
+                raise BadInputError(f"The recording's {table} have columns that this Pulse does not know.")
+            db.tables.table(table).insert_all(tables[table])
         restored: dict[int, Record] = {}
         for row in tables["revisions"]:
             restored[row["record"]] = _restore_revision(canon, restored.pop(row["record"], None), row)
         db.clock = clock
-        missing = set(canon.state.get("vault", "missing") or ())
+        missing = set(canon.state.get(VAULT_PATHS, "missing") or ())
         holders = {record.path: record for record in restored.values()}  # The last to be written there.
         for record in restored.values():
             if record.missing_since:

@@ -9,15 +9,19 @@ from canon.conversation import ConversationStore
 from canon.database import Database
 from canon.dates import stamp
 from canon.errors import BadInputError, ConflictError, NotFoundError, StorageError
+from canon.history import History
 from canon.kinds import Kind, as_task_at
-from canon.ledger import Ledger, Receipts
+from canon.ledger import Ledger, Receipts, Wakes
 from canon.markdown.document import Document
-from canon.records import Record, Records
+from canon.queries import Index
+from canon.records import Record, Records, select_records
 from canon.signals import Signals
-from canon.state import State
+from canon.state import Space, State
 from canon.sync import GRACE, Scan, SkippedFiles, digest_of, publish
 from canon.tasks import Tasks
 from canon.vault import MAX_FILE_BYTES, ScratchVault, Vault
+
+VAULT_PATHS = Space("vault", list[str])
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +40,10 @@ class Canon:
         self.db = db
         self.vault = vault
         self.records = Records(db)
+        self.history = History(db)
+        self.index = Index(db)
         self.tasks = Tasks(db)
+        self.wakes = Wakes(db)
         self.state = State(db)
         self.signals = Signals(db)
         self.receipts = Receipts(db)
@@ -139,12 +146,13 @@ class Canon:
     def read_back(self, since: int) -> None:
         """Check that every revision after a `seq` has reached its file, or has been built on there by the owner."""
         with self.db.lock():
-            for record in self.records.where("number in (select record from revisions where seq > ?)", since):
+            for record in self.index.written_since(since):
                 if self.vault.is_evicted(record.path):
                     continue
                 record = self.fresh(record)
                 if record.published < record.revision or record.leaving:
-                    raise StorageError(f"{record.path} does not hold what was just written. Run `pulse doctor`.")
+                    cause = "does not hold what was just written"
+                    raise StorageError(f"{record.path} {cause}. Run `pulse doctor`.", cause)
 
     def pin(self) -> int:
         """A `seq` that names canon as it is now. History does not say which files are gone, so that is noted first."""
@@ -152,7 +160,7 @@ class Canon:
             """select path from records as gone where missing_since is not null
                and not exists (select 1 from records where path = gone.path and missing_since is null)"""
         )
-        self.state.put("vault", "missing", sorted(path for (path,) in gone) or None)
+        self.state.put(VAULT_PATHS, "missing", sorted(path for (path,) in gone) or None)
         return self.db.seq
 
     def restore_vault(self) -> int:
@@ -162,7 +170,8 @@ class Canon:
             with suppress(StorageError):  # An empty vault is what this is for.
                 self.scan()
             with self.transaction():
-                recent = self.records.where(
+                recent = select_records(
+                    self.db,
                     """coalesce(missing_since > ?, true)
                        and not (select removed from revisions where record = number and revision = records.revision)""",
                     stamp(self.db.clock() - GRACE),
@@ -175,7 +184,7 @@ class Canon:
 
     def _publish(self, seq: int) -> None:
         """Only the transaction that wrote a record fails for its file. Later ones go on, and `sync` names it."""
-        waiting = self.records.where("published < revision and published")
+        waiting = select_records(self.db, "published < revision and published")
         # Each is looked at, so that a replay, which numbers records otherwise, takes the same looks.
         if [record for record in waiting if self._changed_on_disk(record.path)]:
             self.scan()
@@ -183,7 +192,8 @@ class Canon:
             if self.db.value("select 1 from revisions where seq = ? and path = ?", seq, path):
                 raise StorageError(
                     f"{self.vault.root / path} is out of date: {cause}. "
-                    "The change is kept, and is written by the first command after you mend that."
+                    "The change is kept, and is written by the first command after you mend that.",
+                    cause,
                 )
 
     def _require_vacant(self, path: str) -> None:

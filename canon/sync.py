@@ -7,9 +7,10 @@ from datetime import timedelta
 
 from canon.dates import stamp
 from canon.errors import BadInputError
+from canon.history import FOUND, MERGED, OWNER
 from canon.kinds import Description, Kind, declared_id, file_stem
 from canon.markdown.document import Document
-from canon.records import FOUND, MERGED, OWNER, DuplicateIdError, Record, Records
+from canon.records import DuplicateIdError, Record, Records, select_records
 from canon.text import printable
 from canon.vault import Listing, Vault
 
@@ -91,7 +92,7 @@ class Scan:
 
     def _leave_to_publishing(self, listing: Listing, known: dict[str, int | None]) -> None:
         """A file that Pulse has yet to move or remove is neither new at its old path nor missing at its new one."""
-        for record in self.records.where("leaving is not null"):
+        for record in select_records(self.records.db, "leaving is not null"):
             old = record.leaving or record.path
             if old in listing.stats or old in listing.evicted or old.startswith(tuple(listing.unreadable)):
                 for path in (old, record.path):
@@ -162,8 +163,10 @@ class Scan:
             self.records.set(record, missing_since=self.db.now, stat=None)
 
     def _drop_long_missing(self, listing: Listing) -> None:
-        overdue = self.records.where(
-            "missing_since <= ? and (select open from tasks where record = number)", stamp(self.db.clock() - GRACE)
+        overdue = select_records(
+            self.records.db,
+            "missing_since <= ? and (select open from tasks where record = number)",
+            stamp(self.db.clock() - GRACE),
         )
         for record in overdue:
             if record.path not in listing.evicted and not record.path.startswith(tuple(listing.unreadable)):
@@ -198,7 +201,9 @@ class _MissingRecords:
         return found
 
     def _with(self, column: str, value: str) -> list[Record]:
-        return self.records.where(f"{column} = ? and missing_since is not null order by missing_since desc", value)
+        return select_records(
+            self.records.db, f"{column} = ? and missing_since is not null order by missing_since desc", value
+        )
 
 
 def publish(records: Records, vault: Vault, *, scanned: bool = True) -> dict[str, str]:

@@ -1,15 +1,54 @@
 """Finds Tasks through the index, without reading their files."""
 
+import sqlite3
 from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
 
 from canon.database import Database
+from canon.dates import stamp
 from canon.errors import NotFoundError
 from canon.kinds import Kind, TaskFields
+from canon.queries import quoted
 from canon.records import Record, Records
 
-ACTIVE = "open = 1 and next_actor = 'owner' and status in ('todo', 'doing')"
-"""The Tasks on which the next move is the owner's."""
-WAITING = "open = 1 and status != 'someday' and (next_actor != 'owner' or status = 'waiting')"
+_AFTER_ANY_DATE = "~"
+_CHANGES = {
+    "done": "closed >= ? and +status = 'done'",
+    "dropped": "closed >= ? and +status != 'done'",
+    "new": "born >= ? and +open",
+}
+
+
+class Scope(StrEnum):
+    """Which Tasks a query is about. Each value is its condition."""
+
+    ALL = "true"
+    OPEN = "open = 1"
+    CLOSED = "open = 0"
+    DONE = "status = 'done'"
+    OPEN_OR_DONE = "(open or status = 'done')"
+    ACTIVE = "open = 1 and next_actor = 'owner' and status in ('todo', 'doing')"
+    """The next move is the owner's."""
+    WAITING = "open = 1 and status != 'someday' and (next_actor != 'owner' or status = 'waiting')"
+    UNDERWAY = "status = 'doing' and +next_actor = 'owner'"
+    WITH_REMINDER = "open and remind_at is not null"
+    FOR_NOBODY = "open and person is null"
+
+
+class TaskRow(NamedTuple):
+    """What the index alone knows of a Task."""
+
+    record: int
+    id: str
+    stem: str
+    title: str
+    born: str | None
+    closed: str | None
+    """Both times are unknown for what happened before Pulse found the Task in the vault."""
+    position: int | None
+    """In the Portfolio."""
 
 
 class Task(TaskFields):
@@ -28,19 +67,101 @@ class Tasks:
     def __init__(self, db: Database) -> None:
         self.db = db
 
-    def where(self, condition: str, *parameters: object, order: str = "record", limit: int = -1) -> list[Task]:
-        """`condition` and `order` speak of the `tasks` table."""
-        numbers = self.db.rows(
-            f"select record from tasks where {condition} order by {order} limit ?", *parameters, limit
-        )
-        records = Records(self.db)
-        return [Task.of(records.numbered(number)) for (number,) in numbers]
-
-    def count(self, condition: str, *parameters: object) -> int:
-        return int(self.db.value(f"select count(*) from tasks where {condition}", *parameters))
-
     def named(self, task_id: str) -> Task | None:
-        return next(iter(self.where("id = ?", task_id)), None)
+        return next(iter(self._where("id = ?", task_id)), None)
+
+    def numbered(self, record: int) -> Task | None:
+        return next(iter(self._where("record = ?", record)), None)
+
+    def in_file(self, stem: str) -> list[Task]:
+        """Return the Tasks whose file has this name, as a wikilink gives it."""
+        return self._where("stem = ?", stem)
+
+    def named_in_any_case(self, name: str) -> Task | None:
+        return next(iter(self._where("id = ?1 collate nocase or stem = ?1 collate nocase", name, limit=1)), None)
+
+    def every(self, scope: Scope = Scope.ALL, limit: int = -1) -> list[Task]:
+        """Return Tasks in the order in which they came."""
+        return self._where(scope, limit=limit)
+
+    def by_position(self, scope: Scope) -> list[Task]:
+        """Return Tasks in the Portfolio's order, and then those that it does not list."""
+        return self._where(scope, order="position is null, position, record")
+
+    def in_portfolio(self, scope: Scope, limit: int = -1) -> list[Task]:
+        return self._where(f"{scope} and position is not null", order="position", limit=limit)
+
+    def outside_portfolio(self, scope: Scope, limit: int = -1) -> list[Task]:
+        return self._where(f"{scope} and position is null", order="position, record", limit=limit)
+
+    def due_between(self, first: date, last: date | None, limit: int) -> list[Task]:
+        """Return the active Tasks that are due from one day through another, nearest first."""
+        end = str(last + timedelta(days=1)) if last else _AFTER_ANY_DATE
+        return self._where(
+            f"{Scope.ACTIVE} and due >= ? and due < ?", str(first), end, order="due, position", limit=limit
+        )
+
+    def overdue(self, today: date, limit: int, *, oldest_first: bool = False) -> list[Task]:
+        order = "due, position" if oldest_first else "due desc, position"
+        return self._where(f"{Scope.ACTIVE} and due < ?", str(today), order=order, limit=limit)
+
+    def undated(self, limit: int) -> list[Task]:
+        """Return the active Tasks without a date: those under way, then by the Portfolio."""
+        order = "status != 'doing', position is null, position, record"
+        return self._where(f"{Scope.ACTIVE} and due is null", order=order, limit=limit)
+
+    def waiting(self, limit: int) -> list[Task]:
+        return self._where(Scope.WAITING, order="due is null, due, position", limit=limit)
+
+    def reminders(self, first: date = date.min, before: date = date.max, limit: int = -1) -> list[Task]:
+        """Return the open Tasks with a reminder between two days, by its date as it was typed, in whatever offset."""
+        condition = "open and remind_at >= ? and remind_at < ?"
+        return self._where(condition, str(first), str(before), order="remind_at, id", limit=limit)
+
+    def closed_since(self, moment: datetime, status: str, limit: int = -1, *, newest_first: bool = False) -> list[Task]:
+        order = "closed desc, id" if newest_first else "closed, id"
+        return self._where("closed >= ? and +status = ?", stamp(moment), status, order=order, limit=limit)
+
+    def born_since(self, moment: datetime, limit: int) -> list[Task]:
+        return self._where("born >= ? and +open", stamp(moment), order="born, record", limit=limit)
+
+    def open_with(self, name: str, other_name: str = "", limit: int = -1) -> list[Task]:
+        """Return the open Tasks for a person, by either of two names, nearest date first."""
+        condition = "person in (?, ?) and +open"
+        return self._where(condition, name, other_name, order="due is null, due, record", limit=limit)
+
+    def open_with_first_name(self, name: str, limit: int) -> list[Task]:
+        condition = "(person = ?1 or person between ?1 || ' ' and ?1 || '!') and +open"
+        return self._where(condition, name, order="record desc", limit=limit)
+
+    def page(
+        self, scope: Scope, status: str | None, person: str | None, limit: int, offset: int
+    ) -> tuple[int, list[Task]]:
+        """Return how many Tasks fit, and some of them, nearest date first. A status takes the place of the scope."""
+        condition = f"iif(?1 is null, {scope}, status = ?1) and (?2 is null or instr(lower(person), lower(?2)))"
+        order = "due is null, due, position, record"
+        found = self._where(condition, status, person, order=order, limit=limit, offset=offset)
+        return self._count(condition, status, person), found
+
+    def people(self) -> list[str]:
+        return [person for (person,) in self.db.rows("select distinct person from tasks where person is not null")]
+
+    def rows(self, scope: Scope, person: str | None = None) -> list[TaskRow]:
+        """Return a row for each Task, which costs far less than the Task itself."""
+        return self._rows(f"person = ? and {scope}", person) if person else self._rows(scope)
+
+    def row(self, record: Record) -> TaskRow | None:
+        return next(iter(self._rows("record = ?", record.number)), None)
+
+    def count(self, scope: Scope) -> int:
+        return self._count(scope)
+
+    def count_overdue(self, today: date) -> int:
+        return self._count(f"{Scope.ACTIVE} and due < ?", str(today))
+
+    def count_changes(self, since: datetime) -> dict[str, int]:
+        """Count the Tasks that are done, dropped and new since a moment."""
+        return {name: self._count(condition, stamp(since)) for name, condition in _CHANGES.items()}
 
     def resolve(self, typed: str) -> Task:
         """The Task with this id, file name or path, or the only one whose id holds these words."""
@@ -48,14 +169,14 @@ class Tasks:
             return Task.of(resident)
         part = "-".join(typed.lower().split())
         found = (
-            self.where("id = ?", typed)
-            or self.where("stem = ?", typed)
-            or self.where("record in (select number from records where path = ?)", typed)
+            self._where("id = ?", typed)
+            or self._where("stem = ?", typed)
+            or self._where("record in (select number from records where path = ?)", typed)
         )
         if not found:
             self._refuse_if_broken(typed)
             holding = "instr(lower(id), ?)"
-            found = self.where(f"open and {holding}", part, limit=6) or self.where(holding, part, limit=6)
+            found = self._where(f"open and {holding}", part, limit=6) or self._where(holding, part, limit=6)
         if not found or not part:
             raise NotFoundError(f"There is no Task {typed!r}. `pulse task list --all` shows their ids.")
         if len(found) > 1:
@@ -68,27 +189,35 @@ class Tasks:
         if record and record.problem and not record.missing_since:
             raise NotFoundError(f"{record.path} is no Task yet, because {record.problem}. Mend the file first.")
 
-    def in_thread(self, thread: str) -> list[Task]:
-        """Those with evidence in a conversation."""
-        return self.where(
-            """record in (select record from evidence join links on relation = 'evidence' and target = key
-                          where thread = ?)""",
-            thread,
-        )
-
     def citing(self, evidence_key: str) -> list[Task]:
-        return self.where(
+        return self._where(
             "record in (select record from links where relation = 'evidence' and target = ?)", evidence_key
         )
 
-    def like(self, words: Iterable[str], limit: int = 20, condition: str = "true") -> list[Task]:
-        """The Tasks whose titles share most with these words, best first."""
-        from canon.search import any_of
-
+    def like(self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20) -> list[Task]:
+        """Return the Tasks whose titles share most with these words, best first."""
         rows = self.db.rows(
             f"""select record from search join tasks on record = search.rowid
-               where search.title match ? and {condition} order by rank limit ?""",
-            any_of(words) or '""',
+               where search.title match ? and {scope} order by rank limit ?""",
+            " OR ".join(map(quoted, sorted(words))) or '""',
             limit,
         )
-        return [task for (number,) in rows for task in self.where("record = ?", number)]
+        return self._loaded(rows)
+
+    def _where(
+        self, condition: str, *parameters: object, order: str = "record", limit: int = -1, offset: int = 0
+    ) -> list[Task]:
+        query = f"select record from tasks where {condition} order by {order} limit ? offset ?"
+        return self._loaded(self.db.rows(query, *parameters, limit, offset))
+
+    def _loaded(self, rows: list[sqlite3.Row]) -> list[Task]:
+        records = Records(self.db)
+        return [Task.of(records.numbered(number)) for (number,) in rows]
+
+    def _rows(self, condition: str, *parameters: object) -> list[TaskRow]:
+        query = """select record, tasks.id, stem, title, born, closed, position
+                   from tasks cross join records on number = record"""
+        return [TaskRow(*row) for row in self.db.rows(f"{query} where {condition}", *parameters)]
+
+    def _count(self, condition: str, *parameters: object) -> int:
+        return int(self.db.value(f"select count(*) from tasks where {condition}", *parameters))

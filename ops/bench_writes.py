@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from scratch_home import MONDAY, Scratch, print_head, print_row, scratch_home, task_id
 
-from canon.records import OWNER
+from canon.history import OWNER
 from canon.signals import SignalResult
 from canon.store import Canon
 from pulse.home import Home

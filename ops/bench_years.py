@@ -19,6 +19,8 @@ from scratch_home import INTERVAL, Scratch, print_head, print_row, scratch_home,
 from canon.database import Database
 from canon.ledger import LedgerEntry
 from canon.signals import SignalResult
+from canon.state import Space
+from pulse.features import WAKE_STEPS
 from pulse.home import Home
 from pulse.run import Budget
 from pulse.wake.resident import wake_up
@@ -31,7 +33,7 @@ _SIZES = "select tbl_name, sum(pgsize) from dbstat join sqlite_schema using (nam
 
 def wake(scratch: Scratch, after: timedelta = INTERVAL) -> None:
     scratch.now += after
-    wake_up(Home(scratch.home, lambda: scratch.now), Budget.starting_now(420, 480))
+    wake_up(Home(scratch.home, lambda: scratch.now), Budget.starting_now(420, 480), WAKE_STEPS)
 
 
 def growth(kept: int, days: int) -> None:
@@ -110,8 +112,8 @@ def _give_a_past(scratch: Scratch, size: int) -> None:
             canon.evidence.add(LedgerEntry(**names, source="mail", from_owner=False, at=canon.db.now, verdict="silent"))
             canon.conversation.add(key, "task", "A notice", key)
             canon.conversation.settle(key, "delivered")
-            canon.state.put("question", key, key)
-            canon.state.put("question", key, None)
+            canon.state.put(Space("question", str), key, key)
+            canon.state.put(Space("question", str), key, None)
             canon.signals.acknowledge(canon.signals.add("change", key), canon.db.seq, SignalResult("accepted", key))
     scratch.pulse("channel", "remove", "desk")  # Added anew, it has no backlog.
     wake(scratch, timedelta(days=200))

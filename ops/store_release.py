@@ -7,7 +7,6 @@ import zipfile
 from importlib.metadata import version
 from pathlib import Path
 
-from canon.ledger import latest_recordings
 from pulse.admin.backup import back_up
 from pulse.demo import run_demo
 from pulse.wake.recording import Recording
@@ -22,7 +21,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="pulse-release-") as scratch:
         home = run_demo(Path(scratch)).home
         with home.open() as canon:
-            accounts = [Recording.model_validate_json(text).account for text in latest_recordings(canon.db, 100)]
+            accounts = [Recording.model_validate_json(text).account for text in canon.wakes.latest(100)]
             wake_id = next(account.id for account in accounts if account.id and account.created)
             (target / "recording.json").write_text(recorded_wake(canon, wake_id).model_dump_json(exclude_defaults=True))
             back_up(home, canon, target / "backup.zip")

@@ -14,12 +14,13 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from canon.conversation import ConversationMessage
+from canon.history import OWNER
 from canon.kinds import DIRECTION
-from canon.records import OWNER
 from canon.store import Canon
 from pulse.admin.setup import chosen_config, create_home, register
 from pulse.admin.sources import save_source
 from pulse.clock import in_zone
+from pulse.features import WAKE_STEPS
 from pulse.home import Home
 from pulse.replies import record_reply
 from pulse.run import Budget
@@ -184,7 +185,7 @@ def run_demo(root: Path | None = None) -> Demo:
             with demo.home.open() as canon:
                 demo.tell(at, "", world.play(happening, at, canon))
         limits = demo.home.config.wake
-        accounts.append(wake_up(demo.home, Budget.starting_now(limits.soft_seconds, limits.hard_seconds)))
+        accounts.append(wake_up(demo.home, Budget.starting_now(limits.soft_seconds, limits.hard_seconds), WAKE_STEPS))
         _narrate(demo, accounts[-1])
         demo.now += WAKE_INTERVAL
     demo.lines += [

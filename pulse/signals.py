@@ -1,18 +1,21 @@
 """Processes and acknowledges one signal, for a wake, a reply or another program."""
 
 import contextlib
+import logging
 import sqlite3
 from collections.abc import Callable
 
 from canon.errors import AcknowledgementError, StorageError
 from canon.kinds import NOW, RESIDENT_ID
 from canon.signals import Signal, SignalResult
-from canon.state import Frozen
+from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.config import Config
 from pulse.sources.state import source_state
 
+log = logging.getLogger(__name__)
 MAX_TRIES = 3
+_TRIES = Space("tries", int)
 
 
 class SignalReport(Frozen):
@@ -52,21 +55,22 @@ def process_signal(
 ) -> SignalReport:
     """Integrate, read back, acknowledge."""
     # Counted before the work, because a crash leaves no chance to count afterwards.
-    tries = (canon.state.get("tries", signal.id) or 0) + 1
-    canon.state.put("tries", signal.id, tries)
+    tries = (canon.state.get(_TRIES, signal.id) or 0) + 1
+    canon.state.put(_TRIES, signal.id, tries)
     before = canon.db.seq
     try:
         disposal = _give_up(canon, signal) if tries > MAX_TRIES else integrate(signal)
         canon.read_back(before)
     except (StorageError, OSError, sqlite3.OperationalError):
-        canon.state.put("tries", signal.id, tries - 1)  # A full disk is not the signal's fault.
+        canon.state.put(_TRIES, signal.id, tries - 1)  # A full disk is not the signal's fault.
         raise
     except Exception as error:
+        log.error("signal %s failed", signal.id, exc_info=error)
         # One bad signal must cost neither its neighbours nor the brief.
         reason = f"it failed with {type(error).__name__}, on try {tries} of {MAX_TRIES}"
         return SignalReport(id=signal.id, status="pending", reason=reason)
     with canon.transaction():
-        canon.state.put("tries", signal.id, None)
+        canon.state.put(_TRIES, signal.id, None)
         if disposal:
             with contextlib.suppress(AcknowledgementError):  # Another program settled it meanwhile.
                 acknowledge(canon, config, signal.id, queue_revision, disposal)

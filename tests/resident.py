@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 from pulse.cli import main
+from pulse.features import WAKE_STEPS
 from pulse.home import Home
 from pulse.run import Budget
 from pulse.wake.resident import wake_up
@@ -76,7 +77,7 @@ class Resident:
     def wake(self, now=None, *, judge=None, budget=None):
         """The wake's Account."""
         self.now = now or self.now
-        return wake_up(self.home, budget or Budget.starting_now(420, 480), judge and (lambda: judge))
+        return wake_up(self.home, budget or Budget.starting_now(420, 480), WAKE_STEPS, judge and (lambda: judge))
 
     @contextlib.contextmanager
     def canon(self):

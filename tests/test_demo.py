@@ -17,7 +17,7 @@ def test_the_demo_tells_its_whole_story(tmp_path):
         "answer": 1,
     }
     with demo.home.open() as canon:
-        assert {task.rule for task in canon.tasks.where("true")} == {"request", "commitment", "acceptance"}
+        assert {task.rule for task in canon.tasks.every()} == {"request", "commitment", "acceptance"}
     readme = (Path(__file__).parents[1] / "README.md").read_text()
     assert demo.conversation[kinds.index("evening") + 1].text in readme, "the README shows the second morning's brief"
 

@@ -109,7 +109,7 @@ def test_a_reply_is_undone_by_its_id(sam):
         canon.edit(
             canon.get(task["path"]), lambda text: text.with_fields({"status": "done"}), author="reply r1", why=""
         )
-        assert undo_run(canon, "r1").summary == "Undone: restored “Paint”."
+        assert undo_run(canon, "r1", sam.home.local_now()).summary == "Undone: restored “Paint”."
     assert len(sam.tasks()) == 1
 
 

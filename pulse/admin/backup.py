@@ -8,20 +8,21 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
+from canon.database import revive_copy
 from canon.errors import CanonError, StorageError
-from canon.ledger import last_wake_at
-from canon.records import OWNER
+from canon.history import OWNER
 from canon.store import Canon
 from canon.text import printable
 from pulse.admin.setup import VAULT_FILES
 from pulse.errors import UsageError
 from pulse.home import Home, config_file
+from pulse.home.identity import CONVERSATIONS
 from pulse.home.secrets import secret_files
 
 BACKUP_VERSION = 1
@@ -69,7 +70,7 @@ def back_up(home: Home, canon: Canon, target: Path) -> Backup:
             archive.writestr(
                 _MANIFEST, Manifest(version=BACKUP_VERSION, made_at=home.clock(), vault=vault).model_dump_json()
             )
-            canon.db.run("vacuum into ?", str(database))
+            canon.db.save_copy(database)
             for file in [database, *(home.path / name for name in _HOME_FILES[1:])]:
                 if file.exists():
                     archive.write(file, f"home/{file.name}")
@@ -114,11 +115,11 @@ def _own_vault(home: Home) -> Path | None:
 def _left_by_init(home: Home) -> tuple[bool, Path | None]:
     """Whether the home has never been used, and its vault if that has nothing of the owner's either."""
     with suppress(UsageError, CanonError, sqlite3.Error), home.open() as canon:
-        if not (home.config.sources or home.config.channels or last_wake_at(canon.db)):
+        if not (home.config.sources or home.config.channels or canon.wakes.last_at()):
             canon.sync()
             vault = home.config.vault
             seeds = {vault / path for path in VAULT_FILES}
-            edited = canon.db.value("select 1 from revisions where author = ?", OWNER)
+            edited = canon.history.has_author(OWNER)
             blank = not edited and all(path in seeds or path.is_dir() for path in vault.rglob("*"))
             return True, vault if blank else None
     return False, None
@@ -198,12 +199,9 @@ def _check(unpacked: Home, vault: Path, keep_vault: bool) -> None:
     if config_file.load(unpacked.config_path).vault != vault:
         with config_file.editing(unpacked.config_path) as settings:
             settings["vault"] = str(vault)
-    with closing(sqlite3.connect(unpacked.database_path)) as connection:
-        if connection.execute("pragma quick_check").fetchone() != ("ok",):
-            raise sqlite3.DatabaseError
-        connection.execute("pragma journal_mode = wal")  # A vacuumed copy has lost it.
+    revive_copy(unpacked.database_path)
     with unpacked.open() as canon:
-        conversations = canon.state.all("conversation")
+        conversations = canon.state.all(CONVERSATIONS)
         texts = (path.read_text("utf-8", "replace") for path in vault.rglob("resident-pulse.md"))
         if keep_vault and not any(one in text for text in texts for one in conversations):
             raise UsageError(f"{vault} is not the vault of this backup. Give an empty folder with --vault.")

@@ -129,7 +129,7 @@ def channel_findings(home: Home, canon: Canon) -> Iterator[tuple[Literal["proble
         if lacks_login(home, name):
             yield "problem", f"{name} is not signed in. Run `pulse channel login {name}`."
         else:
-            yield from (("problem", trouble_text(name, *trouble)) for trouble in standing.setbacks.items())
+            yield from (("problem", trouble_text(name, *trouble)) for trouble in standing.incidents.items())
         if standing.ignored:
             yield "advice", f"What was written on {name} was ignored: {standing.ignored}."
 

@@ -6,14 +6,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
+from canon.audit import Audit
 from canon.errors import StorageError
-from canon.ledger import last_wake_at
 from canon.store import Canon
 from canon.sync import SkippedFiles
 from canon.text import one_line
 from pulse import schedule
 from pulse.admin.channels import channel_findings
-from pulse.admin.invariants import breaches
 from pulse.errors import IdentityError, UsageError
 from pulse.forget import unfinished
 from pulse.home import Home, identity, paused
@@ -36,8 +35,8 @@ class Diagnosis:
 
 
 def diagnose(home: Home, canon: Canon) -> list[Diagnosis]:
-    if damage := _damage(home, canon):
-        return [damage]  # Nothing that it says can be trusted, and a write could make it worse.
+    if damage := canon.db.damage():  # Nothing that it says can be trusted, and a write could make it worse.
+        return [Diagnosis("problem", "database", damaged(home, one_line(damage)))]
     findings = list(_home(home))
     try:
         with canon.db.lock():  # A wake in mid-publish would look like a fault.
@@ -58,12 +57,6 @@ def damaged(home: Home, cause: str) -> str:
     )
 
 
-def _damage(home: Home, canon: Canon) -> Diagnosis | None:
-    if (verdict := canon.db.value("pragma integrity_check(1)")) == "ok":
-        return None
-    return Diagnosis("problem", "database", damaged(home, one_line(verdict)))
-
-
 def _home(home: Home) -> Iterator[Diagnosis]:
     if home.path.stat().st_mode & 0o077:
         yield Diagnosis("problem", "home", f"Other users can open {home.path}. Run `chmod 700` on it.")
@@ -76,7 +69,7 @@ def _vault(canon: Canon, strays: SkippedFiles) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", "file", f"{path} is left alone: {cause}.")
     for path, cause in strays.copies.items():
         yield Diagnosis("advice", "copy", f"{path} is ignored: {cause}. Take what you want from it, then delete it.")
-    for record in canon.records.where("missing_since is null order by path"):
+    for record in canon.index.present():
         if record.problem:
             yield Diagnosis("problem", "file", f"{record.path} is left alone until you mend it: {record.problem}.")
         elif record.overlap == record.revision:
@@ -88,7 +81,7 @@ def _vault(canon: Canon, strays: SkippedFiles) -> Iterator[Diagnosis]:
             yield Diagnosis(
                 "advice", "file", f"{record.path} is not a Task. To make it one, give it `status: todo` as frontmatter."
             )
-    for record in canon.records.where("missing_since is not null and (select open from tasks where record = number)"):
+    for record in canon.index.missing_open_tasks():
         yield Diagnosis(
             "advice", "missing", f"{record.path} is missing. Its Task is dropped unless it is back within a day."
         )
@@ -104,7 +97,7 @@ def _identity(home: Home, canon: Canon) -> Iterator[Diagnosis]:
 
 
 def _invariants(canon: Canon, strays: SkippedFiles) -> Iterator[Diagnosis]:
-    for breach in breaches(canon, strays):
+    for breach in Audit(canon, strays).breaches():
         fix = "Run `pulse doctor` again. If it says the same, please report this as a bug."
         yield Diagnosis("problem", "invariant", f"{breach}. {fix}")
 
@@ -131,7 +124,7 @@ def _sources(home: Home, canon: Canon) -> Iterator[Diagnosis]:
 
 
 def _wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
-    last, now, installed = last_wake_at(canon.db), home.clock(), schedule.installed(home)
+    last, now, installed = canon.wakes.last_at(), home.clock(), schedule.installed(home)
     job = ScheduledJob.waking(home)
     if not installed:
         yield Diagnosis("advice", "schedule", schedule.NOT_INSTALLED)

@@ -83,8 +83,7 @@ def register(home: Home, canon: Canon, *, takeover: bool = False) -> tuple[str, 
         Registration(resident, identity.place_of(home)).save(home)
         before = canon.db.seq
         with canon.transaction():
-            canon.state.put("conversation", conversation, True)
-            canon.state.put("resident", "conversation", conversation)
+            identity.remember_conversation(canon, conversation)
             record = canon.find(path)
             repaired = Change(
                 path, record.revision if record else 0, _bound(document, resident, conversation, refs).text
@@ -142,7 +141,7 @@ def _choose_resident(home: Home, bound: str | None, takeover: bool) -> str:
 
 def _choose_conversation(canon: Canon, refs: list[str], resident: str) -> str:
     named = [chief for chief in identity.chief_refs(refs) if chief and chief != resident]
-    proved = canon.state.get("resident", "conversation")
+    proved = identity.proved_conversation(canon)
     return str(proved or next(iter(named), None) or uuid4())
 
 

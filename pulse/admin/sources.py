@@ -15,11 +15,12 @@ from canon.store import Canon
 from pulse.config import SOURCE_NAME, SourceEntry, explain
 from pulse.errors import UsageError
 from pulse.home import Home, config_file
+from pulse.incidents import Failure
 from pulse.judge.selector import JudgeSelector
 from pulse.language.privacy import person_name
 from pulse.run import Budget
 from pulse.sources import SourceWalk, adapter_of, checked_settings, entry_named, secret_of, source_secret
-from pulse.sources.state import Failure, forget_source, save_state, source_state
+from pulse.sources.state import SOURCES, forget_source, source_state
 from pulse.wake.live_reader import LiveReader
 
 
@@ -91,7 +92,7 @@ def check_source(home: Home, canon: Canon, name: str) -> tuple[Reach, Failure | 
         now=home.clock(),
         budget=Budget.starting_now(config.wake.soft_seconds, config.wake.hard_seconds),
         home=home,
-        bench=JudgeSelector(settings=config.judge, now=home.clock()),
+        judges=JudgeSelector.without_model(home.clock()),
     )
     reader.survey({name: state})
     polled = reader.poll(name, state)
@@ -101,7 +102,7 @@ def check_source(home: Home, canon: Canon, name: str) -> tuple[Reach, Failure | 
         state = source_state(canon, name, state.kind)
         if state.incident:
             cured = state.incident.model_copy(update={"fingerprint": ""})
-            save_state(canon, name, state.model_copy(update={"incident": cured, "due_at": home.clock()}))
+            canon.state.put(SOURCES, name, state.model_copy(update={"incident": cured, "due_at": home.clock()}))
     batch = polled[2]
     outcome = Outcome.SUCCESS if batch.messages or batch.events or batch.set_aside else Outcome.EMPTY
     return Reach(outcome, tuple(f"{item.place}: {item.cause}" for item in batch.set_aside)), None
@@ -113,7 +114,7 @@ def accept_account(home: Home, canon: Canon, name: str) -> None:
         state = source_state(canon, name, entry_named(home.config, name).kind)
         if state.outcome is not Outcome.IDENTITY_MISMATCH:
             raise UsageError(f"The last wake found no other account in {name}, so there is nothing to accept.")
-        save_state(canon, name, state.model_copy(update={"account": None, "cursor": None}))
+        canon.state.put(SOURCES, name, state.model_copy(update={"account": None, "cursor": None}))
         canon.receipts.clear_marks(name)
 
 

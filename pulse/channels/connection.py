@@ -1,9 +1,10 @@
 """One channel: its adapter, how far it has got, and its incident, which is told through the other channels."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -13,22 +14,21 @@ from adapters.channels import KINDS, TWO_WAY, channel_class
 from adapters.channels.contract import Call, Channel, ChannelError, Settings, cursor_for_now
 from adapters.process import call_with_timeout
 from adapters.sources.items import digest
-from canon.conversation import MessageKind, Pushes
-from canon.state import Frozen
+from canon.conversation import Pushes
+from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.config import ChannelEntry, Config, explain
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
-from pulse.voice.interruptions import has_lasted
+from pulse.incidents import Alerts, Backoff, Failure, Incident
 
 _SHARE_OF_TIME = 0.9  # The rest is for failing in words before being abandoned.
 _SECRET_KEYS = {"password", "pass", "token", "key", "bot_token", "access_token"}
 T = TypeVar("T")
 Direction = Literal["send", "hear"]
-_FIRST_PAUSE = timedelta(minutes=2)
-_LONGEST_PAUSE = timedelta(hours=2)
-_LONGEST_ASKED = timedelta(days=1)
+_BACKOFF = Backoff(timedelta(minutes=2), timedelta(hours=2))
+log = logging.getLogger(__name__)
 
 
 def checked_channel_settings(entry: ChannelEntry) -> Settings:
@@ -84,6 +84,9 @@ class ChannelConnection:
         """A call begun at the last moment would only end in doubt."""
         return self.seconds >= min(self.home.config.push.timeout_seconds / 15, 1)
 
+    def is_held_back_by(self, incident: Incident | None) -> bool:
+        return incident is not None and incident.holds_back(self.home.clock(), self.fingerprint)
+
     def open(self, secret: str | None = None) -> Channel[Any]:
         try:
             settings = checked_channel_settings(self.entry)
@@ -103,6 +106,7 @@ class ChannelConnection:
         except TimeoutError:
             raise ChannelError("it did not answer in time", uncertain=True) from None
         except Exception as error:  # Its text may hold an address with a token in it.
+            log.error("channel %s failed", self.name, exc_info=error)
             raise ChannelError(f"it failed with {type(error).__name__}", uncertain=True) from None
 
     @cached_property
@@ -115,55 +119,39 @@ class ChannelConnection:
             raise ChannelError("its secret could not be read in time", "Check that it needs no prompt.") from None
 
 
-class Setback(Frozen):
-    cause: str
-    fix: str
-    began: datetime
-    attempts: int
-    failed_at: datetime
-    retry_at: datetime
-    asked_to_wait: bool
-    fingerprint: str
-    seq: int
-
-    def holds_back(self, line: ChannelConnection) -> bool:
-        # A clock that was wrong at the time must not hold the channel until that time comes.
-        return self.failed_at <= line.home.clock() < self.retry_at and self.fingerprint == line.fingerprint
-
-
 class ChannelState(Frozen):
     after: int
     """Messages delivered up to this `seq` are dealt with, or are older than the channel."""
     cursor: str
     ignored: str | None = None
     """Why the last words written there were not taken as replies."""
-    setbacks: dict[Direction, Setback] = {}
-    incident: int | None = None
-    told: list[str] = []
+    incidents: dict[Direction, Incident] = {}
+    told_as: int | None = None
+    """What names its incidents in the owner's alerts, once there has been one."""
+
+
+CHANNELS = Space("channel", ChannelState)
+_KNOWN = Space("push", list[str])
 
 
 def channel_state(canon: Canon, name: str) -> ChannelState:
     """A channel that is new starts now, with no backlog."""
-    kept = canon.state.get("channel", name)
-    return ChannelState.model_validate(kept) if kept else ChannelState(after=canon.db.seq, cursor=cursor_for_now())
+    return canon.state.get(CHANNELS, name) or ChannelState(after=canon.db.seq, cursor=cursor_for_now())
 
 
 def update_channel(canon: Canon, name: str, **changes: object) -> None:
-    """Writes nothing unless something changes."""
-    value = channel_state(canon, name).model_copy(update=changes).model_dump(mode="json", exclude_defaults=True)
-    if value != canon.state.get("channel", name):
-        canon.state.put("channel", name, value)
+    canon.state.put(CHANNELS, name, channel_state(canon, name).model_copy(update=changes))
 
 
 def sync_channel_list(canon: Canon, config: Config) -> None:
     """Start and forget channels as the configuration has them, however it was edited."""
-    known, wanted = set(canon.state.get("push", "channels") or ()), set(config.channels)
+    known, wanted = set(canon.state.get(_KNOWN, "channels") or ()), set(config.channels)
     if known == wanted:
         return
     with canon.db.transaction():
-        canon.state.put("push", "channels", sorted(wanted))
+        canon.state.put(_KNOWN, "channels", sorted(wanted))
         for name in known - wanted:
-            canon.state.put("channel", name, None)
+            canon.state.put(CHANNELS, name, None)
             Pushes(canon.db, name).forget()
         for name in wanted - known:
             update_channel(canon, name, after=canon.db.seq)
@@ -174,54 +162,43 @@ def channel_subject(name: str) -> str:
     return f"@channel-{name}"
 
 
-def record_failure(canon: Canon, line: ChannelConnection, job: Direction, error: ChannelError) -> None:
-    now, name = line.home.clock(), line.name
+def record_failure(canon: Canon, connection: ChannelConnection, direction: Direction, error: ChannelError) -> None:
+    """Back off, and tell the owner through the other channels if the incident is worth it."""
+    now, name = connection.home.clock(), connection.name
+    log.warning("channel %s cannot %s: %s", name, direction, error.cause)
     with canon.db.transaction():
-        standing = channel_state(canon, name)
-        before = standing.setbacks.get(job)
-        began, attempts = (before.began, before.attempts + 1) if before else (now, 1)
-        pause = min(_FIRST_PAUSE * 2 ** min(attempts - 1, 10), _LONGEST_PAUSE)
-        if error.retry_after is not None:
-            pause = timedelta(seconds=min(error.retry_after, _LONGEST_ASKED.total_seconds()))
-        setback = Setback(
-            cause=error.cause,
-            fix=error.fix,
-            began=began,
-            attempts=attempts,
-            failed_at=now,
-            retry_at=now + pause,
-            asked_to_wait=error.retry_after is not None,
-            fingerprint=line.fingerprint,
+        state = channel_state(canon, name)
+        incident = _BACKOFF.after(
+            state.incidents.get(direction),
+            Failure.of(error),
+            now=now,
+            fingerprint=connection.fingerprint,
             seq=canon.db.seq,
         )
-        update_channel(canon, name, setbacks=standing.setbacks | {job: setback})
-        outcome = digest(error.cause)[:6] if error.permanent else "failing"
-        if outcome not in standing.told and (
-            error.permanent or has_lasted(line.home.config.wake, now - began, attempts)
-        ):
-            incident = standing.incident or canon.db.seq
-            update_channel(canon, name, incident=incident, told=[*standing.told, outcome])
-            _tell(canon, name, "alert", f"{incident}:{outcome}", trouble_text(name, job, setback))
+        update_channel(canon, name, incidents=state.incidents | {direction: incident})
+        if incident.is_worth_telling(now, connection.home.config.wake):
+            told_as = state.told_as or canon.db.seq
+            update_channel(canon, name, told_as=told_as)
+            outcome = digest(error.cause)[:6] if error.permanent else "failing"
+            _alerts(canon, name, told_as).alert(outcome, trouble_text(name, direction, incident))
 
 
-def record_success(canon: Canon, name: str, job: Direction) -> None:
-    if job not in channel_state(canon, name).setbacks:
+def record_success(canon: Canon, name: str, direction: Direction) -> None:
+    if direction not in channel_state(canon, name).incidents:
         return
     with canon.db.transaction():
-        standing = channel_state(canon, name)
-        left = {other: setback for other, setback in standing.setbacks.items() if other != job}
-        update_channel(canon, name, setbacks=left)
-        if standing.incident and not left:
-            update_channel(canon, name, incident=None, told=[])
-            _tell(canon, name, "cleared", str(standing.incident), f"The channel “{name}” works again.")
+        state = channel_state(canon, name)
+        left = {other: incident for other, incident in state.incidents.items() if other != direction}
+        update_channel(canon, name, incidents=left)
+        if state.told_as and not left:
+            update_channel(canon, name, told_as=None)
+            _alerts(canon, name, state.told_as).clear(f"The channel “{name}” works again.")
 
 
-def trouble_text(name: str, job: Direction, setback: Setback) -> str:
-    attempt = "reach you through" if job == "send" else "read your replies on"
-    return f"I cannot {attempt} the channel “{name}”: {setback.cause}. {setback.fix}"
+def trouble_text(name: str, direction: Direction, incident: Incident) -> str:
+    attempt = "reach you through" if direction == "send" else "read your replies on"
+    return f"I cannot {attempt} the channel “{name}”: {incident.failure.cause}. {incident.failure.fix}"
 
 
-def _tell(canon: Canon, name: str, kind: MessageKind, occasion: str, text: str) -> None:
-    key = f"{kind}:{channel_subject(name)}:{occasion}"
-    canon.conversation.add(key, kind, text, channel_subject(name))
-    canon.conversation.settle(key, "delivered")
+def _alerts(canon: Canon, name: str, told_as: int) -> Alerts:
+    return Alerts(canon.conversation, channel_subject(name), told_as, about=channel_subject(name), at_once=True)

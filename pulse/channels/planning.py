@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from adapters.channels.contract import MAX_BYTES, Loudness
-from canon.conversation import NUMBERED, ConversationMessage
+from canon.conversation import BRIEFS, NUMBERED, ConversationMessage
 from canon.store import Canon
 from canon.text import one_line, printable
 from pulse.channels.connection import channel_subject
 from pulse.config import Config
+from pulse.incidents import clears
 from pulse.language.phrasing import counted
-from pulse.tasks.notices import notice_text
+from pulse.tasks.notices import NEW_TASK, QUESTIONS, notice_text
 
-BRIEFS = ("morning", "evening")
 NOTICES_SHOWN = 5
 _NUMBERS = 10
 _LINE_BYTES = 380
@@ -67,11 +67,11 @@ def taken_apart(parcel: Notification) -> list[Notification]:
 
 
 def _is_emergency(message: ConversationMessage) -> bool:
-    return message.kind == "alert" and message.key.startswith("emergency:")
+    return message.reason == "emergency"
 
 
 def _can_wait(message: ConversationMessage) -> bool:
-    return (message.kind in NUMBERED or message.key.startswith("blocked:")) and not _is_pressing(message)
+    return (message.kind in NUMBERED or message.reason == "blocked") and not _is_pressing(message)
 
 
 def _loudness(message: ConversationMessage, quiet: bool) -> Loudness:
@@ -91,22 +91,16 @@ def _is_overtaken(canon: Canon, config: Config, message: ConversationMessage, lo
         return message.about != str(local.date()) or (
             message.kind == "morning" and local.time() >= config.voice.evening
         )
-    if message.key.startswith("question:") and message.kind == "question":
-        return not canon.state.get("question", message.key.split(":")[1])
+    if message.question_id:
+        return not canon.state.get(QUESTIONS, message.question_id)
     task = canon.tasks.named(message.about or "") if message.kind in NUMBERED else None
     return not task.is_open if task else message.kind in ("task", "reminder")
 
 
 def _told_and_cleared(messages: Sequence[ConversationMessage]) -> set[ConversationMessage]:
-    """An incident that began and ended while the channel was away is no news."""
-    return {
-        message
-        for cleared in messages
-        if cleared.kind == "cleared"
-        for alert in messages
-        if alert.key.startswith(f"alert:{cleared.key.removeprefix('cleared:')}:")
-        for message in (alert, cleared)
-    }
+    """Return the messages of incidents that began and ended while the channel was away, which are no news."""
+    endings = [message for message in messages if message.kind == "cleared"]
+    return {message for ending in endings for alert in messages if clears(ending, alert) for message in (alert, ending)}
 
 
 def _nearest_first(canon: Canon, notices: Sequence[ConversationMessage], today: date) -> list[ConversationMessage]:
@@ -136,7 +130,7 @@ def _page(shown: list[ConversationMessage], rest: list[ConversationMessage]) -> 
     heading = counted(len(shown) + len(rest), "new Task" if only_tasks else "thing") + (
         "" if only_tasks else " for you"
     )
-    texts = [one_line(message.text).removeprefix("New Task: " if only_tasks else "") for message in shown]
+    texts = [one_line(message.text).removeprefix(NEW_TASK if only_tasks else "") for message in shown]
     lines = [f"{heading}:", *(f"{n}. {_clipped(text, _LINE_BYTES, '…')}" for n, text in enumerate(texts, 1))]
     if rest:
         lines.append(f"And {counted(len(rest), 'more Task')}; `pulse task list` has them all.")

@@ -46,7 +46,7 @@ def push_pending(home: Home, canon: Canon, budget: Budget | None = None) -> None
     before = canon.db.seq
     _share_time(home, canon, list(home.config.channels), push_waiting, deadline)
     if canon.db.seq != before:  # One channel's incident is news for those that came before it.
-        working = [name for name in home.config.channels if "send" not in channel_state(canon, name).setbacks]
+        working = [name for name in home.config.channels if "send" not in channel_state(canon, name).incidents]
         _share_time(home, canon, working, push_waiting, deadline)
 
 
@@ -84,8 +84,8 @@ def _share_time(
 
 
 def take_replies(canon: Canon, line: ChannelConnection) -> None:
-    setback = channel_state(canon, line.name).setbacks.get("hear")
-    if not line.listens or (setback and setback.holds_back(line)):
+    incident = channel_state(canon, line.name).incidents.get("hear")
+    if not line.listens or line.is_held_back_by(incident):
         return
     for _ in range(_PAGES):
         if not line.has_time:

@@ -5,18 +5,12 @@ from datetime import timedelta
 from operator import methodcaller
 
 from adapters.channels.contract import ChannelError, Push
-from canon.conversation import ConversationMessage, Pushes
+from canon.conversation import BRIEFS, ConversationMessage, Pushes
 from canon.dates import stamp
 from canon.store import Canon
-from pulse.channels.connection import (
-    ChannelConnection,
-    Setback,
-    channel_state,
-    record_failure,
-    record_success,
-    update_channel,
-)
-from pulse.channels.planning import BRIEFS, Notification, plan_notifications, taken_apart
+from pulse.channels.connection import ChannelConnection, channel_state, record_failure, record_success, update_channel
+from pulse.channels.planning import Notification, plan_notifications, taken_apart
+from pulse.incidents import Incident
 
 _REMEMBERED = timedelta(days=30)
 _GIVEN_UP_AFTER = timedelta(days=7)
@@ -26,8 +20,8 @@ _REFUSALS_IN_A_ROW = 3
 
 def push_waiting(canon: Canon, line: ChannelConnection) -> None:
     pushes, standing, before = Pushes(canon.db, line.name), channel_state(canon, line.name), canon.db.seq
-    setback = standing.setbacks.get("send")
-    if not pushes.waiting(standing.after) or not line.has_time or _backs_off(line, pushes, setback):
+    incident = standing.incidents.get("send")
+    if not pushes.waiting(standing.after) or not line.has_time or _backs_off(line, pushes, incident):
         return
     try:
         arrived = _resolve_doubts(line, pushes)
@@ -35,7 +29,7 @@ def push_waiting(canon: Canon, line: ChannelConnection) -> None:
         parcels, skipped = plan_notifications(canon, line.home.config, line.name, pushes.waiting(standing.after), now)
         if skipped:
             pushes.skip([message.key for message in skipped], now)
-        split = setback is not None and setback.attempts >= _ATTEMPTS_TOGETHER
+        split = incident is not None and incident.attempts >= _ATTEMPTS_TOGETHER
         if _send_all(line, pushes, parcels, split=split) or arrived:
             record_success(canon, line.name, "send")
     except ChannelError as error:
@@ -46,11 +40,11 @@ def push_waiting(canon: Canon, line: ChannelConnection) -> None:
             pushes.prune(after, line.home.clock() - _REMEMBERED)
 
 
-def _backs_off(line: ChannelConnection, pushes: Pushes, setback: Setback | None) -> bool:
+def _backs_off(line: ChannelConnection, pushes: Pushes, incident: Incident | None) -> bool:
     """Each new message brings one try of its own, unless the provider asked for a pause."""
-    if setback is None or not setback.holds_back(line):
+    if incident is None or not line.is_held_back_by(incident):
         return False
-    return setback.asked_to_wait or not pushes.waiting(setback.seq)
+    return incident.failure.retry_after is not None or not pushes.waiting(incident.seq)
 
 
 def _resolve_doubts(line: ChannelConnection, pushes: Pushes) -> bool:

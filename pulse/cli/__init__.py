@@ -9,6 +9,8 @@ from importlib import import_module
 import typer
 
 from pulse.cli.shared import reported
+from pulse.home import Home
+from pulse.log import start_logging
 
 # By panel of the help page, then by module. A command loads only its own, which keeps an idle wake cheap.
 _PANELS = {
@@ -53,6 +55,9 @@ def _print_version(wanted: bool) -> None:
 
 def _root(
     version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Show the version."),
+    verbose: bool = typer.Option(
+        False, "--verbose", help="Print each step on standard error. It shows no message's words."
+    ),
 ) -> None:
     """Keeps a sourced Markdown record of what you owe and are owed, and speaks only when something deserves it.
 
@@ -72,5 +77,11 @@ def main() -> None:
     # Cron sets no locale, and a title may be in any script.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    arguments = sys.argv[1:]
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    verbose = "--verbose" in options
+    if verbose:  # Taken out here, so that it may stand before or after any command.
+        arguments.remove("--verbose")
     with reported():
-        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="pulse")
+        start_logging(Home.locate().path, verbose=verbose)
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="pulse")

@@ -104,8 +104,10 @@ def list_channels(as_json: AsJson = False) -> None:
 
 def _described(canon: Canon, name: str, kind: str) -> dict[str, object]:
     standing = channel_state(canon, name)
-    setback = standing.setbacks.get("send") or standing.setbacks.get("hear")
-    trouble = {key: getattr(setback, key, None) for key in ("cause", "fix", "retry_at")}
+    incident = standing.incidents.get("send") or standing.incidents.get("hear")
+    trouble: dict[str, object] = dict.fromkeys(("cause", "fix", "retry_at"))
+    if incident:
+        trouble = {"cause": incident.failure.cause, "fix": incident.failure.fix, "retry_at": incident.retry_at}
     return {"name": name, "kind": kind, "waiting": len(Pushes(canon.db, name).waiting(standing.after)), **trouble}
 
 

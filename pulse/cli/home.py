@@ -9,7 +9,6 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from canon.ledger import last_wake_at
 from pulse import schedule
 from pulse.admin.backup import back_up, restore_backup
 from pulse.cli.shared import AsJson, opened, print_json, progress, say, typed_moment, warn
@@ -62,7 +61,7 @@ def install(
 def show(as_json: AsJson = False) -> None:
     """What is installed, and when Pulse last woke."""
     with opened(sync=False) as (home, canon):
-        last = last_wake_at(canon.db)
+        last = canon.wakes.last_at()
     found, tending, pause_notice = schedule.installed(home), schedule.installed(home, "tend"), paused(home)
     if as_json:
         name = next(iter(found), None)

@@ -13,7 +13,7 @@ from pulse.admin.setup import host_zone
 from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, tell, warn
 from pulse.cli.task import task_json
 from pulse.clock import in_zone
-from pulse.config import JudgeSettings, zone_name
+from pulse.config import zone_name
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.language.phrasing import counted, sentence
@@ -47,13 +47,13 @@ def judge(
         raise UsageError(f"--timezone: {error}.") from None
     now = datetime.now(UTC)
     canon = scratch_canon(lambda: now, home)
-    bench = JudgeSelector(settings=JudgeSettings.model_construct(), now=now)
+    judges = JudgeSelector.without_model(now)
     if home and not embedded:
-        bench = JudgeSelector.of(home, canon, now, lambda: 600)
-        bench.settings = bench.settings.model_copy(update={"daily_calls": 10**9, "fallback": "wait"})
+        judges = JudgeSelector.of(home, canon, now)
+        judges.model.settings = judges.model.settings.model_copy(update={"daily_calls": 10**9, "fallback": "wait"})
     with progress("Judging"):
         result = judge_file(
-            file, Owner(name, home.config.the_owner.addresses if home else frozenset(), zone), bench, canon
+            file, Owner(name, home.config.the_owner.addresses if home else frozenset(), zone), judges, canon
         )
     if result.set_aside and not result.rows:
         raise UsageError(f"{file} holds no message that can be read: {result.set_aside[0]}.")

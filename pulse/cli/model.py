@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from adapters.models import KINDS, ModelError, ModelSettings, Reply, open_model
+from adapters.errors import AdapterError
+from adapters.models import KINDS, ModelSettings, Reply
 from pulse.admin.sources import read_pairs
 from pulse.cli.shared import AsJson, ask_secret, print_json, progress, say
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home, config_file
-from pulse.llm import model_secret
+from pulse.llm import LanguageModel, model_secret
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Choose a language model to judge with. None is needed.")
@@ -83,9 +84,9 @@ def try_model(home: Home) -> Reply:
     settings = home.config.judge.for_model()
     try:
         with progress("Asking"):
-            model = open_model(settings, model_secret(home).read())
+            model = LanguageModel(settings=home.config.judge, secret=model_secret(home)).adapter
             return model.ask("Answer in JSON.", 'Say {"ok": true}.', _PING_SCHEMA, settings.timeout)
-    except ModelError as error:
+    except AdapterError as error:
         raise PulseError(f"The model cannot be used: {error.cause}. {error.fix}") from None
 
 

@@ -10,9 +10,10 @@ from typing import Annotated
 
 import typer
 
-from canon.records import OWNER
+from canon.history import OWNER
 from canon.store import Canon
 from canon.text import printable
+from pulse.admin.notes import Upkeep, UpkeepResult, unreadable_notes
 from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, warn
 from pulse.clock import system_clock
 from pulse.config import NoteSettings
@@ -21,7 +22,6 @@ from pulse.home import Home
 from pulse.notes.index import entities_named, silent
 from pulse.notes.lint import survey
 from pulse.notes.payload import read_payload
-from pulse.notes.upkeep import Upkeep, UpkeepResult, unreadable_notes
 from pulse.notes.writer import planned, write_notes
 
 app = typer.Typer()
@@ -148,7 +148,7 @@ def _path_of(home: Home, canon: Canon, typed: str) -> str:
             raise UsageError(f"{how_many} named {typed!r}. Give a path, such as {example}.")
         return paths[0]
     path = canon.vault.checked(typed)
-    same = canon.records.where("path = ? collate nocase and missing_since is null", path)
+    same = [record for record in canon.index.ending_in(path) if len(record.path) == len(path)]
     return path if canon.find(path) or not same else same[0].path
 
 

@@ -108,8 +108,8 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Reverse what a wake, tend run or reply changed. Later edits stay, and so does what was said."""
-    with opened() as (_, canon), progress("Undoing"):
-        undone = undo_run(canon, run, dry_run=dry_run)
+    with opened() as (home, canon), progress("Undoing"):
+        undone = undo_run(canon, run, home.local_now(), dry_run=dry_run)
     if as_json:
         print_json({**asdict(undone), "summary": undone.summary, "applied": not dry_run})
         return

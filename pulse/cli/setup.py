@@ -17,8 +17,8 @@ from adapters.models.discovery import discover
 from adapters.sources import KINDS, source_class
 from adapters.web import THIS_HOST
 from canon.errors import CanonError
+from canon.history import OWNER
 from canon.kinds import DIRECTION
-from canon.records import OWNER
 from canon.text import escape
 from pulse import schedule
 from pulse.admin.channels import lacks_login, log_in_channel, remove_channel, save_channel, try_channel

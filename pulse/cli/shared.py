@@ -2,6 +2,7 @@
 
 import errno
 import json
+import logging
 import re
 import shutil
 import sqlite3
@@ -9,13 +10,12 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated
 
 import typer
 from pydantic_core import to_jsonable_python
 
-from canon.dates import parse_written_date
 from canon.errors import AcknowledgementError, BadInputError, CanonError, ConflictError
 from canon.store import Canon
 from canon.text import printable
@@ -24,6 +24,7 @@ from pulse.errors import IdentityError, PulseError, UsageError
 from pulse.home import Home
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, for programs.")]
+log = logging.getLogger(__name__)
 _EXIT_CODES = {UsageError: 2, BadInputError: 2, IdentityError: 3, ConflictError: 4, AcknowledgementError: 4}
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 
@@ -54,17 +55,12 @@ def ask_secret(what: str) -> str:
     return secret
 
 
-def read_typed_moment(home: Home, text: str) -> date | datetime:
-    """A date or time as the owner types it, such as "friday". Raises ValueError."""
-    from pulse.language.when import parse_day
-
-    return parse_day(text, home.today()) or parse_written_date(text)
-
-
 def typed_moment(home: Home, flag: str, text: str) -> datetime:
-    """The same as an instant. A date means its start."""
+    """Read a flag's date or time, such as "friday" or "in 3 hours". A date means its start."""
+    from pulse.language.when import read_time
+
     try:
-        return in_zone(read_typed_moment(home, text).isoformat(), home.config.zone)
+        return in_zone(read_time(text, home.local_now()).isoformat(), home.config.zone)
     except (ValueError, OverflowError) as error:
         raise UsageError(f"{flag}: {error}.") from None
 
@@ -131,29 +127,36 @@ def progress(label: str) -> Iterator[None]:
 
 @contextmanager
 def reported() -> Iterator[None]:
+    """Turn any error into a message and an exit code. The log gets the frames of those that exit with 1."""
     try:
         yield
-    except (PulseError, CanonError) as error:
-        _fail(str(error), next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), 1))
-    except UnicodeEncodeError:
-        _fail("An argument is not UTF-8 text. Type it again, or convert it.", 2)
-    except RuntimeError as error:
-        if "home directory" not in str(error):  # All that pathlib raises for `~name`, wherever a path is typed.
-            raise
-        _fail("A path begins with ~ and names no user's folder. Write ~/NAME for your own, or the whole path.", 2)
-    except sqlite3.DatabaseError as error:
-        _fail(_database_trouble(error), 1)
-    except OSError as error:
-        if error.errno in _FULL:
-            _fail(
-                f"{error.filename or 'A file'} cannot be written: the disk is full. Free some space, then try again.", 1
-            )
-        _fail(f"{error.filename or 'A file'}: {error.strerror or error}. Check that place, then try again.", 1)
+    except Exception as error:
+        message, code = _explained(error)
+        if code == 1:
+            log.error("the command failed", exc_info=error)
+        warn(message)
+        raise SystemExit(code) from None
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    if isinstance(error, PulseError | CanonError):
+        return str(error), next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), 1)
+    if isinstance(error, UnicodeEncodeError):
+        return "An argument is not UTF-8 text. Type it again, or convert it.", 2
+    if isinstance(error, RuntimeError) and "home directory" in str(error):  # All that pathlib raises for `~name`.
+        return "A path begins with ~ and names no user's folder. Write ~/NAME for your own, or the whole path.", 2
+    if isinstance(error, sqlite3.DatabaseError):
+        return _database_trouble(error), 1
+    if isinstance(error, OSError) and error.errno in _FULL:
+        return f"{error.filename or 'A file'} cannot be written: the disk is full. Free some space, then try again.", 1
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'}: {error.strerror or error}. Check that place, then try again.", 1
+    # Its text may quote a message.
+    return f"Pulse met a bug ({type(error).__name__}). Run it again with --verbose, and report what that prints.", 1
 
 
 def _database_trouble(error: sqlite3.DatabaseError) -> str:
     from pulse.admin.doctor import damaged
-    from pulse.home import Home
 
     home, name = Home.locate(), getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
@@ -164,8 +167,3 @@ def _database_trouble(error: sqlite3.DatabaseError) -> str:
         f"{home.database_path} cannot be used ({error}). Nothing is lost. "
         "Check that its disk is not full and its folder is writable, then try again."
     )
-
-
-def _fail(message: str, code: int) -> None:
-    print(f"pulse: {printable(message)}", file=sys.stderr)
-    raise SystemExit(code)

@@ -7,17 +7,16 @@ from typing import Any
 
 import typer
 
-from canon.dates import stamp
 from canon.errors import StorageError
-from canon.ledger import last_wake_at
+from canon.tasks import Scope
 from pulse.cli.shared import AsJson, opened, print_json, say, tell
 from pulse.cli.source import source_json
 from pulse.cli.task import task_json
 from pulse.home import paused
-from pulse.judge.findings import UNKNOWN_LANGUAGE
 from pulse.language.phrasing import counted, moment_name
 from pulse.llm import model_state
 from pulse.voice import briefs
+from pulse.voice.interruptions import STOPPAGES
 from pulse.voice.orientation import Orientation
 
 app = typer.Typer()
@@ -32,21 +31,21 @@ _FAILED, _NOT_READ = "x", "·"
 def status(as_json: AsJson = False) -> None:
     """What's up, then how well each source was covered over the last day."""
     with opened(sync=False) as (home, canon):
-        troubles = [trouble["diagnosis"] for trouble in canon.state.all("trouble").values()]
+        troubles = [stoppage.diagnosis for stoppage in canon.state.all(STOPPAGES).values()]
         try:
             canon.sync()
         except StorageError as error:
             troubles = list(dict.fromkeys([*troubles, str(error)]))
         view = Orientation(canon, home.config, home.clock())
         strips = {name: _strip(view, name) for name in view.states}
-        last, summary = last_wake_at(canon.db), briefs.whats_up(view)
+        last, summary = canon.wakes.last_at(), briefs.whats_up(view).text
         judging = _judging(view)
         if as_json:
             print_json(
                 {
                     "summary": summary,
                     "focus": view.focus and {**task_json(view.focus.task), "why": view.focus.why},
-                    "open_tasks": canon.tasks.count("open = 1"),
+                    "open_tasks": canon.tasks.count(Scope.OPEN),
                     "sources": [
                         {**source_json(name, state), "strip": strips[name]} for name, state in view.states.items()
                     ],
@@ -71,12 +70,12 @@ def status(as_json: AsJson = False) -> None:
 def _judging(view: Orientation) -> dict[str, Any]:
     settings, state = view.config.judge, model_state(view.canon, view.today)
     failure = state.incident.failure if state.incident and settings.kind != "embedded" else None
-    unread = view.canon.evidence.where("reason = ? and at >= ?", UNKNOWN_LANGUAGE, stamp(view.now - timedelta(days=7)))
+    unread = view.canon.evidence.count_unknown_language(view.now - timedelta(days=7))
     return {
         **settings.model_dump(include={"kind", "model", "daily_calls"}),
         **state.usage.model_dump(),
         "trouble": failure and f"{failure.cause}. {failure.fix}",
-        "unknown_language": len(unread),
+        "unknown_language": unread,
     }
 
 

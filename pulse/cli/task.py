@@ -1,20 +1,19 @@
 """`pulse task`."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
 
 from canon.errors import ConflictError
+from canon.history import OWNER
 from canon.kinds import RESIDENT_ID, Kind
-from canon.markdown.document import Document
-from canon.records import OWNER
 from canon.store import Canon
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from pulse.cli.shared import AsJson, opened, print_json, print_table, say, warn
 from pulse.errors import UsageError
 from pulse.home import Home
-from pulse.tasks.service import create_task, read_fields, read_title
+from pulse.tasks.service import change_task, create_task, read_fields, read_title
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="List, show, add and change Tasks.")
@@ -23,14 +22,16 @@ app.add_typer(commands, name="task")
 
 def _complete_id(incomplete: str) -> list[str]:
     with opened(sync=False) as (_, canon):
-        return [task.id for task in canon.tasks.where("open and instr(id, ?) = 1", incomplete, limit=50)]
+        return [row.id for row in canon.tasks.rows(Scope.OPEN) if row.id.startswith(incomplete)][:50]
 
 
 TaskId = Annotated[
     str, typer.Argument(metavar="ID", help="The id, or a part that only it has.", autocompletion=_complete_id)
 ]
 Due = Annotated[str | None, typer.Option(help="As in 2026-03-06, friday or tomorrow. `none` takes it off.")]
-Remind = Annotated[str | None, typer.Option(help="When to be reminded, as in '2026-03-06 09:00'.")]
+Remind = Annotated[
+    str | None, typer.Option(help="When to be reminded, as in 'in 3 hours', 'friday at 9' or '2026-03-06 09:00'.")
+]
 Person = Annotated[str | None, typer.Option(help="Whom it is for, or waits on.")]
 Expect = Annotated[int | None, typer.Option(metavar="REV", help="Refuse unless the Task is at this revision.")]
 
@@ -46,9 +47,9 @@ def list_tasks(
 ) -> None:
     """Open Tasks, in the Portfolio's order."""
     with opened() as (_, canon):
-        tasks = canon.tasks.where(
-            "true" if closed_too else "open = 1", order="not open, position is null, position, record"
-        )
+        tasks = canon.tasks.by_position(Scope.OPEN)
+        if closed_too:
+            tasks += canon.tasks.by_position(Scope.CLOSED)
     if as_json:
         print_json([task_json(task) for task in tasks])
     else:
@@ -113,17 +114,14 @@ def update(
     fields = _typed_fields(Home.locate(), **typed, next_actor=next_actor, next_action=next_action)
     if not fields and title is None:
         raise UsageError("Say what to change, as in --status doing or --due friday.")
-
-    def change(document: Document) -> Document:
-        return (document if title is None else document.with_title(read_title(title))).with_fields(fields)
-
-    _report(_edit(task_id, expect, change, "updated"), "Updated", as_json)
+    new_title = None if title is None else read_title(title)
+    _report(_edit(task_id, expect, fields, "updated", new_title), "Updated", as_json)
 
 
 @commands.command()
 def done(task_id: TaskId, expect: Expect = None, as_json: AsJson = False) -> None:
     """Mark a Task as done."""
-    _report(_edit(task_id, expect, lambda document: document.with_fields({"status": "done"}), "done"), "Done", as_json)
+    _report(_edit(task_id, expect, {"status": "done"}, "done"), "Done", as_json)
 
 
 def _current(canon: Canon, task_id: str) -> Task:
@@ -132,14 +130,14 @@ def _current(canon: Canon, task_id: str) -> Task:
     return canon.tasks.resolve(task_id)
 
 
-def _edit(task_id: str, expect: int | None, change: Callable[[Document], Document], why: str) -> Task:
+def _edit(task_id: str, expect: int | None, fields: Mapping[str, object], why: str, title: str | None = None) -> Task:
     with opened(sync=False) as (_, canon), canon.db.lock():
         record = canon.fresh(_current(canon, task_id).record)
         if record.id == RESIDENT_ID:
             raise UsageError("The resident Task is Pulse's own plumbing. `pulse register` sets it up and repairs it.")
         if expect is not None and expect != record.revision:
             raise ConflictError(record.path, expect, record.revision)
-        return Task.of(canon.edit(record, change, author=OWNER, why=why))
+        return Task.of(change_task(canon, record, fields, title=title, author=OWNER, why=why))
 
 
 def _report(task: Task, verb: str, as_json: bool) -> None:
@@ -150,4 +148,4 @@ def _report(task: Task, verb: str, as_json: bool) -> None:
 
 
 def _typed_fields(home: Home, **typed: str | None) -> dict[str, object]:
-    return read_fields(typed, home.today(), lambda name: f"--{name.removesuffix('_at').replace('_', '-')}")
+    return read_fields(typed, home.local_now(), lambda name: f"--{name.removesuffix('_at').replace('_', '-')}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from adapters.models.contract import ModelError
+from adapters.errors import AdapterError
 from canon.errors import NotFoundError
 from canon.store import Canon
 from canon.text import one_line
@@ -62,7 +62,7 @@ def tend(
     from pulse.tend import run
 
     with _bar() as progress:
-        report = run.tend(Home.initialized(), run.Scope(scope), dry=dry, progress=progress)
+        report = run.tend(Home.initialized(), run.TendScope(scope), dry=dry, progress=progress)
     if as_json:
         print_json(report)
         return
@@ -139,9 +139,12 @@ def _model_judge(home: Home) -> tagging.Judge:
         try:
             with home.open() as canon:
                 return model.judge(
-                    entries, lambda lines: consult(home, canon, model.INSTRUCTIONS, lines, model.ThreadsAnswer)
+                    entries,
+                    lambda lines, check: consult(
+                        home, canon, model.INSTRUCTIONS, lines, model.ThreadsAnswer, check=check
+                    ),
                 )
-        except ModelError as error:
+        except AdapterError as error:
             if home.config.judge.fallback != "embedded":
                 raise PulseError(f"Nothing was segmented: {error.cause}. {error.fix} Or use --embedded.") from None
             warn(f"The embedded judge stood in, because {error.cause}. {error.fix}")

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from canon.errors import BadInputError
-from canon.records import OWNER, Record
+from canon.history import OWNER
+from canon.records import Record
 from canon.store import Canon, Change
 from canon.sync import digest_of
 from canon.text import printable
@@ -14,6 +15,7 @@ from canon.vault import MAX_FILE_BYTES
 from pulse.cli.shared import AsJson, opened, opened_at, print_json, print_table, say
 from pulse.clock import in_zone
 from pulse.notes.index import search as search_vault
+from pulse.tasks.service import commit_tasks
 
 app = typer.Typer()
 
@@ -45,7 +47,7 @@ def get(
     """Print a file of the vault. With --json you also get the revision that `put` needs."""
     with opened_at(path) as (_, canon):
         record = _ever_at(canon, path) if revision else canon.get(path)
-        if revision and revision not in [one.revision for one in canon.records.history(record)]:
+        if revision and revision not in [one.revision for one in canon.history.of(record.number)]:
             raise BadInputError(f"{record.path} has no revision {revision}. `pulse history {record.path}` lists them.")
         text = canon.records.text(record, revision)
     if not revision and record.problem and record.digest != digest_of(text.encode()):
@@ -69,7 +71,7 @@ def put(
     except UnicodeDecodeError:
         raise BadInputError(f"{path} was not written: standard input is not UTF-8 text, or is over 20 MB.") from None
     with opened_at(path) as (_, canon):
-        [record] = canon.commit([Change(path, expect, text)], author=OWNER, why="put")
+        [record] = commit_tasks(canon, [Change(path, expect, text)], author=OWNER, why="put")
     if as_json:
         print_json({"path": record.path, "revision": record.revision})
     else:
@@ -80,7 +82,7 @@ def put(
 def history(path: VaultPath, as_json: AsJson = False) -> None:
     """Who changed a file, when and why. `pulse get PATH --revision N` prints an earlier text."""
     with opened_at(path) as (home, canon):
-        revisions = canon.records.history(_ever_at(canon, path))
+        revisions = canon.history.of(_ever_at(canon, path).number)
     if as_json:
         print_json(revisions)
     else:

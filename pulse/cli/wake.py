@@ -1,16 +1,17 @@
 """`pulse wake`, `log` and `replay`."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from canon.ledger import latest_recordings, read_recording
 from canon.store import Canon
 from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, tell
 from pulse.config import WakeSettings
 from pulse.errors import IdentityError, UsageError
+from pulse.features import WAKE_STEPS
 from pulse.home import Home
 from pulse.home.config_file import write_private
 from pulse.language.phrasing import counted
@@ -37,7 +38,7 @@ def wake(
     scratch = None
     try:
         with watchdog(max(limits.watchdog_seconds - limits.hard_seconds, 1) + allowed.hard), progress("Waking"):
-            account, scratch = dry_run(home, allowed) if dry else (wake_up(home, allowed), None)
+            account, scratch = dry_run(home, allowed, WAKE_STEPS) if dry else (wake_up(home, allowed, WAKE_STEPS), None)
     except IdentityError as error:
         if as_json:
             print_json({**WakeReport(status="refused").model_dump(mode="json"), "reason": str(error)})
@@ -89,7 +90,7 @@ def log(
 ) -> None:
     """List past wakes, newest first."""
     with opened(sync=False) as (home, canon):
-        texts = [read_recording(canon.db, wake_id)] if wake_id else latest_recordings(canon.db, limit)
+        texts: Iterable[str | None] = [canon.wakes.recording(wake_id)] if wake_id else canon.wakes.latest(limit)
         accounts = [Recording.model_validate_json(text).account for text in texts if text]
         if wake_id and not accounts:
             raise UsageError(f"There is no wake {wake_id!r}. `pulse log` lists them.")

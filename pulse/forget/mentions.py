@@ -8,7 +8,7 @@ from adapters.sources.items import Message, Person
 from canon.errors import BadInputError
 from canon.kinds import PORTFOLIO_ENTRY, Kind, file_stem
 from canon.markdown.document import Document
-from canon.records import OWNER, Record
+from canon.records import Record
 from canon.store import Canon
 from pulse.forget.redactor import MARK, Redactor
 from pulse.forget.subject import MATTERS, ForgetTarget
@@ -31,11 +31,9 @@ class Mentions:
         self.matters = [record for record in subject.records if record.kind in MATTERS]
         self.ids = {name for record in subject.records for name in (record.id, record.path)}
         self._refs = {f"`{ref}`" for matter in self.matters for ref in matter.fields.get("evidence", ())}
-        self._surviving = [
-            one for one in canon.records.where("missing_since is null") if one.number not in self.numbers
-        ]
+        self._surviving = [one for one in canon.index.present() if one.number not in self.numbers]
         taken = {file_stem(record.path).casefold() for record in self._surviving}
-        stems = {file_stem(one.path) for record in subject.records for one in canon.records.history(record)}
+        stems = {file_stem(one.path) for record in subject.records for one in canon.history.of(record.number)}
         self._links = sorted(name for name in stems if name.casefold() not in taken)
         self._made_ids = [record.id for record in self.matters if _MADE_ID.fullmatch(record.id)]
 
@@ -94,8 +92,7 @@ class Mentions:
     @cached_property
     def _made_by_pulse(self) -> set[int]:
         """Plain notes such as the log of upkeep, which name Tasks by their titles."""
-        query = "select record from revisions where revision = 1 and author != ? and kind = ?"
-        return {number for (number,) in self.canon.db.rows(query, OWNER, Kind.NOTE)}
+        return self.canon.history.notes_made_by_pulse()
 
     def _in_sourced(self, part: re.Match[str]) -> str:
         """What a wake put in a note about a Task that goes. The note's own person stays."""
@@ -133,7 +130,7 @@ class Mentions:
 
     def _wordings(self, matter: Record) -> set[str]:
         found = {matter.title, *(matter.fields.get(name) for name in ("next_action", "outcome"))}
-        for revision in self.canon.records.history(matter):
+        for revision in self.canon.history.of(matter.number):
             try:
                 found.add(Document(revision.text).title)
             except BadInputError:

@@ -2,22 +2,21 @@
 
 import json
 import posixpath
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from difflib import SequenceMatcher
 
-from canon import purge
 from canon.dates import stamp
 from canon.errors import BadInputError, StorageError
+from canon.history import OWNER
 from canon.kinds import Kind, as_list
-from canon.ledger import FORGOTTEN, LedgerEntry, read_recording
 from canon.markdown.document import Document
-from canon.records import OWNER, Record
+from canon.purge import Purge
+from canon.records import Record
 from canon.store import Canon, Change
 from canon.sync import SkippedFiles
-from pulse.forget import PURGED, unfinished
+from pulse.forget import PROGRESS, PURGED, Progress, unfinished
 from pulse.forget.mentions import Mentions
 from pulse.forget.subject import ForgetTarget
 from pulse.forget.traces import Loose, Traces, find_loose, find_traces, purge_loose
@@ -57,7 +56,7 @@ class Plan:
 def make_plan(home: Home, canon: Canon, subject: ForgetTarget, strays: SkippedFiles) -> Plan:
     mentions = Mentions(canon, subject)
     plan = Plan(subject, mentions, find_traces(canon, mentions), find_loose(home, canon, mentions))
-    for record in canon.records.where("missing_since is null order by path"):
+    for record in canon.index.present():
         if record.number not in mentions.numbers:
             _plan_file(canon, plan, record)
     plan.left += _out_of_reach(canon, mentions, strays)
@@ -132,31 +131,30 @@ def _shown(line: str) -> str:
 def apply(home: Home, canon: Canon, plan: Plan) -> None:
     """The caller holds the wake's lock and the write lock, and has held both since it made the plan."""
     purge_loose(home, plan.loose, plan.mentions)
-    canon.db.run("pragma secure_delete = on")
+    purge = Purge(canon.db)
     with canon.transaction():
         _change_files(canon, plan)
         _keep_keys(home, canon, plan)
-        _rewrite_history(canon, plan)
-        _purge_ledger(canon, plan.traces.evidence)
-        _purge_conversation(canon, plan)
-        _purge_state(canon, plan)
+        _purge_rows(purge, plan.traces, plan.mentions)
         _purge_recordings(canon, plan)
-        canon.state.put("forget", "unfinished", {"records": sorted(plan.mentions.numbers)})
+        canon.state.put(PROGRESS, "unfinished", Progress(records=sorted(plan.mentions.numbers)))
     finish(canon)
 
 
 def finish(canon: Canon) -> None:
     """Once their files are gone, erase the records and every stale copy of their bytes."""
     with canon.db.lock():
-        records = [one for number in unfinished(canon) or () for one in canon.records.where("number = ?", number)]
-        if stuck := [record.leaving for record in records if record.leaving]:
+        purge, numbers = Purge(canon.db), unfinished(canon) or []
+        if stuck := [
+            record.leaving for record in canon.records.unpublished() if record.leaving and record.number in numbers
+        ]:
             raise StorageError(f"{stuck[0]} could not be deleted. Delete it, then run `pulse forget` again.")
         with canon.db.transaction():
-            purge.erase_records(canon.db, [record.number for record in records if record.missing_since])
-            canon.state.put("forget", "unfinished", {"records": []})
-        if not purge.compact(canon.db):
+            purge.erase_records(numbers)
+            canon.state.put(PROGRESS, "unfinished", Progress(records=[]))
+        if not purge.compact():
             raise StorageError("Another program is reading the database. Close it, then run `pulse forget` again.")
-        canon.state.put("forget", "unfinished", None)
+        canon.state.put(PROGRESS, "unfinished", None)
 
 
 def _change_files(canon: Canon, plan: Plan) -> None:
@@ -165,7 +163,7 @@ def _change_files(canon: Canon, plan: Plan) -> None:
             canon.commit([Change(current.path, current.revision, None)], author=OWNER, why=_WHY)
     for change in plan.changes:
         # Who last wrote the Portfolio or NOW.md tells a wake whose lines and whose order they hold.
-        by_owner = canon.records.history(canon.get(change.path))[-1].author == OWNER
+        by_owner = canon.history.of(canon.get(change.path).number)[-1].author == OWNER
         canon.commit([change], author=OWNER if by_owner else "pulse", why=_WHY)
 
 
@@ -189,60 +187,26 @@ def _keep_keys(home: Home, canon: Canon, plan: Plan) -> None:
         canon.commit([Change(f"threads/{_KEYS_ID}.md", 0, text)], author="pulse", why=_WHY)
 
 
-def _rewrite_history(canon: Canon, plan: Plan) -> None:
-    db, redact = canon.db, plan.mentions.certain.redact
-    current = {tuple(row) for row in db.rows("select number, revision from records where missing_since is null")}
-    db.connection.executemany(
-        "update revisions set path = ?, why = ?, text = coalesce(?, text) where record = ? and revision = ?",
-        [
-            (path, why, None if which in current else text, *which)
-            for which, (path, why, text) in plan.traces.revisions.items()
-        ],
-    )
-    purge.rewrite(db, "revisions", ["author"], plan.mentions.in_author, "author like 'hand %'")
-    # A record whose file was deleted or is broken still has the index of its last sound revision.
-    stale = "(select number from records where leaving is null and (missing_since is not null or problem is not null))"
-    purge.rewrite(db, "records", ["title", "fields"], redact, f"number in {stale}")
-    purge.rewrite(db, "records", ["id", "path"], redact, f"number in {stale} and missing_since is not null")
-    purge.rewrite(db, "search", ["title", "body"], redact, f"rowid in {stale}")
-    purge.rewrite(db, "links", ["target"], redact, f"record in {stale}")
-    purge.rewrite(db, "tasks", ["id", "stem", "person"], redact, f"record in {stale}")
-
-
-def _purge_ledger(canon: Canon, entries: list[LedgerEntry]) -> None:
-    """A message's digests stay, so that it is never judged again. Nothing ties them to a person or a source."""
-    canon.db.connection.executemany(
-        "update evidence set ref = '', thread = '', person = null, verdict = 'silent', reason = ? where key = ?",
-        [(FORGOTTEN, entry.key) for entry in entries],
-    )
-
-
-def _purge_conversation(canon: Canon, plan: Plan) -> None:
-    db, messages, mentions = canon.db, plan.traces.messages, plan.mentions
-    gone = [key for key, text in messages.items() if not text]
-    for table in ("messages", "pushes"):
-        purge.erase(db, table, "key", gone)
-    db.connection.executemany("update messages set text = ? where key = ?", [pair[::-1] for pair in messages.items()])
-    purge.erase(db, "signals", "id", plan.traces.signals)
-    purge.rewrite(db, "messages", ["key", "about"], mentions.certain.redact)
-    purge.rewrite(db, "pushes", ["key", "push"], mentions.certain.redact)
-    purge.rewrite(db, "evidence", ["ref"], mentions.certain.redact)
-    purge.rewrite(db, "evidence", ["reason"], mentions.ours.redact)
-    purge.rewrite(db, "receipts", ["details"], mentions.ours.redact)
-
-
-def _purge_state(canon: Canon, plan: Plan) -> None:
-    whole = [which for which, goes in plan.traces.state.items() if goes]
-    canon.db.connection.executemany("delete from state where space = ? and key = ?", whole)
-    for space in {space for (space, _), goes in plan.traces.state.items() if not goes}:
-        named = canon.db.value("select quote(?)", space)
-        purge.rewrite(canon.db, "state", ["value"], plan.traces.in_value, f"space = {named}")
+def _purge_rows(purge: Purge, traces: Traces, mentions: Mentions) -> None:
+    purge.rewrite_revisions(traces.revisions)
+    purge.redact_hand_authors(mentions.in_author)
+    purge.redact_stale_index(mentions.certain.redact)
+    purge.blank_ledger_entries(entry.key for entry in traces.evidence)
+    purge.rewrite_messages(traces.messages)
+    purge.erase_signals(traces.signals)
+    purge.redact_keys(mentions.certain.redact)
+    purge.redact_reasons(mentions.ours.redact)
+    for (space, key), goes in traces.state.items():
+        if goes:
+            purge.erase_state(space, key)
+    for space in {space for (space, _), goes in traces.state.items() if not goes}:
+        purge.redact_state(space, traces.in_value)
 
 
 def _purge_recordings(canon: Canon, plan: Plan) -> None:
     """All that stays of one is its line in `pulse log`."""
     for wake_id in plan.traces.wakes:
-        recording = json.loads(read_recording(canon.db, wake_id) or "{}")
+        recording = json.loads(canon.wakes.recording(wake_id) or "{}")
         account = recording["account"]
         sources = [
             {name: value for name, value in source.items() if name in ("name", "outcome", "items")}
@@ -254,4 +218,4 @@ def _purge_recordings(canon: Canon, plan: Plan) -> None:
             "account": {"id": wake_id, "at": recording["at"], "sources": sources, "unknown": [PURGED]},
             "effects": {},
         }
-        canon.db.run("update wakes set recording = ? where id = ?", zlib.compress(json.dumps(kept).encode()), wake_id)
+        canon.wakes.replace(wake_id, json.dumps(kept))

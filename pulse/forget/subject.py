@@ -17,7 +17,7 @@ from pulse.forget.redactor import Redactor
 from pulse.home import Home
 from pulse.language.phrasing import listed
 from pulse.language.tokens import same_name
-from pulse.tasks.notices import Question
+from pulse.tasks.notices import QUESTIONS
 from pulse.tasks.person_notes import bare_name, keys_of, note_known_by
 
 MAX_NAME_CHARS = 200
@@ -55,10 +55,9 @@ def find_subject(home: Home, canon: Canon, typed: str, also: Sequence[str] = ())
 
 def _by_products(canon: Canon, records: list[Record]) -> Iterator[Record]:
     """The drafts and progress logs of these Tasks and waits. Each began with a link to its own."""
-    stems = {file_stem(old.path) for one in records if one.kind in MATTERS for old in canon.records.history(one)}
+    stems = {file_stem(old.path) for one in records if one.kind in MATTERS for old in canon.history.of(one.number)}
     numbers = {one.number for one in records}
-    first = "select record, text from revisions where revision = 1 and kind = ? and instr(text, 'created-by: ai')"
-    for number, text in canon.db.rows(first, Kind.NOTE) if stems else ():
+    for number, text in canon.history.first_texts_marked_ai().items():
         if _BY_PRODUCT.search(text) and not stems.isdisjoint(link_targets(text)[:1]) and number not in numbers:
             yield _as_it_was(canon, canon.records.numbered(number))
 
@@ -92,7 +91,7 @@ def _record(canon: Canon, typed: str) -> Record | None:
 
 def _as_it_was(canon: Canon, record: Record) -> Record:
     """A record that was removed is in no index, but its history still tells what it was."""
-    earlier = [one for one in canon.records.history(record) if not one.removed] if record.missing_since else []
+    earlier = [one for one in canon.history.of(record.number) if not one.removed] if record.missing_since else []
     try:
         was = describe(earlier[-1].path, earlier[-1].text, record.kind)
     except (BadInputError, IndexError):
@@ -105,14 +104,15 @@ class _Everyone:
 
     def __init__(self, canon: Canon) -> None:
         self.canon = canon
-        wanted = "kind in (?, ?, ?) or missing_since is not null"
-        records = [_as_it_was(canon, record) for record in canon.records.where(wanted, Kind.ENTITY, *MATTERS)]
+        wanted = [
+            record for record in canon.index.every() if record.kind in (Kind.ENTITY, *MATTERS) or record.missing_since
+        ]
+        records = [_as_it_was(canon, record) for record in wanted]
         self.notes = [(note, _names_of(canon, note)) for note in records if note.kind is Kind.ENTITY]
         self.matters = [record for record in records if record.kind in MATTERS]
         self.numbers = {record.number for record in records if record.kind is not Kind.NOTE}
-        in_matters = (name for matter in self.matters for name in _people(matter))
-        questions = canon.db.rows("select value from state where space = 'question' and value is not null")
-        self.asking = [Question.model_validate_json(value).claim for (value,) in questions]
+        in_matters = (name for matter in self.matters for name in matter.people)
+        self.asking = [question.claim for question in canon.state.ever_held(QUESTIONS)]
         """What Pulse ever asked the owner about, or held to ask."""
         in_questions = filter(None, (claim.person for claim in self.asking))
         self.names = _distinct([*(name for _, names in self.notes for name in names), *in_matters, *in_questions])
@@ -162,7 +162,7 @@ def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[st
     # Words that Pulse knows as nobody's name are taken for one only if they look it.
     is_a_name = _among(names[0], everyone.names) or sum(word[0].isupper() for word in names[0].split()) > 1
     sure = _distinct([*(name for name in names if is_a_name and _is_unmistakable(name, others)), *also])
-    plain = canon.records.where("kind = ?", Kind.NOTE)
+    plain = [record for record in canon.index.every() if record.kind is Kind.NOTE]
     notes |= {
         one.number: one for one in plain if _among(file_stem(one.path), sure) and one.number not in everyone.numbers
     }
@@ -172,7 +172,7 @@ def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[st
     keys |= {one.person_key for one in everyone.asking if one.person_key and _among(one.person or "", unshared)}
     naming = Redactor(phrases=sure, spared=others)
     matters = [one for one in everyone.matters if _is_theirs(canon, one, [*unshared, *also], keys, naming)]
-    keys |= {key for matter in matters if _people(matter) and (key := _first_party(canon, matter))}
+    keys |= {key for matter in matters if matter.people and (key := _first_party(canon, matter))}
     ends = [word for name in names if is_a_name for word in (name.split()[0], name.split()[-1]) if len(word) > 1]
     return ForgetTarget(
         label=names[0],
@@ -186,7 +186,7 @@ def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[st
 
 
 def _is_theirs(canon: Canon, matter: Record, names: list[str], keys: set[str], naming: Redactor) -> bool:
-    people = _people(matter)
+    people = matter.people
     if not people:
         return naming.finds(matter.title)
     return all(_among(name, names) for name in people) or (len(people) == 1 and _first_party(canon, matter) in keys)
@@ -195,9 +195,9 @@ def _is_theirs(canon: Canon, matter: Record, names: list[str], keys: set[str], n
 def _first_party(canon: Canon, matter: Record) -> str | None:
     """Who the message that began a matter was from, or to. That of a WorkThread is its first Task's."""
     links = [link.strip("[]") for link in matter.fields.get("tasks", ())]
-    began = next((task.record for link in links for task in canon.tasks.where("stem = ?", link)), matter)
-    entries = (canon.evidence.where("key = ?", key) for key in began.fields.get("evidence_keys", ())[:2])
-    return next((entry.person for found in entries for entry in found if entry.person), None)
+    began = next((task.record for link in links for task in canon.tasks.in_file(link)), matter)
+    entries = (canon.evidence.get(key) for key in began.fields.get("evidence_keys", ())[:2])
+    return next((entry.person for entry in entries if entry and entry.person), None)
 
 
 def _is_unmistakable(name: str, others: list[str]) -> bool:
@@ -218,10 +218,6 @@ def _names_of(canon: Canon, note: Record) -> list[str]:
     return _distinct(map(bare_name, (file_stem(note.path), *heading, *map(one_line, aliases)))) or [
         file_stem(note.path)
     ]
-
-
-def _people(matter: Record) -> list[str]:
-    return [name.strip("[]") for name in as_list(matter.fields.get("person") or matter.fields.get("people"))]
 
 
 @cache

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,18 +10,28 @@ from typing import Any
 
 from canon.kinds import TERMINAL
 from canon.ledger import LedgerEntry
-from canon.purge import Redact, in_value
+from canon.purge import Redact, in_value, stored_state
+from canon.signals import Signal
 from canon.store import Canon
 from canon.vault import MAX_FILE_BYTES
+from pulse.forget import PROGRESS
 from pulse.forget.mentions import Mentions
 from pulse.forget.redactor import MARK, Redactor
-from pulse.hands.hand import Hand, hands
+from pulse.hands.hand import LIVE, PAST, Hand, hands
 from pulse.home import Home
+from pulse.home.identity import CONVERSATIONS, RESIDENT
+from pulse.replies import ANSWERED
+from pulse.replies.context import TOPICS
+from pulse.sources.state import SOURCES
+from pulse.tasks.notices import ALARMS, QUESTIONS
+from pulse.tasks.person_notes import BINDINGS
+from pulse.tasks.requests import LEARNED
+from pulse.tasks.updates import UNMATCHED
 
-_PLUMBING = ("source", "resident", "conversation", "forget")
+_PLUMBING = (SOURCES.name, RESIDENT.name, CONVERSATIONS.name, PROGRESS.name)
 """Spaces of the state that hold no one's words, and would break if changed."""
-_ONE_MATTER_EACH = ("question", "turn", "alarm", "person", "learned")
-_BY_RECORD = ("hand", "past hand")
+_ONE_MATTER_EACH = (QUESTIONS.name, UNMATCHED.name, ALARMS.name, BINDINGS.name, LEARNED.name)
+_BY_RECORD = (LIVE.name, PAST.name)
 _ITEMIZED = ("morning", "evening", "task")
 _LOGS = ("*.log", "tend.unlogged", "hands/*/runs/*/prompt", "hands/*/runs/*/output", "hands/*/runs/*/errors")
 
@@ -61,13 +70,13 @@ def find_traces(canon: Canon, mentions: Mentions) -> Traces:
     messages |= dict.fromkeys(_exchanges(canon, mentions, messages), "")
     marks |= {key for key, text in messages.items() if not text}
     finder = _Finder(mentions, marks)
-    signals = canon.db.rows("select id, key, ref, result, reason from signals")
+    _, signals = canon.signals.page(settled_too=True)
     return Traces(
         evidence=evidence,
         revisions=dict(_revisions(canon, mentions)),
-        own_revisions=sum(len(canon.records.history(record)) for record in mentions.subject.records),
+        own_revisions=sum(len(canon.history.of(record.number)) for record in mentions.subject.records),
         messages=messages,
-        signals=[row["id"] for row in signals if finder.holds([*row, (row["result"] or "").rpartition("@")[0]])],
+        signals=[signal.id for signal in signals if finder.holds(_words_of(signal))],
         state=dict(_state(canon, finder)),
         in_value=finder.redact,
         wakes=list(_wakes(canon, finder)),
@@ -88,6 +97,11 @@ class _Finder:
         return MARK if text in self.marks else self.mentions.ours.redact(text)
 
 
+def _words_of(signal: Signal) -> list[str | None]:
+    result_path = (signal.result or "").rpartition("@")[0]
+    return [signal.id, signal.key, signal.ref, signal.result, signal.reason, result_path]
+
+
 def _texts(data: Any) -> Iterator[str]:
     if isinstance(data, str):
         yield data
@@ -99,17 +113,17 @@ def _texts(data: Any) -> Iterator[str]:
 def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
     """Their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
     ledger = canon.evidence
-    theirs = [entry for key in sorted(mentions.subject.keys) for entry in ledger.where("person = ?", key)]
+    theirs = [entry for key in sorted(mentions.subject.keys) for entry in ledger.of_person(key)]
     refs = sorted({ref for matter in mentions.matters for ref in matter.fields.get("evidence", ())})
     only = [ref for ref in refs if all(one.number in mentions.numbers for one in canon.records.linked("source", ref))]
-    cited = [entry for ref in only for entry in ledger.where("ref = ?", ref)]
+    cited = [entry for ref in only for entry in ledger.with_ref(ref)]
     return list({entry.key: entry for entry in (*theirs, *cited)}.values())
 
 
 def _revisions(canon: Canon, mentions: Mentions) -> Iterator[tuple[tuple[int, int], tuple[str, str, str]]]:
     """A file that cannot be changed keeps its last revision, which must go on matching it."""
-    for record in canon.records.where("true"):
-        for one in canon.records.history(record) if record.number not in mentions.numbers else ():
+    for record in canon.index.every():
+        for one in canon.history.of(record.number) if record.number not in mentions.numbers else ():
             if one.revision == record.revision and record.problem and not record.missing_since:
                 continue
             path, why = mentions.certain.redact(one.path), mentions.ours.redact(one.why)
@@ -119,28 +133,31 @@ def _revisions(canon: Canon, mentions: Mentions) -> Iterator[tuple[tuple[int, in
 
 def _messages(canon: Canon, mentions: Mentions, marks: set[str]) -> Iterator[tuple[str, str]]:
     ours = mentions.ours
-    for key, kind, text, about in canon.db.rows("select key, kind, text, about from messages"):
-        if about in marks:
-            yield key, ""
-        elif ours.finds(text):
-            yield key, ours.without_items(text) if kind in _ITEMIZED else ours.without_lines(text).strip()
+    for message in canon.conversation.every():
+        if message.about in marks:
+            yield message.key, ""
+        elif ours.finds(message.text):
+            is_list = message.kind in _ITEMIZED
+            yield message.key, ours.without_items(message.text) if is_list else ours.without_lines(message.text).strip()
 
 
 def _exchanges(canon: Canon, mentions: Mentions, redacted: dict[str, str]) -> Iterator[str]:
     """A reply and its answer go together. The owner's "snooze the boat thing" names nobody, but its answer tells."""
-    for answer, reply in canon.db.rows("select key, about from messages where kind = 'answer'"):
-        spoken_of = {one["id"] for one in (canon.state.get("topic", answer) or {}).get("it", ())}
-        changed = (canon.state.get("answered", answer) or {}).get("changed", ())
+    answers = {message.key: message.about or "" for message in canon.conversation.every() if message.kind == "answer"}
+    for answer, reply in answers.items():
+        topic, answered = canon.state.get(TOPICS, answer), canon.state.get(ANSWERED, answer)
+        spoken_of = {subject.id for subject in topic.it} if topic else set()
+        changed = answered.changed if answered else []
         about_them = answer in redacted and bool(spoken_of) and spoken_of <= mentions.ids
         if about_them or "" in (redacted.get(answer), redacted.get(reply)) or not mentions.ids.isdisjoint(changed):
             yield from (answer, reply)
 
 
 def _state(canon: Canon, finder: _Finder) -> Iterator[tuple[tuple[str, str], bool]]:
-    for space, key, value in canon.db.rows("select space, key, value from state"):
+    for space, key, value in stored_state(canon.db):
         if space in _BY_RECORD and int(key) in finder.mentions.numbers:
             yield (space, key), True
-        elif space not in _PLUMBING and finder.holds([key, json.loads(value or "null")]):
+        elif space not in _PLUMBING and finder.holds([key, value]):
             yield (space, key), space in _ONE_MATTER_EACH or finder.holds(key)
 
 
@@ -148,13 +165,12 @@ def _wakes(canon: Canon, finder: _Finder) -> Iterator[str]:
     """Also those that ran while a Task of theirs was open: they counted it, so they could not be replayed alike."""
     lives = []
     for matter in finder.mentions.matters:
-        first, last = canon.db.rows("select min(seq), max(seq) from revisions where record = ?", matter.number)[0]
+        first, last = canon.history.seq_span(matter.number)
         lives.append((first, last if matter.fields.get("status") in TERMINAL else canon.db.seq + 1))
-    for wake_id, seq, packed in canon.db.run("select id, seq, recording from wakes"):
-        recording = json.loads(zlib.decompress(packed))
-        saw_one = recording["resident"] and any(first <= seq < last for first, last in lives)
+    for recording in map(json.loads, canon.wakes.latest()):
+        saw_one = recording["resident"] and any(first <= recording["seq"] < last for first, last in lives)
         if saw_one or finder.holds({**recording, "settings": None}):
-            yield wake_id
+            yield recording["id"]
 
 
 @dataclass

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from adapters.runners.contract import Order, Report, RunnerError
 from adapters.runners.run import locate
 from canon.errors import BadInputError, ConflictError
+from canon.history import OWNER
 from canon.kinds import Kind
-from canon.records import OWNER
 from canon.store import Canon
 from canon.tasks import Task
 from pulse.errors import UsageError
@@ -18,6 +18,7 @@ from pulse.hands.hand import MAX_BRIEF_CHARS, Brief, Hand, hand_of, hands, name_
 from pulse.hands.progress import author, collect_progress, conclude, write_plan
 from pulse.hands.status import hand_statuses
 from pulse.home import Home
+from pulse.tasks.service import change_task
 
 ID_SECONDS = 3
 """How long a new run's id is waited for. One that comes later is bound by the next wake."""
@@ -47,10 +48,11 @@ def approve_hand(
             )
         if (fresh or hand.runner != settings.runner) and not hand.unsettled:
             hand = replace(hand, runner=settings.runner, thread=None)
-        status = task.status if task.status == "doing" else "todo"
-        fields = {"status": status, "next_actor": "agent", "active_thread_id": hand.thread}
+        fields = {"next_actor": "agent", "active_thread_id": hand.thread}
+        if task.status != "doing":
+            fields["status"] = "todo"
         with canon.transaction():
-            record = canon.edit(task.record, lambda old: old.with_fields(fields), author=OWNER, why="approved")
+            record = change_task(canon, task.record, fields, author=OWNER, why="approved")
             replace(hand, approval=brief.digest, runs_left=settings.runs, proposal=None).save(canon)
     return Task.of(record), brief
 
@@ -65,7 +67,7 @@ def stop_hand(home: Home, canon: Canon, hand: Hand) -> None:
             task = collect_progress(home, canon, hand).task(canon)
             if task and task.is_open and task.next_actor == "agent" and not task.record.missing_since:
                 fields = {"next_actor": "owner"}
-                canon.edit(task.record, lambda old: old.with_fields(fields), author=OWNER, why="stopped")
+                change_task(canon, task.record, fields, author=OWNER, why="stopped")
 
 
 def _require_fit(task: Task, brief: Brief) -> None:
@@ -151,7 +153,7 @@ class Dispatcher:
         hand = replace(hand, runs=self._next_run(hand), runs_left=hand.runs_left - 1, unsettled=True)
         begun = {} if task.status == "doing" else {"status": "doing", "started_by": "hand"}
         with canon.transaction():
-            canon.edit(task.record, lambda old: old.with_fields(begun), author=author(task), why="begun")
+            change_task(canon, task.record, begun, author=author(task), why="begun")
             hand.save(canon)
         try:
             if settings.runner != hand.runner or not settings.words:

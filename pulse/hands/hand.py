@@ -1,20 +1,20 @@
 """A hand and its brief. Its state is in the home and not the vault, so no file can approve a Task."""
 
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from adapters.runners.run import Run
 from adapters.sources.items import digest
 from canon.markdown.document import Document
+from canon.state import Space
 from canon.store import Canon
 from canon.tasks import Task
 from canon.text import printable, slug
-from pulse.hands import LIVE
+from pulse.hands import LIVE_HANDS
 from pulse.home import Home
 
-_PAST = "past hand"
 MAX_BRIEF_CHARS = 20_000
 _KEPT_BY_PULSE = ("Log", "Progress")
 _STEP = re.compile(r"^ ?(?:[-*+]|\d+[.)])[ \t]+(\S.*)", re.MULTILINE)
@@ -64,35 +64,33 @@ class Hand:
         return Run(self.runner, self.folder(home) / "runs" / str(number or self.runs))
 
     def task(self, canon: Canon) -> Task | None:
-        return next(iter(canon.tasks.where("record = ?", self.record)), None)
+        return canon.tasks.numbered(self.record)
 
     def save(self, canon: Canon) -> "Hand":
         live = self.approval is not None or self.unsettled
         with canon.db.transaction():
-            canon.state.put(LIVE, str(self.record), asdict(self) if live else None)
-            canon.state.put(_PAST, str(self.record), None if live else asdict(self))
+            canon.state.put(LIVE, str(self.record), self if live else None)
+            canon.state.put(PAST, str(self.record), None if live else self)
         return self
 
 
+LIVE = Space(LIVE_HANDS, Hand)
+PAST = Space("past hand", Hand)
+
+
 def hand_of(canon: Canon, record: int) -> Hand | None:
-    stored = canon.state.get(LIVE, str(record)) or canon.state.get(_PAST, str(record))
-    return _loaded(stored) if stored else None
+    return canon.state.get(LIVE, str(record)) or canon.state.get(PAST, str(record))
 
 
 def hands(canon: Canon, *, past_too: bool = False) -> list[Hand]:
-    stored = canon.state.all(LIVE) | (canon.state.all(_PAST) if past_too else {})
-    return sorted(map(_loaded, stored.values()), key=lambda hand: hand.record)
+    stored = canon.state.all(LIVE) | (canon.state.all(PAST) if past_too else {})
+    return sorted(stored.values(), key=lambda hand: hand.record)
 
 
 def name_for(task: Task) -> str:
     """An id is any text, and this is part of a path."""
     plain = re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", task.id)
     return task.id if plain else f"{slug(task.id, 40) or 'task'}-{digest(task.id)[:6]}"
-
-
-def _loaded(stored: dict[str, Any]) -> Hand:
-    hand = Hand(**stored)
-    return replace(hand, proposal=HandVerdict(**stored["proposal"])) if hand.proposal else hand
 
 
 @dataclass(frozen=True, slots=True)

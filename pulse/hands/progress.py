@@ -16,6 +16,7 @@ from pulse.hands.hand import Hand, HandVerdict, hands
 from pulse.home import Home
 from pulse.language.phrasing import sentence
 from pulse.language.privacy import claim_line
+from pulse.tasks.service import edit_task, revised
 
 MAX_FIELD_CHARS = 600
 _LABELS = {"changed": "Changed", "why": "Why", "checked": "Checked", "remains": "Remains"}
@@ -49,14 +50,20 @@ def conclude(home: Home, canon: Canon, hand: Hand, report: Report) -> Hand:
 
     def reported(document: Document) -> Document:
         document = _with_entry(document, f"{entry}- Log: [[{log}]]\n")
-        return document.with_fields({"next_actor": "owner"}) if proposal and task.next_actor == "agent" else document
+        return revised(document, {"next_actor": "owner"}) if proposal and task.next_actor == "agent" else document
 
     with canon.transaction():
-        canon.edit(task.record, reported, author=author(task), why="progress")
+        edit_task(canon, task.record, reported, author=author(task), why="progress")
         with suppress(BadInputError):  # The Task has the entry too, so a damaged log holds nothing up.
             _append_to_log(canon, f"{log}.md", task, entry)
         if proposal and task.is_open:
-            canon.conversation.add(f"hand:{hand.name}:{hand.runs}", "question", _question(task, proposal), task.id)
+            canon.conversation.add(
+                f"hand:{hand.name}:{hand.runs}",
+                "question",
+                _question(task, proposal),
+                task.id,
+                proposes="done" if proposal.status == "done" else None,
+            )
         hand.save(canon)
     tick_plan(canon, hand, report.steps_done)
     return hand
@@ -74,10 +81,10 @@ def _bind(canon: Canon, hand: Hand, thread: str) -> Hand:
 
     def bound(document: Document) -> Document:
         free = document.fields.get("active_thread_id") in (None, "", hand.thread)
-        return document.with_fields({"active_thread_id": thread}) if free else document
+        return revised(document, {"active_thread_id": thread}) if free else document
 
     with canon.transaction():
-        canon.edit(task.record, bound, author=author(task), why="bound to its hand")
+        edit_task(canon, task.record, bound, author=author(task), why="bound to its hand")
         return replace(hand, thread=thread).save(canon)
 
 

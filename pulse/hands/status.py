@@ -50,9 +50,9 @@ def _alone(canon: Canon, hand: Hand, task: Task) -> tuple[State, str]:
     if reason := _hold(canon, hand, task):
         return "held", reason
     for name in _named(canon, task, "depends_on"):
-        needed = canon.tasks.where("id = ?1 collate nocase or stem = ?1 collate nocase", name, limit=1)
-        if not needed or needed[0].status != "done":
-            return "waiting", f"it depends on {name}, which is {needed[0].status if needed else 'no Task'}"
+        needed = canon.tasks.named_in_any_case(name)
+        if not needed or needed.status != "done":
+            return "waiting", f"it depends on {name}, which is {needed.status if needed else 'no Task'}"
     return "ready", ""
 
 
@@ -81,5 +81,5 @@ def _named(canon: Canon, task: Task, *keys: str) -> list[str]:
 def _position(canon: Canon, task: Task, among: list[str] | None) -> float:
     if among and task.id in among:
         return among.index(task.id)
-    position = canon.db.value("select position from tasks where record = ?", task.record.number)
-    return float("inf") if position is None else position
+    row = canon.tasks.row(task.record)
+    return float("inf") if row is None or row.position is None else row.position

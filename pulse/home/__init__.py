@@ -63,8 +63,11 @@ class Home:
     def clock(self) -> Clock:
         return self.given_clock or system_clock(self.config.zone)
 
+    def local_now(self) -> datetime:
+        return self.clock().astimezone(self.config.zone)
+
     def today(self) -> date:
-        return self.clock().astimezone(self.config.zone).date()
+        return self.local_now().date()
 
     @contextmanager
     def open(self, clock: Clock | None = None) -> Iterator[Canon]:

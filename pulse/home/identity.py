@@ -13,6 +13,7 @@ from uuid import UUID
 from canon.errors import BadInputError, StorageError
 from canon.kinds import RESIDENT_ID, TERMINAL, Kind, as_list, describe
 from canon.markdown.document import Document
+from canon.state import Space
 from canon.store import Canon
 from pulse.errors import IdentityError
 from pulse.home import Home
@@ -22,6 +23,9 @@ RESIDENT_PATH = f"tasks/{RESIDENT_ID}.md"
 ROLE_REF = "system-role:resident-pulse"
 CHIEF_PREFIXES = ("chief-of-staff:", "codex-chief-of-staff:")
 VAULT_FORMAT = 1
+CONVERSATIONS = Space("conversation", bool)
+"""The ids of the conversations that this home has had."""
+RESIDENT = Space("resident", str)
 
 REPAIR = "Run `pulse register` to repair it."
 TAKE_OVER = "To make this host the resident, run `pulse register --takeover`."
@@ -102,7 +106,7 @@ def prove(canon: Canon, resident: str) -> str:
         raise IdentityError(
             f"{path} must have exactly one ref `chief-of-staff:<uuid>`, with a UUID of its own.", REPAIR
         )
-    if not canon.state.get("conversation", str(chiefs[0])):
+    if not canon.state.get(CONVERSATIONS, str(chiefs[0])):
         raise IdentityError(f"{path} names a Chief of Staff conversation that this home does not have.", REPAIR)
     return str(chiefs[0])
 
@@ -115,6 +119,16 @@ def as_resident(home: Home) -> Iterator[Canon]:
         prove_place(home)
         prove(canon, resident)
         yield canon
+
+
+def proved_conversation(canon: Canon) -> str | None:
+    """Return the id of the conversation that this home last registered with."""
+    return canon.state.get(RESIDENT, "conversation")
+
+
+def remember_conversation(canon: Canon, conversation: str) -> None:
+    canon.state.put(CONVERSATIONS, conversation, True)
+    canon.state.put(RESIDENT, "conversation", conversation)
 
 
 def chief_refs(refs: list[str]) -> list[str | None]:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from adapters.models.contract import ModelError
 from pulse.journal.section import Gap, JournalEntry
 from pulse.journal.tagging import EntryGroup
+from pulse.llm import BadAnswerError
 
 INSTRUCTIONS = """\
 You group the lines of a personal journal into threads. A thread is one concern.
@@ -25,7 +25,7 @@ what it illustrates, and a long exploration with itself.
 - When unsure, keep lines apart. The same person or the same verb does not make the same concern.
 """
 
-_NEW_AT_ONCE, _SETTLED_SHOWN, _JUST_BEFORE, _LONGEST_LINE, _ATTEMPTS = 100, 150, 5, 400, 2
+_NEW_AT_ONCE, _SETTLED_SHOWN, _JUST_BEFORE, _LONGEST_LINE = 100, 150, 5, 400
 _GAPS = {Gap.BLANK: "a blank line", Gap.BREAK: "a divider"}
 
 
@@ -42,8 +42,12 @@ class ThreadsAnswer(BaseModel):
     threads: list[_AnsweredThread]
 
 
-def judge(entries: Sequence[JournalEntry], ask: Callable[[str], ThreadsAnswer]) -> list[EntryGroup]:
-    """A long journal takes several questions, each of which sees the threads so far. Raises ModelError."""
+Ask = Callable[[str, Callable[[ThreadsAnswer], None]], ThreadsAnswer]
+"""Takes a prompt, and a check that may refuse the answer."""
+
+
+def judge(entries: Sequence[JournalEntry], ask: Ask) -> list[EntryGroup]:
+    """A long journal takes several questions, each of which sees the threads so far. Raises AdapterError."""
     settled = {place: entry.thread for place, entry in enumerate(entries) if entry.thread}
     new = [place for place in range(len(entries)) if place not in settled]
     groups: list[EntryGroup] = []
@@ -64,19 +68,19 @@ def _context(asked: list[int], settled: dict[int, str]) -> dict[int, str]:
     return {place: settled[place] for place in places if place in settled}
 
 
-def _ask(
-    entries: Sequence[JournalEntry], asked: list[int], context: dict[int, str], ask: Callable[[str], ThreadsAnswer]
-) -> list[EntryGroup]:
+def _ask(entries: Sequence[JournalEntry], asked: list[int], context: dict[int, str], ask: Ask) -> list[EntryGroup]:
     prompt = "\n".join(_shown(place, entries[place], context.get(place)) for place in sorted([*asked, *context]))
-    fault = None
-    for _ in range(_ATTEMPTS):
-        answer = ask(f"{prompt}\n\nYour last answer {fault}. Answer again, in full." if fault else prompt)
-        groups = [
-            EntryGroup(sorted({number - 1 for number in one.lines}), one.multi) for one in answer.threads if one.lines
-        ]
-        if not (fault := _fault(groups, asked, context)):
-            return groups
-    raise ModelError(f"the model's answer {fault}", "If it goes on, choose a stronger model.")
+
+    def check(answer: ThreadsAnswer) -> None:
+        if fault := _fault(_groups(answer), asked, context):
+            raise BadAnswerError(fault)
+
+    return _groups(ask(prompt, check))
+
+
+def _groups(answer: ThreadsAnswer) -> list[EntryGroup]:
+    threads = [thread for thread in answer.threads if thread.lines]
+    return [EntryGroup(sorted({number - 1 for number in thread.lines}), thread.multi) for thread in threads]
 
 
 def _shown(place: int, entry: JournalEntry, thread: str | None) -> str:

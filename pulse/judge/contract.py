@@ -24,6 +24,10 @@ AnswerKind = Literal["confirmed", "resolved"]
 ProposalKind = Literal[Rule, UpdateKind, AnswerKind, "wait", "offer", "fact", "emergency", "blocked"]
 
 
+BLOCKED_TITLE = "They cannot go on without you"
+"""The title of a `blocked` proposal that has no more to say than its kind."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OpenItem:
     """A Task or a wait, as a judge is shown it."""

@@ -6,9 +6,6 @@ from typing import get_args
 from canon.state import Frozen
 from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
 
-SEEN = "the same message was read before"
-UNKNOWN_LANGUAGE = "it is in a language that the embedded judge does not know"
-
 
 class Facts(Frozen):
     """What code, not the judge, found to be so of a proposal."""
@@ -90,6 +87,8 @@ class Finding(Frozen):
     has_handle: bool = False
     screened: str | None = None
     """Why no judge saw it."""
+    is_copy: bool = False
+    """The same message was read before."""
     score: float = 0
     unknown_language: bool = False
     claims: tuple[Claim, ...] = ()

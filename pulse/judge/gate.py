@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from pulse.judge.contract import Rule
-from pulse.judge.findings import UNKNOWN_LANGUAGE, Claim, Finding
+from pulse.judge.findings import Claim, Finding
 
 SURE = 0.7
 UNSURE = 0.4
-
 Action = Literal["task", "update", "alert", "ask", "wait", "note", "silent"]
 """Weightiest first."""
+_UNKNOWN_LANGUAGE = "it is in a language that the embedded judge does not know"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,8 @@ _ADMITTED = {
     "offer": Verdict("note", "it is a proposal, to be raised if it is unanswered the day before its deadline"),
     "fact": Verdict("note", "it tells something that will matter later"),
 }
+
+
 _TURN = Verdict("update", "it delivers, withdraws, moves, corrects or holds up something")
 
 
@@ -47,7 +49,7 @@ def decide(claim: Claim) -> Verdict:
 
 def overall(finding: Finding, verdicts: list[Verdict]) -> Verdict:
     """One verdict for a message, from those of its claims."""
-    unread = UNKNOWN_LANGUAGE if finding.unknown_language else None
+    unread = _UNKNOWN_LANGUAGE if finding.unknown_language else None
     nothing = Verdict("silent", finding.screened or unread or "it holds no request, promise or acceptance for you")
     return min(verdicts, key=lambda verdict: get_args(Action).index(verdict.action), default=nothing)
 

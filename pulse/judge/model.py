@@ -1,17 +1,17 @@
 """The judge that asks a language model: what it is told, what it must answer, and what of that is believed."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from adapters.models.contract import Model, ModelError, Reply
 from adapters.sources.contract import Owner
 from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Rule, Span
 from pulse.judge.model_request import Request, groups
 from pulse.language.privacy import MAX_CLAIM_CHARS
+from pulse.llm import BadAnswerError, LanguageModel
 
 SYSTEM = """\
 You read one person's (the owner's) mail and chats and propose what each new message does. Most messages do nothing, \
@@ -71,14 +71,10 @@ confidence: "sure" if any reader would agree, "unsure" if the owner should be as
 
 Reply with only a JSON object that has a list of proposals for every m id, and no reasoning: \
 {"m1":[],"m2":[{"quote":...}]}"""
-SECOND_TRY = (
-    "\nYour last reply was invalid. Reply with only the JSON object: every m id, and every field of a proposal."
-)
 _CONFIDENCE = {"sure": 0.9, "unsure": 0.55, "doubtful": 0.2}
 """Words, one for each thing that the gate can do. A model's numbers mean little, and not every schema can bound one."""
 _MOST_PROPOSALS = 20
 _MOST_CHARS = {"quote": 300, "answers_quote": 300, "task": 4, "answers_id": 4, "due": 10}
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class _Proposed(BaseModel):
@@ -111,14 +107,11 @@ def answer_schema(request: Request) -> dict[str, Any]:
     return {**_closed(dict.fromkeys(request.labels, proposals)), "$defs": {"proposal": _closed(fields)}}
 
 
-def parse_opinions(text: str, request: Request) -> list[Opinion] | None:
-    """One for each case of the request, or None if the text is not a whole answer to it."""
-    try:
-        answer = _ANSWER.validate_json(_unwrapped(text))
-    except ValidationError:
-        return None
-    if not answer.keys() >= set(request.labels) or not answer.keys() <= request.ids.keys():
-        return None
+def parse_opinions(request: Request, text: str) -> list[Opinion]:
+    """Return one opinion for each case of the request. Raises an error unless the text is a whole answer to it."""
+    answer = _ANSWER.validate_json(text)
+    if not set(request.labels) <= answer.keys() <= request.ids.keys():
+        raise BadAnswerError
     return [_opinion(answer[label], label, request) for label in request.labels]
 
 
@@ -128,12 +121,6 @@ def _string(field: str) -> dict[str, Any]:
 
 def _closed(properties: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _unwrapped(text: str) -> bytes:
-    """A server that ignores the schema lets the model think aloud, and fence its JSON."""
-    bare = _THINKING.sub("", text).strip().removeprefix("```json").strip("`")
-    return bare.encode(errors="replace")
 
 
 def _opinion(proposed: Sequence[_Proposed], label: str, request: Request) -> Opinion:
@@ -172,44 +159,13 @@ def _date(text: str) -> date | None:
 class ModelJudge:
     name = "model"
 
-    def __init__(
-        self,
-        model: Model,
-        *,
-        seconds_left: Callable[[], float],
-        before_call: Callable[[], None],
-        after_call: Callable[[Reply], None],
-    ) -> None:
-        """`before_call` may forbid a call by raising ModelError. `after_call` sees every reply, valid or not."""
+    def __init__(self, model: LanguageModel) -> None:
         self._model = model
-        self._seconds_left = seconds_left
-        self._before_call = before_call
-        self._after_call = after_call
 
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         opinions: dict[int, Opinion] = {}
         for places in groups(cases):
             request = Request([cases[place] for place in places], owner.name)
-            opinions.update(zip(places, self._opinions(request), strict=True))
+            answered = self._model.ask(SYSTEM, request.prompt, answer_schema(request), partial(parse_opinions, request))
+            opinions.update(zip(places, answered, strict=True))
         return [opinions[place] for place in range(len(cases))]
-
-    def _opinions(self, request: Request) -> list[Opinion]:
-        for reminder in ("", SECOND_TRY):
-            if opinions := parse_opinions(self._ask(request, reminder).text, request):
-                return opinions
-        raise ModelError(
-            "the model twice gave an answer that was incomplete or not in the form asked for",
-            "If it goes on, choose a model and a server that support structured output.",
-        )
-
-    def _ask(self, request: Request, reminder: str) -> Reply:
-        seconds = self._seconds_left()
-        if seconds <= 0:
-            raise ModelError("the wake had no time left to ask the model", "If it goes on, choose a faster model.")
-        self._before_call()
-        try:
-            reply = self._model.ask(SYSTEM + reminder, request.prompt, answer_schema(request), seconds)
-        except ModelError as error:
-            raise ModelError(error.cause, error.fix, permanent=error.permanent, retry_after=error.retry_after) from None
-        self._after_call(reply)
-        return reply

@@ -1,20 +1,17 @@
 """Picks who judges. Nothing of a judge is loaded until a message needs judging."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache
 
 from adapters.errors import AdapterError
-from adapters.models.contract import ModelError
 from adapters.sources.contract import Owner
-from adapters.sources.items import digest
 from canon.store import Canon
 from pulse.config import JudgeSettings
 from pulse.home import Home
-from pulse.home.secrets import Secret, SecretError
 from pulse.judge.contract import Case, Judge, Opinion
-from pulse.llm import JudgeReport, ModelFailure, ModelState, Usage, model_secret, model_state
+from pulse.llm import LanguageModel, OverCapError
 
 _LEAST_SECONDS = 5
 
@@ -32,103 +29,51 @@ def _embedded_with_facts() -> Judge:
     return WithFacts(embedded_judge())
 
 
-class _OverCapError(ModelError):
-    pass
-
-
-@dataclass(kw_only=True)
+@dataclass
 class JudgeSelector:
     """The language model if there is one and it can be asked, else the embedded judge or, as configured, nobody."""
 
-    settings: JudgeSettings
+    model: LanguageModel
     now: datetime
-    state: ModelState = field(default_factory=ModelState.model_construct)
-    secret: Secret | None = None
-    seconds_left: Callable[[], float] = lambda: 600
     embedded: Callable[[], Judge] = _embedded_with_facts
-    _report: JudgeReport = field(default_factory=JudgeReport.model_construct)
-    _calls: int = 0
     _stopped: bool = False
 
+    @classmethod
+    def of(
+        cls, home: Home, canon: Canon, now: datetime, seconds_left: Callable[[], float] = lambda: 600
+    ) -> "JudgeSelector":
+        return cls(LanguageModel.of(home, canon, now, seconds_left), now)
+
+    @classmethod
+    def without_model(cls, now: datetime) -> "JudgeSelector":
+        return cls(LanguageModel(settings=JudgeSettings.model_construct()), now)
+
     def opinions(self, cases: Sequence[Case], owner: Owner) -> list[Opinion | None]:
-        """None for a case that nobody could judge."""
+        """Judge each case. None for one that nobody could judge."""
+        settings = self.model.settings
         found: dict[int, Opinion] = {}
-        if self.settings.kind != "embedded":
+        if settings.kind != "embedded":
             from pulse.judge.model_request import groups
 
             for places in groups(cases):
                 found |= zip(places, self._ask_model([cases[place] for place in places], owner), strict=False)
         rest = [place for place in range(len(cases)) if place not in found]
-        if rest and (self.settings.kind == "embedded" or self.settings.fallback == "embedded"):
+        if rest and "embedded" in (settings.kind, settings.fallback):
             found |= zip(rest, self.embedded().judge([cases[place] for place in rest], owner), strict=True)
         return [found.get(place) for place in range(len(cases))]
 
-    @classmethod
-    def of(cls, home: Home, canon: Canon, now: datetime, seconds_left: Callable[[], float]) -> "JudgeSelector":
-        settings = home.config.judge
-        if settings.kind == "embedded":
-            return cls(settings=settings, now=now)
-        state = model_state(canon, now.astimezone(home.config.zone).date())
-        return cls(settings=settings, now=now, state=state, secret=model_secret(home), seconds_left=seconds_left)
-
-    def take_report(self) -> JudgeReport | None:
-        """What happened since the last report, if anything did."""
-        report, self._report = self._report, JudgeReport.model_construct()
-        return report if report.model_fields_set else None
-
     def _ask_model(self, cases: list[Case], owner: Owner) -> list[Opinion]:
-        if self._stopped or self._backing_off or self.seconds_left() < _LEAST_SECONDS:
-            return []
-        try:
-            opinions = self._model.judge(cases, owner)
-        except (ModelError, SecretError) as error:
-            self._stopped = True
-            if not isinstance(error, _OverCapError) and self.seconds_left() >= _LEAST_SECONDS:
-                self._note(failure=self._failure(error))
-            return []
-        self._note(worked=True)
-        return opinions
-
-    @cached_property
-    def _model(self) -> Judge:
-        from adapters.models import Reply, open_model
+        """Return the model's opinions, or none. After one failure it is not asked again in this wake."""
         from pulse.judge.model import ModelJudge
 
-        def count(reply: Reply) -> None:
-            self._note(
-                usage=self._report.usage + Usage(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
-            )
-
-        model = open_model(self.settings.for_model(), self.secret.read() if self.secret else None)
-        return ModelJudge(model, seconds_left=self.seconds_left, before_call=self._count_call, after_call=count)
-
-    def _count_call(self) -> None:
-        if self.state.usage.calls + self._calls >= self.settings.daily_calls:
-            raise _OverCapError("the daily cap is reached", "")
-        self._calls += 1
-        self._note(usage=self._report.usage + Usage(calls=1))
-
-    def _note(self, **changes: object) -> None:
-        self._report = self._report.model_copy(update=changes)
-
-    @property
-    def _backing_off(self) -> bool:
-        incident = self.state.incident
-        return (
-            incident is not None
-            and incident.began <= self.now < incident.retry_at
-            and incident.failure.fingerprint == self._fingerprint
-        )
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        return digest(self.settings.for_model(), self.secret and self.secret.version())
-
-    def _failure(self, error: AdapterError) -> ModelFailure:
-        return ModelFailure(
-            cause=error.cause,
-            fix=error.fix,
-            lasting=error.permanent,
-            retry_after=error.retry_after,
-            fingerprint=self._fingerprint,
-        )
+        if self._stopped or self.model.is_backing_off(self.now) or self.model.seconds_left() < _LEAST_SECONDS:
+            return []
+        try:
+            opinions = ModelJudge(self.model).judge(cases, owner)
+        except AdapterError as error:
+            self._stopped = True
+            if not isinstance(error, OverCapError) and self.model.seconds_left() >= _LEAST_SECONDS:
+                self.model.note_outcome(error)
+            return []
+        self.model.note_outcome(None)
+        return opinions

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import IntEnum
 from itertools import zip_longest
+from zoneinfo import ZoneInfo
 
 from canon.dates import parse_written_date
 from pulse.language.days import named_days
@@ -44,6 +45,7 @@ _BARE_ORDINAL = re.compile(r"the \d\d?\w\w", re.IGNORECASE)
 _NOUN_FOLLOWS = re.compile(
     r"\ (?!(?:at|and|or|so|if|as|but|to|for|i|we|please|pls|because|latest|then|would|is|thanks?)\b)[a-z]", _FLAGS
 )
+_YEAR_FIRST = re.compile(r"\d{4}\b")
 _LONGEST_PHRASE = 9
 _HOURS = {
     "morning": 9,
@@ -172,6 +174,8 @@ def _as_deadline(text: str, start: int, end: int, day: date | None) -> _Deadline
 
 def parse_when(phrase: str, now: datetime) -> date | datetime | None:
     """None unless the whole phrase is a time. `now` is in the owner's zone, and so is the result."""
+    if written := _written_out(phrase, now):
+        return written
     words = _respelt(phrase)
     if span := _SPAN.fullmatch(words):
         unit = span.lastgroup or ""
@@ -187,14 +191,30 @@ def parse_when(phrase: str, now: datetime) -> date | datetime | None:
         rest = rest.replace(found[0], " ", 1)
     rest = " ".join(rest.replace(",", " ").split())
     if not part and not clock:
-        return parse_day(words, now.date()) or _written_out(phrase, now)
+        return parse_day(words, now.date())
     hour = _time_of(clock, part["part"] if part else "")
     if hour is None:
         return None
     if rest:
         day = parse_day(rest, now.date())
-        return datetime.combine(day, hour, now.tzinfo) if day else _written_out(phrase, now)
+        return datetime.combine(day, hour, now.tzinfo) if day else None
     return _next(hour, now, clock, today_only=bool(part and (part["this"] or part["part"] == "tonight")))
+
+
+def read_time(typed: str, now: datetime) -> date | datetime:
+    """Read a time that was given to a command or a tool. Raises ValueError, which says how to write it."""
+    if _YEAR_FIRST.match(typed):  # An offset that was typed is kept.
+        with suppress(ValueError):
+            return parse_written_date(typed)
+    return parse_when(typed, now) or parse_written_date(typed)
+
+
+def stored(moment: date | datetime) -> date | str:
+    """Return a time as frontmatter has it. In the owner's zone, only the hour that comes twice needs its offset."""
+    if not isinstance(moment, datetime):
+        return moment
+    is_local = isinstance(moment.tzinfo, ZoneInfo) and not moment.fold
+    return (moment.replace(tzinfo=None) if is_local else moment).isoformat(timespec="minutes")
 
 
 def parse_change(phrase: str, now: datetime, was: date | datetime) -> date | datetime | None:
@@ -263,7 +283,7 @@ def _next(hour: time, now: datetime, clock: re.Match[str] | None, today_only: bo
 
 
 def _written_out(phrase: str, now: datetime) -> date | datetime | None:
-    if re.match(r"\d{4}\b", phrase):
+    if _YEAR_FIRST.match(phrase):
         with suppress(ValueError):
             moment = parse_written_date(phrase)
             if isinstance(moment, datetime):

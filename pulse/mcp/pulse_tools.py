@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, Field
 
 from canon.dates import stamp
-from canon.tasks import ACTIVE, Task
+from canon.tasks import Task
 from pulse.errors import UsageError
 from pulse.hands.status import hand_statuses
 from pulse.home import paused
@@ -97,6 +97,7 @@ class Context(Tool):
         view = Orientation(canon, config, call.home.clock())
         waits, waiting = view.waits(_FEW)
         meetings = view.day(view.today).meetings
+        last_wake = canon.wakes.last_at()
         questions = (question.claim.title for question in open_questions(canon).values() if question.asked)
         found = {
             "notice": DATA_NOTICE,
@@ -106,7 +107,7 @@ class Context(Tool):
             "focus": view.focus and {"id": view.focus.task.id, "title": view.focus.task.title, "why": view.focus.why},
             "totals": {
                 "owners_move": view.active_count,
-                "overdue": canon.tasks.count(f"{ACTIVE} and due < ?", str(view.today)),
+                "overdue": canon.tasks.count_overdue(view.today),
                 "waiting": waiting,
             },
             "meetings": [
@@ -119,22 +120,16 @@ class Context(Tool):
             "goals": [f"this {horizon}: {aim}" for horizon, aims in goals(canon).items() for aim in aims[:3]],
             "mind": Mind(canon).sentences[: -2 * _FEW - 1 : -1],
             "unknown": list(filter(None, [paused(call.home), *view.unknown[:_FEW]])),
-            "last_wake": canon.db.value("select max(at) from wakes where at <= ?", stamp(view.now)) or "never",
+            "last_wake": stamp(last_wake) if last_wake else "never",
         }
         return _bounded({name: _clipped(value) for name, value in found.items() if value or name == "tasks"})
 
 
 def _by_urgency(view: Orientation) -> list[Task]:
     """By date, then in the Portfolio's order. A long backlog is sampled at both ends, so that it cannot hide today."""
-    tasks, today = view.canon.tasks, str(view.today)
-    dated = [
-        *tasks.where(f"{ACTIVE} and due < ?", today, order="due, position", limit=3),
-        *tasks.where(f"{ACTIVE} and due < ?", today, order="due desc, position", limit=7),
-        *tasks.where(f"{ACTIVE} and due >= ?", today, order="due, position", limit=12),
-    ]
-    rest = tasks.where(
-        f"{ACTIVE} and due is null", order="status != 'doing', position is null, position, record", limit=10
-    )
+    tasks, today = view.canon.tasks, view.today
+    dated = [*tasks.overdue(today, 3, oldest_first=True), *tasks.overdue(today, 7), *tasks.due_between(today, None, 12)]
+    rest = tasks.undated(10)
     return list({task.id: task for task in [*sorted(dated, key=lambda task: task.due or ""), *rest]}.values())
 
 

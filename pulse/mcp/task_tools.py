@@ -7,8 +7,7 @@ from pydantic import Field
 
 from canon.kinds import Actor, Status
 from canon.store import Change
-from canon.tasks import Task
-from canon.text import escape
+from canon.tasks import Scope, Task
 from pulse.errors import UsageError
 from pulse.mcp.note_tools import page_of
 from pulse.mcp.tool import (
@@ -24,7 +23,7 @@ from pulse.mcp.tool import (
     whole_task,
     writable,
 )
-from pulse.tasks.service import create_task, read_fields, read_title
+from pulse.tasks.service import create_task, log_line, read_fields, read_title, revised
 
 
 class TaskList(Tool):
@@ -38,12 +37,9 @@ class TaskList(Tool):
     offset: Revision = 0
 
     def run(self, call: ToolCall) -> Result:
-        condition = "iif(?1 is null, open or ?3, status = ?1) and (?2 is null or instr(lower(person), lower(?2)))"
-        page = f"""record in (select record from tasks where {condition}
-                              order by due is null, due, position, record limit ?4 offset ?5)"""
-        asked, tasks = (self.status, self.person, self.all), call.canon.tasks
-        found = tasks.where(page, *asked, self.limit, self.offset, order="due is null, due, position, record")
-        return {"total": tasks.count(condition, *asked), "tasks": [brief_task(task) for task in found]}
+        scope = Scope.ALL if self.all else Scope.OPEN
+        total, tasks = call.canon.tasks.page(scope, self.status, self.person, self.limit, self.offset)
+        return {"total": total, "tasks": [brief_task(task) for task in tasks]}
 
 
 class TaskShow(Tool):
@@ -69,11 +65,10 @@ class _Fields(Arguments):
     """The owner's word or the evidence, for the Log."""
 
     def frontmatter(self, call: ToolCall) -> dict[str, object]:
-        return read_fields(self.model_dump(include=set(_Fields.model_fields) - {"why"}), call.home.today())
+        return read_fields(self.model_dump(include=set(_Fields.model_fields) - {"why"}), call.home.local_now())
 
     def log_line(self, call: ToolCall) -> str:
-        when = call.home.clock().astimezone(call.home.config.zone)
-        return f"{when:%Y-%m-%d %H:%M} · {escape(self.why) or 'Added'} · by: {call.author}"
+        return log_line(call.home.local_now(), self.why.strip() or "Added", f"by: {call.author}")
 
 
 class TaskCreate(_Fields, Tool):
@@ -84,7 +79,9 @@ class TaskCreate(_Fields, Tool):
     def run(self, call: ToolCall) -> Result:
         fields = {name: value for name, value in self.frontmatter(call).items() if value}
         task = create_task(
-            *(call.canon, read_title(self.title), fields),
+            call.canon,
+            read_title(self.title),
+            fields,
             origin=os.urandom(8).hex(),
             today=call.home.today(),
             log=self.log_line(call),
@@ -106,11 +103,9 @@ class _TaskChange(_Fields):
             raise UsageError(f"Say what to change in {record.id}, as in status or due.")
         if record.problem:
             raise UsageError(f"{record.path} is left alone, because {record.problem}. Mend the file first.")
-        document = at_revision(call.canon, record, self.expected_revision).with_fields(fields)
-        if self.title is not None:
-            document = document.with_title(read_title(self.title))
-        if self.why:
-            document = document.with_bullet("Log", self.log_line(call))
+        title = None if self.title is None else read_title(self.title)
+        log = self.log_line(call) if self.why else None
+        document = revised(at_revision(call.canon, record, self.expected_revision), fields, title=title, log=log)
         return Change(record.path, self.expected_revision, document.text)
 
 

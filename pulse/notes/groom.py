@@ -1,30 +1,23 @@
 """The repairs that keep a note true as time passes. Each is decided from the note, and says why."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from canon.kinds import current_values, entity_labels, field_text, file_stem
-from canon.markdown.document import Document
-from canon.markdown.note import DATE, Bullet, Edit, LogEntry, Note, first_day, key_name, mirror
-from canon.store import Canon
-from canon.tasks import Task
-from canon.text import slug
+from canon.kinds import current_values, file_stem
+from canon.markdown.note import Bullet, Edit, LogEntry, Note, key_name, mirror
 from pulse.notes import provenance, shape
 from pulse.notes.index import Known, unlinked, wikilinks
 from pulse.notes.lint import unpromoted
 from pulse.notes.loops import Loop, day_meant, has_passed, meetings, open_loops, own_source, proof_of, roll
 from pulse.notes.payload import Payload, as_line
-from pulse.notes.shape import Fix, Mended, Repair
+from pulse.notes.shape import Fix, Mended
 from pulse.notes.writer import written
 
 _PLANNED = re.compile(r"(?<![a-z])(?:(scheduled)|confirmed)(?![a-z])", re.IGNORECASE)
 _STAGE = re.compile(r"(?<![\w-])\d\d?-(?!(?:day|week|month|year)s?\b)[a-z][\w-]*", re.IGNORECASE)
 _TENTATIVE = re.compile(r"\b(?:not|to be|if|once) confirmed", re.IGNORECASE)
-_MARKED = re.compile(r"\[result\]|result ?[:—–]", re.IGNORECASE)
-_RUN = re.compile(r"\brun #?\d+|\b\d\d?:\d\d\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,26 +126,3 @@ def _mentions(note: Note, around: Surroundings) -> Iterator[Fix]:
         if missing := wikilinks(unlinked(entry.summary, entry.mentions, around.known, file_stem(around.path))):
             fields = {"mentions": shape.joined(entry.field("mentions"), ", ", missing)}
             yield f"The summary of {entry.day or entry.title} names {missing}.", shape.entry_fields(note, entry, fields)
-
-
-def repeated_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
-    """Each obsolete one, with the newest. Runs differ at most in a date, time or run number in their titles."""
-    runs: dict[tuple[str, str | None], list[tuple[date, Task]]] = defaultdict(list)
-    for task in canon.tasks.where("open"):
-        if task.record.problem or task.record.missing_since:
-            continue
-        fields = Document(canon.records.text(task.record)).fields
-        if _MARKED.match(task.title) or "result" in (*entity_labels(fields), field_text(fields.get("kind")).casefold()):
-            job = slug(_RUN.sub("", DATE.sub("", _MARKED.sub("", task.title))), 1000)
-            made = f"{task.title} {field_text(fields.get('created'))} {canon.records.history(task.record)[0].at}"
-            runs[job, task.person].append((first_day(made) or date.min, task))
-    for same in runs.values():
-        *older, newest = (task for _, task in sorted(same, key=lambda run: run[0]))
-        yield from ((task, newest) for task in older)
-
-
-def superseded(newest: Task, today: date, text: str) -> Mended:
-    link = f"[[{file_stem(newest.record.path)}]]"
-    document = Document(text).with_fields({"status": "superseded", "superseded_by": link})
-    document = document.with_bullet("Log", f"{today} Superseded by {link}, the result of a later run.")
-    return Mended(Note(document.text), [Repair("duplicate-result", f"{link} is the result of a later run.")])

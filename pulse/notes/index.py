@@ -1,9 +1,7 @@
 """Finds notes through the index, without reading their files: by name, by words, and by who has gone quiet."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import islice
@@ -24,10 +22,6 @@ Known = Mapping[str, str]
 MAX_NAME_WORDS = 6
 _WORD = re.compile(r"\w+")
 _NOT_PROSE = re.compile(r"`[^`]*+`|(?<!\S)\S*?://\S*+")
-OF_TYPES = """missing_since is null and exists (
-    select 1 from links own, json_each(?) pattern
-    where own.record = number and own.relation = 'type' and own.target glob pattern.value)"""
-"""A condition on `records`. Its parameter is a JSON list of types."""
 
 
 def known_from(entities: Iterable[Sequence[str]]) -> Known:
@@ -87,22 +81,13 @@ def _spans(text: str) -> Iterator[list[tuple[int, str]]]:
 
 def entities_named(canon: Canon, name: str, types: Sequence[str]) -> list[Record]:
     """The notes with this name, then those with it as an alias."""
-    found = _with_names(canon, [name_key(name)], types)
+    found = canon.index.entities_named([name_key(name)], types)
     return sorted(found, key=lambda record: name_key(record.fields["names"][0]) != name_key(name))
 
 
 def known_in(canon: Canon, text: str, types: Sequence[str]) -> Known:
     """The entities that a text may name."""
-    return known_from(record.fields["names"] for record in _with_names(canon, phrases(text), types))
-
-
-def _with_names(canon: Canon, keys: Iterable[str], types: Sequence[str]) -> list[Record]:
-    return canon.records.where(
-        f"""number in (select record from links where relation = 'name' and target in (select value from json_each(?)))
-            and {OF_TYPES} order by number""",
-        json.dumps(list(keys)),
-        json.dumps(types),
-    )
+    return known_from(record.fields["names"] for record in canon.index.entities_named(phrases(text), types))
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,15 +110,12 @@ def silent(canon: Canon, config: Config, today: date, limit: int | None = None) 
 
 
 def _overdue(canon: Canon, config: Config, key: str, latest: date, today: date) -> Iterator[Silent]:
-    query = f"""select path, fields from links cross join records on number = record
-                where relation = ? and target <= ? and {OF_TYPES} order by target"""
-    with closing(canon.db.run(query, key, latest.isoformat(), json.dumps(config.notes.types))) as rows:
-        for path, kept in rows:
-            fields = json.loads(kept)
-            counts = is_deal(fields["types"]) if key == "follow_up" else is_person(fields["types"])
-            if counts and not is_closed(fields.get("stage", "")):
-                since = date.fromisoformat(fields[key])
-                yield Silent(fields["names"][0], path, key, since, (today - since).days, fields.get("next_action"))
+    for note in canon.index.entities_dated(key, latest, config.notes.types):
+        fields = note.fields
+        counts = is_deal(fields["types"]) if key == "follow_up" else is_person(fields["types"])
+        if counts and not is_closed(fields.get("stage", "")):
+            since = date.fromisoformat(fields[key])
+            yield Silent(fields["names"][0], note.path, key, since, (today - since).days, fields.get("next_action"))
 
 
 def search(canon: Canon, text: str, limit: int = 20) -> list[Hit]:

@@ -7,17 +7,17 @@ from canon.kinds import Kind, file_stem
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.store import Canon, Change
+from canon.tasks import Scope
 from canon.text import escape
 from pulse.judge.mind import dismissal, remember
 from pulse.language.english import object_of, todo_likeness
 from pulse.language.phrasing import sentence
 from pulse.language.tokens import plain_words, same_name
-from pulse.replies import changes
+from pulse.language.when import stored
 from pulse.replies.changes import move, move_reminder, remind_of
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, stored
-from pulse.replies.targets import is_name, named, person_of, record_of, subject_for, subjects_of
-from pulse.tasks.matching import is_open
-from pulse.tasks.notices import Question, open_questions
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.targets import is_name, named, record_of, subject_for, subjects_of
+from pulse.tasks.notices import QUESTIONS, Question, open_questions
 from pulse.tasks.requests import create_from_claim, same_obligation
 from pulse.tasks.service import create_task, free_id
 
@@ -68,7 +68,7 @@ def add(exchange: ReplyContext, order: Command) -> str:
 def accept(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     question = _settled(exchange, subject)
     finding, claim = question.finding, question.claim
-    if (known := same_obligation(exchange.canon, finding, claim)) and is_open(known[0]):
+    if (known := same_obligation(exchange.canon, finding, claim)) and known[0].is_open:
         exchange.speak_of(subject_for(known[0]))
         return f"You already have “{known[0].title}”."
     task = create_from_claim(exchange, finding, claim, accepted_in=exchange.source)
@@ -91,7 +91,7 @@ def _settled(exchange: ReplyContext, subject: Subject) -> Question:
         raise UnclearError(
             "That question is settled or has lapsed. To make the Task anyway, say “add task” and its title."
         )
-    exchange.canon.state.put("question", subject.id, None)
+    exchange.canon.state.put(QUESTIONS, subject.id, None)
     return question
 
 
@@ -100,7 +100,7 @@ def _known(exchange: ReplyContext, order: Command) -> Record | None:
     if order.target or not order.text or _ABOUT_IT.fullmatch(order.text):
         return record_of(exchange.canon, subjects_of(exchange, order)[0])
     person, deed = _person_in(exchange.canon, order.text), re.sub(r"^(?:finish|complete) ", "do ", order.text)
-    for task in exchange.canon.tasks.like(plain_words(order.text), condition="open"):
+    for task in exchange.canon.tasks.like(plain_words(order.text), Scope.OPEN):
         same_person = same_name(person, task.person) or not (person and task.person)
         has_it_all = object_of(order.text, person, task.person) <= object_of(task.title)
         if same_person and has_it_all and todo_likeness(task.title, deed, person, task.person) == 1:
@@ -116,7 +116,7 @@ def _create(exchange: ReplyContext, text: str, fields: dict[str, object]) -> Rec
         {"next_action": title, "person": _person_in(exchange.canon, text), **fields},
         origin=exchange.id,
         today=exchange.today,
-        log=changes.log_line(exchange, "You said so"),
+        log=exchange.log_line("You said so"),
         author=exchange.author,
         why=exchange.why,
     )
@@ -129,14 +129,14 @@ def _person_in(canon: Canon, text: str) -> str | None:
     if not (found := _NAME.search(text)):
         return None
     name = found["name"]
-    known = canon.db.rows("select distinct person from tasks where person > ? and person < ?", f"{name} ", f"{name} ~")
-    return str(known[0][0]) if len(known) == 1 else name
+    known = [person for person in canon.tasks.people() if person.casefold().startswith(f"{name.casefold()} ")]
+    return known[0] if len(known) == 1 else name
 
 
 def draft(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     canon = exchange.canon
     record = record_of(canon, subject, must_be_open=False)
-    person = person_of(record)
+    person = record.person
     title = f"Reply to {person}" if person else "Reply"
     name = free_id(canon, Kind.NOTE, _FOLDER, title, exchange.id)
     fields = {

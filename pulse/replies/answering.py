@@ -6,21 +6,19 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from adapters.models.contract import ModelError
+from adapters.errors import AdapterError
 from adapters.sources.items import digest
 from canon.errors import BadInputError, NotFoundError
-from canon.records import OWNER
 from canon.signals import OWNER_SAID, Signal, SignalResult
 from canon.state import Frozen
 from canon.store import Canon
 from canon.text import one_line
-from pulse.clock import in_zone
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.home.identity import as_resident
 from pulse.llm import consult, has_model
-from pulse.replies import MAX_REPLY_CHARS, record_reply
-from pulse.replies.context import Command, ReplyContext, UnclearError, Verb, last_shown, topic_of
+from pulse.replies import ANSWERED, HEARD, MAX_REPLY_CHARS, Answered, Heard, record_reply
+from pulse.replies.context import TOPICS, Command, ReplyContext, UnclearError, Verb, last_shown, topic_of
 from pulse.replies.execute import NOT_UNDERSTOOD, completed, execute
 from pulse.replies.grammar import understand
 from pulse.signals import SignalReport, process_signal
@@ -69,7 +67,8 @@ def say(home: Home, text: str, relayed_by: str | None = None) -> Answer:
         if said is None:
             return Answer(signal.key, f"I could not do that yet: {account.reason}. The next wake tries again.", [])
         _deliver(canon)
-        return Answer(said.key, said.text, (canon.state.get("answered", said.key) or {}).get("changed", []))
+        answered = canon.state.get(ANSWERED, said.key)
+        return Answer(said.key, said.text, answered.changed if answered else [])
 
 
 def answer_pending(home: Home) -> list[str]:
@@ -110,17 +109,17 @@ def _answer(home: Home, canon: Canon, signal: Signal) -> SignalResult:
             changed = _changed(exchange)
             undoable = changed and all(order.verb != "undo" for order in orders)
             topic = exchange.topic.model_copy(update={"undoable": exchange.id} if undoable else {})
-            canon.state.put("topic", key, topic.model_dump(mode="json", exclude_defaults=True))
-            canon.state.put("answered", key, {"changed": changed} if changed else None)
+            canon.state.put(TOPICS, key, topic)
+            canon.state.put(ANSWERED, key, Answered(changed=changed) if changed else None)
             canon.conversation.add(key, "answer", text, signal.key)
     return SignalResult("accepted", "it was answered")
 
 
 def _exchange(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
-    heard = canon.state.get("heard", signal.key)
     now = home.clock().astimezone(UTC).replace(microsecond=0)
-    written_at = min(in_zone(heard["written_at"], home.config.zone), now.astimezone(home.config.zone))
-    shown = heard["shown"] if heard["shown"] is not None else last_shown(canon, before=signal.seq)
+    heard = canon.state.get(HEARD, signal.key) or Heard(written_at=now, shown=None)
+    written_at = min(heard.written_at, now).astimezone(home.config.zone)
+    shown = last_shown(canon, before=signal.seq) if heard.shown is None else heard.shown
     return ReplyContext(
         id=f"{written_at:%Y%m%d-%H%M}-{digest(signal.key)[:6]}",
         now=now,
@@ -142,7 +141,7 @@ def _orders(exchange: ReplyContext, words: str) -> tuple[list[Command], str | No
 
     try:
         return interpret(exchange.home, exchange.canon, words, exchange.written_at), None
-    except ModelError as error:
+    except AdapterError as error:
         return [], f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause}."
 
 
@@ -170,8 +169,7 @@ def _carry_out(exchange: ReplyContext, orders: list[Command], words: str) -> str
 
 def _changed(exchange: ReplyContext) -> list[str]:
     """What the open transaction has written, apart from hand edits that it took in."""
-    condition = "number in (select record from revisions where seq = ? and author != ?) order by number"
-    return [record.id for record in exchange.canon.records.where(condition, exchange.canon.db.seq, OWNER)]
+    return [record.id for record in exchange.canon.index.written_now_by_pulse()]
 
 
 class _ProposedCommand(Frozen):
@@ -186,7 +184,7 @@ class _Interpretation(Frozen):
 
 
 def interpret(home: Home, canon: Canon, words: str, written_at: datetime) -> list[Command]:
-    """Empty if any order has words that the owner did not say. Raises ModelError."""
+    """Empty if any order has words that the owner did not say. Raises AdapterError."""
     prompt = f"It is {written_at:%A %Y-%m-%d %H:%M}. They said:\n\n{words}"
     reading = consult(home, canon, _SYSTEM, prompt, _Interpretation, _SECONDS)
     orders = [Command.model_validate({name: one_line(part) for name, part in one}) for one in reading.orders]

@@ -8,35 +8,33 @@ from datetime import date, datetime, timedelta
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
-from canon.text import escape
 from pulse.clock import in_zone
 from pulse.judge.mind import Mind, dismissal, unlearn
 from pulse.language.english import SAME, content_stems, object_of, todo_likeness
 from pulse.language.phrasing import sentence
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, confirm, pinned, stored
+from pulse.language.when import stored
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, confirm, pinned
 from pulse.replies.phrases import PAST_TENSES
-from pulse.replies.targets import is_name, person_of, record_of, subject_for, subjects_of
-from pulse.tasks.matching import is_open
-from pulse.tasks.requests import learn_dismissal
-from pulse.tasks.work_threads import close_if_finished
+from pulse.replies.targets import is_name, record_of, subject_for, subjects_of
+from pulse.tasks.requests import LEARNED, learn_dismissal
+from pulse.tasks.service import edit_task, revised
 
 _MOST_RESTATED = 3
 
 
-def change(exchange: ReplyContext, record: Record, what: str, fields: Mapping[str, object], title: str = "") -> Record:
-    def apply(document: Document) -> Document:
-        changed = (document.with_title(title) if title else document).with_fields(fields)
-        return changed if changed.text == document.text else changed.with_bullet("Log", log_line(exchange, what))
+def change(
+    exchange: ReplyContext, record: Record, what: str, fields: Mapping[str, object], title: str | None = None
+) -> Record:
+    """Change a Task or a wait on the owner's word. A change that changes nothing leaves no line in the Log."""
 
-    record = exchange.canon.edit(record, apply, author=exchange.author, why=f"{what}, {exchange.why}")
-    if not is_open(record):
-        close_if_finished(exchange, record)
+    def decide(task: Document) -> Document:
+        if revised(task, fields, title=title).text == task.text:
+            return task
+        return revised(task, fields, title=title, log=exchange.log_line(what))
+
+    record = edit_task(exchange.canon, record, decide, author=exchange.author, why=f"{what}, {exchange.why}")
     exchange.speak_of(subject_for(record))
     return record
-
-
-def log_line(exchange: ReplyContext, what: str) -> str:
-    return f"{exchange.written_at:%Y-%m-%d %H:%M} · {escape(what)} · src: `{exchange.source}`"
 
 
 def done(exchange: ReplyContext, order: Command, subject: Subject) -> str:
@@ -50,7 +48,7 @@ def did(exchange: ReplyContext, order: Command) -> str:
     subjects = subjects_of(exchange, order)
     for subject in subjects:
         record = record_of(exchange.canon, subject)
-        person = person_of(record)
+        person = record.person
         arrived = subject.kind == "wait" and verb in ("get", "received")
         only_person = (
             is_name(order.target) and not content_stems(order.target, person) and object_of(record.title, person)
@@ -62,8 +60,8 @@ def did(exchange: ReplyContext, order: Command) -> str:
 
 def dismiss(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = change(exchange, record_of(exchange.canon, subject), "Not a Task", {"status": "dropped"})
-    if dismissal(record.title, person_of(record)) not in Mind(exchange.canon).sentences:
-        exchange.canon.state.put("learned", record.id, None)  # An earlier dismissal was taken back.
+    if dismissal(record.title, record.person) not in Mind(exchange.canon).sentences:
+        exchange.canon.state.put(LEARNED, record.id, None)  # An earlier dismissal was taken back.
     learned = record.kind is Kind.TASK and learn_dismissal(exchange, exchange.canon.tasks.resolve(record.id))
     return f"Dropped “{record.title}”{', and noted in MIND.md that it is not a Task' if learned else ''}."
 
@@ -79,23 +77,18 @@ def drop(exchange: ReplyContext, order: Command, subject: Subject) -> str:
 
 def reopen(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = record_of(exchange.canon, subject, must_be_open=False)
-    if is_open(record) and record.fields["status"] != "someday":
+    if record.is_open and record.fields["status"] != "someday":
         raise UnclearError(f"“{record.title}” is still open.")
-    dismissed = dismissal(record.title, person_of(record))
+    dismissed = dismissal(record.title, record.person)
     if dismissed in Mind(exchange.canon).sentences:
         unlearn(exchange.canon, lambda sentence: sentence == dismissed, author=exchange.author)
-    fields = {
-        "status": "todo" if subject.kind == "task" else "waiting",
-        "resolution": None,
-        **_unsnoozed(exchange, record),
-    }
+    fields = {"status": "todo" if subject.kind == "task" else "waiting"}
     return f"“{change(exchange, record, 'Reopened', fields).title}” is open again."
 
 
 def start(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record = record_of(exchange.canon, subject)
-    fields = {"status": "doing", "next_actor": "owner", "started_by": None}
-    change(exchange, record, "Started", {**fields, **_unsnoozed(exchange, record)})
+    change(exchange, record, "Started", {"status": "doing", "next_actor": "owner"})
     return f"You are on “{record.title}”."
 
 
@@ -112,8 +105,7 @@ def wait(exchange: ReplyContext, order: Command) -> str:
 
 def rename(exchange: ReplyContext, order: Command, subject: Subject) -> str:
     record, title = record_of(exchange.canon, subject), order.text[:1].upper() + order.text[1:]
-    follows = {"next_action": title} if record.fields.get("next_action") == record.title else {}
-    change(exchange, record, f"Renamed from {record.title}", follows, title)
+    change(exchange, record, f"Renamed from {record.title}", {}, title)
     return f"“{record.title}” is now “{title}”."
 
 
@@ -123,7 +115,7 @@ def undo(exchange: ReplyContext, order: Command) -> str:
     if not (run := exchange.topic.undoable):
         raise UnclearError("I have nothing to undo here. `pulse undo` reverses an earlier wake or reply.")
     exchange.topic = exchange.topic.model_copy(update={"undoable": None})
-    undone = undo_run(exchange.canon, run)
+    undone = undo_run(exchange.canon, run, exchange.written_at)
     records = [record for item in undone.reversed if (record := exchange.canon.find(item.path))]
     matters = [record for record in records if record.kind in (Kind.TASK, Kind.WORK_THREAD)]
     if undone.kept or not 0 < len(matters or records) <= _MOST_RESTATED:
@@ -133,7 +125,7 @@ def undo(exchange: ReplyContext, order: Command) -> str:
 
 
 def _standing(exchange: ReplyContext, record: Record) -> str:
-    if not is_open(record):
+    if not record.is_open:
         return f"“{record.title}” is {record.fields['status']}."
     times = {"due": time_in(exchange, record, "due"), "with a reminder": time_in(exchange, record, "remind_at")}
     details = [f", {label} {exchange.name(moment)}" for label, moment in times.items() if moment]
@@ -148,10 +140,6 @@ def time_in(exchange: ReplyContext, record: Record, key: str) -> date | datetime
 
 def snoozed_from(exchange: ReplyContext, record: Record) -> object:
     return Document(exchange.canon.records.text(record)).fields.get("snoozed")
-
-
-def _unsnoozed(exchange: ReplyContext, record: Record) -> dict[str, None]:
-    return {"snoozed": None, "remind_at": None} if snoozed_from(exchange, record) else {}
 
 
 def move(exchange: ReplyContext, order: Command, subject: Subject) -> str:

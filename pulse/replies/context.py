@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-from canon.conversation import NUMBERED, ConversationMessage, pushed_with
-from canon.state import Frozen
+from canon.conversation import BRIEFS, NUMBERED, ConversationMessage, pushed_with
+from canon.state import Frozen, Space
 from canon.store import Canon
-from canon.tasks import ACTIVE
 from pulse.home import Home
 from pulse.language.phrasing import day_name
 from pulse.language.when import parse_change, parse_when
 from pulse.run import Run
-from pulse.voice.briefs import NUDGE
+from pulse.tasks.service import log_line
 from pulse.voice.orientation import Orientation
 
 Verb = Literal[
@@ -23,7 +22,6 @@ Verb = Literal[
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
     "status", "list", "waiting", "reminders", "why", "help",
 ]  # fmt: skip
-_BRIEFS = ("morning", "evening")
 _DELIVERIES_SEARCHED = 10
 Awaited = Literal["which", "when", "yes"]
 
@@ -64,6 +62,10 @@ class Topic(Frozen):
     """The wake or reply that "undo" would reverse."""
 
 
+TOPICS = Space("topic", Topic)
+"""By the key of an answer, the topic that it left."""
+
+
 def last_shown(canon: Canon, before: int) -> list[str]:
     """The keys of the last delivery. If a push numbered them its order counts, so that "2" is the same everywhere."""
     messages = canon.conversation.last_delivery(before)
@@ -82,7 +84,7 @@ def topic_of(canon: Canon, shown: Sequence[str]) -> Topic:
     proposed = _proposed(messages[0], subjects[0]) if len(messages) == 1 else None
     return Topic(
         it=subjects,
-        ranked=bool(messages) and all(message.kind in _BRIEFS for message in messages),
+        ranked=bool(messages) and all(message.kind in BRIEFS for message in messages),
         numbered=_last_list(canon, messages),
         unfinished=proposed,
         awaits="yes" if proposed else "which",
@@ -95,14 +97,13 @@ def _messages(canon: Canon, keys: Sequence[str]) -> list[ConversationMessage]:
 
 
 def _after_answer(canon: Canon, answer: ConversationMessage) -> Topic:
-    return Topic.model_validate(canon.state.get("topic", answer.key) or {})
+    return canon.state.get(TOPICS, answer.key) or Topic()
 
 
 def _proposed(message: ConversationMessage, subject: Subject) -> Command | None:
     if subject.kind == "question":
         return Command(verb="yes", target=subject.target)
-    agreeable = message.key.startswith("hand:") and message.text.endswith("say “done”.")
-    return Command(verb="done", target=subject.target) if agreeable else None
+    return Command(verb="done", target=subject.target) if message.proposes == "done" else None
 
 
 def _listed(canon: Canon, messages: list[ConversationMessage]) -> tuple[Subject, ...]:
@@ -119,33 +120,29 @@ def _last_list(canon: Canon, messages: list[ConversationMessage]) -> tuple[Subje
         found = _after_answer(canon, last).numbered if last.kind == "answer" else _listed(canon, messages)
         if len(found) > 1:
             return found
-        if any(message.kind in _BRIEFS for message in messages):
+        if any(message.kind in BRIEFS for message in messages):
             return lone if step else ()
-        delivered = canon.db.value("select settled_seq from messages where key = ?", last.key)
+        delivered = canon.conversation.delivery_seq(last.key)
         messages = _messages(canon, last_shown(canon, delivered))
     return lone
 
 
 def _subjects(canon: Canon, message: ConversationMessage) -> list[Subject]:
-    if message.kind in ("task", "reminder") or message.key.startswith("hand:"):
+    if message.kind in ("task", "reminder") or message.reason == "hand":
         return [Subject(kind="task", id=message.about or "")]
-    if message.kind == "question":
-        return [Subject(kind="question", id=message.key.split(":")[1])]
-    if message.kind not in _BRIEFS:
+    if message.question_id:
+        return [Subject(kind="question", id=message.question_id)]
+    if message.kind not in BRIEFS:
         return [Subject(kind="message", id=message.key)]
-    tasks = canon.tasks.where(
-        f"{ACTIVE} and instr(?, (select title from records where number = record))", message.text, limit=9
-    )
-    named = [
-        Subject(kind="task", id=task.id) for task in sorted(tasks, key=lambda task: message.text.index(task.title))
-    ]
-    nudged = [Subject(kind="nudge", id="")] if NUDGE in message.text else []
+    tasks = filter(None, map(canon.tasks.named, message.tasks))
+    named = [Subject(kind="task", id=task.id) for task in tasks if task.is_active]
+    nudged = [Subject(kind="nudge", id="")] if message.proposes == "switch" else []
     return [*named, *nudged] or [Subject(kind="message", id=message.key)]
 
 
 def _maker(canon: Canon, task_id: str) -> str | None:
     task = canon.tasks.named(task_id)
-    return canon.records.history(task.record)[0].author.partition(" ")[2] or None if task else None
+    return (canon.history.of(task.record.number)[0].run_id or None) if task else None
 
 
 class UnclearError(Exception):
@@ -194,6 +191,9 @@ class ReplyContext(Run):
     def view(self) -> Orientation:
         return Orientation(self.canon, self.config, self.now)
 
+    def log_line(self, what: str) -> str:
+        return log_line(self.written_at, what, f"src: `{self.source}`")
+
     def speak_of(self, *subjects: Subject, ranked: bool = False) -> None:
         self.topic = self.topic.model_copy(update={"it": subjects, "ranked": ranked})
 
@@ -231,10 +231,3 @@ class ReplyContext(Run):
 
 def numbered(lines: list[str]) -> str:
     return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
-
-
-def stored(moment: date | datetime) -> date | str:
-    """As frontmatter has it. Only the hour that comes twice when summer time ends needs its offset."""
-    if not isinstance(moment, datetime):
-        return moment
-    return (moment if moment.fold else moment.replace(tzinfo=None)).isoformat(timespec="minutes")

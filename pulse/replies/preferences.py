@@ -12,7 +12,7 @@ from pulse.language.phrasing import sentence
 from pulse.language.tokens import stems
 from pulse.replies import changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import MATTERS, is_name, named, person_of, record_of, subject_for, subjects_of
+from pulse.replies.targets import MATTERS, is_name, named, record_of, subject_for, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
 from pulse.voice.ranking import HORIZONS, doing, goals
@@ -117,7 +117,7 @@ def _focus_on(exchange: ReplyContext, what: str) -> None:
 
 def _last_person(exchange: ReplyContext) -> str:
     canon, spoken = exchange.canon, exchange.topic.it
-    people = {person_of(record_of(canon, one, must_be_open=False)) for one in spoken if one.kind in MATTERS}
+    people = {record_of(canon, one, must_be_open=False).person for one in spoken if one.kind in MATTERS}
     people |= {
         one.claim.person for key, one in open_questions(canon).items() if Subject(kind="question", id=key) in spoken
     }

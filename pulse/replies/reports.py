@@ -1,10 +1,9 @@
 """Orders that only ask. They change nothing."""
 
-from canon.tasks import WAITING
+from canon.tasks import Scope
 from pulse.language.phrasing import counted, moment_name, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import subject_for, subjects_of
-from pulse.tasks.matching import open_waits
 from pulse.tasks.notices import open_questions, reminder_time, task_line
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs
@@ -30,12 +29,12 @@ def status(exchange: ReplyContext, order: Command) -> str:
     first = [subject_for(view.focus.task.record)] if view.focus else []
     others = [subject_for(task.record) for task in view.next_up(4)]
     exchange.speak_of(*first, *others, *([Subject(kind="nudge", id="")] if question else []), ranked=True)
-    return briefs.whats_up(view, question)
+    return briefs.whats_up(view, question).text
 
 
 def open_tasks(exchange: ReplyContext, order: Command) -> str:
     view = exchange.view
-    resting = exchange.canon.tasks.count("open = 1") - view.active_count
+    resting = exchange.canon.tasks.count(Scope.OPEN) - view.active_count
     aside = f"\n{counted(resting, 'Task is', 'Tasks are')} waiting or put aside." if resting else ""
     if not view.focus:
         return briefs.headline(view) + aside
@@ -48,23 +47,25 @@ def open_tasks(exchange: ReplyContext, order: Command) -> str:
 
 def waiting(exchange: ReplyContext, order: Command) -> str:
     view, tasks = exchange.view, exchange.canon.tasks
-    held = tasks.where(WAITING, order="due is null, due, position", limit=_MOST_LISTED)
-    promises = open_waits(exchange.canon)
+    held = tasks.waiting(_MOST_LISTED)
+    promises = exchange.canon.index.open_waits()
     rows = [(task.due or "~", task_line(task, view.today), task.record) for task in held]
     rows += [(wait.fields.get("due", "~"), view.promise(wait), wait) for wait in promises]
     shown = sorted(rows, key=lambda row: row[:2])[:_MOST_LISTED]
     if not shown:
         return "You are waiting for nothing that I know of."
     lines = exchange.number([subject_for(record) for _, _, record in shown], [line for _, line, _ in shown])
-    return f"You are waiting for:\n{lines}{_more(tasks.count(WAITING) + len(promises) - len(shown))}"
+    return f"You are waiting for:\n{lines}{_more(tasks.count(Scope.WAITING) + len(promises) - len(shown))}"
 
 
 def reminders(exchange: ReplyContext, order: Command) -> str:
-    tasks, timed = exchange.canon.tasks, "open and remind_at is not null"
-    if not (shown := tasks.where(timed, order="remind_at, id", limit=_MOST_LISTED)):
+    tasks = exchange.canon.tasks
+    if not (shown := tasks.reminders(limit=_MOST_LISTED)):
         return "You have no reminders to come."
     lines = [f"{task.title} ({exchange.name(reminder_time(task.remind_at or '', exchange.config))})" for task in shown]
-    return exchange.number([subject_for(task.record) for task in shown], lines) + _more(tasks.count(timed) - len(shown))
+    return exchange.number([subject_for(task.record) for task in shown], lines) + _more(
+        tasks.count(Scope.WITH_REMINDER) - len(shown)
+    )
 
 
 def why(exchange: ReplyContext, order: Command) -> str:

@@ -7,10 +7,9 @@ from itertools import islice
 from canon.kinds import Kind
 from canon.records import Record
 from canon.store import Canon
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from pulse.language.tokens import plain_words, stem, stems
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, confirm, numbered
-from pulse.tasks.matching import is_open, open_waits
 from pulse.tasks.notices import open_questions
 
 MATTERS = ("task", "wait")
@@ -121,12 +120,13 @@ def named(canon: Canon, typed: str, kinds: Collection[str] = MATTERS, closed: bo
         return []
     if task := canon.tasks.named(typed):
         return [subject_for(task.record)]
-    state, wanted = "not open" if closed else "open", set(map(stem, words))
-    tasks = [*canon.tasks.like(words, _CANDIDATES, state), *_of_people(canon, wanted, state)]
+    state, wanted = Scope.CLOSED if closed else Scope.OPEN, set(map(stem, words))
+    tasks = [*canon.tasks.like(words, state, _CANDIDATES), *_of_people(canon, wanted, state)]
     records = {
-        record.number: record for record in [*(task.record for task in tasks), *([] if closed else open_waits(canon))]
+        record.number: record
+        for record in [*(task.record for task in tasks), *([] if closed else canon.index.open_waits())]
     }
-    described = {subject_for(record): (record.title, person_of(record)) for _, record in sorted(records.items())}
+    described = {subject_for(record): (record.title, record.person) for _, record in sorted(records.items())}
     for key, question in open_questions(canon).items():
         if question.asked:
             described[Subject(kind="question", id=key)] = (question.claim.title, question.claim.person)
@@ -138,30 +138,18 @@ def named(canon: Canon, typed: str, kinds: Collection[str] = MATTERS, closed: bo
     return [subject for subject, title in fitting.items() if plain_words(title) == words] or list(fitting)
 
 
-def _of_people(canon: Canon, wanted: set[str], state: str) -> list[Task]:
-    """Those that fit. The list is cut short only then, or one of many could look like the only one."""
-    people = [
-        person for (person,) in canon.db.rows("select distinct person from tasks") if wanted & stems(person or "")
-    ]
-    query = (
-        f"select record, (select title from records where number = record) from tasks where person = ? and ({state})"
+def _of_people(canon: Canon, wanted: set[str], scope: Scope) -> list[Task]:
+    """Return the Tasks that fit by their person and title together."""
+    people = [person for person in canon.tasks.people() if wanted & stems(person)]
+    fitting = (
+        row for person in people for row in canon.tasks.rows(scope, person) if wanted <= stems(f"{row.title} {person}")
     )
-    numbers = (
-        number
-        for person in people
-        for number, title in canon.db.rows(query, person)
-        if wanted <= stems(f"{title} {person}")
-    )
-    return [task for number in islice(numbers, _CANDIDATES) for task in canon.tasks.where("record = ?", number)]
+    # Cut short only after the filter, or one of many could look like the only one.
+    return [task for row in islice(fitting, _CANDIDATES) if (task := canon.tasks.numbered(row.record))]
 
 
 def subject_for(record: Record) -> Subject:
     return Subject(kind="task" if record.kind is Kind.TASK else "wait", id=record.id)
-
-
-def person_of(record: Record) -> str | None:
-    person: str | None = record.fields.get("person") or next(iter(record.fields.get("people", ())), None)
-    return person
 
 
 def record_of(canon: Canon, subject: Subject, *, must_be_open: bool = True) -> Record:
@@ -169,7 +157,7 @@ def record_of(canon: Canon, subject: Subject, *, must_be_open: bool = True) -> R
     if record is None:
         raise UnclearError("That Task is no longer in the vault.")
     record = canon.fresh(record)
-    if must_be_open and not is_open(record):
+    if must_be_open and not record.is_open:
         raise UnclearError(
             f"“{record.title}” is already {record.fields['status']}. “Reopen” brings it back.", choices=(subject,)
         )

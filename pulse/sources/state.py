@@ -3,31 +3,14 @@
 from datetime import datetime, timedelta
 
 from adapters.sources.contract import Outcome
-from canon.state import Frozen
+from canon.state import Frozen, Space
 from canon.store import Canon
+from pulse.incidents import Incident
 
 QUIET_MIRROR = timedelta(days=1)
 _MOVE_IS_NEWS = timedelta(days=3)
 NEEDS_USER_ACTION = (Outcome.AUTH_FAILED, Outcome.TOOL_ABSENT)
 """Trying these again is pointless, and can lock an account, until something has changed."""
-
-
-class Failure(Frozen):
-    outcome: Outcome
-    cause: str
-    fix: str
-    retry_after: float | None = None
-
-
-class Incident(Frozen):
-    """An unbroken run of failures."""
-
-    failure: Failure
-    began: datetime
-    first_wake: str
-    attempts: int
-    fingerprint: str
-    critical: bool = False
 
 
 class Meeting(Frozen):
@@ -82,22 +65,22 @@ class SourceState(Frozen):
     incident: Incident | None = None
 
 
+SOURCES = Space("source", SourceState)
+AGENDAS = Space("agenda", Agenda)
+
+
 def source_state(canon: Canon, name: str, kind: str) -> SourceState:
-    stored = canon.state.get("source", name)
-    return SourceState.model_validate(stored) if stored and stored["kind"] == kind else SourceState(kind=kind)
-
-
-def save_state(canon: Canon, name: str, state: SourceState) -> None:
-    canon.state.put("source", name, state.model_dump(mode="json", exclude_defaults=True))
+    stored = canon.state.get(SOURCES, name)
+    return stored if stored and stored.kind == kind else SourceState(kind=kind)
 
 
 def agenda_of(canon: Canon, name: str) -> Agenda:
-    return Agenda.model_validate(canon.state.get("agenda", name) or {})
+    return canon.state.get(AGENDAS, name) or Agenda()
 
 
 def forget_source(canon: Canon, name: str) -> None:
-    """Its messages stay in the ledger, so reading it again from the start repeats nothing."""
+    """Drop a source's checkpoint and agenda. Its messages stay in the ledger, so reading it again repeats nothing."""
     with canon.transaction():
-        canon.state.put("source", name, None)
-        canon.state.put("agenda", name, None)
+        canon.state.put(SOURCES, name, None)
+        canon.state.put(AGENDAS, name, None)
         canon.receipts.clear_marks(name)

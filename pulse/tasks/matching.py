@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from adapters.sources.items import Message
-from canon.kinds import TERMINAL, Kind, as_list
+from canon.kinds import Kind, as_list
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.store import Canon
-from canon.tasks import Task
-from canon.text import escape
+from canon.tasks import Scope, Task
 from pulse.judge.contract import OpenItem
 from pulse.judge.findings import Claim, Finding
 from pulse.language.privacy import person_name
 from pulse.language.tokens import plain_words, same_name, telling_keys, word_keys
 from pulse.run import Run
+from pulse.tasks.service import edit_task, log_line, revised
 
 _MOST_CANDIDATES = 60
 _MOST_SHOWN = 8
@@ -44,12 +44,13 @@ class Obligation:
         fields = record.fields
         refs, keys = frozenset(fields.get("evidence", ())), frozenset(fields.get("evidence_keys", ()))
         entries = canon.evidence.cited_by(record.number)
-        born = canon.db.value("select born from tasks where record = ?", record.number)
-        times = [datetime.fromisoformat(at) for at in [entry.at for entry in entries] or [born] if at]
+        row = canon.tasks.row(record)
+        born = row.born if row else None
+        times = [datetime.fromisoformat(at) for at in [entry.at for entry in entries] or [born or ""] if at]
         return cls(
             id=record.id,
             title=record.title,
-            person=fields.get("person") or next(iter(fields.get("people", ())), None),
+            person=record.person,
             is_wait=record.kind is Kind.WORK_THREAD,
             refs=refs,
             keys=keys,
@@ -94,18 +95,18 @@ class Obligation:
         return not claim.facts.has_handle and same_name(self.person, claim.person)
 
 
-def is_open(record: Record) -> bool:
-    return record.fields.get("status") not in TERMINAL
-
-
 def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Record, Obligation]]:
     """Open and closed matters of this conversation, of this very message, or with a word of the claim's title."""
     found = [
         *filter(None, (canon.records.named(kind, claim.task) for kind in (Kind.TASK, Kind.WORK_THREAD) if claim.task)),
         *canon.evidence.records_in_thread(finding.thread, _MOST_CANDIDATES),
         *(record for ref in claim.refs(finding) for record in canon.records.linked("source", ref)),
-        *(task.record for task in canon.tasks.like(plain_words(claim.title), _MOST_CANDIDATES)),
-        *(record for record in open_waits(canon) if any(same_name(name, claim.person) for name in _people(record))),
+        *(task.record for task in canon.tasks.like(plain_words(claim.title), limit=_MOST_CANDIDATES)),
+        *(
+            record
+            for record in canon.index.open_waits()
+            if any(same_name(name, claim.person) for name in record.people)
+        ),
     ]
     unique = {record.number: record for record in found if _is_owed(record)}
     return [(record, Obligation.of(canon, record)) for record in sorted(unique.values(), key=lambda record: record.id)]
@@ -121,24 +122,22 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
         *(task.record for name in names for task in _tasks_with(canon, name)),
         *(
             record
-            for record in open_waits(canon)
-            if any(same_name(one, name) for one in _people(record) for name in names)
+            for record in canon.index.open_waits()
+            if any(same_name(one, name) for one in record.people for name in names)
         ),
     ]
     if message.from_owner:
         opening = plain_words(message.text[:_OPENING_CHARS])[:_MOST_WORDS]
-        typed = canon.tasks.like(opening, _MOST_TYPED, "open and person is null")
+        typed = canon.tasks.like(opening, Scope.FOR_NOBODY, _MOST_TYPED)
         elsewhere += [task.record for task in typed if not task.evidence]
     records += sorted(elsewhere, key=lambda record: -len(telling_keys(record.title) & words))
-    unique = {record.number: record for record in records if is_open(record) and _is_owed(record)}
+    unique = {record.number: record for record in records if record.is_open and _is_owed(record)}
     return [_item(record, Obligation.of(canon, record)) for record in list(unique.values())[:_MOST_SHOWN]]
 
 
 def _tasks_with(canon: Canon, name: str) -> list[Task]:
     """A chat may know only the first name of someone who writes mail under their whole name, and the reverse."""
-    first = name.split()[0]
-    condition = "(person = ?1 or person between ?1 || ' ' and ?1 || '!') and +open"
-    tasks = canon.tasks.where(condition, first, order="record desc", limit=_MOST_CANDIDATES)
+    tasks = canon.tasks.open_with_first_name(name.split()[0], _MOST_CANDIDATES)
     return [task for task in tasks if same_name(task.person, name)]
 
 
@@ -160,15 +159,9 @@ def _is_owed(record: Record) -> bool:
     return record.kind is Kind.TASK or (record.kind is Kind.WORK_THREAD and bool(record.fields.get("evidence")))
 
 
-def open_waits(canon: Canon) -> list[Record]:
-    return canon.records.where(
-        "number in (select record from links where relation = 'wait') and missing_since is null order by id"
-    )
-
-
 def evidence_log_line(finding: Finding, claim: Claim, what: str) -> str:
     confidence = min(claim.confidence, 0.99)  # No judge is certain.
-    return f"{finding.at:%Y-%m-%d %H:%M} · {escape(what)} · src: `{finding.ref}` · confidence {confidence:.2f}"
+    return log_line(finding.at, what, f"src: `{finding.ref}`", f"confidence {confidence:.2f}")
 
 
 def amend(
@@ -187,11 +180,6 @@ def amend(
     def extend(document: Document) -> Document:
         cited = {"evidence": finding.ref, **({"evidence_keys": finding.key} if heeded else {})}
         lists = {name: list(dict.fromkeys([*as_list(document.fields.get(name)), new])) for name, new in cited.items()}
-        document = document.with_title(title) if title else document
-        return document.with_fields({**changes, **lists}).with_bullet("Log", evidence_log_line(finding, claim, what))
+        return revised(document, {**changes, **lists}, title=title, log=evidence_log_line(finding, claim, what))
 
-    return run.canon.edit(record, extend, author=run.author, why=what)
-
-
-def _people(record: Record) -> list[str]:
-    return as_list(record.fields.get("people"))
+    return edit_task(run.canon, record, extend, author=run.author, why=what)

@@ -3,14 +3,16 @@
 from datetime import date, datetime, timedelta
 
 from adapters.sources.items import digest
-from canon.state import Frozen
+from canon.state import Frozen, Space
 from canon.store import Canon
 from canon.tasks import Task
 from pulse.clock import in_zone, midnight
 from pulse.config import Config
 from pulse.judge.findings import Claim, Finding
 from pulse.language.phrasing import due_phrase, names_person, sentence
-from pulse.wake.context import Wake
+from pulse.run import Run
+
+NEW_TASK = "New Task: "
 
 
 def notice_text(task: Task, today: date) -> str:
@@ -22,9 +24,9 @@ def notice_text(task: Task, today: date) -> str:
         "acceptance": f"You said yes to {person}" if person else "You said yes",
     }.get(task.rule or "", "It is yours")
     if task.due_day is None:
-        return f"New Task: {sentence(task.title)} {origin}; no date was given."
+        return f"{NEW_TASK}{sentence(task.title)} {origin}; no date was given."
     verb = "it" if task.due_day < today else "it is"
-    return f"New Task: {sentence(task.title)} {origin}; {verb} {due_phrase(task.due_day, today)}."
+    return f"{NEW_TASK}{sentence(task.title)} {origin}; {verb} {due_phrase(task.due_day, today)}."
 
 
 def reminder_text(task: Task, today: date) -> str:
@@ -53,27 +55,39 @@ class Question(Frozen):
     """Set for a proposal, which is raised only on the day before its deadline."""
 
 
-def queue_question(wake: Wake, finding: Finding, claim: Claim, held_until: date | None = None) -> None:
+class PendingAlarm(Frozen):
+    """An emergency or a blocked person, kept with the batch that found it until the wake speaks."""
+
+    title: str
+    person: str | None
+    ref: str
+    at: datetime
+
+
+QUESTIONS = Space("question", Question)
+ALARMS = Space("alarm", PendingAlarm)
+
+
+def queue_question(run: Run, finding: Finding, claim: Claim, held_until: date | None = None) -> None:
     key = digest(claim.title.casefold(), claim.person)[:8]
-    if not wake.canon.state.get("question", key):
-        queued = max(wake.now, midnight(held_until, wake.config.zone)) if held_until else wake.now
+    if not run.canon.state.get(QUESTIONS, key):
+        queued = max(run.now, midnight(held_until, run.config.zone)) if held_until else run.now
         bare = finding.model_copy(update={"claims": (claim,) if finding.has_one_ask else ()})
         question = Question(finding=bare, claim=claim, queued=queued, held_until=held_until)
-        wake.canon.state.put("question", key, question.model_dump(mode="json", exclude_defaults=True))
+        run.canon.state.put(QUESTIONS, key, question)
 
 
-def queue_decision(wake: Wake, finding: Finding, offer: Claim) -> None:
+def queue_decision(run: Run, finding: Finding, offer: Claim) -> None:
     """A yes makes a Task of deciding. Nothing here accepts the proposal."""
     whose = f"{offer.person.split()[0]}'s" if offer.person else "the"
     claim = offer.model_copy(update={"kind": "request", "title": f"Decide on {whose} proposal: {offer.title}"})
-    queue_question(wake, finding, claim, offer.due and offer.due - timedelta(days=1))
+    queue_question(run, finding, claim, offer.due and offer.due - timedelta(days=1))
 
 
 def open_questions(canon: Canon) -> dict[str, Question]:
-    return {key: Question.model_validate(value) for key, value in canon.state.all("question").items()}
+    return canon.state.all(QUESTIONS)
 
 
 def raise_alarm(canon: Canon, finding: Finding, claim: Claim) -> None:
-    key = f"{claim.kind}:{finding.thread}"
-    alarm = {"title": claim.title, "person": claim.person, "ref": finding.ref, "at": finding.at.isoformat()}
-    canon.state.put("alarm", key, alarm)
+    alarm = PendingAlarm(title=claim.title, person=claim.person, ref=finding.ref, at=finding.at)
+    canon.state.put(ALARMS, f"{claim.kind}:{finding.thread}", alarm)

@@ -12,6 +12,7 @@ from canon.kinds import Kind, as_list, current_values, entity_names, file_stem, 
 from canon.markdown.document import Document
 from canon.markdown.note import Note, first_day, link_targets, name_key
 from canon.records import Record
+from canon.state import Frozen, Space
 from canon.store import Canon, Change
 from canon.text import escape
 from pulse.judge.findings import Claim, Finding
@@ -26,8 +27,8 @@ from pulse.notes.writer import new_note, written
 from pulse.run import Run
 from pulse.tasks import facts
 from pulse.tasks.facts import NoteUpdate
+from pulse.tasks.service import logged_event
 
-_SPACE = "person"
 _MOST_NAMES = 10
 _NUMBERED = re.compile(r" \(\d+\)$")
 _LINKED_BY_PULSE = ("now", "mind", "direction", "portfolio")
@@ -47,9 +48,20 @@ class Party:
     """Their name in a Task that the message joined."""
 
 
+class Binding(Frozen):
+    """Ties the keyed hash of someone's handle or name to their note."""
+
+    note: str
+    source: str
+    handle: bool
+
+
+BINDINGS = Space("person", Binding)
+
+
 def note_of(run: Run, party: Party) -> Record | None:
-    bound = run.canon.state.get(_SPACE, party.key) if party.key else None
-    if bound and (note := _bound_note(run.canon, bound["note"])):
+    bound = run.canon.state.get(BINDINGS, party.key) if party.key else None
+    if bound and (note := _bound_note(run.canon, bound.note)):
         return note
     for name in filter(None, (party.also, party.name)):
         turned = " ".join(reversed(name.split(", ")))
@@ -62,8 +74,8 @@ def note_of(run: Run, party: Party) -> Record | None:
 
 
 def note_known_by(canon: Canon, key: str) -> Record | None:
-    bound = canon.state.get(_SPACE, key)
-    return _bound_note(canon, bound["note"]) if bound else None
+    bound = canon.state.get(BINDINGS, key)
+    return _bound_note(canon, bound.note) if bound else None
 
 
 def noted_name(canon: Canon, display_name: str) -> str | None:
@@ -77,7 +89,7 @@ def new_note_path(run: Run, party: Party) -> str | None:
     canon, name = run.canon, link_name(party.also or party.name or "")
     if not any(map(str.isalpha, name)):
         return None
-    capital = canon.db.value("select 1 from records where path between 'People/' and 'People0' and +kind = 'entity'")
+    capital = canon.index.has_entity_in("People")
     folders = ("People", "people") if capital else ("people", "People")
     for free in (name if number == 1 else f"{name} ({number})" for number in count(1)):
         if name_key(free) not in _LINKED_BY_PULSE and not entities_named(canon, free, run.config.notes.types):
@@ -95,14 +107,14 @@ def new_alias(run: Run, party: Party, note_name: str, known_as: list[str]) -> st
 
 
 def bind_note(canon: Canon, party: Party, note: Record) -> None:
-    bound = canon.state.get(_SPACE, party.key) if party.key else None
-    if party.key and (not bound or bound["note"] != note.id):
-        canon.state.put(_SPACE, party.key, {"note": note.id, "source": party.source, "handle": party.has_handle})
+    bound = canon.state.get(BINDINGS, party.key) if party.key else None
+    if party.key and (not bound or bound.note != note.id):
+        canon.state.put(BINDINGS, party.key, Binding(note=note.id, source=party.source, handle=party.has_handle))
 
 
-def keys_of(canon: Canon, note: Record) -> dict[str, dict[str, object]]:
+def keys_of(canon: Canon, note: Record) -> dict[str, Binding]:
     """The keyed hashes by which a note's person is known."""
-    return {key: bound for key, bound in canon.state.all(_SPACE).items() if bound["note"] == note.id}
+    return {key: bound for key, bound in canon.state.all(BINDINGS).items() if bound.note == note.id}
 
 
 def bare_name(note_name: str) -> str:
@@ -111,19 +123,15 @@ def bare_name(note_name: str) -> str:
 
 
 def _bound_note(canon: Canon, note_id: str) -> Record | None:
-    """A note that was renamed in Obsidian still has its heading."""
-    here = "kind = ? and id = ? and missing_since is null"
-    found = canon.records.where(here, Kind.ENTITY, note_id) or canon.records.where(here, Kind.NOTE, note_id)
-    titled = "number in (select rowid from search where title match ?) and title = ? and +kind = ?"
-    phrase = '"' + note_id.replace('"', '""') + '"'
-    found = found or canon.records.where(f"{titled} and +missing_since is null", phrase, note_id, Kind.ENTITY)
-    return next((note for note in found if note.fields.get("types") or note.problem), None)
+    return next(
+        (note for note in canon.index.notes_known_as(note_id) if note.fields.get("types") or note.problem), None
+    )
 
 
 def _is_a_namesakes(canon: Canon, note: Record, party: Party, name: str) -> bool:
     """One source with two handles has two people. Across sources a whole name is taken for one, a first name not."""
     others = keys_of(canon, note).values()
-    if party.has_handle and any(one["handle"] and one["source"] == party.source for one in others):
+    if party.has_handle and any(one.handle and one.source == party.source for one in others):
         return True
     mere_first_name = " " not in name and name != party.also and name.isascii()
     return mere_first_name and (bool(others) and (party.has_handle or name_key(name) != name_key(file_stem(note.path))))
@@ -192,7 +200,7 @@ class _NoteWriter:
         """The Tasks and waits with this person on which the message is evidence."""
         name = next((claim.person for claim in self.claims), None)
         cited = self.run.canon.records.linked("source", self.finding.ref) if name else []
-        return [one for one in cited if same_name(_person_of(one), name) or self._is_heeded_in(one)]
+        return [one for one in cited if same_name(one.person, name) or self._is_heeded_in(one)]
 
     def _is_heeded_in(self, matter: Record) -> bool:
         return not self.finding.from_owner and self.finding.key in matter.fields.get("evidence_keys", ())
@@ -202,7 +210,7 @@ class _NoteWriter:
             finding = self.finding
             return Party(name=finding.person, key=finding.person_key, source=self.source, has_handle=finding.has_handle)
         claim = self.claims[0]
-        called = (name for matter in matters if (name := _person_of(matter)) != claim.person)
+        called = (name for matter in matters if (name := matter.person) != claim.person)
         return Party(
             name=claim.person,
             key=claim.person_key,
@@ -251,9 +259,8 @@ class _NoteWriter:
 
     def _tell_of(self, path: str, matter: Record) -> None:
         """More on a Task extends the entry that it has."""
-        lines = Document(self.run.canon.records.text(matter)).bullets("Log")
-        said = next((line.split(" · ") for line in reversed(lines) if f"`{self.finding.ref}`" in line), [])
-        what = said[1].replace(escape(self.claims[0].person or ""), file_stem(path)) if len(said) > 2 else "Mentioned"
+        event = logged_event(Document(self.run.canon.records.text(matter)), self.finding.ref)
+        what = event.replace(escape(self.claims[0].person or ""), file_stem(path)) if event else "Mentioned"
         title, link, day = escape(matter.title), file_stem(matter.path), self.finding.at.date()
         concerned = [path, *self._mentioned(matter.title, path)]
         for one in concerned:
@@ -293,11 +300,7 @@ class _NoteWriter:
 
     def _related(self, path: str) -> list[str]:
         """Deals and projects that link to the person, and in which their word therefore counts."""
-        linking = self.run.canon.records.where(
-            """number in (select record from links where relation = 'link' and target = ?) and +kind = ?
-               and +missing_since is null order by path limit ?""",
-            *(file_stem(path), Kind.ENTITY, _MOST_RELATED),
-        )
+        linking = self.run.canon.index.entities_linking_to(file_stem(path), _MOST_RELATED)
         return _parseable_paths([note for note in linking if "person" not in note.fields.get("types", ())], path)
 
     def _enter(self, path: str, told: NoteUpdate, concerning: list[str]) -> None:
@@ -307,11 +310,6 @@ class _NoteWriter:
     def _write(self, path: str, payload: Payload) -> None:
         known = known_in(self.run.canon, payload.summary, self.run.config.notes.types)
         self.texts[path] = written(self._text(path), payload, path=path, known=known)
-
-
-def _person_of(matter: Record) -> str | None:
-    name: str | None = matter.fields.get("person") or next(iter(matter.fields.get("people", ())), None)
-    return name
 
 
 def _parseable_paths(notes: list[Record], but: str) -> list[str]:

@@ -3,13 +3,18 @@
 import re
 
 from canon.errors import BadInputError
+from canon.history import OWNER
 from canon.kinds import PORTFOLIO, PORTFOLIO_ENTRY, file_stem
 from canon.markdown.document import Document
-from canon.records import OWNER
+from canon.state import Space
 from canon.store import Canon, Change
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from canon.text import escape, unescape
 from pulse.home.starters import STARTERS, edit_starter
+
+UNDONE = Space("undone", list[int])
+"""By the author of a run, the records in which it has been undone."""
+_ORDERED_BY = Space("portfolio", str)
 
 
 def link_to(task: Task) -> str:
@@ -19,8 +24,8 @@ def link_to(task: Task) -> str:
 
 
 def keep_portfolio(canon: Canon, author: str) -> None:
-    unlisted = [task for task in canon.tasks.where("open = 1 and position is null") if _linkable(task)]
-    closed = canon.tasks.where("open = 0 and position is not null")
+    unlisted = [task for task in canon.tasks.outside_portfolio(Scope.OPEN) if _linkable(task)]
+    closed = canon.tasks.in_portfolio(Scope.CLOSED)
     if not unlisted and not closed:
         return
     gone = {name for task in closed for name in (task.id, file_stem(task.record.path))}
@@ -57,14 +62,14 @@ def put_first(canon: Canon, task: Task, author: str) -> None:
     keep_portfolio(canon, author)
     edit_starter(canon, PORTFOLIO, lift, author=author, why="put first")
     if not is_ordered(canon):
-        canon.state.put("portfolio", "ordered", author)
+        canon.state.put(_ORDERED_BY, "ordered", author)
 
 
 def is_ordered(canon: Canon) -> bool:
     """By the owner. Until then the Portfolio is only the order in which Tasks arrived."""
-    record, reply = canon.find(PORTFOLIO), canon.state.get("portfolio", "ordered")
-    edited = record and canon.db.value("select 1 from revisions where record = ? and author = ?", record.number, OWNER)
-    return bool(edited or (reply and not canon.state.get("undone", str(reply))))
+    record, reply = canon.find(PORTFOLIO), canon.state.get(_ORDERED_BY, "ordered")
+    edited = record and canon.history.was_edited_by(record.number, OWNER)
+    return bool(edited or (reply and not canon.state.get(UNDONE, reply)))
 
 
 def note_on(canon: Canon, task: Task) -> str:

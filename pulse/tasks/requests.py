@@ -3,9 +3,9 @@
 import contextlib
 from datetime import datetime, timedelta
 
-from canon.dates import stamp
 from canon.errors import BadInputError
 from canon.records import Record
+from canon.state import Space
 from canon.store import Canon
 from canon.tasks import Task
 from pulse.judge.findings import Claim, Finding
@@ -14,45 +14,45 @@ from pulse.judge.mind import dismissal, remember
 from pulse.language.phrasing import short_date
 from pulse.language.tokens import says_no_more, shared_ratio, subject_keys
 from pulse.run import Run
-from pulse.tasks.matching import Obligation, amend, candidates, evidence_log_line, is_open
+from pulse.tasks.matching import Obligation, amend, candidates, evidence_log_line
 from pulse.tasks.notices import notice_text, queue_question
 from pulse.tasks.service import create_task
 from pulse.tasks.updates import already_settled, apply_unmatched_updates
 from pulse.tasks.work_threads import join_related, start_wait, wait_dates
-from pulse.wake.context import Wake
 
 _JUST_DONE = timedelta(days=3)
 _HALF = 0.5
+LEARNED = Space("learned", bool)
+"""The Tasks whose dismissal became a sentence in MIND.md."""
 _RECENT = timedelta(days=14)
 
 
-def apply_request(wake: Wake, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
-    if known := same_obligation(wake.canon, finding, claim):
+def apply_request(run: Run, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
+    if known := same_obligation(run.canon, finding, claim):
         record, matter = known
-        if finding.ref in matter.refs and (finding.key in matter.keys or not is_open(record)):
+        if finding.ref in matter.refs and (finding.key in matter.keys or not record.is_open):
             return Verdict("silent", "it is already on record")
-        if is_open(record):
-            return _add_evidence(wake, finding, claim, record, matter, sure=verdict.action != "ask")
-        verdict = _after_closing(wake.canon, finding, claim, record, matter) or verdict
+        if record.is_open:
+            return _add_evidence(run, finding, claim, record, matter, sure=verdict.action != "ask")
+        verdict = _after_closing(run.canon, finding, claim, record, matter) or verdict
     if verdict.action == "silent":
         return verdict
-    if already_settled(wake.canon, finding, claim):
+    if already_settled(run.canon, finding, claim):
         return Verdict("silent", "a later message shows that it was met or withdrawn")
     if verdict.action == "ask":
-        queue_question(wake, finding, claim)
+        queue_question(run, finding, claim)
     elif claim.kind == "wait":
-        start_wait(wake, finding, claim, evidence_log_line(finding, claim, _what_happened(claim)))
+        start_wait(run, finding, claim, evidence_log_line(finding, claim, _what_happened(claim)))
     else:
-        task = create_from_claim(wake, finding, claim)
-        wake.canon.conversation.add(task.id, "task", notice_text(task, wake.today), task.id)
-        wake.account.created.append(task.id)
+        task = create_from_claim(run, finding, claim)
+        run.canon.conversation.add(task.id, "task", notice_text(task, run.today), task.id)
     return verdict
 
 
 def same_obligation(canon: Canon, finding: Finding, claim: Claim) -> tuple[Record, Obligation] | None:
     """The Task or wait with the same outcome. An open one comes before a closed one."""
     scored = [
-        (is_open(record), score, record.number, record, matter)
+        (record.is_open, score, record.number, record, matter)
         for record, matter in candidates(canon, finding, claim)
         if matter.is_wait == (claim.kind == "wait") and (score := _sameness(matter, finding, claim))
     ]
@@ -62,7 +62,7 @@ def same_obligation(canon: Canon, finding: Finding, claim: Claim) -> tuple[Recor
 def is_moot(canon: Canon, finding: Finding, claim: Claim) -> bool:
     """Whether later evidence has answered a question about this claim."""
     known = same_obligation(canon, finding, claim)
-    settled = known is not None and (is_open(known[0]) or known[1].last_at is None or known[1].last_at > finding.at)
+    settled = known is not None and (known[0].is_open or known[1].last_at is None or known[1].last_at > finding.at)
     return settled or already_settled(canon, finding, claim)
 
 
@@ -93,11 +93,8 @@ def _after_closing(canon: Canon, finding: Finding, claim: Claim, record: Record,
         if matter.is_wait or (was_learned(canon, record) and finding.thread not in matter.threads):
             return None
         return Verdict("silent", "you dismissed the same ask before")
-    by_hand = (
-        None
-        if record.fields.get("resolution")
-        else canon.db.value("select closed from tasks where record = ?", record.number)
-    )
+    row = canon.tasks.row(record)
+    by_hand = row.closed if row and not record.fields.get("resolution") else None
     closed = datetime.fromisoformat(by_hand) if by_hand else matter.last_at
     if closed is None:
         return None
@@ -129,9 +126,7 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
     return task
 
 
-def _add_evidence(
-    wake: Wake, finding: Finding, claim: Claim, record: Record, matter: Obligation, sure: bool
-) -> Verdict:
+def _add_evidence(run: Run, finding: Finding, claim: Claim, record: Record, matter: Obligation, sure: bool) -> Verdict:
     heeded = matter.heeds(claim) or not matter.refs
     latest = matter.last_at is None or finding.at >= matter.last_at
     has_due = record.fields.get("due")
@@ -140,7 +135,7 @@ def _add_evidence(
         changes = wait_dates(finding, claim) if matter.is_wait else {"due": claim.due}
     moved = changes and has_due and has_due[:10] != str(claim.due)
     what = f"Moved to {short_date(claim.due)}" if moved and claim.due else _what_happened(claim, again=True)
-    amend(wake, record, finding, claim, what, changes if moved or not has_due else {}, heeded=heeded)
+    amend(run, record, finding, claim, what, changes if moved or not has_due else {}, heeded=heeded)
     return Verdict("update", "it moves the date of something open" if moved else "it concerns something already open")
 
 
@@ -166,8 +161,7 @@ def _outcome(claim: Claim) -> str:
 
 
 def learn_dismissals(run: Run) -> None:
-    recent = stamp(run.now - _RECENT)
-    for task in run.canon.tasks.where("closed >= ? and +status = 'dropped'", recent, order="closed, id"):
+    for task in run.canon.tasks.closed_since(run.now - _RECENT, "dropped"):
         with contextlib.suppress(BadInputError):  # MIND.md may be waiting to be mended.
             learn_dismissal(run, task)
 
@@ -176,13 +170,13 @@ def learn_dismissal(run: Run, task: Task) -> bool:
     """Only of a Task that Pulse made, and that no evidence closed."""
     if not task.rule or task.resolution or was_learned(run.canon, task.record):
         return False
-    if any(revision.author.startswith("undo ") for revision in run.canon.records.history(task.record)[-1:]):
+    if run.canon.history.of(task.record.number)[-1].role == "undo":
         return False  # An undo says nothing of what is a Task.
     with run.canon.transaction():
         remember(run.canon, dismissal(task.title, task.person), author=run.author)
-        run.canon.state.put("learned", task.id, True)
+        run.canon.state.put(LEARNED, task.id, True)
     return True
 
 
 def was_learned(canon: Canon, task: Record) -> bool:
-    return bool(canon.state.get("learned", task.id))
+    return bool(canon.state.get(LEARNED, task.id))

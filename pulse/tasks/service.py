@@ -1,19 +1,25 @@
-"""How a Task's file is written, for the wake, the owner's commands and agents alike."""
+"""Creates and changes Tasks, for evidence, replies, commands, the board, hands and agents alike."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 
 from adapters.sources.items import digest
-from canon.dates import parse_written_date
-from canon.kinds import Kind, read_actor, read_status
+from canon.errors import BadInputError
+from canon.kinds import TERMINAL, Kind, as_list, file_stem, read_actor, read_status
 from canon.markdown.document import Document
+from canon.records import Record
 from canon.store import Canon, Change
 from canon.tasks import Task
-from canon.text import one_line, slug
+from canon.text import escape, one_line, slug
 from pulse.errors import UsageError
 
 MAX_TITLE_CHARS = 500
 _CLEAR = ("", "none")
+_FOLLOWED = "followed its Tasks"
+_COUNTED = re.compile(r"\d+ of its \d+ Tasks open")
+_SEPARATOR = " · "
 
 
 def free_id(canon: Canon, kind: Kind, folder: str, title: str, origin: str) -> str:
@@ -24,6 +30,15 @@ def free_id(canon: Canon, kind: Kind, folder: str, title: str, origin: str) -> s
         if not canon.records.named(kind, record_id) and not canon.records.at(f"{folder}/{record_id}.md"):
             return record_id
         attempt += 1
+
+
+def new_task(
+    canon: Canon, title: str, fields: Mapping[str, object], *, origin: str, today: date
+) -> tuple[str, Document]:
+    """Return the path and the text of a Task, for a caller that commits it together with other changes."""
+    task_id = free_id(canon, Kind.TASK, "tasks", title, origin)
+    head = {"id": task_id, "type": "task", "status": "todo", "next_actor": "owner"}
+    return f"tasks/{task_id}.md", Document.new({**head, **fields, "created": today}, title)
 
 
 def create_task(
@@ -38,12 +53,100 @@ def create_task(
     why: str,
 ) -> Task:
     with canon.transaction():
-        task_id = free_id(canon, Kind.TASK, "tasks", title, origin)
-        head = {"id": task_id, "type": "task", "status": "todo", "next_actor": "owner"}
-        document = Document.new({**head, **fields, "created": today}, title)
-        text = (document.with_bullet("Log", log) if log else document).text
-        [record] = canon.commit([Change(f"tasks/{task_id}.md", 0, text)], author=author, why=why)
+        path, document = new_task(canon, title, fields, origin=origin, today=today)
+        [record] = canon.commit([Change(path, 0, revised(document, {}, log=log).text)], author=author, why=why)
     return Task.of(canon.records.numbered(record.number))
+
+
+def revised(
+    task: Document, fields: Mapping[str, object], *, title: str | None = None, log: str | None = None
+) -> Document:
+    """Return a Task's or a wait's text with a change and all that goes with it. None takes a field off."""
+    old, changes = task.fields, dict(fields)
+    if title is not None:
+        if old.get("next_action") == task.title:
+            changes.setdefault("next_action", title)
+        task = task.with_title(title)
+    status = changes.get("status")
+    if status:
+        changes.setdefault("started_by", None)
+    if status and status not in TERMINAL:
+        changes.setdefault("resolution", None)
+        if old.get("snoozed") and status != "someday":
+            changes = {"snoozed": None, "remind_at": None, **changes}
+    task = task.with_fields(changes)
+    return task.with_bullet("Log", log) if log else task
+
+
+def change_task(
+    canon: Canon, record: Record, fields: Mapping[str, object], *, title: str | None = None, author: str, why: str
+) -> Record:
+    """Commit a change to a Task or a wait, decided from its file as it is now."""
+    return edit_task(canon, record, lambda task: revised(task, fields, title=title), author=author, why=why)
+
+
+def edit_task(canon: Canon, record: Record, decide: Callable[[Document], Document], *, author: str, why: str) -> Record:
+    """`Canon.edit` for a Task, whose WorkThread follows. `decide` sets fields through `revised`."""
+    with canon.transaction():
+        record = canon.edit(record, decide, author=author, why=why)
+        follow_work_threads(canon, [record], author)
+    return canon.records.numbered(record.number)
+
+
+def commit_tasks(canon: Canon, changes: Sequence[Change], *, author: str, why: str) -> list[Record]:
+    """`Canon.commit` for changes that may be to Tasks, whose WorkThreads follow."""
+    with canon.transaction():
+        records = canon.commit(changes, author=author, why=why)
+        follow_work_threads(canon, records, author)
+    return [canon.records.numbered(record.number) for record in records]
+
+
+def follow_work_threads(canon: Canon, records: Iterable[Record], author: str) -> None:
+    """Bring up to date the WorkThreads that list any of these Tasks."""
+    for record in records:
+        thread = work_thread_of(canon, record)
+        if thread and f"[[{file_stem(record.path)}]]" in thread.fields.get("tasks", ()):
+            with suppress(BadInputError):  # A file that does not parse is left alone.
+                add_to_work_thread(canon, thread, [], author)
+
+
+def work_thread_of(canon: Canon, task: Record) -> Record | None:
+    """Return a Task's WorkThread, unless that is gone or was closed for a reason of its own."""
+    name = task.fields.get("work_thread")
+    thread = canon.records.named(Kind.WORK_THREAD, name) if name else None
+    if thread is None or thread.missing_since:
+        return None
+    return thread if thread.is_open or canon.history.of(thread.number)[-1].why == _FOLLOWED else None
+
+
+def add_to_work_thread(canon: Canon, thread: Record, members: Sequence[Task], author: str) -> Record:
+    """List more Tasks on a WorkThread, and derive its status, summary and next move from all of them."""
+
+    def extend(document: Document) -> Document:
+        fields = document.fields
+        links = [*as_list(fields.get("tasks")), *(f"[[{file_stem(task.record.path)}]]" for task in members)]
+        people = [*as_list(fields.get("people")), *(task.person for task in members if task.person)]
+        left = [task for link in links for task in canon.tasks.in_file(link.strip("[]")) if task.is_open]
+        changes: dict[str, object] = {}
+        if bool(left) != thread.is_open:
+            changes["status"] = "doing" if left else "done"
+        if not fields.get("summary") or _COUNTED.fullmatch(str(fields["summary"])):  # Else the words are the owner's.
+            changes["summary"] = f"{len(left)} of its {len(links)} Tasks open"
+            changes["next_move"] = min(left, key=lambda task: task.due_day or date.max).title if left else None
+        return document.with_fields({**changes, "people": list(dict.fromkeys(people)) or None, "tasks": links})
+
+    return canon.edit(thread, extend, author=author, why=_FOLLOWED)
+
+
+def log_line(moment: datetime, what: str, *details: str) -> str:
+    """Return a line of a Task's Log: when, what happened, and details such as the source."""
+    return _SEPARATOR.join([f"{moment:%Y-%m-%d %H:%M}", escape(what), *details])
+
+
+def logged_event(task: Document, ref: str) -> str | None:
+    """Return what a Task's Log last says happened on the evidence of a source reference."""
+    lines = [line.split(_SEPARATOR) for line in task.bullets("Log") if f"`{ref}`" in line]
+    return lines[-1][1] if lines and len(lines[-1]) > 2 else None
 
 
 def read_title(typed: str) -> str:
@@ -52,28 +155,25 @@ def read_title(typed: str) -> str:
     return title
 
 
-def read_fields(typed: Mapping[str, str | None], today: date, label: Callable[[str], str] = str) -> dict[str, object]:
-    """Frontmatter from typed values. One that is None was not given, and one that is empty takes its key off."""
-
-    def moment(text: str) -> date | str | None:
-        from pulse.language.when import parse_day
-
-        if text.lower() in _CLEAR:
-            return None
-        found = parse_day(text, today) or parse_written_date(text)
-        return found.isoformat(timespec="minutes") if isinstance(found, datetime) else found
-
-    readers: dict[str, Callable[[str], object]] = {
-        "status": read_status,
-        "next_actor": read_actor,
-        "due": moment,
-        "remind_at": moment,
-    }
+def read_fields(typed: Mapping[str, str | None], now: datetime, label: Callable[[str], str] = str) -> dict[str, object]:
+    """Turn typed values into frontmatter. One that is None was not given, and one that is empty takes its key off."""
     fields = {}
     for name, text in typed.items():
         if text is not None:
             try:
-                fields[name] = readers.get(name, lambda line: line or None)(one_line(text))
-            except ValueError as error:
+                fields[name] = _read_field(name, one_line(text), now)
+            except (ValueError, OverflowError) as error:
                 raise UsageError(f"{label(name)}: {error}.") from None
-    return fields | ({"started_by": None} if fields.get("status") else {})
+    return fields
+
+
+def _read_field(name: str, text: str, now: datetime) -> object:
+    if name == "status":
+        return read_status(text)
+    if name == "next_actor":
+        return read_actor(text)
+    if name in ("due", "remind_at"):
+        from pulse.language.when import read_time, stored
+
+        return None if text.lower() in _CLEAR else stored(read_time(text, now))
+    return text or None

@@ -1,21 +1,19 @@
 """Reverses what one wake, tend run or reply changed, as new revisions."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import pairwise
 
 from canon.errors import BadInputError, NotFoundError
+from canon.history import OWNER, REMINDED, UNDOABLE_ROLES, Revision
 from canon.kinds import PORTFOLIO, TERMINAL, Kind, describe
-from canon.ledger import read_recording
 from canon.markdown.document import Document
 from canon.markdown.merge import reverse
-from canon.records import OWNER, Record, Revision
+from canon.records import Record
 from canon.store import Canon, Change
 from pulse.language.phrasing import listed
-from pulse.tasks.portfolio import keep_portfolio
-
-_RUNS = ("wake", "tend", "reply")
-# What has been said stays said: NOW.md holds its markers, and a reminder that has fired is cleared for good.
-_REVERSIBLE = "kind not in ('now', 'resident') and why != 'reminded'"
+from pulse.tasks.portfolio import UNDONE, keep_portfolio
+from pulse.tasks.service import commit_tasks, log_line, revised
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,21 +53,22 @@ class _Step:
     """Another try may do more, once a file is mended or out of the way."""
 
 
-def undo_run(canon: Canon, run_id: str, *, dry_run: bool = False) -> Undone:
+def undo_run(canon: Canon, run_id: str, now: datetime, *, dry_run: bool = False) -> Undone:
     """`run_id` may be `last`. Call `sync` first. Raises NotFoundError for a run that history does not have."""
     if dry_run:
         canon = canon.scratch()
     with canon.db.lock():
         run = _find_run(canon, run_id.strip())
-        settled = set(canon.state.get("undone", run) or ())
-        changed = f"number in (select record from revisions where author = ? and {_REVERSIBLE}) order by number"
-        records = [record for record in canon.records.where(changed, run) if record.number not in settled]
+        settled = set(canon.state.get(UNDONE, run) or ())
+        records = [
+            canon.records.numbered(number) for number in canon.history.reversible_by(run) if number not in settled
+        ]
         undone = Undone(run, repeated=bool(settled))
         if run.startswith("wake ") and all(record.kind is not Kind.TASK for record in records):
             records = [record for record in records if record.kind is not Kind.PORTFOLIO]  # It only followed.
         # A path may be free only once an earlier round has been published.
         while records:
-            steps = [_plan(canon, canon.fresh(record), run) for record in records]
+            steps = [_plan(canon, canon.fresh(record), run, now) for record in records]
             ready = _one_for_each_path([step for step in steps if not step.blocked]) or steps
             _apply(canon, ready, undone)
             taken = {step.record.number for step in ready}
@@ -79,18 +78,16 @@ def undo_run(canon: Canon, run_id: str, *, dry_run: bool = False) -> Undone:
 
 def _find_run(canon: Canon, typed: str) -> str:
     if typed.casefold() == "last":
-        found: str | None = canon.db.value(
-            f"""select author from revisions where substr(author, 1, instr(author, ' ') - 1) in (?, ?, ?)
-                and {_REVERSIBLE} and not (kind = 'portfolio' and author like 'wake %') order by seq desc limit 1""",
-            *_RUNS,
-        )
+        found = canon.history.last_undoable_author()
         if found is None:
             raise NotFoundError("No wake, tend run or reply has changed anything yet, so there is nothing to undo.")
         return found
-    for author in [typed] if typed.partition(" ")[0] in _RUNS else [f"{kind} {typed}" for kind in _RUNS]:
-        if canon.db.value("select 1 from revisions where author = ?", author):
+    for author in (
+        [typed] if typed.partition(" ")[0] in UNDOABLE_ROLES else [f"{kind} {typed}" for kind in UNDOABLE_ROLES]
+    ):
+        if canon.history.has_author(author):
             return author
-    if read_recording(canon.db, wake_id := typed.removeprefix("wake ")):
+    if canon.wakes.recording(wake_id := typed.removeprefix("wake ")):
         return f"wake {wake_id}"
     raise NotFoundError(
         f"There is no run {typed!r}. `pulse log` lists wakes, `pulse history PATH` names the runs that changed a file, "
@@ -98,10 +95,10 @@ def _find_run(canon: Canon, typed: str) -> str:
     )
 
 
-def _plan(canon: Canon, record: Record, run: str) -> _Step:
-    history = canon.records.history(record)
+def _plan(canon: Canon, record: Record, run: str, now: datetime) -> _Step:
+    history = canon.history.of(record.number)
     pairs = [pair for pair in pairwise([None, *history]) if pair[1] and pair[1].author == run]
-    edits = [(before, after) for before, after in pairs if after and after.why != "reminded"]
+    edits = [(before, after) for before, after in pairs if after and after.why != REMINDED]
     (first, opening), (_, last) = edits[0], edits[-1]
     is_new = first is None or (opening.created and record.kind is not Kind.TASK)
     if record.missing_since and not (last.removed and last.revision == record.revision):
@@ -110,7 +107,7 @@ def _plan(canon: Canon, record: Record, run: str) -> _Step:
         return _Step(record, kept=f"mend the file first: {record.problem}", blocked=True)
     try:
         if is_new and record.kind is Kind.TASK:
-            return _drop(canon, record, history, last)
+            return _drop(record, history, last, now)
         text, kept = history[-1].text, []
         for before, after in reversed(edits[is_new:]):
             text, parts = reverse(before.text if before else "", after.text, text)
@@ -122,20 +119,21 @@ def _plan(canon: Canon, record: Record, run: str) -> _Step:
         return _Step(record, kept=f"it cannot be put back, because {error}", blocked=True)
 
 
-def _drop(canon: Canon, task: Record, history: list[Revision], last: Revision) -> _Step:
+def _drop(task: Record, history: list[Revision], last: Revision, now: datetime) -> _Step:
     """Its evidence stays, which is what keeps it from being born again."""
     status = task.fields["status"]
     if status in TERMINAL:
         return _Step(task)
     for before, after in pairwise(history):
-        by_owner = after.author == OWNER or after.author.startswith("reply ")
+        by_owner = after.role in (OWNER, "reply")
         if by_owner and after.revision > last.revision and _status(before) != _status(after) == status:
             return _Step(task, kept=f"you have since set it to {status}")
-    document = Document(history[-1].text).with_fields({"status": "dropped"})
+    document = Document(history[-1].text)
+    fields: dict[str, object] = {"status": "dropped"}
     if document.fields.get("work_thread") == Document(last.text).fields.get("work_thread"):
-        document = document.with_fields({"work_thread": None})
-    line = f"{canon.db.clock():%Y-%m-%d} · Dropped, by undoing {last.author}"
-    return _Step(task, Change(task.path, task.revision, document.with_bullet("Log", line).text), "dropped")
+        fields["work_thread"] = None
+    dropped = revised(document, fields, log=log_line(now, f"Dropped, by undoing {last.author}"))
+    return _Step(task, Change(task.path, task.revision, dropped.text), "dropped")
 
 
 def _status(revision: Revision) -> object:
@@ -181,11 +179,11 @@ def _one_for_each_path(steps: list[_Step]) -> list[_Step]:
 def _apply(canon: Canon, steps: list[_Step], undone: Undone) -> None:
     author = f"undo {undone.run.partition(' ')[2]}"
     with canon.transaction():
-        canon.commit([step.change for step in steps if step.change], author=author, why=f"undid {undone.run}")
+        commit_tasks(canon, [step.change for step in steps if step.change], author=author, why=f"undid {undone.run}")
         if any(step.change and step.record.kind in (Kind.TASK, Kind.PORTFOLIO) for step in steps):
             keep_portfolio(canon, author)
         settled = [step.record.number for step in steps if not step.blocked]
-        canon.state.put("undone", undone.run, [*(canon.state.get("undone", undone.run) or ()), *settled])
+        canon.state.put(UNDONE, undone.run, [*(canon.state.get(UNDONE, undone.run) or ()), *settled])
     for step in steps:
         now = canon.records.numbered(step.record.number)
         title = step.record.title if now.missing_since else now.title

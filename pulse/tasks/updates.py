@@ -5,18 +5,18 @@ therefore kept for a while, and tried against what is born meanwhile.
 """
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from canon.records import Record
-from canon.state import Frozen
+from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.language.phrasing import short_date
 from pulse.language.tokens import shared_ratio, subject_keys, word_keys
 from pulse.run import Run
-from pulse.tasks.matching import Obligation, amend, candidates, is_open
-from pulse.tasks.work_threads import close_if_finished, wait_dates, wait_summary
+from pulse.tasks.matching import Obligation, amend, candidates
+from pulse.tasks.work_threads import wait_dates, wait_summary
 
 _CLOSING = ("delivered", "received", "withdrawn")
 _MOST_OF_IT = 0.66
@@ -27,6 +27,9 @@ class UnmatchedUpdate(Frozen):
     claim: Claim
 
 
+UNMATCHED = Space("turn", UnmatchedUpdate)
+
+
 def apply_update(run: Run, finding: Finding, claim: Claim) -> Verdict:
     canon = run.canon
     matters = candidates(canon, finding, claim)
@@ -34,10 +37,10 @@ def apply_update(run: Run, finding: Finding, claim: Claim) -> Verdict:
     scored = [
         (match_score(matter, finding, claim, is_only_ask=is_only_ask), record, matter)
         for record, matter in matters
-        if _applies(claim, matter, record) and (is_open(record) or matter.is_answered_by(claim))
+        if _applies(claim, matter, record) and (record.is_open or matter.is_answered_by(claim))
     ]
     best = max((score for score, _, _ in scored), default=0)
-    fitting = [(record, matter) for score, record, matter in scored if score == best > 0 and is_open(record)]
+    fitting = [(record, matter) for score, record, matter in scored if score == best > 0 and record.is_open]
     if len(fitting) > 1:
         return Verdict("silent", "it could concern several open things, so it changes none")
     if fitting:
@@ -45,7 +48,7 @@ def apply_update(run: Run, finding: Finding, claim: Claim) -> Verdict:
     if not claim.task:
         _forget_old_updates(run)
         loose = UnmatchedUpdate(finding=finding.model_copy(update={"claims": ()}), claim=claim)
-        canon.state.put("turn", f"{finding.key}:{claim.span}", loose.model_dump(mode="json", exclude_defaults=True))
+        canon.state.put(UNMATCHED, f"{finding.key}:{claim.span}", loose)
     return Verdict("silent", "it concerns nothing open in which its writer has a say")
 
 
@@ -86,15 +89,15 @@ def apply_unmatched_updates(run: Run, record: Record, finding: Finding, claim: C
 
 def _forget_old_updates(run: Run) -> None:
     oldest = run.now - timedelta(days=run.config.wake.stale_days)
-    for key, value in run.canon.state.all("turn").items():
-        if datetime.fromisoformat(value["finding"]["at"]) < oldest:
-            run.canon.state.put("turn", key, None)
+    for key, update in run.canon.state.all(UNMATCHED).items():
+        if update.finding.at < oldest:
+            run.canon.state.put(UNMATCHED, key, None)
 
 
 def _unmatched_updates_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[UnmatchedUpdate]:
     """Those that fit what a claim would become."""
     matter = Obligation.proposed(finding, claim)
-    for turn in map(UnmatchedUpdate.model_validate, canon.state.all("turn").values()):
+    for turn in canon.state.all(UNMATCHED).values():
         if _applies(turn.claim, matter, None) and match_score(
             matter, turn.finding, turn.claim, is_only_ask=finding.has_one_ask
         ):
@@ -127,9 +130,8 @@ def _apply(run: Run, record: Record, matter: Obligation, finding: Finding, claim
         return Verdict("silent", "a later message has overtaken it")
     what, changes = _change(record, matter, finding, claim)
     record = amend(run, record, finding, claim, what, changes, title=claim.title if claim.retitles else None)
-    if is_open(record):
+    if record.is_open:
         return Verdict("update", f"it changes something open: {what}")
-    close_if_finished(run, record)
     return Verdict("update", f"it closes something open: {what}")
 
 

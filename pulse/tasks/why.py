@@ -6,8 +6,8 @@ from datetime import datetime
 from adapters.sources.contract import Checkpoint
 from canon.conversation import ConversationMessage
 from canon.errors import NotFoundError
+from canon.history import Revision
 from canon.kinds import Kind
-from canon.ledger import LedgerEntry
 from canon.records import Record
 from canon.store import Canon
 from pulse.clock import in_zone
@@ -65,7 +65,7 @@ def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
 def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
     """The message's words, or why they cannot be had."""
     name, _, message_id = evidence.ref.partition("://")[2].partition("/")
-    if entries := canon.evidence.where("ref = ? and source != ?", evidence.ref, name):
+    if entries := [entry for entry in canon.evidence.with_ref(evidence.ref) if entry.source != name]:
         name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
     try:
         walk = SourceWalk.of(home, name, LONG_AGO)
@@ -78,24 +78,24 @@ def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
 
 def _of_record(home: Home, canon: Canon, record: Record) -> Explanation:
     evidence = [_evidence(home, canon, ref) for ref in record.fields.get("evidence", [])]
-    revisions = canon.records.history(record)
-    by_wake = revisions[0].author.startswith("wake ")
+    revisions = canon.history.of(record.number)
+    by_wake = revisions[0].role == "wake"
     return Explanation(
         id=record.id,
         kind=record.kind,
         title=record.title,
         rule=record.fields.get("rule"),
-        reason=evidence[0].reason if evidence and by_wake else _by_hand(revisions[0].author, evidence),
-        wake=revisions[0].author.removeprefix("wake ") if by_wake else None,
+        reason=evidence[0].reason if evidence and by_wake else _by_hand(revisions[0], evidence),
+        wake=revisions[0].run_id if by_wake else None,
         evidence=evidence,
         history=[f"{in_zone(one.at, home.config.zone):%Y-%m-%d %H:%M} {one.why} ({one.author})" for one in revisions],
     )
 
 
-def _by_hand(author: str, evidence: list[CitedEvidence]) -> str:
-    if author.startswith("agent "):
-        return f"{author} added it"
-    if author.startswith("reply "):
+def _by_hand(first: Revision, evidence: list[CitedEvidence]) -> str:
+    if first.role == "agent":
+        return f"{first.author} added it"
+    if first.role == "reply":
         return "I asked, and you said yes" if len(evidence) > 1 else "you told me of it"
     return "it was in the vault" if evidence else "you added it"
 
@@ -116,14 +116,14 @@ def _of_reference(home: Home, canon: Canon, ref: str) -> Explanation:
 def _of_message(home: Home, canon: Canon, said: ConversationMessage) -> Explanation:
     evidence = [_evidence(home, canon, said.about)] if said.about and "://" in said.about else []
     reason = evidence[0].reason if evidence else _SAID_BECAUSE.get(said.kind, "you spoke to Pulse")
-    wake = canon.db.value("select id from wakes where at = ?", said.at)
+    wake = canon.wakes.id_at(said.at)
     return Explanation(said.key, said.kind, reason, title=said.text.partition("\n")[0], wake=wake, evidence=evidence)
 
 
 def _evidence(home: Home, canon: Canon, ref: str) -> CitedEvidence:
     if ref.startswith("owner-said://"):
         return CitedEvidence(ref, reason="you said so")
-    entries: list[LedgerEntry] = canon.evidence.where("ref = ? order by verdict = 'silent', seq desc", ref)
+    entries = canon.evidence.with_ref(ref)
     if not entries:
         return CitedEvidence(ref)
     entry = entries[0]

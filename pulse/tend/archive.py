@@ -9,7 +9,7 @@ from itertools import pairwise
 from canon.markdown.links import links_in
 from canon.records import Record
 from canon.store import Canon, Change
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from pulse.tend.board import closed_on, is_ripe
 from pulse.tend.cards import ParsedCard, TaskFinder, read_board
 from pulse.tend.layout import within
@@ -37,7 +37,7 @@ def _move_plans(tending: TendContext) -> Iterator[Action]:
 
 def _move_tasks(tending: TendContext) -> Iterator[StepOutput]:
     canon, on_cards = tending.canon, _dates_on_cards(tending)
-    tasks = [task for task in canon.tasks.where("open or status = 'done'") if _is_misplaced(tending, task, on_cards)]
+    tasks = [task for task in canon.tasks.every(Scope.OPEN_OR_DONE) if _is_misplaced(tending, task, on_cards)]
     if not tasks:
         return
     own = _own_files(tending)
@@ -73,8 +73,8 @@ def _moves(tending: TendContext, task: Task, own: list[str]) -> dict[str, str]:
 
 def _archived_from(canon: Canon, record: Record) -> str | None:
     """None for a file that the owner put in the archive."""
-    moves = [pair for pair in pairwise(canon.records.history(record)) if pair[0].path != pair[1].path]
-    return moves[-1][0].path if moves and moves[-1][1].author.startswith("tend ") else None
+    moves = [pair for pair in pairwise(canon.history.of(record.number)) if pair[0].path != pair[1].path]
+    return moves[-1][0].path if moves and moves[-1][1].role == "tend" else None
 
 
 def _own_files(tending: TendContext) -> dict[str, list[str]]:

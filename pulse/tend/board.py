@@ -8,10 +8,12 @@ from adapters.sources.items import digest
 from canon.errors import BadInputError
 from canon.markdown.document import Document
 from canon.store import Change
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from canon.text import escape
 from pulse.hands import dispatch as hands
 from pulse.hands.status import hand_statuses
+from pulse.tasks.service import revised
+from pulse.tend import MEMORY, Remembered
 from pulse.tend.cards import (
     EMPTY,
     HOMES,
@@ -32,7 +34,7 @@ from pulse.tend.cards import (
 from pulse.tend.layout import within
 from pulse.tend.moves import owners_moves
 from pulse.tend.note import new_note, plain
-from pulse.tend.steps import MEMORY, Action, LogItem, OwnerQuestion, StepOutput, TendContext
+from pulse.tend.steps import Action, LogItem, OwnerQuestion, StepOutput, TendContext
 from pulse.voice.ranking import started_for_them
 
 
@@ -68,8 +70,8 @@ def _redraw(tending: TendContext, *, tasks: bool, fill: bool) -> Iterator[Action
 
 def closed_on(tending: TendContext, task: Task, on_its_card: date | None = None) -> date | None:
     """The earlier date counts. Canon has none for a Task that was closed already when it was found in the vault."""
-    closed = tending.canon.db.value("select closed from tasks where record = ?", task.record.number)
-    known = closed and datetime.fromisoformat(closed).astimezone(tending.now.tzinfo).date()
+    row = tending.canon.tasks.row(task.record)
+    known = datetime.fromisoformat(row.closed).astimezone(tending.now.tzinfo).date() if row and row.closed else None
     return min(filter(None, (known, on_its_card)), default=None)
 
 
@@ -89,7 +91,7 @@ class _Drawing:
         self.changes: dict[str, Change] = {}
         self.farewells: list[str] = []
         self.deeds: list[LogItem] = []
-        self.remember: dict[str, object] = {"board": self.path}
+        self.remember: dict[str, Remembered | None] = {"board": self.path}
         if not self.record:  # Its questions went with it.
             self.remember |= {key: None for key in self.canon.state.all(MEMORY) if key.startswith("asked ")}
 
@@ -118,7 +120,7 @@ class _Drawing:
                     self._place(task, card, face)
             elif face.mark:
                 self._see_off(card, face)
-        for task in self.canon.tasks.where("open or status = 'done'", order="position is null, position, record"):
+        for task in self.canon.tasks.by_position(Scope.OPEN_OR_DONE):
             if task.id not in placed and not task.record.missing_since:
                 self._place(task, Card(""), ParsedCard())
 
@@ -156,7 +158,7 @@ class _Drawing:
         if record.missing_since or within(record.path, self.tending.layout.daily):
             return False
         with suppress(BadInputError):
-            text = Document(self.canon.records.text(record)).with_fields(fields).text
+            text = revised(Document(self.canon.records.text(record)), fields).text
             self.changes[record.path] = Change(record.path, record.revision, text)
         return record.path in self.changes
 
@@ -176,7 +178,7 @@ class _Drawing:
 
     def draw_questions(self) -> None:
         asked = {(step, one.key): one for step, questions in self.tending.questions.items() for one in questions}
-        as_tasks = {ref for task in self.canon.tasks.where("open") for ref in task.refs}
+        as_tasks = {ref for task in self.canon.tasks.every(Scope.OPEN) for ref in task.refs}
         for lane, card in self.board.cards:
             if not lane.is_archive and (key := question_on(card)):
                 question = asked.pop(key, None)
@@ -197,8 +199,8 @@ class _Drawing:
         key, about = f"asked {step}:{question.key}", sorted({digest(item)[:8] for item in question.about})
         self.remember[key] = about
         run = self.canon.state.get(MEMORY, f"put up {step}:{question.key}")
-        undone = self.canon.db.value("select 1 from revisions where author = ? and path = ?", f"undo {run}", self.path)
-        return not self.record or bool(undone) or not set(about) <= set(self.canon.state.get(MEMORY, key) or ())
+        undone = self.canon.history.has_author(f"undo {run}", self.path)
+        return not self.record or undone or not set(about) <= set(self.canon.state.get(MEMORY, key) or ())
 
     def _see_off(self, card: Card, face: ParsedCard) -> None:
         self.places[card] = None

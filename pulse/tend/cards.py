@@ -11,7 +11,7 @@ from canon.errors import BadInputError
 from canon.kinds import file_stem
 from canon.markdown.document import Document
 from canon.store import Canon
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from canon.text import one_line
 from pulse.tend.note import BLOCK_ID, DATE, UNLINKABLE, label, marked_day, require_line_ends
 
@@ -265,7 +265,7 @@ class TaskFinder:
     def of(self, face: ParsedCard) -> Task | None:
         """By the link, which Obsidian follows through a rename, else by the mark, which follows the id."""
         name = face.target.rpartition("/")[2].removesuffix(".md")
-        linked = self._canon.tasks.where("stem = ?", name) if name else []
+        linked = self._canon.tasks.in_file(name) if name else []
         marked = [task for task in linked if digest(task.id)[:8] == face.key]
         if face.key and not marked and face.key in self._ids:
             return self._canon.tasks.named(self._ids[face.key])
@@ -273,4 +273,4 @@ class TaskFinder:
 
     @cached_property
     def _ids(self) -> dict[str, str]:
-        return {digest(task_id)[:8]: task_id for (task_id,) in self._canon.db.rows("select id from tasks")}
+        return {digest(row.id)[:8]: row.id for row in self._canon.tasks.rows(Scope.ALL)}

@@ -76,7 +76,7 @@ def _stale_indexes(tending: TendContext, shelf: NoteIndex) -> list[str]:
 
 def _lint_findings(tending: TendContext, shelf: NoteIndex) -> list[str]:
     layout, types = tending.layout, tending.home.config.notes.types
-    unread = tending.canon.records.where("problem is not null and missing_since is null order by path")
+    unread = tending.canon.index.unreadable()
     found = [
         f"{shelf.link(record.path)} is left alone, because {escape(record.problem or '')}"
         for record in unread

@@ -37,9 +37,9 @@ from pulse.tend.note import (
     VaultNote,
     file_name,
     new_note,
-    new_task,
     plain,
     require_line_ends,
+    task_from_line,
     terms,
     title_of,
     with_link,
@@ -166,7 +166,7 @@ class InboxItem:
         # A standing list is old, but its lines are new.
         written = self.tending.now if is_capture_list(self.note) else self.tending.library.arrived(record)
         origin = f"{record.path}@{record.revision}#{len(self.made)}"
-        task = new_task(canon, capture.line, {}, origin, written, capture.details)
+        task = task_from_line(canon, capture.line, {}, origin, written, capture.details)
         self.made[task.change.path] = task.change
         self.deeds.append(LogItem("Added", task.title))
 

@@ -60,9 +60,7 @@ def is_owners(canon: Canon, note: VaultNote) -> bool:
     clipped = (
         "://" in origin or note.fields.keys() & {"clipped", "published", "from"} or any("clip" in one for one in kinds)
     )
-    by_agent = note.by_ai or canon.db.value(
-        "select 1 from revisions where record = ? and author like 'agent %'", note.record.number
-    )
+    by_agent = note.by_ai or canon.history.was_edited_by(note.record.number, "agent")
     return not clipped and (is_capture_list(note) or not by_agent)
 
 

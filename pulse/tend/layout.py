@@ -73,7 +73,7 @@ def folder_of(path: str) -> str:
 
 
 def read_layout(canon: Canon) -> Layout:
-    guides = canon.records.where("path like ? and missing_since is null order by length(path), path", f"%{AGENTS}")
+    guides = canon.index.ending_in(AGENTS)
     texts = {folder_of(one.path): canon.records.text(one) for one in guides if is_guide(one.path)}
     rows = [row for folder, text in texts.items() for row in _rows(folder, Document(text))]
     rows = [row for row in rows if not re.match(r"\.\w", row.path)]  # Hidden folders are the tools' own.

@@ -77,7 +77,7 @@ class Library:
 
     def shelf(self) -> "NoteIndex":
         """The same object until a file changes."""
-        edition = self.canon.db.value("select max(seq) from revisions")
+        edition = self.canon.history.last_seq()
         if self._shelf is None or self._shelf.edition != edition:
             self._shelf = NoteIndex(self, edition)
         return self._shelf
@@ -93,16 +93,16 @@ class Library:
         return self.read(record) if record and not record.problem else None
 
     def under(self, folder: str) -> list[VaultNote]:
-        records = self.canon.records.where(
-            "path >= ? and path < ? and kind in (?, ?) and missing_since is null and problem is null order by path",
-            *(folder, f"{folder}\U0010ffff", Kind.NOTE, Kind.ENTITY),
-        )
+        records = [
+            record
+            for record in self.canon.index.present(folder)
+            if record.kind in (Kind.NOTE, Kind.ENTITY) and not record.problem
+        ]
         return [self.read(record) for record in records if not is_guide(record.path)]
 
     def arrived(self, record: Record) -> datetime:
         """When its file was written, or when Pulse first saw it if that was earlier."""
-        first = self.canon.db.value("select min(at) from revisions where record = ?", record.number)
-        seen = datetime.fromisoformat(first).astimezone(self._zone)
+        seen = self.canon.history.first_seen(record.number).astimezone(self._zone)
         try:
             return min(seen, datetime.fromtimestamp((self.canon.vault.root / record.path).stat().st_mtime, self._zone))
         except (OSError, ValueError, OverflowError):
@@ -189,7 +189,7 @@ class NoteIndex:
 
     @cached_property
     def _paths(self) -> set[str]:
-        return {path for (path,) in self._library.canon.db.rows("select path from records where missing_since is null")}
+        return self._library.canon.index.paths()
 
     @cached_property
     def _names(self) -> Counter[str]:

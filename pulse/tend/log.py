@@ -10,6 +10,7 @@ from pathlib import Path
 
 from canon.markdown.document import Document
 from canon.store import Change
+from canon.tasks import Scope
 from canon.text import escape, slug
 from pulse.language.phrasing import listed
 from pulse.language.tokens import plain_words, stem
@@ -88,10 +89,7 @@ def others_lines(log: VaultNote) -> Iterator[str]:
 
 def suggest_skills(tending: TendContext) -> Iterator[StepOutput]:
     # By title and day, so that a Task which a log also names counts once.
-    done = tending.canon.db.rows(
-        "select title, closed from tasks join records on number = record where status = 'done'"
-    )
-    work = {(title, (closed or "")[:10]) for title, closed in done}
+    work = {(row.title, (row.closed or "")[:10]) for row in tending.canon.tasks.rows(Scope.DONE)}
     for note in tending.library.under(tending.layout.log):
         work |= {(plain(line), note.name) for line in others_lines(note)}
     kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)

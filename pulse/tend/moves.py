@@ -10,7 +10,8 @@ from canon.errors import BadInputError
 from canon.kinds import read_status
 from canon.markdown.document import Document
 from canon.store import Canon, Change
-from canon.tasks import Task
+from canon.tasks import Scope, Task
+from pulse.tasks.service import revised
 from pulse.tend.cards import (
     HOMES,
     Card,
@@ -25,7 +26,7 @@ from pulse.tend.cards import (
     rearrange,
     words_on,
 )
-from pulse.tend.note import DATE, new_task, title_of
+from pulse.tend.note import DATE, task_from_line, title_of
 from pulse.tend.steps import Action, LogItem
 
 _MARKS = {Column.TODO: "todo", Column.DOING: "doing", Column.BLOCKED: "blocked", Column.DONE: "done"}
@@ -79,7 +80,7 @@ class _Intake:
 
     def _add(self, card: Card, face: ParsedCard, column: Column, fields: dict[str, object]) -> None:
         origin, fields = f"{self.origin}#{len(self.changes)}", {"status": _STATUSES[column], **fields}
-        task = new_task(self.canon, _typed(card)[0], fields, origin, self.now, card.more)
+        task = task_from_line(self.canon, _typed(card)[0], fields, origin, self.now, card.more)
         self.changes[task.change.path] = task.change
         self.deeds.append(LogItem("Added", task.title))
         card.more = ""
@@ -104,9 +105,8 @@ class _Intake:
             self.deeds.append(LogItem("Changed", task.title))
         earlier = self.changes.get(record.path)
         text = (earlier and earlier.text) or self.canon.records.text(record)
-        document = Document(text).with_fields(fields)
+        document = revised(Document(text), fields, title=face.title if face.retitled else None)
         if face.retitled:
-            document = document.with_title(face.title)
             self.deeds.append(LogItem("Changed", face.title))
         if document.text != text:
             self.changes[record.path] = Change(record.path, record.revision, document.text)
@@ -127,9 +127,10 @@ class _Intake:
     @cached_property
     def _without_a_card(self) -> dict[str, Task]:
         """By title. To type a Task's title is to place its card."""
-        rows = self.canon.db.rows("select title, stem, tasks.id from tasks join records on number = record where open")
-        missing = ((title, self.canon.tasks.named(task_id)) for title, name, task_id in rows if name not in self.marked)
-        return {title.casefold(): task for title, task in missing if task}
+        missing = (
+            self.canon.tasks.named(row.id) for row in self.canon.tasks.rows(Scope.OPEN) if row.stem not in self.marked
+        )
+        return {task.title.casefold(): task for task in missing if task}
 
 
 def _typed(card: Card) -> tuple[str, str]:

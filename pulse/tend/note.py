@@ -13,7 +13,7 @@ from textwrap import dedent
 
 from canon.dates import parse_written_date
 from canon.errors import BadInputError
-from canon.kinds import Kind, as_list, file_stem
+from canon.kinds import as_list, file_stem
 from canon.markdown import literal_spans
 from canon.markdown.document import Document, inline
 from canon.markdown.links import links_in
@@ -22,7 +22,7 @@ from canon.store import Canon, Change
 from canon.text import one_line, unescape
 from pulse.language.tokens import fragments, plain_words, stem
 from pulse.language.when import find_due
-from pulse.tasks.service import free_id
+from pulse.tasks.service import new_task
 
 RELATED = "Related"
 BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t\r]*$)", re.MULTILINE)
@@ -175,17 +175,17 @@ def title_of(line: str) -> str:
     return plain(DATE.sub("", line, 1) if marked_day(line) else line)
 
 
-def new_task(
+def task_from_line(
     canon: Canon, line: str, fields: Mapping[str, object], origin: str, written: datetime, details: str = ""
 ) -> NewTask:
     """`written` is when "tomorrow" was meant from. `origin` differs for each Task of one commit."""
     words = title_of(line)
     title = shortened(words, _MAX_TITLE_CHARS)
     due = None if fields.get("status") == "done" else marked_day(line) or find_due(title, written)
-    task_id = free_id(canon, Kind.TASK, "tasks", title, origin)
-    head = {"id": task_id, "type": "task", "status": "todo", "next_actor": "owner", "due": due}
-    document = Document.new({**head, **fields, "created-by": "ai", "created": written.date()}, title)
+    path, document = new_task(
+        canon, title, {"due": due, **fields, "created-by": "ai"}, origin=origin, today=written.date()
+    )
     # A title holds no link, so the line itself is kept where it says more.
     for text in (line if links_in(line) or title != words else "", dedent(details.replace("\r\n", "\n"))):
         document = document.with_lines(f"\n{text.strip()}\n") if text.strip() else document
-    return NewTask(task_id, title, due, Change(f"tasks/{task_id}.md", 0, document.text))
+    return NewTask(file_stem(path), title, due, Change(path, 0, document.text))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from canon.dates import stamp
 from canon.store import Change
 from canon.text import escape
 from pulse.clock import midnight
@@ -101,8 +100,8 @@ def _is_written(note: VaultNote) -> bool:
 
 
 def _draft(tending: TendContext, level: _Level, name: str, since: date, material: list[VaultNote]) -> str:
-    start = stamp(midnight(since + timedelta(days=1), tending.home.config.zone))
-    done = tending.canon.tasks.where("closed >= ? and +status = 'done'", start, order="closed")
+    start = midnight(since + timedelta(days=1), tending.home.config.zone)
+    done = tending.canon.tasks.closed_since(start, "done")
     shelf = tending.library.shelf()
     lines = [
         *section(f"{level.below.capitalize()} notes", [shelf.link(note.path) for note in material]),

@@ -13,10 +13,11 @@ from canon.markdown.document import Document
 from canon.markdown.links import links_in
 from canon.store import Change
 from pulse.language.tokens import overlap_ratio, stems
+from pulse.tend import MEMORY
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
 from pulse.tend.note import BLOCK_ID, UNLINKABLE, VaultNote, file_name, new_note, plain, terms
-from pulse.tend.steps import MEMORY, Action, Advice, LogItem, NoAnswerError, TendContext
+from pulse.tend.steps import Action, Advice, LogItem, NoAnswerError, TendContext
 
 SHOWN = 20
 """How many suggestions of one kind the owner gets at a time."""
@@ -59,8 +60,8 @@ class KnowledgePass:
         return (note for path, one in self.shelf.notes.items() if one.by_ai and (note := self.current(path)))
 
     def verdict(self, key: str) -> str | None:
-        found: str | None = self.tending.canon.state.get(MEMORY, key)
-        return found
+        found = self.tending.canon.state.get(MEMORY, key)
+        return found if isinstance(found, str) else None
 
 
 Pass = Callable[[KnowledgePass], Iterator[Action]]

@@ -14,6 +14,8 @@ from canon.markdown.document import Document
 from canon.store import Canon, Change
 from pulse.home import Home, identity, paused
 from pulse.home.starters import AGENTS, with_pulse_block
+from pulse.tasks.service import commit_tasks
+from pulse.tend import MEMORY
 from pulse.tend.archive import archive
 from pulse.tend.board import dispatch, keep_board, show_results
 from pulse.tend.git import GitError, VaultRepository
@@ -26,13 +28,13 @@ from pulse.tend.log import Unlogged, grouped, log_entry, suggest_skills, told
 from pulse.tend.note import plain
 from pulse.tend.pages import block_span
 from pulse.tend.reviews import prepare_reviews
-from pulse.tend.steps import MEMORY, Action, Advisor, OwnerQuestion, Remark, Step, TendContext
+from pulse.tend.steps import Action, Advisor, OwnerQuestion, Remark, Step, TendContext
 
 Progress = Callable[[str, int, int], None]
 """Told what begins, how many steps are done, and how many there are."""
 
 
-class Scope(StrEnum):
+class TendScope(StrEnum):
     FULL = "full"
     TASKS = "tasks"
     INBOX = "inbox"
@@ -41,16 +43,16 @@ class Scope(StrEnum):
 
 
 # No step makes work for an earlier one, or a second run would have some. The board is drawn again for that reason.
-_STEPS: tuple[tuple[str, Step, set[Scope]], ...] = (
-    ("board", keep_board, {Scope.TASKS}),
-    ("dispatch", dispatch, {Scope.TASKS}),
-    ("archive", archive, {Scope.TASKS}),
+_STEPS: tuple[tuple[str, Step, set[TendScope]], ...] = (
+    ("board", keep_board, {TendScope.TASKS}),
+    ("dispatch", dispatch, {TendScope.TASKS}),
+    ("archive", archive, {TendScope.TASKS}),
     ("reviews", prepare_reviews, set()),
-    ("inbox", triage, {Scope.INBOX}),
-    ("knowledge", consolidate, {Scope.KNOWLEDGE}),
+    ("inbox", triage, {TendScope.INBOX}),
+    ("knowledge", consolidate, {TendScope.KNOWLEDGE}),
     ("skills", suggest_skills, set()),
-    ("health", check_health, {Scope.HEALTH}),
-    ("cards", show_results, set(Scope)),
+    ("health", check_health, {TendScope.HEALTH}),
+    ("cards", show_results, set(TendScope)),
 )
 
 
@@ -70,7 +72,7 @@ class TendReport:
 
 
 def tend(
-    home: Home, scope: Scope = Scope.FULL, *, dry: bool = False, progress: Progress = lambda *_: None
+    home: Home, scope: TendScope = TendScope.FULL, *, dry: bool = False, progress: Progress = lambda *_: None
 ) -> TendReport:
     """Raises IdentityError if this run is not the resident."""
     if paused(home):
@@ -83,7 +85,7 @@ def tend(
         if dry:
             canon = canon.scratch()
             stack.callback(canon.db.close)
-        steps = [(name, step) for name, step, scopes in _STEPS if scope is Scope.FULL or scope in scopes]
+        steps = [(name, step) for name, step, scopes in _STEPS if scope is TendScope.FULL or scope in scopes]
         progress("reading", 0, len(steps) + 2)
         canon.sync()
         run = _Run(_begin(home, canon, dry), Unlogged(None if dry else home.path / "tend.unlogged"))
@@ -142,10 +144,8 @@ class _Run:
             self.unlogged.clear()
         if not tending.dry and tending.home.config.tend.git != "never":
             self._use_git(", ".join(counts[:4]) or "your edits")
-        changed = tending.canon.db.rows(
-            "select distinct path from revisions where seq > ? and author = ? order by path", self.began, tending.author
-        )
-        report.changed, report.left = [path for (path,) in changed], list(dict.fromkeys(report.left))
+        report.changed = sorted({path for path, _ in tending.canon.history.texts_by(tending.author, self.began)})
+        report.left = list(dict.fromkeys(report.left))
         return report
 
     def _use_git(self, summary: str) -> None:
@@ -185,7 +185,7 @@ def apply(tending: TendContext, action: Action) -> None:
     if action.changes or action.remember:
         why = ", ".join(dict.fromkeys(deed.verb.lower() for deed in action.deeds)) or "tended"
         with canon.transaction():
-            canon.commit(action.changes, author=tending.author, why=why)
+            commit_tasks(canon, action.changes, author=tending.author, why=why)
             for key, value in action.remember.items():
                 canon.state.put(MEMORY, key, value)
     if action.effect and not tending.dry:

@@ -1,14 +1,15 @@
 """The morning orientation and the evening wrap. Both answer first, and say only what canon and the sources do."""
 
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from adapters.sources.items import digest
-from canon.dates import stamp
 from canon.kinds import NOW
+from canon.state import Space
+from canon.tasks import Scope
 from pulse.language.phrasing import counted, day_name, due_phrase, listed, names_person, sentence
 from pulse.language.tokens import same_name
 from pulse.sources.state import Meeting
-from pulse.tasks.matching import open_waits
 from pulse.tasks.notices import task_line
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Day, Orientation
@@ -18,18 +19,25 @@ MAX_LINES = 15
 _GAPS_NAMED = 3
 _LARGEST_MEETING = 8
 """With more people, what is open with one of them is beside the point."""
-NUDGE = "Switch? If not, I won't ask again."
+_NUDGED = Space("nudged", bool)
 _REMEMBERED_DAYS = 60
 
 
-def morning(view: Orientation, nudge: str | None = None) -> str:
+class BriefText(NamedTuple):
+    text: str
+    task_ids: list[str]
+    """The Tasks that it lists, the focus first. A reply such as "done" is about these."""
+
+
+def morning(view: Orientation, nudge: str | None = None) -> BriefText:
     # A laptop may first be opened long after morning.
     hour = view.now.astimezone(view.config.zone).hour
     greeting = "Good morning" if hour < 12 else "Good afternoon" if hour < 18 else "Hello"
-    return f"{greeting}, {_first_name(view)}. {whats_up(view, nudge)}"
+    brief = whats_up(view, nudge)
+    return brief._replace(text=f"{greeting}, {_first_name(view)}. {brief.text}")
 
 
-def whats_up(view: Orientation, nudge: str | None = None) -> str:
+def whats_up(view: Orientation, nudge: str | None = None) -> BriefText:
     return _fitted(
         view,
         head=[headline(view), *([nudge] if nudge else [])],
@@ -39,7 +47,7 @@ def whats_up(view: Orientation, nudge: str | None = None) -> str:
     )
 
 
-def evening(view: Orientation) -> str:
+def evening(view: Orientation) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
     summary, changes = _changes(view)
     due_today = view.focus is not None and view.focus.task.due_day == view.today
@@ -58,13 +66,13 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
     if view.focus is None:
         return "Nothing that I have seen needs you." if view.unknown else "Nothing is waiting on you."
     task, why = view.focus.task, view.focus.why
-    if task.due_day and "due" not in why:
+    if task.due_day and not view.focus.is_for_its_date:
         why += f", and it {'' if task.due_day < view.today else 'is '}{due_phrase(task.due_day, view.today)}"
     person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
     return f"{opening} “{task.title}”{person}: {why}."
 
 
-def _fitted(view: Orientation, *, head: list[str], tasks_heading: str, day: date, tail: list[str]) -> str:
+def _fitted(view: Orientation, *, head: list[str], tasks_heading: str, day: date, tail: list[str]) -> BriefText:
     """The two lists share the lines that the rest leaves."""
     agenda = view.day(day)
     name = "Today" if day == view.today else "Tomorrow"
@@ -79,7 +87,8 @@ def _fitted(view: Orientation, *, head: list[str], tasks_heading: str, day: date
     others = view.active_count - 1
     heading = f"{tasks_heading} ({len(tasks)} of {others:,})" if others > len(tasks) else tasks_heading
     lines = [*head, *_list(heading, [task_line(task, view.today) for task in tasks]), *_list(name, meetings), *tail]
-    return "\n".join(lines)
+    focus = [view.focus.task] if view.focus else []
+    return BriefText("\n".join(lines), [task.id for task in (*focus, *tasks)])
 
 
 def _had_meetings(view: Orientation, day: date) -> bool:
@@ -93,23 +102,16 @@ def _list(heading: str, items: list[str]) -> list[str]:
 
 def _changes(view: Orientation) -> tuple[str, list[str]]:
     tasks = view.canon.tasks
-    since = stamp(
-        datetime.combine(view.today - timedelta(days=1), view.config.voice.evening, view.config.zone)
-        + timedelta(minutes=1)
-    )
-    conditions = {
-        "done": "closed >= ? and +status = 'done'",
-        "dropped": "closed >= ? and +status != 'done'",
-        "new": "born >= ? and +open",
-    }
-    counts = {name: count for name, condition in conditions.items() if (count := tasks.count(condition, since))}
-    done = [task.title for task in tasks.where(conditions["done"], since, order="closed desc, id", limit=3)]
-    new = [task.title for task in tasks.where(conditions["new"], since, order="born, record", limit=3)]
+    last_evening = datetime.combine(view.today - timedelta(days=1), view.config.voice.evening, view.config.zone)
+    since = last_evening + timedelta(minutes=1)
+    counts = {name: count for name, count in tasks.count_changes(since).items() if count}
+    done = [task.title for task in tasks.closed_since(since, "done", limit=3, newest_first=True)]
+    new = [task.title for task in tasks.born_since(since, limit=3)]
     lines = [sentence(f"Done: {listed(done, counts['done'], '; ')}")] if done else []
     # With few Tasks open the list below names the new ones anyway.
     lines += [sentence(f"New: {listed(new, counts['new'], '; ')}")] if new and view.active_count > len(new) else []
     changed = listed([f"{count:,} {name}" for name, count in counts.items()])
-    open_count = tasks.count("open = 1")
+    open_count = tasks.count(Scope.OPEN)
     left = f"{counted(open_count, 'Task is', 'Tasks are')} open." if open_count else "Nothing is open."
     return f"{f'Today: {changed}' if changed else 'No Task came or went today'}. {left}", lines
 
@@ -198,16 +200,10 @@ def _when(view: Orientation, moment: datetime, day: date) -> str:
 
 def _with_these_people(view: Orientation, meeting: Meeting) -> list[str]:
     people = meeting.people if len(meeting.people) <= _LARGEST_MEETING else ()
-    tasks = [
-        task
-        for person in people
-        for task in view.canon.tasks.where(
-            "person in (?, ?) and +open", person, person.split()[0], order="due is null, due, record", limit=3
-        )
-    ]
+    tasks = [task for person in people for task in view.canon.tasks.open_with(person, person.split()[0], limit=3)]
     waits = [
         view.promise(wait)
-        for wait in (open_waits(view.canon) if people else [])
+        for wait in (view.canon.index.open_waits() if people else [])
         if any(same_name(owing, person) for owing in wait.fields.get("people", ()) for person in people)
     ]
     parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
@@ -223,9 +219,9 @@ def nudge(view: Orientation, voice: Voice | None = None) -> str | None:
         return None
     marker = f"nudge:{digest(focus.task.id, underway.id)[:8]}"
     now = canon.records.at(NOW)
-    if canon.state.get("nudged", marker) or (now and marker in now.fields.get("markers", {})):
+    if canon.state.get(_NUDGED, marker) or (now and marker in now.fields.get("markers", {})):
         return None
-    canon.state.put("nudged", marker, True)
+    canon.state.put(_NUDGED, marker, True)
     if voice:
         voice.mark(marker, _REMEMBERED_DAYS)
-    return f"That puts it ahead of “{underway.title}”, which you are on. {NUDGE}"
+    return f"That puts it ahead of “{underway.title}”, which you are on. Switch? If not, I won't ask again."

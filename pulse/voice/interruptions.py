@@ -1,20 +1,22 @@
 """The reasons for which Pulse may speak between briefs, and the markers that keep it from repeating itself."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Literal
 
 from adapters.sources.items import digest
-from canon.conversation import ConversationStore, MessageKind
-from canon.dates import stamp
+from canon.conversation import ConversationStore, MessageKind, Proposed
+from canon.state import Frozen, Space
 from canon.store import Canon
-from pulse.clock import in_zone, midnight
-from pulse.config import WakeSettings
+from pulse.clock import midnight
+from pulse.home.identity import proved_conversation
+from pulse.incidents import Alerts, Incident
+from pulse.judge.contract import BLOCKED_TITLE
 from pulse.language.phrasing import day_name, due_phrase, moment_name, sentence
-from pulse.sources.state import Incident, SourceState
-from pulse.tasks.notices import Question, open_questions
+from pulse.run import Run
+from pulse.sources.state import SourceState
+from pulse.tasks.notices import ALARMS, QUESTIONS, Question, open_questions
 from pulse.voice.orientation import has_backlog, source_label, span_name
-from pulse.wake.context import Wake
 
 Reason = Literal["morning", "evening", "question", "emergency", "blocked"]
 # Task notices and reminders are not here: each is committed with its Task, which is its marker.
@@ -48,14 +50,26 @@ class Voice:
     def has_said(self, marker: str) -> bool:
         return marker in self.markers
 
-    def say(self, reason: Reason, subject: str, text: str, *, occasion: str = "", about: str | None = None) -> bool:
+    def say(
+        self,
+        reason: Reason,
+        subject: str,
+        text: str,
+        *,
+        occasion: str = "",
+        about: str | None = None,
+        tasks: Sequence[str] = (),
+        proposes: Proposed | None = None,
+    ) -> bool:
         """Speak, unless the marker or the key exists. With an occasion, a subject can recur once its marker lapses."""
         kind, days = _KIND_AND_DAYS_KEPT[reason]
         marker = f"{reason}:{subject}"
         if self.has_said(marker):
             return False
         self.mark(marker, days)
-        return self.conversation.add(f"{marker}:{occasion}" if occasion else marker, kind, text, about)
+        return self.conversation.add(
+            f"{marker}:{occasion}" if occasion else marker, kind, text, about, tasks=tasks, proposes=proposes
+        )
 
     def mark(self, marker: str, days: int) -> None:
         self.markers[marker] = str(self.today + timedelta(days=days))
@@ -68,82 +82,68 @@ class Voice:
         told, _, began = self.markers.get(_INCIDENT + subject, "").partition(" ")
         if told != outcome:
             self.markers[_INCIDENT + subject] = f"{outcome} {began or first_wake}"
-            self.conversation.add(f"alert:{subject}:{began or first_wake}:{outcome}", "alert", text)
+            Alerts(self.conversation, subject, began or first_wake).alert(outcome, text)
 
     def clear(self, subject: str, text: str | None) -> None:
         """Without a text, the incident ends in silence."""
         began = self.markers.pop(_INCIDENT + subject).partition(" ")[2]
         if text:
-            self.conversation.add(f"cleared:{subject}:{began}", "cleared", text)
+            Alerts(self.conversation, subject, began).clear(text)
 
 
-def tell_alarms(wake: Wake, voice: Voice) -> None:
-    zone = wake.config.zone
-    for key, alarm in wake.canon.state.all("alarm").items():
+def tell_alarms(run: Run, voice: Voice) -> None:
+    """Tell of each emergency and blocked person that is still news, once for each thread."""
+    for key, alarm in run.canon.state.all(ALARMS).items():
         kind, _, thread = key.partition(":")
-        wake.canon.state.put("alarm", key, None)
-        sent = in_zone(alarm["at"], zone)
-        answered = wake.canon.evidence.where("thread = ? and from_owner and at > ? limit 1", thread, stamp(sent))
-        if answered or wake.now - sent > _NEWS_FOR[kind]:
+        run.canon.state.put(ALARMS, key, None)
+        if run.canon.evidence.owner_wrote_in(thread, alarm.at) or run.now - alarm.at > _NEWS_FOR[kind]:
             continue
-        person, matter = alarm["person"] or "Someone", sentence(alarm["title"])
-        when = moment_name(sent, wake.now, zone)
+        person = alarm.person or "Someone"
+        when = moment_name(alarm.at, run.now, run.config.zone)
+        reason: Reason
         if kind == "emergency":
-            text = f"{person} reports an emergency ({when}): {matter} Call or answer them now."
+            reason = "emergency"
+            text = f"{person} reports an emergency ({when}): {sentence(alarm.title)} Call or answer them now."
         else:
-            about = "." if "cannot go on without you" in matter else f": {matter}"
-            text = f"{person} cannot go on without you ({when}){about} Even a short answer would help."
-        voice.say(
-            "emergency" if kind == "emergency" else "blocked",
-            thread[:10],
-            text,
-            occasion=str(wake.today),
-            about=alarm["ref"],
-        )
+            reason = "blocked"
+            detail = "." if alarm.title == BLOCKED_TITLE else f": {sentence(alarm.title)}"
+            text = f"{person} cannot go on without you ({when}){detail} Even a short answer would help."
+        voice.say(reason, thread[:10], text, occasion=str(run.today), about=alarm.ref)
 
 
-def tell_incidents(wake: Wake, voice: Voice, states: Mapping[str, SourceState]) -> None:
+def tell_incidents(run: Run, voice: Voice, states: Mapping[str, SourceState]) -> None:
     for name, state in states.items():
-        if (incident := state.incident) and _is_critical(wake, incident):
-            voice.alert(name, incident.failure.outcome, incident.first_wake, _alert_text(wake, name, state, incident))
+        if (incident := state.incident) and incident.is_worth_telling(run.now, run.config.wake):
+            voice.alert(name, incident.failure.outcome, incident.first_wake, _alert_text(run, name, state, incident))
     for name in voice.open_incidents():
         if name == MODEL:
             continue
         if name not in states:
             voice.clear(name, None)
         elif states[name].outcome and not states[name].incident:
-            voice.clear(name, _cleared_text(wake, name, states[name]))
+            voice.clear(name, _cleared_text(run, name, states[name]))
 
 
-def has_lasted(limits: WakeSettings, so_far: timedelta, attempts: int) -> bool:
-    """Whether a failure that could pass by itself is now worth telling."""
-    return so_far >= timedelta(hours=limits.critical_hours) and attempts >= limits.critical_attempts
-
-
-def _is_critical(wake: Wake, incident: Incident) -> bool:
-    return incident.critical or has_lasted(wake.config.wake, wake.now - incident.began, incident.attempts)
-
-
-def _alert_text(wake: Wake, name: str, state: SourceState, incident: Incident) -> str:
+def _alert_text(run: Run, name: str, state: SourceState, incident: Incident) -> str:
     if state.calendar:
         cost = "Until I can, I do not know your meetings."
     elif state.covered_through:
-        cost = f"I have seen nothing there since {moment_name(state.covered_through, wake.now, wake.config.zone)}."
+        cost = f"I have seen nothing there since {moment_name(state.covered_through, run.now, run.config.zone)}."
     else:
         cost = "I have seen nothing there yet."
     return f"I cannot read {source_label(name, state)}: {incident.failure.cause}. {cost} {incident.failure.fix}"
 
 
-def _cleared_text(wake: Wake, name: str, state: SourceState) -> str:
-    if state.gap and state.gap_found_at == wake.now:
-        progress = f"but not what came {span_name(state.gap, wake.now, wake.config.zone)}"
+def _cleared_text(run: Run, name: str, state: SourceState) -> str:
+    if state.gap and state.gap_found_at == run.now:
+        progress = f"but not what came {span_name(state.gap, run.now, run.config.zone)}"
     else:
         progress = "and I am still catching up" if has_backlog(state) else "and I have caught up"
     return f"I can read {source_label(name, state)} again, {progress}."
 
 
-def tell_model_trouble(wake: Wake, voice: Voice) -> None:
-    settings, limits = wake.config.judge, wake.config.wake
+def tell_model_trouble(run: Run, voice: Voice) -> None:
+    settings, limits = run.config.judge, run.config.wake
     told = MODEL in voice.open_incidents()
     if settings.kind == "embedded":
         if told:
@@ -151,73 +151,82 @@ def tell_model_trouble(wake: Wake, voice: Voice) -> None:
         return
     from pulse.llm import model_state
 
-    state = model_state(wake.canon, wake.today)
+    state = model_state(run.canon, run.today)
     if incident := state.incident:
         failure = incident.failure
-        long_enough = wake.now - incident.began >= timedelta(hours=limits.critical_hours)
-        if failure.lasting or (long_enough and incident.attempts >= limits.critical_attempts):
+        if incident.is_worth_telling(run.now, limits):
             cost = (
                 "New messages wait for it; none is lost."
                 if settings.fallback == "wait"
                 else "The embedded judge stands in."
             )
             text = f"I cannot use the language model: {failure.cause}. {cost} {failure.fix}"
-            voice.alert(MODEL, "refused" if failure.lasting else "failing", incident.first_wake, text)
+            voice.alert(MODEL, "refused" if failure.permanent else "failing", incident.first_wake, text)
     elif told and state.ever_worked:
         voice.clear(MODEL, "The language model works again.")
 
 
-def report_stopped(canon: Canon, wake_id: str, subject: str, diagnosis: str) -> None:
-    """Keep the diagnosis, and tell it once to the last conversation that this home proved."""
+class Stoppage(Frozen):
+    """A failure that stops wakes. The vault may not be writable then, so the home remembers that it was told."""
+
+    began: str
+    """The first wake that it stopped."""
+    diagnosis: str
+
+
+STOPPAGES = Space("trouble", Stoppage)
+
+
+def report_stopped(run: Run, subject: str, diagnosis: str, cause: str = "") -> None:
+    """Keep a diagnosis, and tell it once for each cause to the last conversation that this home proved."""
+    canon = run.canon
     with canon.db.transaction():
-        began = (canon.state.get("trouble", subject) or {}).get("began", wake_id)
-        canon.state.put("trouble", subject, {"began": began, "diagnosis": diagnosis})
-        cause = diagnosis.rpartition(".md ")[2]  # One read-only vault stops each wake at another file.
-        key = f"alert:pulse-{subject}:{began}:{digest(cause)[:6]}"
-        text = f"I have stopped, and will read nothing until this is mended. {diagnosis}"
-        if canon.state.get("resident", "conversation") and canon.conversation.add(key, "alert", text):
-            canon.conversation.settle(key, "delivered")
+        earlier = canon.state.get(STOPPAGES, subject)
+        began = earlier.began if earlier else run.id
+        canon.state.put(STOPPAGES, subject, Stoppage(began=began, diagnosis=diagnosis))
+        if proved_conversation(canon):
+            text = f"I have stopped, and will read nothing until this is mended. {diagnosis}"
+            Alerts(canon.conversation, f"pulse-{subject}", began, at_once=True).alert(
+                digest(cause or diagnosis)[:6], text
+            )
 
 
 def clear_stopped(canon: Canon) -> None:
-    for subject, trouble in canon.state.all("trouble").items():
-        canon.state.put("trouble", subject, None)
-        canon.conversation.add(f"cleared:pulse-{subject}:{trouble['began']}", "cleared", "I am running again.")
+    for subject, stoppage in canon.state.all(STOPPAGES).items():
+        canon.state.put(STOPPAGES, subject, None)
+        Alerts(canon.conversation, f"pulse-{subject}", stoppage.began).clear("I am running again.")
 
 
-def ask_questions(wake: Wake, voice: Voice) -> None:
-    canon, settings = wake.canon, wake.config.voice
+def ask_questions(run: Run, voice: Voice, *, has_news: bool) -> None:
+    canon, settings = run.canon, run.config.voice
     questions = open_questions(canon)
     if not questions:
         return
-    today = canon.conversation.delivered(midnight(wake.today, wake.config.zone)) + canon.conversation.pending()
+    today = canon.conversation.delivered(midnight(run.today, run.config.zone)) + canon.conversation.pending()
     room = settings.questions_per_day - sum(message.kind == "question" for message in today)
     for key, question in sorted(questions.items(), key=lambda item: _importance(item[1])):
-        has_lapsed = wake.now - question.queued >= timedelta(days=settings.question_days)
-        if has_lapsed or (question.asked and wake.account.judged and _is_moot(wake, question)):
-            canon.state.put("question", key, None)
-        elif not question.asked and room > 0 and wake.today >= (question.held_until or date.min):
-            if _is_moot(wake, question):
-                canon.state.put("question", key, None)
+        has_lapsed = run.now - question.queued >= timedelta(days=settings.question_days)
+        if has_lapsed or (question.asked and has_news and _is_moot(run, question)):
+            canon.state.put(QUESTIONS, key, None)
+        elif not question.asked and room > 0 and run.today >= (question.held_until or date.min):
+            if _is_moot(run, question):
+                canon.state.put(QUESTIONS, key, None)
                 continue
-            text = _question_text(question, wake.today)
+            text = _question_text(question, run.today)
             room -= voice.say("question", key, text, occasion=question.finding.key[:6], about=question.finding.ref)
             asked = question.model_copy(update={"asked": True})
-            canon.state.put("question", key, asked.model_dump(mode="json", exclude_defaults=True))
+            canon.state.put(QUESTIONS, key, asked)
 
 
-def _is_moot(wake: Wake, question: Question) -> bool:
+def _is_moot(run: Run, question: Question) -> bool:
     from pulse.tasks.requests import is_moot
 
-    canon, finding = wake.canon, question.finding
+    canon, finding = run.canon, question.finding
     if question.held_until:
-        answered = canon.evidence.where(
-            "thread = ? and from_owner and at > ? limit 1", finding.thread, stamp(finding.at)
-        )
-        raised = canon.tasks.citing(finding.key) or canon.db.value(
-            "select 1 from evidence where key = ? and verdict = 'ask'", finding.key
-        )
-        if answered or raised or wake.today > question.held_until + timedelta(days=1):
+        answered = canon.evidence.owner_wrote_in(finding.thread, finding.at)
+        entry = canon.evidence.get(finding.key)
+        raised = canon.tasks.citing(finding.key) or (entry is not None and entry.verdict == "ask")
+        if answered or raised or run.today > question.held_until + timedelta(days=1):
             return True
     return is_moot(canon, finding, question.claim)
 

@@ -44,7 +44,7 @@ def write_now(canon: Canon, view: Orientation, markers: dict[str, str], author: 
 def _rewritten(canon: Canon, block: str, markers: dict[str, str]) -> Change:
     record = canon.find(NOW)
     text = canon.records.text(record) if record else STARTERS[NOW]
-    ours = canon.records.last_text_by_pulse(record) if record else None
+    ours = canon.history.last_text_by_pulse(record.number) if record else None
     try:
         if record and record.problem:
             raise BadInputError(record.problem)

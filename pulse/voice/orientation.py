@@ -7,12 +7,11 @@ from functools import cached_property
 from adapters.sources.contract import Outcome
 from canon.records import Record
 from canon.store import Canon
-from canon.tasks import ACTIVE, WAITING, Task
+from canon.tasks import Scope, Task
 from pulse.clock import midnight
 from pulse.config import Config
 from pulse.language.phrasing import day_name, due_phrase, moment_name
 from pulse.sources.state import Meeting, SourceState, agenda_of, source_state
-from pulse.tasks.matching import open_waits
 from pulse.tasks.notices import reminder_time, task_line
 from pulse.voice.ranking import Focus, choose_focus
 
@@ -94,51 +93,39 @@ class Orientation:
 
     @cached_property
     def active_count(self) -> int:
-        return self.canon.tasks.count(ACTIVE)
+        return self.canon.tasks.count(Scope.ACTIVE)
 
     def next_up(self, limit: int) -> list[Task]:
         """After the focus: what is due today, what is late, what is due within a week, then the Portfolio's order."""
-        tasks, today, count = self.canon.tasks, str(self.today), limit + 1
+        tasks, today, count = self.canon.tasks, self.today, limit + 1
         found = [
-            *tasks.where(f"{ACTIVE} and due >= ? and due < ?", today, f"{today}~", order="due, position", limit=count),
-            *tasks.where(f"{ACTIVE} and due < ?", today, order="due desc, position", limit=count),
-            *tasks.where(
-                f"{ACTIVE} and due > ? and due < ?",
-                f"{today}~",
-                f"{self.today + _SOON}~",
-                order="due, position",
-                limit=count,
-            ),
-            *tasks.where(f"{ACTIVE} and position is not null", order="position", limit=count),
-            *tasks.where(f"{ACTIVE} and position is null", order="position, record", limit=count),
+            *tasks.due_between(today, today, count),
+            *tasks.overdue(today, count),
+            *tasks.due_between(today + timedelta(days=1), today + _SOON, count),
+            *tasks.in_portfolio(Scope.ACTIVE, count),
+            *tasks.outside_portfolio(Scope.ACTIVE, count),
         ]
         unique = {task.id: task for task in found if not self.focus or task.id != self.focus.task.id}
         return list(unique.values())[:limit]
 
     def waits(self, limit: int) -> tuple[list[str], int]:
         """The first few things that wait on others, and how many there are."""
-        tasks = self.canon.tasks.where(WAITING, order="due is null, due, position", limit=limit)
+        tasks = self.canon.tasks.waiting(limit)
         # A promise that nobody has followed up for weeks stays in the vault, but out of the briefs.
         promises = [
-            one for one in open_waits(self.canon) if one.fields.get("recheck", "~") >= str(self.today - _NAGGING)
+            one for one in self.canon.index.open_waits() if one.fields.get("recheck", "~") >= str(self.today - _NAGGING)
         ]
         lines = [(task.due or "~", task_line(task, self.today)) for task in tasks]
         lines += [(promise.fields.get("due", "~"), self.promise(promise)) for promise in promises]
-        count = len(promises) + (self.canon.tasks.count(WAITING) if len(tasks) == limit else len(tasks))
+        count = len(promises) + (self.canon.tasks.count(Scope.WAITING) if len(tasks) == limit else len(tasks))
         return [line for _, line in sorted(lines)[:limit]], count
 
     def rechecks(self, day: date, limit: int) -> list[str]:
-        threads = self.canon.records.where(
-            """number in (select record from links where relation = 'recheck' and target between ? and ?)
-               and missing_since is null order by id""",
-            str(day - _NAGGING),
-            f"{day}~",
-        )
+        threads = self.canon.index.rechecks(day - _NAGGING, day)
         return [thread.title for thread in threads if thread.fields.get("status") != "waiting"][:limit]
 
     def reminders(self, day: date) -> list[tuple[datetime, Task]]:
-        near = (str(day - timedelta(days=1)), f"{day + timedelta(days=1)}~")
-        tasks = self.canon.tasks.where("open and remind_at between ? and ?", *near, order="remind_at, id", limit=50)
+        tasks = self.canon.tasks.reminders(day - timedelta(days=1), day + timedelta(days=2), limit=50)
         timed = [(reminder_time(task.remind_at or "", self.config), task) for task in tasks]
         return [(moment, task) for moment, task in timed if moment.date() == day]
 

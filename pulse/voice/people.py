@@ -1,17 +1,17 @@
 """What the briefs say of people. The index finds them, and at most one note is read for each."""
 
-import json
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import islice, zip_longest
 
+from canon.history import OWNER
 from canon.kinds import TYPES
 from canon.markdown.note import WIKILINK, Bullet, Note, link_targets, mirror
-from canon.records import OWNER, Record
+from canon.records import Record
 from canon.store import Canon
 from pulse.config import Config
 from pulse.language.phrasing import counted, due_phrase
-from pulse.notes.index import OF_TYPES, entities_named
+from pulse.notes.index import entities_named
 from pulse.notes.loops import has_passed, is_closed
 from pulse.notes.payload import link_name
 from pulse.tasks.facts import DISPUTED, is_blocker
@@ -57,19 +57,15 @@ def _plain(value: str) -> str:
 
 
 def _since(canon: Canon, config: Config, key: str, latest: date) -> Iterator[Record]:
-    rows = canon.db.rows(
-        f"""select records.* from links cross join records on number = record
-            where relation = ? and target <= ? and {OF_TYPES} order by target, path limit ?""",
-        *(key, latest.isoformat(), json.dumps(config.notes.types), _MOST_LOOKED_AT),
-    )
-    return (note for note in map(Record.of, rows) if not is_closed(note.fields.get("stage", "")))
+    notes = list(islice(canon.index.entities_dated(key, latest, config.notes.types), _MOST_LOOKED_AT))
+    return (note for note in notes if not is_closed(note.fields.get("stage", "")))
 
 
 def _is_missed(canon: Canon, note: Record) -> bool:
     """Someone who once asked for something is not. Nor is one whose follow-up already says when to act."""
     if "person" not in note.fields["types"] or "follow_up" in note.fields:
         return False
-    return bool(canon.db.value("select 1 from revisions where record = ? and +author = ?", note.number, OWNER))
+    return canon.history.was_edited_by(note.number, OWNER)
 
 
 def _due(note: Record, today: date) -> str:

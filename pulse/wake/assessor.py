@@ -13,7 +13,7 @@ from canon.text import slug
 from pulse.home import KeyedHash
 from pulse.judge.contract import Case, Opinion
 from pulse.judge.examine import Examiner
-from pulse.judge.findings import SEEN, Finding
+from pulse.judge.findings import Finding
 from pulse.judge.mind import Mind
 from pulse.judge.subjects import own_subject
 from pulse.tasks.matching import open_items
@@ -51,8 +51,10 @@ class Assessor:
         keys: set[str] = set()
         for message in messages:
             finding = self._finding(message)
-            reason = SEEN if self.skips_copies and message.key in keys else self._screen(message, finding)
-            screened.append(finding.model_copy(update={"screened": reason}))
+            is_copy = self.skips_copies and message.key in keys
+            is_copy = is_copy or self.canon.evidence.has_seen(finding.key, finding.echo, self.source)
+            reason = "the same message was read before" if is_copy else self._screen(message)
+            screened.append(finding.model_copy(update={"screened": reason, "is_copy": is_copy}))
             keys.add(message.key)
         findings: list[Finding | None] = list(screened)
         if places := [place for place, finding in enumerate(screened) if not finding.screened]:
@@ -95,9 +97,7 @@ class Assessor:
             person_key=self._person_key(other) if other and not (message.bulk or message.claims_owner) else None,
         )
 
-    def _screen(self, message: Message, finding: Finding) -> str | None:
-        if self.canon.evidence.has_seen(finding.key, finding.echo, self.source):
-            return SEEN
+    def _screen(self, message: Message) -> str | None:
         if self.canon.records.linked("evidence", message.key):
             return "the vault already cites it"
         if self.excludes(message):

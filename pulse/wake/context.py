@@ -11,11 +11,12 @@ from adapters.sources.contract import Outcome
 from adapters.sources.items import digest
 from canon.signals import Signal
 from canon.state import Frozen
+from pulse.incidents import Failure
 from pulse.judge.findings import Finding
-from pulse.llm import JudgeReport
+from pulse.llm import ModelReport
 from pulse.run import Budget, Run
 from pulse.signals import SignalReport
-from pulse.sources.state import Failure, Meeting, SourceState
+from pulse.sources.state import Meeting, SourceState
 
 
 class SourceStatus(Frozen):
@@ -44,7 +45,7 @@ class PollResult(Frozen):
     gap: tuple[datetime, datetime] | None = None
     deferred: bool = False
     """Some messages could not be judged, so the batch must come again. Those that were are among the findings."""
-    judge: JudgeReport | None = None
+    judge: ModelReport | None = None
 
 
 class SourceReader(Protocol):

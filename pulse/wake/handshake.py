@@ -1,20 +1,20 @@
 """The handshake with each source: poll, judge, commit, read back, acknowledge."""
 
+import logging
 from collections import deque
 from datetime import timedelta
 
 from adapters.sources.contract import Outcome
 from pulse.config import duration
-from pulse.judge.findings import SEEN
+from pulse.incidents import Backoff, Failure
 from pulse.llm import keep_report
-from pulse.sources.state import NEEDS_USER_ACTION, QUIET_MIRROR, Failure, Incident, SourceState, agenda_of, save_state
+from pulse.sources.state import AGENDAS, NEEDS_USER_ACTION, QUIET_MIRROR, SOURCES, SourceState, agenda_of
 from pulse.wake.context import PollResult, SourceReport, SourceStatus, Wake, WakeSnapshot, fingerprint
 
 _TURN_BATCHES = 5
 _TURN_SECONDS = 60
-_FIRST_BACK_OFF = timedelta(minutes=15)
-_MAX_BACK_OFF = timedelta(hours=2)
-_MAX_PROVIDER_DELAY = timedelta(days=7)
+_BACKOFF = Backoff(timedelta(minutes=15), timedelta(hours=2), longest_asked=timedelta(days=7))
+log = logging.getLogger(__name__)
 _SET_ASIDE_NAMED = 20
 
 
@@ -117,53 +117,44 @@ class _SourcePoller:
             return 0
         earlier = agenda_of(self.canon, self.name)
         known, agenda = earlier.meetings, earlier.followed_by(reading.meetings, len(reading.set_aside), self.wake.now)
-        self.canon.state.put("agenda", self.name, agenda.model_dump(mode="json", exclude_defaults=True))
+        self.canon.state.put(AGENDAS, self.name, agenda)
         still_to_come = {meeting for meeting in known if meeting.end > self.wake.now}
         return len(
             {meeting.id for meeting in (set(agenda.meetings) - set(known)) | (still_to_come - set(agenda.meetings))}
         )
 
     def _record_failure(self, failure: Failure) -> None:
-        now, earlier = self.wake.now, self.state.incident
-        at_once = self.survey.critical or failure.outcome in (*NEEDS_USER_ACTION, Outcome.IDENTITY_MISMATCH)
-        incident = Incident(
-            failure=failure,
-            began=earlier.began if earlier else now,
-            first_wake=earlier.first_wake if earlier else self.wake.id,
-            attempts=earlier.attempts + 1 if earlier else 1,
+        now = self.wake.now
+        needs_owner = failure.outcome in (*NEEDS_USER_ACTION, Outcome.IDENTITY_MISMATCH)
+        incident = _BACKOFF.after(
+            self.state.incident,
+            failure,
+            now=now,
             fingerprint=fingerprint(failure.outcome, self.survey),
-            critical=at_once or (earlier is not None and earlier.critical),
+            wake_id=self.wake.id,
+            critical=self.survey.critical or needs_owner,
         )
+        due_at = incident.retry_at
+        if needs_owner:  # Looking at the account again is harmless. Anything else waits until the set-up has changed.
+            due_at = now if failure.outcome is Outcome.IDENTITY_MISMATCH else None
         self.account.cause = failure.cause
         with self.canon.transaction():
             self.canon.receipts.add(self.name, failure.outcome, 0, {"cause": failure.cause})
-            delay = _delay(incident)
-            self._save(failure.outcome, {"incident": incident, "due_at": None if delay is None else now + delay})
+            self._save(failure.outcome, {"incident": incident, "due_at": due_at})
 
     def _save(self, outcome: Outcome, changes: dict[str, object]) -> None:
         self.state = self.state.model_copy(update={**changes, "outcome": outcome, "last_attempt_at": self.wake.now})
-        save_state(self.canon, self.name, self.state)
+        self.canon.state.put(SOURCES, self.name, self.state)
+        log.debug("source %s: %s, %d items so far", self.name, outcome, self.account.items)
         self.account.outcome, self.account.covered_through = outcome, self.state.covered_through
 
 
 def _details(reading: PollResult) -> dict[str, object]:
     """With the keys that the checkpoint passes, so that `pulse doctor` can hold them against the ledger."""
     details = {
-        "passed": [finding.key for finding in reading.findings if finding.screened != SEEN],
+        "passed": [finding.key for finding in reading.findings if not finding.is_copy],
         "set_aside": len(reading.set_aside),
         "causes": reading.set_aside[:_SET_ASIDE_NAMED],
         "gap": [moment.isoformat() for moment in reading.gap or ()],
     }
     return {name: value for name, value in details.items() if value}
-
-
-def _delay(incident: Incident) -> timedelta | None:
-    """Until the next attempt. None if that waits for a cure."""
-    failure = incident.failure
-    if failure.outcome in NEEDS_USER_ACTION:
-        return None
-    if failure.outcome is Outcome.IDENTITY_MISMATCH:
-        return timedelta(0)
-    if failure.retry_after is not None:
-        return timedelta(seconds=min(failure.retry_after, _MAX_PROVIDER_DELAY.total_seconds()))
-    return min(_FIRST_BACK_OFF * (1 << min(incident.attempts - 1, 8)), _MAX_BACK_OFF)

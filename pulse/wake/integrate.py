@@ -1,10 +1,12 @@
 """Gives a finding its effect on canon, and enters it in the ledger."""
 
+import logging
+
 from adapters.sources.items import digest
 from canon.dates import stamp
 from canon.errors import BadInputError
-from canon.ledger import FORGOTTEN, LedgerEntry
-from pulse.judge.findings import SEEN, Claim, Finding
+from canon.ledger import LedgerEntry
+from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict, decide, overall
 from pulse.tasks.notices import queue_decision, raise_alarm
 from pulse.tasks.person_notes import update_notes
@@ -12,6 +14,7 @@ from pulse.tasks.requests import apply_request
 from pulse.tasks.updates import apply_update
 from pulse.wake.context import Wake
 
+log = logging.getLogger(__name__)
 _NOTED = {
     "fact": "it tells something that will matter later",
     "confirmed": "it confirms what a note had as tentative",
@@ -22,13 +25,14 @@ _NOTED = {
 def integrate(wake: Wake, source: str, finding: Finding) -> None:
     """Runs inside the batch's transaction, so a message's effects and its place in the ledger come together."""
     key = finding.key
-    if finding.screened == SEEN:
-        if wake.canon.evidence.where("ref = ? or (key = ? and reason = ?) limit 1", finding.ref, key, FORGOTTEN):
+    if finding.is_copy:
+        if wake.canon.evidence.accounts_for(key, finding.ref):
             return
         key = digest(key, finding.ref)  # A copy gets a line of its own, so that its silence can be explained.
     wake.account.judged += not finding.screened
     wake.account.unknown_language += finding.unknown_language
     verdict = overall(finding, [] if finding.screened else _verdicts(wake, source, finding))
+    log.debug("message %s from %s: %s", key, source, verdict.action)
     wake.canon.evidence.add(
         LedgerEntry(
             key=key,
@@ -42,6 +46,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
             at=stamp(finding.at),
             verdict=verdict.action,
             reason=verdict.reason,
+            unknown_language=finding.unknown_language,
         )
     )
 

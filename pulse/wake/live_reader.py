@@ -1,6 +1,7 @@
 """Reads real sources and asks a real judge. Message bodies go no further than this."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,14 +14,16 @@ from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
 from pulse.home import Home, KeyedHash
+from pulse.incidents import Failure
 from pulse.judge.findings import Finding
 from pulse.judge.selector import JudgeSelector
 from pulse.language.privacy import claim_line, person_name
 from pulse.run import Budget
 from pulse.sources import open_source, visit_for
-from pulse.sources.state import Failure, Meeting, SourceState
+from pulse.sources.state import Meeting, SourceState
 from pulse.wake.context import PollResult, SourceStatus
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _GLANCE_SECONDS = 5
@@ -37,7 +40,7 @@ class LiveReader:
     budget: Budget
     home: Home | None
     """None in a replay away from any home."""
-    bench: JudgeSelector
+    judges: JudgeSelector
     check_accounts: bool = True
     _sources: dict[str, Source[Any] | Failure] = field(default_factory=dict)
     _accounts: dict[str, str | None] = field(default_factory=dict)
@@ -63,16 +66,16 @@ class LiveReader:
         try:
             findings = self.assess(name, source, checkpoint, batch.messages) if batch.messages else []
         except Exception as error:
-            return PollResult(failure=_unexpected("judging its messages", error), judge=self.bench.take_report())
+            return PollResult(failure=_unexpected("judging its messages", error), judge=self.judges.model.take_report())
         judged = tuple(finding for finding in findings if finding)
         if len(judged) < len(findings):
-            return PollResult(findings=judged, deferred=True, judge=self.bench.take_report())
+            return PollResult(findings=judged, deferred=True, judge=self.judges.model.take_report())
         return PollResult(
             account=self._accounts.get(name),
             cursor=batch.cursor,
             marks=dict(batch.marks),
             findings=judged,
-            judge=self.bench.take_report(),
+            judge=self.judges.model.take_report(),
             meetings=None if batch.events is None else tuple(map(_meeting, batch.events)),
             set_aside=tuple(claim_line(f"{item.place}: {item.cause}", 200) for item in batch.set_aside),
             more=batch.more,
@@ -94,10 +97,10 @@ class LiveReader:
                 return Failure(outcome=Outcome.IDENTITY_MISMATCH, cause="it is signed in to another account", fix=fix)
             return source, checkpoint, self._call(source, lambda: source.poll(checkpoint))
         except SourceError as error:
-            return Failure(outcome=error.outcome, cause=error.cause, fix=error.fix, retry_after=error.retry_after)
+            return Failure.of(error)
         except TimeoutError:
             fix = f"Run `pulse source check {name}` to try it now."
-            return Failure(outcome=Outcome.PROVIDER_FAILED, cause="it did not answer in time", fix=fix)
+            return Failure(cause="it did not answer in time", fix=fix)
         except Exception as error:
             return _unexpected("reading it", error)
 
@@ -144,7 +147,7 @@ class LiveReader:
             keyed_hash=self.keyed_hash,
             excludes=source.settings.excludes,
             contexts=lambda wanted: self._contexts(source, checkpoint, wanted),
-            opinions=self.bench.opinions,
+            opinions=self.judges.opinions,
         ).assess(messages)
 
     def _contexts(
@@ -170,8 +173,7 @@ def _meeting(event: Event) -> Meeting:
 
 
 def _unexpected(doing: str, error: Exception) -> Failure:
+    log.error("%s failed", doing, exc_info=error)
     # Only the error's type: its text may quote a message.
     cause = f"{doing} failed with {type(error).__name__}"
-    return Failure(
-        outcome=Outcome.PROVIDER_FAILED, cause=cause, fix="Nothing is lost. If it lasts, report it as a bug."
-    )
+    return Failure(cause=cause, fix="Nothing is lost. If it lasts, report it as a bug.")

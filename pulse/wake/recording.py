@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, model_validator
 
 from adapters.sources.items import digest
-from canon.records import Records
 from canon.state import Frozen
+from canon.store import Canon
 from canon.sync import digest_of
 from canon.vault import Listing, Vault
 from pulse.config import Config
@@ -16,7 +16,6 @@ from pulse.sources.state import SourceState
 from pulse.wake.context import PollResult, SourceStatus, Wake, WakeReport
 
 _SCAN = ""
-_PLAIN_NOTE = "select min(kind = 'note') from revisions where record in (select number from records where path = ?)"
 RECORDING_VERSION = 2
 _LONGEST_TEXT = 8000
 
@@ -71,20 +70,20 @@ class _CountingVault(Vault):
 class WatchedVault(_CountingVault):
     """Notes each file that is not as the wake last knew it."""
 
-    def __init__(self, base: Vault, records: Records) -> None:
+    def __init__(self, base: Vault, canon: Canon) -> None:
         super().__init__(base)
-        self.records = records
+        self.canon = canon
         self._edits: list[ManualEdit] = []
         self._digests: dict[str, str | None] = {}
 
     @property
     def edits(self) -> list[ManualEdit]:
         """Without those of plain notes, which no wake reads."""
-        return [edit for edit in self._edits if not self.records.db.value(_PLAIN_NOTE, edit.path)]
+        return [edit for edit in self._edits if not self.canon.history.was_always_a_plain_note(edit.path)]
 
     def listing(self) -> Listing:
         listing = super().listing()
-        for (path,) in self.records.db.rows("select path from records where published and missing_since is null"):
+        for path in sorted(self.canon.index.paths(published_only=True)):
             if path not in listing.stats and path not in listing.evicted:
                 self._compare(path, None)
         return listing
@@ -107,7 +106,7 @@ class WatchedVault(_CountingVault):
 
     def _compare(self, path: str, content: bytes | None) -> None:
         if path not in self._digests:
-            record = self.records.at(path)
+            record = self.canon.records.at(path)
             self._digests[path] = record.digest if record and not record.missing_since else None
         if (found := None if content is None else digest_of(content)) != self._digests[path]:
             text = None if content is None else content.decode(errors="replace")
@@ -164,6 +163,15 @@ class Recording(Frozen):
     canon: dict[str, list[dict[str, Any]]] | None = None
     """In an export, canon as of `seq`. A home works it out from its own history."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("version") == 1:
+            from pulse.wake.upgrade import upgrade_recording
+
+            upgrade_recording(values)
+        return values
+
 
 class Recorder:
     """Stands between a wake and all that can surprise it: its reader and its vault."""
@@ -175,7 +183,7 @@ class Recorder:
         self.surveys: dict[str, SourceStatus] = {}
         self.readings: list[tuple[str, PollResult]] = []
         self.reader, wake.reader = wake.reader, self
-        wake.canon.vault = self.vault = WatchedVault(wake.canon.vault, wake.canon.records)
+        wake.canon.vault = self.vault = WatchedVault(wake.canon.vault, wake.canon)
 
     def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         self.surveys = self.reader.survey(states)
@@ -210,19 +218,13 @@ class Recorder:
 
 
 def effects_of(wake: Wake, since: int) -> Effects:
-    db, account = wake.canon.db, wake.account
-    verdicts = (
-        db.rows("select ref, verdict, reason from evidence where wake = ? order by at, ref", wake.id)
-        if account.evidence
-        else []
-    )
-    changes = db.rows(
-        "select path, text from revisions where seq > ? and author = ? order by seq, rowid", since, wake.author
-    )
+    account = wake.account
+    entries = wake.canon.evidence.of_wake(wake.id) if account.evidence else []
+    changes = wake.canon.history.texts_by(wake.author, since)
     said = [message for key in account.sent if (message := wake.canon.conversation.get(key))]
     return Effects(
         receipts=[(source.name, f"{source.outcome}, {source.items} items") for source in account.sources],
-        verdicts=[(ref, f"{verdict}: {reason}") for ref, verdict, reason in verdicts],
+        verdicts=[(entry.ref, f"{entry.verdict}: {entry.reason}") for entry in entries],
         signals=[(signal.id, f"{signal.status}: {signal.reason}") for signal in account.signals],
         changes=[(path, text if len(text) <= _LONGEST_TEXT else f"(digest {digest(text)})") for path, text in changes],
         messages=[(message.key, message.text) for message in said],

@@ -18,12 +18,13 @@ from canon.tasks import Task
 from pulse.config import JudgeSettings
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
+from pulse.incidents import Failure
 from pulse.judge.findings import Finding
 from pulse.judge.gate import decide, overall
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.sources import AGENDA_DAYS, LONG_AGO, SourceWalk, UnreadableSourceError, scratch_canon
-from pulse.sources.state import Failure, SourceState
+from pulse.sources.state import SourceState
 from pulse.voice.speak import brief_due
 from pulse.wake.assessor import Assessor
 from pulse.wake.context import SourceStatus, Wake
@@ -94,12 +95,12 @@ def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
         update={"judge": judge, "sources": {name: home.config.sources[name] for name in pasts}}
     )
     canon = scratch_canon(lambda: now, home)
-    # One bench for the whole rehearsal, so that it costs one day's cap and not thirty.
-    bench = JudgeSelector.of(home, canon, end, lambda: 600) if with_model else JudgeSelector(settings=judge, now=end)
+    # One selector for the whole rehearsal, so that it costs one day's cap and not thirty.
+    judges = JudgeSelector.of(home, canon, end) if with_model else JudgeSelector.without_model(end)
     briefed = None
     for now in _wake_times(result.since, end):
         budget = Budget.starting_now(86400, 86400)
-        reader = _PastReader(canon=canon, config=config, now=now, budget=budget, home=home, bench=bench)
+        reader = _PastReader(canon=canon, config=config, now=now, budget=budget, home=home, judges=judges)
         reader.pasts = pasts
         wake = Wake(
             id=f"{now:%Y%m%d-%H%M}",
@@ -116,7 +117,7 @@ def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
             account = run_wake(wake)
             result.model_calls += account.model_calls
             result.silences.update({one.reason: one.count for one in account.evidence if one.verdict == "silent"})
-    result.tasks, result.said = canon.tasks.where("true"), canon.conversation.delivered()
+    result.tasks, result.said = canon.tasks.every(), canon.conversation.delivered()
     return result
 
 
@@ -160,7 +161,7 @@ class DryJudgment:
     set_aside: list[str] = field(default_factory=list)
 
 
-def judge_file(path: Path, owner: Owner, bench: JudgeSelector, canon: Canon) -> DryJudgment:
+def judge_file(path: Path, owner: Owner, judges: JudgeSelector, canon: Canon) -> DryJudgment:
     visit = Visit(
         source_name=path.name, owner=owner, now=_FAR_AHEAD, stale_before=LONG_AGO, agenda=(LONG_AGO, LONG_AGO)
     )
@@ -175,7 +176,7 @@ def judge_file(path: Path, owner: Owner, bench: JudgeSelector, canon: Canon) -> 
         keyed_hash=digest,
         excludes=lambda _: False,
         contexts=lambda messages: [walk.source.context(message, walk.checkpoint) for message in messages],
-        opinions=bench.opinions,
+        opinions=judges.opinions,
         skips_copies=False,
     )
     result = DryJudgment()
@@ -188,7 +189,7 @@ def judge_file(path: Path, owner: Owner, bench: JudgeSelector, canon: Canon) -> 
         result.set_aside += [f"{item.place}: {item.cause}" for item in batch.set_aside]
         for message, finding in zip(batch.messages, assessor.assess(batch.messages), strict=True):
             if finding is None:
-                failure = (report := bench.take_report()) and report.failure
+                failure = (report := judges.model.take_report()) and report.failure
                 raise PulseError(
                     f"The language model failed: {failure.cause}. {failure.fix}" if failure else "It ran out of time."
                 )

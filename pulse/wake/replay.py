@@ -11,23 +11,19 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from adapters.sources.contract import Checkpoint, Outcome, Source
+from adapters.sources.contract import Checkpoint, Source
 from adapters.sources.items import Message
 from canon.errors import CanonError
-from canon.kinds import as_list
-from canon.ledger import read_recording
-from canon.markdown.document import Document
 from canon.snapshot import restore, snapshot
 from canon.store import Canon
-from pulse.config import Config, JudgeSettings, SourceEntry, explain
+from pulse.config import Config, SourceEntry, explain
 from pulse.errors import IdentityError, UsageError
 from pulse.home import Home, identity
-from pulse.judge.findings import Claim, Finding
-from pulse.judge.gate import UNSURE
+from pulse.incidents import Failure
+from pulse.judge.findings import Finding
 from pulse.judge.selector import JudgeSelector
-from pulse.language.tokens import shared_ratio
 from pulse.run import Budget
-from pulse.sources.state import Failure, SourceState
+from pulse.sources.state import SourceState
 from pulse.wake.context import PollResult, SourceReader, SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.recording import RECORDING_VERSION, EditedVault, Effects, Recording, effects_of
@@ -40,7 +36,7 @@ _OWN_JSONL = ("signal", "vadimgest")
 
 def recorded_wake(canon: Canon, wake_id: str) -> Recording:
     """A wake of this home, made whole with canon as it was."""
-    text = read_recording(canon.db, wake_id)
+    text = canon.wakes.recording(wake_id)
     if text is None:
         raise UsageError(f"{wake_id!r} is neither a recorded wake nor a file. `pulse log` lists the wakes.")
     recording = Recording.model_validate_json(text)
@@ -64,6 +60,8 @@ def exported_wake(path: Path) -> Recording:
         recording = Recording.model_validate(values)
     except ValidationError as error:
         raise UsageError(f"{unfit}: {explain(error)}.") from None
+    except (LookupError, TypeError, AttributeError):
+        raise UsageError(f"{unfit}: parts of it are missing.") from None
     except (ValueError, RecursionError):
         raise UsageError(f"{unfit}: it is not whole JSON.") from None
     if not recording.canon:
@@ -83,7 +81,6 @@ def as_usage_error(path: Path) -> Iterator[None]:
 
 def replay(recording: Recording, fixtures: Path | None = None, home: Home | None = None) -> list[str]:
     """The differences, earliest cause first. Nothing is sent, and nothing is written to disk."""
-    recording = upgraded(recording)
     canon = restore(recording.canon or {}, lambda: recording.at)
     canon.vault = EditedVault(canon.vault, recording.edits)
     config = Config.model_validate({**recording.settings, "vault": canon.vault.root})
@@ -119,9 +116,7 @@ class _RecordedReader:
     def read(self, name: str, state: SourceState) -> PollResult:
         if self.readings[name]:
             return self.readings[name].popleft()
-        return PollResult(
-            failure=Failure(outcome=Outcome.PROVIDER_FAILED, cause="the recording has no such read", fix="")
-        )
+        return PollResult(failure=Failure(cause="the recording has no such read", fix=""))
 
 
 class _FixtureReader(LiveReader):
@@ -179,9 +174,7 @@ def _from_fixtures(recording: Recording, canon: Canon, config: Config, folder: P
         budget=Budget.starting_now(config.wake.soft_seconds, config.wake.hard_seconds),
         home=home,
         # Never the model that a recording names: someone else may have made it.
-        bench=JudgeSelector.of(home, canon, recording.at, lambda: 600)
-        if home
-        else JudgeSelector(settings=JudgeSettings.model_construct(), now=recording.at),
+        judges=JudgeSelector.of(home, canon, recording.at) if home else JudgeSelector.without_model(recording.at),
         check_accounts=False,
     )
     reader.recording, reader.recorded = recording, _RecordedReader(recording)
@@ -204,32 +197,3 @@ def _by_name(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
     for name, text in pairs:
         lines[name] += text.split("\n")
     return lines
-
-
-def upgraded(recording: Recording) -> Recording:
-    """In version 1 no claim names its Task. The recorded changes show which one it acted on."""
-    if recording.version == RECORDING_VERSION:
-        return recording
-    documents = map(Document, dict(recording.effects.changes).values())
-    matters = [one for one in documents if one.fields.get("evidence") and one.fields.get("id")]
-    readings = [
-        (name, reading.model_copy(update={"findings": tuple(_named(one, matters) for one in reading.findings)}))
-        for name, reading in recording.readings
-    ]
-    return recording.model_copy(update={"version": RECORDING_VERSION, "readings": readings})
-
-
-def _named(finding: Finding, matters: list[Document]) -> Finding:
-    citing = [one for one in matters if finding.ref in as_list(one.fields["evidence"])]
-    born = [one for one in citing if as_list(one.fields["evidence"])[0] == finding.ref]
-    claims = tuple(_claims(finding, {one.title for one in born}, [one for one in citing if one not in born]))
-    return finding.model_copy(update={"claims": claims})
-
-
-def _claims(finding: Finding, born: set[str | None], changed: list[Document]) -> Iterator[Claim]:
-    for claim in finding.claims:
-        if changed and claim.title not in born and (claim.is_turn or claim.confidence >= UNSURE):
-            meant = max(changed, key=lambda one: shared_ratio(claim.title, one.title or "", claim.person))
-            yield claim.model_copy(update={"task": str(meant.fields["id"])})
-        else:
-            yield claim

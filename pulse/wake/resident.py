@@ -1,72 +1,86 @@
 """A real wake: the lock, the proofs and the recording around `run_wake`."""
 
 import contextlib
+import logging
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from canon.errors import CanonError
-from canon.ledger import keep_recording, prune_recordings
+from canon.errors import CanonError, StorageError
 from canon.signals import OWNER_SAID
 from canon.store import Canon
 from pulse.channels.rounds import collect_replies, ping_dead_man, push_pending
 from pulse.errors import IdentityError
-from pulse.hands import supervise_hands
 from pulse.home import Home, identity, paused
 from pulse.judge.contract import Judge
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.signals import MAX_TRIES
-from pulse.tend import follow_board
+from pulse.tasks.service import follow_work_threads
 from pulse.voice.interruptions import report_stopped
 from pulse.wake.context import Wake, WakeReport
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.recording import Recorder
 from pulse.wake.run import run_wake
 
+log = logging.getLogger(__name__)
 _KILLED = "Several wakes in a row were ended before they finished. Run `pulse wake` in a terminal to see why."
 
 
-def wake_up(home: Home, budget: Budget, judge: Callable[[], Judge] | None = None) -> WakeReport:
-    """Raises IdentityError if this run is not the resident."""
+@dataclass(frozen=True, slots=True)
+class WakeStep:
+    """What a feature does at the start of each wake, before the recording begins."""
+
+    run: Callable[[Home, Wake], None]
+    in_dry_run: bool
+    """It changes nothing but canon, so it can be done on a copy."""
+
+
+def wake_up(
+    home: Home, budget: Budget, steps: Sequence[WakeStep], judge: Callable[[], Judge] | None = None
+) -> WakeReport:
+    """Do one real wake: take in replies and edits, read the sources, speak, and push.
+
+    Raises IdentityError if this run is not the resident. `judge` stands in for the embedded one.
+    """
     now = _whole_second(home)
     if paused(home):
         return WakeReport(paused=True)
     with home.wake_lock() as ours:
         if not ours:
+            log.info("another wake is running")
             return WakeReport(status="busy")
         resident = identity.resident_id(home)
         with home.open(lambda: now) as canon, _counting_kills(home) as kills:
             wake = _prepare(home, canon, resident, budget, judge)
             if kills > MAX_TRIES:  # Up to then, it may be a signal, which is rejected and told on its own.
-                report_stopped(canon, wake.id, "system", _KILLED)
+                report_stopped(wake, "system", _KILLED)
                 push_pending(home, canon, budget)  # This wake may not reach its end either.
             try:
                 _prove_and_recover(home, wake)
                 collect_replies(home, canon, budget)
                 _answer_replies(home, wake)
-                follow_board(wake)
-                supervise_hands(home, wake)
+                for step in steps:
+                    step.run(home, wake)
                 recorder = Recorder(wake, resident)
-                account = run_wake(wake)
+                report = run_wake(wake)
             except Exception as error:
                 with contextlib.suppress(CanonError, OSError, sqlite3.Error):  # The error itself matters more.
-                    report_stopped(canon, wake.id, *_diagnosis(error))
+                    _report_error(wake, error)
                     push_pending(home, canon, budget)
                 raise
             with canon.db.transaction():
-                keep_recording(
-                    canon.db, wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True)
-                )
-                prune_recordings(canon.db, now - timedelta(days=home.config.wake.recording_days))
+                canon.wakes.keep(wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True))
+                canon.wakes.prune(now - timedelta(days=home.config.wake.recording_days))
+            _log_report(report, budget)
             push_pending(home, canon, budget)
             ping_dead_man(home)
-            return account
+            return report
 
 
-def dry_run(home: Home, budget: Budget) -> tuple[WakeReport, Canon]:
+def dry_run(home: Home, budget: Budget, steps: Sequence[WakeStep]) -> tuple[WakeReport, Canon]:
     """A wake over the real sources and a scratch copy of canon, which is returned as the wake left it.
 
     It asks no channel for replies and leaves the hands alone, since neither can be done on a copy.
@@ -78,7 +92,9 @@ def dry_run(home: Home, budget: Budget) -> tuple[WakeReport, Canon]:
     wake = _prepare(home, canon, resident, budget, None)
     _prove_and_recover(home, wake)
     _answer_replies(home, wake)
-    follow_board(wake)
+    for step in steps:
+        if step.in_dry_run:
+            step.run(home, wake)
     return run_wake(wake), canon
 
 
@@ -102,14 +118,14 @@ def _whole_second(home: Home) -> datetime:
 def _prepare(home: Home, canon: Canon, resident: str, budget: Budget, judge: Callable[[], Judge] | None) -> Wake:
     config, now = home.config, canon.db.clock()
     # The judgment in hand may run on past the hard limit, though not into the watchdog.
-    bench = JudgeSelector.of(home, canon, now, lambda: budget.hard * 9 / 8 - budget.elapsed())
+    judges = JudgeSelector.of(home, canon, now, lambda: budget.hard * 9 / 8 - budget.elapsed())
     reader = LiveReader(
         canon=canon,
         config=config,
         now=now,
         budget=budget,
         home=home,
-        bench=replace(bench, embedded=judge) if judge else bench,
+        judges=replace(judges, embedded=judge) if judge else judges,
     )
     return Wake(
         id=f"{now.astimezone(config.zone):%Y%m%d-%H%M}-{os.urandom(3).hex()}",
@@ -126,6 +142,10 @@ def _prove_and_recover(home: Home, wake: Wake) -> None:
     identity.prove_place(home)
     wake.prove()
     wake.canon.sync()
+    # A Task that was closed or reopened in its file has had nothing to tell its WorkThread.
+    follow_work_threads(
+        wake.canon, wake.canon.index.threaded_tasks_edited_since(wake.canon.wakes.last_seq()), wake.author
+    )
 
 
 def _answer_replies(home: Home, wake: Wake) -> None:
@@ -136,11 +156,19 @@ def _answer_replies(home: Home, wake: Wake) -> None:
         wake.account.replies = answer_replies(home, wake.canon, signals)
 
 
-def _diagnosis(error: Exception) -> tuple[str, str]:
+def _report_error(wake: Wake, error: Exception) -> None:
     if isinstance(error, IdentityError):
-        return "resident", str(error)
-    if isinstance(error, CanonError):
-        return "system", str(error)
-    # Any other error's text may quote a message.
-    cause = error.strerror if isinstance(error, OSError) else type(error).__name__
-    return "system", f"A wake failed ({cause}). Run `pulse doctor`."
+        report_stopped(wake, "resident", str(error))
+    elif isinstance(error, StorageError):
+        report_stopped(wake, "system", str(error), error.cause)  # A read-only vault stops each wake at another file.
+    elif isinstance(error, CanonError):
+        report_stopped(wake, "system", str(error))
+    else:  # Any other error's text may quote a message.
+        cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+        report_stopped(wake, "system", f"A wake failed ({cause}). Run `pulse doctor`.")
+
+
+def _log_report(report: WakeReport, budget: Budget) -> None:
+    sources = ", ".join(f"{source.name} {source.outcome}" for source in report.sources) or "no source read"
+    counts = f"{report.judged} judged, {len(report.created)} created, {len(report.sent)} said"
+    log.info("wake %s in %.1f s: %s; %s", report.id, budget.elapsed(), sources, counts)

@@ -31,7 +31,7 @@ def run_wake(wake: Wake) -> WakeReport:
     handle_signals(wake, freeze)
     wake.prove()
     keep_portfolio(wake.canon, wake.author)
-    speak(wake)
+    wake.account.unknown = speak(wake, has_news=wake.account.judged > 0)
     wake.prove()
     wake.account.sent = deliver(wake)
     return _close_account(wake, began)
@@ -48,20 +48,18 @@ def _freeze(wake: Wake) -> WakeSnapshot:
 
 
 def _close_account(wake: Wake, began: int) -> WakeReport:
-    account, db = wake.account, wake.canon.db
+    account, canon = wake.account, wake.canon
     account.id, account.at = wake.id, wake.now
-    touched = wake.canon.records.where(
-        "number in (select record from revisions where seq > ? and author = ?) and +kind not in (?, ?) order by number",
-        *(began, wake.author, Kind.NOW, Kind.PORTFOLIO),
-    )
+    new = canon.index.written_since(began, wake.author, only_new=True)
+    account.created = [record.id for record in new if record.kind is Kind.TASK]
+    touched = [
+        record
+        for record in canon.index.written_since(began, wake.author)
+        if record.kind not in (Kind.NOW, Kind.PORTFOLIO)
+    ]
     account.updated = [record.id for record in touched if record.id not in account.created]
     if any(source.items for source in account.sources):
-        tallies = db.rows(
-            """select verdict, reason, count(*) as count from evidence where wake = ?
-               group by verdict, reason order by verdict = 'silent', count desc, reason""",
-            wake.id,
-        )
-        account.evidence = [VerdictCount(**tally) for tally in tallies]
+        account.evidence = [VerdictCount(**row) for row in canon.evidence.verdict_counts(wake.id)]
     return account
 
 

@@ -1,11 +1,13 @@
 """Raises the signals that time makes due, and integrates and acknowledges the frozen ones."""
 
 import contextlib
+from datetime import date, timedelta
 from functools import partial
 from pathlib import PurePosixPath
 
 from canon.errors import BadInputError
-from canon.kinds import TERMINAL, Kind
+from canon.history import REMINDED
+from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.signals import OWNER_SAID, Signal, SignalResult
@@ -14,19 +16,18 @@ from canon.tasks import Task
 from pulse.signals import _attempted, process_signal, source_of
 from pulse.sources.state import source_state
 from pulse.tasks.notices import reminder_text, reminder_time
+from pulse.tasks.service import edit_task, revised
 from pulse.wake.context import Wake, WakeSnapshot
 
 
 def raise_due_signals(wake: Wake) -> None:
     canon = wake.canon
-    # A time is stored in whatever offset it was typed, so the index only narrows it down to the year.
-    for task in canon.tasks.where("open and remind_at < ?", f"{wake.today.year + 1}-01-03", order="remind_at, id"):
+    # A time is stored in whatever offset it was typed, so the index only narrows it down.
+    for task in canon.tasks.reminders(before=wake.today + timedelta(days=3)):
         if task.remind_at and reminder_time(task.remind_at, wake.config) <= wake.now:
             canon.signals.add("reminder", f"reminder:{task.id}:{task.remind_at}", task.id)
-    due = "number in (select record from links where relation = 'recheck' and target < ?) and missing_since is null"
-    for thread in canon.records.where(due, f"{wake.today}~"):
-        if thread.fields.get("status") not in TERMINAL:
-            canon.signals.add("recheck", f"recheck:{thread.id}:{thread.fields['recheck']}", thread.id)
+    for thread in canon.index.rechecks(date.min, wake.today):
+        canon.signals.add("recheck", f"recheck:{thread.id}:{thread.fields['recheck']}", thread.id)
 
 
 def handle_signals(wake: Wake, freeze: WakeSnapshot) -> None:
@@ -83,11 +84,11 @@ def _remind(wake: Wake, signal: Signal, record: Record) -> SignalResult:
         )
         # Taken off the Task, so that a rebuilt home does not fire it again.
         with contextlib.suppress(BadInputError):
-            record = canon.edit(record, _reminded, author=wake.author, why="reminded")
+            record = edit_task(canon, record, _reminded, author=wake.author, why=REMINDED)
     return SignalResult("accepted", "you were reminded", (record.path, record.revision))
 
 
 def _reminded(task: Document) -> Document:
     was = task.fields.get("snoozed")
     woken = {"status": was} if was in ("todo", "doing", "waiting") and task.fields["status"] == "someday" else {}
-    return task.with_fields({"remind_at": None, "snoozed": None, **woken})
+    return revised(task, {"remind_at": None, "snoozed": None, **woken})

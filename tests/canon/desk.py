@@ -61,10 +61,10 @@ class Desk:
         return self.canon.sync()
 
     def history(self, path):
-        return self.canon.records.history(self.canon.records.at(path))
+        return self.canon.history.of(self.canon.records.at(path).number)
 
     def authors(self, path):
         return [revision.author for revision in self.history(path)]
 
     def tasks(self):
-        return {task.id: (task.record.path, task.status) for task in self.canon.tasks.where("true")}
+        return {task.id: (task.record.path, task.status) for task in self.canon.tasks.every()}

@@ -171,4 +171,4 @@ def test_a_snapshot_has_each_record_where_it_was_then(desk):
     for seq, paths in [(before, ["tasks/bike.md", "tasks/roof.md"]), (desk.canon.db.seq, ["archive/bike.md"])]:
         then = restore(snapshot(desk.canon.db, seq), lambda: desk.now)
         then.sync()
-        assert [one.record.path for one in then.tasks.where("true")] == paths == sorted(then.vault.files)
+        assert [one.record.path for one in then.tasks.every()] == paths == sorted(then.vault.files)

@@ -1,21 +1,22 @@
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
 from canon import vault
 from canon.database import SCHEMA_VERSION
 from canon.errors import StorageError
-from canon.ledger import keep_recording, latest_recordings, prune_recordings
 from canon.migrations import migrate
 from canon.search import search
 from canon.snapshot import restore, snapshot
-from canon.tasks import ACTIVE
+from canon.state import Space
 from tests.canon.desk import task
 from tests.resident import files_under
 
 BIKE = "tasks/bike.md"
+
+SPACE = Space("space", str | int)
 
 
 def test_the_schema_version_is_the_number_of_migrations():
@@ -58,18 +59,18 @@ def test_pruning_keeps_what_the_remaining_wakes_and_the_owner_need(desk):
     canon, db = desk.canon, desk.canon.db
     desk.save("NOW.md", "mine")
     canon.sync()
-    canon.state.put("space", "old", "kept")
+    canon.state.put(SPACE, "old", "kept")
     for day, status in enumerate(["todo", "doing", "waiting", "done"]):
         desk.now += timedelta(days=1)
         with canon.transaction():
             desk.put("NOW.md", f"day {day}")
             desk.put(BIKE, task("bike", status))
-            canon.state.put("space", "day", day)
-            canon.state.put("space", "passing", None if day else "soon removed")
+            canon.state.put(SPACE, "day", day)
+            canon.state.put(SPACE, "passing", None if day else "soon removed")
             canon.receipts.add("mail", "empty", 0, {})
-            keep_recording(db, f"w{day}", db.seq, f"recording {day}")
-            prune_recordings(db, desk.now - timedelta(days=1))
-    assert latest_recordings(db, 9) == ["recording 3", "recording 2"]
+            canon.wakes.keep(f"w{day}", db.seq, f"recording {day}")
+            canon.wakes.prune(desk.now - timedelta(days=1))
+    assert list(canon.wakes.latest(9)) == ["recording 3", "recording 2"]
     assert [one.text for one in desk.history("NOW.md")] == ["mine", "day 2", "day 3"]
     assert len(desk.history(BIKE)) == 4
     assert [value for (value,) in db.rows("select value from state order by seq")] == ['"kept"', "2", "3"]
@@ -82,17 +83,17 @@ def test_a_snapshot_restores_canon_as_it_was_and_reaches_no_disk(desk):
     desk.put(BIKE, task("bike", "doing"))
     signal = canon.signals.add("change", "key")
     canon.conversation.add("notice", "task", "New")
-    canon.state.put("space", "key", 1)
+    canon.state.put(SPACE, "key", 1)
     seq, tasks = canon.db.seq, desk.tasks()
     desk.put(BIKE, task("bike", "done"))
     desk.add("boat")
     canon.conversation.settle("notice", "delivered")
-    canon.state.put("space", "key", 2)
+    canon.state.put(SPACE, "key", 2)
     files = files_under(desk.vault)
     past = restore(snapshot(canon.db, seq), lambda: desk.now)
     past.sync()
-    assert {one.id: (one.record.path, one.status) for one in past.tasks.where("true")} == tasks
-    assert (past.state.get("space", "key"), past.signals.get(signal).status) == (1, "pending")
+    assert {one.id: (one.record.path, one.status) for one in past.tasks.every()} == tasks
+    assert (past.state.get(SPACE, "key"), past.signals.get(signal).status) == (1, "pending")
     assert [message.key for message in past.conversation.pending()] == ["notice"]
     assert past.edit(past.get(BIKE), lambda text: text.with_title("New"), author="pulse", why="").revision == 3
     assert files_under(desk.vault) == files
@@ -123,11 +124,11 @@ def test_only_the_stat_scan_walks_a_whole_table(desk):
     canon.signals.add("change", "key")
     canon.signals.page(10)
     canon.conversation.pending()
-    canon.tasks.count(f"{ACTIVE} and due < ?", "2026-03-02")
-    canon.tasks.in_thread("a"), canon.tasks.citing("a"), canon.tasks.like(["a"])
+    canon.tasks.count_overdue(date(2026, 3, 2))
+    canon.evidence.records_in_thread("a", 1), canon.tasks.citing("a"), canon.tasks.like(["a"])
     with db.transaction():
-        keep_recording(db, "wake", db.seq, "")
-        prune_recordings(db, desk.now + timedelta(days=1))
+        canon.wakes.keep("wake", db.seq, "")
+        canon.wakes.prune(desk.now + timedelta(days=1))
     db.connection.set_trace_callback(None)
     bounded = ("counter", "VIRTUAL TABLE", "records_unpublished", "search_config")
     walks = {

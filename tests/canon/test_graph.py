@@ -57,7 +57,7 @@ def test_a_closed_task_has_a_position_only_while_the_portfolio_lists_it(desk):
     desk.close_task(*desk.add("bike"))
     for text, listed in [("- [[bike]]\n", 1), ("", 0)]:
         desk.put("Portfolio.md", text)
-        assert desk.canon.tasks.count("position is not null") == listed
+        assert desk.canon.tasks._count("position is not null") == listed
 
 
 def test_the_index_follows_commits_edits_and_deletions(desk, graph):

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from adapters.runners.run import Run
+from canon.tasks import Scope
 from pulse.hands import progress
 from pulse.hands.dispatch import dispatch
 from pulse.hands.status import hand_statuses
@@ -97,7 +98,7 @@ def test_no_file_approves_a_task(sam, crew):
     crew.task(fields="next_actor: agent\napproved: true\nactive_thread_id: x\n", approve=False)
     sam.wake()
     with sam.canon() as canon:
-        assert dispatch(sam.home, canon, canon.tasks.where("open")) == []
+        assert dispatch(sam.home, canon, canon.tasks.every(Scope.OPEN)) == []
         assert not hand_statuses(canon)
 
 
@@ -170,7 +171,7 @@ def test_dispatch_is_parallel_but_for_projects_and_dependencies(sam, crew):
     crew.task("c")
     crew.task("d", "depends_on:\n  - [[C]]\n")
     with sam.canon() as canon:
-        tasks = canon.tasks.where("open")
+        tasks = canon.tasks.every(Scope.OPEN)
         assert dispatch(sam.home, canon, tasks, dry_run=True) == ["a", "c"]
         assert not crew.starts
         assert dispatch(sam.home, canon, tasks) == ["a", "c"]

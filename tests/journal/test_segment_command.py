@@ -68,7 +68,7 @@ def test_a_models_faulty_answer_is_retried_then_replaced_or_refused(sam, model):
     file = sam.note("day.md", JOURNAL)
     model.scenes = Answers([[1, 3]], [[1, 3], [2]], [[1, 2, 3, 9]], [[1, 2], [2, 3]])
     assert [one["line_count"] for one in sam.json("segment", file)["threads"]] == [2, 1]
-    assert "left out lines (2)" in model.requests[1]["body"]["messages"][-1]["content"]
+    assert "left out lines (2)" in model.requests[1]["body"]["messages"][0]["content"]
     assert "two threads (2)" in sam.run("segment", file).err
     sam.run("config", "set", "judge.fallback", "wait")
     sam.run("config", "set", "judge.daily_calls", "4")
@@ -80,7 +80,7 @@ def test_a_models_faulty_answer_is_retried_then_replaced_or_refused(sam, model):
 def test_a_long_journal_is_asked_in_parts_whose_threads_go_on():
     prompts = []
 
-    def by_parity(prompt):
+    def by_parity(prompt, check):
         prompts.append(numbers := [json.loads(line)["n"] for line in prompt.splitlines()])
         return model_judge.ThreadsAnswer(
             threads=[{"lines": [n for n in numbers if n % 2 == odd], "multi": False} for odd in (0, 1)]

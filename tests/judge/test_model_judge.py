@@ -8,12 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adapters.errors import AdapterError
 from adapters.models import ModelError, Reply
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
+from pulse.config import JudgeSettings
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.model import SYSTEM, ModelJudge
 from pulse.judge.model_request import REQUEST_BYTES, groups
+from pulse.llm import LanguageModel
 
 OWNER = Owner("Sam Reed", frozenset({"sam@example.org"}), ZoneInfo("Europe/Lisbon"))
 ANA = Person("Ana Silva", "ana@example.org")
@@ -52,13 +55,10 @@ class Scripted:
     def shown(self):
         return [one for thread in json.loads(self.prompts[-1])["threads"] for one in thread["messages"]]
 
-    def judge(self, *cases, seconds=60, before_call=None):
-        return ModelJudge(
-            self,
-            seconds_left=lambda: seconds,
-            before_call=before_call or (lambda: self.log.append("before")),
-            after_call=lambda reply: self.log.append("after"),
-        ).judge([one if isinstance(one, Case) else Case(message=one) for one in cases], OWNER)
+    def judge(self, *cases, seconds=60, daily_calls=200):
+        model = LanguageModel(settings=JudgeSettings(daily_calls=daily_calls), seconds_left=lambda: seconds)
+        model.adapter = self
+        return ModelJudge(model).judge([one if isinstance(one, Case) else Case(message=one) for one in cases], OWNER)
 
 
 def test_an_answer_becomes_proposals_that_cite_the_real_messages():
@@ -191,9 +191,9 @@ def test_the_schema_is_closed_and_the_instructions_explain_all_of_it():
 def test_an_invalid_reply_is_asked_for_once_more_and_never_passes_as_nothing_found(invalid):
     assert all(opinion.proposals for opinion in Scripted(invalid).judge(mail(1), mail(2)))
     model = Scripted(invalid, invalid)
-    with pytest.raises(ModelError, match="twice"):
+    with pytest.raises(AdapterError, match="twice"):
         model.judge(mail(1), mail(2))
-    assert model.log == ["before", "ask", "after"] * 2
+    assert model.log == ["ask"] * 2
 
 
 def test_a_reply_from_a_server_that_ignores_the_schema_is_unwrapped():
@@ -209,13 +209,10 @@ def test_a_models_failure_is_the_judges():
 
 
 def test_nothing_is_asked_without_cases_or_time_or_past_the_cap():
-    def capped():
-        raise ModelError("the daily cap is reached", "Wait.")
-
     model = Scripted()
     assert model.judge() == []
-    with pytest.raises(ModelError, match="no time"):
+    with pytest.raises(AdapterError, match="no time"):
         model.judge(mail(1), seconds=0)
-    with pytest.raises(ModelError, match="daily cap"):
-        model.judge(mail(1), before_call=capped)
+    with pytest.raises(AdapterError, match="daily cap"):
+        model.judge(mail(1), daily_calls=0)
     assert model.log == []

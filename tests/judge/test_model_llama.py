@@ -11,8 +11,10 @@ import pytest
 from adapters.models import ModelError, ModelSettings, open_model
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
+from pulse.config import JudgeSettings
 from pulse.judge.contract import Case
 from pulse.judge.model import ModelJudge
+from pulse.llm import LanguageModel
 
 SCHEMA = {
     "type": "object",
@@ -45,7 +47,7 @@ def test_the_judges_request_is_accepted_and_its_answer_is_valid(model):
     at = datetime(2026, 3, 2, 9, tzinfo=owner.zone)
     text = "Can you send me the signed lease by Friday?"
     case = Case(message=Message(id="1", key="1", thread="1", at=at, medium="chat", sender=Person("Ana"), text=text))
-    replies = []
-    judge = ModelJudge(model, seconds_left=lambda: 480, before_call=lambda: None, after_call=replies.append)
-    assert len(judge.judge([case], owner)) == 1
-    assert [list(json.loads(reply.text)) for reply in replies] == [["m1"]]
+    asked = LanguageModel(settings=JudgeSettings(), seconds_left=lambda: 480)
+    asked.adapter = model
+    assert len(ModelJudge(asked).judge([case], owner)) == 1
+    assert asked.take_report().usage.calls == 1

@@ -113,8 +113,8 @@ def _recovered(world):
     with world.home.open() as canon:
         return Counter(
             [
-                *((task.title, task.status, task.remind_at, len(task.evidence)) for task in canon.tasks.where("true")),
-                *((record.kind, record.title) for record in canon.records.where("missing_since is null")),
+                *((task.title, task.status, task.remind_at, len(task.evidence)) for task in canon.tasks.every()),
+                *((record.kind, record.title) for record in canon.index.present()),
                 *(("said", message.kind) for message in canon.conversation.delivered()),
                 *(("signal", one.kind, one.status) for one in canon.signals.page(settled_too=True)[1]),
                 *(("pushed", push.text.split()[0]) for push in outside.pushes_in(world.root)),

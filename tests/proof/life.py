@@ -12,7 +12,6 @@ from unittest import mock
 from adapters.sources.contract import Outcome
 from canon.errors import StorageError
 from canon.kinds import describe
-from canon.ledger import read_recording
 from canon.markdown.document import read_entries
 from pulse.errors import UsageError
 from pulse.wake.replay import recorded_wake, replay
@@ -96,7 +95,7 @@ class Life:
         failures = list(map(str, self.world.breaches()))
         self.chance.shuffle(self.finished)
         with self.world.home.open() as canon:
-            kept = [pair for pair in self.finished if read_recording(canon.db, pair[0])]
+            kept = [pair for pair in self.finished if canon.wakes.recording(pair[0])]
             for wake_id, _ in sorted(kept, key=lambda pair: -pair[1])[:replays]:
                 with suppress(UsageError):  # It was forgotten.
                     failures += [f"replay of {wake_id}: {one}" for one in replay(recorded_wake(canon, wake_id))[:1]]

@@ -47,7 +47,7 @@ def test_a_rename_of_a_file_that_waits_to_be_published_enters_history(sam):
     file.rename(file.with_name("b.md"))
     with sam.canon() as canon:
         task = canon.tasks.resolve("b")
-        assert canon.records.history(task.record)[-1].path == "tasks/b.md" and "More." in sam.read("tasks/b.md")
+        assert canon.history.of(task.record.number)[-1].path == "tasks/b.md" and "More." in sam.read("tasks/b.md")
 
 
 def test_a_forgotten_wake_is_refused_in_words(tmp_path):

@@ -6,8 +6,8 @@ from adapters.channels.contract import Push
 from canon.conversation import Pushes
 from canon.store import Change
 from canon.sync import SkippedFiles
-from pulse.admin.invariants import INVARIANTS, Witness, breaches
 from tests.judge.scripted import Scripted
+from tests.proof.witness import Witness, WitnessedAudit, breaches
 from tests.resident import LEASE, at
 
 
@@ -23,7 +23,10 @@ def canon(sam):
 
 
 def fired(canon, **known):
-    return [list(INVARIANTS).index(one.invariant) + 1 for one in breaches(canon, SkippedFiles(), Witness(**known))]
+    return [
+        list(WitnessedAudit(canon, SkippedFiles(), Witness()).checks()).index(one.invariant) + 1
+        for one in breaches(canon, SkippedFiles(), Witness(**known))
+    ]
 
 
 def fired_by(canon, sql):
@@ -61,7 +64,7 @@ def test_what_can_be_seen_at_rest(canon):
 
 
 def test_a_second_task_of_one_message_and_a_hole_in_history(canon):
-    [task] = canon.tasks.where("true")
+    [task] = canon.tasks.every()
     text = canon.records.text(task.record)
     canon.commit([Change("tasks/copy.md", 0, text.replace(task.id, "copy"))], author="owner", why="copied")
     canon.commit([Change("tasks/copy.md", 1, text.replace(task.id, "copy") + "Mine.\n")], author="owner", why="edited")
@@ -71,7 +74,7 @@ def test_a_second_task_of_one_message_and_a_hole_in_history(canon):
 
 
 def test_what_only_a_witness_can_see(canon):
-    [key] = canon.tasks.where("true")[0].evidence_keys
+    [key] = canon.tasks.every()[0].evidence_keys
     once = {one.kind: Push(one.key, one.text) for one in canon.conversation.delivered()}
     pushed = {"phone": list(once.values())}
     assert fired(canon, read=[key], asks=[[key]], pushed=pushed, typed=["# Direction"], bodies=["heron"]) == []

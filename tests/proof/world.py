@@ -13,13 +13,14 @@ from adapters import channels, sources
 from adapters.sources.contract import Outcome
 from adapters.sources.jsonl.entry import Entry
 from adapters.sources.lines.file import Line
-from pulse.admin.invariants import Witness, breaches
+from pulse.features import WAKE_STEPS
 from pulse.home import Home, config_file
 from pulse.run import Budget
 from pulse.wake.resident import wake_up
 from tests.proof import outside
 from tests.proof.owner import Editor
 from tests.proof.steps import watching
+from tests.proof.witness import Witness, breaches
 from tests.resident import Resident
 
 SOURCES = ("mail", "chat")
@@ -101,7 +102,7 @@ class World:
         """The budget's clock moves only when it is looked at."""
         looks = iter(range(10**6))
         budget = Budget(420, 480, lambda: min(next(looks) * seconds_a_look, 430))
-        account = wake_up(self.home, budget, outside.Judge)
+        account = wake_up(self.home, budget, WAKE_STEPS, outside.Judge)
         for source in account.sources:
             if source.outcome in (Outcome.SUCCESS, Outcome.EMPTY):
                 self.read.update(self.unread[source.name])

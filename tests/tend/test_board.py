@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.records import OWNER
+from canon.history import OWNER
 from pulse.tasks.service import create_task
 from pulse.tend.cards import Board
 from pulse.voice.ranking import doing
@@ -27,7 +27,7 @@ def add(sam, *titles):
 
 def statuses(sam):
     with sam.canon() as canon:
-        return {task.title: task.status for task in canon.tasks.where("true")}
+        return {task.title: task.status for task in canon.tasks.every()}
 
 
 def chosen(sam):

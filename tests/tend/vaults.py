@@ -103,7 +103,7 @@ def broken_links(sam):
 
 
 def tend_once(sam, scope="full"):
-    return asdict(run.tend(sam.home, run.Scope(scope)))
+    return asdict(run.tend(sam.home, run.TendScope(scope)))
 
 
 def tend(sam, scope="full"):

@@ -4,7 +4,6 @@ from datetime import datetime
 
 import pytest
 
-from canon.ledger import latest_recordings, read_recording
 from pulse.demo import run_demo
 from pulse.run import Budget
 from pulse.wake.recording import Recording
@@ -31,7 +30,7 @@ def test_every_wake_of_the_demo_replays_identically(tmp_path):
     for name in ("chat.jsonl", "calendar.ics"):
         shutil.copy(tmp_path / name, fixtures)
     with home.open() as canon:
-        ids = [Recording.model_validate_json(text).id for text in latest_recordings(canon.db, 1000)]
+        ids = [Recording.model_validate_json(text).id for text in canon.wakes.latest(1000)]
         assert len(ids) == 77
         for wake_id in ids:
             recording = recorded_wake(canon, wake_id)
@@ -122,5 +121,5 @@ def test_deleted_files_are_noted_once_and_not_in_every_recording(sam):
     sam.wake(at("09:30"))
     last = sam.wake(at("10:00"))
     with sam.canon() as canon:
-        assert "bike" not in read_recording(canon.db, last.id)
+        assert "bike" not in canon.wakes.recording(last.id)
     assert sam.run("replay", last.id).out == "identical\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind
+from pulse.judge.contract import BLOCKED_TITLE, Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.changes import about, changes_to, unseen_ending, unseen_yes
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
@@ -31,7 +31,7 @@ _OPENING_CHARS = 400
 _ONLY_ASKS = 0.65
 # Fixed words, so that nothing private in an alarming message reaches a lock screen.
 _ALARMS = {
-    Alarm.BLOCKED: "They cannot go on without you",
+    Alarm.BLOCKED: BLOCKED_TITLE,
     Alarm.HEALTH: "Medical emergency",
     Alarm.ACCIDENT: "Accident",
     Alarm.FIRE: "Fire or gas",

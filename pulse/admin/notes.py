@@ -1,27 +1,33 @@
 """Migrates or grooms the notes of a vault. One that cannot be read is named, and the others go on."""
 
-import json
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from functools import partial
 
 from canon.errors import BadInputError
-from canon.kinds import file_stem
+from canon.kinds import Kind, entity_labels, field_text, file_stem
 from canon.markdown.document import Document
-from canon.markdown.note import Note, first_day
+from canon.markdown.note import DATE, Note, first_day
 from canon.records import Record
 from canon.store import Canon
-from canon.text import escape
+from canon.tasks import Scope, Task
+from canon.text import escape, slug
 from pulse.home import Home
-from pulse.notes.groom import Surroundings, groomed, repeated_results, superseded
-from pulse.notes.index import OF_TYPES, known_from
+from pulse.notes.groom import Surroundings, groomed
+from pulse.notes.index import known_from
 from pulse.notes.lint import matches, require_match
 from pulse.notes.loops import Loop
 from pulse.notes.migrate import migrated
 from pulse.notes.provenance import Clue, Finder, placeholders
 from pulse.notes.shape import Mended, Repair, read_note
+from pulse.tasks.service import edit_task, log_line, revised
 
 AUTHOR = "pulse notes"
+_MARKED = re.compile(r"\[result\]|result ?[:—–]", re.IGNORECASE)
+_RUN = re.compile(r"\brun #?\d+|\b\d\d?:\d\d\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +42,11 @@ class UpkeepResult:
 
 def unreadable_notes(canon: Canon) -> Iterator[tuple[str, str]]:
     """The path of each, and why. Canon takes for plain prose what may be an entity note with broken frontmatter."""
-    for record in canon.records.where("missing_since is null and (problem is not null or kind = 'note') order by path"):
+    for record in canon.index.present():
         try:
             if record.problem:
                 yield record.path, record.problem
-            elif "types" not in record.fields:
+            elif record.kind is Kind.NOTE and "types" not in record.fields:
                 read_note(canon.records.text(record))
         except BadInputError as error:
             yield record.path, str(error)
@@ -51,8 +57,8 @@ class Upkeep:
         self.home, self.canon, self.glob, self.apply = home, canon, glob, apply
         self.warnings: list[str] = []
         self._unreadable = canon.sync().unreadable | dict(unreadable_notes(canon))
-        require_match(glob, [*self._unreadable, *(path for (path,) in canon.db.rows("select path from records"))])
-        self._entities = canon.records.where(f"{OF_TYPES} order by path", json.dumps(home.config.notes.types))
+        require_match(glob, [*self._unreadable, *canon.index.paths()])
+        self._entities = canon.index.entities(home.config.notes.types)
         self._chosen = [one for one in self._entities if matches(one.path, glob) and not one.problem]
 
     def migrate(self) -> Iterator[UpkeepResult]:
@@ -70,7 +76,9 @@ class Upkeep:
             yield self._groom(record, around, finder)
         for task, newest in repeated_results(self.canon):
             if matches(task.record.path, self.glob):
-                yield self._mend(task.record, partial(superseded, newest, today), "superseded by a later run")
+                yield self._mend(
+                    task.record, partial(superseded, newest, self.home.local_now()), "superseded by a later run"
+                )
 
     def _groom(self, record: Record, around: Surroundings, finder: Finder) -> UpkeepResult:
         name = file_stem(record.path)
@@ -87,7 +95,9 @@ class Upkeep:
 
     def _open_tasks(self, record: Record) -> Iterator[Loop]:
         for name in record.fields["names"]:
-            for task in self.canon.tasks.where("open and status != 'someday' and person = ?", name):
+            for task in self.canon.tasks.open_with(name):
+                if task.status == "someday":
+                    continue
                 seen = self.canon.evidence.cited_by(task.record.number)
                 day = first_day(seen[-1].at) if seen else None
                 yield Loop(escape(task.title), task.evidence[-1:] or (f"obsidian://{task.record.path[:-3]}",), day)
@@ -103,7 +113,30 @@ class Upkeep:
         try:
             decide(Document(self.canon.records.text(record)))
             if self.apply and outcomes[0].repairs:
-                self.canon.edit(record, decide, author=AUTHOR, why=why)
+                edit_task(self.canon, record, decide, author=AUTHOR, why=why)
         except BadInputError as error:
             return UpkeepResult(record.path, problem=str(error))
         return outcomes[-1]
+
+
+def repeated_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
+    """Each obsolete one, with the newest. Runs differ at most in a date, time or run number in their titles."""
+    runs: dict[tuple[str, str | None], list[tuple[date, Task]]] = defaultdict(list)
+    for task in canon.tasks.every(Scope.OPEN):
+        if task.record.problem or task.record.missing_since:
+            continue
+        fields = Document(canon.records.text(task.record)).fields
+        if _MARKED.match(task.title) or "result" in (*entity_labels(fields), field_text(fields.get("kind")).casefold()):
+            job = slug(_RUN.sub("", DATE.sub("", _MARKED.sub("", task.title))), 1000)
+            made = f"{task.title} {field_text(fields.get('created'))} {canon.history.of(task.record.number)[0].at}"
+            runs[job, task.person].append((first_day(made) or date.min, task))
+    for same in runs.values():
+        *older, newest = (task for _, task in sorted(same, key=lambda run: run[0]))
+        yield from ((task, newest) for task in older)
+
+
+def superseded(newest: Task, now: datetime, text: str) -> Mended:
+    link = f"[[{file_stem(newest.record.path)}]]"
+    log = log_line(now, "Superseded by the result of a later run", link)
+    document = revised(Document(text), {"status": "superseded", "superseded_by": link}, log=log)
+    return Mended(Note(document.text), [Repair("duplicate-result", f"{link} is the result of a later run.")])

@@ -1,0 +1,113 @@
+"""Finds files, notes and WorkThreads through the index, without reading them."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from datetime import date, timedelta
+
+from canon.database import Database
+from canon.kinds import Kind
+from canon.records import Record, select_records
+
+_OF_TYPES = """missing_since is null and exists (
+    select 1 from links own, json_each(?) pattern
+    where own.record = number and own.relation = 'type' and own.target glob pattern.value)"""
+
+
+class Index:
+    """Named queries of records. A plus sign before a column keeps SQLite from choosing that column's index."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def every(self) -> list[Record]:
+        """Return every record, also those whose file is gone."""
+        return select_records(self.db, "true")
+
+    def present(self, folder: str = "") -> list[Record]:
+        """Return the records that have a file, by path."""
+        condition = "path >= ? and path < ? and missing_since is null order by path"
+        return select_records(self.db, condition, folder, f"{folder}\U0010ffff")
+
+    def paths(self, *, published_only: bool = False) -> set[str]:
+        query = "select path from records where missing_since is null and (published or not ?)"
+        return {path for (path,) in self.db.rows(query, published_only)}
+
+    def ending_in(self, name: str) -> list[Record]:
+        """Return the files whose path ends so in any letter case, shortest path first."""
+        condition = (
+            "substr(path, -length(?1)) = ?1 collate nocase and missing_since is null order by length(path), path"
+        )
+        return select_records(self.db, condition, name)
+
+    def unreadable(self) -> list[Record]:
+        return select_records(self.db, "problem is not null and missing_since is null order by path")
+
+    def missing_open_tasks(self) -> list[Record]:
+        return select_records(self.db, "missing_since is not null and (select open from tasks where record = number)")
+
+    def written_since(self, seq: int, author: str | None = None, *, only_new: bool = False) -> list[Record]:
+        """Return the records with a revision after a `seq`: by anyone or by one author, and any or their first."""
+        condition = """number in (select record from revisions where seq > ?1 and +author = coalesce(?2, author)
+                                  and (revision = 1 or not ?3)) order by number"""
+        return select_records(self.db, condition, seq, author, only_new)
+
+    def written_now_by_pulse(self) -> list[Record]:
+        """Return what the open transaction has written, apart from the owner's edits that it imported."""
+        condition = "number in (select record from revisions where seq = ? and author != 'owner') order by number"
+        return select_records(self.db, condition, self.db.seq)
+
+    def threaded_tasks_edited_since(self, seq: int) -> list[Record]:
+        """Return the Tasks of a WorkThread whose files the owner has edited after a `seq`."""
+        condition = """number in (select record from revisions where seq > ? and +author = 'owner' and revision > 1)
+                       and json_extract(fields, '$.work_thread') is not null order by number"""
+        return select_records(self.db, condition, seq)
+
+    def open_waits(self) -> list[Record]:
+        condition = "number in (select record from links where relation = 'wait') and missing_since is null order by id"
+        return select_records(self.db, condition)
+
+    def rechecks(self, first: date, last: date) -> list[Record]:
+        """Return the open WorkThreads that are to be looked at again between two days, both included."""
+        condition = """number in (select record from links where relation = 'recheck' and target >= ? and target < ?)
+                       and missing_since is null order by id"""
+        return select_records(self.db, condition, str(first), str(last + timedelta(days=1)))
+
+    def entities(self, types: Sequence[str]) -> list[Record]:
+        """Return the notes with a type or tag that fits one of these patterns, by path."""
+        return select_records(self.db, f"{_OF_TYPES} order by path", json.dumps(types))
+
+    def entities_named(self, name_keys: Iterable[str], types: Sequence[str]) -> list[Record]:
+        named = "select record from links where relation = 'name' and target in (select value from json_each(?))"
+        condition = f"number in ({named}) and {_OF_TYPES} order by number"
+        return select_records(self.db, condition, json.dumps(list(name_keys)), json.dumps(types))
+
+    def entities_dated(self, key: str, latest: date, types: Sequence[str]) -> Iterator[Record]:
+        """Yield the notes whose `last_contact` or `follow_up` is no later than a day, oldest first."""
+        query = f"""select records.* from links cross join records on number = record
+                    where relation = ? and target <= ? and {_OF_TYPES} order by target, path"""
+        with closing(self.db.run(query, key, str(latest), json.dumps(types))) as rows:
+            yield from map(Record.of, rows)
+
+    def entities_linking_to(self, name: str, limit: int) -> list[Record]:
+        condition = """number in (select record from links where relation = 'link' and target = ?) and +kind = 'entity'
+                       and +missing_since is null order by path limit ?"""
+        return select_records(self.db, condition, name, limit)
+
+    def has_entity_in(self, folder: str) -> bool:
+        query = "select 1 from records where path between ?1 || '/' and ?1 || '0' and +kind = 'entity'"
+        return bool(self.db.value(query, folder))
+
+    def notes_known_as(self, note_id: str) -> list[Record]:
+        """Return the notes with this id, else those with this title: a note that was renamed keeps its heading."""
+        for kind in (Kind.ENTITY, Kind.NOTE):
+            if found := select_records(self.db, "kind = ? and id = ? and missing_since is null", kind, note_id):
+                return found
+        condition = """number in (select rowid from search where title match ?) and title = ? and +kind = 'entity'
+                       and +missing_since is null"""
+        return select_records(self.db, condition, quoted(note_id), note_id)
+
+
+def quoted(words: str) -> str:
+    """Return words as one phrase of a full-text query, in which no character is an operator."""
+    return '"' + words.replace('"', '""') + '"'
