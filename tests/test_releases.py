@@ -1,5 +1,6 @@
 """What each release stored opens whole. All of it is the demo's two days."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,17 @@ def carries_on(sam):
 def has_its_history(sam):
     assert len(sam.said("task")) == 4 and len(sam.said("answer")) == 1
     assert len(sam.json("history", sam.json("task", "show", "lease")["path"])) == 2
-    assert "identical" in sam.json("replay", sam.json("log", "--limit", "20")[-1]["id"], code=None)
+    births = [wake for wake in sam.json("log", "--limit", "200") if wake["created"]]
+    assert sum(len(wake["created"]) for wake in births) == 4
+    for wake in births:
+        assert differences_in_substance(sam, wake["id"]) == []
+
+
+def differences_in_substance(sam, recording):
+    """A later release may word a message or a page differently, but must reach the same verdicts and Tasks."""
+    differences = sam.json("replay", recording, code=None)["differences"]
+    wording = ("message", "change NOW.md", "change people/")
+    return [difference for difference in differences if not difference.startswith(wording)]
 
 
 def replace(folder, stored):
@@ -33,17 +44,22 @@ def replace(folder, stored):
     shutil.copytree(stored, folder)
 
 
-def test_its_home_and_vault(sam, release):
+def open_its_home(sam, release):
     replace(sam.vault, release / "vault")
     replace(sam.home.path, release / "home")
     with config_file.editing(sam.home.config_path) as settings:
         settings["vault"] = str(sam.vault)
+
+
+def test_its_home_and_vault(sam, release):
+    open_its_home(sam, release)
     carries_on(sam)
     has_its_history(sam)
 
 
 def test_its_tasks_close_on_new_evidence(sam, release):
-    test_its_home_and_vault(sam, release)
+    open_its_home(sam, release)
+    carries_on(sam)
     sam.write("sent", "Here is the signed lease.", at("21:00", 3), source="phone")
     sam.wake(at("21:30", 3))
     assert sam.json("task", "show", "lease")["resolution"] == "delivered"
@@ -63,7 +79,19 @@ def test_its_backup(sam, release):
     has_its_history(sam)
 
 
-def test_its_recording(sam, release):
-    """A later release may word a message differently, but must reach the same verdicts."""
-    differences = sam.json("replay", release / "recording.json", code=None)["differences"]
-    assert [one for one in differences if not one.startswith(("message", "change"))] == []
+def test_its_recording_replays_to_the_same_tasks(sam, release):
+    recording = json.loads((release / "recording.json").read_text())
+    tasks = [change for change in recording["effects"]["changes"] if change[0].startswith("tasks/")]
+    assert tasks and differences_in_substance(sam, release / "recording.json") == []
+
+    tasks[0][1] = tasks[0][1].replace("status: todo", "status: doing")
+    (altered := sam.root / "altered.json").write_text(json.dumps(recording))
+    [difference] = differences_in_substance(sam, altered)
+    assert difference.startswith(f"change {tasks[0][0]}")
+
+
+def test_its_last_brief_can_still_be_answered(sam, release):
+    open_its_home(sam, release)
+    sam.now = at("20:30", 3)
+    sam.run("register", "--takeover")
+    assert "Which do you mean?\n1. " in sam.json("say", "done")["text"]

@@ -3,6 +3,7 @@ from contextlib import closing
 from datetime import date, timedelta
 
 import pytest
+import sqlite_utils
 
 from canon import vault
 from canon.database import SCHEMA_VERSION
@@ -21,8 +22,8 @@ SPACE = Space("space", str | int)
 
 def test_the_schema_version_is_the_number_of_migrations():
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
-        migrate(connection)
-        migrate(connection)
+        migrate(sqlite_utils.Database(connection))
+        migrate(sqlite_utils.Database(connection))
         assert connection.execute("pragma user_version").fetchone() == (SCHEMA_VERSION,)
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from canon import purge
+from canon.purge import Purge
 from canon.store import Change
 from canon.vault import Vault
 from pulse.forget import PURGED
@@ -175,11 +175,11 @@ def test_a_task_goes_and_its_person_stays(lived):
     lived.run("notes", "lint", "--fail-on", "any")
 
 
-@pytest.mark.parametrize("step", [(purge, "erase"), (Vault, "remove"), (purge, "compact")])
+@pytest.mark.parametrize("step", [(Purge, "erase_signals"), (Vault, "remove"), (Purge, "compact")])
 def test_it_is_finished_after_a_crash(lived, monkeypatch, step):
-    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patched:
         patched.setattr(*step, lambda *_: 1 / 0)
-        lived.run("forget", f"people/{ZOE}.md", "--yes")
+        assert "ZeroDivisionError" in lived.run("forget", f"people/{ZOE}.md", "--yes", code=1).err
     lived.run("forget", f"people/{ZOE}.md", "--yes")
     assert traces(lived) == []
     lived.run("doctor")

@@ -1,0 +1,39 @@
+from pulse import log
+from tests.resident import LEASE, at
+
+
+def logged(sam):
+    return (sam.home.path / "pulse.log").read_text()
+
+
+def test_verbose_shows_the_steps_and_the_log_keeps_a_line_a_wake(sam):
+    sam.hear("ask", LEASE)
+    sam.now = at("09:00")
+    steps = sam.run("wake", "--verbose").err
+    assert "from feed: task" in steps and "feed success; 1 judged, 1 created" in logged(sam)
+    assert [word for word in ("lease", "Ana") if word in steps + logged(sam)] == []
+    assert "from feed" not in logged(sam) and sam.run("wake").err == ""
+    assert "feed empty" in sam.run("--verbose", "wake").err
+    assert (sam.home.path / "pulse.log").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_bug_leaves_its_frames_and_none_of_its_text(sam, monkeypatch):
+    def quoting_a_message(*_):
+        try:
+            raise KeyError(LEASE)
+        except KeyError:
+            raise ValueError(LEASE) from None
+
+    monkeypatch.setattr("pulse.wake.run.read_sources", quoting_a_message)
+    ran = sam.run("wake", "--verbose", code=1)
+    assert "Pulse met a bug (ValueError)" in ran.err
+    for text in (logged(sam), ran.err):
+        assert "in quoting_a_message" in text and "in run_wake" in text and "KeyError" in text and "lease" not in text
+
+
+def test_the_log_stays_small(sam, monkeypatch):
+    monkeypatch.setattr(log, "_MAX_BYTES", 300)
+    for _ in range(8):
+        sam.run("wake")
+    sizes = {file.name: file.stat().st_size for file in sam.home.path.glob("pulse.log*")}
+    assert sizes.keys() == {"pulse.log", "pulse.log.1"} and max(sizes.values()) <= 300
