@@ -12,15 +12,14 @@ from adapters.sources.calendar.blocks import NotACalendarError
 from adapters.sources.calendar.expansion import expand
 from adapters.sources.contract import Owner
 from adapters.sources.exports import UnreadableExportError
-from adapters.sources.imessage import typedstream
-from adapters.sources.jsonl.entry import Entry
-from adapters.sources.lines.file import Line
-from adapters.sources.lines.records import UnreadableRecordError
-from adapters.sources.mail.limits import UnreadableMailError
+from adapters.sources.imessage.chat_db import read_mentions, read_text
+from adapters.sources.jsonl import read_line, with_own_words
+from adapters.sources.lines import FileLine
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import UnreadableMailError
 from adapters.sources.mail.own_words import own_words
 from adapters.sources.mail.parse import parse_mail
-from adapters.sources.whatsapp_export.dates import Dating
-from adapters.sources.whatsapp_export.messages import read_export
+from adapters.sources.whatsapp_export.transcript import Dating, read_export
 from canon.errors import BadInputError
 from canon.kinds import PORTFOLIO, describe
 from canon.markdown.document import Document
@@ -89,7 +88,7 @@ def _export(text: str) -> object:
 
 def _archived(text: str) -> object:
     blob = text.encode("latin-1", "replace")
-    return typedstream.read_mentions(blob), typedstream.read_text(blob)
+    return read_mentions(blob), read_text(blob)
 
 
 TARGETS = {
@@ -163,13 +162,13 @@ TARGETS = {
         "\x04\x0bstreamtyped\x81\xe8\x03NSString\x01\x94\x84\x01+\x02Hi\x86\x84\x02iI__kIMMentionConfirmedMention"
         "\x86\x92\x03a@b\x86",
         "NSString¦\x01+¦\x81¦\x82¦\xff¦\x86¦\x84\x02iI¦\x92¦\x01¦~",
-        (ValueError,),
+        (UnreadableItemError,),
     ),
     "jsonl": Target(
-        lambda text: Entry.read(Line(0, 0, text.encode()), OWNER).message(),
+        lambda text: with_own_words(read_line(FileLine(0, 0, text.encode()), OWNER)),
         '{"id": "1", "thread": "t", "at": "2026-03-02T08:30+01:00", "sender": "Ana <a@x.example>", "text": "Hi"}',
         '[¦{"a":¦}¦"¦,¦null¦1e999¦\\ud800¦\\u0000¦\\n¦<¦@¦(¦+¦"to": ¦"at": "0001-01-01", ¦"at": 1e18, ¦"subject": "',
-        (UnreadableRecordError,),
+        (UnreadableItemError,),
     ),
     "calendar": Target(
         lambda text: expand(text.encode(), OWNER, (NOW, NOW + timedelta(7))),

@@ -17,6 +17,6 @@ _QUOTE = re.compile(r"\s*>(?![\d=:_.<])")
 
 
 def chat_words(text: str) -> str:
-    """Without quoted lines or a forward. A chat has no signatures, so a last line such as "Thanks, Ana" stays."""
+    """Return the text without quoted lines or a forward. A chat has no signatures, so "Thanks, Ana" stays."""
     lines = "\n".join(line for line in text[:MAX_TEXT_CHARS].splitlines() if not _QUOTE.match(line))
     return _FORWARD.split(lines, maxsplit=1)[0].strip()

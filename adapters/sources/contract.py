@@ -51,7 +51,7 @@ class Owner:
     zone: ZoneInfo
 
     def also_at(self, *logins: str) -> "Owner":
-        """An account's own addresses are the owner's, whether or not they told Pulse."""
+        """Return the owner with an account's logins as further addresses, whether or not they told Pulse of them."""
         return replace(self, addresses=self.addresses | {login.lower() for login in logins if "@" in login})
 
 
@@ -59,13 +59,12 @@ class Credential(Protocol):
     """Where a source's one secret is kept: a password, a token, or a JSON text of several."""
 
     def read(self) -> str | None:
-        """None if none is stored. Raises SourceError if its place cannot be read."""
+        """Return the secret, or None if none is stored. Raises SourceError if its place cannot be read."""
 
     def store(self, value: str) -> None: ...
 
     def version(self) -> str:
-        """Changes whenever it is stored. Cheap and local."""
-        ...
+        """Return a text that changes whenever the secret is stored. Cheap and local."""
 
 
 @dataclass
@@ -101,7 +100,7 @@ class Visit:
     owner: Owner
     now: datetime
     stale_before: datetime
-    """Older messages birth nothing, so `poll` may deliver them without their text."""
+    """Older messages create no Task, so `poll` may deliver them without their text."""
     agenda: tuple[datetime, datetime]
     """A calendar delivers the occurrences that overlap this time."""
     timeout: float = 60
@@ -210,16 +209,16 @@ class Source(ABC, Generic[SettingsT]):
         self.visit = visit
 
     def condition(self) -> str:
-        """What could cure a failure: whether the store and tools are there. The caller adds the credential's version.
+        """Describe what could end a failure: whether the store and tools are there.
 
-        It is cheap and local, raises nothing, and does not change when messages arrive.
+        The caller adds the credential's version. It is cheap and local, raises nothing, and ignores new messages.
         """
         path: Any = getattr(self.settings, "path", None)
         return "" if path is None else f"{os.access(path, os.F_OK)} {os.access(path, os.R_OK)}"
 
     @classmethod
     def discover(cls) -> list[dict[str, str]]:
-        """The settings of each store of this kind that lies in a usual place on this machine."""
+        """Return the settings of each store of this kind that lies in a usual place on this machine."""
         return []
 
     def login(self, dialogue: Dialogue) -> None:
@@ -227,7 +226,7 @@ class Source(ABC, Generic[SettingsT]):
         self.visit.credential.store(dialogue.ask_secret(self.secret_name or "secret"))
 
     def credential_expires_at(self) -> datetime | None:
-        """Cheap and local."""
+        """Return when the credential ends, if that is known. Cheap and local."""
         return None
 
     def freeze(self) -> None:
@@ -237,17 +236,17 @@ class Source(ABC, Generic[SettingsT]):
         """
 
     def account(self) -> str | None:
-        """Whose account this is, derived from the source itself. None for a source that has no account."""
+        """Ask the source itself whose account this is. None for a source that has no account."""
         return None
 
     @abstractmethod
     def poll(self, checkpoint: Checkpoint) -> Batch:
-        """The next batch in the window. A cursor that no longer fits the source starts it over."""
+        """Return the next batch in the window. A cursor that no longer fits the source starts it over."""
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
-        """Up to CONTEXT_SIZE messages that came before a polled one in its thread, both directions, oldest first."""
+        """Return up to CONTEXT_SIZE messages before a polled one in its thread, both directions, oldest first."""
         return []
 
     def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
-        """One message again, with its text however old it is. None if it is gone."""
+        """Read one message again, with its text however old it is. None if it is gone."""
         return None

@@ -39,7 +39,7 @@ class UnreadableExportError(AdapterError):
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class ExportRemark:
     """What the owner is told once, however many exports repeat it."""
 
     key: str
@@ -50,7 +50,7 @@ class Remark:
 @dataclass(slots=True)
 class Export:
     messages: list[Message] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: list[ExportRemark] = field(default_factory=list)
 
 
 class ExportSettings(PathSettings):
@@ -58,15 +58,12 @@ class ExportSettings(PathSettings):
 
 
 @dataclass(frozen=True, slots=True)
-class _File:
+class ExportFile:
     path: Path
     size: int
     modified: int
+    mark: str
     version: str
-
-    @property
-    def mark(self) -> str:
-        return digest("file", self.path)
 
 
 ExportSettingsT = TypeVar("ExportSettingsT", bound=ExportSettings)
@@ -78,7 +75,7 @@ class ExportSource(Source[ExportSettingsT]):
 
     def __init__(self, settings: ExportSettingsT, visit: Visit) -> None:
         super().__init__(settings, visit)
-        self._frozen: list[_File] | None = None
+        self._frozen: list[ExportFile] | None = None
         self._exports: dict[Path, Export] = {}
         self._threads: dict[str, tuple[list[Message], int]] = {}
 
@@ -87,23 +84,20 @@ class ExportSource(Source[ExportSettingsT]):
 
     @abstractmethod
     def read(self, path: Path, since: datetime) -> Export:
-        """At least the messages from `since` on, and their context. Raises UnreadableExportError."""
+        """Read at least the messages from `since` on, and their context. Raises UnreadableExportError."""
 
     def freeze(self) -> None:
-        self._files()
-
-    def paths(self) -> list[Path]:
-        """Oldest first."""
-        return [file.path for file in self._files()]
+        self.files()
 
     def poll(self, checkpoint: Checkpoint) -> Batch:
-        everything = digest(*(file.version for file in self._files()))
+        everything = digest(*(file.version for file in self.files()))
         if checkpoint.cursor == everything:
             return Batch(cursor=everything)
-        unread = [file for file in self._files() if checkpoint.marks.get(file.mark) != file.version]
+        unread = [file for file in self.files() if checkpoint.marks.get(file.mark) != file.version]
         marks: dict[str, str] = {}
         items: list[Message | SetAside] = []
-        cursor, parsed = everything, 0
+        cursor = everything
+        parsed = 0
         for file in unread:
             stopped_at = 0 if parsed > _BYTES_A_POLL else self._take(file, checkpoint, items, marks)
             if stopped_at is not None:
@@ -120,60 +114,62 @@ class ExportSource(Source[ExportSettingsT]):
         )
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
-        for file in reversed(self._files()):
+        for file in reversed(self.files()):
             if message.key not in self._threads:
                 self._export(file)
         thread, position = self._threads.get(message.key, ([], 0))
         return thread[max(0, position - CONTEXT_SIZE) : position]
 
     def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
-        for file in reversed(self._files()):
+        for file in reversed(self.files()):
             with suppress(UnreadableExportError):
                 for message in self._read(file, _EVER).messages:
                     if message.id == message_id:
                         return message
         return None
 
-    def _files(self) -> list[_File]:
+    def files(self) -> list[ExportFile]:
+        """Return the exports in the window, oldest first."""
         if self._frozen is None:
-            path, files = self.settings.path, []
+            path = self.settings.path
             with reading(_shown(path), self.what):
                 path.stat()
-                for found in self.exports_in(path) if path.is_dir() else [path]:
-                    if found.is_file():
-                        stat = found.stat()
-                        # With the settings, so that a file is read again once they are corrected.
-                        how = self.settings.model_dump_json(), self.visit.owner.name
-                        version = digest(found, stat.st_size, stat.st_mtime_ns, stat.st_ino, *how)
-                        files.append(_File(found, stat.st_size, stat.st_mtime_ns, version))
+                found = self.exports_in(path) if path.is_dir() else [path]
+                files = [self._describe(export) for export in found if export.is_file()]
             self._frozen = sorted(files, key=lambda file: (file.modified, file.path))
         return self._frozen
 
+    def _describe(self, path: Path) -> ExportFile:
+        stat = path.stat()
+        # With the settings, so that a file is read again once they are corrected.
+        settings = self.settings.model_dump_json()
+        version = digest(path, stat.st_size, stat.st_mtime_ns, stat.st_ino, settings, self.visit.owner.name)
+        return ExportFile(path, stat.st_size, stat.st_mtime_ns, digest("file", path), version)
+
     def _take(
-        self, file: _File, checkpoint: Checkpoint, taken: list[Message | SetAside], marks: dict[str, str]
+        self, file: ExportFile, checkpoint: Checkpoint, taken: list[Message | SetAside], marks: dict[str, str]
     ) -> int | None:
-        """Add to a batch what was not delivered yet. If that fills it, the position to go on from."""
+        """Add to a batch what was not delivered yet. If that fills it, return the position to go on from."""
         export = self._export(file)
-        items: list[Message | Remark] = [*export.remarks, *export.messages]
+        items: list[Message | ExportRemark] = [*export.remarks, *export.messages]
         reading_id, _, start = (checkpoint.cursor or "").partition(":")
         resumes = reading_id == self._reading_id(file) and start.isdecimal()
         for position in range(int(start) if resumes else 0, len(items)):
             item = items[position]
-            if item.key not in marks and self._is_new(item, checkpoint):
-                if len(taken) == BATCH_SIZE:
-                    return position
-                taken.append(item if isinstance(item, Message) else self._set_aside(file, item))
-                marks[item.key] = ""
+            is_stale = isinstance(item, Message) and item.at < self.visit.stale_before
+            if is_stale or item.key in marks or item.key in checkpoint.marks:
+                continue
+            if len(taken) == BATCH_SIZE:
+                return position
+            taken.append(item if isinstance(item, Message) else self._set_aside(file, item))
+            marks[item.key] = ""
         return None
 
-    def _reading_id(self, file: _File) -> str:
-        """A position holds only among the same messages, and a later visit leaves out more of the old ones."""
+    def _reading_id(self, file: ExportFile) -> str:
+        """Name the messages among which a position holds. A later visit leaves out more of the old ones."""
         return digest(file.version, self.visit.stale_before)
 
-    def _is_new(self, item: Message | Remark, checkpoint: Checkpoint) -> bool:
-        return (isinstance(item, Remark) or item.at >= self.visit.stale_before) and item.key not in checkpoint.marks
-
-    def _export(self, file: _File) -> Export:
+    def _export(self, file: ExportFile) -> Export:
         if file.path not in self._exports:
             try:
                 export = self._read(file, self.visit.stale_before)
@@ -181,28 +177,23 @@ class ExportSource(Source[ExportSettingsT]):
                 if file.path == self.settings.path:
                     cause = f"{_shown(file.path)} cannot be read: {error.cause}"
                     raise SourceError(Outcome.PROVIDER_FAILED, cause, error.fix) from None
-                export = Export(remarks=[Remark(file.version, "", f"{error.cause}. {error.fix.rstrip('.')}")])
-            self._index(export)
+                export = Export(remarks=[ExportRemark(file.version, "", f"{error.cause}. {error.fix.rstrip('.')}")])
+            threads: dict[str, list[Message]] = {}
+            for message in export.messages:
+                thread = threads.setdefault(message.thread, [])
+                self._threads[message.key] = thread, len(thread)
+                thread.append(message)
             self._exports[file.path] = export
         return self._exports[file.path]
 
-    def _read(self, file: _File, since: datetime) -> Export:
+    def _read(self, file: ExportFile, since: datetime) -> Export:
         # One that was removed since the freeze is no failure.
         with reading(_shown(file.path), self.what), suppress(FileNotFoundError):
             return self.read(file.path, since)
         return Export()
 
-    def _index(self, export: Export) -> None:
-        threads: dict[str, list[Message]] = {}
-        for message in export.messages:
-            thread = threads.setdefault(message.thread, [])
-            self._threads[message.key] = thread, len(thread)
-            thread.append(message)
-
-    def _set_aside(self, file: _File, remark: Remark) -> SetAside:
-        name = (
-            "" if file.path == self.settings.path else without_handles(str(file.path.relative_to(self.settings.path)))
-        )
+    def _set_aside(self, file: ExportFile, remark: ExportRemark) -> SetAside:
+        name = without_handles("/".join(file.path.relative_to(self.settings.path).parts))
         return SetAside(", ".join(filter(None, (name, remark.place))) or "the export", remark.cause)
 
 

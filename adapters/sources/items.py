@@ -14,13 +14,13 @@ _ADDRESS_OR_NUMBER = re.compile(r"@|\+\d{6}|(?<![A-Za-z\d])\d{9,15}(?![A-Za-z\d]
 
 
 def digest(*parts: object) -> str:
-    """A short name for something that must not be stored in the clear. It is the same on every host."""
+    """Return a short name for something that must not be stored in the clear. It is the same on every host."""
     joined = "\0".join(map(str, parts))
     return hashlib.sha256(joined.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 def safe_id(native_id: str) -> str:
-    """An id fit for a source reference: hashed if it could reveal an address or a number."""
+    """Return an id fit for a source reference: hashed if it could reveal an address or a number."""
     if len(native_id) > 80 or _ADDRESS_OR_NUMBER.search(native_id):
         return digest(native_id)
     return quote(native_id, safe=":=+", errors="backslashreplace")
@@ -87,5 +87,5 @@ class Event:
 
 
 def reference(kind: str, source_name: str, message: Message) -> str:
-    """The source reference, by which the vault cites a message."""
+    """Return the source reference, by which the vault cites a message."""
     return quote(message.uri, safe=":/=+#%?&") if message.uri else f"{kind}://{source_name}/{message.id}"

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, tzinfo
 
+from adapters.sources.local import UnreadableItemError
+
 _NUMBER = re.compile(r"\d{9,}(\.\d+)?")
 _RFC_2822 = re.compile(
     r"([A-Z]{3},? *)?\d\d? +[A-Z]{3} +\d{2,4} +\d\d?:\d\d(:\d\d)?"
@@ -14,7 +16,7 @@ _UNKNOWN = "is not a time in ISO 8601, RFC 2822, or epoch seconds or millisecond
 
 
 def read_moment(value: str | float, zone: tzinfo) -> datetime:
-    """A time without an offset is in `zone`. The text of a ValueError follows a field's name, and omits the value."""
+    """Read a time, in `zone` if it has no offset. A ValueError's text follows a field's name, and omits the value."""
     text = str(value).strip().upper()
     if _DAY_OR_MONTH_FIRST.match(text):
         raise ValueError(_AMBIGUOUS)
@@ -26,6 +28,14 @@ def read_moment(value: str | float, zone: tzinfo) -> datetime:
     if not 1900 <= moment.year < 3000:
         raise ValueError(_UNKNOWN)
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def read_time_field(name: str, value: str, zone: tzinfo) -> datetime:
+    """Read the time in a record's field. Raises UnreadableItemError, which names the field."""
+    try:
+        return read_moment(value, zone)
+    except ValueError as error:
+        raise UnreadableItemError(f'"{name}" {error}') from None
 
 
 def _parse(text: str) -> datetime:

@@ -1,8 +1,9 @@
-"""Tells a person's name from their address or number. Names are stored, and handles never are."""
+"""Tells names from addresses and numbers, and whether a name is someone's. Names are stored, and handles never are."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Person
@@ -11,10 +12,12 @@ _MAX_CHARS = 320
 _ADDRESS = re.compile(r"[^\s<>()\[\]\",;:@]+(?::\d+)?@[^\s<>()\[\]\",;]+")
 _NUMBER = re.compile(r"(?<!\w)(?!\d{4}-\d\d-\d\d\b|20\d\d ?- ?20\d\d\b)\+?\(?\d(?:[\s().-]{0,2}\d){6,}")
 _BRACKETED = re.compile(r"<([^<>]*)>")
+_SUFFIXES = {"jr", "sr", "ii", "iii", "iv", "md", "phd", "esq", "cpa", "mba", "inc", "ltd", "llc", "llp", "gmbh"}
 
 
+@lru_cache(maxsize=1024)  # A few people write most lines of a file.
 def read_person(written: str, handle: str = "") -> Person:
-    """From "Ana Silva", "Ana <ana@silva.example>", or a bare address or number. A given handle wins."""
+    """Read "Ana Silva", "Ana <ana@silva.example>", or a bare address or number. A given handle wins."""
     written = written[:_MAX_CHARS].strip()
     name = display_name(written)
     if bracketed := _BRACKETED.search(written):
@@ -27,7 +30,7 @@ def read_person(written: str, handle: str = "") -> Person:
 
 
 def display_name(written: str) -> str:
-    """What is left of a name without any address or number."""
+    """Return what is left of a name without any address or number."""
     name = written[:_MAX_CHARS]
     for handle in (_BRACKETED, _ADDRESS, _NUMBER):
         name = handle.sub("", name)
@@ -36,8 +39,23 @@ def display_name(written: str) -> str:
     return "" if is_number else name
 
 
+def plain_name(written: str) -> str:
+    """Return a mail's display name with the first name first, or nothing if it holds an address."""
+    name = written.strip("'\" ")
+    if "@" in name:
+        return ""
+    last, _, first = (part.strip() for part in name.partition(","))
+    first, bracket, remark = first.partition(" (")
+    if not first or "," in first or len(first.split()) > 2 or first.replace(".", "").casefold() in _SUFFIXES:
+        return name
+    # "Ana Silva, Acme" is a name and a firm, where "van der Berg, Ana" is one name.
+    if sum(word[0].isupper() for word in last.split()) > 1:
+        return name
+    return f"{first} {last}{bracket}{remark}"
+
+
 def without_handles(text: str) -> str:
-    """For naming a file that is called after someone's address or number."""
+    """Hide the addresses and numbers in a text, such as the name of a file."""
     return _NUMBER.sub("…", _ADDRESS.sub("…", text))
 
 
@@ -50,6 +68,12 @@ def is_owner(person: Person, owner: Owner) -> bool:
     """Whether someone bears the owner's address or full name. That alone proves nothing."""
     named = bool(person.name) and person.name.casefold() == " ".join(owner.name.casefold().split())
     return named or (bool(person.handle) and person.handle in map(_one_spelling, owner.addresses))
+
+
+def fits_title(sender: str, title: str) -> bool:
+    """Whether a chat is named after this sender. A file's name loses punctuation and emoji, and people shorten it."""
+    name, short = (re.findall(r"[^\W_]+", text.casefold()) for text in (sender, title))
+    return name[: len(short)] == short or "".join(name) == "".join(short)
 
 
 def _comparable(written: str) -> str:

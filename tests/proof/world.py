@@ -11,8 +11,8 @@ from unittest import mock
 
 from adapters import channels, sources
 from adapters.sources.contract import Outcome
-from adapters.sources.jsonl.entry import Entry
-from adapters.sources.lines.file import Line
+from adapters.sources.jsonl import read_line
+from adapters.sources.lines import FileLine
 from pulse.admin.invariants import Witness, breaches
 from pulse.home import Home, config_file
 from pulse.run import Budget
@@ -166,4 +166,4 @@ def world_in(root, seed):
 
 
 def _key_of(line, owner):
-    return Entry.read(Line(0, 0, json.dumps(line).encode()), owner).message().key
+    return read_line(FileLine(0, 0, json.dumps(line).encode()), owner).key

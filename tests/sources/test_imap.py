@@ -278,7 +278,7 @@ def test_a_mail_is_fetched_from_where_it_was_filed_and_with_no_checkpoint(imap, 
 
 def test_public_mail_reads_as_it_does_from_a_file(imap, public_data, monkeypatch):
     """Every mail is taken for a large one, so that real MIME goes through the outline."""
-    monkeypatch.setattr("adapters.sources.imap.downloads._WHOLE_BYTES", 0)
+    monkeypatch.setattr("adapters.sources.imap.mailbox._WHOLE_BYTES", 0)
     files = sorted((public_data / "samples/mail-replies/talon/standard_replies").glob("*.eml"))
     raws = [re.sub(rb"\r?\n", b"\r\n", file.read_bytes()) for file in files]
     for raw in raws:

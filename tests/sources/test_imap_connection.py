@@ -9,8 +9,8 @@ import trustme
 from pydantic import ValidationError
 
 from adapters.sources.contract import MemoryCredential, Outcome, SourceError
-from adapters.sources.imap.settings import ImapSettings
-from adapters.sources.mail.maildir import MaildirSource
+from adapters.sources.imap import ImapSettings
+from adapters.sources.mail.store import MaildirSource
 from tests.sources.dovecot import HOST, PASSWORD
 from tests.sources.imap_stores import imap_fixture, wire_fixture  # noqa: F401
 from tests.sources.mail_stores import MONDAY, mail, make_maildir

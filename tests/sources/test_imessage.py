@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from adapters.sources.contract import Outcome, SourceError
-from adapters.sources.imessage.source import IMessageSource
+from adapters.sources.imessage import IMessageSource
 from adapters.sources.items import MAX_TEXT_CHARS, Person
 from tests.sources.apple_stores import ANA_PHONE, SAM_PHONE, IMessageStore, attributed, nanoseconds, seconds
 from tests.sources.stores import MONDAY, MORNING, Reader, open_source
@@ -270,7 +270,7 @@ def test_a_broken_address_book_costs_only_its_names(store):
 def test_contacts_are_opened_only_for_news(store, reader, monkeypatch):
     store.write()
     reader.read()
-    monkeypatch.setattr("adapters.sources.imessage.contacts.read_store", pytest.fail)
+    monkeypatch.setattr("adapters.sources.imessage._read_contacts", pytest.fail)
     assert reader.read() == []
 
 

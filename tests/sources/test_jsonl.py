@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adapters.sources import jsonl
 from adapters.sources.contract import Outcome, SetAside, SourceError
 from adapters.sources.items import Person
-from adapters.sources.jsonl.entry import Entry
 from tests.sources.stores import MORNING, JsonlStore, Reader
 
 
@@ -202,10 +202,10 @@ def test_context_reaches_far_back_and_parses_each_line_once(feed, monkeypatch):
     reader.read()
     for n in range(50):
         feed.write(thread=f"t{n}")
-    messages, parsed, read = reader.read(), [], Entry.read
-    monkeypatch.setattr(Entry, "read", lambda line, owner: parsed.append(line.start) or read(line, owner))
+    messages, parsed, read = reader.read(), [], jsonl.read_line
+    monkeypatch.setattr(jsonl, "read_line", lambda line, owner: parsed.append(line.start) or read(line, owner))
     found = [earlier.text for message in messages for earlier in reader.source.context(message, reader.checkpoint)]
-    assert found == ["long ago"] and len(parsed) <= feed.count + 1
+    assert found == ["long ago"] and 0 < len(parsed) <= feed.count + 1
 
 
 def test_lines_that_end_in_a_bare_return_are_no_quiet_day(feed):

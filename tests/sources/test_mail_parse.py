@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Person
-from adapters.sources.mail.limits import HEAD_BYTES, UnreadableMailError
+from adapters.sources.mail import HEAD_BYTES, UnreadableMailError
 from adapters.sources.mail.parse import parse_mail
 from tests.sources.mail_stores import ANA, JUNK, MONDAY, OWNER, SAM, compose, mail
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 import pytest
 
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
-from adapters.sources.mail import limits
 from tests.sources.mail_stores import (
     ANA,
     MONDAY,
@@ -101,7 +100,7 @@ assert not any(name.startswith("email") for name in set(sys.modules) - before)
 
 
 def test_a_mail_over_the_size_limit_is_set_aside(store, reader, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_MAIL_BYTES", 1000)
+    monkeypatch.setattr("adapters.sources.mail.MAX_MAIL_BYTES", 1000)
     store.add("long\n" * 300, at=MONDAY)
     store.add("short", at=MONDAY)
     assert texts(reader.wake()) == ["short"]

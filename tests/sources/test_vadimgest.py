@@ -5,7 +5,7 @@ import pytest
 
 from adapters.sources.contract import BATCH_SIZE, Checkpoint
 from adapters.sources.mail.parse import parse_mail
-from adapters.sources.vadimgest.source import VadimgestSource
+from adapters.sources.vadimgest import VadimgestSource
 from tests.sources.export_stores import TelegramExportStore, VadimgestStore
 from tests.sources.stores import ANA, ANA_NUMBER, MORNING, OWNER, SAM, SAM_NUMBER, Reader
 

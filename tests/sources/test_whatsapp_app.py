@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from adapters.sources import local
 from adapters.sources.contract import Outcome, SourceError
-from adapters.sources.database import macos
 from adapters.sources.items import Person
-from adapters.sources.whatsapp.app_store import WATCHED_KEYS
-from adapters.sources.whatsapp.source import WhatsAppSource
+from adapters.sources.whatsapp import WhatsAppSource
+from adapters.sources.whatsapp.stores import WATCHED_KEYS
 from tests.sources.apple_stores import WhatsAppAppStore
 from tests.sources.stores import ANA, ANA_NUMBER, MORNING, SAM, SAM_NUMBER, Reader, WhatsAppStore, open_source
 
@@ -186,7 +186,7 @@ def test_without_full_disk_access_the_apps_folder_is_never_touched(store, tmp_pa
         return lambda path, *args, **options: touched.append(str(path)) or real(path, *args, **options)
 
     with monkeypatch.context() as refusing:
-        refusing.setattr(macos, "openable", lambda path: touched.append(str(path)) or macos.REFUSED)
+        refusing.setattr(local, "openable", lambda path: touched.append(str(path)) or local.REFUSED)
         for name in ("open", "stat", "lstat", "access"):
             refusing.setattr(os, name, spying(getattr(os, name)))
         found, refused = WhatsAppSource.discover(), open_source(store).condition()

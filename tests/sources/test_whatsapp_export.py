@@ -6,8 +6,8 @@ import pytest
 
 from adapters.sources.contract import Outcome, SourceError
 from adapters.sources.items import Person
-from adapters.sources.whatsapp_export.entries import read_transcript
-from adapters.sources.whatsapp_export.source import WhatsAppExportSource
+from adapters.sources.whatsapp_export import WhatsAppExportSource
+from adapters.sources.whatsapp_export.transcript import read_transcript
 from tests.sources.stores import BRUSSELS, Reader, open_source
 
 L = "\u200e"

@@ -14,8 +14,7 @@ from adapters.sources.contract import Visit
 from adapters.sources.google import api
 from adapters.sources.google.api import GoogleSettings, GoogleShape, GoogleSource
 from adapters.sources.http.reply import Reply
-from adapters.sources.mail import folders
-from adapters.sources.mail.limits import UnreadableMailError
+from adapters.sources.mail import UnreadableMailError, folders
 from adapters.sources.oauth.mailbox import Download, Listed, Mailbox, Page
 from adapters.sources.oauth.source import Account
 

@@ -1,51 +1,140 @@
-"""Reads an account's mail in one wake: the next batch, the context of replies, and one mail again."""
+"""Reads an IMAP account's mail in one wake: the next batch, the context of replies, and one mail again."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from email.message import Message as MimeHeaders
+from email.parser import BytesHeaderParser
+from functools import cached_property
+from typing import Any
 
-from adapters.sources.contract import BATCH_SIZE, Batch, Outcome, SetAside, SourceError, Visit
-from adapters.sources.imap.cursor import Position, Positions, dump_cursor
-from adapters.sources.imap.downloads import Downloads, date_in, in_loads
-from adapters.sources.imap.failures import RETRIED
-from adapters.sources.imap.folders import Folder
-from adapters.sources.imap.glances import Glance, Glances
-from adapters.sources.imap.outline import REFUSED
-from adapters.sources.imap.session import Session
-from adapters.sources.imap.threads import Threads, identity
+from adapters.sources.contract import BATCH_SIZE, CONTEXT_SIZE, Batch, Outcome, Owner, SetAside, SourceError, Visit
+from adapters.sources.imap import ImapFolder, Position, Positions, dump_cursor
+from adapters.sources.imap.session import RETRIED, FetchReply, Session, section
 from adapters.sources.items import Message
-from adapters.sources.mail.parse import Mail
+from adapters.sources.mail import HEAD_BYTES, UnreadableMailError, check_mime
+from adapters.sources.mail.body import CALENDAR_BYTES, STUB_BYTES
+from adapters.sources.mail.folders import shown_name
+from adapters.sources.mail.headers import Headers
+from adapters.sources.mail.parse import Mail, parse_mail
+
+_SUMMARY_HEADERS = "BODY.PEEK[HEADER.FIELDS (FROM DATE MESSAGE-ID REFERENCES IN-REPLY-TO)]"
+_LAST_YEAR = 2037
+"""Servers cannot be relied on to search for a later date."""
+
+_WHOLE_BYTES = 96 * 1024
+"""A mail up to this size comes whole, which is quicker than asking for its parts."""
+_LOAD_BYTES = 512 * 1024
+_MESSAGE_ID = re.compile(r"[\da-f]{16}([\da-f]{1,8})")
+"""An id is the mail's key and then its date, by which it is found in whatever folder it has been moved to."""
+
+_Downloaded = Mail | SetAside | None
+"""None for a mail that is gone, or that is not to be read in that folder."""
+_Term = tuple[str, str]
+"""A header, and the Message-ID to look for in it."""
+
+_TERMS_PER_SEARCH = 48
+_MAX_FOUND = 2000
+"""Of one search, the newest. Only an endless thread, or a Message-ID that a mailer reuses, finds more."""
+_ATOM = re.compile(r"[\w.@+=$/!#&'~^|-]{1,120}", re.ASCII)
+_DISTINCTIVE_CHARS = 16
 
 _LOOKAHEAD = 1000
 """Of each folder, this many unread mails are put in order at a time, which bounds a poll's work and the cursor."""
 _DAY = timedelta(days=1)
 """A server searches by the day, in a zone of its own choice, so each search reaches this much further."""
 
+_REFUSED = "the server would not give it"
 
-class Mailbox:
+_OPENING_BYTES = 8192
+"""This much of the body goes into the key of a mail that has no Message-ID."""
+_TEXT_BYTES = {"text/plain": 256 * 1024, "text/html": 1024 * 1024, "text/calendar": CALENDAR_BYTES}
+_ALL_TEXT_BYTES = 2 * 1024 * 1024
+_STUB_BYTES = 2 * STUB_BYTES
+"""A plain part up to this size may be a stub, so its HTML is needed too. A server counts two bytes for a line end."""
+_ITEMS_PER_COMMAND = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MailSummary:
+    """The little of a mail that places it in time and in its thread, had without downloading it."""
+
+    folder: ImapFolder
+    uid: int
+    size: int | None = field(compare=False)
+    arrived: datetime = field(compare=False)
+    at: datetime = field(compare=False)
+    """Its date, else its arrival."""
+    name: str = field(default="", compare=False)
+    """Its Message-ID."""
+    ancestors: tuple[str, ...] = field(default=(), compare=False)
+    """The Message-IDs that it refers to: the root of its thread first, and its parent last."""
+
+    @property
+    def comes_whole(self) -> bool:
+        return self.size is not None and self.size <= _WHOLE_BYTES
+
+    @property
+    def identity(self) -> object:
+        """What the copies of one mail share."""
+        return (self.name, self.at) if self.name else self
+
+    @property
+    def order(self) -> tuple[datetime, int, bool, int]:
+        """Its place in time. Copying a mailbox resets arrivals, so the date leads, unless it lies in the future."""
+        return min(self.at, self.arrived), len(self.ancestors), not self.folder.sent, self.uid
+
+
+@dataclass
+class _OutlinePart:
+    number: str
+    size: int = 0
+    children: list["_OutlinePart"] = field(default_factory=list)
+    header: bytes = b""
+    content: bytes = b""
+
+    @cached_property
+    def mime(self) -> MimeHeaders:
+        return BytesHeaderParser().parsebytes(self.header)
+
+    def descendants(self) -> Iterator["_OutlinePart"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+    def as_bytes(self) -> bytes:
+        if not self.children:
+            return self.header + self.content
+        line = b"\r\n--" + self.mime.get_boundary("").encode(errors="replace")
+        return self.header + b"".join(line + b"\r\n" + child.as_bytes() for child in self.children) + line + b"--\r\n"
+
+
+class ImapMailbox:
     def __init__(self, visit: Visit) -> None:
         self._stale_before = visit.stale_before
-        self._glances = Glances(visit.owner.zone, visit.now)
-        self._downloads = Downloads(visit.owner)
-        self._threads = Threads(self._glances)
-        self.origins: dict[str, Glance] = {}
+        self._summaries = _SummaryCache(visit.owner.zone, visit.now)
+        self._downloads = _DownloadCache(visit.owner)
+        self._threads = _ImapThreads(self._summaries)
+        self.origins: dict[str, MailSummary] = {}
         """Where each message that was handed out lies, by its id."""
 
     def batch(self, session: Session, starts: Positions, ends: Positions, marks: Mapping[str, str]) -> Batch:
         ahead = {folder: self._look_ahead(session, folder, starts[folder], ends[folder]) for folder in ends}
-        unread = sorted((glance for glances, _ in ahead.values() for glance in glances), key=lambda one: one.order)
+        unread = sorted((mail for found, _ in ahead.values() for mail in found), key=lambda mail: mail.order)
         # A folder whose lookahead was mostly stale may yet hold mail older than the other folders' next.
         in_view = all(len(found) >= BATCH_SIZE or reach == ends[key].next_uid for key, (found, reach) in ahead.items())
-        read: dict[Glance, Mail | SetAside | None] = {}
-        for load in in_loads(unread[:BATCH_SIZE] if in_view else []):
+        read: dict[MailSummary, _Downloaded] = {}
+        for load in _in_loads(unread[:BATCH_SIZE] if in_view else []):
             read |= self._downloads.of(session, load)
             if session.half_spent:
                 break
-        if read and all(isinstance(item, SetAside) and item.cause == REFUSED for item in read.values()):
-            # The fault may be the server's, and pass. A mail is given up only when its neighbour can be had.
+        if read and all(isinstance(item, SetAside) and item.cause == _REFUSED for item in read.values()):
+            # The fault may be the server's, and transient. A mail is given up only when its neighbour can be had.
             raise SourceError(Outcome.PROVIDER_FAILED, "the server would not give any of the new mail", RETRIED)
         positions = {
-            folder: Position(ends[folder].validity, reach, tuple(one.uid for one in found if one not in read))
+            folder: Position(ends[folder].validity, reach, tuple(mail.uid for mail in found if mail not in read))
             for folder, (found, reach) in ahead.items()
         }
         messages, new_marks = self._unseen(read, marks)
@@ -57,69 +146,330 @@ class Mailbox:
             more=positions != ends,
         )
 
-    def contexts(self, session: Session, folders: Sequence[Folder], ids: Sequence[str]) -> dict[str, list[Message]]:
+    def contexts(self, session: Session, folders: Sequence[ImapFolder], ids: Sequence[str]) -> dict[str, list[Message]]:
         replies = {message_id: self.origins[message_id] for message_id in ids}
         searched = [folder for folder in folders if folder.polled or folder.archive]
         self._threads.complete(session, searched, list(replies.values()))
         earlier = {message_id: self._threads.before(reply) for message_id, reply in replies.items()}
-        read = self._downloads.of(session, [glance for glances in earlier.values() for glance in glances])
-        return {message_id: _once_each(glances, read) for message_id, glances in earlier.items()}
+        read = self._downloads.of(session, [summary for summaries in earlier.values() for summary in summaries])
+        return {message_id: _once_each(summaries, read) for message_id, summaries in earlier.items()}
 
     def find(
-        self, session: Session, folders: Sequence[Folder], message_id: str, marks: Mapping[str, str]
+        self, session: Session, folders: Sequence[ImapFolder], message_id: str, marks: Mapping[str, str]
     ) -> Message | None:
-        if (at := date_in(message_id)) is None:
+        if not (written := _MESSAGE_ID.fullmatch(message_id)):
             return None
+        at = datetime.fromtimestamp(int(written[1], 16), UTC)
         # Arrival times are indexed, so they are tried first. Dates outlast a move to another server.
         for since, before in (("SINCE", "BEFORE"), ("SENTSINCE", "SENTBEFORE")):
             for folder in folders:
                 uids = session.search(folder, since, _day(at - _DAY), before, _day(at + 2 * _DAY))
-                same_second = [glance for glance in self._glances.at(session, folder, uids) if glance.at == at]
-                for glance, mail in self._downloads.of(session, same_second).items():
+                same_second = [summary for summary in self._summaries.at(session, folder, uids) if summary.at == at]
+                for summary, mail in self._downloads.of(session, same_second).items():
                     if isinstance(mail, Mail) and mail.message.id == message_id:
-                        self.origins[message_id] = glance
+                        self.origins[message_id] = summary
                         thread = marks.get(mail.message.key, "").partition(" ")[2]
                         return replace(mail.message, thread=thread or mail.message.thread)
         return None
 
-    def _look_ahead(self, session: Session, folder: Folder, start: Position, end: Position) -> tuple[list[Glance], int]:
-        """The folder's next unread mail that is not stale, and the UID before which there is no other."""
+    def _look_ahead(
+        self, session: Session, folder: ImapFolder, start: Position, end: Position
+    ) -> tuple[list[MailSummary], int]:
+        """Return the folder's next unread mail that is not stale, and the UID before which there is no other."""
         uids = list(start.waiting)
         if start.next_uid < end.next_uid:
             # Never "n:*", which matches the last mail even when that lies below n.
             span = f"{start.next_uid}:{end.next_uid - 1}"
             uids += session.search(folder, "UID", span, "SINCE", _day(self._stale_before - _DAY))
         reach = uids[_LOOKAHEAD] if len(uids) > _LOOKAHEAD else end.next_uid
-        fresh = [one for one in self._glances.at(session, folder, uids[:_LOOKAHEAD]) if one.at >= self._stale_before]
+        summaries = self._summaries.at(session, folder, uids[:_LOOKAHEAD])
+        fresh = [summary for summary in summaries if summary.at >= self._stale_before]
         self._threads.add_new(fresh)
         return fresh, reach
 
-    def _unseen(self, read: Mapping[Glance, object], marks: Mapping[str, str]) -> tuple[list[Message], dict[str, str]]:
-        """The messages that no earlier batch held under another UID. A mark gives a key's link and thread."""
-        mails = {glance: mail for glance, mail in read.items() if isinstance(mail, Mail)}
+    def _unseen(
+        self, read: Mapping[MailSummary, object], marks: Mapping[str, str]
+    ) -> tuple[list[Message], dict[str, str]]:
+        """Return the messages that no earlier batch held under another UID, and marks of their link and thread."""
+        mails = {summary: mail for summary, mail in read.items() if isinstance(mail, Mail)}
         thread_of = dict(mark.partition(" ")[::2] for mark in marks.values()) if mails else {}
         messages: list[Message] = []
         new_marks: dict[str, str] = {}
-        for glance, mail in mails.items():
+        for summary, mail in mails.items():
             message = mail.message
             if message.key not in marks and message.key not in new_marks:
                 # A reply that names only its parent joins the parent's thread.
                 thread = thread_of[mail.link] = thread_of.get(message.thread, message.thread)
                 new_marks[message.key] = f"{mail.link} {thread}"
                 messages.append(replace(message, thread=thread))
-                self.origins[message.id] = glance
+                self.origins[message.id] = summary
         return messages, new_marks
 
 
-def _once_each(glances: Sequence[Glance], read: Mapping[Glance, object]) -> list[Message]:
-    """The same mail may lie in Sent and, delivered back, in the inbox. The copy that Sent vouches for is kept."""
+class _SummaryCache:
+    """Fetches each summary once in a wake."""
+
+    def __init__(self, zone: tzinfo, now: datetime) -> None:
+        self._zone = zone
+        self._now = now
+        self._known: dict[tuple[ImapFolder, int], MailSummary] = {}
+
+    def at(self, session: Session, folder: ImapFolder, uids: Sequence[int]) -> list[MailSummary]:
+        """Return the summaries of these mails. One that is gone is left out."""
+        new = [uid for uid in uids if (folder, uid) not in self._known]
+        for uid, reply in session.fetch(folder, new, ("INTERNALDATE", "RFC822.SIZE", _SUMMARY_HEADERS)).items():
+            self._known[folder, uid] = self._read(folder, uid, reply)
+        return [self._known[folder, uid] for uid in uids if (folder, uid) in self._known]
+
+    def _read(self, folder: ImapFolder, uid: int, reply: FetchReply) -> MailSummary:
+        arrived = (reply.get(b"INTERNALDATE") or self._now).astimezone(UTC)
+        summary = MailSummary(folder=folder, uid=uid, size=reply.get(b"RFC822.SIZE"), arrived=arrived, at=arrived)
+        try:
+            headers = Headers(section(reply, "HEADER"))
+        except UnreadableMailError:
+            return summary  # Its download reports what is wrong.
+        date = headers.date(self._zone)
+        return replace(
+            summary,
+            at=date if date and date.year <= _LAST_YEAR else arrived,
+            name=next(iter(headers.message_ids("message-id")), ""),
+            ancestors=tuple(dict.fromkeys([*headers.message_ids("references"), *headers.message_ids("in-reply-to")])),
+        )
+
+
+class _DownloadCache:
+    """Downloads each mail once in a wake."""
+
+    def __init__(self, owner: Owner) -> None:
+        self._owner = owner
+        self._done: dict[MailSummary, _Downloaded] = {}
+
+    def of(self, session: Session, summaries: list[MailSummary]) -> dict[MailSummary, _Downloaded]:
+        new: defaultdict[ImapFolder, list[MailSummary]] = defaultdict(list)
+        for summary in dict.fromkeys(summaries):
+            if summary not in self._done:
+                new[summary.folder].append(summary)
+        for folder, wanted in new.items():
+            whole = [summary.uid for summary in wanted if summary.comes_whole]
+            replies = session.fetch(folder, whole, [f"BODY.PEEK[]<0.{2 * _WHOLE_BYTES}>"])
+            for summary in wanted:
+                self._done[summary] = self._read(session, summary, replies.get(summary.uid))
+        return {summary: self._done[summary] for summary in summaries}
+
+    def _read(self, session: Session, summary: MailSummary, reply: FetchReply | None) -> _Downloaded:
+        try:
+            if summary.comes_whole:
+                mail = self._parse(section(_checked(reply), "]"), summary)
+            else:
+                mail = self._large(session, summary)
+        except FileNotFoundError:
+            return None
+        except UnreadableMailError as error:
+            arrived = f"{summary.arrived:%d %b %Y at %H:%M} UTC"
+            return SetAside(f"the mail that reached {shown_name(summary.folder.name)} on {arrived}", str(error))
+        # It may be a draft. What the owner really sent is also in Sent.
+        return None if summary.folder.shows_all and mail.message.from_owner else mail
+
+    def _large(self, session: Session, summary: MailSummary) -> Mail:
+        start, outline = _download_outline(session, summary)
+        mail = self._parse(start, summary, with_text=False)  # The real start gives the key that any other source would.
+        words = self._parse(outline, summary).message
+        message = replace(mail.message, text=words.text, has_attachment=words.has_attachment, bulk=words.bulk)
+        return replace(mail, message=message)
+
+    def _parse(self, raw: bytes, summary: MailSummary, *, with_text: bool = True) -> Mail:
+        folder = summary.folder
+        mail = parse_mail(
+            raw, owner=self._owner, arrived=summary.arrived, sent=folder.sent, folder=folder.name, with_text=with_text
+        )
+        seconds = max(int(summary.at.timestamp()), 0)
+        return replace(mail, message=replace(mail.message, id=f"{mail.message.key}{seconds:x}"))
+
+
+class _ImapThreads:
+    """Finds the earlier mail of many threads at once, however old, in a few searches."""
+
+    def __init__(self, summaries: _SummaryCache) -> None:
+        self._summaries = summaries
+        self._mentioning: defaultdict[str, set[MailSummary]] = defaultdict(set)
+        self._found: set[str] = set()
+        self._new: set[str] = set()
+        self._searched: set[_Term] = set()
+
+    def add_new(self, summaries: Sequence[MailSummary]) -> None:
+        """Add mail that came since the last wake. A thread that starts with one of these needs no search."""
+        self._add(summaries)
+        self._new.update(summary.name for summary in summaries if not summary.ancestors)
+
+    def complete(self, session: Session, folders: Sequence[ImapFolder], replies: Sequence[MailSummary]) -> None:
+        """Search for what came before these. Each round climbs one step where a mail names only its parent."""
+        for _ in range(CONTEXT_SIZE):
+            terms = sorted({term for reply in replies for term in self._terms(reply)} - self._searched)
+            if not terms:
+                return
+            for folder in folders:
+                for start in range(0, len(terms), _TERMS_PER_SEARCH):
+                    uids = session.search(folder, *_any_of(terms[start : start + _TERMS_PER_SEARCH]))
+                    self._add(self._summaries.at(session, folder, uids[-_MAX_FOUND:]))
+            self._searched.update(terms)
+
+    def before(self, reply: MailSummary) -> list[MailSummary]:
+        """Return the end of a reply's thread, oldest first. A mail in several folders is there once for each."""
+        earlier = [other for other in self._conversation(reply) if _precedes(other, reply)]
+        earlier.sort(key=lambda other: (other.order, other.folder.name))
+        last = list(dict.fromkeys(other.identity for other in earlier))[-CONTEXT_SIZE:]
+        return [other for other in earlier if other.identity in last]
+
+    def _terms(self, reply: MailSummary) -> Iterable[_Term]:
+        earlier = self.before(reply)
+        for mail in (reply, *earlier) if len({other.identity for other in earlier}) < CONTEXT_SIZE else (reply,):
+            if not mail.ancestors:
+                continue
+            root, parent = mail.ancestors[0], mail.ancestors[-1]
+            if root not in self._new:
+                yield from _search_terms(root, "Message-ID", "References", "In-Reply-To")
+            if parent not in self._found:
+                yield from _search_terms(parent, "Message-ID")
+
+    def _add(self, summaries: Sequence[MailSummary]) -> None:
+        for summary in summaries:
+            self._found.add(summary.name)
+            for name in filter(None, (summary.name, *summary.ancestors)):
+                self._mentioning[name].add(summary)
+
+    def _conversation(self, reply: MailSummary) -> set[MailSummary]:
+        found: set[MailSummary] = set()
+        followed = set(reply.ancestors)
+        pending = list(followed)
+        while pending:
+            for summary in self._mentioning.get(pending.pop(), set()) - found:
+                found.add(summary)
+                names = {summary.name, *summary.ancestors} - followed
+                followed |= names
+                pending.extend(names)
+        return found
+
+
+def _in_loads(summaries: Iterable[MailSummary]) -> Iterator[list[MailSummary]]:
+    """Yield runs of mail that each take a short time to download, even on a slow line."""
+    load: list[MailSummary] = []
+    size = 0
+    for summary in summaries:
+        load.append(summary)
+        size += summary.size if summary.size and summary.comes_whole else _LOAD_BYTES
+        if size >= _LOAD_BYTES:
+            yield load
+            load = []
+            size = 0
+    if load:
+        yield load
+
+
+def _once_each(summaries: Sequence[MailSummary], read: Mapping[MailSummary, object]) -> list[Message]:
+    """Keep one copy of each mail. Of one in Sent and, delivered back, in the inbox, that is the one in Sent."""
     found: dict[object, Message] = {}
-    for glance in glances:
-        if isinstance(mail := read[glance], Mail) and (identity(glance) not in found or mail.message.from_owner):
-            found[identity(glance)] = mail.message
+    for summary in summaries:
+        mail = read[summary]
+        if isinstance(mail, Mail) and (summary.identity not in found or mail.message.from_owner):
+            found[summary.identity] = mail.message
     return list(found.values())
 
 
 def _day(moment: datetime) -> datetime:
-    """Servers refuse a day before 1970."""
+    """Limit a day to search for, since servers refuse one before 1970."""
     return max(moment, datetime(1970, 1, 2, tzinfo=UTC))
+
+
+def _precedes(other: MailSummary, reply: MailSummary) -> bool:
+    """Whether a mail came before a reply. What answers what outranks dates, which come from different clocks."""
+    if other.identity == reply.identity or reply.name in other.ancestors:
+        return False
+    return other.name in reply.ancestors or other.order < reply.order
+
+
+def _search_terms(name: str, *headers: str) -> list[_Term]:
+    """Look for a Message-ID. Strangers write them, so only a stretch that cannot be taken for a command is sent."""
+    longest: str = max(_ATOM.findall(name), key=len, default="")
+    if longest == name:
+        return [(header, f"<{name}>") for header in headers]
+    return [(header, longest) for header in headers] if len(longest) >= _DISTINCTIVE_CHARS else []
+
+
+def _any_of(terms: Sequence[_Term]) -> list[str]:
+    """Join terms by IMAP's OR, which takes two operands. Halving keeps the nesting shallow, which servers limit."""
+    if len(terms) == 1:
+        return ["HEADER", *terms[0]]
+    middle = len(terms) // 2
+    return ["OR", *_any_of(terms[:middle]), *_any_of(terms[middle:])]
+
+
+def _download_outline(session: Session, summary: MailSummary) -> tuple[bytes, bytes]:
+    """Return the start of a large mail, and its MIME headers with only the parts that hold words or a calendar."""
+    first = ["BODYSTRUCTURE", f"BODY.PEEK[HEADER]<0.{HEAD_BYTES}>", f"BODY.PEEK[TEXT]<0.{_OPENING_BYTES}>"]
+    try:
+        reply = _fetch_items(session, summary, first)
+        root = _part_tree(reply[b"BODYSTRUCTURE"], ())
+    except (LookupError, TypeError, ValueError, RecursionError):
+        raise UnreadableMailError("the server could not describe its parts") from None
+    root.header = section(reply, "HEADER")
+    start = root.header + section(reply, "TEXT")
+    parts = list(root.descendants())
+    check_mime(parts=len(parts))
+    reply = _fetch_items(session, summary, [f"BODY.PEEK[{part.number}.MIME]" for part in parts])
+    for part in parts:
+        part.header = section(reply, f"{part.number}.MIME]")
+    calendars = [part for part in (root, *parts) if part.mime.get_content_type() == "text/calendar"]
+    _download_contents(session, summary, [*_with_words(root), *calendars])
+    return start, root.as_bytes()
+
+
+def _part_tree(structure: Any, path: tuple[int, ...]) -> _OutlinePart:
+    check_mime(depth=len(path))
+    number = ".".join(map(str, path)) or "1"
+    if not structure.is_multipart:
+        return _OutlinePart(number, size=int(structure[6]))
+    return _OutlinePart(number, children=[_part_tree(child, (*path, n)) for n, child in enumerate(structure[0], 1)])
+
+
+def _with_words(part: _OutlinePart) -> Iterator[_OutlinePart]:
+    mime = part.mime
+    if mime.get_content_disposition() == "attachment":
+        return
+    if not part.children and mime.get_content_type() in ("text/plain", "text/html") and not mime.get_filename():
+        yield part
+    plain = [child for child in part.children if child.mime.get_content_type() == "text/plain"]
+    trusted = [child for child in plain if child.size > _STUB_BYTES]
+    for child in trusted[:1] if trusted and mime.get_content_subtype() == "alternative" else part.children:
+        yield from _with_words(child)
+
+
+def _download_contents(session: Session, summary: MailSummary, parts: list[_OutlinePart]) -> None:
+    left = _ALL_TEXT_BYTES
+    items = []
+    for part in parts:
+        if length := min(_TEXT_BYTES[part.mime.get_content_type()], left):
+            items.append(f"BODY.PEEK[{part.number}]<0.{length}>")
+            left -= min(length, part.size)
+    reply = _fetch_items(session, summary, items)
+    for part in parts:
+        content = section(reply, f"{part.number}]")
+        # Base64 that is cut in mid-line may not decode.
+        is_cut = len(content) < part.size and "base64" in str(part.mime["content-transfer-encoding"]).lower()
+        part.content = content.rpartition(b"\n")[0] if is_cut else content
+
+
+def _fetch_items(session: Session, summary: MailSummary, items: Sequence[str]) -> FetchReply:
+    whole: FetchReply = {}
+    for start in range(0, len(items), _ITEMS_PER_COMMAND):
+        replies = session.fetch(summary.folder, [summary.uid], items[start : start + _ITEMS_PER_COMMAND])
+        whole |= _checked(replies.get(summary.uid))
+    return whole
+
+
+def _checked(reply: FetchReply | None) -> FetchReply:
+    """Return a mail's reply. Raises FileNotFoundError if it is gone, and UnreadableMailError if it was refused."""
+    if reply is None:
+        raise FileNotFoundError
+    if not reply:
+        raise UnreadableMailError(_REFUSED)
+    return reply

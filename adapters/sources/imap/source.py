@@ -9,13 +9,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from adapters.sources.contract import Batch, Checkpoint, Dialogue, Source, SourceError, Visit
-from adapters.sources.imap.cursor import Position, Positions, dump_cursor, load_cursor
-from adapters.sources.imap.folders import Folder, choose_folders
-from adapters.sources.imap.settings import ImapSettings
+from adapters.sources.imap import (
+    ImapFolder,
+    ImapSettings,
+    Position,
+    Positions,
+    choose_folders,
+    dump_cursor,
+    load_cursor,
+)
 from adapters.sources.items import Message, digest
 
 if TYPE_CHECKING:
-    from adapters.sources.imap.mailbox import Mailbox
+    from adapters.sources.imap.mailbox import ImapMailbox
     from adapters.sources.imap.session import Session
 
 _CONTEXTS_PER_CONNECTION = 50
@@ -27,7 +33,7 @@ class ImapSource(Source[ImapSettings]):
 
     def __init__(self, settings: ImapSettings, visit: Visit) -> None:
         super().__init__(settings, visit)
-        self._folders: list[Folder] = []
+        self._folders: list[ImapFolder] = []
         self._ends: Positions = {}
         """The window, fixed by the first poll."""
         self._polled: Sequence[Message] = ()
@@ -46,7 +52,7 @@ class ImapSource(Source[ImapSettings]):
         super().login(dialogue)
 
     def account(self) -> str:
-        """IMAP cannot be asked whose mailbox it shows. A poll succeeds only for the login that is named here."""
+        """Return the login. IMAP cannot be asked whose mailbox it shows, but a poll succeeds only for this one."""
         return f"{self.settings.user.casefold()} {self.settings.server}"
 
     def poll(self, checkpoint: Checkpoint) -> Batch:
@@ -58,7 +64,8 @@ class ImapSource(Source[ImapSettings]):
             if starts == self._ends:
                 return Batch(cursor=dump_cursor(starts))
             batch = self._mailbox.batch(session, starts, self._ends, checkpoint.marks)
-        self._polled, self._context_failure = batch.messages, None
+        self._polled = batch.messages
+        self._context_failure = None
         return batch
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
@@ -76,11 +83,12 @@ class ImapSource(Source[ImapSettings]):
         return bool(self._mailbox.origins[message.id].ancestors) and message.id not in self._contexts
 
     def _read_contexts(self, message: Message) -> None:
-        """The replies that follow it in the batch are asked about next, so they share its login and its searches."""
+        """Read a reply's context, and that of the replies after it, which so share its login and its searches."""
         if self._context_failure:
             raise self._context_failure  # One failure must not become a login for each message of the batch.
-        following = [one for one in self._polled if one.at >= message.at and not one.bulk and self._lacks_context(one)]
-        ids = list(dict.fromkeys(one.id for one in (message, *following)))[:_CONTEXTS_PER_CONNECTION]
+        later = [other for other in self._polled if other.at >= message.at and not other.bulk]
+        following = [other.id for other in later if self._lacks_context(other)]
+        ids = list(dict.fromkeys([message.id, *following]))[:_CONTEXTS_PER_CONNECTION]
         try:
             with self._session() as session:
                 self._contexts |= self._mailbox.contexts(session, self._folders, ids)
@@ -89,14 +97,14 @@ class ImapSource(Source[ImapSettings]):
             raise
 
     @cached_property
-    def _mailbox(self) -> Mailbox:
-        from adapters.sources.imap.mailbox import Mailbox
+    def _mailbox(self) -> ImapMailbox:
+        from adapters.sources.imap.mailbox import ImapMailbox
 
-        return Mailbox(replace(self.visit, owner=self.visit.owner.also_at(self.settings.user)))
+        return ImapMailbox(replace(self.visit, owner=self.visit.owner.also_at(self.settings.user)))
 
     @contextmanager
     def _session(self) -> Iterator[Session]:
-        from adapters.sources.imap.connection import connected
+        from adapters.sources.imap.session import connected
 
         with connected(self.settings, self.visit) as session:
             self._folders = self._folders or choose_folders(session.listing(), self.settings)
@@ -104,4 +112,4 @@ class ImapSource(Source[ImapSettings]):
             yield session
 
     def _expect_window(self, session: Session) -> None:
-        session.expect({folder: end.validity for folder, end in self._ends.items()})
+        session.validities = {folder: end.validity for folder, end in self._ends.items()}

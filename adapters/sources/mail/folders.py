@@ -24,9 +24,12 @@ _DISCARDED = re.compile(
 )
 _MODIFIED_UTF7 = re.compile(r"&([A-Za-z\d+,]*)-")
 
+_ADDRESS = re.compile(r"[^\s/@]+@[^\s/]+")
+_NUMBER = re.compile(r"\d(?:[ -]?\d){8,}")
+
 
 def folder_name(parts: Sequence[str]) -> str:
-    """The name for a path on disk, where Maildir++ writes ".Work.Clients" and IMAP writes "é" as "&AOk-"."""
+    """Name a folder by its path on disk, where Maildir++ writes ".Work.Clients" and IMAP writes "é" as "&AOk-"."""
     levels = [level for part in parts for level in (part[1:].split(".") if part.startswith(".") else [part])]
     return unicodedata.normalize("NFC", _MODIFIED_UTF7.sub(_from_utf7, "/".join(levels)))
 
@@ -47,9 +50,20 @@ def is_named(patterns: Sequence[str], folder: str) -> bool:
     return matches([pattern.removeprefix(".") for pattern in patterns], *levels, *paths)
 
 
+def shown(path: object) -> str:
+    """Return a path fit to be stored. Account folders are often named by their address."""
+    return _ADDRESS.sub("…", str(path).encode(errors="replace").decode())
+
+
+def shown_name(name: str) -> str:
+    """Return a file's name fit to be stored. It may also hold a phone number."""
+    return _NUMBER.sub("…", shown(name))
+
+
 def _levels(folder: str) -> list[str]:
     return [re.sub(r"[_-]", " ", level).strip() for level in re.split(r"[/.]", folder.lower())]
 
 
 def _from_utf7(match: re.Match[str]) -> str:
+    """Decode one escape. imapclient's decoder would load the whole client in an idle poll, and fails on "Q&A-list"."""
     return f"+{match[1].replace(',', '/')}-".encode().decode("utf-7", errors="replace") if match[1] else "&"

@@ -30,6 +30,7 @@ _TINY_FONT = re.compile(r";font-size:(?:0[a-z%]{0,3}|1p[xt])[;!]")
 
 
 def html_text(html: str) -> str:
+    """Lay HTML out as plain text, without what is hidden."""
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=_BoundedTree())
     root = etree.fromstring(b"<html>" + html.encode(errors="replace"), parser)
     _simplify(root)

@@ -1,12 +1,20 @@
-"""Polling, context and fetching for mail that lies on this machine. A kind only says where its mails are."""
+"""The `maildir`, `eml` and `mbox` sources: mail that lies on this machine.
 
-from __future__ import annotations
+`MailStore` polls, finds context and fetches, and a kind only says where its mails are. A *mark* remembers enough of
+each mail to know it again and to find its thread, and no content.
+"""
 
+import os
+import re
+import time
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import datetime
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from adapters.sources.contract import (
     BATCH_SIZE,
@@ -14,84 +22,142 @@ from adapters.sources.contract import (
     Batch,
     Checkpoint,
     Names,
+    Outcome,
     PathSettings,
     SetAside,
     Source,
+    SourceError,
     Visit,
 )
 from adapters.sources.items import Message, digest
-from adapters.sources.mail import folders
-from adapters.sources.mail.limits import HEAD_BYTES, MAX_MAIL_BYTES, UnreadableMailError, check_size
-from adapters.sources.mail.marks import Mark, Slot, Threads
-from adapters.sources.mail.paths import absent_or_failed
-
-if TYPE_CHECKING:
-    from adapters.sources.mail.parse import Mail
+from adapters.sources.mail import HEAD_BYTES, MAX_MAIL_BYTES, UnreadableMailError, check_size
+from adapters.sources.mail.folders import folder_name, is_discarded, is_named, is_sent, shown, shown_name
 
 _LOOKAHEAD = 5000
 """Unread mails are put in order of their dates this many at a time, which bounds the work of one poll.
 
 File times will not do: after a first sync they put the whole inbox before the answers in Sent.
 """
-_LOCKED = Mark("locked")
-"""Fits no version, so a file that could not be opened is tried again by later wakes, and set aside only once."""
+
+_MAILDIR_PARTS = ("new", "cur")
+"""In the order that mail moves, so a file that is moved during the listing is still seen."""
+_DRAFT_OR_TRASHED = frozenset("DT")
+_USUAL_PLACES = ("Maildir", ".maildir", "Mail", "mail", ".mail", ".local/share/mail", ".local/share/evolution/mail")
+_DISCOVERY_DEPTH = 2
+"""Enough for an account's folder and then its INBOX."""
+
+_CHUNK_BYTES = 1024 * 1024
+_OVERLAP_BYTES = 1024
+_SAMPLE_BYTES = 2048
+_SETTLE_SECONDS = 600
+"""A file that ends in mid-line is taken to be still being written, until it has lain untouched this long."""
+
+# Not every writer escapes a sentence that starts with "From", so a separator needs a date, or a header below it.
+_SEPARATOR = re.compile(
+    rb"\nFrom (?=[^\n]{0,300}?[A-Z][a-z]{2} [A-Z][a-z]{2} {1,2}\d\d? {1,2}\d\d?:\d\d|"
+    rb"(?:\S{0,300}|\S{1,300} [^\n]{0,30}\d:\d\d[^\n]{0,30}) ?\r?\n[A-Z][\w-]{1,60}: )"
+)
+_ARRIVAL = re.compile(rb"([A-Z][a-z]{2} {1,2}\d\d? \d\d:\d\d:\d\d) (?:\S+ )?(\d{4})")
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*From ")
+_ESCAPED_FROM = re.compile(rb"\n>(>{0,20}From )")
+_CONTAINER_SUFFIX = re.compile(r"\.(?:mbox|mbx|sbd)$", re.IGNORECASE)
 
 
-class MailSettings(PathSettings):
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """Where one mail lies: a whole file, or a stretch of an mbox."""
+
+    key: str
+    """The key of its mark, a digest of the place."""
+    version: str
+    """Changes when the bytes in that place may have."""
+    path: str
+    folder: str
+    start: int = 0
+
+
+class Mark(NamedTuple):
+    """The value of a mark. One that has only a version stands for something skipped or set aside."""
+
+    version: str
+    id: str = ""
+    link: str = ""
+    thread: str = ""
+    at: int = 0
+    """In seconds since 1970."""
+    body_size: int = 0
+
+    def dump(self) -> str:
+        return f"{self.version} {self.id} {self.link} {self.thread} {self.at:x} {self.body_size:x}"
+
+
+_ThreadIndex = dict[str, list[tuple[Slot, Mark]]]
+"""The mails that bear each id, link or thread."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Mbox:
+    name: str
+    path: Path
+    folder: str
+    size: int
+    modified: float
+
+
+class MailStoreSettings(PathSettings):
     sent: Names = ()
     """Folders of the owner's sent mail, besides those with a usual name."""
 
 
-class MailStore(Source[MailSettings]):
-    settings_model = MailSettings
+class MailStore(Source[MailStoreSettings]):
+    settings_model = MailStoreSettings
 
-    def __init__(self, settings: MailSettings, visit: Visit) -> None:
+    def __init__(self, settings: MailStoreSettings, visit: Visit) -> None:
         super().__init__(settings, visit)
         self._fingerprint: str | None = None
+        self._window: list[Slot] | None = None
         self._previews: dict[Slot, Mark] = {}
         self._missed: set[Slot] = set()
-        self._threads: Threads | None = None
+        self._by_name: _ThreadIndex | None = None
 
     @abstractmethod
-    def survey(self) -> str:
+    def fix_window(self) -> str:
         """Fix the window without opening a mail, and return a digest that changes whenever the store does."""
 
-    @abstractmethod
     def slots(self, marks: Mapping[str, Mark]) -> list[Slot]:
-        """Every mail in the window, roughly in order of arrival."""
+        """Return every mail in the window, roughly in order of arrival."""
+        return self._window or []
 
     @abstractmethod
     def read(self, slot: Slot, limit: int) -> tuple[bytes, int, datetime]:
-        """Up to `limit` bytes of a mail, its whole size and its arrival time. FileNotFoundError if it is gone."""
+        """Return up to `limit` bytes of a mail, its whole size and its arrival. FileNotFoundError if it is gone."""
 
     @abstractmethod
     def place(self, slot: Slot) -> str:
-        """Where the owner finds it, without an address or number."""
+        """Say where the owner finds a mail, without an address or number."""
 
     def folder(self, parts: Sequence[str]) -> str:
-        """The name of the folder at this path in the store. The store's own name counts only if it says Sent."""
-        root = folders.folder_name([self.settings.path.name])
-        return folders.folder_name([root, *parts] if self.holds_sent_mail(root) else parts)
+        """Name the folder at this path in the store. The store's own name counts only if it says Sent."""
+        root = folder_name([self.settings.path.name])
+        return folder_name([root, *parts] if self.holds_sent_mail(root) else parts)
 
     def skips_folder(self, folder: str) -> bool:
-        return folders.is_discarded(folder) or folders.is_named(self.settings.exclude_folders, folder)
+        return is_discarded(folder) or is_named(self.settings.exclude_folders, folder)
 
     def holds_sent_mail(self, folder: str) -> bool:
-        return folders.is_sent(folder) or folders.is_named(self.settings.sent, folder)
+        return is_sent(folder) or is_named(self.settings.sent, folder)
 
     def freeze(self) -> None:
         if self._fingerprint is None:
-            try:
-                self._fingerprint = self.survey()
-            except OSError as error:
-                raise absent_or_failed(error, self.settings.path) from None
+            with _listing(self.settings.path):
+                self._fingerprint = self.fix_window()
 
     def poll(self, checkpoint: Checkpoint) -> Batch:
         self.freeze()
         if checkpoint.cursor == self._fingerprint:
             return Batch(cursor=checkpoint.cursor)
-        known = _load(checkpoint)
-        unread = [slot for slot in self._slots(known) if not _is_marked(slot, known) and slot not in self._missed]
+        known = _load_marks(checkpoint)
+        unread = [slot for slot in self.slots(known) if not _is_marked(slot, known) and slot not in self._missed]
         chosen = sorted(unread[:_LOOKAHEAD], key=lambda slot: self._preview(slot).at)[:BATCH_SIZE]
         batch = self._batch(chosen, known)
         more = len(unread) > len(chosen)
@@ -101,7 +167,7 @@ class MailStore(Source[MailSettings]):
         return replace(batch, cursor=cursor, more=more)
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
-        conversation = self._index(checkpoint).conversation(message.thread, message.id)
+        conversation = self._conversation(checkpoint, message.thread, message.id)
         own_links = {mark.link for mark in conversation.values() if mark.id == message.id}
         earlier = [slot for slot, mark in conversation.items() if mark.at <= _seconds(message.at)]
         found: dict[object, Message] = {}
@@ -111,16 +177,16 @@ class MailStore(Source[MailSettings]):
                 break
             if mark.thread in own_links and mark.link not in own_links and mark.at == _seconds(message.at):
                 continue  # A reply to it, dated the same second.
-            if mark.id != message.id and (other := self._reread(slot)):
-                copy = (mark.link, mark.at)  # The same mail may lie in Sent and, delivered back, in the inbox.
-                if copy not in found or other.from_owner:
-                    found[copy] = replace(other, thread=message.thread)
+            other = self._reread(slot) if mark.id != message.id else None
+            copy = (mark.link, mark.at)  # The same mail may lie in Sent and, delivered back, in the inbox.
+            if other and (copy not in found or other.from_owner):
+                found[copy] = replace(other, thread=message.thread)
         return list(found.values())[::-1]
 
     def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
-        threads = self._index(checkpoint)
-        for slot, mark in threads.copies(message_id):
-            if message := self._reread(slot):
+        for slot, mark in self._conversation(checkpoint, message_id).items():
+            message = self._reread(slot) if mark.id == message_id else None
+            if message:
                 return replace(message, thread=mark.thread)
         return None
 
@@ -131,8 +197,10 @@ class MailStore(Source[MailSettings]):
         messages: list[Message] = []
         set_aside: list[SetAside] = []
         for slot in slots:
+            preview = self._preview(slot)
+            is_stale = bool(preview.id) and preview.at < _seconds(self.visit.stale_before)
             try:
-                mail, mark = self._open(slot, with_text=not self._is_stale(slot))
+                message, mark = self._open(slot, with_text=not is_stale)
             except FileNotFoundError:
                 self._missed.add(slot)
                 continue
@@ -141,38 +209,37 @@ class MailStore(Source[MailSettings]):
                 if known.get(slot.key) == marks[slot.key]:
                     self._missed.add(slot)
                 else:
-                    set_aside.append(SetAside(self.place(slot), _cause(error)))
+                    cause = f"it could not be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
+                    set_aside.append(SetAside(self.place(slot), cause))
                 continue
             # A reply that names only its parent joins the parent's thread.
             thread = thread_of[mark.link] = thread_of.get(mark.thread, mark.thread)
             marks[slot.key] = mark._replace(thread=thread)
             if _has_grown(known.get(slot.key), mark):
-                messages.append(replace(mail.message, thread=thread, key=digest(mark.id, mark.body_size)))
+                messages.append(replace(message, thread=thread, key=digest(mark.id, mark.body_size)))
             elif mark.id and mark.id not in acknowledged:
-                messages.append(replace(mail.message, thread=thread))
+                messages.append(replace(message, thread=thread))
         dumped = {key: mark.dump() for key, mark in marks.items()}
         return Batch(cursor=None, marks=dumped, messages=messages, set_aside=set_aside)
 
-    def _open(self, slot: Slot, *, with_text: bool) -> tuple[Mail, Mark]:
+    def _open(self, slot: Slot, *, with_text: bool) -> tuple[Message, Mark]:
         from adapters.sources.mail.parse import parse_mail
 
         raw, size, arrived = self.read(slot, HEAD_BYTES)
         check_size(size)
         if with_text and size > HEAD_BYTES:
             raw, size, arrived = self.read(slot, MAX_MAIL_BYTES)
+        owner = self.visit.owner
         sent = self.holds_sent_mail(slot.folder)
-        mail = parse_mail(
-            raw, owner=self.visit.owner, arrived=arrived, sent=sent, folder=slot.folder, with_text=with_text
-        )
-        if mail.deleted or any(map(self.skips_folder, mail.labels)):
-            return mail, Mark(slot.version)
+        mail = parse_mail(raw, owner=owner, arrived=arrived, sent=sent, folder=slot.folder, with_text=with_text)
         message = mail.message
-        return mail, Mark(
-            slot.version, message.id, mail.link, message.thread, _seconds(message.at), size - mail.body_start
-        )
+        if mail.deleted or any(map(self.skips_folder, mail.labels)):
+            return message, Mark(slot.version)
+        body_size = size - mail.body_start
+        return message, Mark(slot.version, message.id, mail.link, message.thread, _seconds(message.at), body_size)
 
     def _preview(self, slot: Slot) -> Mark:
-        """The mark that an unread mail will get, from its headers. A failure is left for its batch to report."""
+        """Return the mark that an unread mail will get, from its headers. A failure is left for its batch."""
         if slot not in self._previews:
             try:
                 self._previews[slot] = self._open(slot, with_text=False)[1]
@@ -180,37 +247,224 @@ class MailStore(Source[MailSettings]):
                 return Mark(slot.version)
         return self._previews[slot]
 
-    def _is_stale(self, slot: Slot) -> bool:
-        preview = self._preview(slot)
-        return bool(preview.id) and preview.at < _seconds(self.visit.stale_before)
-
     def _reread(self, slot: Slot) -> Message | None:
         try:
-            mail, mark = self._open(slot, with_text=True)
+            message, mark = self._open(slot, with_text=True)
         except (UnreadableMailError, OSError):
             return None
-        return mail.message if mark.id else None
+        return message if mark.id else None
 
-    def _index(self, checkpoint: Checkpoint) -> Threads:
-        """The threads of the whole window: from marks, and from the headers of mail that has none yet."""
-        if self._threads is None:
+    def _conversation(self, checkpoint: Checkpoint, *names: str) -> dict[Slot, Mark]:
+        """Find every mail connected to these ids, links or threads, even if a reply names only its parent."""
+        by_name = self._index(checkpoint)
+        found: dict[Slot, Mark] = {}
+        followed = set(names)
+        pending = list(names)
+        while pending:
+            for slot, mark in by_name.get(pending.pop(), []):
+                found[slot] = mark
+                new = {mark.link, mark.thread} - followed
+                followed |= new
+                pending.extend(new)
+        return found
+
+    def _index(self, checkpoint: Checkpoint) -> _ThreadIndex:
+        """Index the whole window: from marks, and from the headers of mail that has none yet."""
+        if self._by_name is None:
             self.freeze()
-            known = _load(checkpoint)
-            self._threads = Threads(
-                (slot, known[slot.key] if _is_marked(slot, known) else self._preview(slot))
-                for slot in self._slots(known)
-            )
-        return self._threads
+            known = _load_marks(checkpoint)
+            by_name: _ThreadIndex = {}
+            for slot in self.slots(known):
+                mark = known[slot.key] if _is_marked(slot, known) else self._preview(slot)
+                for name in {mark.id, mark.link, mark.thread} - {""}:
+                    by_name.setdefault(name, []).append((slot, mark))
+            self._by_name = by_name
+        return self._by_name
 
-    def _slots(self, known: Mapping[str, Mark]) -> list[Slot]:
+
+class FileStore(MailStore):
+    """A store in which each mail is a file of its own."""
+
+    @abstractmethod
+    def list_files(self) -> list[Slot]:
+        """Return every mail file there is now, roughly in order of arrival."""
+
+    def fix_window(self) -> str:
+        self._window = self.list_files()
+        return digest(*sorted(slot.key + slot.version for slot in self._window))
+
+    def read(self, slot: Slot, limit: int) -> tuple[bytes, int, datetime]:
+        with Path(slot.path).open("rb") as file:
+            stat = os.fstat(file.fileno())
+            return file.read(min(limit, stat.st_size)), stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC)
+
+    def place(self, slot: Slot) -> str:
+        below = os.path.relpath(slot.path, self.settings.path)
+        return shown_name(self.settings.path.name if below == os.curdir else below)
+
+
+class MaildirSource(FileStore):
+    """A Maildir with its subfolders, or a folder of Maildirs, as mbsync, offlineimap and mail servers keep them."""
+
+    mirror = True
+
+    @classmethod
+    def discover(cls) -> list[dict[str, str]]:
+        places = [Path.home() / place for place in _USUAL_PLACES]
+        if named := os.environ.get("MAILDIR"):
+            places.insert(0, Path(named).expanduser())
+        found: dict[tuple[int, int], Path] = {}
+        for place in places:
+            with suppress(OSError):
+                walked = _walk(place, lambda parts: len(parts) <= _DISCOVERY_DEPTH)
+                if any({entry.name for entry in entries}.issuperset(_MAILDIR_PARTS) for _, entries in walked):
+                    stat = place.stat()  # A link, or Mail and mail on a Mac, are two names of one folder.
+                    found.setdefault((stat.st_dev, stat.st_ino), place)
+        return [{"path": str(place)} for place in found.values()]
+
+    def list_files(self) -> list[Slot]:
+        root = self.settings.path
+        if not root.exists():
+            raise _absent(f"there is no Maildir at {shown(root)}", "Sync your mail to it, or correct path=.")
+        walked = _walk(root, self._enters) if root.is_dir() else ()
+        maildirs = []
+        for parts, found in walked:
+            if any(entry.name in _MAILDIR_PARTS and entry.is_dir() for entry in found):
+                maildirs.append(parts)
+        if not maildirs:
+            fix = "Set path= to the folder that has cur and new in it, or use the kind mbox or eml."
+            raise _absent(f"{shown(root)} is not a Maildir and holds none", fix)
+        slots = {slot.key: slot for parts in maildirs for slot in self._mails(parts)}
+        # A Maildir name starts with the time of delivery.
+        return sorted(slots.values(), key=lambda slot: slot.path.rpartition("/")[2])
+
+    def read(self, slot: Slot, limit: int) -> tuple[bytes, int, datetime]:
         try:
-            return self.slots(known)
-        except OSError as error:
-            raise absent_or_failed(error, self.settings.path) from None
+            return super().read(slot, limit)
+        except FileNotFoundError:
+            # Opening a mail in a mail program renames it.
+            path = Path(slot.path)
+            for entry in _entries(path.parent.parent / "cur"):
+                if _unique_name(entry.name) == _unique_name(path.name):
+                    return super().read(replace(slot, path=entry.path), limit)
+            raise
+
+    def _enters(self, parts: tuple[str, ...]) -> bool:
+        return parts[-1] not in (*_MAILDIR_PARTS, "tmp", "lost+found") and not self.skips_folder(folder_name(parts))
+
+    def _mails(self, parts: tuple[str, ...]) -> Iterator[Slot]:
+        folder = self.folder(parts) or "INBOX"
+        if self.skips_folder(folder):
+            return
+        for part in _MAILDIR_PARTS:
+            for entry in _entries(self.settings.path.joinpath(*parts, part)):
+                flags = entry.name.partition(":2,")[2]
+                if entry.is_file() and not entry.name.startswith(".") and _DRAFT_OR_TRASHED.isdisjoint(flags):
+                    # A Maildir file never changes once it is delivered, so it has one version.
+                    yield Slot(digest(*parts, _unique_name(entry.name)), "1", entry.path, folder)
 
 
-def _load(checkpoint: Checkpoint) -> dict[str, Mark]:
-    return {key: mark for key, value in checkpoint.marks.items() if (mark := Mark.load(value))}
+class EmlSource(FileStore):
+    """A folder of .eml files, at any depth, or one such file."""
+
+    def list_files(self) -> list[Slot]:
+        found = []
+        for parts, entry in self._files():
+            with suppress(FileNotFoundError):
+                stat = entry.stat()
+                version = digest(stat.st_size, stat.st_mtime_ns)
+                found.append((stat.st_mtime, Slot(digest(*parts, entry.name), version, entry.path, self.folder(parts))))
+        return [slot for _, slot in sorted(found, key=lambda pair: pair[0])]
+
+    def _files(self) -> list[tuple[tuple[str, ...], os.DirEntry[str]]]:
+        root = self.settings.path
+        if not root.exists():
+            raise _absent(f"there is no folder at {shown(root)}", "Create it, or correct path=.")
+        if root.is_file() and root.suffix.lower() == ".eml":
+            return [((), entry) for entry in _entries(root.parent) if entry.name == root.name]
+        if not root.is_dir():
+            fix = "Set path= to a folder of .eml files, or use the kind mbox."
+            raise _absent(f"{shown(root)} is not a folder", fix)
+        if (root / "cur").is_dir() and (root / "new").is_dir():
+            raise _absent(f"{shown(root)} is a Maildir", "Add it with the kind maildir.")
+        return [(parts, entry) for parts, found in _walk(root, self._enters) for entry in found if _is_eml(entry)]
+
+    def _enters(self, parts: tuple[str, ...]) -> bool:
+        return not parts[-1].startswith(".") and not self.skips_folder(folder_name(parts))
+
+
+class MboxSource(MailStore):
+    """One mbox file, or a folder of them as Thunderbird and Apple Mail's export keep.
+
+    A mail's mark is keyed by its offset and holds its size, so the marks of a file form a chain from its start. If the
+    last mail of the chain is still in place, only what follows is scanned. If not, the file was rewritten and is
+    scanned from the start; mail that was delivered before is then known by its id.
+    """
+
+    _files: list[_Mbox]
+
+    def fix_window(self) -> str:
+        root = self.settings.path
+        if not root.exists():
+            raise _absent(f"there is no mbox at {shown(root)}", "Export your mail to it, or correct path=.")
+        self._files = self._in_folder(root) if root.is_dir() else [self._alone(root)]
+        return digest(*((file.name, file.size, file.modified, _is_unfinished(file)) for file in self._files))
+
+    def slots(self, marks: Mapping[str, Mark]) -> list[Slot]:
+        if self._window is None:
+            with _listing(self.settings.path):
+                self._window = [slot for file in self._files for slot in _mbox_slots(file, marks)]
+        return self._window
+
+    def read(self, slot: Slot, limit: int) -> tuple[bytes, int, datetime]:
+        size = _size_in(slot.version)
+        with Path(slot.path).open("rb") as stream:
+            if _mail_version(stream, slot.start, size) != slot.version:
+                raise FileNotFoundError  # The file was rewritten during this wake.
+            stream.seek(slot.start)
+            raw = stream.read(min(limit, size))
+        return _ESCAPED_FROM.sub(rb"\n\1", raw), size, _arrival(raw) or self.visit.now
+
+    def place(self, slot: Slot) -> str:
+        return f"byte {slot.start:,} of {shown_name(Path(slot.path).name)}"
+
+    def _alone(self, path: Path) -> _Mbox:
+        if not path.is_file() or not _is_mbox(path):
+            fix = "Set path= to an unpacked mbox file, or use the kind eml for single mails."
+            raise _absent(f"{shown(path)} is not an mbox: it does not start with a From line", fix)
+        stat = path.stat()
+        return _Mbox("", path, _mbox_folder((path.name,)), stat.st_size, stat.st_mtime)
+
+    def _in_folder(self, root: Path) -> list[_Mbox]:
+        holds_files = False
+        files = []
+        for parts, found in _walk(root, self._enters):
+            for entry in found:
+                below = (*parts, entry.name)
+                if not entry.is_file() or not self._enters(below):
+                    continue
+                with suppress(FileNotFoundError):
+                    stat = entry.stat()
+                    holds_files = True
+                    if parts[-1:] not in (("cur",), ("new",)) and _is_mbox(Path(entry.path)):
+                        folder = self.folder([_mbox_folder(below)])
+                        files.append(_Mbox("/".join(below), Path(entry.path), folder, stat.st_size, stat.st_mtime))
+        if holds_files and not files:
+            raise _absent(f"{shown(root)} holds no mbox file", "Correct path=, or use the kind maildir or eml.")
+        return files
+
+    def _enters(self, parts: tuple[str, ...]) -> bool:
+        return not parts[-1].startswith(".") and not self.skips_folder(_mbox_folder(parts))
+
+
+def _load_marks(checkpoint: Checkpoint) -> dict[str, Mark]:
+    """Read the marks. One in another format is left out, so that its mail is read again."""
+    marks = {}
+    for key, value in checkpoint.marks.items():
+        with suppress(ValueError):
+            version, mail_id, link, thread, at, body_size = value.split(" ")
+            marks[key] = Mark(version, mail_id, link, thread, int(at, 16), int(body_size, 16))
+    return marks
 
 
 def _is_marked(slot: Slot, known: Mapping[str, Mark]) -> bool:
@@ -227,5 +481,139 @@ def _seconds(moment: datetime) -> int:
     return int(moment.timestamp())
 
 
-def _cause(error: Exception) -> str:
-    return f"it could not be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
+def _unique_name(name: str) -> str:
+    return name.partition(":")[0]
+
+
+def _is_eml(entry: os.DirEntry[str]) -> bool:
+    return entry.name.lower().endswith(".eml") and not entry.name.startswith(".") and entry.is_file()
+
+
+_LOCKED = Mark("locked")
+"""Fits no version, so a file that could not be opened is tried again by later wakes, and set aside only once."""
+
+
+def _mbox_folder(parts: tuple[str, ...]) -> str:
+    """Name a folder. Thunderbird keeps subfolders in "Name.sbd", and Apple Mail exports to "Name.mbox/mbox"."""
+    return folder_name([_CONTAINER_SUFFIX.sub("", part) for part in parts if part != "mbox"])
+
+
+def _is_mbox(path: Path) -> bool:
+    with path.open("rb") as stream:
+        opening = stream.read(_SAMPLE_BYTES)
+    if _OPENING.match(opening) and opening.count(b"\r") > 1 and b"\n" not in opening:
+        cause = f"{shown(path)} ends its lines with a carriage return alone"
+        raise SourceError(Outcome.PROVIDER_FAILED, cause, "Save it with Unix or Windows line ends.")
+    return not opening.strip() or bool(_OPENING.match(opening))
+
+
+def _is_unfinished(file: _Mbox) -> bool:
+    # File times follow the host's clock, not the wake's.
+    if time.time() - file.modified > _SETTLE_SECONDS or not file.size:
+        return False
+    with file.path.open("rb") as stream:
+        stream.seek(file.size - 1)
+        return stream.read(1) != b"\n"
+
+
+def _mbox_slots(file: _Mbox, marks: Mapping[str, Mark]) -> list[Slot]:
+    def slot(start: int, version: str) -> Slot:
+        return Slot(digest(file.name, start), version, str(file.path), file.folder, start)
+
+    chain: list[Slot] = []
+    end = 0
+    while (mark := marks.get(digest(file.name, end))) and _size_in(mark.version):
+        chain.append(slot(end, mark.version))
+        end += _size_in(mark.version)
+    try:
+        with file.path.open("rb") as stream:
+            # The last mail of the chain is scanned again, in case more of it has been written.
+            last = chain.pop() if chain else None
+            if last and end <= file.size and _mail_version(stream, last.start, end - last.start) == last.version:
+                bounds = _mail_offsets(stream, last.start, file.size)
+            else:
+                chain, bounds = [], _mail_offsets(stream, 0, file.size)
+            if _is_unfinished(file):
+                bounds.pop()
+            return chain + [slot(start, _mail_version(stream, start, stop - start)) for start, stop in pairwise(bounds)]
+    except FileNotFoundError:
+        return []
+
+
+def _mail_offsets(stream: BinaryIO, start: int, end: int) -> list[int]:
+    """Return the offset of each mail from `start` on, and then `end`."""
+    stream.seek(start)
+    opening = _OPENING.match(stream.read(_SAMPLE_BYTES))
+    if not opening:
+        return [start]
+    bounds = [start]
+    for offset in range(start + opening.end(), end, _CHUNK_BYTES):
+        stream.seek(offset)
+        chunk = stream.read(min(_CHUNK_BYTES + _OVERLAP_BYTES, end - offset))
+        bounds += [offset + found.start() + 1 for found in _SEPARATOR.finditer(chunk) if found.start() < _CHUNK_BYTES]
+    return [*bounds, end]
+
+
+def _mail_version(stream: BinaryIO, start: int, size: int) -> str:
+    """Return a mail's size with a digest of both its ends."""
+    length = min(size, _SAMPLE_BYTES)
+    stream.seek(start)
+    head = stream.read(length)
+    stream.seek(start + size - length)
+    return f"{size:x}:{digest((head + stream.read(length)).hex())}"
+
+
+def _size_in(version: str) -> int:
+    size, colon, _ = version.partition(":")
+    return int(size, 16) if colon else 0
+
+
+def _arrival(raw: bytes) -> datetime | None:
+    """Return the time on the From line."""
+    if found := _ARRIVAL.search(raw[:_OVERLAP_BYTES].lstrip().partition(b"\n")[0]):
+        with suppress(ValueError):
+            return datetime.strptime(b" ".join(found.groups()).decode(), "%b %d %H:%M:%S %Y").replace(tzinfo=UTC)
+    return None
+
+
+def _walk(
+    root: Path, enters: Callable[[tuple[str, ...]], bool]
+) -> Iterator[tuple[tuple[str, ...], list[os.DirEntry[str]]]]:
+    """Yield each folder's path below the root, with its entries. A folder that `enters` refuses is never opened."""
+    pending: list[tuple[str, ...]] = [()]
+    visited = set()
+    while pending:
+        parts = pending.pop()
+        folder = root.joinpath(*parts).resolve()
+        if folder not in visited:  # Links can form a loop.
+            visited.add(folder)
+            found = _entries(folder)
+            yield parts, found
+            below = [(*parts, entry.name) for entry in reversed(found) if entry.is_dir()]
+            pending.extend(filter(enters, below))
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    """List a folder in order of name. One that has just vanished is empty."""
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(listing, key=lambda entry: entry.name)
+    except FileNotFoundError:
+        return []
+
+
+def _absent(cause: str, fix: str) -> SourceError:
+    return SourceError(Outcome.TOOL_ABSENT, cause, fix)
+
+
+@contextmanager
+def _listing(store: Path) -> Iterator[None]:
+    """Raise the system's errors as SourceError, without an address that a path may hold."""
+    try:
+        yield
+    except OSError as error:
+        where = shown(error.filename or store)
+        if isinstance(error, PermissionError):
+            raise _absent(f"there is no permission to read {where}", "Give your user read access to it.") from None
+        cause = f"reading {where} failed: {error.strerror}"
+        raise SourceError(Outcome.PROVIDER_FAILED, cause, "Check its disk.") from None

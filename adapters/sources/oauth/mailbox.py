@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adapters.sources.contract import CONTEXT_SIZE, Batch, Checkpoint, Outcome, SetAside, SettingsT, SourceError, Visit
 from adapters.sources.items import Message, digest
-from adapters.sources.mail.limits import UnreadableMailError
+from adapters.sources.mail import UnreadableMailError
 from adapters.sources.oauth.source import OAuthSource
 
 if TYPE_CHECKING:

@@ -1,16 +1,28 @@
-"""The queries on one snapshot of chat.db, which gains columns with each release of macOS."""
+"""Reads the rows of chat.db, which gains columns with each release of macOS, and the words in them."""
 
+import plistlib
+import re
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from adapters.sources.database.cursor import Place
-from adapters.sources.database.macos import APPLE_EPOCH
-from adapters.sources.database.snapshot import as_text, columns, required_columns, value
-from adapters.sources.database.table import EDIT_WINDOW, RowTable, has_id
+from adapters.sources.chat_words import chat_words
+from adapters.sources.database import (
+    APPLE_EPOCH,
+    EDIT_WINDOW,
+    RowCursor,
+    RowTable,
+    as_text,
+    columns,
+    has_id,
+    required_columns,
+    value,
+)
 from adapters.sources.items import digest
+from adapters.sources.local import UnreadableItemError
 
-LOVE, LIKE = 2000, 2001
-
+_LOVE_AND_LIKE = (2000, 2001)
 _GROUP_STYLE = 43
 _PLAIN_TYPES = (0, 2, 3)
 _NANOSECONDS = 10**9
@@ -18,9 +30,23 @@ _LAST_SECOND = 8 * 10**9
 """Since 2001. An old database counts in seconds, so a higher date is in nanoseconds."""
 _RECENT = "m.rowid > (select max(rowid) from message) - 1000"
 
+_PLACEHOLDERS = re.compile("[\ufffc\ufffd]+")  # They stand where an attachment or an app's bubble is shown.
+# Over SMS a tapback arrives as a sentence that quotes the other person.
+_SPELLED_TAPBACK = re.compile(
+    r"(?:Liked|Loved|Disliked|Laughed at|Emphasi[sz]ed|Questioned|Reacted .{1,20} to|Removed an? .{1,20} from) “.*”",
+    re.DOTALL,
+)
+
+_HEADER = b"\x04\x0bstreamtyped"
+_STRING = re.compile(rb"NSString.{0,16}?\x01\+(\x81..|\x82....|.)", re.DOTALL)
+_END_OF_OBJECT = b"\x86"
+_ATTRIBUTES_BEGIN = _END_OF_OBJECT + b"\x84\x02iI"
+_MENTION = b"__kIMMentionConfirmedMention"
+_SHORT_STRING = re.compile(rb"[\x92-\xff]([\x01-\x7f])([ -~]+)(?=\x86)")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Row:
+class IMessageRow:
     rowid: int
     guid: str
     ts: int
@@ -54,8 +80,8 @@ class Row:
     dated_in_chat: int
 
 
-class ChatDb(RowTable[Row]):
-    """No query returns a deleted message, a system notice, or a tapback other than the owner's like or love."""
+class ChatDb(RowTable[IMessageRow]):
+    """Queries one snapshot. It leaves out deleted messages, notices, and tapbacks but the owner's like or love."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         super().__init__(db, "message", "guid")
@@ -68,12 +94,11 @@ class ChatDb(RowTable[Row]):
         self._tapback = f"coalesce({self._column('m.associated_message_type')}, 0)"
         self._select = self._selection()
 
-    def between(self, after: int, through: int, since: float, limit: int) -> list[Row]:
-        condition = "m.rowid > ? and m.rowid <= ? and ts not between 1 and ?"
-        condition += " group by m.rowid order by m.rowid limit ?"
+    def between(self, after: int, through: int, since: float, limit: int) -> list[IMessageRow]:
+        condition = "m.rowid > ? and m.rowid <= ? and ts not between 1 and ? group by m.rowid order by m.rowid limit ?"
         return self._rows(condition, after, through, since - 1, limit)
 
-    def watched(self, position: int) -> dict[str, Row]:
+    def watched(self, position: int) -> dict[str, IMessageRow]:
         condition = f"m.rowid > ? and m.rowid <= ? and {self._column('m.date_edited')} order by m.rowid"
         rows = self._rows(condition, position - EDIT_WINDOW, position)
         return {digest(row.guid, row.edited, row.text): row for row in rows}
@@ -82,48 +107,44 @@ class ChatDb(RowTable[Row]):
         sql = f"select max({self._ts}) from message m where m.rowid > ? and m.rowid <= ?"
         return value(self._db, sql, position - EDIT_WINDOW, position) or 0
 
-    def lost_rows_after(self, place: Place) -> bool:
+    def lost_rows_after(self, cursor: RowCursor) -> bool:
         """Whether the last row read is gone, and with it rows that were never read."""
-        if not place.anchors or self.anchor(place.anchors[-1][0]) == place.anchors[-1][1]:
+        if not cursor.anchors or self.anchor(cursor.anchors[-1][0]) == cursor.anchors[-1][1]:
             return False
-        return (self.first_rowid() or self.highest_ever() + 1) != place.position + 1
+        return (self.first_rowid() or self.highest_ever() + 1) != cursor.position + 1
 
     def oldest(self) -> int | None:
-        """Rows in no chat do not count, as pruning can leave them behind."""
+        """Return the time of the oldest message in a chat. Pruning can leave behind rows that are in none."""
         joined = "m.rowid in (select message_id from chat_message_join)"
         oldest: int | None = value(self._db, f"select min(nullif({self._ts}, 0)) from message m where {joined}")
         return oldest
 
-    def by_guid(self, guid: str) -> Row | None:
+    def by_guid(self, guid: str) -> IMessageRow | None:
         return next(iter(self._rows("m.guid = ?", guid)), None)
 
-    def find(self, message_id: str) -> Row | None:
+    def find(self, message_id: str) -> IMessageRow | None:
         return self.by_guid(message_id) or next(iter(self._rows(has_id(self._db, "m.guid"), message_id)), None)
 
-    def before(self, row: Row, identifier: str, limit: int) -> list[Row]:
-        """Newest first, from each chat with that person or group (there is one per service) and from none."""
+    def before(self, row: IMessageRow, identifier: str, limit: int) -> list[IMessageRow]:
+        """Return earlier rows, newest first, from each chat with that person or group (one a service) and from none."""
         earlier = f"{self._tapback} in {_PLAIN_TYPES} and (m.date, m.rowid) < (?, ?)"
         # The join's copy of the date is indexed, which spares sorting a long chat. Old databases leave it unset.
         date = "j.message_date" if row.dated_in_chat else "m.date"
         chats = f"select c.rowid from chat c where c.rowid = ? or {self._column('c.chat_identifier')} = ?"
-        joined = self._rows(
-            f"j.chat_id in ({chats}) and {date} <= ? and {earlier} order by {date} desc, j.message_id desc limit ?",
-            *(row.chat_id, identifier, row.date, row.date, row.rowid, limit),
-        )
-        theirs = "m.handle_id in (select rowid from handle where id = ?)"
-        latest = self._rows(
-            f"{theirs} and {earlier} order by m.date desc limit ?", identifier, row.date, row.rowid, limit
-        )
+        in_chats = f"j.chat_id in ({chats}) and {date} <= ? and {earlier} order by {date} desc, j.message_id desc"
+        joined = self._rows(f"{in_chats} limit ?", row.chat_id, identifier, row.date, row.date, row.rowid, limit)
+        theirs = f"m.handle_id in (select rowid from handle where id = ?) and {earlier} order by m.date desc"
+        latest = self._rows(f"{theirs} limit ?", identifier, row.date, row.rowid, limit)
         loose = [found for found in latest if found.chat_id is None and not found.room]
         return sorted(joined + loose, key=lambda found: (found.date, found.rowid), reverse=True)
 
-    def sent_around(self, row: Row, seconds: int) -> list[Row]:
-        """The owner's messages that arrived next to a row."""
+    def sent_around(self, row: IMessageRow, seconds: int) -> list[IMessageRow]:
+        """Return the owner's messages that arrived next to a row."""
         condition = "m.rowid between ? and ? and m.is_from_me and abs(ts - ?) <= ?"
         return self._rows(condition, row.rowid - 20, row.rowid + 20, row.ts, seconds)
 
-    def is_taken_back(self, tapback: Row) -> bool:
-        """Removing or changing a tapback adds a row on the same target."""
+    def is_taken_back(self, tapback: IMessageRow) -> bool:
+        """Whether a tapback was removed or changed, which adds a row on the same target."""
         sql = "select 1 from message where associated_message_guid = ? and is_from_me and (date, rowid) > (?, ?)"
         return bool(value(self._db, sql, tapback.target, tapback.date, tapback.rowid))
 
@@ -132,17 +153,17 @@ class ChatDb(RowTable[Row]):
         return {handle for (handle,) in self._db.execute(sql)}
 
     def account(self) -> str | None:
-        """The id under which the latest iMessage was sent or received."""
+        """Return the id under which the latest iMessage was sent or received."""
         account = self._column("m.account_guid")
         condition = f"{_RECENT} and {self._column('m.service')} = 'iMessage' and {account} != ''"
         found = value(self._db, f"select {account} from message m where {condition} order by +m.date desc limit 1")
         return None if found is None else str(found)
 
-    def _rows(self, condition: str, *values: object) -> list[Row]:
-        """Each once, though a message can lie in two chats."""
-        rows: dict[int, Row] = {}
+    def _rows(self, condition: str, *values: object) -> list[IMessageRow]:
+        """Return each row once, though a message can lie in two chats."""
+        rows: dict[int, IMessageRow] = {}
         for found in self._db.execute(f"{self._select} and {condition}", values):
-            rows.setdefault(found["rowid"], Row(**found))
+            rows.setdefault(found["rowid"], IMessageRow(**found))
         return list(rows.values())
 
     def _selection(self) -> str:
@@ -182,7 +203,7 @@ class ChatDb(RowTable[Row]):
 
     def _shown(self) -> str:
         conditions = [
-            f"({self._tapback} in {_PLAIN_TYPES} or m.is_from_me and {self._tapback} in {LOVE, LIKE})",
+            f"({self._tapback} in {_PLAIN_TYPES} or m.is_from_me and {self._tapback} in {_LOVE_AND_LIKE})",
             *(f"coalesce({self._column(name)}, 0) = 0" for name in ("m.item_type", "m.date_retracted")),
         ]
         if columns(self._db, "chat_recoverable_message_join"):
@@ -198,3 +219,60 @@ class ChatDb(RowTable[Row]):
     def _column(self, name: str) -> str:
         table, _, column = name.partition(".")
         return name if column in self._present[table] else "null"
+
+
+def row_words(row: IMessageRow) -> str | None:
+    """Return the sender's own words after any edit, or None if they were unsent. Raises UnreadableItemError."""
+    history = _edit_history(row)
+    unsent = set(map(str, _history_entry(history, "rp", list)))
+    if unsent and unsent >= set(_history_entry(history, "otr", dict)):
+        return None
+    text = _PLACEHOLDERS.sub(" ", _latest_text(row, history, unsent)).strip()
+    return "" if row.service != "iMessage" and _SPELLED_TAPBACK.fullmatch(text) else chat_words(text)
+
+
+def read_text(blob: bytes) -> str:
+    """Return the text of an attributed string, which Messages archives as a typedstream. Raises UnreadableItemError."""
+    found = _STRING.search(blob) if blob.startswith(_HEADER) else None
+    if not found:
+        raise UnreadableItemError("it is not in a format that Pulse knows")
+    length = int.from_bytes(found[1][1:] or found[1], "little")
+    # A stated length can overshoot. The attributes that follow still show where the text ends.
+    raw = blob[found.end() : found.end() + length].partition(_ATTRIBUTES_BEGIN)[0]
+    if not blob.startswith(_END_OF_OBJECT, found.end() + len(raw)):
+        raise UnreadableItemError("it is cut short")
+    return raw.decode(errors="replace")
+
+
+def read_mentions(blob: bytes) -> set[str]:
+    """Return the mentioned handles among other short strings: a second mention only points at the first's label."""
+    attributes = blob.partition(_ATTRIBUTES_BEGIN)[2].partition(_MENTION)[2]
+    return {text.decode().lower() for length, text in _SHORT_STRING.findall(attributes) if length[0] == len(text)}
+
+
+def _latest_text(row: IMessageRow, history: object, unsent: set[str]) -> str:
+    if row.body:
+        try:
+            return read_text(row.body)
+        except UnreadableItemError:
+            if not row.text:
+                raise
+    latest = []
+    for part, versions in _history_entry(history, "ec", dict).items():
+        match versions:
+            case [*_, {"t": bytes(blob)}] if part not in unsent:
+                latest.append((len(part), part, read_text(blob)))
+    return " ".join(text for *_, text in sorted(latest)) or row.text
+
+
+def _edit_history(row: IMessageRow) -> object:
+    """Parse the summary of an edited or empty row. Most other rows have one too, which says nothing of the text."""
+    if row.summary and (row.edited or not (row.text or row.body)):
+        with suppress(ValueError):
+            return plistlib.loads(row.summary, fmt=plistlib.FMT_BINARY)
+    return None
+
+
+def _history_entry(history: object, key: str, kind: type) -> Any:
+    found = history.get(key) if isinstance(history, dict) else None
+    return found if isinstance(found, kind) else kind()

@@ -1,1 +1,0 @@
-"""What the sources that read another program's SQLite database share."""

@@ -1,1 +1,0 @@
-"""What the sources that follow a file of JSON lines share."""

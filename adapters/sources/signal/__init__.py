@@ -1,1 +1,0 @@
-"""Signal, from what signal-cli printed."""

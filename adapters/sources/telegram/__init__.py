@@ -1,1 +1,0 @@
-"""Telegram, from the exports of its desktop app."""
