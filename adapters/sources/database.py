@@ -6,7 +6,7 @@ A row id finds new rows only. Rows that change in place are found among the last
 import json
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
@@ -185,14 +185,9 @@ def opening(path: Path, what: str) -> Iterator[None]:
             raise _refused(path) from None
 
 
-def columns(db: sqlite3.Connection, table: str) -> set[str]:
-    """Return a table's columns in lower case, or none if there is no such table."""
-    return {name for (name,) in db.execute("select lower(name) from pragma_table_info(?)", (table,))}
-
-
-def required_columns(db: sqlite3.Connection, table: str, *required: str) -> set[str]:
-    """Return all of a table's columns. Without the required ones, this is some other database."""
-    present = columns(db, table)
+def columns(db: sqlite3.Connection, table: str, required: Sequence[str] = ()) -> set[str]:
+    """Return a table's columns in lower case, if it exists. Without the required ones, this is some other database."""
+    present = {name for (name,) in db.execute("select lower(name) from pragma_table_info(?)", (table,))}
     if missing := [name for name in required if name not in present]:
         raise sqlite3.DatabaseError(f"it has no {table} table with {', '.join(missing)}")
     return present

@@ -29,7 +29,6 @@ from adapters.sources.items import Message, digest
 from adapters.sources.local import reading
 from adapters.sources.people import without_handles
 
-_EVER = datetime(1970, 1, 1, tzinfo=UTC)
 _BYTES_A_POLL = 4_000_000
 """Past this, a poll starts on no further file."""
 
@@ -51,6 +50,9 @@ class ExportRemark:
 class Export:
     messages: list[Message] = field(default_factory=list)
     remarks: list[ExportRemark] = field(default_factory=list)
+
+    def remark(self, key: str, place: str, cause: str) -> None:
+        self.remarks.append(ExportRemark(key, place, cause))
 
 
 class ExportSettings(PathSettings):
@@ -123,7 +125,7 @@ class ExportSource(Source[ExportSettingsT]):
     def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
         for file in reversed(self.files()):
             with suppress(UnreadableExportError):
-                for message in self._read(file, _EVER).messages:
+                for message in self._read(file, since=datetime(1970, 1, 1, tzinfo=UTC)).messages:
                     if message.id == message_id:
                         return message
         return None

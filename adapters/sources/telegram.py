@@ -11,14 +11,7 @@ from typing import Any
 
 from adapters.sources.chat_words import chat_words
 from adapters.sources.contract import CONTEXT_SIZE, Owner
-from adapters.sources.exports import (
-    Export,
-    ExportRemark,
-    ExportSettings,
-    ExportSource,
-    UnreadableExportError,
-    check_size,
-)
+from adapters.sources.exports import Export, ExportSettings, ExportSource, UnreadableExportError, check_size
 from adapters.sources.items import Message, Person, digest, safe_id
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.moments import read_time_field
@@ -90,7 +83,7 @@ def _read_chats(data: _Json, owner: Owner, me: Sequence[str], since: datetime) -
     for number, fields in enumerate([data] if "messages" in data else listed, 1):
         if not isinstance(_object(fields).get("messages"), list):
             cause = 'it has no list of "messages"'
-            export.remarks.append(ExportRemark(digest(cause, _object(fields).get("id")), f"chat {number}", cause))
+            export.remark(digest(cause, _object(fields).get("id")), f"chat {number}", cause)
         else:
             _TelegramChat(fields, account, owner, me).add_to(export, since, f"chat {number}")
     export.messages.sort(key=lambda message: message.at)
@@ -120,7 +113,7 @@ class _TelegramChat:
         if self._type == "verification_codes" or f"user{LOGIN_CODES}" in (self._peer, *self._senders):
             return
         if not self._own_id and len(self._senders) > 1 and self._type not in _BULK:
-            export.remarks.append(ExportRemark(digest(_NOT_FOUND, self._id, *self._me), place, _NOT_FOUND))
+            export.remark(digest(_NOT_FOUND, self._id, *self._me), place, _NOT_FOUND)
         dated = []
         for number, row in enumerate(self._rows, 1):
             try:
@@ -128,7 +121,7 @@ class _TelegramChat:
                     dated.append((row, _checked_time(row, self._owner)))
             except UnreadableItemError as error:
                 key = digest(error, self._id, _object(row).get("id", number))
-                export.remarks.append(ExportRemark(key, f"{place}, message {number}", str(error)))
+                export.remark(key, f"{place}, message {number}", str(error))
         old = [(row, at) for row, at in dated if at < since]
         new = [(row, at) for row, at in dated if at >= since]
         export.messages += [self._message(row, at) for row, at in old[-CONTEXT_SIZE:] + new]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta
 from email.message import Message as MimeHeaders
 from email.parser import BytesHeaderParser
 from functools import cached_property
@@ -27,13 +27,9 @@ _LAST_YEAR = 2037
 _WHOLE_BYTES = 96 * 1024
 """A mail up to this size comes whole, which is quicker than asking for its parts."""
 _LOAD_BYTES = 512 * 1024
+_REFUSED = "the server would not give it"
 _MESSAGE_ID = re.compile(r"[\da-f]{16}([\da-f]{1,8})")
 """An id is the mail's key and then its date, by which it is found in whatever folder it has been moved to."""
-
-_Downloaded = Mail | SetAside | None
-"""None for a mail that is gone, or that is not to be read in that folder."""
-_Term = tuple[str, str]
-"""A header, and the Message-ID to look for in it."""
 
 _TERMS_PER_SEARCH = 48
 _MAX_FOUND = 2000
@@ -46,8 +42,6 @@ _LOOKAHEAD = 1000
 _DAY = timedelta(days=1)
 """A server searches by the day, in a zone of its own choice, so each search reaches this much further."""
 
-_REFUSED = "the server would not give it"
-
 _OPENING_BYTES = 8192
 """This much of the body goes into the key of a mail that has no Message-ID."""
 _TEXT_BYTES = {"text/plain": 256 * 1024, "text/html": 1024 * 1024, "text/calendar": CALENDAR_BYTES}
@@ -55,6 +49,11 @@ _ALL_TEXT_BYTES = 2 * 1024 * 1024
 _STUB_BYTES = 2 * STUB_BYTES
 """A plain part up to this size may be a stub, so its HTML is needed too. A server counts two bytes for a line end."""
 _ITEMS_PER_COMMAND = 100
+
+_Downloaded = Mail | SetAside | None
+"""None for a mail that is gone, or that is not to be read in that folder."""
+_Term = tuple[str, str]
+"""A header, and the Message-ID to look for in it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,7 +113,7 @@ class _OutlinePart:
 class ImapMailbox:
     def __init__(self, visit: Visit) -> None:
         self._stale_before = visit.stale_before
-        self._summaries = _SummaryCache(visit.owner.zone, visit.now)
+        self._summaries = _SummaryCache(visit)
         self._downloads = _DownloadCache(visit.owner)
         self._threads = _ImapThreads(self._summaries)
         self.origins: dict[str, MailSummary] = {}
@@ -209,9 +208,8 @@ class ImapMailbox:
 class _SummaryCache:
     """Fetches each summary once in a wake."""
 
-    def __init__(self, zone: tzinfo, now: datetime) -> None:
-        self._zone = zone
-        self._now = now
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
         self._known: dict[tuple[ImapFolder, int], MailSummary] = {}
 
     def at(self, session: Session, folder: ImapFolder, uids: Sequence[int]) -> list[MailSummary]:
@@ -222,13 +220,13 @@ class _SummaryCache:
         return [self._known[folder, uid] for uid in uids if (folder, uid) in self._known]
 
     def _read(self, folder: ImapFolder, uid: int, reply: FetchReply) -> MailSummary:
-        arrived = (reply.get(b"INTERNALDATE") or self._now).astimezone(UTC)
+        arrived = (reply.get(b"INTERNALDATE") or self._visit.now).astimezone(UTC)
         summary = MailSummary(folder=folder, uid=uid, size=reply.get(b"RFC822.SIZE"), arrived=arrived, at=arrived)
         try:
             headers = Headers(section(reply, "HEADER"))
         except UnreadableMailError:
             return summary  # Its download reports what is wrong.
-        date = headers.date(self._zone)
+        date = headers.date(self._visit.owner.zone)
         return replace(
             summary,
             at=date if date and date.year <= _LAST_YEAR else arrived,

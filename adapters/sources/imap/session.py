@@ -72,8 +72,7 @@ class Session:
     def listing(self) -> FolderListing:
         # Asked first: once it has listed the folders, Dovecot's answer takes longer the larger the inbox is.
         self._inbox_status = self.client.folder_status("INBOX", _STATUS)
-        listed: FolderListing = self.client.list_folders()
-        return listed
+        return list(self.client.list_folders())
 
     def status(self, folder: ImapFolder) -> tuple[int, int]:
         """Return a folder's UIDVALIDITY, and a UID above all that it holds. The server need not open the folder."""

@@ -8,16 +8,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from adapters.sources import imap
 from adapters.sources.contract import Batch, Checkpoint, Dialogue, Source, SourceError, Visit
-from adapters.sources.imap import (
-    ImapFolder,
-    ImapSettings,
-    Position,
-    Positions,
-    choose_folders,
-    dump_cursor,
-    load_cursor,
-)
+from adapters.sources.imap import ImapFolder, ImapSettings, Position, Positions
 from adapters.sources.items import Message, digest
 
 if TYPE_CHECKING:
@@ -60,9 +53,9 @@ class ImapSource(Source[ImapSettings]):
             if not self._ends:
                 self._ends = {folder: Position(*session.status(folder)) for folder in self._folders if folder.polled}
                 self._expect_window(session)
-            starts = load_cursor(checkpoint.cursor, self._ends)
+            starts = imap.load_cursor(checkpoint.cursor, self._ends)
             if starts == self._ends:
-                return Batch(cursor=dump_cursor(starts))
+                return Batch(cursor=imap.dump_cursor(starts))
             batch = self._mailbox.batch(session, starts, self._ends, checkpoint.marks)
         self._polled = batch.messages
         self._context_failure = None
@@ -107,7 +100,7 @@ class ImapSource(Source[ImapSettings]):
         from adapters.sources.imap.session import connected
 
         with connected(self.settings, self.visit) as session:
-            self._folders = self._folders or choose_folders(session.listing(), self.settings)
+            self._folders = self._folders or imap.choose_folders(session.listing(), self.settings)
             self._expect_window(session)
             yield session
 

@@ -42,7 +42,6 @@ _JOIN_SECONDS = 60
 """How long a new message may wait for the row that puts it in a chat. That row may also never come."""
 
 _YES = "👍"
-
 _ECHO_SECONDS = 60
 _FILTER_SUFFIX = re.compile(r"\([a-z_]+\)$")  # As in "(smsfp)", on senders that the phone's filter sorted.
 _PERSONAL = re.compile(r"\+\d{7,}|\d{9,}|0\d{6,}|[^@]+@(?!rbm\.goog$)[^@]+")

@@ -8,17 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.sources.chat_words import chat_words
-from adapters.sources.database import (
-    APPLE_EPOCH,
-    EDIT_WINDOW,
-    RowCursor,
-    RowTable,
-    as_text,
-    columns,
-    has_id,
-    required_columns,
-    value,
-)
+from adapters.sources.database import APPLE_EPOCH, EDIT_WINDOW, RowCursor, RowTable, as_text, columns, has_id, value
 from adapters.sources.items import digest
 from adapters.sources.local import UnreadableItemError
 
@@ -86,9 +76,9 @@ class ChatDb(RowTable[IMessageRow]):
     def __init__(self, db: sqlite3.Connection) -> None:
         super().__init__(db, "message", "guid")
         self._present = {
-            "m": required_columns(db, "message", "guid", "text", "date", "is_from_me", "handle_id"),
-            "c": required_columns(db, "chat", "guid"),
-            "j": required_columns(db, "chat_message_join", "chat_id", "message_id"),
+            "m": columns(db, "message", required=["guid", "text", "date", "is_from_me", "handle_id"]),
+            "c": columns(db, "chat", required=["guid"]),
+            "j": columns(db, "chat_message_join", required=["chat_id", "message_id"]),
         }
         self._ts = self._unix_time()
         self._tapback = f"coalesce({self._column('m.associated_message_type')}, 0)"

@@ -564,8 +564,7 @@ def _mail_version(stream: BinaryIO, start: int, size: int) -> str:
 
 
 def _size_in(version: str) -> int:
-    size, colon, _ = version.partition(":")
-    return int(size, 16) if colon else 0
+    return int(version.partition(":")[0], 16) if ":" in version else 0
 
 
 def _arrival(raw: bytes) -> datetime | None:

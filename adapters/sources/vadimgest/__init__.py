@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from adapters.sources.contract import Batch, Checkpoint, Names, PathSettings, Source
 from adapters.sources.items import Message, digest
-from adapters.sources.lines import Feed, FileLine, LineFile, LineReader
+from adapters.sources.lines import Feed, FileLine, LineFile
 from adapters.sources.local import UnreadableItemError, reading
 from adapters.sources.people import without_handles
 
@@ -64,18 +64,16 @@ class VadimgestSource(Source[VadimgestSettings]):
             path.stat()
             folder = path / "sources" if (path / "sources").is_dir() else path
             files = sorted(filter(_is_log, folder.iterdir())) if path.is_dir() else [path]
-        return {
-            digest(file.name): Feed(LineFile(file, needs_newline=True), self._reader(file), without_handles(file.name))
-            for file in files
-        }
+        feeds = {}
+        for file in files:
+            reader = partial(self._read, file.stem)
+            feeds[digest(file.name)] = Feed(LineFile(file, needs_newline=True), reader, without_handles(file.name))
+        return feeds
 
-    def _reader(self, file: Path) -> LineReader:
-        def read(line: FileLine) -> Iterable[Message | UnreadableItemError]:
-            from adapters.sources.vadimgest.records import read_record
+    def _read(self, service: str, line: FileLine) -> Iterable[Message | UnreadableItemError]:
+        from adapters.sources.vadimgest.records import read_record
 
-            return read_record({"_source": file.stem} | line.record(), self.visit, self.settings.me)
-
-        return read
+        return read_record({"_source": service} | line.record(), self.visit, self.settings.me)
 
 
 def _is_log(path: Path) -> bool:

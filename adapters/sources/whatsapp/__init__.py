@@ -242,7 +242,7 @@ class _WhatsAppReader:
         self._linked_jid = linked_jid
         self._polled = polled
         self._name_of = cache(store.name_of)
-        self._own_users = cache(self._find_own_users)
+        self._own_users = cache(lambda chat: {_user(jid) for jid in (linked_jid(), *store.my_jids_in(chat))})
 
     def poll(self, row: WhatsAppRow) -> Message:
         if not row.is_dated:
@@ -299,9 +299,6 @@ class _WhatsAppReader:
         if user in self._own_users(row.chat_jid):
             return self._owner.name
         return self._name_of(user + PHONE) or self._name_of(user + HIDDEN_NUMBER) or "someone"
-
-    def _find_own_users(self, chat_jid: str) -> set[str]:
-        return {_user(jid) for jid in (self._linked_jid(), *self.store.my_jids_in(chat_jid))}
 
 
 def _user(jid: str) -> str:

@@ -17,7 +17,6 @@ from adapters.sources.database import (
     as_text,
     columns,
     has_id,
-    required_columns,
     value,
 )
 from adapters.sources.items import digest
@@ -126,7 +125,7 @@ class WacliStore(RowTable[WhatsAppRow], WhatsAppRows):
 
     def __init__(self, db: sqlite3.Connection) -> None:
         super().__init__(db, "messages", "msg_id")
-        present = required_columns(db, "messages", "chat_jid", "msg_id", "ts", "from_me", "text") | {"rowid"}
+        present = columns(db, "messages", required=["chat_jid", "msg_id", "ts", "from_me", "text"]) | {"rowid"}
         self._selected = []
         for field in fields(WhatsAppRow):
             stored = field.name if field.name in present else "null"
@@ -172,8 +171,8 @@ class AppStore(WhatsAppRows):
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        required_columns(db, "zwamessage", "z_pk", "zchatsession", "zisfromme", "zmessagedate", "ztext")
-        required_columns(db, "zwachatsession", "z_pk", "zcontactjid")
+        columns(db, "zwamessage", required=["z_pk", "zchatsession", "zisfromme", "zmessagedate", "ztext"])
+        columns(db, "zwachatsession", required=["z_pk", "zcontactjid"])
         self._columns = cache(lambda table: columns(db, table))
         self._msg_id = f"coalesce(nullif({self._column('zstanzaid')}, ''), m.zchatsession || '-' || m.zmessagedate)"
         date = f"coalesce(nullif(m.zmessagedate, 0), {self._column('zsentdate')})"

@@ -209,17 +209,20 @@ def read_export(text: str, path: Path, owner: Owner, me: Sequence[str], dating: 
     days = dating.days([entry for entry, _ in contents])
     export = Export(remarks=dating.remarks)
     if len(senders) > 1 and not chat.own_names:
-        export.remarks.append(ExportRemark(digest(_NOT_FOUND, chat.thread, *me), "", _NOT_FOUND))
+        export.remark(digest(_NOT_FOUND, chat.thread, *me), "", _NOT_FOUND)
     for entry, content in spoken:
         day = days[entry.line]
         if _UNDECODED.search(entry.sender + content.words):
-            export.remarks.append(_unreadable(entry, "it is not UTF-8"))
+            cause = "it is not UTF-8"
         elif day is None:
-            export.remarks.append(_unreadable(entry, "its date does not exist in this file's order. Check dates="))
+            cause = "its date does not exist in this file's order. Check dates="
         elif entry.time is None:
-            export.remarks.append(_unreadable(entry, "its time cannot be read. Export with a 24-hour clock"))
+            cause = "its time cannot be read. Export with a 24-hour clock"
         else:
             export.messages.append(chat.message(entry.sender, datetime.combine(day, entry.time, owner.zone), content))
+            continue
+        key = digest(cause, entry.numbers, entry.time, entry.sender, entry.lines[0])
+        export.remark(key, f"line {entry.line}", cause)
     return export
 
 
@@ -245,12 +248,6 @@ def read_transcript(text: str) -> Transcript:
         cause = "no line starts with a date and a time, as in a WhatsApp export"
         raise UnreadableExportError(cause, "Use the file as Export chat made it, in UTF-8.")
     return Transcript(entries, _mark(entries) if first and first["bracket"] else None)
-
-
-def _unreadable(entry: TranscriptEntry, cause: str) -> ExportRemark:
-    return ExportRemark(
-        digest(cause, entry.numbers, entry.time, entry.sender, entry.lines[0]), f"line {entry.line}", cause
-    )
 
 
 def _head(line: str) -> re.Match[str] | None:
