@@ -9,10 +9,12 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from unittest import mock
 
+from pulse.admin.invariants import Witness, breaches
+
 from adapters import channels, sources
 from adapters.sources.contract import Outcome
-from adapters.sources.jsonl.entry import Entry
-from adapters.sources.lines.file import Line
+from adapters.sources.jsonl import read_line
+from adapters.sources.lines import FileLine
 from pulse.features import WAKE_STEPS
 from pulse.home import Home, config_file
 from pulse.run import Budget
@@ -167,4 +169,4 @@ def world_in(root, seed):
 
 
 def _key_of(line, owner):
-    return Entry.read(Line(0, 0, json.dumps(line).encode()), owner).message().key
+    return read_line(FileLine(0, 0, json.dumps(line).encode()), owner).key
