@@ -6,13 +6,13 @@ import plistlib
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from datetime import time
 from pathlib import Path
 from typing import Literal, Protocol
 
+from adapters.process import ChildResult, run_child
 from adapters.sources.items import digest
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
@@ -86,19 +86,13 @@ class Scheduler(Protocol):
     def remove(self, job: ScheduledJob) -> None: ...
 
 
-def run(*command: str, text: str = "", check: bool = True) -> subprocess.CompletedProcess[str]:
+def run(*command: str, text: str = "", check: bool = True) -> ChildResult:
+    environment = {**os.environ, "LC_ALL": "C"}
+    stdin = text.encode(errors="surrogateescape")
     try:
-        done = subprocess.run(
-            command,
-            input=text,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=30,
-            env={**os.environ, "LC_ALL": "C"},
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        done = subprocess.CompletedProcess(command, 127, "", str(error))
+        done = run_child(command, 30, environment=environment, stdin=stdin, capture_stderr=True)
+    except OSError as error:
+        done = ChildResult(127, "", str(error))
     if check and done.returncode:
         raise PulseError(f"`{' '.join(command)}` failed: {done.stderr.strip()} Mend that, or try another --scheduler.")
     return done

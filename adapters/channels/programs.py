@@ -74,7 +74,9 @@ def notify_send(push: Push) -> list[str]:
 def _run(words: Sequence[str], text: str, environment: Mapping[str, str], seconds: float, if_missing: str) -> None:
     name = Path(words[0]).name
     try:
-        status = run_child(words, environment, seconds, text=text).returncode
+        status = run_child(
+            words, seconds, environment=environment, stdin=text.encode(), capture_stdout=False
+        ).returncode
     except TimeoutError:
         raise ChannelError(f"{name} did not finish in time", uncertain=True) from None
     except OSError:

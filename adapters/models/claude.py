@@ -56,12 +56,12 @@ class ClaudeModel:
                 program.require(["--help"], ["--json-schema", *filter(None, _ISOLATION)])
                 self._checked = True
             finished = program.run(arguments, _without_mentions(prompt))
-        result = _parse(finished.output)
+        result = _parse(finished.stdout)
         if result and result.stop_reason in STOPS:
             raise STOPS[result.stop_reason]()
         if result and result.is_error:
             raise program.failure(result.api_error_status, result.result or "")
-        if finished.status:
+        if finished.returncode:
             raise program.failure(None, "")
         if not result:
             raise failures.unreadable()
@@ -79,7 +79,7 @@ def _without_mentions(prompt: str) -> str:
     return _MENTION.sub(r"\\u0040", prompt)
 
 
-def _parse(output: bytes) -> _Result | None:
+def _parse(output: str) -> _Result | None:
     try:
         found = json.loads(output)
         # If the owner turned on verbose output, the result ends a list of events.

@@ -14,8 +14,9 @@ from pydantic import BaseModel, ValidationError
 
 from adapters.models import failures
 from adapters.models.contract import ModelError, ModelSettings, Reply, Schema
-from adapters.models.program import Finished, Program, prepared
+from adapters.models.program import Program, prepared
 from adapters.models.schema import without_limits
+from adapters.process import ChildResult
 
 _ISOLATION = ("--ignore-user-config", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only")
 _FLAGS = ("--disable", "--config", "--json", "--output-schema", *(one for one in _ISOLATION if one.startswith("--")))
@@ -122,13 +123,13 @@ def _catalog_without_tools(program: Program, model: str | None) -> str:
     return json.dumps({"models": [entry | _NO_TOOLS for entry in models]})
 
 
-def _reply(program: Program, finished: Finished) -> Reply:
-    events = list(_events(finished.output))
+def _reply(program: Program, finished: ChildResult) -> Reply:
+    events = list(_events(finished.stdout))
     items = [event.item for event in events if event.item]
     if any(item.type not in _HARMLESS_ITEMS for item in items):
         raise program.unsafe("let the model use a tool")
     completed = next((event for event in events if event.type == "turn.completed"), None)
-    if finished.status or (events and not completed):
+    if finished.returncode or (events and not completed):
         errors = [(event.error or event).message for event in events if event.type in ("error", "turn.failed")]
         said = errors[-1] if errors else ""
         status = _STATUS.search(said)
@@ -141,7 +142,7 @@ def _reply(program: Program, finished: Finished) -> Reply:
     return Reply(answers[-1], completed.usage.input_tokens, completed.usage.output_tokens)
 
 
-def _events(output: bytes) -> Iterator[_Event]:
-    for line in output.splitlines():
+def _events(output: str) -> Iterator[_Event]:
+    for line in output.split("\n"):
         with suppress(ValidationError):
             yield _Event.model_validate_json(line)

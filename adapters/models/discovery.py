@@ -7,7 +7,7 @@ import httpx
 from pydantic import BaseModel
 
 from adapters.models.contract import KINDS, ModelSettings
-from adapters.models.program import locate
+from adapters.process import find_program
 from adapters.web import client_for
 
 _SECONDS = 2
@@ -23,7 +23,7 @@ class _Listing(BaseModel):
 
 
 def discover() -> list[ModelSettings]:
-    return [*_ollama(), *(ModelSettings(kind=kind) for kind in ("claude", "codex") if locate(kind))]
+    return [*_ollama(), *(ModelSettings(kind=kind) for kind in ("claude", "codex") if find_program(kind))]
 
 
 def _ollama() -> list[ModelSettings]:

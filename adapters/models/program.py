@@ -1,49 +1,19 @@
 """Runs a model's command-line program: in an empty folder, with little environment, and never past its deadline."""
 
-import os
 import re
-import selectors
-import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from adapters.models import failures
 from adapters.models.contract import MAX_REPLY_BYTES, ModelError, ModelSettings
-from adapters.process import kill_group
+from adapters.process import ChildResult, TooMuchOutputError, bare_environment, find_program, run_child
 
-USUAL_FOLDERS = (
-    "~/.local/bin",
-    "~/.claude/local",
-    "~/.npm-global/bin",
-    "~/.bun/bin",
-    "~/.volta/bin",
-    "/opt/homebrew/bin",
-    "/usr/local/bin",
-    "/home/linuxbrew/.linuxbrew/bin",
-    "~/.nvm/versions/node/*/bin",
-)
-"""Where installers put these programs, and Node. A scheduler's PATH has none of them."""
-
-# Enough to find its own sign-in and the network. Pulse's secrets are not its business.
-_INHERITED = re.compile(
-    r"HOME|USER|LOGNAME|LANG|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|CODEX_HOME"
-    r"|(?i:(?:https?|all|no)_proxy)|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS"
-)
 _SIGNED_OUT = re.compile(r"not logged in|/login|(?:log|sign) in again|unauthorized|invalid api key", re.IGNORECASE)
 _USED_UP = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
-_PIPE_BYTES = 65_536
-
-
-@dataclass(frozen=True, slots=True)
-class Finished:
-    status: int
-    output: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +40,9 @@ class Program:
     def describe(self, command: Sequence[str]) -> str:
         """What the program says about itself."""
         finished = self.run(command)
-        if finished.status:
+        if finished.returncode:
             raise self.unsafe(f"fails at `{self.name} {' '.join(command)}`")
-        return finished.output.decode(errors="replace")
+        return finished.stdout
 
     def unsafe(self, reason: str) -> ModelError:
         cause = f"this {self.name} program {reason}, so its tools cannot be turned off"
@@ -96,91 +66,38 @@ class Program:
             return failures.from_status(status, said)
         return ModelError(f"the {self.name} program failed", f"If it goes on, run `{self.name}` yourself to see why.")
 
-    def run(self, arguments: Sequence[str], text: str = "") -> Finished:
-        if self.deadline <= time.monotonic():
-            raise failures.too_slow()
+    def run(self, arguments: Sequence[str], prompt: str = "") -> ChildResult:
         try:
-            process = subprocess.Popen(
-                [self.path, *arguments],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+            return run_child(
+                [str(self.path), *arguments],
+                self.deadline - time.monotonic(),
+                environment=self.environment,
                 cwd=self.scratch / "empty",
-                env=self.environment,
-                bufsize=0,
-                start_new_session=True,
+                stdin=prompt.encode(errors="replace"),
+                max_bytes=MAX_REPLY_BYTES,
+                kill_leftovers=True,
             )
+        except TimeoutError:
+            raise failures.too_slow() from None
+        except TooMuchOutputError:
+            raise failures.too_large() from None
         except (OSError, ValueError):
             fix = f"Install {self.name} again. If a key is stored for it, check that too."
             raise ModelError(f"the program {self.path} cannot be started", fix, permanent=True) from None
-        with process:
-            try:
-                assert process.stdin and process.stdout
-                output = self._converse(process.stdin, process.stdout, text.encode(errors="replace"))
-                return Finished(process.wait(max(self.deadline - time.monotonic(), 0)), output)
-            except subprocess.TimeoutExpired:
-                raise failures.too_slow() from None
-            finally:
-                kill_group(process.pid)
-
-    def _converse(self, stdin: IO[bytes], stdout: IO[bytes], unsent: bytes) -> bytes:
-        """As `communicate`, but with a bound on the output."""
-        output = bytearray()
-        os.set_blocking(stdin.fileno(), False)
-        with selectors.DefaultSelector() as selector:
-            selector.register(stdin, selectors.EVENT_WRITE)
-            selector.register(stdout, selectors.EVENT_READ)
-            while (left := self.deadline - time.monotonic()) > 0:
-                for ready, _ in selector.select(left):
-                    if ready.fileobj is stdin:
-                        if not (unsent := _write_some(stdin, unsent)):
-                            selector.unregister(stdin)
-                            stdin.close()  # codex waits for the end of its input.
-                    elif chunk := stdout.read(_PIPE_BYTES):
-                        output += chunk
-                    else:
-                        return bytes(output)
-                if len(output) > MAX_REPLY_BYTES:
-                    raise failures.too_large()
-        raise failures.too_slow()
 
 
 @contextmanager
 def prepared(settings: ModelSettings, environment: Mapping[str, str], seconds: float) -> Iterator[Program]:
+    """Find a model's program, and give it a scratch folder for one question."""
     deadline = time.monotonic() + min(seconds, settings.timeout)
-    search = os.pathsep.join(_search_path())
     wanted = settings.program or settings.kind
-    found = locate(wanted)
-    if not found:
+    path = find_program(wanted)
+    if not path:
         fix = f"Install {settings.kind}, or set program to its full path."
         raise ModelError(f"there is no program {wanted}", fix, permanent=True)
-    path = Path(found).absolute()
-    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
-    # Its own folder is first, because npm's launchers look for the Node that lies beside them.
-    complete = {**inherited, "PATH": f"{path.parent}{os.pathsep}{search}", **environment}
     try:
         with tempfile.TemporaryDirectory(prefix="pulse-", ignore_cleanup_errors=True) as scratch:
             Path(scratch, "empty").mkdir()
-            yield Program(settings.kind, path, complete, Path(scratch), deadline)
+            yield Program(settings.kind, path, {**bare_environment(path), **environment}, Path(scratch), deadline)
     except OSError:
         raise ModelError("the temporary folder cannot be written", "Free some space, or check TMPDIR.") from None
-
-
-def locate(program: str) -> str | None:
-    search = os.pathsep.join(_search_path())
-    return shutil.which(os.path.expanduser(program), path=search)  # noqa: PTH111 - Path would lose a leading "./".
-
-
-def _search_path() -> list[str]:
-    folders = [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]
-    for usual in map(Path.expanduser, map(Path, USUAL_FOLDERS)):
-        versioned = usual.parent.name == "*"
-        folders += map(str, sorted(usual.parents[1].glob(f"*/{usual.name}"), reverse=True) if versioned else [usual])
-    return folders
-
-
-def _write_some(stdin: IO[bytes], unsent: bytes) -> bytes:
-    try:
-        return unsent[stdin.write(unsent) or 0 :]
-    except BrokenPipeError:
-        return b""

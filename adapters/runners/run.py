@@ -14,8 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapters.models.contract import ModelError, ModelSettings
-from adapters.models.program import prepared
+from adapters.process import bare_environment, find_program, signal_group
 from adapters.runners import keeper
 from adapters.runners.contract import Event, Order, Report, RunnerError
 from adapters.runners.kinds import RUNNERS
@@ -24,15 +23,12 @@ _READ_BYTES = 2_000_000
 _THREAD_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,127}", re.ASCII)  # It is passed back as an argument.
 
 
-def locate(program: str) -> tuple[Path, dict[str, str]]:
-    """A program, found as a model's would be, and the little environment that it gets."""
-    try:
-        with prepared(ModelSettings.model_construct(kind=program), {}, 1) as found:
-            return found.path, dict(found.environment)
-    except ModelError as error:
-        raise RunnerError(
-            f"The runner cannot be started: {error.cause}. Install it, or give its full path in `hands.command`."
-        ) from None
+def locate(program: str) -> Path:
+    """Return the full path of a runner's program. Raises RunnerError."""
+    if path := find_program(program):
+        return path
+    fix = "Install it, or give its full path in `hands.command`."
+    raise RunnerError(f"The runner cannot be started: there is no program {program}. {fix}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +38,9 @@ class Run:
 
     def start(self, order: Order) -> None:
         """Returns at once. The lock is taken first, so there is no moment at which a started run looks idle."""
-        runner, (program, environment) = RUNNERS[self.kind], locate(order.command[0])
+        runner = RUNNERS[self.kind]
+        program = locate(order.command[0])
+        environment = bare_environment(program)
         environment |= {name: os.environ[name] for name in order.passed if name in os.environ}
         environment |= {"PULSE_HAND_THREAD": order.thread} if order.thread else {}
         order.work.mkdir(parents=True, exist_ok=True)
@@ -118,10 +116,9 @@ class Run:
     def stop(self) -> None:
         """While the lock is held the group exists, so its number cannot have gone to another process."""
         _wait(lambda: not self.running or self._read("group").endswith("\n"), keeper.GRACE_SECONDS)
-        for means in (signal.SIGTERM, signal.SIGKILL):
+        for number in (signal.SIGTERM, signal.SIGKILL):
             if self.running and (group := self._read("group")).endswith("\n"):
-                with suppress(ProcessLookupError, PermissionError):  # macOS raises the second for a finished group.
-                    os.killpg(int(group), means)
+                signal_group(int(group), number)
                 _wait(lambda: not self.running, keeper.GRACE_SECONDS + 1)
 
     def _read(self, name: str, *, from_end: bool = True) -> str:

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import shlex
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from adapters.errors import AdapterError
+from adapters.process import run_child
 from adapters.sources.items import digest
 from pulse.config import Config
 from pulse.errors import PulseError
@@ -111,24 +111,21 @@ class Secret:
             raise SecretError(f"{file} cannot be read as UTF-8 text", f"Run `{self.login}`.") from None
 
     def _from_command(self, line: str) -> str:
-        """Its first line, as `pass` has it. What it prints on failure is never shown, since that may be the secret."""
+        """Return the first line that a command prints, as `pass` has it. The rest is never shown: it may be secret."""
+        command = "the command that gives its secret"
         fix = "Check that it runs without a terminal, and give its full path."
         try:
             words = [os.path.expanduser(word) for word in shlex.split(line)]  # noqa: PTH111
-            done = subprocess.run(
-                words,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                timeout=_COMMAND_SECONDS,
-                check=True,
-            )
-        except (OSError, ValueError, subprocess.SubprocessError) as error:
-            raise SecretError(
-                f"the command that gives its secret {_how_it_failed(error)}", fix, permanent=False
-            ) from None
+            done = run_child(words, _COMMAND_SECONDS, keep_terminal=True)  # `pass` and `op` ask there to be unlocked.
+            done.stdout.encode()  # Refuses output that is not UTF-8.
+        except TimeoutError:
+            raise SecretError(f"{command} did not answer", fix, permanent=False) from None
+        except (OSError, ValueError):
+            raise SecretError(f"{command} could not be run", fix, permanent=False) from None
+        if done.returncode:
+            raise SecretError(f"{command} exited with {done.returncode}", fix, permanent=False)
         if not (value := done.stdout.partition("\n")[0]):
-            raise SecretError("the command that gives its secret printed nothing", fix)
+            raise SecretError(f"{command} printed nothing", fix)
         return value
 
     def _from_keyring(self) -> str | None:
@@ -159,9 +156,3 @@ def secret_files(home: Path, config: Config) -> list[Path]:
     entries = (config.judge, config.push, *config.sources.values(), *config.channels.values())
     places = [place for entry in entries if (place := getattr(entry, "secret", None))]
     return [Secret(home, "", "", place)._file for place in places if place.startswith("file:")]
-
-
-def _how_it_failed(error: Exception) -> str:
-    if isinstance(error, subprocess.CalledProcessError):
-        return f"exited with {error.returncode}"
-    return "did not answer" if isinstance(error, subprocess.TimeoutExpired) else "could not be run"

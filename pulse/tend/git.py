@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
+from adapters.process import run_child
 from pulse.config import TendSettings
 from pulse.errors import PulseError
 
@@ -117,19 +117,12 @@ class VaultRepository:
 
     def _must(self, verb: str, *arguments: str, options: list[str] | None = None) -> str:
         env = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS}
+        env |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        command = ["git", *(options or []), verb, *arguments]
         try:
-            done = subprocess.run(
-                ["git", *(options or []), verb, *arguments],
-                cwd=self._root,
-                env=env | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="surrogateescape",
-                timeout=_SECONDS,
-                start_new_session=True,  # It then asks no password, and outlives a kill that would leave its lock.
-            )
-        except subprocess.TimeoutExpired:
+            # In its own session it asks no password, and outlives a kill of Pulse that would leave its lock.
+            done = run_child(command, _SECONDS, environment=env, cwd=self._root, capture_stderr=True)
+        except TimeoutError:
             raise GitError(f"The git {verb} failed: it took over {_SECONDS} seconds.") from None
         if done.returncode:
             causes = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, done.stdout + done.stderr))

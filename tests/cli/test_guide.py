@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 
-from adapters.models import program
+from adapters import process
 from pulse.cli.setup import _model
 from tests.resident import LEASE, at
 from tests.sources.fake_http import FakeHttp
@@ -57,7 +57,7 @@ def test_a_newcomer_is_led_from_nothing_to_a_schedule(tmp_path):
 @pytest.fixture
 def guided(sam, monkeypatch, tmp_path):
     """Runs the guide's question about a model, on a machine that has only the programs in `bin`."""
-    monkeypatch.setattr(program, "USUAL_FOLDERS", ())
+    monkeypatch.setattr(process, "USUAL_FOLDERS", ())
     (tmp_path / "bin").mkdir()
     ollama = FakeHttp(lambda request: (200, LISTING if request.path == "/v1/models" else ANSWER))
 

@@ -1,6 +1,7 @@
 import pytest
 
-from adapters.models import KINDS, program, server
+from adapters import process
+from adapters.models import KINDS, server
 from tests.models.fakes import FakeProgram, FakeServer
 
 
@@ -11,7 +12,7 @@ def _nothing_real(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path / "nowhere"))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "DBUS_SESSION_BUS_ADDRESS"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(program, "USUAL_FOLDERS", [one for one in program.USUAL_FOLDERS if one.startswith("~")])
+    monkeypatch.setattr(process, "USUAL_FOLDERS", [path for path in process.USUAL_FOLDERS if path.startswith("~")])
     monkeypatch.setattr(server, "FIRST_PAUSE", 0)
 
 

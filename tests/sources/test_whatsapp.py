@@ -6,7 +6,6 @@ import pytest
 
 from adapters.sources.contract import BATCH_SIZE, Outcome, SourceError
 from adapters.sources.items import Person
-from adapters.sources.whatsapp import wacli
 from adapters.sources.whatsapp.source import WhatsAppSource
 from tests.sources.stores import ANA, ANA_NUMBER, MORNING, SAM, SAM_NUMBER, Reader, WhatsAppStore, open_source
 
@@ -16,7 +15,7 @@ GROUP = {"chat_jid": "120363000000000001@g.us", "chat_name": "Offsite crew"}
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     # No test may find a real wacli or a real store.
-    monkeypatch.setattr(wacli, "_INSTALL_FOLDERS", ("~/go/bin",))
+    monkeypatch.setattr("adapters.process.USUAL_FOLDERS", ("~/go/bin",))
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("WACLI_STORE_DIR", "XDG_STATE_HOME"):
         monkeypatch.delenv(name, raising=False)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from adapters.process import find_program, run_child
 from adapters.sources.contract import Outcome, SourceError
 from adapters.sources.database.snapshot import read_store
 from adapters.sources.local import reading
@@ -19,8 +19,6 @@ from adapters.sources.whatsapp.wacli_store import WacliStore
 
 T = TypeVar("T")
 
-# A scheduler's PATH holds none of these.
-_INSTALL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "~/.local/bin", "~/go/bin")
 _TRY_IT = "Run `wacli auth status` to see why."
 
 
@@ -43,15 +41,15 @@ class Wacli:
 
         Linking again keeps that file. It shows in the marker that wacli holds from a remote logout to the next login.
         """
-        program = self._find_program()
+        program = find_program(self.program)
         files = (self.database, self.database.with_name("session.db"), self.database.with_name("SESSION_REVOKED"))
         states = [_state(file, "st_ino") for file in files]
-        return " ".join([*states, _state(Path(program), "st_ino", "st_size", "st_mtime_ns") if program else "absent"])
+        return " ".join([*states, _state(program, "st_ino", "st_size", "st_mtime_ns") if program else "absent"])
 
     def account(self, timeout: float) -> str:
         with reading(self.database, "wacli store"):
             self.database.stat()
-        program = self._find_program()
+        program = find_program(self.program)
         if program is None:
             fix = "Install wacli, or set program= to where it is."
             raise SourceError(Outcome.TOOL_ABSENT, f"the program {self.program} was not found", fix)
@@ -62,18 +60,12 @@ class Wacli:
             raise SourceError(Outcome.AUTH_FAILED, "wacli is not linked to WhatsApp", "Run `wacli auth` to link it.")
         return jid
 
-    def _find_program(self) -> str | None:
-        folders = [*os.get_exec_path(), *map(os.path.expanduser, _INSTALL_FOLDERS)]
-        return shutil.which(self.program, path=os.pathsep.join(folders))
-
-    def _status(self, program: str, deadline: float) -> bytes:
-        from adapters.process import run_child
-
+    def _status(self, program: Path, deadline: float) -> str:
         store = str(self.database.parent)
-        words = [program, "auth", "status", "--json", "--store", store]
+        words = [str(program), "auth", "status", "--json", "--store", store]
         environment = {**os.environ, "WACLI_READONLY": "1", "WACLI_STORE_DIR": store}
         try:
-            return run_child(words, environment, max(0, deadline - time.monotonic()), capture=True).stdout
+            return run_child(words, deadline - time.monotonic(), environment=environment).stdout
         except TimeoutError:
             raise SourceError(Outcome.PROVIDER_FAILED, "wacli did not answer in time", _TRY_IT) from None
         except OSError as error:
@@ -81,7 +73,7 @@ class Wacli:
             raise SourceError(Outcome.TOOL_ABSENT, cause, "Install wacli again.") from None
 
 
-def _linked_jid(output: bytes) -> str | None:
+def _linked_jid(output: str) -> str | None:
     """None if wacli says that it is not linked."""
     reply = None
     with suppress(ValueError):
