@@ -84,7 +84,7 @@ def explain(error: ValidationError) -> str:
 def _web_address(typed: str) -> str:
     if not typed:
         return ""
-    from adapters.sources.http.address import checked_address
+    from adapters.http import checked_address
 
     return checked_address(typed, instead_of_password="Take that out", plain_http=True)
 

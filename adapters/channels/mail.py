@@ -13,8 +13,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from adapters.channels.contract import TITLE, Channel, ChannelError, Push, Settings
+from adapters.http import THIS_HOST
 from adapters.sources.contract import LocalPath
-from adapters.web import THIS_HOST
 
 SMTP_HOSTS = {
     **dict.fromkeys(("gmail.com", "googlemail.com"), "smtp.gmail.com"),

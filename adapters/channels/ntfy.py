@@ -7,12 +7,11 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, field_validator
 
 from adapters.channels.contract import TITLE, Channel, Inbox, Push, Reply, Settings, split_cursor
-from adapters.channels.http import Response, request, server_address
-from adapters.web import THIS_HOST
+from adapters.channels.web import ChannelResponse, request, server_address
+from adapters.http import THIS_HOST, classify_status
 
 _TAG = "pulse-"
 _PRIORITIES = {"silent": "2", "normal": "3", "urgent": "5"}
-_REFUSED = (401, 403)
 
 
 class NtfySettings(Settings):
@@ -52,7 +51,7 @@ class NtfyChannel(Channel[NtfySettings]):
     def send(self, push: Push) -> str:
         headers = {"x-title": TITLE, "x-tags": _TAG + push.key, "x-priority": _PRIORITIES[push.loudness]}
         response = self._checked(self._request("", push.text.encode(), headers))
-        if response.body.lstrip().startswith(b"<"):  # A network's sign-in page, or ntfy's own web app.
+        if response.content.lstrip().startswith(b"<"):  # A network's sign-in page, or ntfy's own web app.
             raise response.unreadable()
         return push.key
 
@@ -84,17 +83,17 @@ class NtfyChannel(Channel[NtfySettings]):
         # ntfy checks access before the priority, so this shows what a stranger may do, and publishes nothing.
         headers = {"x-priority": "none", "x-cache": "no", "x-firebase": "no", "x-title": TITLE}
         response = request("ntfy", self.settings.url, self.call.seconds, body=b"Checking access", headers=headers)
-        if response.status in _REFUSED:
+        if classify_status(response.status) == "refused":
             return None
         if response.status in (200, 400):
             return "anyone can publish to this topic without a token; reserve it, or deny anonymous writing"
         raise response.failure()
 
-    def _entries(self, response: Response) -> list[_Entry]:
-        entries = (response.parsed(_Entry, line) for line in self._checked(response).body.splitlines() if line)
+    def _entries(self, response: ChannelResponse) -> list[_Entry]:
+        entries = (response.parsed(_Entry, line) for line in self._checked(response).content.splitlines() if line)
         return [entry for entry in entries if entry.event == "message"]
 
-    def _request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> Response:
+    def _request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> ChannelResponse:
         headers = {**(headers or {}), **self._authorization()}
         return request("ntfy", self.settings.url + path, self.call.seconds, body=body, headers=headers)
 
@@ -108,8 +107,8 @@ class NtfyChannel(Channel[NtfySettings]):
             raise self.needs_login("the stored token holds characters that no token has")
         return {"authorization": f"Bearer {self.secret()}"}
 
-    def _checked(self, response: Response) -> Response:
-        if response.status in _REFUSED:
+    def _checked(self, response: ChannelResponse) -> ChannelResponse:
+        if classify_status(response.status) == "refused":
             raise self.needs_login("ntfy refused the token" if self.call.secret else "the topic needs an access token")
         if response.status >= 300:
             raise response.failure()

@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, field_validator
 
 from adapters.channels.contract import Channel, ChannelError, Inbox, Push, Reply, Settings, split_cursor
-from adapters.channels.http import request, server_address
+from adapters.channels.web import request, server_address
 
 PAGE = 100
 PAIRING_SECONDS = 180

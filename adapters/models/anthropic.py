@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from adapters.models import failures
 from adapters.models.contract import MAX_OUTPUT_TOKENS, ModelSettings, Reply, Schema
 from adapters.models.schema import without_limits
-from adapters.models.server import Server
+from adapters.models.server import ModelServer
 
 API_VERSION = "2026-10-21"
 STOPS = {
@@ -40,7 +40,7 @@ class _Message(BaseModel):
 class AnthropicModel:
     def __init__(self, settings: ModelSettings, key: str | None) -> None:
         self._model = settings.model
-        self._server = Server(settings, key, {"anthropic-version": API_VERSION})
+        self._server = ModelServer(settings, key, {"anthropic-version": API_VERSION})
         self._path = "/messages" if (settings.url or "").endswith("/v1") else "/v1/messages"
 
     def ask(self, system: str, prompt: str, schema: Schema, seconds: float) -> Reply:

@@ -1,25 +1,25 @@
 """Finds the language models that this machine already has. It sends nothing of the owner's."""
 
 import os
+from contextlib import suppress
 from urllib.parse import urlsplit
 
-import httpx
 from pydantic import BaseModel
 
-from adapters.models.contract import KINDS, ModelSettings
+from adapters.http import HttpError, send
+from adapters.models.contract import KINDS, MAX_REPLY_BYTES, ModelSettings
 from adapters.process import find_program
-from adapters.web import client_for
 
-_SECONDS = 2
+_OLLAMA_SECONDS = 2
 _OLLAMA_PORT = 11434
 
 
-class _Listed(BaseModel):
+class _OllamaModel(BaseModel):
     id: str
 
 
-class _Listing(BaseModel):
-    data: list[_Listed] | None = None
+class _OllamaModels(BaseModel):
+    data: list[_OllamaModel] | None = None
 
 
 def discover() -> list[ModelSettings]:
@@ -28,17 +28,13 @@ def discover() -> list[ModelSettings]:
 
 def _ollama() -> list[ModelSettings]:
     """Its newest model that can chat. A cloud model would send the words on, so it is not offered."""
-    try:
+    with suppress(HttpError, ValueError):
         url = _ollama_url()
-        with client_for(url, {}) as client:
-            listing = _Listing.model_validate_json(client.get(f"{url}/models", timeout=_SECONDS).content)
-        names = [one.id for one in listing.data or () if "embed" not in one.id and not one.id.endswith("cloud")]
-        return [
-            ModelSettings(kind="ollama", model=name, url=url if url != KINDS["ollama"].url else None)
-            for name in names[:1]
-        ]
-    except (httpx.HTTPError, httpx.InvalidURL, ImportError, OSError, ValueError):
-        return []
+        response = send("Ollama", "GET", f"{url}/models", _OLLAMA_SECONDS, max_bytes=MAX_REPLY_BYTES)
+        for model in _OllamaModels.model_validate_json(response.content).data or ():
+            if "embed" not in model.id and not model.id.endswith("cloud"):
+                return [ModelSettings(kind="ollama", model=model.id, url=None if url == KINDS["ollama"].url else url)]
+    return []
 
 
 def _ollama_url() -> str:

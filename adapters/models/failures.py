@@ -2,6 +2,7 @@
 
 import re
 
+from adapters.http import classify_status
 from adapters.models.contract import ModelError
 
 _WAIT = "Pulse will try again. If it goes on, check the provider's status page."
@@ -10,26 +11,23 @@ _BILLING = re.compile(r"insufficient_quota|billing_(?:error|hard_limit|not_activ
 _OVERFLOW = re.compile(r"context[ _](?:length|size|window)|prompt is too long", re.IGNORECASE)
 
 
-class PassingError(ModelError):
-    """Asking again in a moment may well work."""
-
-
 def from_status(status: int, said: str, retry_after: float | None = None) -> ModelError:
     """`said` is the provider's explanation, which tells apart the failures that share a status."""
     if known := from_words(said):
         return known
     if status == 402:
         return _out_of_credit()
-    if status in (401, 403):
+    meaning = classify_status(status)
+    if meaning == "refused":
         cause = f"the model's provider refused the key (HTTP {status})"
         return ModelError(cause, "Store a key that may use this model.", permanent=True)
-    if status == 429:
-        return PassingError("the model's provider is limiting requests", _WAIT, retry_after=retry_after)
+    if meaning == "rate_limited":
+        return ModelError("the model's provider is limiting requests", _WAIT, retry_after=retry_after).retryable()
     if status == 413:
         return overflow()
-    if status in (408, 409) or status >= 500:
+    if meaning == "transient" or status == 409:
         cause = f"the model's server is overloaded or failing (HTTP {status})"
-        return PassingError(cause, _WAIT, retry_after=retry_after)
+        return ModelError(cause, _WAIT, retry_after=retry_after).retryable()
     if status < 400:
         return ModelError(
             "the model's server answered with a redirect", "Set url to the final address.", permanent=True

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from adapters.models import failures
 from adapters.models.contract import KINDS, MAX_OUTPUT_TOKENS, ModelSettings, Reply, Schema
 from adapters.models.schema import without_limits
-from adapters.models.server import Server
+from adapters.models.server import ModelServer
 
 _USUAL_CONTEXT = 4096
 _CHARS_PER_TOKEN = 4
@@ -36,7 +36,7 @@ class _Completion(BaseModel):
 class OpenAIModel:
     def __init__(self, settings: ModelSettings, key: str | None) -> None:
         self._settings = settings
-        self._server = Server(settings, key)
+        self._server = ModelServer(settings, key)
 
     def ask(self, system: str, prompt: str, schema: Schema, seconds: float) -> Reply:
         if self._settings.kind == "openai":

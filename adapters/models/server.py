@@ -7,79 +7,59 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import httpx
 from pydantic import BaseModel, ValidationError
 
+from adapters.http import HttpError, classify_status, retried, send
 from adapters.models import failures
 from adapters.models.contract import MAX_REPLY_BYTES, ModelError, ModelSettings
-from adapters.process import call_with_timeout
-from adapters.web import UNUSABLE_SETTINGS, client_for, retried, seconds_to_wait
 
 FIRST_PAUSE = 1.0
 
 ShapeT = TypeVar("ShapeT", bound=BaseModel)
 
 
-class Server:
+class ModelServer:
+    """Posts questions to a model's server."""
+
     def __init__(self, settings: ModelSettings, key: str | None, headers: Mapping[str, str] | None = None) -> None:
         self._address = settings.address or ""
         self._timeout = settings.timeout
         self._key = (key or "").strip()
-        # Uncompressed, so that the bound on a reply's size is a bound on memory.
-        self._headers = {"content-type": "application/json", "accept-encoding": "identity", **(headers or {})}
+        self._headers = {"content-type": "application/json", **(headers or {})}
         if self._key:
             self._headers["authorization"] = f"Bearer {self._key}"
 
     def post(self, path: str, body: Mapping[str, Any], shape: type[ShapeT], seconds: float) -> ShapeT:
+        """Post one question and return the answer, within `seconds` or the configured timeout, retries included."""
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError("the model's key holds characters that no key has", "Store the key again.", permanent=True)
         seconds = min(seconds, self._timeout)
-        url, deadline = self._address + path, time.monotonic() + seconds
-        attempt = partial(self._attempt, url, json.dumps(body), deadline)
-        content = retried(attempt, failures.PassingError, FIRST_PAUSE, seconds)
+        attempt = partial(self._attempt, self._address + path, json.dumps(body).encode(), time.monotonic() + seconds)
         try:
-            return shape.model_validate_json(content)
+            return shape.model_validate_json(retried(attempt, FIRST_PAUSE, seconds))
         except ValidationError:
             raise failures.unreadable() from None
 
-    def _attempt(self, url: str, body: str, deadline: float) -> bytes:
+    def _attempt(self, url: str, body: bytes, deadline: float) -> bytes:
+        server = urlsplit(url).netloc
+        seconds = deadline - time.monotonic()
         try:
-            return call_with_timeout(deadline - time.monotonic(), lambda: self._exchange(url, body, deadline))
-        except TimeoutError:
-            raise failures.too_slow() from None
-
-    def _exchange(self, url: str, body: str, deadline: float) -> bytes:
-        try:
-            with (
-                self._client() as client,
-                client.stream("POST", url, content=body, timeout=max(deadline - time.monotonic(), 0.001)) as response,
-            ):
-                content = _read(response, deadline)
-        except httpx.TimeoutException:
-            raise failures.too_slow() from None
-        except (httpx.InvalidURL, UnicodeError):
-            raise ModelError("the model's url is not a valid address", "Correct the url.", permanent=True) from None
-        except httpx.HTTPError:
-            fix = "Check that the server is running, and the network and the url."
-            raise failures.PassingError(f"there is no connection to {urlsplit(url).netloc}", fix) from None
-        if not response.is_success:
-            wait = seconds_to_wait(response.headers.get("retry-after", ""))
-            raise failures.from_status(response.status_code, content.decode(errors="replace"), wait)
-        return content
-
-    def _client(self) -> httpx.Client:
-        try:
-            return client_for(self._address, self._headers)
-        except (ImportError, OSError, ValueError):
-            raise ModelError(*UNUSABLE_SETTINGS, permanent=True) from None
+            response = send(server, "POST", url, seconds, max_bytes=MAX_REPLY_BYTES, body=body, headers=self._headers)
+        except HttpError as error:
+            raise _from_http_error(error, server) from None
+        if classify_status(response.status) != "success":
+            raise failures.from_status(response.status, response.content.decode(errors="replace"), response.retry_after)
+        return response.content
 
 
-def _read(response: httpx.Response, deadline: float) -> bytes:
-    content = bytearray()
-    for chunk in response.iter_raw():
-        content += chunk
-        if len(content) > MAX_REPLY_BYTES:
-            raise failures.too_large()
-        if time.monotonic() > deadline:
-            raise failures.too_slow()
-    return bytes(content)
+def _from_http_error(error: HttpError, server: str) -> ModelError:
+    if error.fault == "timeout":
+        return failures.too_slow()
+    if error.fault == "size":
+        return failures.too_large()
+    if error.fault == "address":
+        return ModelError("the model's url is not a valid address", "Correct the url.", permanent=True)
+    if error.fault == "settings":
+        return ModelError(error.cause, error.fix, permanent=True)
+    fix = "Check that the server is running, and the network and the url."
+    return ModelError(f"there is no connection to {server}", fix).retryable()

@@ -53,7 +53,7 @@ def push_pending(home: Home, canon: Canon, budget: Budget | None = None) -> None
 def ping_dead_man(home: Home) -> None:
     """A failure is not told, since noticing the silence is the monitor's whole job."""
     if url := home.config.push.dead_man_url:
-        from adapters.channels.http import request
+        from adapters.channels.web import request
 
         seconds = _grace(home)
         with suppress(ChannelError, TimeoutError):

@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 import typer
 
 from adapters.channels.mail import SMTP_HOSTS
+from adapters.http import THIS_HOST
 from adapters.models.discovery import discover
 from adapters.sources import KINDS, source_class
-from adapters.web import THIS_HOST
 from canon.errors import CanonError
 from canon.kinds import DIRECTION
 from canon.records import OWNER

@@ -1,20 +1,18 @@
 """Tells what something in the inbox is: the owner's own words or a clipping, a to-do, a preference or a link."""
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
-from adapters.process import call_with_timeout
+from adapters.http import HttpError, HttpResponse, classify_status, send
 from canon.markdown import prose
 from canon.store import Canon
 from canon.text import escape
 from pulse.language.english import AUXILIARIES, TASK_VERBS, tokens
 from pulse.tend.note import VaultNote, plain
 from pulse.tend.steps import TendContext
-
-if TYPE_CHECKING:
-    import httpx
 
 _CHECKBOX = re.compile(
     r"^(?P<indent>[ \t]*)(?:[-*+]|\d+[.)])[ \t\xa0]+\[(?P<box>[ \xa0])\][ \t\xa0]+(?P<line>\S[^\r\n]*)", re.MULTILINE
@@ -38,6 +36,7 @@ _IDEA = re.compile(r"(?:idea|note|thought|quote|til|insight|question)\s*:\s*", r
 _LONE_LINK = re.compile(r"<?(https?://[^\s<>]+)>?|\[[^\]]*\]\((https?://[^\s<>]+)\)")
 _SECONDS, _REDIRECTS = 20, 5
 _READ_BYTES, _KEPT_CHARS = 2_000_000, 20_000
+_NOT_FETCHED = "The page could not be fetched."
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,38 +125,35 @@ def quoted_page(tending: TendContext, url: str) -> str:
     """The page's text as a quotation, in which nothing is a link or a checkbox. Empty if fetching is off."""
     if not tending.home.config.tend.fetch_links or tending.dry:
         return ""
-    import httpx
-
     try:
-        return call_with_timeout(_SECONDS, lambda: _fetch(httpx.URL(url)))
-    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, LookupError):
-        return "The page could not be fetched."
+        return _fetch(url)
+    except (HttpError, ValueError, LookupError):
+        return _NOT_FETCHED
 
 
-def _fetch(url: "httpx.URL") -> str:
-    import httpx
-
-    site = url.host.removeprefix("www."), url.port
+def _fetch(url: str) -> str:
+    deadline = time.monotonic() + _SECONDS
     for _ in range(_REDIRECTS):
-        with httpx.stream("GET", url, headers={"user-agent": "pulse", "accept-encoding": "identity"}) as response:
-            if response.next_request is None:
-                return _quoted(response.raise_for_status())
-            url = response.next_request.url
-        # The owner chose this site, and no other that it may point to.
-        if (url.host.removeprefix("www."), url.port) != site:
+        response = send("the site", "GET", url, deadline - time.monotonic(), max_bytes=_READ_BYTES, truncate=True)
+        if not response.redirect:
+            return _quoted(response) if classify_status(response.status) == "success" else _NOT_FETCHED
+        url = response.redirect
+        if _site(url) != _site(response.url):  # The owner chose this site, and no other that it may point to.
             break
     return "The page was not fetched, because it leads elsewhere."
 
 
-def _quoted(response: "httpx.Response") -> str:
+def _site(url: str) -> tuple[str, int | None]:
+    parts = urlsplit(url)
+    return (parts.hostname or "").removeprefix("www."), parts.port
+
+
+def _quoted(response: HttpResponse) -> str:
     from adapters.sources.mail.html import html_text
 
-    kind, content = response.headers.get("content-type", "").lower(), b""
+    kind = response.headers.get("content-type", "").lower()
     if not kind.startswith(("text/", "application/xhtml")) or response.headers.get("content-encoding"):
         return "The page was not kept, because it is not text."
-    for chunk in response.iter_raw():
-        if len(content := content + chunk) > _READ_BYTES:
-            break
-    text = content.decode(response.encoding or "utf-8", errors="replace")
+    text = response.content.decode(response.charset, errors="replace")
     lines = (html_text(text) if "html" in kind else text)[:_KEPT_CHARS].splitlines()
     return "\n>\n".join(f"> {escape(line)}" for line in lines if line.strip())

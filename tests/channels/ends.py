@@ -10,7 +10,7 @@ from itertools import count
 
 from aiosmtpd.controller import Controller
 
-from adapters.web import client_for
+from adapters.http import client_for
 from canon.store import Change
 from pulse.channels.rounds import push_pending
 from tests.channels.ntfy_server import TOKEN, free_port, ntfy_url
@@ -69,7 +69,7 @@ class Ntfy(End):
     def __init__(self, sam, name="phone", topic="own", secret=TOKEN):
         super().__init__(sam, name)
         self.secret, self.after_taking = secret, None
-        self.url, self.client = f"{ntfy_url()}/{topic}-{os.urandom(6).hex()}", client_for(ntfy_url(), {})
+        self.url, self.client = f"{ntfy_url()}/{topic}-{os.urandom(6).hex()}", client_for(ntfy_url())
         self.server = FakeHttp(self.relay)
         self.add(f"url={self.url.replace(ntfy_url(), self.server.url)}")
 

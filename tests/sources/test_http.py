@@ -8,10 +8,9 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
+from adapters.sources import web as http
 from adapters.sources.contract import Outcome, SourceError
-from adapters.sources.http import client as http
-from adapters.sources.http.client import Web
-from adapters.sources.http.reply import rate_limited
+from adapters.sources.web import Web, rate_limited
 from tests.sources.fake_http import HANG, HANG_UP, FakeHttp
 
 OK = (200, "fine")

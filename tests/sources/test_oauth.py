@@ -10,8 +10,8 @@ import pytest
 from pydantic import ValidationError
 
 from adapters.sources import source_class
+from adapters.sources import web as http
 from adapters.sources.contract import Checkpoint, MemoryCredential, Outcome, SourceError
-from adapters.sources.http import client as http
 from adapters.sources.oauth import consent
 from adapters.sources.oauth import source as oauth_source
 from tests.sources import fake_microsoft

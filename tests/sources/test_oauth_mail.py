@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from adapters.sources import web as http
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
-from adapters.sources.http import client as http
 from adapters.sources.mail.parse import parse_mail
 from adapters.sources.oauth import mailbox
 from tests.sources import mail_stores

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
 
+from adapters.http import checked_address
 from adapters.sources.calendar.agenda import MARGIN, ServerCursor, view_of
 from adapters.sources.contract import (
     Batch,
@@ -18,13 +19,12 @@ from adapters.sources.contract import (
     SourceError,
     matches,
 )
-from adapters.sources.http.address import checked_address
-from adapters.sources.http.reply import Reply, login_fix
 from adapters.sources.items import Event, digest, safe_id
+from adapters.sources.web import WebReply, login_fix
 
 if TYPE_CHECKING:
     from adapters.sources.calendar.caldav_protocol import Account, Resource
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 PRESETS = {"icloud": "https://caldav.icloud.com/", "fastmail": "https://caldav.fastmail.com/dav/calendars/"}
 _ICLOUD_DOMAINS = ("icloud.com", "icloud.com.cn")
@@ -87,7 +87,7 @@ class CalDavSource(Source[CalDavSettings]):
         return cursor.batch(events, set_aside, etag)
 
     def _web(self) -> "Web":
-        from adapters.sources.http.client import Web
+        from adapters.sources.web import Web
 
         password = self.visit.credential.read()
         if not password:
@@ -96,7 +96,7 @@ class CalDavSource(Source[CalDavSettings]):
         url = self.settings.url
         return Web(self.visit, _PROVIDER, url, authorization=lambda: basic, classify=self._refusal, trusted=kin(url))
 
-    def _refusal(self, reply: Reply) -> SourceError | None:
+    def _refusal(self, reply: WebReply) -> SourceError | None:
         if reply.status != 401:
             return None
         offered = reply.headers.get("www-authenticate", "").lower()

@@ -8,8 +8,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from adapters.sources.contract import Outcome, SourceError
-from adapters.sources.http.client import Web
-from adapters.sources.http.reply import Reply, unreadable
+from adapters.sources.web import Web, WebReply, unreadable
 
 _NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav", "s": "http://calendarserver.org/ns/"}
 _DECLARED = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in _NAMES.items())
@@ -116,7 +115,7 @@ def events_between(web: Web, calendar: Resource, start: datetime, end: datetime)
     return [item.text("c:calendar-data").encode() for item in sorted(items, key=lambda item: item.url)]
 
 
-def _items(reply: Reply, calendar: Resource) -> list[Resource]:
+def _items(reply: WebReply, calendar: Resource) -> list[Resource]:
     """iCloud lists the calendar among its own items. One with status 404 was deleted meanwhile."""
     return [one for one in _resources(reply) if path_of(one.url) != path_of(calendar.url) and one.status != "404"]
 
@@ -134,13 +133,13 @@ def _propfind(web: Web, url: str, properties: str, depth: int, expect: Container
     return _resources(reply) if reply.status == 207 else []
 
 
-def _ask(web: Web, method: str, url: str, root: str, inner: str, depth: int, expect: Container[int] = ()) -> Reply:
+def _ask(web: Web, method: str, url: str, root: str, inner: str, depth: int, expect: Container[int] = ()) -> WebReply:
     body = f'<?xml version="1.0" encoding="utf-8"?><{root} {_DECLARED}>{inner}</{root}>'.encode()
     headers = {"depth": str(depth), "content-type": "application/xml; charset=utf-8"}
     return web.request(method, url, body=body, headers=headers, expect=expect)
 
 
-def _resources(reply: Reply) -> list[Resource]:
+def _resources(reply: WebReply) -> list[Resource]:
     content = reply.content.translate(None, _CONTROL_BYTES).lstrip()
     try:
         root = fromstring(content)  # It fetches no outside entity, and bounds the growth of inner ones.

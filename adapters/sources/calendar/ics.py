@@ -6,9 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from adapters.http import checked_address
 from adapters.sources.calendar.ics_files import calendar_files, poll_files
 from adapters.sources.contract import Batch, Checkpoint, Dialogue, LocalPath, Outcome, Settings, Source, SourceError
-from adapters.sources.http.address import checked_address
 
 
 def _feed_address(typed: str) -> str:

@@ -3,9 +3,8 @@
 from adapters.sources.calendar.agenda import ServerCursor, view_of
 from adapters.sources.calendar.blocks import NotACalendarError
 from adapters.sources.contract import Batch, Checkpoint, Outcome, SourceError, Visit
-from adapters.sources.http.client import Web
-from adapters.sources.http.reply import Reply
 from adapters.sources.items import digest
+from adapters.sources.web import Web, WebReply
 
 _PROVIDER = "the calendar's server"
 
@@ -29,7 +28,7 @@ def poll_feed(url: str, visit: Visit, checkpoint: Checkpoint, fix: str) -> Batch
     return cursor.batch(events, set_aside, reply.validator("etag"), reply.validator("last-modified"))
 
 
-def _dead_address(reply: Reply, fix: str) -> SourceError | None:
+def _dead_address(reply: WebReply, fix: str) -> SourceError | None:
     if reply.status in (401, 403):
         return SourceError(Outcome.AUTH_FAILED, f"{_PROVIDER} refused the address (HTTP {reply.status})", fix)
     if reply.status in (404, 410):  # A reset address looks so, but so does a server being moved: keep trying.

@@ -9,12 +9,11 @@ from urllib.parse import quote
 
 from pydantic import RootModel, ValidationError
 
+from adapters.http import LONGEST_WAIT
 from adapters.sources.contract import Outcome, SourceError, Visit
 from adapters.sources.github.shapes import Happening, Issue, Notification, Place, User
-from adapters.sources.http.client import Web
-from adapters.sources.http.reply import Reply, login_fix, rate_limited, unreadable
 from adapters.sources.moments import read_moment
-from adapters.web import LONGEST_WAIT
+from adapters.sources.web import Web, WebReply, login_fix, rate_limited, unreadable
 
 _PROVIDER = "GitHub"
 _HEADERS = {"accept": "application/vnd.github+json", "x-github-api-version": "2022-11-28"}
@@ -132,7 +131,7 @@ class Api:
             raise UnreadableThreadError(f"it has over {_MAX_THREAD_PAGES * 100} entries", may_pass=False)
         return entries
 
-    def _of_thread(self, url: str, etag: str = "") -> Reply:
+    def _of_thread(self, url: str, etag: str = "") -> WebReply:
         reply = self._get(url, {"if-none-match": etag}, expect=(304, *_ONE_THREAD_ONLY))
         if reply.status in (403, 404):
             raise UnreadableThreadError("it is gone, or the token lacks the `repo` scope or single sign-on")
@@ -140,7 +139,7 @@ class Api:
             raise UnreadableThreadError(f"GitHub answered HTTP {reply.status}", may_pass=reply.status == 500)
         return reply
 
-    def _pages(self, reply: Reply, limit: int) -> tuple[list[dict[str, Any]], bool]:
+    def _pages(self, reply: WebReply, limit: int) -> tuple[list[dict[str, Any]], bool]:
         entries = reply.parsed(_Page).root
         for _ in range(limit - 1):
             if not reply.next_page:
@@ -149,7 +148,7 @@ class Api:
             entries += reply.parsed(_Page).root
         return entries, bool(reply.next_page)
 
-    def _get(self, url: str, known: dict[str, str] | None = None, expect: tuple[int, ...] = ()) -> Reply:
+    def _get(self, url: str, known: dict[str, str] | None = None, expect: tuple[int, ...] = ()) -> WebReply:
         self.requests += 1
         return self._web.get(
             url, headers={name: value for name, value in (known or {}).items() if value}, expect=expect
@@ -161,7 +160,7 @@ def _compact(moment: str) -> str:
     return re.sub(r" (?=[+-]\d)", "", moment)
 
 
-def _rate_limit(reply: Reply) -> SourceError | None:
+def _rate_limit(reply: WebReply) -> SourceError | None:
     if reply.status not in (403, 429):
         return None
     if reply.retry_after is not None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import AwareDatetime
 
-from adapters.sources.http.reply import Shape
+from adapters.sources.web import Shape
 
 _NAME = r"(?!\.+[/:])[\w.-]{1,100}"
 _SUBJECT_URL = re.compile(rf"/repos/({_NAME})/({_NAME})/(?:issues|pulls)/(\d{{1,10}})$", re.ASCII)

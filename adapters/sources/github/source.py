@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError
 
+from adapters.http import checked_address
 from adapters.sources.contract import (
     CONTEXT_SIZE,
     Batch,
@@ -22,10 +23,9 @@ from adapters.sources.contract import (
     matches,
 )
 from adapters.sources.github.shapes import Place, User
-from adapters.sources.http.address import checked_address
-from adapters.sources.http.reply import login_fix
 from adapters.sources.items import Message, Person
 from adapters.sources.people import display_name
+from adapters.sources.web import login_fix
 
 if TYPE_CHECKING:
     from adapters.sources.github.api import Api, Thread

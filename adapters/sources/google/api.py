@@ -9,10 +9,10 @@ from pydantic import ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from adapters.sources.contract import Dialogue, LocalPath, Outcome, Settings, SourceError
-from adapters.sources.http.reply import PassingError, Reply, Shape, login_fix, rate_limited
 from adapters.sources.local import reading
 from adapters.sources.oauth.client import DOCS, Client
 from adapters.sources.oauth.source import OAuthSource
+from adapters.sources.web import Shape, WebReply, login_fix, rate_limited
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +96,7 @@ class GoogleSource(OAuthSource[GoogleSettingsT]):
             day = f"{ends.astimezone(self.visit.owner.zone):%a %d %b}"
             dialogue.tell(f"This sign-in ends on {day}. If the app is in Testing, publish it and sign in again.")
 
-    def classify(self, reply: Reply) -> SourceError | None:
+    def classify(self, reply: WebReply) -> SourceError | None:
         reasons, name = _reasons(reply), self.visit.source_name
         if reasons & _RATE_LIMITS:  # These come as 403 too.
             return rate_limited(reply.provider, reply.retry_after)
@@ -106,8 +106,9 @@ class GoogleSource(OAuthSource[GoogleSettingsT]):
         if reasons & {"insufficientPermissions", "ACCESS_TOKEN_SCOPE_INSUFFICIENT"}:
             return SourceError(Outcome.AUTH_FAILED, f"the sign-in does not cover the {self.api_name}", login_fix(name))
         if "failedPrecondition" in reasons:  # Also sent now and then for a sound account, so it parks nothing.
+            cause = f"the {self.api_name} does not serve this account"
             fix = "If it lasts, check that this service is turned on for the account."
-            return PassingError(Outcome.PROVIDER_FAILED, f"the {self.api_name} does not serve this account", fix)
+            return SourceError(Outcome.PROVIDER_FAILED, cause, fix).retryable()
         return None
 
 
@@ -127,7 +128,7 @@ def _read_client_file(path: Path) -> _DesktopClient:
     return found.installed
 
 
-def _reasons(reply: Reply) -> set[str]:
+def _reasons(reply: WebReply) -> set[str]:
     try:
         error = _Failure.model_validate_json(reply.content).error
     except ValidationError:

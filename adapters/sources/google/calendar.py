@@ -20,7 +20,7 @@ from adapters.sources.oauth.source import Account
 from adapters.sources.people import read_person
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 
 class GoogleCalendarSettings(GoogleSettings):

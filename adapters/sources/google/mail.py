@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING
 from adapters.sources.contract import Visit
 from adapters.sources.google import api
 from adapters.sources.google.api import GoogleSettings, GoogleShape, GoogleSource
-from adapters.sources.http.reply import Reply
 from adapters.sources.mail import folders
 from adapters.sources.mail.limits import UnreadableMailError
 from adapters.sources.oauth.mailbox import Download, Listed, Mailbox, Page
 from adapters.sources.oauth.source import Account
+from adapters.sources.web import WebReply
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 PAGE_SIZE = 500
 POLL_UNITS = 4500
@@ -185,6 +185,6 @@ class GmailSource(GoogleSource[GoogleSettings], Mailbox[GoogleSettings]):
 
     def _get(
         self, web: Web, path: str, params: Mapping[str, Sequence[str]] | None = None, expect: Sequence[int] = ()
-    ) -> Reply:
+    ) -> WebReply:
         self._spent.append((time.monotonic(), _UNITS["".join(path.partition("/")[:2])]))
         return web.get(path, params, expect=expect)

@@ -18,7 +18,7 @@ from adapters.sources.oauth.agenda import Agenda, chosen_calendars
 from adapters.sources.people import read_person
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 
 class OutlookCalendarSettings(MicrosoftSettings):

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from adapters.sources.microsoft.graph import GraphShape, select
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 _SKIPPED = ("drafts", "deleteditems", "junkemail", "outbox", "conversationhistory", "syncissues")
 _TEAMS_CHATS = "TeamsMessagesData"  # A hidden folder that a listing of all mail takes in.

@@ -11,12 +11,12 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
 from adapters.sources.contract import Outcome, Settings, SourceError
-from adapters.sources.http.reply import Reply, Shape, rate_limited
 from adapters.sources.oauth.client import DOCS, Client
 from adapters.sources.oauth.source import Account, OAuthSource
+from adapters.sources.web import Shape, WebReply, rate_limited
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +108,7 @@ class MicrosoftSource(OAuthSource[MicrosoftSettingsT]):
         user = web.get("me", select(_User)).parsed(_User)
         return Account(user.id, frozenset(name.lower() for name in (user.mail, user.user_principal_name) if name))
 
-    def classify(self, reply: Reply) -> SourceError | None:
+    def classify(self, reply: WebReply) -> SourceError | None:
         try:
             code = _Failure.model_validate_json(reply.content).error.code.lower()
         except ValidationError:

@@ -21,7 +21,7 @@ from adapters.sources.oauth.agenda import utc_text
 from adapters.sources.oauth.mailbox import Download, Listed, Mailbox, Page
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 PAGE_SIZE = 500
 _RECENT = timedelta(days=2)

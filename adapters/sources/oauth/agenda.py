@@ -13,7 +13,7 @@ from adapters.sources.items import Event, digest
 from adapters.sources.oauth.source import OAuthSource
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 
 class Agenda(OAuthSource[SettingsT]):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from pydantic import AwareDatetime, Field
 
-from adapters.sources.http.reply import Shape
+from adapters.sources.web import Shape
 
 DOCS = "docs/sources/google-and-microsoft.md"
 

@@ -6,15 +6,20 @@ import time
 from http.server import BaseHTTPRequestHandler
 from queue import Empty, SimpleQueue
 from socketserver import ThreadingTCPServer
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from authlib.common.security import generate_token
+from authlib.oauth2.client import OAuth2Client
+
 from adapters.sources.contract import Dialogue, Outcome, SourceError
-from adapters.sources.http.reply import PassingError, login_fix
 from adapters.sources.oauth.client import Tokens
 from adapters.sources.oauth.tokens import Authority, RefusalError
+from adapters.sources.web import Shape, login_fix
 
 PATIENCE_SECONDS = 600
 _SLOW_DOWN_SECONDS = 5
+_DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 
 
 def sign_in(authority: Authority, dialogue: Dialogue) -> Tokens:
@@ -40,10 +45,18 @@ def _short(scope: str) -> str:
 
 def _in_browser(authority: Authority, dialogue: Dialogue) -> Tokens:
     client = authority.client
+    oauth: OAuth2Client[Any, Any] = OAuth2Client(None, client.id, code_challenge_method="S256")
+    verifier = generate_token(64)
     with _Listener() as listener:
         port = listener.server_address[1]
         redirect_uri = f"http://{client.redirect_host}:{port}"
-        url, state = authority.consent_url(redirect_uri)
+        url, state = oauth.create_authorization_url(
+            client.authorize_url,
+            code_verifier=verifier,
+            redirect_uri=redirect_uri,
+            scope=client.scope,
+            **client.authorize_params,
+        )
         listener.await_state(state)
         try:
             dialogue.tell(f"Sign in to {client.provider} in your browser. If none opens, go to:\n\n{url}\n")
@@ -59,24 +72,28 @@ def _in_browser(authority: Authority, dialogue: Dialogue) -> Tokens:
     if "code" not in answer:
         error, description = answer.get("error", ""), answer.get("error_description", "")
         raise RefusalError(client.provider, authority.source_name, error, description)
-    return authority.redeem(answer["code"], redirect_uri)
+    return authority.tokens(
+        "authorization_code", code=answer["code"], redirect_uri=redirect_uri, code_verifier=verifier
+    )
 
 
 def _on_device(authority: Authority, url: str, dialogue: Dialogue) -> Tokens:
-    device = authority.device_code(url)
+    device = authority.post(url, scope=authority.client.scope).parsed(DeviceCode)
     dialogue.tell(f"On any device, open {device.verification_uri} and enter the code {device.user_code}")
     deadline, interval = time.monotonic() + device.expires_in, device.interval
     while time.monotonic() < deadline:
         time.sleep(interval)
         try:
-            return authority.redeem_device_code(device)
-        except PassingError:
-            interval += _SLOW_DOWN_SECONDS
+            return authority.tokens(_DEVICE_GRANT, device_code=device.device_code)
         except RefusalError as refusal:
             if refusal.code == "slow_down":
                 interval += _SLOW_DOWN_SECONDS
             elif refusal.code != "authorization_pending":
                 raise
+        except SourceError as error:
+            if not error.retry_now:
+                raise
+            interval += _SLOW_DOWN_SECONDS
     raise _too_late(authority)
 
 
@@ -122,3 +139,11 @@ class _Redirect(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         """The request line holds the code."""
+
+
+class DeviceCode(Shape):
+    device_code: str
+    user_code: str
+    verification_uri: str
+    expires_in: int
+    interval: int = 5

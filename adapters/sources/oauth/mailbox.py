@@ -19,7 +19,7 @@ from adapters.sources.mail.limits import UnreadableMailError
 from adapters.sources.oauth.source import OAuthSource
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 BATCH_MAILS = 50
 """Each is a request of its own."""

@@ -23,12 +23,12 @@ from adapters.sources.contract import (
     SourceError,
     Visit,
 )
-from adapters.sources.http.reply import Reply, login_fix
 from adapters.sources.items import digest
 from adapters.sources.oauth.client import Client, Grant, Tokens
+from adapters.sources.web import WebReply, login_fix
 
 if TYPE_CHECKING:
-    from adapters.sources.http.client import Web
+    from adapters.sources.web import Web
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class OAuthSource(Source[SettingsT]):
         """It comes from the code alone, so that no setting can send a token elsewhere."""
 
     @abstractmethod
-    def classify(self, reply: Reply) -> SourceError | None:
+    def classify(self, reply: WebReply) -> SourceError | None:
         """What a failed reply means, where its status does not say."""
 
     @abstractmethod
@@ -104,7 +104,7 @@ class OAuthSource(Source[SettingsT]):
 
     def web(self) -> Web:
         client = self._client()
-        from adapters.sources.http.client import Web
+        from adapters.sources.web import Web
 
         web: Web = Web(
             self.visit,
@@ -135,7 +135,9 @@ class OAuthSource(Source[SettingsT]):
             grant = self._stored_grant()
             from adapters.sources.oauth.tokens import Authority
 
-            tokens = Authority(client, self.visit.source_name, seconds).refresh(grant.refresh_token)
+            tokens = Authority(client, self.visit.source_name, seconds).tokens(
+                "refresh_token", refresh_token=grant.refresh_token
+            )
             self._access_token = tokens.access_token
             if tokens.refresh_token and tokens.refresh_token != grant.refresh_token:
                 self._rotation = grant, self._grant_from(tokens)

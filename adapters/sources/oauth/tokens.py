@@ -1,24 +1,16 @@
-"""Speaks to a provider's token endpoint through Authlib. It is slow to import, so import it where it is used."""
+"""Speaks to a provider's token endpoint."""
 
 import re
-import ssl
-from collections.abc import Mapping
-from typing import Any
+from urllib.parse import urlencode
 
-import httpx
-from authlib.common.errors import AuthlibBaseError
-from authlib.common.security import generate_token
-from authlib.oauth2.client import OAuth2Client
-from pydantic import ValidationError
-
-from adapters.process import call_with_timeout
+from adapters.http import HttpError, classify_status, send
 from adapters.sources.contract import Outcome, SourceError
-from adapters.sources.http.reply import WAIT, PassingError, Reply, Shape, failure, login_fix, unreadable
 from adapters.sources.oauth.client import DOCS, Client, Tokens
+from adapters.sources.web import WAIT, Shape, WebReply, login_fix
 
-_DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+_MAX_BYTES = 1_000_000
+_FORM = {"content-type": "application/x-www-form-urlencoded"}
 _UNKNOWN_CLIENT = ("invalid_client", "deleted_client", "disabled_client", "AADSTS700016", "AADSTS90002")
-_PASSING = ("temporarily_unavailable", "server_error")
 _FIXES = {
     "AADSTS7000218": "In the app's registration, allow public client flows and use the mobile and desktop platform.",
     "AADSTS53003": "Your organization's policy blocks this sign-in. Try without device_code, or ask its admin.",
@@ -43,15 +35,7 @@ class RefusalError(SourceError):
         super().__init__(outcome, f"{provider} refused the {refused} ({', '.join(codes)})", fix)
 
 
-class DeviceCode(Shape):
-    device_code: str
-    user_code: str
-    verification_uri: str
-    expires_in: int
-    interval: int = 5
-
-
-class _Problem(Shape):
+class _OAuthProblem(Shape):
     error: str
     error_description: str = ""
 
@@ -63,71 +47,36 @@ class Authority:
         self.client = client
         self.source_name = source_name
         self._seconds = seconds
-        self._verifier = generate_token(64)
-        self._oauth: OAuth2Client[Any, Any] = OAuth2Client(self, client.id, code_challenge_method="S256")
 
-    def consent_url(self, redirect_uri: str) -> tuple[str, str]:
-        """The page to open, and the state that its answer must bear."""
-        return self._oauth.create_authorization_url(
-            self.client.authorize_url,
-            code_verifier=self._verifier,
-            redirect_uri=redirect_uri,
-            scope=self.client.scope,
-            **self.client.authorize_params,
-        )
+    def tokens(self, grant_type: str, **fields: str) -> Tokens:
+        """Exchange a code or a refresh token for tokens."""
+        return self.post(self.client.token_url, grant_type=grant_type, **fields).parsed(Tokens)
 
-    def redeem(self, code: str, redirect_uri: str) -> Tokens:
-        return self._fetch("authorization_code", code=code, redirect_uri=redirect_uri, code_verifier=self._verifier)
-
-    def refresh(self, refresh_token: str) -> Tokens:
-        return self._fetch("refresh_token", refresh_token=refresh_token)
-
-    def device_code(self, url: str) -> DeviceCode:
-        return self._reply(self.post(url, {"scope": self.client.scope})).parsed(DeviceCode)
-
-    def redeem_device_code(self, device: DeviceCode) -> Tokens:
-        return self._fetch(_DEVICE_GRANT, device_code=device.device_code)
-
-    def post(self, url: str, data: Mapping[str, str], **_: object) -> httpx.Response:
-        """Authlib's transport. Its own would word failures with the provider's text, and know no deadline."""
-        form = {**data, "client_id": self.client.id}
+    def post(self, url: str, **fields: str) -> WebReply:
+        """Post a form in the client's name. Authlib would know no deadline, and quote the provider in its errors."""
+        fields["client_id"] = self.client.id
         if self.client.secret:
-            form["client_secret"] = self.client.secret
-        provider = self.client.provider
+            fields["client_secret"] = self.client.secret
+        form = urlencode(fields).encode()
         try:
-            response = call_with_timeout(self._seconds, lambda: self._send(url, form))
-        except (TimeoutError, httpx.TimeoutException):
-            raise SourceError(Outcome.PROVIDER_FAILED, f"{provider} did not answer in time", WAIT) from None
-        except (httpx.HTTPError, ImportError, OSError, ValueError):  # The last three come from a proxy's settings.
-            cause = f"there is no connection to {provider}"
-            raise PassingError(Outcome.PROVIDER_FAILED, cause, "Check the network, and any proxy.") from None
-        if not response.is_success:
-            raise self._failure(self._reply(response))
-        return response
-
-    def _send(self, url: str, form: Mapping[str, str]) -> httpx.Response:
-        secure = url.startswith("https:")  # Only a stand-in on this machine is not, and it needs no certificates.
-        verify = secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        return httpx.post(url, data=form, timeout=self._seconds, verify=verify, trust_env=secure)
-
-    def _fetch(self, grant_type: str, **fields: Any) -> Tokens:
-        try:
-            return Tokens.model_validate(
-                self._oauth.fetch_token(self.client.token_url, grant_type=grant_type, **fields)
+            response = send(
+                self.client.provider, "POST", url, self._seconds, max_bytes=_MAX_BYTES, body=form, headers=_FORM
             )
-        except (ValueError, TypeError, AuthlibBaseError):
-            raise unreadable(self.client.provider) from None
+        except HttpError as error:
+            if error.fault == "timeout":
+                raise SourceError(Outcome.PROVIDER_FAILED, error.cause, WAIT) from None
+            cause = f"there is no connection to {self.client.provider}"
+            raise SourceError(Outcome.PROVIDER_FAILED, cause, "Check the network, and any proxy.").retryable() from None
+        reply = WebReply(**vars(response))
+        if classify_status(reply.status) != "success":
+            raise self._failure(reply)
+        return reply
 
-    def _reply(self, response: httpx.Response) -> Reply:
-        return Reply(self.client.provider, response.status_code, response.headers, response.content, "")
-
-    def _failure(self, reply: Reply) -> SourceError:
+    def _failure(self, reply: WebReply) -> SourceError:
         if reply.status not in (400, 401, 403):
-            return failure(reply, self.source_name)
-        try:
-            problem = _Problem.model_validate_json(reply.content)
-        except ValidationError:
-            return unreadable(reply.provider)  # A proxy's page says nothing about the sign-in.
-        if problem.error in _PASSING:
-            return PassingError(Outcome.PROVIDER_FAILED, f"{reply.provider} cannot sign anyone in just now", WAIT)
+            return reply.failure(self.source_name)
+        problem = reply.parsed(_OAuthProblem)  # A proxy's page is unreadable, and says nothing about the sign-in.
+        if problem.error in ("temporarily_unavailable", "server_error"):
+            cause = f"{reply.provider} cannot sign anyone in just now"
+            return SourceError(Outcome.PROVIDER_FAILED, cause, WAIT).retryable()
         return RefusalError(reply.provider, self.source_name, problem.error, problem.error_description)
