@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 from urllib.parse import urlsplit
 
+from pydantic import BaseModel, ValidationError
+
 from adapters.errors import AdapterError
 from adapters.process import call_with_timeout
 
@@ -36,9 +38,11 @@ _FIXES = {
 }
 
 Fault = Literal["settings", "address", "certificate", "connection", "timeout", "size", "encoding"]
+HttpHeaders = Mapping[str, str]
 Params = Mapping[str, str | int | Sequence[str]]
 StatusClass = Literal["success", "refused", "rate_limited", "transient", "permanent"]
 T = TypeVar("T")
+ShapeT = TypeVar("ShapeT", bound=BaseModel)
 
 
 class HttpError(AdapterError):
@@ -57,7 +61,7 @@ class HttpResponse:
     provider: str
     """What errors call the other side."""
     status: int
-    headers: Mapping[str, str] = field(repr=False)
+    headers: HttpHeaders = field(repr=False)
     """Found in any letter case."""
     content: bytes = field(repr=False)
     charset: str
@@ -86,11 +90,11 @@ def send(
     method: str,
     url: str,
     seconds: float,
-    *,
     max_bytes: int,
     body: bytes | None = None,
-    headers: Mapping[str, str] | None = None,
+    headers: HttpHeaders | None = None,
     client: "httpx.Client | None" = None,
+    *,
     truncate: bool = False,
 ) -> HttpResponse:
     """Send one request, follow no redirect, and return the response whatever its status. Raises HttpError.
@@ -123,7 +127,7 @@ def send(
             provider=provider,
             status=response.status_code,
             headers=response.headers,
-            content=bytes(content),
+            content=bytes(content[:max_bytes]),
             charset=response.encoding or "utf-8",
             url=str(response.url),
             redirect=str(response.next_request.url) if response.next_request else None,
@@ -173,6 +177,14 @@ def classify_status(status: int) -> StatusClass:
     if status == 429:
         return "rate_limited"
     return "transient" if status == 408 or status >= 500 else "permanent"
+
+
+def parse_json(shape: type[ShapeT], text: str | bytes | None) -> ShapeT | None:
+    """Return JSON text as a shape, or None if it does not fit. Pydantic's own error would quote the text."""
+    try:
+        return shape.model_validate_json(text or "")
+    except ValidationError:
+        return None
 
 
 def retried(attempt: Callable[[], T], first_pause: float, seconds: float) -> T:

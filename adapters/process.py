@@ -112,6 +112,11 @@ def bare_environment(program: Path) -> dict[str, str]:
     return {**inherited, "PATH": f"{program.parent}{os.pathsep}{_search_path()}"}
 
 
+def option(name: str, value: str | None) -> list[str]:
+    """Return the arguments for an option, or none if it has no value."""
+    return [name, value] if value else []
+
+
 def call_with_timeout(seconds: float, call: Callable[[], T]) -> T:
     """Return the call's result, or raise TimeoutError and leave its thread, which keeps no process alive, behind."""
     if seconds <= 0:

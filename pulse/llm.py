@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from canon.state import Frozen
 from canon.store import Canon
 from pulse.home import Home

@@ -10,11 +10,11 @@ from email.utils import formatdate
 from textwrap import shorten
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from adapters.channels.contract import TITLE, Channel, ChannelError, Push, Settings
+from adapters.channels import TITLE, Channel, ChannelError, ChannelSettings, Push
 from adapters.http import THIS_HOST
-from adapters.sources.contract import LocalPath
+from adapters.sources.contract import AnyCase, LocalPath
 
 SMTP_HOSTS = {
     **dict.fromkeys(("gmail.com", "googlemail.com"), "smtp.gmail.com"),
@@ -39,11 +39,11 @@ def _only_a_host(typed: str) -> str:
 Address = Annotated[str, AfterValidator(_one_address)]
 
 
-class MailSettings(Settings):
+class SmtpSettings(ChannelSettings):
     user: str = ""
     host: Annotated[str, AfterValidator(_only_a_host)] = ""
     port: Annotated[int, Field(ge=1, le=65535)] | None = None
-    security: Annotated[Literal["tls", "starttls", "plain"] | None, BeforeValidator(lambda it: str(it).lower())] = None
+    security: Annotated[Literal["tls", "starttls", "plain"] | None, AnyCase] = None
     ca_file: LocalPath | None = None
     to: Address | None = None
     sender: Address | None = None
@@ -65,8 +65,8 @@ class MailSettings(Settings):
         return self.security or ("tls" if self.port == _PORTS["tls"] else "starttls")
 
 
-class MailChannel(Channel[MailSettings]):
-    settings_model = MailSettings
+class MailChannel(Channel[SmtpSettings]):
+    settings_model = SmtpSettings
     secret_name = "password"
 
     @property
@@ -74,7 +74,8 @@ class MailChannel(Channel[MailSettings]):
         return bool(self.settings.user)
 
     def send(self, push: Push) -> str:
-        mail, handed_over = self._mail(push), False
+        mail = self._mail(push)
+        handed_over = False
         try:
             with closing(self._connect()) as server:
                 self._sign_in(server)

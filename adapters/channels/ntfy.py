@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, field_validator
 
-from adapters.channels.contract import TITLE, Channel, Inbox, Push, Reply, Settings, split_cursor
+from adapters.channels import TITLE, Channel, ChannelReply, ChannelSettings, Inbox, Push, split_cursor
 from adapters.channels.web import ChannelResponse, request, server_address
 from adapters.http import THIS_HOST, classify_status
 
@@ -14,7 +14,7 @@ _TAG = "pulse-"
 _PRIORITIES = {"silent": "2", "normal": "3", "urgent": "5"}
 
 
-class NtfySettings(Settings):
+class NtfySettings(ChannelSettings):
     url: str
 
     @field_validator("url")
@@ -26,7 +26,7 @@ class NtfySettings(Settings):
         return url
 
 
-class _Entry(BaseModel):
+class _NtfyEntry(BaseModel):
     id: str = ""
     time: int = 0
     event: str = "message"
@@ -66,12 +66,13 @@ class NtfyChannel(Channel[NtfySettings]):
         since, last = split_cursor(cursor)
         entries = self._entries(self._request(f"/json?poll=1&since={since}"))
         seen = next((place for place, entry in enumerate(entries) if entry.id == last), -1)
-        replies, push = [], None
+        replies = []
+        push = None
         for place, entry in enumerate(entries):
             push = entry.push_key or push
             is_new = place > seen and entry.time >= since
             if is_new and not (entry.push_key or entry.title == TITLE or entry.attachment):
-                replies.append(Reply(entry.id, entry.message, datetime.fromtimestamp(entry.time, UTC), push))
+                replies.append(ChannelReply(entry.id, entry.message, datetime.fromtimestamp(entry.time, UTC), push))
                 cursor = f"{entry.time}:{entry.id}"
         if replies and (reason := self.why_no_replies()):
             return Inbox(cursor, ignored=reason)
@@ -89,8 +90,8 @@ class NtfyChannel(Channel[NtfySettings]):
             return "anyone can publish to this topic without a token; reserve it, or deny anonymous writing"
         raise response.failure()
 
-    def _entries(self, response: ChannelResponse) -> list[_Entry]:
-        entries = (response.parsed(_Entry, line) for line in self._checked(response).content.splitlines() if line)
+    def _entries(self, response: ChannelResponse) -> list[_NtfyEntry]:
+        entries = (response.parsed(_NtfyEntry, line) for line in self._checked(response).content.splitlines() if line)
         return [entry for entry in entries if entry.event == "message"]
 
     def _request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> ChannelResponse:

@@ -1,6 +1,7 @@
-"""Channels that run a program on this machine, never through a shell."""
+"""Channels that hand a push to other software on this machine: a command, the desktop, or Apprise. No shell runs."""
 
 import html
+import logging
 import os
 import shlex
 import shutil
@@ -10,19 +11,19 @@ from pathlib import Path
 
 from pydantic import field_validator
 
-from adapters.channels.contract import TITLE, Channel, ChannelError, Push, Settings
+from adapters.channels import TITLE, Channel, ChannelError, ChannelSettings, Push
 from adapters.process import run_child
 
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<"}
 
 
-class CommandSettings(Settings):
+class CommandSettings(ChannelSettings):
     command: str
 
     @field_validator("command")
     @classmethod
-    def _whole(cls, typed: str) -> str:
-        """With the program's full path, since a scheduler has another PATH and starts in another folder."""
+    def _with_full_path(cls, typed: str) -> str:
+        """Give the program its full path, since a scheduler has another PATH and starts in another folder."""
         try:
             words = shlex.split(typed)
         except ValueError:
@@ -46,26 +47,56 @@ class CommandChannel(Channel[CommandSettings]):
         return push.key
 
 
-class DesktopChannel(Channel[Settings]):
+class DesktopChannel(Channel[ChannelSettings]):
     def send(self, push: Push) -> str:
         if sys.platform == "darwin":
             _run(osascript(push), "", os.environ, self.call.seconds, "Check that /usr/bin is on the PATH.")
         else:
             # Cron does not say where the desktop's bus is.
             environment = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path=/run/user/{os.getuid()}/bus", **os.environ}
-            _run(notify_send(push), "", environment, self.call.seconds, "Install libnotify (libnotify-bin on Debian).")
+            _run(_notify_send(push), "", environment, self.call.seconds, "Install libnotify (libnotify-bin on Debian).")
+        return push.key
+
+
+class AppriseChannel(Channel[ChannelSettings]):
+    """Any service that Apprise reaches. Its URL holds the credentials, so the whole of it is the secret."""
+
+    secret_name = "Apprise URL"
+
+    def send(self, push: Push) -> str:
+        try:
+            import apprise
+        except ImportError:
+            fix = "Install Pulse with its `apprise` extra."
+            raise ChannelError("Apprise is not installed", fix, permanent=True) from None
+        logging.getLogger("apprise").disabled = True  # It logs addresses.
+        service = apprise.Apprise.instantiate(self.secret())
+        if service is None:
+            raise self.needs_login("Apprise does not understand the stored URL")
+        result = apprise.Apprise(service).notify(
+            push.text,
+            TITLE,
+            notify_type=apprise.NotifyType.WARNING if push.loudness == "urgent" else apprise.NotifyType.INFO,
+            body_format=apprise.NotifyFormat.TEXT,
+            timeout=self.call.seconds,
+        )
+        if not result:
+            # It reports a service that was slow to answer as it does one that refused.
+            slow = result.status != apprise.AppriseResultStatus.FAILURE or result.elapsed >= service.socket_read_timeout
+            fix = f"If it goes on, store the URL again with `pulse channel login {self.call.name}`."
+            raise ChannelError("Apprise could not deliver it", fix, uncertain=slow, refused=not slow)
         return push.key
 
 
 def osascript(push: Push) -> list[str]:
-    """The text is an argument of the script, and never part of it."""
+    """Return macOS's command for a notification. The text is an argument of the script, and never part of it."""
     sound = "" if push.loudness == "silent" else ' sound name "Glass"'
     show = f"display notification (item 2 of argv) with title (item 1 of argv){sound}"
     return ["osascript", "-e", "on run argv", "-e", show, "-e", "end run", TITLE, push.text]
 
 
-def notify_send(push: Push) -> list[str]:
-    """Its body is read as markup, after backslashes have been read as escapes."""
+def _notify_send(push: Push) -> list[str]:
+    """Return Linux's command for a notification. It reads backslashes as escapes, and then the body as markup."""
     urgency = {"silent": "low", "normal": "normal", "urgent": "critical"}[push.loudness]
     body = html.escape(push.text, quote=False).replace("\\", "\\\\")
     return ["notify-send", f"--app-name={TITLE}", f"--urgency={urgency}", "--", TITLE, body]

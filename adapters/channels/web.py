@@ -1,30 +1,24 @@
 """What the channels that speak HTTP share. No redirect is followed, and no error names the address."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ValidationError
-
-from adapters.channels.contract import ChannelError
-from adapters.http import HttpError, HttpResponse, checked_address, classify_status, send
+from adapters.channels import ChannelError
+from adapters.http import HttpError, HttpResponse, ShapeT, checked_address, classify_status, parse_json, send
 
 MAX_BODY_BYTES = 20_000_000
 _CHECK_URL = "Check the channel's url."
 _GATEWAY_GAVE_UP = (502, 504, 524)
 _MAYBE_ITS_TEXT = (400, 406, 413, 415, 422, 451, 500)
 
-ShapeT = TypeVar("ShapeT", bound=BaseModel)
-
 
 class ChannelResponse(HttpResponse):
     """A response to a channel."""
 
     def parsed(self, shape: type[ShapeT], part: bytes | None = None) -> ShapeT:
-        try:
-            return shape.model_validate_json(part or self.content)
-        except ValidationError:
-            raise self.unreadable() from None
+        if found := parse_json(shape, part or self.content):
+            return found
+        raise self.unreadable()
 
     def unreadable(self) -> ChannelError:
         fix = "Check the channel's url, and whether the network wants you to sign in."
@@ -49,7 +43,7 @@ def request(
     """Send a POST if there is a body, and else a GET. Raises ChannelError if no response comes."""
     method = "GET" if body is None else "POST"
     try:
-        response = send(provider, method, url, seconds, max_bytes=MAX_BODY_BYTES, body=body, headers=headers)
+        response = send(provider, method, url, seconds, MAX_BODY_BYTES, body=body, headers=headers)
     except HttpError as error:
         if error.fault in ("address", "size"):
             raise ChannelError(error.cause, _CHECK_URL, permanent=error.permanent) from None

@@ -16,7 +16,7 @@ GRACE_SECONDS = 3
 
 
 def keep(folder: Path, lock: int, seconds: float, command: list[str]) -> str:
-    """The runner's exit status, or why it was ended."""
+    """Run the command, and return its exit status or why it was ended."""
     stopped: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stopped.append(number))
     (folder / "group").write_text(f"{os.getpid()}\n")

@@ -15,38 +15,29 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adapters.process import bare_environment, find_program, signal_group
-from adapters.runners import keeper
-from adapters.runners.contract import Event, Order, Report, RunnerError
-from adapters.runners.kinds import RUNNERS
+from adapters.runners import RUNNERS, OutputEvent, RunnerError, RunOrder, RunReport, keeper
 
 _READ_BYTES = 2_000_000
 _THREAD_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,127}", re.ASCII)  # It is passed back as an argument.
 
 
-def locate(program: str) -> Path:
-    """Return the full path of a runner's program. Raises RunnerError."""
-    if path := find_program(program):
-        return path
-    fix = "Install it, or give its full path in `hands.command`."
-    raise RunnerError(f"The runner cannot be started: there is no program {program}. {fix}")
-
-
 @dataclass(frozen=True, slots=True)
-class Run:
+class DetachedRun:
     kind: str
     folder: Path
 
-    def start(self, order: Order) -> None:
-        """Returns at once. The lock is taken first, so there is no moment at which a started run looks idle."""
+    def start(self, order: RunOrder) -> None:
+        """Start the run and return at once. The lock is taken first, so a started run never looks idle."""
         runner = RUNNERS[self.kind]
         program = locate(order.command[0])
         environment = bare_environment(program)
         environment |= {name: os.environ[name] for name in order.passed if name in os.environ}
-        environment |= {"PULSE_HAND_THREAD": order.thread} if order.thread else {}
+        if order.thread:
+            environment["PULSE_HAND_THREAD"] = order.thread
         order.work.mkdir(parents=True, exist_ok=True)
         self.folder.mkdir(parents=True)
         schema = self.folder / "schema.json"
-        schema.write_text(json.dumps(Report.strict_schema()), encoding="utf-8")
+        schema.write_text(json.dumps(RunReport.strict_schema()), encoding="utf-8")
         (self.folder / "prompt").write_text(runner.prompt(order.prompt), encoding="utf-8")
         command = [str(program), *order.command[1:], *runner.arguments(order, schema)]
         with (
@@ -95,26 +86,26 @@ class Run:
     @property
     def thread(self) -> str | None:
         found = (RUNNERS[self.kind].thread(event) for event in _events(self._read("output", from_end=False)))
-        return next((one for one in found if isinstance(one, str) and _THREAD_ID.fullmatch(one)), None)
+        return next((thread for thread in found if isinstance(thread, str) and _THREAD_ID.fullmatch(thread)), None)
 
     @property
-    def report(self) -> Report | None:
-        reports = filter(None, map(RUNNERS[self.kind].report, _events(self._read("output"))))
-        return [None, *reports][-1]
+    def report(self) -> RunReport | None:
+        reports = list(filter(None, map(RUNNERS[self.kind].report, _events(self._read("output")))))
+        return reports[-1] if reports else None
 
     def transcript(self) -> list[str]:
-        """The end of what it said and did, then of what it complained of."""
-        lines = [
-            line if (event := _event(line)) is None else RUNNERS[self.kind].words(event)
-            for line in self._read("output").split("\n")
-        ]
+        """Return the end of what it said and did, then of what it complained of."""
+        lines = []
+        for line in self._read("output").split("\n"):
+            event = _event(line)
+            lines.append(line if event is None else RUNNERS[self.kind].words(event))
         return [line for line in (*lines, *self._read("errors").split("\n")) if line]
 
     def await_thread(self, seconds: float) -> None:
         _wait(lambda: not self.running or self.thread is not None, seconds)
 
     def stop(self) -> None:
-        """While the lock is held the group exists, so its number cannot have gone to another process."""
+        """End the run. While its lock is held its group exists, so that number cannot be another process's."""
         _wait(lambda: not self.running or self._read("group").endswith("\n"), keeper.GRACE_SECONDS)
         for number in (signal.SIGTERM, signal.SIGKILL):
             if self.running and (group := self._read("group")).endswith("\n"):
@@ -130,18 +121,26 @@ class Run:
             return ""
 
 
+def locate(program: str) -> Path:
+    """Return the full path of a runner's program. Raises RunnerError."""
+    if path := find_program(program):
+        return path
+    fix = "Install it, or give its full path in `hands.command`."
+    raise RunnerError(f"The runner cannot be started: there is no program {program}. {fix}")
+
+
 def _wait(over: Callable[[], bool], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while not over() and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
-def _event(line: str) -> Event | None:
+def _event(line: str) -> OutputEvent | None:
     with suppress(ValueError, RecursionError):
         if line.lstrip().startswith("{"):
             return dict(json.loads(line))
     return None
 
 
-def _events(output: str) -> Iterator[Event]:
+def _events(output: str) -> Iterator[OutputEvent]:
     return filter(None, map(_event, output.split("\n")))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from adapters.channels.contract import ChannelError, Push, cursor_for_now
+from adapters.channels import ChannelError, Push, cursor_for_now
 from canon.signals import OWNER_SAID
 from canon.store import Canon
 from pulse.channels.connection import (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from adapters.channels.contract import Push
+from adapters.channels import Push
 from canon.kinds import NOW, PORTFOLIO
 from canon.ledger import latest_recordings
 from canon.store import Canon

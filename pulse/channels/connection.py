@@ -9,8 +9,16 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from adapters.channels import KINDS, TWO_WAY, channel_class
-from adapters.channels.contract import Call, Channel, ChannelError, Settings, cursor_for_now
+from adapters.channels import (
+    KINDS,
+    TWO_WAY,
+    Channel,
+    ChannelCall,
+    ChannelError,
+    ChannelSettings,
+    channel_class,
+    cursor_for_now,
+)
 from adapters.process import call_with_timeout
 from adapters.sources.items import digest
 from canon.conversation import MessageKind, Pushes
@@ -31,7 +39,7 @@ _LONGEST_PAUSE = timedelta(hours=2)
 _LONGEST_ASKED = timedelta(days=1)
 
 
-def checked_channel_settings(entry: ChannelEntry) -> Settings:
+def checked_channel_settings(entry: ChannelEntry) -> ChannelSettings:
     if entry.kind not in KINDS:
         raise UsageError(f"That is not a kind of channel. The kinds are {', '.join(KINDS)}.")
     adapter = channel_class(entry.kind)
@@ -90,7 +98,7 @@ class ChannelConnection:
         except UsageError as error:
             raise ChannelError("its settings are wrong", str(error), permanent=True) from None
         address = next((one for one in self.home.config.owner.addresses if "@" in one), None)
-        call = Call(name=self.name, seconds=self.seconds * _SHARE_OF_TIME, secret=secret, owner_address=address)
+        call = ChannelCall(name=self.name, seconds=self.seconds * _SHARE_OF_TIME, secret=secret, owner_address=address)
         return channel_class(self.entry.kind)(settings, call)
 
     def call(self, work: Callable[[Channel[Any]], T]) -> T:

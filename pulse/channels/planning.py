@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from adapters.channels.contract import MAX_BYTES, Loudness
+from adapters.channels import MAX_BYTES, Loudness
 from canon.conversation import NUMBERED, ConversationMessage
 from canon.store import Canon
 from canon.text import one_line, printable

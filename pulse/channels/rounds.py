@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from operator import methodcaller
 
-from adapters.channels.contract import ChannelError, Inbox
+from adapters.channels import ChannelError, Inbox
 from adapters.process import call_with_timeout
 from canon.conversation import Pushes
 from canon.store import Canon

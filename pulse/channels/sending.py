@@ -4,7 +4,7 @@ from collections import deque
 from datetime import timedelta
 from operator import methodcaller
 
-from adapters.channels.contract import ChannelError, Push
+from adapters.channels import ChannelError, Push
 from canon.conversation import ConversationMessage, Pushes
 from canon.dates import stamp
 from canon.store import Canon

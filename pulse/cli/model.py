@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.models import KINDS, ModelError, ModelSettings, Reply, open_model
+from adapters.models import KINDS, ModelError, ModelReply, ModelSettings, open_model
 from pulse.admin.sources import read_pairs
 from pulse.cli.shared import AsJson, ask_secret, print_json, progress, say
 from pulse.errors import PulseError, UsageError
@@ -79,7 +79,7 @@ def check(as_json: AsJson = False) -> None:
         say("The model answers.")
 
 
-def try_model(home: Home) -> Reply:
+def try_model(home: Home) -> ModelReply:
     settings = home.config.judge.for_model()
     try:
         with progress("Asking"):

@@ -14,7 +14,7 @@ import typer
 
 from adapters.channels.mail import SMTP_HOSTS
 from adapters.http import THIS_HOST
-from adapters.models.discovery import discover
+from adapters.models.servers import discover
 from adapters.sources import KINDS, source_class
 from canon.errors import CanonError
 from canon.kinds import DIRECTION

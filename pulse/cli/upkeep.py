@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from canon.errors import NotFoundError
 from canon.store import Canon
 from canon.text import one_line

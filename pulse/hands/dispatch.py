@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from adapters.runners.contract import Order, Report, RunnerError
+from adapters.runners import RunnerError, RunOrder, RunReport
 from adapters.runners.run import locate
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import Kind
@@ -139,7 +139,7 @@ class Dispatcher:
             return None
         if brief.steps:
             write_plan(canon, hand, task, brief.steps)
-        order = Order(
+        order = RunOrder(
             prompt=brief.prompt(task, continuing=hand.runs > 0),
             work=hand.work(self.home),
             thread=hand.thread,
@@ -159,7 +159,7 @@ class Dispatcher:
             hand.run(self.home).start(order)
         except (RunnerError, OSError) as error:
             reason = f"it could not be started ({error.strerror})" if isinstance(error, OSError) else str(error)
-            conclude(self.home, canon, hand, Report(proposal="blocked", reason=reason))
+            conclude(self.home, canon, hand, RunReport(proposal="blocked", reason=reason))
             return None
         return hand
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from adapters.runners.run import Run
+from adapters.runners.run import DetachedRun
 from adapters.sources.items import digest
 from canon.markdown.document import Document
 from canon.store import Canon
@@ -60,8 +60,8 @@ class Hand:
     def work(self, home: Home) -> Path:
         return self.folder(home) / "work"
 
-    def run(self, home: Home, number: int | None = None) -> Run:
-        return Run(self.runner, self.folder(home) / "runs" / str(number or self.runs))
+    def run(self, home: Home, number: int | None = None) -> DetachedRun:
+        return DetachedRun(self.runner, self.folder(home) / "runs" / str(number or self.runs))
 
     def task(self, canon: Canon) -> Task | None:
         return next(iter(canon.tasks.where("record = ?", self.record)), None)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from adapters.runners.contract import Report
-from adapters.runners.run import Run
+from adapters.runners import RunReport
+from adapters.runners.run import DetachedRun
 from canon.errors import BadInputError
 from canon.markdown.document import Document
 from canon.store import Canon, Change
@@ -37,7 +37,7 @@ def collect_progress(home: Home, canon: Canon, hand: Hand) -> Hand:
     return conclude(home, canon, hand, _report(run))
 
 
-def conclude(home: Home, canon: Canon, hand: Hand, report: Report) -> Hand:
+def conclude(home: Home, canon: Canon, hand: Hand, report: RunReport) -> Hand:
     """The entry, the log, the word to the owner and the hand's state are committed together."""
     proposal = _proposal(hand, report)
     hand, task = replace(hand, unsettled=False, proposal=proposal), hand.task(canon)
@@ -81,17 +81,17 @@ def _bind(canon: Canon, hand: Hand, thread: str) -> Hand:
         return replace(hand, thread=thread).save(canon)
 
 
-def _report(run: Run) -> Report:
+def _report(run: DetachedRun) -> RunReport:
     failure = run.failure
     if not failure and (report := run.report):
         return report
     cause = failure or "it ended without a report"
     last = run.transcript()[-1:] if not failure or "status" in failure else []
     reason = ": ".join([cause, *(claim_line(line, 200) for line in last)])
-    return Report(proposal="continue" if failure else "blocked", reason=reason)
+    return RunReport(proposal="continue" if failure else "blocked", reason=reason)
 
 
-def _proposal(hand: Hand, report: Report) -> HandVerdict | None:
+def _proposal(hand: Hand, report: RunReport) -> HandVerdict | None:
     reason = _short(report.reason or report.remains or report.changed) or "it gave no reason"
     if hand.approval is None:
         return None
@@ -100,7 +100,7 @@ def _proposal(hand: Hand, report: Report) -> HandVerdict | None:
     return None if hand.runs_left else HandVerdict("blocked", f"it has used its runs without finishing ({reason})")
 
 
-def _entry(heading: str, report: Report, proposal: HandVerdict | None) -> str:
+def _entry(heading: str, report: RunReport, proposal: HandVerdict | None) -> str:
     said = {label: _short(getattr(report, name)) for name, label in _LABELS.items()}
     if proposal:
         said[f"Proposes {proposal.status.title()}"] = proposal.reason

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from pulse.journal.section import Gap, JournalEntry
 from pulse.journal.tagging import EntryGroup
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from adapters.models.contract import Model, ModelError, Reply
+from adapters.models import Model, ModelError, ModelReply
 from adapters.sources.contract import Owner
 from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Rule, Span
 from pulse.judge.model_request import Request, groups
@@ -178,7 +178,7 @@ class ModelJudge:
         *,
         seconds_left: Callable[[], float],
         before_call: Callable[[], None],
-        after_call: Callable[[Reply], None],
+        after_call: Callable[[ModelReply], None],
     ) -> None:
         """`before_call` may forbid a call by raising ModelError. `after_call` sees every reply, valid or not."""
         self._model = model
@@ -202,7 +202,7 @@ class ModelJudge:
             "If it goes on, choose a model and a server that support structured output.",
         )
 
-    def _ask(self, request: Request, reminder: str) -> Reply:
+    def _ask(self, request: Request, reminder: str) -> ModelReply:
         seconds = self._seconds_left()
         if seconds <= 0:
             raise ModelError("the wake had no time left to ask the model", "If it goes on, choose a faster model.")

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache, cached_property
 
 from adapters.errors import AdapterError
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from adapters.sources.contract import Owner
 from adapters.sources.items import digest
 from canon.store import Canon
@@ -91,10 +91,10 @@ class JudgeSelector:
 
     @cached_property
     def _model(self) -> Judge:
-        from adapters.models import Reply, open_model
+        from adapters.models import ModelReply, open_model
         from pulse.judge.model import ModelJudge
 
-        def count(reply: Reply) -> None:
+        def count(reply: ModelReply) -> None:
             self._note(
                 usage=self._report.usage + Usage(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
             )

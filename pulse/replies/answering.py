@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from adapters.sources.items import digest
 from canon.errors import BadInputError, NotFoundError
 from canon.records import OWNER

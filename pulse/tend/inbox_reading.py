@@ -134,7 +134,7 @@ def quoted_page(tending: TendContext, url: str) -> str:
 def _fetch(url: str) -> str:
     deadline = time.monotonic() + _SECONDS
     for _ in range(_REDIRECTS):
-        response = send("the site", "GET", url, deadline - time.monotonic(), max_bytes=_READ_BYTES, truncate=True)
+        response = send("the site", "GET", url, deadline - time.monotonic(), _READ_BYTES, truncate=True)
         if not response.redirect:
             return _quoted(response) if classify_status(response.status) == "success" else _NOT_FETCHED
         url = response.redirect

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from canon.state import Frozen
 from canon.store import Canon, Change
 from pulse.home import Home

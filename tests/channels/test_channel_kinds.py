@@ -9,7 +9,7 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
-from adapters.channels.contract import Push
+from adapters.channels import Push
 from adapters.channels.programs import osascript
 from tests.channels.ends import Command, Mail, Ntfy, Telegram, carry_at, tell
 from tests.resident import LEASE, at, files_under

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from adapters.runners.run import Run
+from adapters.runners.run import DetachedRun
 from pulse.hands import progress
 from pulse.hands.dispatch import dispatch
 from pulse.hands.status import hand_statuses
@@ -58,7 +58,7 @@ def test_a_wake_starts_one_new_hand_and_none_past_its_soft_limit(sam, crew):
         assert [start["name"] for start in crew.starts] == expected
 
 
-@pytest.mark.parametrize("step", [(Run, "start"), (Run, "await_thread"), (progress, "_bind")])
+@pytest.mark.parametrize("step", [(DetachedRun, "start"), (DetachedRun, "await_thread"), (progress, "_bind")])
 def test_a_crash_around_the_start_leaves_exactly_one_hand(sam, crew, monkeypatch, step):
     crew.task()
     with monkeypatch.context() as patch, pytest.raises(CrashError):
@@ -71,11 +71,11 @@ def test_a_crash_around_the_start_leaves_exactly_one_hand(sam, crew, monkeypatch
 
 
 def test_binding_keeps_an_edit_and_an_id_that_came_first(sam, crew, monkeypatch):
-    def edit_meanwhile(run, seconds, wait=Run.await_thread):
+    def edit_meanwhile(run, seconds, wait=DetachedRun.await_thread):
         wait(run, seconds)
         sam.note("tasks/quotes.md", sam.read("tasks/quotes.md").replace("status:", "active_thread_id: theirs\nstatus:"))
 
-    monkeypatch.setattr(Run, "await_thread", edit_meanwhile)
+    monkeypatch.setattr(DetachedRun, "await_thread", edit_meanwhile)
     crew.use({"report": MORE})
     crew.task()
     sam.wake()

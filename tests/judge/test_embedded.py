@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from pulse.judge.contract import Case

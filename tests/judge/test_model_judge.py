@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.models import ModelError, Reply
+from adapters.models import ModelError, ModelReply
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind, Span
@@ -46,7 +46,7 @@ class Scripted:
         reply = self.replies.pop(0) if self.replies else echo
         if isinstance(reply, Exception):
             raise reply
-        return Reply(reply if isinstance(reply, str) else json.dumps(reply))
+        return ModelReply(reply if isinstance(reply, str) else json.dumps(reply))
 
     @property
     def shown(self):

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters import process
-from adapters.models import KINDS, server
+from adapters.models import KINDS, servers
 from tests.models.fakes import FakeProgram, FakeServer
 
 
@@ -13,7 +13,7 @@ def _nothing_real(monkeypatch, tmp_path):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "DBUS_SESSION_BUS_ADDRESS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(process, "USUAL_FOLDERS", [path for path in process.USUAL_FOLDERS if path.startswith("~")])
-    monkeypatch.setattr(server, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(servers, "FIRST_PAUSE", 0)
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ import traceback
 
 import pytest
 
-from adapters.models import KINDS, ModelError, Reply
+from adapters.models import KINDS, ModelError, ModelReply
 from tests.models.fakes import ANSWER, KEY, PROMPT, SCHEMA
 
 pytestmark = pytest.mark.parametrize("kind", KINDS)
 
 
 def test_a_question_is_sent_once_and_answered_with_its_token_counts(fake):
-    assert fake.model().ask("the rules", PROMPT, SCHEMA, 30) == Reply(ANSWER, 11, 7)
+    assert fake.model().ask("the rules", PROMPT, SCHEMA, 30) == ModelReply(ANSWER, 11, 7)
     (request,) = fake.requests
     sent = json.dumps(request, ensure_ascii=False, default=str)
     assert all(part in sent for part in ("the rules", PROMPT, "additionalProperties", KEY))

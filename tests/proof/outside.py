@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from adapters.channels.contract import Channel, ChannelError, Inbox, Push, Reply, Settings, split_cursor
+from adapters.channels import Channel, ChannelError, ChannelReply, ChannelSettings, Inbox, Push, split_cursor
 from adapters.sources.contract import Outcome, SourceError
 from adapters.sources.jsonl import JsonlSource
 from pulse.judge.contract import Opinion, Proposal, Span
@@ -37,7 +37,7 @@ class Feed(JsonlSource):
         return super().poll(checkpoint)
 
 
-class PhoneSettings(Settings):
+class PhoneSettings(ChannelSettings):
     folder: Path
 
 
@@ -61,7 +61,9 @@ class Phone(Channel):
     def replies(self, cursor):
         self._reached()
         taken, lines = int(split_cursor(cursor)[1] or 0), _lines(self.settings.folder / "replies")
-        new = [Reply(str(n), line["text"], datetime.fromisoformat(line["at"])) for n, line in enumerate(lines)][taken:]
+        new = [ChannelReply(str(n), line["text"], datetime.fromisoformat(line["at"])) for n, line in enumerate(lines)][
+            taken:
+        ]
         return Inbox(f"0:{len(lines)}" if new else cursor, new)
 
     def _reached(self):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adapters.channels.contract import Push
+from adapters.channels import Push
 from canon.conversation import Pushes
 from canon.store import Change
 from canon.sync import SkippedFiles

@@ -5,9 +5,8 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
+from adapters.sources import google, microsoft
 from adapters.sources.contract import MemoryCredential
-from adapters.sources.google import api
-from adapters.sources.microsoft import graph
 from tests.sources import mail_stores
 from tests.sources.fake_google import CALENDAR_SCOPE, GMAIL_SCOPE, FakeGoogle
 from tests.sources.fake_microsoft import FakeMicrosoft, utc
@@ -39,7 +38,7 @@ class ApiStore:
 
 
 class GoogleStore(ApiStore):
-    module, fake_class = api, FakeGoogle
+    module, fake_class = google, FakeGoogle
 
     def bring_back(self):
         self.client_file = self.root / "client.json"
@@ -52,7 +51,7 @@ class GoogleStore(ApiStore):
 
 
 class MicrosoftStore(ApiStore):
-    module, fake_class = graph, FakeMicrosoft
+    module, fake_class = microsoft, FakeMicrosoft
 
     def bring_back(self):
         self.settings["client_id"] = self.fake.client_id

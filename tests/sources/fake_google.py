@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import count
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from adapters.sources.google.api import Endpoints
+from adapters.sources.google import GoogleEndpoints
 from tests.sources.fake_oauth import FakeProvider, refusal
 
 GMAIL_SCOPE = "https://www.googleapis.com/auth/gmail.readonly"
@@ -24,7 +24,7 @@ class FakeGoogle(FakeProvider):
     def __init__(self):
         super().__init__()
         paths = "o/oauth2/v2/auth", "token", "gmail/v1/users/me/", "calendar/v3/"
-        self.endpoints = Endpoints(*(f"{self.url}/{path}" for path in paths))
+        self.endpoints = GoogleEndpoints(*(f"{self.url}/{path}" for path in paths))
         self.address = "sam@rivera.example"
         self.sign_in_seconds = None
         self.mails, self.history, self.labels = {}, [], {"INBOX": "INBOX", "SENT": "SENT"}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import count
 from urllib.parse import parse_qsl, unquote, urlencode
 
-from adapters.sources.microsoft.graph import Endpoints
+from adapters.sources.microsoft import MicrosoftEndpoints
 from tests.sources.fake_oauth import FakeProvider, refusal
 
 # Every name is in German, so that none of them tells its role. This mailbox has no folder for sync issues.
@@ -35,7 +35,7 @@ class FakeMicrosoft(FakeProvider):
 
     def __init__(self):
         super().__init__()
-        self.endpoints = Endpoints(self.url, f"{self.url}/v1.0/")
+        self.endpoints = MicrosoftEndpoints(self.url, f"{self.url}/v1.0/")
         self.user = {"id": "5a1d", "mail": "Sam@rivera.example", "userPrincipalName": "sam@rivera.onmicrosoft.example"}
         self.device_answers = [refusal("authorization_pending")]
         self.device_scopes = None

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from adapters.sources.calendar.caldav import CalDavSettings, kin
+from adapters.sources.calendar.caldav import CalDavSettings, trusted_origins
 from adapters.sources.contract import Checkpoint, MemoryCredential, Outcome, SourceError
 from tests.sources.fake_http import FakeHttp
 from tests.sources.stores import MORNING, calendar, event, open_source
@@ -70,10 +70,10 @@ def test_a_missing_or_wrong_password_names_the_login(store, password):
 
 
 def test_only_icloud_shares_the_password_with_its_numbered_servers():
-    [trusted] = kin(CalDavSettings(url="iCloud", user="sam").url)
+    [trusted] = trusted_origins(CalDavSettings(url="iCloud", user="sam").url)
     origins = ["https://p42-caldav.icloud.com", "http://p42-caldav.icloud.com", "https://caldav.icloud.com.example"]
     assert [fnmatchcase(origin, trusted) for origin in origins] == [True, False, False]
-    assert kin(CalDavSettings(url="fastmail", user="sam").url) == []
+    assert trusted_origins(CalDavSettings(url="fastmail", user="sam").url) == []
 
 
 def multistatus(*responses):

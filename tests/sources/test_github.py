@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from adapters.sources.contract import Dialogue, MemoryCredential, Outcome, SourceError
+from adapters.sources.github import GitHubSettings
 from adapters.sources.github import api as github_api
-from adapters.sources.github.source import GitHubSettings
 from tests.resident import at
 from tests.sources.fake_github import TOKEN, user
 from tests.sources.stores import MONDAY, Reader, open_source

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from adapters.sources import source_class
-from adapters.sources.google.api import Endpoints
+from adapters.sources.google import GoogleEndpoints
 from tests.sources.api_stores import GmailStore, GoogleCalendarStore, opened
 from tests.sources.stores import MORNING, Reader
 
@@ -97,7 +97,7 @@ def test_gmail_is_used_as_google_describes_it(gmail):
     reader.source.context(message, reader.checkpoint)
     used = "getProfile", "history.list", "labels.list", "messages.list", "messages.get", "threads.get"
     assert checked_methods(document, gmail) == {f"gmail.users.{name}" for name in used}
-    assert Endpoints().gmail == f"{document['baseUrl']}gmail/v1/users/me/"
+    assert GoogleEndpoints().gmail == f"{document['baseUrl']}gmail/v1/users/me/"
 
 
 def test_the_calendar_is_used_as_google_describes_it(gcal):
@@ -109,4 +109,4 @@ def test_the_calendar_is_used_as_google_describes_it(gcal):
     Reader(gcal).read()
     used = "calendars.get", "calendarList.list", "events.list"
     assert checked_methods(document, gcal) == {f"calendar.{name}" for name in used}
-    assert Endpoints().calendar == document["baseUrl"]
+    assert GoogleEndpoints().calendar == document["baseUrl"]

@@ -9,8 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from pydantic import ValidationError
 
-from adapters.sources import source_class
-from adapters.sources import web as http
+from adapters.sources import source_class, web
 from adapters.sources.contract import Checkpoint, MemoryCredential, Outcome, SourceError
 from adapters.sources.oauth import consent
 from adapters.sources.oauth import source as oauth_source
@@ -23,7 +22,7 @@ from tests.sources.stores import MONDAY, Reader, open_source
 
 @pytest.fixture(params=STORES)
 def store(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(http, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(web, "FIRST_PAUSE", 0)
     yield from opened(request.param, tmp_path)
 
 
@@ -67,7 +66,7 @@ def test_an_answer_with_another_state_is_turned_away(store):
 
 @pytest.mark.parametrize("trouble", ["denied", "unticked", "no refresh token", "abandoned"])
 def test_a_login_that_falls_short_keeps_the_old_credential(store, monkeypatch, trouble):
-    monkeypatch.setattr(consent, "PATIENCE_SECONDS", 0 if trouble == "abandoned" else 10)
+    monkeypatch.setattr(consent, "CONSENT_SECONDS", 0 if trouble == "abandoned" else 10)
     store.fake.denies = trouble == "denied"
     if trouble == "unticked":
         store.fake.withheld = {source_class(store.kind).scope}

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from adapters.sources import web as http
+from adapters.sources import web
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
 from adapters.sources.mail.parse import parse_mail
-from adapters.sources.oauth import mailbox
+from adapters.sources.oauth import source as oauth_source
 from tests.sources import mail_stores
 from tests.sources.api_stores import STORES, opened
 from tests.sources.stores import MONDAY, MORNING, OWNER, Reader, open_source
@@ -16,7 +16,7 @@ from tests.sources.stores import MONDAY, MORNING, OWNER, Reader, open_source
 
 @pytest.fixture(params=STORES)
 def store(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(http, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(web, "FIRST_PAUSE", 0)
     yield from opened(request.param, tmp_path)
 
 
@@ -112,14 +112,14 @@ def test_a_mail_deleted_after_the_listing_wedges_nothing(store):
 def test_a_long_listing_and_slow_downloads_go_on_in_the_next_poll(store, monkeypatch):
     fill(store, 5)
     store.fake.page_size = 2
-    monkeypatch.setattr(mailbox.Mailbox, "_is_late", lambda self, web: True)
+    monkeypatch.setattr(web.Web, "has_time", False)
     reader = Reader(store)
     assert reader.texts() == [f"Mail {n}" for n in range(5)]
     assert [len(batch.messages) for batch in reader.batches] == [0, 1, 1, 1, 1, 1]
 
 
 def test_a_backlog_left_by_one_wake_is_finished_by_the_next(store, monkeypatch):
-    monkeypatch.setattr(mailbox, "BATCH_MAILS", 2)
+    monkeypatch.setattr(oauth_source, "BATCH_MAILS", 2)
     reader = Reader(store)
     reader.read()
     fill(store, 3)
@@ -151,7 +151,7 @@ def test_downloads_that_all_fail_are_a_failure_and_lose_nothing(store):
 @pytest.mark.parametrize(("headers", "delay", "pauses"), [({"retry-after": "90.5"}, 90.5, 0), ({}, None, 1)])
 def test_a_rate_limit_keeps_what_was_read_and_honours_the_delay(store, monkeypatch, headers, delay, pauses):
     slept = []
-    monkeypatch.setattr(mailbox.time, "sleep", slept.append)
+    monkeypatch.setattr(oauth_source.time, "sleep", slept.append)
     fill(store, 3)
     store.fake.interfere = lambda request: sum(map(is_download, store.fake.requests)) > 2 and (429, "", headers)
     reader = Reader(store)

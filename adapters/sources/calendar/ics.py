@@ -2,13 +2,20 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from adapters.http import checked_address
-from adapters.sources.calendar.ics_files import calendar_files, poll_files
+from adapters.http import HttpResponse, checked_address, classify_status
+from adapters.sources.calendar import ServerCursor, in_order, view_of
 from adapters.sources.contract import Batch, Checkpoint, Dialogue, LocalPath, Outcome, Settings, Source, SourceError
+from adapters.sources.items import digest, safe_id
+from adapters.sources.local import reading
+
+MAX_CALENDAR_BYTES = 100_000_000
+_PROVIDER = "the calendar's server"
 
 
 def _feed_address(typed: str) -> str:
@@ -23,7 +30,7 @@ def _not_an_address(path: object) -> object:
 
 
 class IcsSettings(Settings):
-    """With neither, the address is the source's secret."""
+    """A path or an address. With neither, the address is the source's secret."""
 
     path: Annotated[LocalPath, BeforeValidator(_not_an_address)] | None = None
     url: Annotated[str, AfterValidator(_feed_address)] | None = None
@@ -45,7 +52,7 @@ class IcsSource(Source[IcsSettings]):
         if self.settings.path is None:
             return ""
         with suppress(SourceError):
-            return str(all(os.access(file, os.R_OK) for file in calendar_files(self.settings.path)))
+            return str(all(os.access(file, os.R_OK) for file in _calendar_files(self.settings.path)))
         return "absent"
 
     def login(self, dialogue: Dialogue) -> None:
@@ -57,12 +64,63 @@ class IcsSource(Source[IcsSettings]):
 
     def poll(self, checkpoint: Checkpoint) -> Batch:
         if self.settings.path:
-            return poll_files(self.settings.path, self.visit, checkpoint)
-        url = self.settings.url or self._stored_address()
+            return self._poll_files(self.settings.path, checkpoint)
+        return self._poll_feed(self.settings.url or self._stored_address(), checkpoint)
 
-        from adapters.sources.calendar.ics_feed import poll_feed
+    def _poll_files(self, path: Path, checkpoint: Checkpoint) -> Batch:
+        files = _calendar_files(path)
+        # Taken before reading, so a change in between is read again next time.
+        with reading(path, "calendar"):
+            stats = [(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in map(os.stat, files)]
+        cursor = digest(stats, view_of(self.visit))
+        if cursor == checkpoint.cursor:
+            return Batch(cursor=cursor)
+        from adapters.sources.calendar.parsing import NotACalendarError, expand
 
-        return poll_feed(url, self.visit, checkpoint, self._fix)
+        events, set_aside = [], []
+        for number, file in enumerate(files, 1):
+            # Google names an exported file after the calendar's address.
+            label = f"file {number} by name" if safe_id(file.name) == digest(file.name) else file.name
+            try:
+                with reading(path, "calendar"):
+                    if file.stat().st_size > MAX_CALENDAR_BYTES:
+                        raise NotACalendarError(f"is larger than {MAX_CALENDAR_BYTES // 10**6} MB")
+                    found, skipped = expand(file.read_bytes(), self.visit.owner, self.visit.agenda)
+            except NotACalendarError as error:
+                # Even in a folder: without this file's events, the day would pass for free.
+                which = path if file == path else f"{label} in {path}"
+                raise SourceError(Outcome.PROVIDER_FAILED, f"{which} {error}", "Export or sync it again.") from None
+            events += found
+            within = "" if file == path else f"{label}, "
+            set_aside += [replace(item, place=within + item.place) for item in skipped]
+        return Batch(cursor=cursor, events=in_order(events), set_aside=set_aside)
+
+    def _poll_feed(self, url: str, checkpoint: Checkpoint) -> Batch:
+        from adapters.sources.web import Web
+
+        cursor = ServerCursor.read(checkpoint.cursor, digest(url, view_of(self.visit)))
+        asked = {"if-none-match": cursor.etag, "if-modified-since": cursor.modified}
+        known = {name: value for name, value in asked.items() if value}
+        headers = {"accept": "text/calendar, */*;q=0.5", **known}
+        with Web(self.visit, _PROVIDER, url, classify=self._dead_address) as web:
+            reply = web.get(url, headers=headers, expect=(304,) if known else ())
+        if reply.status == 304:
+            return Batch(cursor=checkpoint.cursor)
+        from adapters.sources.calendar.parsing import NotACalendarError, expand
+
+        try:
+            events, set_aside = expand(reply.content, self.visit.owner, self.visit.agenda)
+        except NotACalendarError as error:
+            raise SourceError(Outcome.PROVIDER_FAILED, f"what {_PROVIDER} sent {error}", self._fix) from None
+        return cursor.batch(events, set_aside, reply.validator("etag"), reply.validator("last-modified"))
+
+    def _dead_address(self, reply: HttpResponse) -> SourceError | None:
+        status = f"(HTTP {reply.status})"
+        if classify_status(reply.status) == "refused":
+            return SourceError(Outcome.AUTH_FAILED, f"{_PROVIDER} refused the address {status}", self._fix)
+        if reply.status in (404, 410):  # A reset address looks so, but so does a server being moved: keep trying.
+            return SourceError(Outcome.PROVIDER_FAILED, f"there is no calendar at the address {status}", self._fix)
+        return None
 
     @property
     def _fix(self) -> str:
@@ -80,3 +138,25 @@ class IcsSource(Source[IcsSettings]):
             return _feed_address(address)
         except ValueError as error:
             raise SourceError(Outcome.AUTH_FAILED, f"the address cannot be used, as {error}", self._fix) from None
+
+
+def _calendar_files(path: Path) -> list[Path]:
+    with reading(path, "calendar"):
+        files = [path] if path.is_file() else sorted(_calendars_under(path))
+    if not files:
+        fix = "Put the calendar back, or correct the source's path."
+        raise SourceError(Outcome.TOOL_ABSENT, f"there is no .ics file in {path}", fix)
+    return files
+
+
+def _calendars_under(folder: Path) -> list[Path]:
+    found = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                found += _calendars_under(Path(entry))
+            elif entry.name.lower().endswith(".ics") and entry.is_file():
+                found.append(Path(entry))
+    return found

@@ -12,80 +12,74 @@ from urllib.parse import parse_qsl, urlsplit
 from authlib.common.security import generate_token
 from authlib.oauth2.client import OAuth2Client
 
-from adapters.sources.contract import Dialogue, Outcome, SourceError
-from adapters.sources.oauth.client import Tokens
-from adapters.sources.oauth.tokens import Authority, RefusalError
-from adapters.sources.web import Shape, login_fix
+from adapters.sources.contract import Dialogue, SourceError
+from adapters.sources.oauth import OAuthTokens, SignInRefusedError, SignInService
+from adapters.sources.web import Shape, auth_failed, needs_login
 
-PATIENCE_SECONDS = 600
+CONSENT_SECONDS = 600
 _SLOW_DOWN_SECONDS = 5
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 
 
-def sign_in(authority: Authority, dialogue: Dialogue) -> Tokens:
-    """Tokens that outlast the hour, for every scope that the source needs."""
-    client = authority.client
-    tokens = (
-        _on_device(authority, client.device_url, dialogue) if client.device_url else _in_browser(authority, dialogue)
-    )
+class _DeviceCode(Shape):
+    device_code: str
+    user_code: str
+    verification_uri: str
+    expires_in: int
+    interval: int = 5
+
+
+def sign_in(service: SignInService, dialogue: Dialogue) -> OAuthTokens:
+    """Ask for consent, and return tokens that outlast the hour, for every scope that the source needs."""
+    client = service.client
+    tokens = _on_device(service, client.device_url, dialogue) if client.device_url else _in_browser(service, dialogue)
     granted = {_short(scope).lower() for scope in (tokens.scope or client.scope).split()}
     if missing := [_short(scope) for scope in client.scopes if _short(scope).lower() not in granted]:
         cause = f"{client.provider} did not grant {' and '.join(missing)}"
-        raise SourceError(Outcome.AUTH_FAILED, cause, "Sign in again, and tick every box on the consent page.")
+        raise auth_failed(cause, "Sign in again, and tick every box on the consent page.")
     if not tokens.refresh_token:
         cause = f"{client.provider} granted no lasting access"
-        raise SourceError(Outcome.AUTH_FAILED, cause, "Remove the app's access from your account, and sign in again.")
+        raise auth_failed(cause, "Remove the app's access from your account, and sign in again.")
     return tokens
 
 
-def _short(scope: str) -> str:
-    """Microsoft names a scope with or without its resource's URL."""
-    return scope.rpartition("/")[2]
-
-
-def _in_browser(authority: Authority, dialogue: Dialogue) -> Tokens:
-    client = authority.client
+def _in_browser(service: SignInService, dialogue: Dialogue) -> OAuthTokens:
+    client = service.client
     oauth: OAuth2Client[Any, Any] = OAuth2Client(None, client.id, code_challenge_method="S256")
     verifier = generate_token(64)
-    with _Listener() as listener:
+    with _RedirectListener() as listener:
         port = listener.server_address[1]
         redirect_uri = f"http://{client.redirect_host}:{port}"
-        url, state = oauth.create_authorization_url(
-            client.authorize_url,
-            code_verifier=verifier,
-            redirect_uri=redirect_uri,
-            scope=client.scope,
-            **client.authorize_params,
-        )
-        listener.await_state(state)
+        asked = {"redirect_uri": redirect_uri, "scope": client.scope, **client.authorize_params}
+        url, state = oauth.create_authorization_url(client.authorize_url, code_verifier=verifier, **asked)
+        listener.state = state.encode()
+        threading.Thread(target=listener.serve_forever, args=(0.02,), daemon=True).start()
         try:
             dialogue.tell(f"Sign in to {client.provider} in your browser. If none opens, go to:\n\n{url}\n")
-            dialogue.tell(
-                f"For a browser on another machine, first run there: ssh -L {port}:127.0.0.1:{port} THIS-HOST"
-            )
+            tunnel = f"ssh -L {port}:127.0.0.1:{port} THIS-HOST"
+            dialogue.tell(f"For a browser on another machine, first run there: {tunnel}")
             dialogue.open_browser(url)
-            answer = listener.answers.get(timeout=PATIENCE_SECONDS)
+            answer = listener.answers.get(timeout=CONSENT_SECONDS)
         except Empty:
-            raise _too_late(authority) from None
+            raise _too_late(service) from None
         finally:
             listener.shutdown()
     if "code" not in answer:
         error, description = answer.get("error", ""), answer.get("error_description", "")
-        raise RefusalError(client.provider, authority.source_name, error, description)
-    return authority.tokens(
-        "authorization_code", code=answer["code"], redirect_uri=redirect_uri, code_verifier=verifier
-    )
+        raise SignInRefusedError(client.provider, service.source_name, error, description)
+    return service.tokens("authorization_code", code=answer["code"], redirect_uri=redirect_uri, code_verifier=verifier)
 
 
-def _on_device(authority: Authority, url: str, dialogue: Dialogue) -> Tokens:
-    device = authority.post(url, scope=authority.client.scope).parsed(DeviceCode)
+def _on_device(service: SignInService, url: str, dialogue: Dialogue) -> OAuthTokens:
+    device = service.post(url, scope=service.client.scope).parsed(_DeviceCode)
     dialogue.tell(f"On any device, open {device.verification_uri} and enter the code {device.user_code}")
-    deadline, interval = time.monotonic() + device.expires_in, device.interval
+    deadline = time.monotonic() + device.expires_in
+    interval = device.interval
     while time.monotonic() < deadline:
         time.sleep(interval)
         try:
-            return authority.tokens(_DEVICE_GRANT, device_code=device.device_code)
-        except RefusalError as refusal:
+            return service.tokens(_DEVICE_GRANT, device_code=device.device_code)
+        except SignInRefusedError as refusal:
             if refusal.code == "slow_down":
                 interval += _SLOW_DOWN_SECONDS
             elif refusal.code != "authorization_pending":
@@ -94,30 +88,31 @@ def _on_device(authority: Authority, url: str, dialogue: Dialogue) -> Tokens:
             if not error.retry_now:
                 raise
             interval += _SLOW_DOWN_SECONDS
-    raise _too_late(authority)
+    raise _too_late(service)
 
 
-def _too_late(authority: Authority) -> SourceError:
-    return SourceError(Outcome.AUTH_FAILED, "the sign-in was not finished in time", login_fix(authority.source_name))
+def _short(scope: str) -> str:
+    """Return a scope without its resource's URL, which Microsoft may or may not give."""
+    return scope.rpartition("/")[2]
 
 
-class _Listener(ThreadingTCPServer):
-    """Has threads, because a browser opens connections that it never uses."""
+def _too_late(service: SignInService) -> SourceError:
+    return needs_login("the sign-in was not finished in time", service.source_name)
+
+
+class _RedirectListener(ThreadingTCPServer):
+    """Awaits the browser's return. It has threads, because a browser opens connections that it never uses."""
 
     daemon_threads = True
 
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Redirect)
+        super().__init__(("127.0.0.1", 0), _RedirectHandler)
         self.state = b""
         self.answers: SimpleQueue[dict[str, str]] = SimpleQueue()
 
-    def await_state(self, state: str) -> None:
-        self.state = state.encode()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
-
-class _Redirect(BaseHTTPRequestHandler):
-    server: _Listener
+class _RedirectHandler(BaseHTTPRequestHandler):
+    server: _RedirectListener
     timeout = 10
 
     def do_GET(self) -> None:
@@ -138,12 +133,4 @@ class _Redirect(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
     def log_message(self, *_: object) -> None:
-        """The request line holds the code."""
-
-
-class DeviceCode(Shape):
-    device_code: str
-    user_code: str
-    verification_uri: str
-    expires_in: int
-    interval: int = 5
+        """Log nothing, as the request line holds the code."""

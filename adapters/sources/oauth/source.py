@@ -1,41 +1,74 @@
-"""A source that signs in with OAuth: its login, its tokens, and whose account it is."""
+"""The base classes of the sources that sign in with OAuth: their tokens and account, a calendar, and a mailbox."""
 
-from __future__ import annotations
-
+import time
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from pydantic import ValidationError
-
+from adapters.http import parse_json
+from adapters.sources.calendar import MARGIN, in_order, overlaps
 from adapters.sources.contract import (
+    CONTEXT_SIZE,
     Batch,
     Checkpoint,
     Dialogue,
     Outcome,
     Owner,
+    SetAside,
     SettingsT,
     Source,
     SourceError,
     Visit,
 )
-from adapters.sources.items import digest
-from adapters.sources.oauth.client import Client, Grant, Tokens
-from adapters.sources.web import WebReply, login_fix
+from adapters.sources.items import Event, Message, digest
+from adapters.sources.mail.limits import UnreadableMailError
+from adapters.sources.oauth import Grant, OAuthAccount, OAuthClient, OAuthTokens, SignInService
+from adapters.sources.web import Web, WebReply, needs_login, utc_text
 
-if TYPE_CHECKING:
-    from adapters.sources.web import Web
+BATCH_MAILS = 50
+"""Each is a request of its own."""
+_FAILED_DOWNLOADS = 3
+"""More in one visit are the provider's trouble, and not those mails'."""
+_QUOTA_SECONDS = 60
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
+class ListedMail(NamedTuple):
     id: str
-    addresses: frozenset[str]
-    """In lower case."""
+    state: str
+    """A mail that was skipped is looked at again when this changes."""
+
+
+class MailPage(NamedTuple):
+    mails: list[ListedMail]
+    """Newest first, as are the pages."""
+    cursor: str
+    following: str | None = None
+
+
+class RawMail(NamedTuple):
+    content: bytes
+    arrived: datetime
+    conversation: str
+    sent: bool
+    folder: str
+
+
+class _OpenedMail(NamedTuple):
+    message: Message
+    link: str
+    conversation: str
+
+
+@dataclass
+class _MailBatch:
+    known: Mapping[str, str]
+    marks: dict[str, str] = field(default_factory=dict)
+    messages: list[Message] = field(default_factory=list)
+    set_aside: list[SetAside] = field(default_factory=list)
 
 
 class OAuthSource(Source[SettingsT]):
@@ -48,22 +81,22 @@ class OAuthSource(Source[SettingsT]):
         super().__init__(settings, visit)
         self._access_token: str | None = None
         self._rotation: tuple[Grant, Grant] | None = None
-        self._account: Account | None = None
+        self._account: OAuthAccount | None = None
 
     @abstractmethod
-    def registration(self) -> Client:
-        """Raises TOOL_ABSENT if the owner has given none that can be used."""
+    def registration(self) -> OAuthClient:
+        """Return the owner's client. Raises TOOL_ABSENT if they have given none that can be used."""
 
     @abstractmethod
     def api_url(self) -> str:
-        """It comes from the code alone, so that no setting can send a token elsewhere."""
+        """Return the API's address. It comes from the code alone, so that no setting can send a token elsewhere."""
 
     @abstractmethod
     def classify(self, reply: WebReply) -> SourceError | None:
-        """What a failed reply means, where its status does not say."""
+        """Return what a failed reply means, where its status does not say."""
 
     @abstractmethod
-    def identify(self, web: Web) -> Account: ...
+    def identify(self, web: Web) -> OAuthAccount: ...
 
     @abstractmethod
     def read(self, web: Web, checkpoint: Checkpoint) -> Batch: ...
@@ -78,15 +111,15 @@ class OAuthSource(Source[SettingsT]):
     def login(self, dialogue: Dialogue) -> None:
         client = self._client()
         from adapters.sources.oauth.consent import sign_in
-        from adapters.sources.oauth.tokens import Authority
 
-        tokens = sign_in(Authority(client, self.visit.source_name, self.visit.timeout), dialogue)
+        tokens = sign_in(SignInService(client, self.visit.source_name, self.visit.timeout), dialogue)
         self.visit.credential.store(self._grant_from(tokens).model_dump_json())
         self._access_token = self._rotation = self._account = None
 
     def credential_expires_at(self) -> datetime | None:
         try:
-            grant, life = self._stored_grant(), self.registration().refresh_token_life
+            grant = self._stored_grant()
+            life = self.registration().refresh_token_life
         except SourceError:
             return None
         return grant.expires_at or (grant.issued_at + life if life else None)
@@ -104,8 +137,6 @@ class OAuthSource(Source[SettingsT]):
 
     def web(self) -> Web:
         client = self._client()
-        from adapters.sources.web import Web
-
         web: Web = Web(
             self.visit,
             client.provider,
@@ -117,27 +148,24 @@ class OAuthSource(Source[SettingsT]):
         )
         return web
 
-    def signed_in(self, web: Web) -> Account:
+    def signed_in(self, web: Web) -> OAuthAccount:
         self._account = self._account or self.identify(web)
         return self._account
 
     def owner(self, web: Web) -> Owner:
         return self.visit.owner.also_at(*self.signed_in(web).addresses)
 
-    def _client(self) -> Client:
+    def _client(self) -> OAuthClient:
         if find_spec("authlib") is None:
             fix = "Install Pulse again from its folder, as in `pipx install --force '.[oauth]'`."
             raise SourceError(Outcome.TOOL_ABSENT, "the oauth extra is not installed", fix)
         return self.registration()
 
-    def _authorization(self, client: Client, seconds: float) -> str:
+    def _authorization(self, client: OAuthClient, seconds: float) -> str:
         if self._access_token is None:
             grant = self._stored_grant()
-            from adapters.sources.oauth.tokens import Authority
-
-            tokens = Authority(client, self.visit.source_name, seconds).tokens(
-                "refresh_token", refresh_token=grant.refresh_token
-            )
+            service = SignInService(client, self.visit.source_name, seconds)
+            tokens = service.tokens("refresh_token", refresh_token=grant.refresh_token)
             self._access_token = tokens.access_token
             if tokens.refresh_token and tokens.refresh_token != grant.refresh_token:
                 self._rotation = grant, self._grant_from(tokens)
@@ -147,25 +175,233 @@ class OAuthSource(Source[SettingsT]):
         self._access_token = None
 
     def _keep_rotation(self) -> None:
-        """Only after a whole read: storing looks like a cure, and would have a failing source tried on every wake.
+        """Store a renewed refresh token, but only after a whole read. The old one stays valid until its deadline.
 
-        Waiting is safe, because the old token stays valid until its own deadline.
+        Storing looks like a new sign-in, and so would have a failing source tried again on every wake.
         """
         if self._rotation:
-            (used, fresh), self._rotation = self._rotation, None
+            used, fresh = self._rotation
+            self._rotation = None
             with suppress(SourceError):  # The old token still works, and the brief tells when it will not.
                 if self._stored_grant() == used:  # Else the owner has signed in meanwhile.
                     self.visit.credential.store(fresh.model_dump_json())
 
-    def _grant_from(self, tokens: Tokens) -> Grant:
-        now, seconds = self.visit.now.astimezone(UTC), tokens.refresh_token_expires_in
+    def _grant_from(self, tokens: OAuthTokens) -> Grant:
+        now = self.visit.now.astimezone(UTC)
+        seconds = tokens.refresh_token_expires_in
         expires_at = now + timedelta(seconds=seconds) if seconds else None
         return Grant(refresh_token=tokens.refresh_token or "", issued_at=now, expires_at=expires_at)
 
     def _stored_grant(self) -> Grant:
         stored = self.visit.credential.read()
+        if grant := parse_json(Grant, stored):
+            return grant
+        cause = "its stored sign-in cannot be read" if stored else "it has not been signed in"
+        raise needs_login(cause, self.visit.source_name)
+
+
+class HostedCalendar(OAuthSource[SettingsT]):
+    """A calendar. A sync token tells what changed and not what is coming up, so each poll lists the agenda."""
+
+    calendar = True
+
+    @abstractmethod
+    def occurrences(self, web: Web, start: str, end: str) -> Iterator[Mapping[str, Any]]:
+        """Yield each occurrence between two UTC times, in every chosen calendar."""
+
+    @abstractmethod
+    def event(self, occurrence: Mapping[str, Any], owner: Owner) -> Event | None:
+        """Read an occurrence. None if it is not on for the owner. Raises ValueError if it cannot be read."""
+
+    def read(self, web: Web, checkpoint: Checkpoint) -> Batch:
+        start, end = self.visit.agenda
+        owner = self.owner(web)
+        found: list[Event] = []
+        unreadable: set[str] = set()
+        for occurrence in self.occurrences(web, utc_text(start - MARGIN), utc_text(end + MARGIN)):
+            try:
+                event = self.event(occurrence, owner)
+            except (ValueError, OverflowError):
+                unreadable.add(f"event {digest(occurrence.get('id'))}")
+                continue
+            if event and overlaps(event, self.visit.agenda):
+                found.append(event)
+        events = in_order(found)
+        set_aside = [SetAside(place, "its times or people are not valid") for place in sorted(unreadable)]
+        cursor = digest(events, set_aside)
+        if cursor == checkpoint.cursor:
+            return Batch(cursor=cursor)
+        return Batch(cursor=cursor, events=events, set_aside=set_aside)
+
+
+class HostedMailbox(OAuthSource[SettingsT]):
+    """Polling, context and fetching for a mailbox. A kind only lists its mails and hands them over.
+
+    A visit lists once, which fixes its window. Marks say which of the listed mails were read, so listing too much
+    costs no download, and the cursor moves only when all of them were.
+    """
+
+    def __init__(self, settings: SettingsT, visit: Visit) -> None:
+        super().__init__(settings, visit)
+        self._listing: MailPage | None = None
+        self._listed_since: str | None = None
+        self._mails: dict[str, _OpenedMail | None] = {}
+        self._polled: dict[str, str] = {}
+        self._failures = 0
+        self._mails_when_slowed = 0
+        self._limit: SourceError | None = None
+
+    @abstractmethod
+    def page(self, web: Web, cursor: str | None, following: str | None) -> MailPage:
+        """Return the first page of what may be unread since a cursor, or the one that a page named as following."""
+
+    @abstractmethod
+    def download(self, web: Web, native_id: str) -> RawMail | None:
+        """Return a mail, or None if it is gone or lies where Pulse does not read."""
+
+    @abstractmethod
+    def earlier(self, web: Web, native_id: str, conversation: str) -> list[str]:
+        """Return the mails that came before one in its conversation, newest first."""
+
+    def reference(self, native_id: str) -> str:
+        """Return the message's id, which is also the key of its mark."""
+        return digest(native_id)
+
+    def native_id(self, reference: str, marks: Mapping[str, str]) -> str | None:
+        state, _, native_id = marks.get(reference, "").partition(" ")
+        return native_id if state == "read" else None
+
+    def pause(self) -> float:
+        """Return the seconds until the quota has room for a poll's next download."""
+        return 0
+
+    def read(self, web: Web, checkpoint: Checkpoint) -> Batch:
+        if self._limit:
+            raise self._limit
+        listing = self._list(web, checkpoint.cursor)
+        if listing.following:
+            return Batch(cursor=checkpoint.cursor, more=True)
+        mails = {self.reference(listed.id): listed for listed in reversed(listing.mails)}
+        unread = [(key, listed) for key, listed in mails.items() if self._is_unread(listed, checkpoint.marks.get(key))]
+        batch = self._download_batch(web, unread, checkpoint.marks)
+        more = any(key not in batch.marks for key, _ in unread)
+        owed = more or any((batch.marks.get(key) or checkpoint.marks[key]).startswith("failed") for key in mails)
+        cursor = checkpoint.cursor if owed else listing.cursor
+        return Batch(cursor=cursor, marks=batch.marks, messages=batch.messages, set_aside=batch.set_aside, more=more)
+
+    def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
+        native_id = self._polled.get(message.id) or self.native_id(message.id, checkpoint.marks)
+        found: dict[object, Message] = {}
+        with self.web() as web:
+            own = self._readable(web, native_id)
+            if not native_id or not own:
+                return []
+            for other_id in self.earlier(web, native_id, own.conversation):
+                if len(found) == CONTEXT_SIZE:
+                    break
+                if other := self._readable(web, other_id):
+                    # The same mail may lie in Sent and, delivered back, in the inbox.
+                    copy = (other.link, other.message.at)
+                    if copy != (own.link, message.at) and (copy not in found or other.message.from_owner):
+                        found[copy] = replace(other.message, thread=message.thread)
+        return list(found.values())[::-1]
+
+    def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
+        with self.web() as web:
+            mail = self._readable(web, self.native_id(message_id, checkpoint.marks))
+        if mail is None:
+            return None
+        return replace(mail.message, thread=checkpoint.marks.get(_thread_key(mail), mail.message.thread))
+
+    def _list(self, web: Web, cursor: str | None) -> MailPage:
+        """Return the pages listed so far as one. A listing that outlasts one poll goes on in the next."""
+        if self._listing is None or cursor not in (self._listed_since, self._listing.cursor):
+            self._listing = self.page(web, cursor, None)
+            self._listed_since = cursor
+        while self._listing.following:
+            page = self.page(web, cursor, self._listing.following)
+            self._listing = MailPage(self._listing.mails + page.mails, self._listing.cursor, page.following)
+            if not web.has_time:
+                break
+        return self._listing
+
+    def _download_batch(self, web: Web, unread: list[tuple[str, ListedMail]], known: Mapping[str, str]) -> _MailBatch:
+        batch = _MailBatch(known)
+        # What failed before goes last, so that it holds up nothing.
+        for key, listed in sorted(unread, key=lambda pair: known.get(pair[0], "").startswith("failed")):
+            if batch.marks and (len(batch.messages) == BATCH_MAILS or not web.has_time or self.pause()):
+                break
+            if pause := self.pause():
+                time.sleep(max(min(pause, web.seconds_left / 2), 0))
+                break
+            try:
+                self._take(web, listed, batch)
+            except SourceError as error:
+                self._handle_failure(web, error, key, batch)
+                break
+        return batch
+
+    def _take(self, web: Web, listed: ListedMail, batch: _MailBatch) -> None:
+        key = self.reference(listed.id)
         try:
-            return Grant.model_validate_json(stored or "")
-        except ValidationError:
-            cause = "its stored sign-in cannot be read" if stored else "it has not been signed in"
-            raise SourceError(Outcome.AUTH_FAILED, cause, login_fix(self.visit.source_name)) from None
+            mail = self._open(web, listed.id)
+        except UnreadableMailError as error:
+            batch.marks[key] = "unreadable"
+            batch.set_aside.append(SetAside(f"mail {key}", str(error)))
+            return
+        batch.marks[key] = f"read {listed.id}" if mail else self._skipped_mark(listed)
+        if mail:
+            # Its first mail names a thread as any mail source would, and the provider says what else belongs to it.
+            thread = batch.marks.get(_thread_key(mail)) or batch.known.get(_thread_key(mail)) or mail.message.thread
+            batch.marks[_thread_key(mail)] = thread
+            self._polled[key] = listed.id
+            batch.messages.append(replace(mail.message, thread=thread))
+
+    def _handle_failure(self, web: Web, error: SourceError, key: str, batch: _MailBatch) -> None:
+        """End a batch after a failed download, or raise the failure if nothing is gained by going on."""
+        if error.outcome is Outcome.RATE_LIMITED and len(self._mails) > self._mails_when_slowed:
+            self._mails_when_slowed = len(self._mails)
+            if error.retry_after and error.retry_after > web.seconds_left * 0.8:
+                self._limit = error
+            else:  # Waiting here, and not in the next poll, leaves room to read this batch's threads.
+                time.sleep(max(min(error.retry_after or _QUOTA_SECONDS, web.seconds_left * 0.8), 0))
+        elif error.outcome is not Outcome.PROVIDER_FAILED:
+            raise error
+        elif not batch.marks:  # It had a whole poll's time to itself.
+            batch.marks[key] = self._failed_mark()
+            if not batch.known.get(key, "").startswith("failed"):
+                self._failures += 1
+                if self._failures > _FAILED_DOWNLOADS:
+                    raise error
+                batch.set_aside.append(SetAside(f"mail {key}", f"{error.cause}, so later wakes try it again"))
+
+    def _open(self, web: Web, native_id: str) -> _OpenedMail | None:
+        from adapters.sources.mail.parse import parse_mail
+
+        if native_id not in self._mails:
+            mail = None
+            if raw := self.download(web, native_id):
+                owner = self.owner(web)
+                read = parse_mail(raw.content, owner=owner, arrived=raw.arrived, sent=raw.sent, folder=raw.folder)
+                mail = _OpenedMail(replace(read.message, id=self.reference(native_id)), read.link, raw.conversation)
+            self._mails[native_id] = mail
+        return self._mails[native_id]
+
+    def _readable(self, web: Web, native_id: str | None) -> _OpenedMail | None:
+        try:
+            return self._open(web, native_id) if native_id else None
+        except UnreadableMailError:
+            return None
+
+    def _is_unread(self, listed: ListedMail, mark: str | None) -> bool:
+        return mark not in (f"read {listed.id}", "unreadable", self._skipped_mark(listed), self._failed_mark())
+
+    def _skipped_mark(self, listed: ListedMail) -> str:
+        return f"skipped {digest(listed.state, self.settings.exclude_folders)}"
+
+    def _failed_mark(self) -> str:
+        return f"failed {digest(self.visit.now)}"  # It holds for this visit only.
+
+
+def _thread_key(mail: _OpenedMail) -> str:
+    return f"thread {digest(mail.conversation)}"

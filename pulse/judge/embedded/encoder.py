@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adapters.models.contract import ModelError
+from adapters.models import ModelError
 from pulse.language.sentences import Extent
 
 MODEL_FOLDER = Path(__file__).with_name("model")

@@ -1,1 +1,0 @@
-"""Gmail and Google Calendar."""
