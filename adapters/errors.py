@@ -6,6 +6,9 @@ from typing import Self
 class AdapterError(Exception):
     """A source, channel, model or secret cannot be used. The owner is shown both texts, so neither holds content."""
 
+    retry_now = False
+    """Another try within the same call may work. Other transient failures wait for a later wake."""
+
     def __init__(self, cause: str, fix: str, *, permanent: bool = False, retry_after: float | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
@@ -16,8 +19,6 @@ class AdapterError(Exception):
         """It will not pass by itself, as a refused key or a missing program will not."""
         self.retry_after = retry_after
         """Seconds that the provider asked to be left alone."""
-        self.retry_now = False
-        """Another try within the same call may work. Other transient failures wait for a later wake."""
 
     def retryable(self) -> Self:
         """Mark this error `retry_now`, and return it."""

@@ -48,7 +48,8 @@ def request(
         if error.fault in ("address", "size"):
             raise ChannelError(error.cause, _CHECK_URL, permanent=error.permanent) from None
         if error.may_have_arrived:
-            raise ChannelError(f"{provider} did not answer", uncertain=True) from None
+            cause = "it did not answer in time" if error.fault == "timeout" else f"{provider} did not answer"
+            raise ChannelError(cause, uncertain=True) from None
         cause = f"there is no connection to {provider}" if error.fault == "timeout" else error.cause
         raise ChannelError(cause, error.fix, permanent=error.permanent) from None
     return ChannelResponse(**vars(response))

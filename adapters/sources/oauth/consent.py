@@ -18,6 +18,7 @@ from adapters.sources.web import Shape, auth_failed, needs_login
 
 CONSENT_SECONDS = 600
 _SLOW_DOWN_SECONDS = 5
+_TOO_LATE = "the sign-in was not finished in time"
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 
 
@@ -61,7 +62,7 @@ def _in_browser(service: SignInService, dialogue: Dialogue) -> OAuthTokens:
             dialogue.open_browser(url)
             answer = listener.answers.get(timeout=CONSENT_SECONDS)
         except Empty:
-            raise _too_late(service) from None
+            raise needs_login(_TOO_LATE, service.source_name) from None
         finally:
             listener.shutdown()
     if "code" not in answer:
@@ -88,16 +89,12 @@ def _on_device(service: SignInService, url: str, dialogue: Dialogue) -> OAuthTok
             if not error.retry_now:
                 raise
             interval += _SLOW_DOWN_SECONDS
-    raise _too_late(service)
+    raise needs_login(_TOO_LATE, service.source_name)
 
 
 def _short(scope: str) -> str:
     """Return a scope without its resource's URL, which Microsoft may or may not give."""
     return scope.rpartition("/")[2]
-
-
-def _too_late(service: SignInService) -> SourceError:
-    return needs_login("the sign-in was not finished in time", service.source_name)
 
 
 class _RedirectListener(ThreadingTCPServer):
