@@ -8,15 +8,13 @@ from pathlib import Path
 from unittest import mock
 from zoneinfo import ZoneInfo
 
-from adapters.sources.calendar.blocks import NotACalendarError
-from adapters.sources.calendar.expansion import expand
+from adapters.sources.calendar.parsing import NotACalendarError, expand
 from adapters.sources.contract import Owner
 from adapters.sources.exports import UnreadableExportError
 from adapters.sources.imessage.chat_db import read_mentions, read_text
 from adapters.sources.jsonl import read_line, with_own_words
 from adapters.sources.lines import FileLine
 from adapters.sources.local import UnreadableItemError
-from adapters.sources.mail import UnreadableMailError
 from adapters.sources.mail.own_words import own_words
 from adapters.sources.mail.parse import parse_mail
 from adapters.sources.whatsapp_export.transcript import Dating, read_export
@@ -149,7 +147,7 @@ TARGETS = {
         "From: Ana <a@x.example>\nTo: sam@rivera.example\nDate: 2 Mar 2026 08:00 +0100\nSubject: Hi\nReferences: <1>\n"
         "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n<p>Send it?</p>\n--b--\n",
         '(¦)¦<¦>¦"¦@¦,¦;¦:¦=?utf-8?q?a?=¦=?¦\n ¦--b\n¦Re: ¦<div>¦<blockquote>¦<!--¦&#¦9999¦; charset=¦*0*=¦\\',
-        (UnreadableMailError,),
+        (UnreadableItemError,),
     ),
     "whatsapp": Target(
         _export,

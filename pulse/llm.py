@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from adapters.errors import AdapterError
+from adapters.models import Model
 from adapters.sources.items import digest
 from canon.state import Frozen, Space
 from canon.store import Canon
@@ -18,9 +19,6 @@ from pulse.config import JudgeSettings
 from pulse.home import Home
 from pulse.home.secrets import Secret
 from pulse.incidents import Backoff, Failure, Incident
-
-if TYPE_CHECKING:
-    from adapters.models.contract import Model
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

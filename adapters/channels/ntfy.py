@@ -6,16 +6,15 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, field_validator
 
-from adapters.channels.contract import TITLE, Channel, Inbox, Push, Reply, Settings, split_cursor
-from adapters.channels.http import Response, request, server_address
-from adapters.web import THIS_HOST
+from adapters.channels import TITLE, Channel, ChannelReply, ChannelSettings, Inbox, Push, split_cursor
+from adapters.channels.web import ChannelResponse, request, server_address
+from adapters.http import THIS_HOST, classify_status
 
 _TAG = "pulse-"
 _PRIORITIES = {"silent": "2", "normal": "3", "urgent": "5"}
-_REFUSED = (401, 403)
 
 
-class NtfySettings(Settings):
+class NtfySettings(ChannelSettings):
     url: str
 
     @field_validator("url")
@@ -27,7 +26,7 @@ class NtfySettings(Settings):
         return url
 
 
-class _Entry(BaseModel):
+class _NtfyEntry(BaseModel):
     id: str = ""
     time: int = 0
     event: str = "message"
@@ -52,7 +51,7 @@ class NtfyChannel(Channel[NtfySettings]):
     def send(self, push: Push) -> str:
         headers = {"x-title": TITLE, "x-tags": _TAG + push.key, "x-priority": _PRIORITIES[push.loudness]}
         response = self._checked(self._request("", push.text.encode(), headers))
-        if response.body.lstrip().startswith(b"<"):  # A network's sign-in page, or ntfy's own web app.
+        if response.content.lstrip().startswith(b"<"):  # A network's sign-in page, or ntfy's own web app.
             raise response.unreadable()
         return push.key
 
@@ -67,12 +66,13 @@ class NtfyChannel(Channel[NtfySettings]):
         since, last = split_cursor(cursor)
         entries = self._entries(self._request(f"/json?poll=1&since={since}"))
         seen = next((place for place, entry in enumerate(entries) if entry.id == last), -1)
-        replies, push = [], None
+        replies = []
+        push = None
         for place, entry in enumerate(entries):
             push = entry.push_key or push
             is_new = place > seen and entry.time >= since
             if is_new and not (entry.push_key or entry.title == TITLE or entry.attachment):
-                replies.append(Reply(entry.id, entry.message, datetime.fromtimestamp(entry.time, UTC), push))
+                replies.append(ChannelReply(entry.id, entry.message, datetime.fromtimestamp(entry.time, UTC), push))
                 cursor = f"{entry.time}:{entry.id}"
         if replies and (reason := self.why_no_replies()):
             return Inbox(cursor, ignored=reason)
@@ -84,17 +84,17 @@ class NtfyChannel(Channel[NtfySettings]):
         # ntfy checks access before the priority, so this shows what a stranger may do, and publishes nothing.
         headers = {"x-priority": "none", "x-cache": "no", "x-firebase": "no", "x-title": TITLE}
         response = request("ntfy", self.settings.url, self.call.seconds, body=b"Checking access", headers=headers)
-        if response.status in _REFUSED:
+        if classify_status(response.status) == "refused":
             return None
         if response.status in (200, 400):
             return "anyone can publish to this topic without a token; reserve it, or deny anonymous writing"
         raise response.failure()
 
-    def _entries(self, response: Response) -> list[_Entry]:
-        entries = (response.parsed(_Entry, line) for line in self._checked(response).body.splitlines() if line)
+    def _entries(self, response: ChannelResponse) -> list[_NtfyEntry]:
+        entries = (response.parsed(_NtfyEntry, line) for line in self._checked(response).content.splitlines() if line)
         return [entry for entry in entries if entry.event == "message"]
 
-    def _request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> Response:
+    def _request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> ChannelResponse:
         headers = {**(headers or {}), **self._authorization()}
         return request("ntfy", self.settings.url + path, self.call.seconds, body=body, headers=headers)
 
@@ -108,8 +108,8 @@ class NtfyChannel(Channel[NtfySettings]):
             raise self.needs_login("the stored token holds characters that no token has")
         return {"authorization": f"Bearer {self.secret()}"}
 
-    def _checked(self, response: Response) -> Response:
-        if response.status in _REFUSED:
+    def _checked(self, response: ChannelResponse) -> ChannelResponse:
+        if classify_status(response.status) == "refused":
             raise self.needs_login("ntfy refused the token" if self.call.secret else "the topic needs an access token")
         if response.status >= 300:
             raise response.failure()

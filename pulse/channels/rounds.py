@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from operator import methodcaller
 
-from adapters.channels.contract import ChannelError, Inbox
+from adapters.channels import ChannelError, Inbox
 from adapters.process import call_with_timeout
 from canon.conversation import Pushes
 from canon.store import Canon
@@ -53,7 +53,7 @@ def push_pending(home: Home, canon: Canon, budget: Budget | None = None) -> None
 def ping_dead_man(home: Home) -> None:
     """A failure is not told, since noticing the silence is the monitor's whole job."""
     if url := home.config.push.dead_man_url:
-        from adapters.channels.http import request
+        from adapters.channels.web import request
 
         seconds = _grace(home)
         with suppress(ChannelError, TimeoutError):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from adapters.errors import AdapterError
-from adapters.models import KINDS, ModelSettings, Reply
+from adapters.models import KINDS, ModelReply, ModelSettings
 from pulse.admin.sources import read_pairs
 from pulse.cli.shared import AsJson, ask_secret, print_json, progress, say
 from pulse.errors import PulseError, UsageError
@@ -80,7 +80,7 @@ def check(as_json: AsJson = False) -> None:
         say("The model answers.")
 
 
-def try_model(home: Home) -> Reply:
+def try_model(home: Home) -> ModelReply:
     settings = home.config.judge.for_model()
     try:
         with progress("Asking"):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.errors import AdapterError
-from adapters.models import ModelError, Reply
+from adapters.models import ModelError, ModelReply
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from pulse.config import JudgeSettings
@@ -49,7 +49,7 @@ class Scripted:
         reply = self.replies.pop(0) if self.replies else echo
         if isinstance(reply, Exception):
             raise reply
-        return Reply(reply if isinstance(reply, str) else json.dumps(reply))
+        return ModelReply(reply if isinstance(reply, str) else json.dumps(reply))
 
     @property
     def shown(self):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from adapters.channels.contract import Push
+from adapters.channels import Push
 from canon.audit import BORN_OF_EVIDENCE, Audit
 
 

@@ -9,8 +9,6 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from unittest import mock
 
-from pulse.admin.invariants import Witness, breaches
-
 from adapters import channels, sources
 from adapters.sources.contract import Outcome
 from adapters.sources.jsonl import read_line

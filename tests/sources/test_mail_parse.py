@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Person
-from adapters.sources.mail import HEAD_BYTES, UnreadableMailError
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import HEAD_BYTES
 from adapters.sources.mail.parse import parse_mail
 from tests.sources.mail_stores import ANA, JUNK, MONDAY, OWNER, SAM, compose, mail
 
@@ -277,7 +278,7 @@ def nested(depth):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_cannot_be_read_has_a_cause(raw, cause):
-    with pytest.raises(UnreadableMailError, match=cause):
+    with pytest.raises(UnreadableItemError, match=cause):
         parse(raw)
 
 

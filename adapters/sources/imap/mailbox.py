@@ -14,7 +14,8 @@ from adapters.sources.contract import BATCH_SIZE, CONTEXT_SIZE, Batch, Outcome, 
 from adapters.sources.imap import ImapFolder, Position, Positions, dump_cursor
 from adapters.sources.imap.session import RETRIED, FetchReply, Session, section
 from adapters.sources.items import Message
-from adapters.sources.mail import HEAD_BYTES, UnreadableMailError, check_mime
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import HEAD_BYTES, check_mime
 from adapters.sources.mail.body import CALENDAR_BYTES, STUB_BYTES
 from adapters.sources.mail.folders import shown_name
 from adapters.sources.mail.headers import Headers
@@ -224,7 +225,7 @@ class _SummaryCache:
         summary = MailSummary(folder=folder, uid=uid, size=reply.get(b"RFC822.SIZE"), arrived=arrived, at=arrived)
         try:
             headers = Headers(section(reply, "HEADER"))
-        except UnreadableMailError:
+        except UnreadableItemError:
             return summary  # Its download reports what is wrong.
         date = headers.date(self._visit.owner.zone)
         return replace(
@@ -262,7 +263,7 @@ class _DownloadCache:
                 mail = self._large(session, summary)
         except FileNotFoundError:
             return None
-        except UnreadableMailError as error:
+        except UnreadableItemError as error:
             arrived = f"{summary.arrived:%d %b %Y at %H:%M} UTC"
             return SetAside(f"the mail that reached {shown_name(summary.folder.name)} on {arrived}", str(error))
         # It may be a draft. What the owner really sent is also in Sent.
@@ -408,7 +409,7 @@ def _download_outline(session: Session, summary: MailSummary) -> tuple[bytes, by
         reply = _fetch_items(session, summary, first)
         root = _part_tree(reply[b"BODYSTRUCTURE"], ())
     except (LookupError, TypeError, ValueError, RecursionError):
-        raise UnreadableMailError("the server could not describe its parts") from None
+        raise UnreadableItemError("the server could not describe its parts") from None
     root.header = section(reply, "HEADER")
     start = root.header + section(reply, "TEXT")
     parts = list(root.descendants())
@@ -465,9 +466,9 @@ def _fetch_items(session: Session, summary: MailSummary, items: Sequence[str]) -
 
 
 def _checked(reply: FetchReply | None) -> FetchReply:
-    """Return a mail's reply. Raises FileNotFoundError if it is gone, and UnreadableMailError if it was refused."""
+    """Return a mail's reply. Raises FileNotFoundError if it is gone, and UnreadableItemError if it was refused."""
     if reply is None:
         raise FileNotFoundError
     if not reply:
-        raise UnreadableMailError(_REFUSED)
+        raise UnreadableItemError(_REFUSED)
     return reply

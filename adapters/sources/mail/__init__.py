@@ -15,17 +15,13 @@ HEAD_BYTES = MAX_HEADER_BYTES + 16 * 1024
 """This much of a mail's start gives everything but its text."""
 
 
-class UnreadableMailError(UnreadableItemError):
-    """A mail is malformed, or lies past one of these bounds."""
-
-
 def check_size(size: int) -> None:
     if size > MAX_MAIL_BYTES:
-        raise UnreadableMailError(f"it is larger than {MAX_MAIL_BYTES // 1024**2} MB")
+        raise UnreadableItemError(f"it is larger than {MAX_MAIL_BYTES // 1024**2} MB")
 
 
 def check_mime(*, parts: int = 0, depth: int = 0) -> None:
     if parts > _MAX_MIME_PARTS:
-        raise UnreadableMailError(f"it has more than {_MAX_MIME_PARTS:,} MIME parts")
+        raise UnreadableItemError(f"it has more than {_MAX_MIME_PARTS:,} MIME parts")
     if depth > _MAX_MIME_DEPTH:
-        raise UnreadableMailError(f"its MIME parts are nested more than {_MAX_MIME_DEPTH} deep")
+        raise UnreadableItemError(f"its MIME parts are nested more than {_MAX_MIME_DEPTH} deep")

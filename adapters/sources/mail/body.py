@@ -11,7 +11,8 @@ from typing import Any, cast
 
 import webencodings
 
-from adapters.sources.mail import MAX_MAIL_LINES, UnreadableMailError, check_mime
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import MAX_MAIL_LINES, check_mime
 from adapters.sources.mail.headers import without_preamble
 
 _TEXT_BYTES = 2 * 1024 * 1024
@@ -84,9 +85,9 @@ class Body:
 
 
 def read_body(raw: bytes) -> Body:
-    """Read the body of a whole mail. Raises UnreadableMailError past a limit."""
+    """Read the body of a whole mail. Raises UnreadableItemError past a limit."""
     if max(raw.count(b"\n"), raw.count(b"\r")) > MAX_MAIL_LINES:
-        raise UnreadableMailError(f"it has more than {MAX_MAIL_LINES:,} lines")
+        raise UnreadableItemError(f"it has more than {MAX_MAIL_LINES:,} lines")
     numbers = count()
     root = message_from_bytes(without_preamble(raw), lambda: _BoundedPart(next(numbers)))
     leaves = list(_leaves(root))

@@ -15,7 +15,8 @@ from functools import cached_property
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Person
-from adapters.sources.mail import MAX_HEADER_BYTES, UnreadableMailError
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import MAX_HEADER_BYTES
 from adapters.sources.people import is_owner, plain_name
 
 _TEXT_CHARS = 1000
@@ -68,11 +69,11 @@ class Forwarding:
 
 
 class Headers:
-    """A mail's headers, by their names in lower case. Raises UnreadableMailError if it does not start like a mail."""
+    """A mail's headers, by their names in lower case. Raises UnreadableItemError if it does not start like a mail."""
 
     def __init__(self, raw: bytes) -> None:
         if not raw or raw.isspace():
-            raise UnreadableMailError("it is empty")
+            raise UnreadableItemError("it is empty")
         mail = without_preamble(raw)
         blank = _BLANK_LINE.search(mail, 0, MAX_HEADER_BYTES)
         block = mail[: blank.end() if blank else MAX_HEADER_BYTES]
@@ -81,9 +82,9 @@ class Headers:
         for name, value in HeaderParser().parsestr(block.decode(errors="replace")).items():
             self._values.setdefault(name.lower(), []).append(" ".join(value.split()))
         if "from" not in self and len(_USUAL_HEADERS & self._values.keys()) < 2:
-            raise UnreadableMailError("it is not a mail: it has no mail headers")
+            raise UnreadableItemError("it is not a mail: it has no mail headers")
         if not blank and len(mail) > MAX_HEADER_BYTES:
-            raise UnreadableMailError(f"its headers are larger than {MAX_HEADER_BYTES // 1024} KB")
+            raise UnreadableItemError(f"its headers are larger than {MAX_HEADER_BYTES // 1024} KB")
 
     def __contains__(self, name: str) -> bool:
         return name in self._values

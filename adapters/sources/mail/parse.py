@@ -7,7 +7,8 @@ from email.errors import MessageError
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person, digest
-from adapters.sources.mail import UnreadableMailError, check_size
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import check_size
 from adapters.sources.mail.body import ALIAS_BANNER, read_body
 from adapters.sources.mail.headers import Forwarding, Headers, is_owners_address, read_addressees, without_tag
 from adapters.sources.mail.own_words import own_words, unquoted_lines
@@ -110,7 +111,7 @@ class Mail:
 def parse_mail(
     raw: bytes, *, owner: Owner, arrived: datetime, sent: bool = False, folder: str = "", with_text: bool = True
 ) -> Mail:
-    """Read one mail, or raise UnreadableMailError with the cause.
+    """Read one mail, or raise UnreadableItemError with the cause.
 
     `sent` says that the source vouches for it as the owner's sent mail. Without text, the first HEAD_BYTES of the
     mail are enough, and give the same id, key and thread as the whole.
@@ -122,7 +123,7 @@ def parse_mail(
         return replace(mail, message=_with_body(mail.message, headers.forwarding, raw)) if with_text else mail
     except (MessageError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         # The standard library's parsers fail in all these ways on malformed mail. Their messages quote it.
-        raise UnreadableMailError(f"it is malformed ({type(error).__name__})") from None
+        raise UnreadableItemError(f"it is malformed ({type(error).__name__})") from None
 
 
 def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime, sent: bool, folder: str) -> Mail:

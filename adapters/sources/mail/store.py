@@ -30,7 +30,8 @@ from adapters.sources.contract import (
     Visit,
 )
 from adapters.sources.items import Message, digest
-from adapters.sources.mail import HEAD_BYTES, MAX_MAIL_BYTES, UnreadableMailError, check_size
+from adapters.sources.local import UnreadableItemError
+from adapters.sources.mail import HEAD_BYTES, MAX_MAIL_BYTES, check_size
 from adapters.sources.mail.folders import folder_name, is_discarded, is_named, is_sent, shown, shown_name
 
 _LOOKAHEAD = 5000
@@ -204,7 +205,7 @@ class MailStore(Source[MailStoreSettings]):
             except FileNotFoundError:
                 self._missed.add(slot)
                 continue
-            except (UnreadableMailError, OSError) as error:
+            except (UnreadableItemError, OSError) as error:
                 marks[slot.key] = _LOCKED if isinstance(error, OSError) else Mark(slot.version)
                 if known.get(slot.key) == marks[slot.key]:
                     self._missed.add(slot)
@@ -243,14 +244,14 @@ class MailStore(Source[MailStoreSettings]):
         if slot not in self._previews:
             try:
                 self._previews[slot] = self._open(slot, with_text=False)[1]
-            except (UnreadableMailError, OSError):
+            except (UnreadableItemError, OSError):
                 return Mark(slot.version)
         return self._previews[slot]
 
     def _reread(self, slot: Slot) -> Message | None:
         try:
             message, mark = self._open(slot, with_text=True)
-        except (UnreadableMailError, OSError):
+        except (UnreadableItemError, OSError):
             return None
         return message if mark.id else None
 

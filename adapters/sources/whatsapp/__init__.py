@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 import sys
 import time
@@ -16,6 +15,7 @@ from typing import TypeVar
 
 from pydantic import field_validator
 
+from adapters.process import find_program, run_child
 from adapters.sources.chat_words import MENTIONED_NUMBER, chat_words
 from adapters.sources.contract import (
     CONTEXT_SIZE,
@@ -45,8 +45,6 @@ from adapters.sources.whatsapp.stores import (
 
 T = TypeVar("T")
 
-# A scheduler's PATH holds none of these.
-_INSTALL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "~/.local/bin", "~/go/bin")
 _TRY_IT = "Run `wacli auth status` to see why."
 
 _APP_DATABASE = "ChatStorage.sqlite"
@@ -87,16 +85,16 @@ class Wacli:
 
         Linking again keeps that file. It shows in the marker that wacli holds from a remote logout to the next login.
         """
-        program = self._find_program()
+        program = find_program(self.program)
         files = (self.database, self.database.with_name("session.db"), self.database.with_name("SESSION_REVOKED"))
         states = [_file_state(file, "st_ino") for file in files]
-        states.append(_file_state(Path(program), "st_ino", "st_size", "st_mtime_ns") if program else "absent")
+        states.append(_file_state(program, "st_ino", "st_size", "st_mtime_ns") if program else "absent")
         return " ".join(states)
 
     def account(self, timeout: float) -> str:
         with reading(self.database, "wacli store"):
             self.database.stat()
-        program = self._find_program()
+        program = find_program(self.program)
         if program is None:
             fix = "Install wacli, or set program= to where it is."
             raise SourceError(Outcome.TOOL_ABSENT, f"the program {self.program} was not found", fix)
@@ -107,18 +105,12 @@ class Wacli:
             raise SourceError(Outcome.AUTH_FAILED, "wacli is not linked to WhatsApp", "Run `wacli auth` to link it.")
         return jid
 
-    def _find_program(self) -> str | None:
-        folders = [*os.get_exec_path(), *map(os.path.expanduser, _INSTALL_FOLDERS)]
-        return shutil.which(self.program, path=os.pathsep.join(folders))
-
-    def _status(self, program: str, deadline: float) -> bytes:
-        from adapters.process import run_child
-
+    def _status(self, program: Path, deadline: float) -> str:
         store = str(self.database.parent)
-        words = [program, "auth", "status", "--json", "--store", store]
+        words = [str(program), "auth", "status", "--json", "--store", store]
         environment = {**os.environ, "WACLI_READONLY": "1", "WACLI_STORE_DIR": store}
         try:
-            return run_child(words, environment, max(0, deadline - time.monotonic()), capture=True).stdout
+            return run_child(words, deadline - time.monotonic(), environment=environment).stdout
         except TimeoutError:
             raise SourceError(Outcome.PROVIDER_FAILED, "wacli did not answer in time", _TRY_IT) from None
         except OSError as error:
@@ -305,7 +297,7 @@ def _user(jid: str) -> str:
     return plain_jid(jid).partition("@")[0]
 
 
-def _jid_in_status(output: bytes) -> str | None:
+def _jid_in_status(output: str) -> str | None:
     """Return the linked account, or None if wacli says that it is not linked."""
     reply = None
     with suppress(ValueError):
