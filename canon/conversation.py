@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from canon.database import Database
+from canon.database import Database, Queries
 from canon.dates import stamp
 
 MessageKind = Literal["morning", "evening", "task", "question", "reminder", "alert", "cleared", "owner", "answer"]
@@ -19,7 +19,7 @@ NUMBERED = ("reminder", "task", "question")
 PushStatus = Literal["sending", "taken", "unsure", "skipped"]
 """`sending` is written before the attempt, so it outlasts a crash. `unsure` may have arrived, and is not repeated."""
 _COLUMNS = "key, kind, at, text, about, tasks, proposes"
-_COUNTED = -1
+_NOT_SHOWN = -1  # The position of a message that a push only counts, or that was skipped.
 _WAITING = """from messages where settled_seq > ?2 and status = 'delivered' and kind != 'owner' and not exists (
                   select 1 from pushes where channel = ?1 and key = messages.key and status != 'sending')"""
 
@@ -47,14 +47,12 @@ class ConversationMessage:
 
     @property
     def question_id(self) -> str | None:
-        return self.key.split(":")[1] if self.reason == self.kind == "question" else None
+        is_question = self.kind == "question" and self.reason == "question"
+        return self.key.split(":")[1] if is_question else None
 
 
-class ConversationStore:
-    """A message is committed as pending with its cause, and later either delivered or withdrawn."""
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
+class ConversationStore(Queries):
+    """Keeps the messages. Each is committed as pending with its cause, and later either delivered or withdrawn."""
 
     def add(
         self,
@@ -67,25 +65,18 @@ class ConversationStore:
         proposes: Proposed | None = None,
     ) -> bool:
         """Add a pending message. False if its key was ever used."""
+        insert = f"""insert or ignore into messages ({_COLUMNS}, seq)
+                     values (:key, :kind, :now, :text, :about, :tasks, :proposes, :seq)"""
+        row = {"key": key, "kind": kind, "text": text, "about": about, "tasks": json.dumps(tasks), "proposes": proposes}
         with self.db.transaction():
-            return self.db.insert(
-                f"""insert or ignore into messages ({_COLUMNS}, seq)
-                    values (:key, :kind, :now, :text, :about, :tasks, :proposes, :seq)""",
-                {
-                    "key": key,
-                    "kind": kind,
-                    "text": text,
-                    "about": about,
-                    "tasks": json.dumps(tasks),
-                    "proposes": proposes,
-                },
-            )
+            return self.db.insert(insert, row)
 
     def every(self) -> list[ConversationMessage]:
         return self._where("true")
 
     def delivery_seq(self, key: str) -> int:
-        return int(self.db.value("select settled_seq from messages where key = ?", key) or 0)
+        """Return the `seq` at which a message was delivered or withdrawn, or 0."""
+        return self.db.value("select settled_seq from messages where key = ?", key) or 0
 
     def get(self, key: str) -> ConversationMessage | None:
         return next(iter(self._where("key = ?", key)), None)
@@ -94,17 +85,14 @@ class ConversationStore:
         return self._where("settled_seq is null")
 
     def delivered(self, since: datetime | None = None) -> list[ConversationMessage]:
-        """Oldest first."""
+        """Return the delivered messages, oldest first."""
         return self._where("status = 'delivered' and at >= ?", stamp(since) if since else "")
 
     def last_delivery(self, before: int) -> list[ConversationMessage]:
-        """What Pulse last delivered in one go, before a `seq`."""
-        latest = self.db.value(
-            """select settled_seq from messages where status = 'delivered' and kind != 'owner' and settled_seq < ?
-               order by settled_seq desc limit 1""",
-            before,
-        )
-        return self._where("settled_seq = ? and status = 'delivered'", latest)
+        """Return what Pulse last delivered in one go, before a `seq`."""
+        latest = """select settled_seq from messages where status = 'delivered' and kind != 'owner' and settled_seq < ?
+                    order by settled_seq desc limit 1"""
+        return self._where(f"settled_seq = ({latest}) and status = 'delivered'", before)
 
     def settle(self, key: str, status: Literal["delivered", "withdrawn"]) -> None:
         with self.db.transaction():
@@ -115,69 +103,70 @@ class ConversationStore:
         self.db.run("update messages set text = ? where key = ? and settled_seq is null", text, key)
 
     def _where(self, condition: str, *parameters: object) -> list[ConversationMessage]:
-        rows = self.db.rows(
-            f"select {_COLUMNS} from messages where {condition} order by +settled_seq, number",
-            *parameters,
-        )
-        return [ConversationMessage.of(row) for row in rows]
+        query = f"select {_COLUMNS} from messages where {condition} order by +settled_seq, number"
+        return [ConversationMessage.of(row) for row in self.db.rows(query, *parameters)]
 
 
 @dataclass(frozen=True, slots=True)
 class Pushes:
-    """Of one channel. `after` is always a `seq`: messages delivered up to it are not this channel's concern."""
+    """What one channel has pushed. `after` is a `seq`: messages delivered up to it are not this channel's concern."""
 
     db: Database
     channel: str
 
     def waiting(self, after: int) -> list[ConversationMessage]:
+        """Return the delivered messages that the channel has yet to push."""
         query = f"select {_COLUMNS} {_WAITING} order by settled_seq, number"
         return [ConversationMessage.of(row) for row in self.db.rows(query, self.channel, after)]
 
     def cleared_through(self, after: int) -> int:
-        """The latest `seq` up to which nothing waits."""
-        return int(self.db.value(f"select min(settled_seq) {_WAITING}", self.channel, after) or self.db.seq) - 1
+        """Return the latest `seq` up to which nothing waits."""
+        first_waiting = self.db.value(f"select min(settled_seq) {_WAITING}", self.channel, after)
+        return (first_waiting or self.db.seq) - 1
 
     def begin(self, push: str, shown: Sequence[str], counted: Sequence[str], now: datetime) -> None:
-        """Positions rise from push to push. A message that a push only counts has none."""
+        """Note that a push is about to be sent. The positions of the messages shown rise from push to push."""
         with self.db.transaction():
-            last = self.db.value("select max(position) from pushes where channel = ?", self.channel)
-            positions = dict.fromkeys(counted, _COUNTED) | {key: n for n, key in enumerate(shown, (last or 0) + 2)}
-            for key, position in positions.items():
+            last = self.db.value("select max(position) from pushes where channel = ?", self.channel) or 0
+            for key in counted:
+                self._put(key, push, _NOT_SHOWN, "sending", now)
+            for position, key in enumerate(shown, last + 2):
                 self._put(key, push, position, "sending", now)
 
     def finish(self, push: str, status: PushStatus, name: str | None = None) -> None:
-        """`name` is what the channel calls the push from now on."""
+        """Note how a push ended. `name` is what the channel calls it from now on."""
         query = "update pushes set status = ?, push = ? where channel = ? and push = ?"
         with self.db.transaction():
             self.db.run(query, status, name or push, self.channel, push)
 
     def abandon(self, push: str) -> None:
-        """Its messages wait again."""
+        """Drop a push that was not sent, so that its messages wait again."""
         with self.db.transaction():
             self.db.run("delete from pushes where channel = ? and push = ?", self.channel, push)
 
     def skip(self, keys: Sequence[str], now: datetime) -> None:
         with self.db.transaction():
             for key in keys:
-                self._put(key, "", _COUNTED, "skipped", now)
+                self._put(key, "", _NOT_SHOWN, "skipped", now)
 
     def in_doubt(self) -> dict[str, str]:
-        """Each push that was begun and not finished, with the kind of a message in it."""
+        """Return each push that was begun and not finished, with the kind of a message in it."""
         query = "select push, kind from pushes join messages using (key) where channel = ? and pushes.status = ?"
         return {row["push"]: row["kind"] for row in self.db.rows(query, self.channel, "sending")}
 
     def shown_in(self, push: str) -> list[str]:
-        """The keys of its messages, in the order of their numbers."""
+        """Return the keys of the messages that a push showed, in the order of their numbers."""
         query = "select key from pushes where channel = ? and push = ? and position >= 0 order by position"
-        return [key for (key,) in self.db.rows(query, self.channel, push)]
+        return self.db.column(query, self.channel, push)
 
     def last_shown(self, before: datetime) -> list[str]:
-        """Nothing, if it is not known whether the last push arrived."""
+        """Return the keys that the last push up to a time showed, or none if it is not known to have arrived."""
         query = "select push, status from pushes where channel = ? and at <= ? and position >= 0 order by position desc"
         last = self.db.row(query, self.channel, stamp(before))
         return self.shown_in(last["push"]) if last and last["status"] == "taken" else []
 
     def prune(self, after: int, before: datetime) -> None:
+        """Delete the pushes from before a time whose messages are no longer this channel's concern."""
         query = """delete from pushes where channel = ? and at < ?
                    and not exists (select 1 from messages where key = pushes.key and settled_seq > ?)"""
         with self.db.transaction():
@@ -188,12 +177,12 @@ class Pushes:
             self.db.run("delete from pushes where channel = ?", self.channel)
 
     def _put(self, key: str, push: str, position: int, status: PushStatus, now: datetime) -> None:
-        row = (self.channel, key, push, position, status, stamp(now))
-        self.db.run("insert or replace into pushes values (?, ?, ?, ?, ?, ?)", *row)
+        insert = "insert or replace into pushes values (?, ?, ?, ?, ?, ?)"
+        self.db.run(insert, self.channel, key, push, position, status, stamp(now))
 
 
 def pushed_with(db: Database, keys: Sequence[str]) -> list[str]:
-    """All that the latest push with any of these messages showed, on whichever channel."""
+    """Return the keys of all that the latest push with any of these messages showed, on whichever channel."""
     query = "select channel, push from pushes where key in (select value from json_each(?)) and position >= 0"
     last = db.row(f"{query} order by at desc", json.dumps(keys))
     return Pushes(db, last["channel"]).shown_in(last["push"]) if last else []

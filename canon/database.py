@@ -1,6 +1,7 @@
 """The home's SQLite database: one connection, one write lock, and numbered transactions."""
 
 import fcntl
+import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -15,19 +16,20 @@ from canon.errors import StorageError
 if TYPE_CHECKING:
     import sqlite_utils
 
+log = logging.getLogger(__name__)
 SCHEMA_VERSION = 2
 """How many migrations there are. Kept here so that opening a current database does not load them."""
 
 
 class Database:
-    """Each write transaction takes the next `seq`, and rows carry it, so that a `seq` names a past state of canon."""
+    """A connection whose transactions are numbered. Rows carry that `seq`, so it names a past state of canon."""
 
     def __init__(self, path: Path | None, clock: Callable[[], datetime]) -> None:
         self.path = path
         self.clock = clock
         self._locked = False
         # A source's worker thread may load its marks while the wake waits for it.
-        self.connection = sqlite3.connect(path or ":memory:", 20, isolation_level=None, check_same_thread=False)
+        self.connection = sqlite3.connect(path or ":memory:", timeout=20, isolation_level=None, check_same_thread=False)
         self.connection.row_factory = sqlite3.Row
         self.connection.execute("pragma synchronous = full")
         # The log is removed when the last connection closes. While `pulse listen` runs, that may be never.
@@ -39,7 +41,7 @@ class Database:
         self.connection.close()
 
     def copy(self, clock: Callable[[], datetime]) -> "Database":
-        """The same content, in memory."""
+        """Return a database in memory with the same content."""
         copy = Database(None, clock)
         self.connection.backup(copy.connection)
         return copy
@@ -55,7 +57,7 @@ class Database:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Held around every write, to the database and to the vault. SQLite before 3.51.3 can race two writers."""
+        """Hold the lock of every write, to the database and the vault. SQLite before 3.51.3 can race two writers."""
         if self._locked or self.path is None:
             yield
             return
@@ -69,7 +71,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. Inside another transaction it simply joins that one."""
+        """Commit a block's writes together, or none of them. Inside another transaction it joins that one."""
         if self.connection.in_transaction:
             yield
             return
@@ -84,7 +86,7 @@ class Database:
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
-        """All or nothing, within a transaction that goes on either way."""
+        """Undo a block's writes if it raises, within a transaction that goes on either way."""
         self.run("savepoint part")
         try:
             yield
@@ -106,8 +108,15 @@ class Database:
         return row
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """Return the first column of the first row, or None if there is no row."""
         row = self.row(sql, *parameters)
         return row[0] if row else None
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.run(sql, *parameters)]
+
+    def exists(self, sql: str, *parameters: object) -> bool:
+        return self.row(sql, *parameters) is not None
 
     def insert(self, sql: str, row: Mapping[str, object]) -> bool:
         """Run an insert with named parameters, and tell whether it added a row. `:seq` and `:now` are filled in."""
@@ -132,10 +141,20 @@ class Database:
         from canon.migrations import migrate
 
         with self.lock():
-            if self.value("pragma user_version") > SCHEMA_VERSION:
+            version = self.value("pragma user_version")
+            if version > SCHEMA_VERSION:
                 raise StorageError(f"{self.path} was written by a newer Pulse. Upgrade Pulse to open it.")
+            if 0 < version < SCHEMA_VERSION:
+                log.info("migrating the database from version %d to %d", version, SCHEMA_VERSION)
             self.run("pragma journal_mode = wal")
             migrate(self.tables)
+
+
+class Queries:
+    """The base of each group of named queries. In their SQL, `+column` keeps SQLite from using that column's index."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
 
 
 def revive_copy(path: Path) -> None:

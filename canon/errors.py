@@ -2,7 +2,7 @@
 
 
 class CanonError(Exception):
-    pass
+    """The base of canon's errors."""
 
 
 class BadInputError(CanonError):
@@ -10,7 +10,7 @@ class BadInputError(CanonError):
 
 
 class NotFoundError(BadInputError):
-    pass
+    """A path, name or id fits nothing, or more than one thing."""
 
 
 class ConflictError(CanonError):
@@ -32,4 +32,4 @@ class StorageError(CanonError):
     def __init__(self, message: str, cause: str = "") -> None:
         super().__init__(message)
         self.cause = cause or message
-        """The same whichever file met it."""
+        """The message without its path, so that one fault is one incident, whichever file met it."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from canon.database import Database
+from canon.database import Queries
 
 OWNER = "owner"
-"""The author of hand edits, and of commands that the owner runs."""
+"""The author of manual edits, and of commands that the owner runs."""
 FOUND = "found in the vault"
 MERGED = "merged with a hand edit"
 REMINDED = "reminded"
@@ -18,6 +18,8 @@ _REVERSIBLE = f"kind not in ('now', 'resident') and why != '{REMINDED}'"
 
 @dataclass(frozen=True, slots=True)
 class Revision:
+    """One version of a record's text, with who wrote it and why."""
+
     revision: int
     at: str
     author: str
@@ -38,18 +40,13 @@ class Revision:
         return self.author.partition(" ")[2]
 
 
-class History:
+class History(Queries):
     """Answers questions about revisions. A record is named by its number."""
 
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
     def of(self, record: int) -> list[Revision]:
-        rows = self.db.rows(
-            """select revision, at, author, why, path, text, created, removed from revisions
-               where record = ? order by revision""",
-            record,
-        )
+        """Return a record's revisions, oldest first."""
+        columns = ", ".join(Revision.__slots__)
+        rows = self.db.rows(f"select {columns} from revisions where record = ? order by revision", record)
         return [Revision(**{**row, "created": bool(row["created"]), "removed": bool(row["removed"])}) for row in rows]
 
     def last_seq(self) -> int:
@@ -57,6 +54,7 @@ class History:
         return self.db.value("select max(seq) from revisions") or 0
 
     def seq_span(self, record: int) -> tuple[int, int]:
+        """Return the `seq` of a record's first revision, and of its last."""
         first, last = self.db.rows("select min(seq), max(seq) from revisions where record = ?", record)[0]
         return first, last
 
@@ -70,14 +68,13 @@ class History:
         return text
 
     def was_edited_by(self, record: int, role: str) -> bool:
-        query = "select 1 from revisions where record = ? and author || ' ' like ? || ' %'"
-        return bool(self.db.value(query, record, role))
+        # The owner has no run id, so the index of authors answers without a walk through the record's history.
+        by_role = "author = ?" if role == OWNER else "author like ? || ' %'"
+        return self.db.exists(f"select 1 from revisions where record = ? and {by_role}", record, role)
 
     def has_author(self, author: str, path: str | None = None) -> bool:
         """Whether an author ever wrote anything, or this path."""
-        return bool(
-            self.db.value("select 1 from revisions where author = ? and path = coalesce(?, path)", author, path)
-        )
+        return self.db.exists("select 1 from revisions where author = ? and path = coalesce(?, path)", author, path)
 
     def texts_by(self, author: str, after: int) -> list[tuple[str, str]]:
         """Return the path and text of each revision by an author since a `seq`, in order."""
@@ -87,9 +84,10 @@ class History:
     def notes_made_by_pulse(self) -> set[int]:
         """Return the plain notes that the owner did not begin."""
         query = "select record from revisions where revision = 1 and author != ? and kind = 'note'"
-        return {record for (record,) in self.db.rows(query, OWNER)}
+        return set(self.db.column(query, OWNER))
 
     def first_texts_marked_ai(self) -> dict[int, str]:
+        """Return, by record, the first text of each plain note that began with `created-by: ai` in it."""
         query = "select record, text from revisions where revision = 1 and kind = 'note' and instr(text, ?)"
         return {row["record"]: row["text"] for row in self.db.rows(query, "created-by: ai")}
 
@@ -99,13 +97,12 @@ class History:
 
     def last_undoable_author(self) -> str | None:
         """Return the latest run that did more than keep NOW.md and the Portfolio current."""
-        author: str | None = self.db.value(
-            f"""select author from revisions where substr(author, 1, instr(author, ' ') - 1) in (?, ?, ?)
-                and {_REVERSIBLE} and not (kind = 'portfolio' and author like 'wake %') order by seq desc limit 1""",
-            *UNDOABLE_ROLES,
-        )
+        query = f"""select author from revisions where substr(author, 1, instr(author, ' ') - 1) in (?, ?, ?)
+                    and {_REVERSIBLE} and not (kind = 'portfolio' and author like 'wake %') order by seq desc limit 1"""
+        author: str | None = self.db.value(query, *UNDOABLE_ROLES)
         return author
 
     def reversible_by(self, author: str) -> list[int]:
+        """Return the records in which an author made a change that can be undone."""
         query = f"select distinct record from revisions where author = ? and {_REVERSIBLE} order by record"
-        return [record for (record,) in self.db.rows(query, author)]
+        return self.db.column(query, author)

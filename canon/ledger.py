@@ -9,15 +9,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from canon.database import Database
+from canon.database import Database, Queries
 from canon.dates import stamp
-from canon.history import MERGED
+from canon.history import MERGED, OWNER
 from canon.kinds import NOW, PORTFOLIO
 from canon.records import Record, select_records
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LedgerEntry:
+    """The verdict on one message, and the digests by which the message is known."""
+
     key: str
     wake: str
     source: str
@@ -34,16 +36,13 @@ class LedgerEntry:
     unknown_language: bool = False
 
 
-class Ledger:
-    def __init__(self, db: Database) -> None:
-        self.db = db
+class Ledger(Queries):
+    """Keeps an entry for each message that was judged."""
 
     def add(self, entry: LedgerEntry) -> None:
-        names = LedgerEntry.__slots__
-        self.db.insert(
-            f"insert or ignore into evidence (seq, {', '.join(names)}) values (:seq, :{', :'.join(names)})",
-            asdict(entry),
-        )
+        row = asdict(entry)
+        values = ", ".join(f":{name}" for name in row)
+        self.db.insert(f"insert or ignore into evidence (seq, {', '.join(row)}) values (:seq, {values})", row)
 
     def get(self, key: str) -> LedgerEntry | None:
         return next(iter(self._where("key = ?", key)), None)
@@ -60,61 +59,56 @@ class Ledger:
 
     def verdict_counts(self, wake_id: str) -> list[sqlite3.Row]:
         """Count a wake's messages by verdict and reason. The silent ones come last."""
-        return self.db.rows(
-            """select verdict, reason, count(*) as count from evidence where wake = ?
-               group by verdict, reason order by verdict = 'silent', count desc, reason""",
-            wake_id,
-        )
+        query = """select verdict, reason, count(*) as count from evidence where wake = ?
+                   group by verdict, reason order by verdict = 'silent', count desc, reason"""
+        return self.db.rows(query, wake_id)
 
     def count_unknown_language(self, since: datetime) -> int:
         query = "select count(*) from evidence where unknown_language and verdict = 'silent' and at >= ?"
         return int(self.db.value(query, stamp(since)))
 
+    def cited_by(self, record_number: int) -> list[LedgerEntry]:
+        """Return the entries of the messages that a record gives as its evidence, oldest first."""
+        targets = "select target from links where record = ?1 and relation ="
+        return self._where(f"key in ({targets} 'evidence') or ref in ({targets} 'source') order by at", record_number)
+
+    def records_in_thread(self, thread: str, limit: int) -> list[Record]:
+        """Return the newest records that cite a message of a conversation."""
+        citing = "select record from evidence cross join links where thread = ?1 and relation ="
+        numbers = f"{citing} 'source' and target = ref union {citing} 'evidence' and target = key"
+        return select_records(self.db, f"number in ({numbers}) order by number desc limit ?2", thread, limit)
+
     def accounts_for(self, key: str, ref: str) -> bool:
         """Whether this copy of a message has an entry, or the message was forgotten, which leaves an empty `ref`."""
-        return bool(self._where("ref = ? or (key = ? and ref = '') limit 1", ref, key))
+        return self._any("ref = ? or (key = ? and ref = '')", ref, key)
+
+    def has_seen(self, key: str, echo: str, source: str) -> bool:
+        """Whether a message was judged before, here or as another source's copy."""
+        # Within one source only the key counts: "ok" twice in a minute can be two answers.
+        return self._any("key = ? or (echo = ? and source != ?)", key, echo, source)
 
     def owner_wrote_in(self, thread: str, after: datetime) -> bool:
-        return bool(self._where("thread = ? and from_owner and at > ? limit 1", thread, stamp(after)))
+        return self._any("thread = ? and from_owner and at > ?", thread, stamp(after))
+
+    def was_written_to(self, person: str) -> bool:
+        return self._any("person = ? and from_owner", person)
+
+    def knows(self, person: str, heard_before: str) -> bool:
+        """Whether the owner has written to this person, or has heard from them before that time."""
+        return self._any("person = ? and (from_owner or at < ?)", person, heard_before)
+
+    def _any(self, condition: str, *parameters: object) -> bool:
+        return self.db.exists(f"select 1 from evidence where {condition} limit 1", *parameters)
 
     def _where(self, condition: str, *parameters: object) -> list[LedgerEntry]:
         rows = self.db.rows(f"select {', '.join(LedgerEntry.__slots__)} from evidence where {condition}", *parameters)
         return [LedgerEntry(**row) for row in rows]
 
-    def cited_by(self, record_number: int) -> list[LedgerEntry]:
-        targets = "select target from links where record = ?1 and relation ="
-        return self._where(f"key in ({targets} 'evidence') or ref in ({targets} 'source') order by at", record_number)
-
-    def records_in_thread(self, thread: str, limit: int) -> list[Record]:
-        """The newest records that cite a message of a conversation."""
-        return select_records(
-            self.db,
-            """number in (select record from evidence cross join links on relation = 'source' and target = ref
-                          where thread = ?1
-                          union select record from evidence cross join links on relation = 'evidence' and target = key
-                          where thread = ?1) order by number desc limit ?2""",
-            thread,
-            limit,
-        )
-
-    def has_seen(self, key: str, echo: str, source: str) -> bool:
-        """Within one source only the key counts: "ok" twice in a minute can be two answers."""
-        seen = self.db.value("select 1 from evidence where key = ? or (echo = ? and source != ?)", key, echo, source)
-        return seen is not None
-
-    def was_written_to(self, person: str) -> bool:
-        return self.db.value("select 1 from evidence where person = ? and from_owner", person) is not None
-
-    def knows(self, person: str, heard_before: str) -> bool:
-        """Whether the owner has written to this person, or has heard from them before that time."""
-        known = self.db.value(
-            "select 1 from evidence where person = ? and (from_owner or at < ?)", person, heard_before
-        )
-        return known is not None
-
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
+    """What came of one poll of a source."""
+
     at: datetime
     outcome: str
     items: int
@@ -122,33 +116,25 @@ class Receipt:
     """The keys of what it passed, what was set aside, a gap, or a failure's cause."""
 
 
-class Receipts:
-    def __init__(self, db: Database) -> None:
-        self.db = db
+class Receipts(Queries):
+    """Keeps each source's receipts, and the marks that are part of its checkpoint."""
 
     def add(self, source: str, outcome: str, items: int, details: Mapping[str, object]) -> None:
-        self.db.insert(
-            "insert into receipts values (null, :seq, :source, :now, :outcome, :items, :details)",
-            {"source": source, "outcome": outcome, "items": items, "details": json.dumps(details) if details else None},
-        )
+        insert = "insert into receipts values (null, ?, ?, ?, ?, ?, nullif(?, '{}'))"
+        self.db.run(insert, self.db.seq, source, self.db.now, outcome, items, json.dumps(details))
 
     def since(self, source: str, moment: datetime) -> list[Receipt]:
-        rows = self.db.rows(
-            "select * from receipts where source = ? and at >= ? order by at, number", source, stamp(moment)
-        )
+        query = "select at, outcome, items, details from receipts where source = ? and at >= ? order by at, number"
         return [
-            Receipt(datetime.fromisoformat(row["at"]), row["outcome"], row["items"], json.loads(row["details"] or "{}"))
-            for row in rows
+            Receipt(datetime.fromisoformat(at), outcome, items, json.loads(details or "{}"))
+            for at, outcome, items, details in self.db.rows(query, source, stamp(moment))
         ]
 
     def any_after(self, source: str, seq: int) -> bool:
-        return (
-            self.db.value("select 1 from receipts where source = ? and seq > ? order by at desc", source, seq)
-            is not None
-        )
+        return self.db.exists("select 1 from receipts where source = ? and seq > ? order by at desc", source, seq)
 
     def marks(self, source: str) -> Mapping[str, str]:
-        return _Marks(self.db, source)
+        return _LazyMarks(self.db, source)
 
     def add_marks(self, source: str, marks: Mapping[str, str]) -> None:
         seq = self.db.seq
@@ -159,8 +145,8 @@ class Receipts:
         self.db.run("delete from marks where source = ?", source)
 
 
-class _Marks(Mapping[str, str]):
-    """Loaded on first use, which an idle poll never gets to."""
+class _LazyMarks(Mapping[str, str]):
+    """A source's marks, loaded on first use, which an idle poll never gets to."""
 
     def __init__(self, db: Database, source: str) -> None:
         self.db = db
@@ -168,7 +154,8 @@ class _Marks(Mapping[str, str]):
 
     @cached_property
     def _loaded(self) -> dict[str, str]:
-        return {row[0]: row[1] for row in self.db.rows("select mark, value from marks where source = ?", self.source)}
+        rows = self.db.rows("select mark, value from marks where source = ?", self.source)
+        return {row["mark"]: row["value"] for row in rows}
 
     def __getitem__(self, mark: str) -> str:
         return self._loaded[mark]
@@ -180,11 +167,8 @@ class _Marks(Mapping[str, str]):
         return len(self._loaded)
 
 
-class Wakes:
-    """Each wake's recording, as compressed JSON."""
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
+class Wakes(Queries):
+    """Keeps each wake's recording, as compressed JSON."""
 
     def keep(self, wake_id: str, frozen_seq: int, recording: str) -> None:
         row = {"id": wake_id, "seq": frozen_seq, "recording": zlib.compress(recording.encode())}
@@ -202,16 +186,16 @@ class Wakes:
 
     def latest(self, limit: int = -1) -> Iterator[str]:
         """Yield recordings, newest first."""
-        for (packed,) in self.db.rows("select recording from wakes order by number desc limit ?", limit):
+        for packed in self.db.column("select recording from wakes order by number desc limit ?", limit):
             yield zlib.decompress(packed).decode()
 
     def last_at(self) -> datetime | None:
-        at = self.db.value("select at from wakes order by number desc")
+        at = self.db.value("select at from wakes where number = (select max(number) from wakes)")
         return datetime.fromisoformat(at) if at else None
 
     def last_seq(self) -> int:
         """Return the `seq` at which the last finished wake began, or 0."""
-        return self.db.value("select seq from wakes order by number desc") or 0
+        return self.db.value("select seq from wakes where number = (select max(number) from wakes)") or 0
 
     def id_at(self, at: str) -> str | None:
         wake_id: str | None = self.db.value("select id from wakes where at = ?", at)
@@ -219,27 +203,27 @@ class Wakes:
 
     def prune(self, before: datetime) -> None:
         """Delete old recordings, and what only they needed. Tasks and notes keep their whole history."""
-        db = self.db
         was_oldest = self._oldest_seq()
-        if not db.run("delete from wakes where at < ?", stamp(before)).rowcount:
+        if not self.db.run("delete from wakes where at < ?", stamp(before)).rowcount:
             return
         oldest = self._oldest_seq()
-        db.run("delete from receipts where at < ?", stamp(before))
-        # Earlier values go, and so does the note that one was removed, which each wake would otherwise step over.
-        for space, key, seq in db.rows(
-            "select space, key, seq from state where seq between ? and ?", was_oldest, oldest
-        ):
-            db.run("delete from state where space = ? and key = ? and seq < ? + (value is null)", space, key, seq)
-        for (number,) in db.rows("select number from records where path in (?, ?)", NOW, PORTFOLIO):
-            db.run(
-                """delete from revisions where record = ?1 and author != 'owner' and revision < (
-                       select max(revision) from revisions
-                       where record = ?1 and seq <= ?2 and author != 'owner' and why != ?3
-                   )""",
-                number,
-                oldest,
-                MERGED,
-            )
+        self.db.run("delete from receipts where at < ?", stamp(before))
+        self._prune_state(was_oldest, oldest)
+        self._prune_generated_files(oldest)
+
+    def _prune_state(self, first: int, last: int) -> None:
+        """Delete the values that were replaced from one `seq` through another."""
+        # The note that a value was removed goes too, or each wake would have to step over it.
+        delete = "delete from state where space = ?1 and key = ?2 and seq <= ?3 and (seq < ?3 or value is null)"
+        for space, key, seq in self.db.rows("select space, key, seq from state where seq between ? and ?", first, last):
+            self.db.run(delete, space, key, seq)
+
+    def _prune_generated_files(self, seq: int) -> None:
+        """Delete Pulse's revisions of NOW.md and the Portfolio from before the last that it had written by a `seq`."""
+        delete = """delete from revisions where record = ?1 and author != ?3 and revision < (
+            select max(revision) from revisions where record = ?1 and seq <= ?2 and author != ?3 and why != ?4)"""
+        for number in self.db.column("select number from records where path in (?, ?)", NOW, PORTFOLIO):
+            self.db.run(delete, number, seq, OWNER, MERGED)
 
     def _oldest_seq(self) -> int:
         return self.db.value("select seq from wakes where number = (select min(number) from wakes)") or 0

@@ -9,6 +9,7 @@ migrations = Migrations("pulse")
 
 
 def migrate(database: Database) -> None:
+    """Apply the steps that a database lacks, and note its version."""
     migrations.apply(database)
     database.execute(f"pragma user_version = {len(migrations.applied(database))}")
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from canon.database import Database
-from canon.records import select_records
 
 Redact = Callable[[str], str]
 _RECORD_COLUMNS = {"revisions": "record", "links": "record", "tasks": "record", "search": "rowid", "records": "number"}
@@ -21,20 +20,19 @@ class Purge:
 
     def erase_records(self, numbers: Sequence[int]) -> None:
         """Delete those of these records that have no file, with their history and all that indexes them."""
-        gone = [
-            number for number in numbers if select_records(self.db, "number = ? and missing_since is not null", number)
-        ]
+        missing = set(self.db.column("select number from records where missing_since is not null"))
+        gone = [number for number in numbers if number in missing]
         for table, column in _RECORD_COLUMNS.items():
             self._erase(table, column, gone)
 
     def rewrite_revisions(self, revisions: Mapping[tuple[int, int], tuple[str, str, str]]) -> None:
         """Set the path, reason and text of revisions. The text that a file holds now stays, as it must match it."""
-        current = {
-            tuple(row) for row in self.db.rows("select number, revision from records where missing_since is null")
-        }
-        for which, (path, why, text) in revisions.items():
-            changes = {"path": path, "why": why} if which in current else {"path": path, "why": why, "text": text}
-            self.db.tables.table("revisions").update(which, changes)
+        current = set(map(tuple, self.db.rows("select number, revision from records where missing_since is null")))
+        for key, (path, why, text) in revisions.items():
+            changes = {"path": path, "why": why}
+            if key not in current:
+                changes["text"] = text
+            self.db.tables.table("revisions").update(key, changes)
 
     def redact_hand_authors(self, redact: Redact) -> None:
         self._rewrite("revisions", ["author"], redact, "author like 'hand %'")
@@ -49,14 +47,16 @@ class Purge:
 
     def blank_ledger_entries(self, keys: Iterable[str]) -> None:
         """Keep a message's digests, so that it is never judged again, and nothing that ties them to a person."""
-        blank = {"ref": "", "thread": "", "person": None, "verdict": "silent", "reason": "you had it forgotten"}
+        blank = {"ref": "", "thread": "", "person": None, "unknown_language": False}
+        verdict = {"verdict": "silent", "reason": "you had it forgotten"}
         for key in keys:
-            self.db.tables.table("evidence").update(key, blank)
+            self.db.tables.table("evidence").update(key, blank | verdict)
 
     def rewrite_messages(self, texts: Mapping[str, str]) -> None:
         """Set the text of messages, by key. One that is left without any goes, with its pushes."""
-        for table in ("messages", "pushes"):
-            self._erase(table, "key", [key for key, text in texts.items() if not text])
+        emptied = [key for key, text in texts.items() if not text]
+        self._erase("messages", "key", emptied)
+        self._erase("pushes", "key", emptied)
         for key, text in texts.items():
             self.db.run("update messages set text = ? where key = ?", text, key)
 
@@ -93,10 +93,8 @@ class Purge:
         self.db.connection.create_function("redact", 1, lambda value: in_value(value, redact))
         for column in columns:
             # A row that comes to have the same key as another replaces it.
-            self.db.run(
-                f"update or replace {table} set {column} = redact({column}) "
-                f"where {condition} and {column} != redact({column})"
-            )
+            update = f"update or replace {table} set {column} = redact({column})"
+            self.db.run(f"{update} where {condition} and {column} != redact({column})")
 
 
 def stored_state(db: Database) -> Iterator[tuple[str, str, Any]]:
@@ -106,23 +104,23 @@ def stored_state(db: Database) -> Iterator[tuple[str, str, Any]]:
 
 
 def in_value(value: Any, redact: Redact) -> Any:
-    """JSON escapes a name's accents, and would not survive every replacement, so it is decoded first."""
+    """Return a stored value, redacted. JSON is decoded first: it escapes accents, and a replacement could break it."""
     if not isinstance(value, str):
         return value
-    try:
-        data = json.loads(value) if value.startswith(("{", "[", '"')) else None
-    except (ValueError, RecursionError):
-        data = None
-    if data is None:
+    if not value.startswith(("{", "[", '"')):
         return redact(value)
-    redacted = _in_json(data, redact)
+    try:
+        data = json.loads(value)
+    except (ValueError, RecursionError):
+        return redact(value)
+    redacted = _redact_json(data, redact)
     return value if redacted == data else json.dumps(redacted, separators=(",", ":"))
 
 
-def _in_json(value: Any, redact: Redact) -> Any:
-    """The same data with each of its texts redacted. Keys are left, since they are its structure."""
+def _redact_json(value: Any, redact: Redact) -> Any:
+    """Return the same data with each of its texts redacted. Keys are left, since they are its structure."""
     if isinstance(value, dict):
-        return {key: _in_json(inner, redact) for key, inner in value.items()}
+        return {key: _redact_json(inner, redact) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_in_json(inner, redact) for inner in value]
+        return [_redact_json(inner, redact) for inner in value]
     return redact(value) if isinstance(value, str) else value

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import date, timedelta
 
-from canon.database import Database
+from canon.database import Queries
+from canon.history import OWNER
 from canon.kinds import Kind
 from canon.records import Record, select_records
 
@@ -14,31 +15,24 @@ _OF_TYPES = """missing_since is null and exists (
     where own.record = number and own.relation = 'type' and own.target glob pattern.value)"""
 
 
-class Index:
-    """Named queries of records. A plus sign before a column keeps SQLite from choosing that column's index."""
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Index(Queries):
     def every(self) -> list[Record]:
         """Return every record, also those whose file is gone."""
         return select_records(self.db, "true")
 
     def present(self, folder: str = "") -> list[Record]:
-        """Return the records that have a file, by path."""
+        """Return the records that have a file, in one folder or in all, by path."""
         condition = "path >= ? and path < ? and missing_since is null order by path"
         return select_records(self.db, condition, folder, f"{folder}\U0010ffff")
 
     def paths(self, *, published_only: bool = False) -> set[str]:
         query = "select path from records where missing_since is null and (published or not ?)"
-        return {path for (path,) in self.db.rows(query, published_only)}
+        return set(self.db.column(query, published_only))
 
     def ending_in(self, name: str) -> list[Record]:
         """Return the files whose path ends so in any letter case, shortest path first."""
-        condition = (
-            "substr(path, -length(?1)) = ?1 collate nocase and missing_since is null order by length(path), path"
-        )
-        return select_records(self.db, condition, name)
+        condition = "substr(path, -length(?1)) = ?1 collate nocase and missing_since is null"
+        return select_records(self.db, f"{condition} order by length(path), path", name)
 
     def unreadable(self) -> list[Record]:
         return select_records(self.db, "problem is not null and missing_since is null order by path")
@@ -54,16 +48,17 @@ class Index:
 
     def written_now_by_pulse(self) -> list[Record]:
         """Return what the open transaction has written, apart from the owner's edits that it imported."""
-        condition = "number in (select record from revisions where seq = ? and author != 'owner') order by number"
-        return select_records(self.db, condition, self.db.seq)
+        condition = "number in (select record from revisions where seq = ? and author != ?) order by number"
+        return select_records(self.db, condition, self.db.seq, OWNER)
 
     def threaded_tasks_edited_since(self, seq: int) -> list[Record]:
         """Return the Tasks of a WorkThread whose files the owner has edited after a `seq`."""
-        condition = """number in (select record from revisions where seq > ? and +author = 'owner' and revision > 1)
+        condition = """number in (select record from revisions where seq > ? and +author = ? and revision > 1)
                        and json_extract(fields, '$.work_thread') is not null order by number"""
-        return select_records(self.db, condition, seq)
+        return select_records(self.db, condition, seq, OWNER)
 
     def open_waits(self) -> list[Record]:
+        """Return the WorkThreads that wait on someone else."""
         condition = "number in (select record from links where relation = 'wait') and missing_since is null order by id"
         return select_records(self.db, condition)
 

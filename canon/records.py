@@ -5,20 +5,27 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
-from canon.database import Database
+from canon.database import Database, Queries
 from canon.errors import BadInputError
 from canon.history import FOUND
 from canon.kinds import TERMINAL, Description, Kind, as_list, describe, file_stem
 
 _UNSEARCHED = (Kind.NOW, Kind.PORTFOLIO, Kind.RESIDENT)
+# The Tasks whose position a change to the Portfolio can alter: the open ones, and closed ones that were or are listed.
 _MAY_BE_LISTED = """record in (
     select record from tasks where open = 1 union all select record from tasks where open = 0 and position is not null
     union all select tasks.record from links cross join tasks on stem = target where relation = 'portfolio' and not open
 )"""
 
 
+class DuplicateIdError(BadInputError):
+    """A second file declares a record's id, as a copy made by the owner or by a sync tool does."""
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
+    """One file of the vault as the database knows it. Its `number` stays through every move and change of id."""
+
     number: int
     id: str
     kind: Kind
@@ -32,7 +39,7 @@ class Record:
     published: int
     """The revision that the file was last known to hold."""
     digest: str | None
-    """Of the file's bytes at that time."""
+    """The digest of the file's bytes at that time."""
     stat: int | None
     missing_since: str | None
     overlap: int | None
@@ -63,41 +70,37 @@ def select_records(db: Database, condition: str, *parameters: object) -> list[Re
     return [Record.of(row) for row in db.rows(f"select * from records where {condition}", *parameters)]
 
 
-class Records:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
-    def unpublished(self) -> list[Record]:
-        """Those whose files are behind their commits."""
-        return select_records(self.db, "leaving is not null") + select_records(
-            self.db, "published < revision and +leaving is null"
-        )
+class Records(Queries):
+    """Looks up single records, and writes their rows. Files are the business of `canon.store` and `canon.sync`."""
 
     def numbered(self, number: int) -> Record:
         return select_records(self.db, "number = ?", number)[0]
 
     def at(self, path: str) -> Record | None:
-        """The record whose file is at this path, else the one whose file was."""
-        return next(
-            iter(select_records(self.db, "path = ? order by missing_since is not null, missing_since desc", path)), None
-        )
+        """Return the record whose file is at this path, else the one whose file was."""
+        found = select_records(self.db, "path = ? order by missing_since is not null, missing_since desc", path)
+        return next(iter(found), None)
 
     def named(self, kind: Kind, record_id: str) -> Record | None:
         return next(iter(select_records(self.db, "kind = ? and id = ?", kind, record_id)), None)
 
     def linked(self, relation: str, target: str) -> list[Record]:
-        return select_records(
-            self.db, "number in (select record from links where relation = ? and target = ?)", relation, target
-        )
+        """Return the records that the index lists under a value, such as the `source` that they cite."""
+        condition = "number in (select record from links where relation = ? and target = ?)"
+        return select_records(self.db, condition, relation, target)
+
+    def unpublished(self) -> list[Record]:
+        """Return the records whose files are behind their commits, those to be moved or removed first."""
+        leaving = select_records(self.db, "leaving is not null")
+        return leaving + select_records(self.db, "published < revision and +leaving is null")
 
     def text(self, record: Record, revision: int | None = None) -> str:
-        wanted = record.revision if revision is None else revision
-        return (
-            self.db.value("select text from revisions where record = ? and revision = ?", record.number, wanted) or ""
-        )
+        """Return the text of a revision, by default the current one. It is empty if there is no such revision."""
+        query = "select text from revisions where record = ? and revision = ?"
+        return self.db.value(query, record.number, record.revision if revision is None else revision) or ""
 
     def describe(self, record: Record | None, path: str, text: str) -> Description:
-        """What a text would make of a record. Raises BadInputError if it does not parse or takes another's id."""
+        """Parse a text as a record's next revision. Raises BadInputError if it cannot be, or takes another's id."""
         description = describe(path, text, record.kind if record else None)
         if description.kind in (Kind.TASK, Kind.RESIDENT, Kind.WORK_THREAD):
             holder = self.named(description.kind, description.id)
@@ -106,17 +109,17 @@ class Records:
         return description
 
     def append(
-        self, record: Record | None, path: str, text: str, reading: Description | str, *, author: str, why: str
+        self, record: Record | None, path: str, text: str, parsed: Description | str, *, author: str, why: str
     ) -> Record:
-        """Add a revision. `reading` is its description, or the problem that keeps it from having one."""
+        """Add a revision. `parsed` is its description, or the problem that keeps it from having one."""
         created = record is None or (record.missing_since is not None and record.path == path)
         if record is None:
             blank = "insert into records (id, kind, path, revision, title, fields) values (?1, ?2, ?3, 0, ?1, '{}')"
             record = self.numbered(self.db.run(blank, file_stem(path), Kind.NOTE, path).lastrowid or 0)
-        problem = reading if isinstance(reading, str) else None
+        problem = parsed if isinstance(parsed, str) else None
         self.set(record, path=path, revision=record.revision + 1, problem=problem)
-        if isinstance(reading, Description):
-            self._index(record, path, reading, found=why == FOUND)
+        if isinstance(parsed, Description):
+            self._index(record, path, parsed, why)
         record = self.numbered(record.number)
         self.db.insert(
             """insert into revisions
@@ -128,73 +131,58 @@ class Records:
 
     def remove(self, record: Record, *, author: str, why: str) -> Record:
         """Add an empty revision, which takes the record out of every index. The earlier ones stay."""
-        name = file_stem(record.path)
-        record = self.append(record, record.path, "", Description(name, Kind.NOTE, name, ""), author=author, why=why)
-        self.db.run(
-            "update revisions set removed = 1 where record = ? and revision = ?", record.number, record.revision
-        )
+        stem = file_stem(record.path)
+        empty = Description(id=stem, kind=Kind.NOTE, title=stem, body="")
+        record = self.append(record, record.path, "", empty, author=author, why=why)
+        update = "update revisions set removed = 1 where record = ? and revision = ?"
+        self.db.run(update, record.number, record.revision)
         self.set(record, published=record.revision, stat=None, missing_since=self.db.now)
         return self.numbered(record.number)
 
     def set(self, record: Record, **columns: object) -> None:
+        """Update columns of a record's row. The `Record` itself is left as it was read."""
         assignments = ", ".join(f"{name} = ?" for name in columns)
         self.db.run(f"update records set {assignments} where number = ?", *columns.values(), record.number)
 
-    def _index(self, record: Record, path: str, description: Description, found: bool) -> None:
+    def _index(self, record: Record, path: str, description: Description, why: str) -> None:
         number = record.number
         fields = json.dumps(description.fields)
         self.set(record, id=description.id, kind=description.kind, title=description.title, fields=fields)
         if record.revision:
             self.db.run("delete from links where record = ?", number)
             self.db.run("delete from search where rowid = ?", number)
-        self.db.connection.executemany(
-            "insert into links values (?, ?, ?, ?)",
-            [(number, name, *link) for name, targets in description.links.items() for link in enumerate(targets)],
-        )
+        for relation, targets in description.links.items():
+            links = [(number, relation, position, target) for position, target in enumerate(targets)]
+            self.db.connection.executemany("insert into links values (?, ?, ?, ?)", links)
         if description.kind not in _UNSEARCHED:
-            said = [description.fields.get(name, "") for name in ("person", "next_action", "summary")]
-            body = "\n".join([description.body, *said])
+            searched = [description.fields.get(name, "") for name in ("person", "next_action", "summary")]
+            body = "\n".join([description.body, *searched])
             self.db.run("insert into search (rowid, title, body) values (?, ?, ?)", number, description.title, body)
         if description.kind is Kind.TASK:
-            self._index_task(record, path, description, found)
+            self._index_task(number, path, description, why)
         elif record.kind is Kind.TASK:
             self.db.run("delete from tasks where record = ?", number)
         if Kind.PORTFOLIO in (description.kind, record.kind):
             self._index_positions(_MAY_BE_LISTED)
 
-    def _index_task(self, record: Record, path: str, task: Description, found: bool) -> None:
+    def _index_task(self, number: int, path: str, task: Description, why: str) -> None:
         is_open = task.fields["status"] not in TERMINAL
-        was = self.db.row("select open, born, closed from tasks where record = ?", record.number)
+        before = self.db.row("select open, born, closed from tasks where record = ?", number)
         # When a Task that was found in the vault was made or closed is unknown.
-        born = None if found else self.db.now
-        closed = None
-        if was:
-            born = was["born"]
+        times = {"born": None if why == FOUND else self.db.now, "closed": None}
+        if before:
+            times["born"] = before["born"]
             if not is_open:
-                closed = self.db.now if was["open"] else was["closed"]
+                times["closed"] = self.db.now if before["open"] else before["closed"]
+        fields = {"next_actor": "owner", "due": None, "remind_at": None, "person": None, **task.fields}
         self.db.insert(
             """insert or replace into tasks values (
                 :record, :id, :stem, :status, :open, :next_actor, :due, :remind_at, :person, :born, :closed, null)""",
-            {"next_actor": "owner", "due": None, "remind_at": None, "person": None, **task.fields}
-            | {
-                "record": record.number,
-                "id": task.id,
-                "stem": file_stem(path),
-                "open": is_open,
-                "born": born,
-                "closed": closed,
-            },
+            {**fields, **times, "record": number, "id": task.id, "stem": file_stem(path), "open": is_open},
         )
-        self._index_positions("record = ?", record.number)
+        self._index_positions("record = ?", number)
 
     def _index_positions(self, condition: str, *parameters: object) -> None:
-        self.db.run(
-            f"""update tasks set position = (
-                    select min(position) from links where relation = 'portfolio' and target in (tasks.stem, tasks.id)
-                ) where {condition}""",
-            *parameters,
-        )
-
-
-class DuplicateIdError(BadInputError):
-    """A second file declares a record's id, as a copy made by hand or by a sync tool does."""
+        """Give Tasks the position at which the Portfolio first lists them."""
+        listed_at = "select min(position) from links where relation = 'portfolio' and target in (tasks.stem, tasks.id)"
+        self.db.run(f"update tasks set position = ({listed_at}) where {condition}", *parameters)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from canon.database import Database
+from canon.database import Queries
 
 T = TypeVar("T")
 
@@ -37,10 +37,7 @@ class Space(Generic[T]):
         return TypeAdapter(cast("type[T]", self.shape))
 
 
-class State:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class State(Queries):
     def get(self, space: Space[T], key: str) -> T | None:
         stored = self._stored(space.name, key)
         return space.load(stored) if stored else None
@@ -51,13 +48,12 @@ class State:
 
     def has_any(self, space_name: str) -> bool:
         """Whether a space holds anything, for a caller that would rather not load its type."""
-        rows = self.db.rows("select value, max(seq) from state where space = ? group by key", space_name)
-        return any(stored for stored, _ in rows)
+        return any(self.db.column("select value, max(seq) from state where space = ? group by key", space_name))
 
     def ever_held(self, space: Space[T]) -> list[T]:
         """Return every value that is still stored, also those since replaced or removed."""
-        rows = self.db.rows("select value from state where space = ? and value is not null", space.name)
-        return [space.load(stored) for (stored,) in rows]
+        query = "select value from state where space = ? and value is not null"
+        return [space.load(stored) for stored in self.db.column(query, space.name)]
 
     def put(self, space: Space[T], key: str, value: T | None) -> None:
         """Store a value, or remove it for None. One that is unchanged writes nothing."""

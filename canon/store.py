@@ -17,15 +17,18 @@ from canon.queries import Index
 from canon.records import Record, Records, select_records
 from canon.signals import Signals
 from canon.state import Space, State
-from canon.sync import GRACE, Scan, SkippedFiles, digest_of, publish
+from canon.sync import GRACE, Publisher, Scan, SkippedFiles, digest_of
 from canon.tasks import Tasks
 from canon.vault import MAX_FILE_BYTES, ScratchVault, Vault
 
 VAULT_PATHS = Space("vault", list[str])
+"""Under `missing`, the paths whose files were gone at the last `Canon.pin`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """A write, move or removal of one file."""
+
     path: str
     expected: int
     """The revision that the new text was decided from. 0 creates."""
@@ -36,6 +39,8 @@ class Change:
 
 
 class Canon:
+    """The database and the vault together. A change is committed to the first, then published to the second."""
+
     def __init__(self, db: Database, vault: Vault) -> None:
         self.db = db
         self.vault = vault
@@ -51,26 +56,26 @@ class Canon:
         self.conversation = ConversationStore(db)
 
     def scratch(self, clock: Callable[[], datetime] | None = None) -> "Canon":
-        """A copy for a dry run. Nothing done to it reaches a disk."""
+        """Return a copy for a dry run. Nothing done to it reaches a disk."""
         return Canon(self.db.copy(clock or self.db.clock), ScratchVault(self.vault))
 
     def sync(self) -> SkippedFiles:
-        """Finish what a crash cut short, then take in hand edits. In that order, a crash never passes for an edit."""
+        """Finish what a crash cut short, then import manual edits. In that order, no crash passes for an edit."""
         with self.db.lock():
-            publish(self.records, self.vault, scanned=False)
-            strays = self.scan()
-            strays.unreadable |= publish(self.records, self.vault)
-        return strays
+            Publisher(self.records, self.vault, scanned=False).run()
+            skipped = self.scan()
+            skipped.unreadable |= Publisher(self.records, self.vault).run()
+        return skipped
 
     def sync_for(self, record: Record | None) -> None:
-        """All that a command about one record needs. While its file is as Pulse left it, no other is looked at."""
+        """Sync for a command about one record. While its file is as Pulse left it, no other is looked at."""
         with self.db.lock():
-            unsure = record is None or record.missing_since or record.problem or self._changed_on_disk(record.path)
-            if unsure or self.records.unpublished():
+            is_current = record is not None and _is_sound(record) and not self._changed_on_disk(record.path)
+            if not is_current or self.records.unpublished():
                 self.sync()
 
     def scan(self) -> SkippedFiles:
-        """Take in hand edits, and write no record's file."""
+        """Import manual edits, and write no record's file."""
         with self.db.lock():
             return Scan(self.records, self.vault).run()
 
@@ -86,18 +91,23 @@ class Canon:
                 self._publish(seq)
 
     def find(self, path: str) -> Record | None:
+        """Return the record at a path, or None. Only a Task outlives its file."""
         record = self.records.at(path)
-        return record if record and (not record.missing_since or record.kind is Kind.TASK) else None
+        if record and record.missing_since and record.kind is not Kind.TASK:
+            return None
+        return record
 
     def get(self, path: str) -> Record:
-        record = self.find(self.vault.checked(path))
+        """Return the record at a path as someone typed it. Raises BadInputError if there is none."""
+        checked = self.vault.checked(path)
+        record = self.find(checked)
         if record is None:
-            self._require_vacant(self.vault.checked(path))
+            self._require_vacant(checked)
             raise NotFoundError(f"The vault has no {path}. `pulse search TEXT` finds a file by its words.")
         return record
 
     def text_at(self, path: str) -> str:
-        """A record's text, or nothing if there is none."""
+        """Return the text of the record at a path, or an empty one."""
         record = self.find(path)
         return self.records.text(record) if record else ""
 
@@ -122,7 +132,7 @@ class Canon:
             return [self.records.numbered(record.number) for record in written]
 
     def fresh(self, record: Record) -> Record:
-        """The record as its file has it now, wherever that file has gone."""
+        """Return the record as its file has it now, wherever that file has gone."""
         if self._changed_on_disk(self.records.numbered(record.number).path):
             self.scan()
         return self.records.numbered(record.number)
@@ -138,10 +148,8 @@ class Canon:
                     raise BadInputError(f"{record.path} is left alone, because {cause}. Mend the file first.")
                 text = decide(Document(self.records.text(record))).text
                 expected = record.revision if self.find(record.path) else 0
-                try:
+                with suppress(ConflictError):
                     return self.commit([Change(record.path, expected, text)], author=author, why=why)[0]
-                except ConflictError:
-                    continue
 
     def read_back(self, since: int) -> None:
         """Check that every revision after a `seq` has reached its file, or has been built on there by the owner."""
@@ -155,12 +163,10 @@ class Canon:
                     raise StorageError(f"{record.path} {cause}. Run `pulse doctor`.", cause)
 
     def pin(self) -> int:
-        """A `seq` that names canon as it is now. History does not say which files are gone, so that is noted first."""
-        gone = self.db.rows(
-            """select path from records as gone where missing_since is not null
-               and not exists (select 1 from records where path = gone.path and missing_since is null)"""
-        )
-        self.state.put(VAULT_PATHS, "missing", sorted(path for (path,) in gone) or None)
+        """Return a `seq` that names canon as it is now, first noting which files are gone: history does not say."""
+        query = """select path from records as gone where missing_since is not null
+                   and not exists (select 1 from records where path = gone.path and missing_since is null)"""
+        self.state.put(VAULT_PATHS, "missing", sorted(self.db.column(query)) or None)
         return self.db.seq
 
     def restore_vault(self) -> int:
@@ -170,26 +176,24 @@ class Canon:
             with suppress(StorageError):  # An empty vault is what this is for.
                 self.scan()
             with self.transaction():
-                recent = select_records(
-                    self.db,
-                    """coalesce(missing_since > ?, true)
-                       and not (select removed from revisions where record = number and revision = records.revision)""",
-                    stamp(self.db.clock() - GRACE),
-                )
-                held = [one for one in recent if self.records.at(one.path) == one]
-                lost = [one for one in held if self.is_vacant(one.leaving or one.path)]
+                removed = "(select removed from revisions where record = number and revision = records.revision)"
+                condition = f"coalesce(missing_since > ?, true) and not {removed}"
+                recent = select_records(self.db, condition, stamp(self.db.clock() - GRACE))
+                holders = [record for record in recent if self.records.at(record.path) == record]
+                lost = [record for record in holders if self.is_vacant(record.leaving or record.path)]
                 for record in lost:
                     self.records.set(record, published=0, digest=None, missing_since=None, leaving=None)
         return len(lost)
 
     def _publish(self, seq: int) -> None:
-        """Only the transaction that wrote a record fails for its file. Later ones go on, and `sync` names it."""
+        """Write out what is committed. Raises only for a file that this transaction wrote; `sync` names the others."""
         waiting = select_records(self.db, "published < revision and published")
-        # Each is looked at, so that a replay, which numbers records otherwise, takes the same looks.
-        if [record for record in waiting if self._changed_on_disk(record.path)]:
+        # Each is read, so that a replay, which numbers records otherwise, makes the same reads.
+        changed = [record for record in waiting if self._changed_on_disk(record.path)]
+        if changed:
             self.scan()
-        for path, cause in publish(self.records, self.vault).items():
-            if self.db.value("select 1 from revisions where seq = ? and path = ?", seq, path):
+        for path, cause in Publisher(self.records, self.vault).run().items():
+            if self.db.exists("select 1 from revisions where seq = ? and path = ?", seq, path):
                 raise StorageError(
                     f"{self.vault.root / path} is out of date: {cause}. "
                     "The change is kept, and is written by the first command after you mend that.",
@@ -201,6 +205,7 @@ class Canon:
             raise BadInputError(f"{path} exists but is no record, so it is left alone. `pulse doctor` says why.")
 
     def _changed_on_disk(self, path: str) -> bool:
+        """Whether a path holds anything else than the database last saw there."""
         try:
             record = self.records.at(path)
             content = self.vault.read(record.leaving if record and record.leaving else path)
@@ -211,32 +216,30 @@ class Canon:
         return record is None or record.missing_since is not None or record.digest != digest_of(content)
 
     def _checked(self, change: Change) -> Change:
-        path, to = self.vault.checked(change.path), self.vault.checked(change.to or change.path)
+        path = self.vault.checked(change.path)
+        to = self.vault.checked(change.to or change.path)
         return Change(path, change.expected, change.text, None if to == path else to)
 
     def _apply(self, change: Change, author: str, why: str) -> Record:
-        record = self._expected(change)
+        record = self._base_of(change)
         if change.text is not None and change.to is None:
             return self._write(record, change.path, change.text, author, why)
         if record is None or self.find(change.path) is None:
             raise NotFoundError(f"The vault has no {change.path}, so it cannot be moved or removed.")
         if record.kind is Kind.RESIDENT:
             raise BadInputError(f"{change.path} binds the vault to its resident, and stays where it is.")
-        old = None if record.missing_since else record.leaving or record.path
+        on_disk = None if record.missing_since else (record.leaving or record.path)
         if change.text is None or change.to is None:
-            self.records.set(record, leaving=old)
+            self.records.set(record, leaving=on_disk)
             return self.records.remove(record, author=author, why=why)
-        if (holder := self.records.at(change.to)) and not holder.missing_since:
-            raise ConflictError(change.to, 0, holder.revision)
-        if change.to != old:
-            self._require_vacant(change.to)
-        self.records.set(record, leaving=None if change.to == old else old)
+        self._begin_move(record, on_disk, change.to)
         return self._write(record, change.to, change.text, author, why)
 
-    def _expected(self, change: Change) -> Record | None:
-        """The record that a change builds on, if the change was decided from its current revision."""
+    def _base_of(self, change: Change) -> Record | None:
+        """Return the record that a change builds on. Raises unless the change was decided from its current revision."""
         path = change.path
-        record, current = self.records.at(path), self.find(path)
+        record = self.records.at(path)
+        current = self.find(path)
         revision = current.revision if current else 0
         if record is None or (record.missing_since and not self.vault.is_evicted(path)):
             self._require_vacant(path)
@@ -247,11 +250,21 @@ class Canon:
             raise ConflictError(path, change.expected, revision)
         return record
 
+    def _begin_move(self, record: Record, on_disk: str | None, to: str) -> None:
+        """Check that the new path is free, and note where publishing will find the file."""
+        holder = self.records.at(to)
+        if holder and not holder.missing_since:
+            raise ConflictError(to, 0, holder.revision)
+        if to == on_disk:  # It moves back before its first move was published.
+            self.records.set(record, leaving=None)
+        else:
+            self._require_vacant(to)
+            self.records.set(record, leaving=on_disk)
+
     def _write(self, record: Record | None, path: str, text: str, author: str, why: str) -> Record:
         if len(text.encode()) > MAX_FILE_BYTES:
             raise BadInputError(f"{path} was not written: it would be larger than {MAX_FILE_BYTES // 1_000_000} MB.")
-        sound = record and not record.missing_since and not record.problem
-        if record and sound and (record.path, self.records.text(record)) == (path, text):
+        if record and _is_sound(record) and (record.path, self.records.text(record)) == (path, text):
             return record
         try:
             if record and record.kind is Kind.TASK and record.path != path:
@@ -262,3 +275,8 @@ class Canon:
         record = self.records.append(record, path, text, description, author=author, why=why)
         self.records.set(record, missing_since=None)
         return record
+
+
+def _is_sound(record: Record) -> bool:
+    """Whether a record has a file, and that file parses."""
+    return not record.missing_since and not record.problem

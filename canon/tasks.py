@@ -1,20 +1,18 @@
 """Finds Tasks through the index, without reading their files."""
 
-import sqlite3
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from canon.database import Database
+from canon.database import Queries
 from canon.dates import stamp
 from canon.errors import NotFoundError
 from canon.kinds import Kind, TaskFields
 from canon.queries import quoted
 from canon.records import Record, Records
 
-_AFTER_ANY_DATE = "~"
-_CHANGES = {
+_CHANGED_SINCE = {
     "done": "closed >= ? and +status = 'done'",
     "dropped": "closed >= ? and +status != 'done'",
     "new": "born >= ? and +open",
@@ -52,6 +50,8 @@ class TaskRow(NamedTuple):
 
 
 class Task(TaskFields):
+    """A Task's fields as its last sound revision has them, with its record."""
+
     id: str
     title: str
     record: Record
@@ -63,9 +63,8 @@ class Task(TaskFields):
         return cls.model_construct(None, **fields, id=record.id, title=record.title, record=record)
 
 
-class Tasks:
-    def __init__(self, db: Database) -> None:
-        self.db = db
+class Tasks(Queries):
+    """The named queries that return Tasks. A `limit` of -1 is none."""
 
     def named(self, task_id: str) -> Task | None:
         return next(iter(self._where("id = ?", task_id)), None)
@@ -85,8 +84,9 @@ class Tasks:
         return self._where(scope, limit=limit)
 
     def by_position(self, scope: Scope) -> list[Task]:
-        """Return Tasks in the Portfolio's order, and then those that it does not list."""
-        return self._where(scope, order="position is null, position, record")
+        """Return Tasks in the Portfolio's order. One that it does not list comes last, but first of those underway."""
+        unlisted = "first" if scope is Scope.UNDERWAY else "last"
+        return self._where(scope, order=f"position nulls {unlisted}, record")
 
     def in_portfolio(self, scope: Scope, limit: int = -1) -> list[Task]:
         return self._where(f"{scope} and position is not null", order="position", limit=limit)
@@ -96,10 +96,9 @@ class Tasks:
 
     def due_between(self, first: date, last: date | None, limit: int) -> list[Task]:
         """Return the active Tasks that are due from one day through another, nearest first."""
-        end = str(last + timedelta(days=1)) if last else _AFTER_ANY_DATE
-        return self._where(
-            f"{Scope.ACTIVE} and due >= ? and due < ?", str(first), end, order="due, position", limit=limit
-        )
+        end = last + timedelta(days=1) if last else date.max
+        condition = f"{Scope.ACTIVE} and due >= ? and due < ?"
+        return self._where(condition, str(first), str(end), order="due, position", limit=limit)
 
     def overdue(self, today: date, limit: int, *, oldest_first: bool = False) -> list[Task]:
         order = "due, position" if oldest_first else "due desc, position"
@@ -125,12 +124,13 @@ class Tasks:
     def born_since(self, moment: datetime, limit: int) -> list[Task]:
         return self._where("born >= ? and +open", stamp(moment), order="born, record", limit=limit)
 
-    def open_with(self, name: str, other_name: str = "", limit: int = -1) -> list[Task]:
+    def open_with(self, name: str, other_name: str | None = None, limit: int = -1) -> list[Task]:
         """Return the open Tasks for a person, by either of two names, nearest date first."""
         condition = "person in (?, ?) and +open"
         return self._where(condition, name, other_name, order="due is null, due, record", limit=limit)
 
     def open_with_first_name(self, name: str, limit: int) -> list[Task]:
+        """Return the open Tasks for anyone who is called this, with or without a surname, newest first."""
         condition = "(person = ?1 or person between ?1 || ' ' and ?1 || '!') and +open"
         return self._where(condition, name, order="record desc", limit=limit)
 
@@ -144,7 +144,7 @@ class Tasks:
         return self._count(condition, status, person), found
 
     def people(self) -> list[str]:
-        return [person for (person,) in self.db.rows("select distinct person from tasks where person is not null")]
+        return self.db.column("select distinct person from tasks where person is not null")
 
     def rows(self, scope: Scope, person: str | None = None) -> list[TaskRow]:
         """Return a row for each Task, which costs far less than the Task itself."""
@@ -161,16 +161,27 @@ class Tasks:
 
     def count_changes(self, since: datetime) -> dict[str, int]:
         """Count the Tasks that are done, dropped and new since a moment."""
-        return {name: self._count(condition, stamp(since)) for name, condition in _CHANGES.items()}
+        return {name: self._count(condition, stamp(since)) for name, condition in _CHANGED_SINCE.items()}
+
+    def citing(self, evidence_key: str) -> list[Task]:
+        condition = "record in (select record from links where relation = 'evidence' and target = ?)"
+        return self._where(condition, evidence_key)
+
+    def like(self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20) -> list[Task]:
+        """Return the Tasks whose titles share most with these words, best first."""
+        any_word = " OR ".join(map(quoted, sorted(words))) or '""'
+        query = f"""select record from search join tasks on record = search.rowid
+                    where search.title match ? and {scope} order by rank limit ?"""
+        return self._load(self.db.column(query, any_word, limit))
 
     def resolve(self, typed: str) -> Task:
-        """The Task with this id, file name or path, or the only one whose id holds these words."""
+        """Return the Task with this id, file name or path, or the only one whose id holds these words."""
         if resident := Records(self.db).named(Kind.RESIDENT, typed):
             return Task.of(resident)
         part = "-".join(typed.lower().split())
         found = (
             self._where("id = ?", typed)
-            or self._where("stem = ?", typed)
+            or self.in_file(typed)
             or self._where("record in (select number from records where path = ?)", typed)
         )
         if not found:
@@ -184,35 +195,20 @@ class Tasks:
         return found[0]
 
     def _refuse_if_broken(self, typed: str) -> None:
-        """A file of that very name is what was meant, rather than some Task whose id holds it."""
+        """Raise if a broken file has that very name: it is what was meant, and not some Task whose id holds it."""
         record = Records(self.db).at(f"tasks/{typed}.md")
         if record and record.problem and not record.missing_since:
             raise NotFoundError(f"{record.path} is no Task yet, because {record.problem}. Mend the file first.")
-
-    def citing(self, evidence_key: str) -> list[Task]:
-        return self._where(
-            "record in (select record from links where relation = 'evidence' and target = ?)", evidence_key
-        )
-
-    def like(self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20) -> list[Task]:
-        """Return the Tasks whose titles share most with these words, best first."""
-        rows = self.db.rows(
-            f"""select record from search join tasks on record = search.rowid
-               where search.title match ? and {scope} order by rank limit ?""",
-            " OR ".join(map(quoted, sorted(words))) or '""',
-            limit,
-        )
-        return self._loaded(rows)
 
     def _where(
         self, condition: str, *parameters: object, order: str = "record", limit: int = -1, offset: int = 0
     ) -> list[Task]:
         query = f"select record from tasks where {condition} order by {order} limit ? offset ?"
-        return self._loaded(self.db.rows(query, *parameters, limit, offset))
+        return self._load(self.db.column(query, *parameters, limit, offset))
 
-    def _loaded(self, rows: list[sqlite3.Row]) -> list[Task]:
+    def _load(self, numbers: list[int]) -> list[Task]:
         records = Records(self.db)
-        return [Task.of(records.numbered(number)) for (number,) in rows]
+        return [Task.of(records.numbered(number)) for number in numbers]
 
     def _rows(self, condition: str, *parameters: object) -> list[TaskRow]:
         query = """select record, tasks.id, stem, title, born, closed, position

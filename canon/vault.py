@@ -19,6 +19,7 @@ _ODD_IN_A_NAME = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _DATALESS = 0x40000000  # SF_DATALESS: macOS has evicted the content, and a read would wait for a download.
 _SETTLE_NS = 2_000_000_000  # The coarsest timestamps in use. A younger file could change again and look the same.
 _MAX_NAME_BYTES = 255
+_MAX_PATH_BYTES = 900
 _TEMP_SUFFIX = ".pulse-tmp"
 
 
@@ -27,24 +28,33 @@ class Listing:
     stats: dict[str, int | None] = field(default_factory=dict)
     """By path, a number that changes with the file. None where only its bytes can tell."""
     evicted: set[str] = field(default_factory=set)
+    """Files that only the cloud holds."""
     conflict_copies: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
-    """Why a file, or a folder (its path ends with a slash), could not be looked at."""
+    """Why a folder could not be opened, by its path, which ends with a slash."""
     leftovers: list[str] = field(default_factory=list)
     """Temporary files of a write that was cut short."""
 
+    def hides(self, path: str) -> bool:
+        """Whether a file may be there although it is not listed."""
+        return path in self.evicted or path.startswith(tuple(self.unreadable))
+
 
 class Vault:
+    """The files on disk, by their paths within the vault. It knows nothing of records."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
 
     def listing(self) -> Listing:
-        """Every Markdown file outside hidden folders. Symbolic links are not followed."""
-        listing, folders, settled = Listing(), [""], time.time_ns() - _SETTLE_NS
+        """List every Markdown file outside hidden folders. Symbolic links are not followed."""
+        listing = Listing()
+        settled_before = time.time_ns() - _SETTLE_NS
+        folders = [""]
         while folders:
             prefix = folders.pop()
             try:
-                folders += self._list(prefix, listing, settled)
+                folders += self._list_folder(prefix, listing, settled_before)
             except OSError as error:
                 if not prefix:
                     raise self.unavailable(f"cannot be opened ({error.strerror})") from None
@@ -52,23 +62,27 @@ class Vault:
         return listing
 
     def attachments(self) -> list[str]:
-        """Every other file outside hidden folders, also one that only the cloud holds."""
+        """List every other file outside hidden folders, also one that only the cloud holds."""
         found = []
         for folder, folders, names in os.walk(self.root):
             folders[:] = [name for name in folders if name[0] != "."]
             prefix = f"{Path(folder).relative_to(self.root)}/".removeprefix("./")
-            shown = (name[1:].removesuffix(".icloud") if name.endswith(".icloud") else name for name in names)
-            found += [prefix + name for name in shown if name[:1] != "." and name[-3:].lower() != ".md"]
+            for name in names:
+                if name.endswith(".icloud"):
+                    name = name[1:].removesuffix(".icloud")
+                if not name.startswith(".") and not name.lower().endswith(".md"):
+                    found.append(prefix + name)
         return found
 
     def unavailable(self, why: str) -> StorageError:
+        """Return the error for a vault that cannot be used at all."""
         return StorageError(
             f"The vault at {self.root} {why}, so nothing was read or changed. Mount or sync it. If it has moved, "
             "run `pulse config set vault DIR`; if it is lost, `pulse register --restore` writes it again."
         )
 
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file. Raises OSError if there is one that cannot or must not be read."""
+        """Return a file's bytes, or None if there is no file. Raises OSError if it cannot or must not be read."""
         if _ODD_IN_A_NAME.search(path):
             raise OSError(0, "its name holds a control character or is not UTF-8", path)
         if self._is_linked(path):
@@ -83,10 +97,11 @@ class Vault:
         return content
 
     def read_listed(self, path: str) -> bytes | None:
-        """A read that is part of a scan. Which files a scan reads depends on timestamps, so a replay counts none."""
+        """Read a file as part of a scan. Which files a scan reads depends on timestamps, so a replay counts none."""
         return self.read(path)
 
     def is_evicted(self, path: str) -> bool:
+        """Whether iCloud has left a placeholder for a file."""
         file = self.root / path
         return os.path.lexists(file.with_name(f".{file.name}.icloud"))
 
@@ -109,18 +124,19 @@ class Vault:
             temporary.replace(file)
         finally:
             temporary.unlink(missing_ok=True)
-        _sync_folder(file.parent)
+        _fsync_folder(file.parent)
         return True
 
     def move(self, path: str, to: str) -> bool:
         """Rename in one step, so that the file is never in both places or in neither. False if `to` is taken."""
-        file, target = self.root / path, self.root / to
         if self.read(to) is not None or self.is_evicted(to):
             return False
+        file = self.root / path
+        target = self.root / to
         target.parent.mkdir(parents=True, exist_ok=True)
         file.rename(target)
         for folder in {target.parent, file.parent}:
-            _sync_folder(folder)
+            _fsync_folder(folder)
         return True
 
     def remove(self, path: str, expected: bytes) -> bool:
@@ -128,12 +144,13 @@ class Vault:
         if self.read(path) != expected:
             return False
         (self.root / path).unlink()
-        _sync_folder((self.root / path).parent)
+        _fsync_folder((self.root / path).parent)
         return True
 
     def prove_writable(self) -> None:
-        """One real write, read back and removed."""
-        path, content = f".proof{_TEMP_SUFFIX}", os.urandom(16)
+        """Write a hidden file, read it back and remove it. Raises if the vault does not keep what is written."""
+        path = f".proof{_TEMP_SUFFIX}"
+        content = os.urandom(16)
         if not self.replace(path, content, self.read(path)) or self.read(path) != content:
             raise StorageError(f"The vault at {self.root} does not give back what is written to it. Check its disk.")
         self.discard(path)
@@ -142,7 +159,7 @@ class Vault:
         (self.root / leftover).unlink(missing_ok=True)
 
     def checked(self, path: str) -> str:
-        """A path in its one spelling. Refuses what a listing would never find, or what leads out of the vault."""
+        """Return a path in its one spelling. Refuses what a listing would never find, or leads out of the vault."""
         relative = PurePosixPath(path)
         if relative.is_relative_to(self.root):
             relative = relative.relative_to(self.root)
@@ -150,7 +167,7 @@ class Vault:
             raise BadInputError(f"{path} is outside the vault or hidden. Give a path such as tasks/bike.md.")
         if relative.suffix.lower() != ".md" or _ODD_IN_A_NAME.search(path):
             raise BadInputError(f"{path!r} is not the name of a Markdown file. Give a path such as tasks/bike.md.")
-        if len(path.encode()) > 900 or any(len(part.encode()) > _MAX_NAME_BYTES for part in relative.parts):
+        if len(path.encode()) > _MAX_PATH_BYTES or any(len(part.encode()) > _MAX_NAME_BYTES for part in relative.parts):
             raise BadInputError(f"{path[:40]}... is too long for a file's name. Give a shorter one.")
         if _CONFLICT_COPY.search(relative.name):
             raise BadInputError(f"{path} is named like a sync conflict's copy, which is no record. Rename it.")
@@ -162,14 +179,15 @@ class Vault:
         return str(relative)
 
     def _is_linked(self, path: str) -> bool:
-        """The vault itself may be a link, but nothing in it."""
-        return any((self.root / part).is_symlink() for part in accumulate(path.split("/"), "{}/{}".format))
+        """Whether a path is or goes through a symbolic link. The vault itself may be one."""
+        prefixes = accumulate(path.split("/"), lambda folder, name: f"{folder}/{name}")
+        return any((self.root / prefix).is_symlink() for prefix in prefixes)
 
-    def _list(self, prefix: str, listing: Listing, settled: int) -> list[str]:
+    def _list_folder(self, prefix: str, listing: Listing, settled_before: int) -> list[str]:
         """Add one folder's files, and return its folders."""
         folders = []
         # Through a descriptor, so that each `stat` looks up a name and not a whole path.
-        with _opened(self.root / prefix) as folder, os.scandir(folder) as entries:
+        with _open_folder(self.root / prefix) as folder, os.scandir(folder) as entries:
             for entry in entries:
                 name = entry.name
                 if name[0] == ".":
@@ -181,39 +199,10 @@ class Vault:
                     folders.append(f"{prefix}{name}/")
                 elif name[-3:].lower() == ".md" and entry.is_file(follow_symlinks=False):
                     try:
-                        _note_file(listing, prefix + name, entry.stat(), settled)
+                        _list_file(listing, prefix + name, entry.stat(), settled_before)
                     except OSError:
                         listing.stats[prefix + name] = None  # Reading it will tell whether it went, or what is wrong.
         return folders
-
-
-def _note_file(listing: Listing, path: str, stat: os.stat_result, settled: int) -> None:
-    if "conflict" in path.lower() and _CONFLICT_COPY.search(path.rpartition("/")[2]):
-        listing.conflict_copies.append(path)
-    elif not stat.st_blocks and getattr(stat, "st_flags", 0) & _DATALESS:
-        listing.evicted.add(path)
-    else:
-        # Unlike mtime, ctime cannot be set back by a sync tool.
-        changed = stat.st_ctime_ns
-        listing.stats[path] = hash((changed, stat.st_size, stat.st_ino)) if changed < settled else None
-
-
-def _mode_for(file: Path) -> int:
-    return file.stat().st_mode & 0o777 if file.exists() else file.parent.stat().st_mode & 0o666
-
-
-@contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-def _sync_folder(folder: Path) -> None:
-    with _opened(folder) as descriptor:
-        os.fsync(descriptor)
 
 
 class ScratchVault(Vault):
@@ -246,7 +235,9 @@ class ScratchVault(Vault):
 
     def move(self, path: str, to: str) -> bool:
         content = self.read(path) or b""
-        return self.read(to) is None and self.replace(to, content, None) and self.remove(path, content)
+        if self.read(to) is not None:
+            return False
+        return self.replace(to, content, None) and self.remove(path, content)
 
     def remove(self, path: str, expected: bytes) -> bool:
         self.files.pop(path, None)
@@ -255,3 +246,35 @@ class ScratchVault(Vault):
 
     def discard(self, leftover: str) -> None:
         pass
+
+
+def _list_file(listing: Listing, path: str, stat: os.stat_result, settled_before: int) -> None:
+    if "conflict" in path.lower() and _CONFLICT_COPY.search(path.rpartition("/")[2]):
+        listing.conflict_copies.append(path)
+    elif not stat.st_blocks and getattr(stat, "st_flags", 0) & _DATALESS:
+        listing.evicted.add(path)
+    elif stat.st_ctime_ns < settled_before:  # Unlike mtime, ctime cannot be set back by a sync tool.
+        listing.stats[path] = hash((stat.st_ctime_ns, stat.st_size, stat.st_ino))
+    else:
+        listing.stats[path] = None
+
+
+def _mode_for(file: Path) -> int:
+    """Return a file's permissions, or for a new one those of its folder, without the right to execute."""
+    if file.exists():
+        return file.stat().st_mode & 0o777
+    return file.parent.stat().st_mode & 0o666
+
+
+@contextmanager
+def _open_folder(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _fsync_folder(folder: Path) -> None:
+    with _open_folder(folder) as descriptor:
+        os.fsync(descriptor)

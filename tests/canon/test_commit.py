@@ -43,7 +43,7 @@ def test_revisions_rise_and_history_keeps_who_when_and_why(desk):
     desk.add("bike")
     desk.put(BIKE, task("bike", "doing"))
     assert desk.put(BIKE, task("bike")).revision == 3
-    assert [(one.revision, one.author, one.why, one.at, one.text) for one in desk.history(BIKE)] == [
+    assert [(entry.revision, entry.author, entry.why, entry.at, entry.text) for entry in desk.history(BIKE)] == [
         (number, "pulse", "put", "2026-03-02T09:00:00+00:00", task("bike", status))
         for number, status in enumerate(["todo", "doing", "todo"], 1)
     ]

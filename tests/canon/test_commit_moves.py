@@ -49,8 +49,8 @@ def test_a_record_moves_with_its_history_and_a_removed_one_keeps_its_own(desk):
     desk.canon.sync()
     assert files(desk) == {NEW: MOVED}
     assert (moved.path, desk.canon.find(OLD), desk.canon.find(SPARE)) == (NEW, None, None)
-    assert [(one.path, one.text) for one in desk.history(NEW)] == [(OLD, TEXT), (NEW, MOVED)]
-    assert [(one.text, one.removed) for one in desk.history(SPARE)] == [("Spare\n", False), ("", True)]
+    assert [(revision.path, revision.text) for revision in desk.history(NEW)] == [(OLD, TEXT), (NEW, MOVED)]
+    assert [(entry.text, entry.removed) for entry in desk.history(SPARE)] == [("Spare\n", False), ("", True)]
     assert desk.canon.restore_vault() == 0
     assert desk.put(SPARE, "Again\n").revision == 3
 
@@ -171,4 +171,4 @@ def test_a_snapshot_has_each_record_where_it_was_then(desk):
     for seq, paths in [(before, ["tasks/bike.md", "tasks/roof.md"]), (desk.canon.db.seq, ["archive/bike.md"])]:
         then = restore(snapshot(desk.canon.db, seq), lambda: desk.now)
         then.sync()
-        assert [one.record.path for one in then.tasks.every()] == paths == sorted(then.vault.files)
+        assert [found.record.path for found in then.tasks.every()] == paths == sorted(then.vault.files)

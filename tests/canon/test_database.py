@@ -7,16 +7,19 @@ import sqlite_utils
 
 from canon import vault
 from canon.database import SCHEMA_VERSION
-from canon.errors import StorageError
+from canon.errors import BadInputError, StorageError
+from canon.ledger import LedgerEntry
 from canon.migrations import migrate
+from canon.purge import Purge
 from canon.search import search
 from canon.snapshot import restore, snapshot
 from canon.state import Space
+from canon.tasks import Scope
 from tests.canon.desk import task
-from tests.resident import files_under
+from tests.resident import LEASE, at, files_under
 
 BIKE = "tasks/bike.md"
-
+STAT_SCAN = "select path, stat from records where missing_since is null"
 SPACE = Space("space", str | int)
 
 
@@ -72,7 +75,7 @@ def test_pruning_keeps_what_the_remaining_wakes_and_the_owner_need(desk):
             canon.wakes.keep(f"w{day}", db.seq, f"recording {day}")
             canon.wakes.prune(desk.now - timedelta(days=1))
     assert list(canon.wakes.latest(9)) == ["recording 3", "recording 2"]
-    assert [one.text for one in desk.history("NOW.md")] == ["mine", "day 2", "day 3"]
+    assert [revision.text for revision in desk.history("NOW.md")] == ["mine", "day 2", "day 3"]
     assert len(desk.history(BIKE)) == 4
     assert [value for (value,) in db.rows("select value from state order by seq")] == ['"kept"', "2", "3"]
     assert len(canon.receipts.since("mail", desk.now - timedelta(days=9))) == 2
@@ -93,12 +96,43 @@ def test_a_snapshot_restores_canon_as_it_was_and_reaches_no_disk(desk):
     files = files_under(desk.vault)
     past = restore(snapshot(canon.db, seq), lambda: desk.now)
     past.sync()
-    assert {one.id: (one.record.path, one.status) for one in past.tasks.every()} == tasks
+    assert {found.id: (found.record.path, found.status) for found in past.tasks.every()} == tasks
     assert (past.state.get(SPACE, "key"), past.signals.get(signal).status) == (1, "pending")
     assert [message.key for message in past.conversation.pending()] == ["notice"]
     assert past.edit(past.get(BIKE), lambda text: text.with_title("New"), author="pulse", why="").revision == 3
     assert files_under(desk.vault) == files
     past.db.close()
+
+
+def test_a_snapshot_with_an_unknown_column_in_any_row_is_refused(desk):
+    for key in "ab":
+        desk.canon.signals.add("change", key)
+    tables = snapshot(desk.canon.db, desk.canon.db.seq)
+    tables["signals"][1]["priority"] = 1
+    with pytest.raises(BadInputError, match="does not know"):
+        restore(tables, lambda: desk.now)
+
+
+def test_a_task_that_the_portfolio_does_not_list_comes_last_unless_it_is_underway(desk):
+    for name in ("bike", "roof", "boat"):
+        desk.put(f"tasks/{name}.md", task(name, "doing"))
+    desk.put("Portfolio.md", "- [[boat]]\n- [[bike]]\n")
+    assert [found.id for found in desk.canon.tasks.by_position(Scope.OPEN)] == ["boat", "bike", "roof"]
+    assert [found.id for found in desk.canon.tasks.by_position(Scope.UNDERWAY)] == ["roof", "boat", "bike"]
+
+
+def test_a_task_with_a_blank_person_is_not_everybodys(desk):
+    desk.put(BIKE, task("bike").replace("Ana", '" "'))
+    assert desk.canon.tasks.open_with("Bob") == []
+
+
+def test_a_forgotten_message_no_longer_counts_as_one_in_an_unknown_language(desk):
+    ledger, db = desk.canon.evidence, desk.canon.db
+    names = dict.fromkeys(("key", "wake", "source", "ref", "echo", "thread", "person", "reason"), "x")
+    ledger.add(LedgerEntry(**names, from_owner=False, at=db.now, verdict="silent", unknown_language=True))
+    assert ledger.count_unknown_language(desk.now) == 1
+    Purge(db).blank_ledger_entries(["x"])
+    assert ledger.count_unknown_language(desk.now) == 0
 
 
 def test_an_idle_sync_reads_no_file_and_writes_nothing(desk, monkeypatch):
@@ -111,7 +145,37 @@ def test_an_idle_sync_reads_no_file_and_writes_nothing(desk, monkeypatch):
     assert desk.canon.db.seq == seq
 
 
-def test_only_the_stat_scan_walks_a_whole_table(desk):
+def walks_among(statements, db):
+    """Return the statements that SQLite answers by going through a table that grows."""
+    bounded = ("counter", "VIRTUAL TABLE", "records_unpublished", "search_config")
+    return {
+        statement
+        for statement in set(statements)
+        if statement.startswith(("select", "update", "delete"))
+        for step in db.rows(f"explain query plan {statement}")
+        if step["detail"].startswith("SCAN") and not any(name in step["detail"] for name in bounded)
+    }
+
+
+def test_only_the_stat_scan_walks_a_whole_table(sam, monkeypatch):
+    sam.hear("1", LEASE)
+    sam.run("task", "add", "Fix the bike")
+    sam.wake(at("09:00"))
+    statements, connect = [], sqlite3.connect
+
+    def traced(*args, **options):
+        connection = connect(*args, **options)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", traced)
+        sam.wake(at("09:30"))
+    with sam.canon() as canon:
+        assert walks_among(statements, canon.db) == {STAT_SCAN}
+
+
+def test_moves_writes_and_look_ups_walk_no_other_table(desk):
     canon, db = desk.canon, desk.canon.db
     bike, _ = desk.add("bike", "roof")
     statements = []
@@ -125,18 +189,11 @@ def test_only_the_stat_scan_walks_a_whole_table(desk):
     canon.signals.add("change", "key")
     canon.signals.page(10)
     canon.conversation.pending()
+    canon.conversation.last_delivery(db.seq)
     canon.tasks.count_overdue(date(2026, 3, 2))
     canon.evidence.records_in_thread("a", 1), canon.tasks.citing("a"), canon.tasks.like(["a"])
     with db.transaction():
         canon.wakes.keep("wake", db.seq, "")
         canon.wakes.prune(desk.now + timedelta(days=1))
     db.connection.set_trace_callback(None)
-    bounded = ("counter", "VIRTUAL TABLE", "records_unpublished", "search_config")
-    walks = {
-        statement
-        for statement in set(statements)
-        if statement.startswith(("select", "update", "delete"))
-        for step in db.rows(f"explain query plan {statement}")
-        if step["detail"].startswith("SCAN") and not any(name in step["detail"] for name in bounded)
-    }
-    assert walks == {"select path, stat from records where missing_since is null"}
+    assert walks_among(statements, db) == {STAT_SCAN}

@@ -25,7 +25,7 @@ def test_a_renamed_task_without_an_id_keeps_its_history(desk):
     desk.move(BIKE, "tasks/cycle.md")
     desk.later(days=2)
     assert desk.tasks() == {"cycle": ("tasks/cycle.md", "todo")}
-    assert [one.path for one in desk.history("tasks/cycle.md")] == [BIKE, "tasks/cycle.md"]
+    assert [revision.path for revision in desk.history("tasks/cycle.md")] == [BIKE, "tasks/cycle.md"]
 
 
 def test_two_files_can_swap_names(desk):

@@ -21,14 +21,14 @@ def test_a_page_is_bounded_and_oldest_first(desk):
 def test_an_acknowledgement_outlives_arrivals_and_other_acknowledgements_and_can_be_repeated(desk):
     signals = desk.canon.signals
     desk.add("bike")
-    one, two = signals.add("change", "one"), signals.add("change", "two")
+    first, second = signals.add("change", "one"), signals.add("change", "two")
     frozen = signals.revision
     late = signals.add("change", "late")
-    signals.acknowledge(one, frozen, NO_CHANGE)
+    signals.acknowledge(first, frozen, NO_CHANGE)
     for _ in range(2):
-        signals.acknowledge(two, frozen, SignalResult("accepted", "integrated", ("tasks/bike.md", 1)))
+        signals.acknowledge(second, frozen, SignalResult("accepted", "integrated", ("tasks/bike.md", 1)))
     assert [signal.id for signal in signals.page()[1]] == [late]
-    assert signals.get(two).result == "tasks/bike.md@1"
+    assert signals.get(second).result == "tasks/bike.md@1"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from adapters.channels import Push
-from canon.audit import BORN_OF_EVIDENCE, Audit
+from canon.audit import MADE_BY_A_WAKE, Audit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +50,7 @@ class WitnessedAudit(Audit):
         yield from super().tasks()
         if self.witness.asks is None:
             return
-        unasked = {
-            row[0]: row[1] for row in self.db.rows(f"select record, path from revisions where {BORN_OF_EVIDENCE}")
-        }
+        unasked = {row[0]: row[1] for row in self.db.rows(f"select record, path from revisions where {MADE_BY_A_WAKE}")}
         for keys in self.witness.asks:
             citing = {task.record.number: task.id for key in keys for task in self.canon.tasks.citing(key)}
             if len(citing) != 1:

@@ -12,7 +12,7 @@ from tests.canon.desk import task
 BIKE = "tasks/bike.md"
 
 
-def test_a_hand_edit_is_the_owners_revision_and_makes_an_earlier_read_stale(desk):
+def test_a_manual_edit_is_the_owners_revision_and_makes_an_earlier_read_stale(desk):
     desk.add("bike")
     desk.save(BIKE, task("bike", "doing"))
     with pytest.raises(ConflictError):
@@ -78,7 +78,8 @@ def test_the_owner_wins_an_overlap_history_keeps_both_and_doctor_names_it(sam):
         canon.edit(canon.get(BIKE), lambda text: text.with_fields({"status": "done"}), author="pulse", why="done")
         sam.note(BIKE, task("bike", "waiting"))
     assert sam.read(BIKE) == task("bike", "waiting")
-    assert [one["text"] for one in sam.json("history", BIKE)] == [task("bike", s) for s in ("todo", "done", "waiting")]
+    texts = [revision["text"] for revision in sam.json("history", BIKE)]
+    assert texts == [task("bike", status) for status in ("todo", "done", "waiting")]
     assert f"same lines of {BIKE}" in sam.run("doctor", code=1).out
 
 
