@@ -11,22 +11,21 @@ Clock = Callable[[], datetime]
 
 
 def system_clock(zone: tzinfo) -> Clock:
-    """The host's clock, or one that starts at PULSE_NOW."""
+    """Return the host's clock, or one that starts at PULSE_NOW."""
     typed = os.environ.get("PULSE_NOW", "").strip()
     if not typed:
         return lambda: datetime.now(UTC)
     try:
         start = in_zone(typed, zone).astimezone(UTC)
     except ValueError:
-        raise UsageError(
-            f"PULSE_NOW is {typed!r}. Give an ISO time such as 2026-03-02T09:00+01:00, or unset it."
-        ) from None
+        fix = "Give an ISO time such as 2026-03-02T09:00+01:00, or unset it."
+        raise UsageError(f"PULSE_NOW is {typed!r}. {fix}") from None
     began = time.monotonic()
     return lambda: start + timedelta(seconds=time.monotonic() - began)
 
 
 def in_zone(iso: str, zone: tzinfo) -> datetime:
-    """An ISO date or time as the owner's clock shows it. Without an offset, it is theirs already."""
+    """Return an ISO date or time as the owner's clock shows it. Without an offset, it is theirs already."""
     moment = datetime.fromisoformat(iso)
     return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 

@@ -2,72 +2,29 @@
 
 import re
 import shlex
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import time, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from adapters.models import ModelSettings
 from adapters.sources.contract import LocalPath, Names, Owner
 from canon.kinds import TYPES
+from pulse.errors import UsageError
 
-if TYPE_CHECKING:
-    from adapters.models import ModelSettings
-
-SOURCE_NAME = r"^[A-Za-z0-9][\w.-]{0,39}$"
-TimeOfDay = Annotated[time, BeforeValidator(lambda typed: typed.zfill(5) if isinstance(typed, str) else typed)]
-HEADING = "Running Notes / Considerations"
 CONFIG_VERSION = 1
-
-
-def zone_name(typed: str) -> str:
-    try:
-        return ZoneInfo(typed).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        for name in available_timezones():
-            if name.casefold() == typed.strip().replace(" ", "_").casefold():
-                return name
-    raise ValueError(f"{typed!r} is not a time zone; give one such as Europe/Brussels")
-
-
-def duration(typed: str) -> timedelta:
-    match = re.fullmatch(r"(\d{1,5}) *(?:(m)(?:in|inute)?|(h)(?:r|our)?|(d)(?:ay)?)s?", typed.strip().lower())
-    if not match:
-        raise ValueError(f"{typed!r} is not a length of time; write it as 30m, 6h or 1d")
-    return int(match[1]) * timedelta(minutes=1 if match[2] else 60 if match[3] else 1440)
-
-
-def _checked_duration(typed: str) -> str:
-    duration(typed)
-    return typed
-
-
-def address(typed: str) -> str:
-    if not re.fullmatch(r"[^\s<>@]+@[^\s<>@]+|\+?[\d ()-]{6,}", typed):
-        raise ValueError(f"{typed!r} is neither a mail address nor a phone number")
-    return typed
-
-
-def _secret_place(typed: str) -> str:
-    if not re.fullmatch(r"keyring|(?:file|command|env):\S.*", typed):
-        # What was typed may be the secret itself, so it is not repeated.
-        raise ValueError("it says where a secret is: keyring, file:PATH, command:LINE or env:NAME")
-    return typed
-
-
-SecretPlace = Annotated[str, AfterValidator(_secret_place)]
-
-
-Duration = Annotated[str, AfterValidator(_checked_duration)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, str_strip_whitespace=True)
+SOURCE_NAME = r"^[A-Za-z0-9][\w.-]{0,39}$"
+HEADING = "Running Notes / Considerations"
+_MINUTES_IN = {"m": 1, "h": 60, "d": 1440}
+T = TypeVar("T", bound=BaseModel)
 
 
 def explain(error: ValidationError) -> str:
-    """The first thing wrong with some settings, as a clause."""
+    """Return the first thing wrong with some settings, as a clause."""
     problems = error.errors()
     first = next((problem for problem in problems if problem["type"] == "extra_forbidden"), problems[0])
     key = ".".join(map(str, first["loc"]))
@@ -81,6 +38,49 @@ def explain(error: ValidationError) -> str:
     return f"`{key}` cannot be {first['input']!r}: {first['msg'][0].lower()}{first['msg'][1:]}"
 
 
+def find_entry(entries: Mapping[str, T], noun: str, name: str) -> T:
+    """Return the source or channel with a name, or raise UsageError with the names that there are."""
+    if name not in entries:
+        known = f"Yours are {', '.join(entries)}." if entries else f"Add one with `pulse {noun} add`."
+        raise UsageError(f"There is no {noun} named {name!r}. {known}")
+    return entries[name]
+
+
+def zone_name(typed: str) -> str:
+    try:
+        return ZoneInfo(typed).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        for name in available_timezones():
+            if name.casefold() == typed.strip().replace(" ", "_").casefold():
+                return name
+    raise ValueError(f"{typed!r} is not a time zone; give one such as Europe/Brussels")
+
+
+def duration(typed: str) -> timedelta:
+    match = re.fullmatch(r"(\d{1,5}) *(m|min|minute|h|hr|hour|d|day)s?", typed.strip().lower())
+    if not match:
+        raise ValueError(f"{typed!r} is not a length of time; write it as 30m, 6h or 1d")
+    return timedelta(minutes=int(match[1]) * _MINUTES_IN[match[2][0]])
+
+
+def _checked_duration(typed: str) -> str:
+    duration(typed)
+    return typed
+
+
+def _address(typed: str) -> str:
+    if not re.fullmatch(r"[^\s<>@]+@[^\s<>@]+|\+?[\d ()-]{6,}", typed):
+        raise ValueError(f"{typed!r} is neither a mail address nor a phone number")
+    return typed
+
+
+def _secret_place(typed: str) -> str:
+    if not re.fullmatch(r"keyring|(?:file|command|env):\S.*", typed):
+        # What was typed may be the secret itself, so it is not repeated.
+        raise ValueError("it says where a secret is: keyring, file:PATH, command:LINE or env:NAME")
+    return typed
+
+
 def _web_address(typed: str) -> str:
     if not typed:
         return ""
@@ -89,93 +89,28 @@ def _web_address(typed: str) -> str:
     return checked_address(typed, instead_of_password="Take that out", plain_http=True)
 
 
-class PushSettings(Section):
-    quiet_from: TimeOfDay = Field(time(22), description="From this time, channels hold notices and questions...")
-    quiet_until: TimeOfDay = Field(time(6), description="...until this one. The same time twice means never")
-    timeout_seconds: float = Field(15, gt=0, le=120, description="A channel that takes longer is abandoned")
-    dead_man_url: Annotated[str, AfterValidator(_web_address)] = Field(
-        "", description="Fetched after each completed wake, so that a monitor notices when they stop"
-    )
-
-    @model_validator(mode="after")
-    def _on_the_owners_clock(self) -> Self:
-        if self.quiet_from.tzinfo or self.quiet_until.tzinfo:
-            raise ValueError("quiet_from and quiet_until are plain times such as 22:00")
-        return self
-
-    def is_quiet(self, clock: time) -> bool:
-        if self.quiet_from <= self.quiet_until:
-            return self.quiet_from <= clock < self.quiet_until
-        return clock >= self.quiet_from or clock < self.quiet_until
-
-
-class ChannelEntry(Section):
-    """What every channel has. Its other keys are the adapter's, and are checked when it is opened."""
-
-    model_config = ConfigDict(extra="allow")
-
-    kind: Annotated[str, AfterValidator(str.lower)]
-    secret: SecretPlace | None = None
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(self.model_extra or {})
-
-
 def _command_line(typed: str) -> str:
-    try:
+    with suppress(ValueError):
         if "\0" not in typed and all(shlex.split(typed)[:1]):
             return typed
-    except ValueError:
-        pass
     raise ValueError("it is not a command line; check its quotes")
-
-
-class HandSettings(Section):
-    runner: Annotated[Literal["codex", "claude", "command"], BeforeValidator(lambda typed: str(typed).lower())] = Field(
-        "codex", description="Who works on a Task that you approve: codex, claude or command"
-    )
-    command: Annotated[str, AfterValidator(_command_line)] = Field(
-        "", description="The command line to run. For codex and claude, only if they are not found by name"
-    )
-    model: str | None = None
-    environment: Names = Field((), description="Variables that the runner may see, such as its API key's")
-    minutes: float = Field(25, gt=0, le=1440, description="A run that takes longer is ended")
-    runs: int = Field(5, ge=1, le=1000, description="After this many runs on one approval, a hand is Blocked")
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        return tuple(shlex.split(self.command)) or (() if self.runner == "command" else (self.runner,))
-
-
-class JournalSettings(Section):
-    heading: str = Field(HEADING, min_length=1, description="The heading of the section that `pulse segment` reads")
 
 
 def _as_labels(types: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name.lstrip("#").casefold() for name in types)
 
 
-class NoteSettings(Section):
-    types: Annotated[Names, AfterValidator(_as_labels)] = Field(
-        TYPES, description="A note with one of these as its type or a tag has State and a Log. * stands for any text"
-    )
-    silent_days: int = Field(14, ge=1, le=36500, description="A person is silent after this many days without contact")
+TimeOfDay = Annotated[time, BeforeValidator(lambda typed: typed.zfill(5) if isinstance(typed, str) else typed)]
+SecretPlace = Annotated[str, AfterValidator(_secret_place)]
 
 
-class TendSettings(Section):
-    in_progress: int = Field(3, ge=0, le=100, description="The board's In Progress lane is filled up to this many")
-    archive_days: int = Field(7, ge=1, le=36500, description="A done Task is archived after this many days")
-    fetch_links: bool = Field(False, description="Whether to fetch the links that you saved in the inbox")
-    git: Literal["auto", "always", "never"] = Field(
-        "auto", description='Whether to commit. "auto" starts no repository in a folder that a cloud service syncs'
-    )
-    push: bool = Field(False, description="Whether to push each commit, if the repository has a remote")
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, str_strip_whitespace=True)
 
 
 class OwnerSettings(Section):
     name: str = Field(min_length=1, description="Your name, as people write it")
-    addresses: Annotated[Names, AfterValidator(lambda all_: tuple(map(address, all_)))] = Field(
+    addresses: Annotated[Names, AfterValidator(lambda typed: tuple(map(_address, typed)))] = Field(
         (), description="Your mail addresses, by which mail to you and from you is told"
     )
     timezone: Annotated[str, AfterValidator(zone_name)] = Field(
@@ -223,9 +158,7 @@ class JudgeSettings(Section):
         "embedded", description='Who judges while the model cannot. With "wait", nobody: the messages stay pending'
     )
 
-    def for_model(self) -> "ModelSettings":
-        from adapters.models import ModelSettings
-
+    def for_model(self) -> ModelSettings:
         return ModelSettings.model_validate(self.model_dump(include=set(ModelSettings.model_fields), exclude_none=True))
 
     @model_validator(mode="after")
@@ -238,19 +171,96 @@ class JudgeSettings(Section):
         return self
 
 
-class SourceEntry(Section):
-    """What every source has. Its other keys are the adapter's, and are checked when it is opened."""
+class PushSettings(Section):
+    quiet_from: TimeOfDay = Field(time(22), description="From this time, channels hold notices and questions...")
+    quiet_until: TimeOfDay = Field(time(6), description="...until this one. The same time twice means never")
+    timeout_seconds: float = Field(15, gt=0, le=120, description="A channel that takes longer is abandoned")
+    dead_man_url: Annotated[str, AfterValidator(_web_address)] = Field(
+        "", description="Fetched after each completed wake, so that a monitor notices when they stop"
+    )
+
+    @model_validator(mode="after")
+    def _on_the_owners_clock(self) -> Self:
+        if self.quiet_from.tzinfo or self.quiet_until.tzinfo:
+            raise ValueError("quiet_from and quiet_until are plain times such as 22:00")
+        return self
+
+    def is_quiet(self, clock: time) -> bool:
+        if self.quiet_from <= self.quiet_until:
+            return self.quiet_from <= clock < self.quiet_until
+        return clock >= self.quiet_from or clock < self.quiet_until
+
+
+class NoteSettings(Section):
+    types: Annotated[Names, AfterValidator(_as_labels)] = Field(
+        TYPES, description="A note with one of these as its type or a tag has State and a Log. * stands for any text"
+    )
+    silent_days: int = Field(14, ge=1, le=36500, description="A person is silent after this many days without contact")
+
+
+class HandSettings(Section):
+    runner: Annotated[Literal["codex", "claude", "command"], BeforeValidator(lambda typed: str(typed).lower())] = Field(
+        "codex", description="Who works on a Task that you approve: codex, claude or command"
+    )
+    command: Annotated[str, AfterValidator(_command_line)] = Field(
+        "", description="The command line to run. For codex and claude, only if they are not found by name"
+    )
+    model: str | None = None
+    environment: Names = Field((), description="Variables that the runner may see, such as its API key's")
+    minutes: float = Field(25, gt=0, le=1440, description="A run that takes longer is ended")
+    runs: int = Field(5, ge=1, le=1000, description="After this many runs on one approval, a hand is Blocked")
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        words = tuple(shlex.split(self.command))
+        return words if words or self.runner == "command" else (self.runner,)
+
+
+class TendSettings(Section):
+    in_progress: int = Field(3, ge=0, le=100, description="The board's In Progress lane is filled up to this many")
+    archive_days: int = Field(7, ge=1, le=36500, description="A done Task is archived after this many days")
+    fetch_links: bool = Field(False, description="Whether to fetch the links that you saved in the inbox")
+    git: Literal["auto", "always", "never"] = Field(
+        "auto", description='Whether to commit. "auto" starts no repository in a folder that a cloud service syncs'
+    )
+    push: bool = Field(False, description="Whether to push each commit, if the repository has a remote")
+
+
+class JournalSettings(Section):
+    heading: str = Field(HEADING, min_length=1, description="The heading of the section that `pulse segment` reads")
+
+
+class _AdapterEntry(Section):
+    """A source or a channel. The keys that are not declared here are its adapter's, checked when it is opened."""
 
     model_config = ConfigDict(extra="allow")
 
     kind: Annotated[str, AfterValidator(str.lower)]
-    every: Duration | None = None
-    mirror: bool | None = None
-    secret: SecretPlace | None = None
 
     @property
     def settings(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
+
+    def checked_settings(self, noun: str, model: type[T], keys: list[str], secret_keys: set[str]) -> T:
+        """Return the adapter's settings as its `model`, or raise UsageError that lists the `keys` it has."""
+        if typed := secret_keys & self.settings.keys():
+            fix = f"`pulse {noun} login NAME` stores one."
+            raise UsageError(f"`{min(typed)}` is a secret, so it cannot be a setting. {fix}")
+        try:
+            return model.model_validate(self.settings)
+        except ValidationError as error:
+            known = f"Its settings are {', '.join(keys)}." if keys else "It has none."
+            raise UsageError(f"For a {noun} of kind {self.kind}, {explain(error)}. {known}") from None
+
+
+class ChannelEntry(_AdapterEntry):
+    secret: SecretPlace | None = None
+
+
+class SourceEntry(_AdapterEntry):
+    every: Annotated[str, AfterValidator(_checked_duration)] | None = None
+    mirror: bool | None = None
+    secret: SecretPlace | None = None
 
 
 class Config(Section):
@@ -275,3 +285,10 @@ class Config(Section):
     @property
     def the_owner(self) -> Owner:
         return Owner(self.owner.name, frozenset(address.lower() for address in self.owner.addresses), self.zone)
+
+    def secret_places(self) -> dict[str, str]:
+        """Return each `secret` setting, by the words that name its source, channel or model to the owner."""
+        places = {name: entry.secret for name, entry in self.sources.items()}
+        places |= {f"the channel {name}": entry.secret for name, entry in self.channels.items()}
+        places["the model"] = self.judge.secret
+        return {name: place for name, place in places.items() if place}

@@ -2,7 +2,7 @@
 
 
 class PulseError(Exception):
-    pass
+    """A failure that is told to the owner in words, without a traceback."""
 
 
 class UsageError(PulseError):

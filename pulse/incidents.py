@@ -35,18 +35,18 @@ class Incident(Frozen):
     """An unbroken run of failures."""
 
     failure: Failure
-    """The latest."""
+    """The latest one."""
     began: datetime
     first_wake: str
     attempts: int
     fingerprint: str
-    """Of the settings and the secret's version. When it changes, the owner may have mended the cause."""
+    """A digest of the settings and the secret's version. When it changes, the owner may have fixed the cause."""
     critical: bool = False
-    """It is told at once, however it goes on."""
+    """Whether it is told at once, however it goes on."""
     failed_at: datetime | None = None
     retry_at: datetime | None = None
     seq: int = 0
-    """Canon's at the latest failure."""
+    """Canon's `seq` at the latest failure."""
 
     def holds_back(self, now: datetime, fingerprint: str) -> bool:
         """Whether it is too early for another attempt."""
@@ -56,7 +56,7 @@ class Incident(Frozen):
         return (self.failed_at or self.began) <= now < self.retry_at
 
     def is_worth_telling(self, now: datetime, limits: WakeSettings) -> bool:
-        """Whether it will not pass by itself, or has not for long enough."""
+        """Whether to alert the owner: it is critical or permanent, or has gone on for long enough."""
         has_lasted = now - self.began >= timedelta(hours=limits.critical_hours)
         return self.critical or self.failure.permanent or (has_lasted and self.attempts >= limits.critical_attempts)
 
@@ -81,17 +81,17 @@ class Backoff:
         critical: bool = False,
     ) -> Incident:
         """Return the incident that a failure begins or continues."""
-        attempts = earlier.attempts + 1 if earlier else 1
-        pause = min(self.first * (1 << min(attempts - 1, 10)), self.longest)
+        earlier = earlier or Incident(failure=failure, began=now, first_wake=wake_id, attempts=0, fingerprint="")
+        pause = min(self.first * (1 << min(earlier.attempts, 10)), self.longest)
         if failure.retry_after is not None:
             pause = timedelta(seconds=min(failure.retry_after, self.longest_asked.total_seconds()))
         return Incident(
             failure=failure,
-            began=earlier.began if earlier else now,
-            first_wake=earlier.first_wake if earlier else wake_id,
-            attempts=attempts,
+            began=earlier.began,
+            first_wake=earlier.first_wake,
+            attempts=earlier.attempts + 1,
             fingerprint=fingerprint,
-            critical=critical or (earlier is not None and earlier.critical),
+            critical=critical or earlier.critical,
             failed_at=now,
             retry_at=now + pause,
             seq=seq,
@@ -107,7 +107,7 @@ class Alerts:
     incident_id: object
     about: str | None = None
     at_once: bool = False
-    """No wake may come to deliver the message."""
+    """Whether to deliver it on the spot, since no wake may come to do so."""
 
     def alert(self, outcome: str, text: str) -> None:
         """Tell of the incident, once for each outcome that it has."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from adapters.errors import AdapterError
-from adapters.models import Model
+from adapters.models import Model, open_model
 from adapters.sources.items import digest
 from canon.state import Frozen, Space
 from canon.store import Canon
@@ -36,7 +36,7 @@ class BadAnswerError(AdapterError):
 
 
 class OverCapError(AdapterError):
-    """Today's requests are used. That is no fault of the model's."""
+    """The daily cap on requests is reached. That is no fault of the model's, so it opens no incident."""
 
 
 class Usage(Frozen):
@@ -71,7 +71,7 @@ _STATE = Space("judge", ModelState)
 
 @dataclass(kw_only=True)
 class LanguageModel:
-    """The one way to a language model. It writes nothing: the caller passes `take_report` on to `keep_report`."""
+    """The one way to a language model. It writes nothing: the caller gives `take_report` to `save_model_report`."""
 
     settings: JudgeSettings
     state: ModelState = field(default_factory=ModelState.model_construct)
@@ -103,19 +103,18 @@ class LanguageModel:
         """Report that judging worked or failed, which ends or continues the model's incident."""
         if error:
             log.warning("the model cannot be used: %s", error.cause)
-            self._note(failure=Failure.of(error), fingerprint=self._fingerprint)
+            self._update_report(failure=Failure.of(error), fingerprint=self._fingerprint)
         else:
-            self._note(worked=True)
+            self._update_report(worked=True)
 
     def take_report(self) -> ModelReport | None:
         """Return what happened since the last report, if anything did."""
-        report, self._report = self._report, ModelReport.model_construct()
+        report = self._report
+        self._report = ModelReport.model_construct()
         return report if report.model_fields_set else None
 
     @cached_property
-    def adapter(self) -> "Model":
-        from adapters.models import open_model
-
+    def adapter(self) -> Model:
         return open_model(self.settings.for_model(), self.secret.read() if self.secret else None)
 
     def _ask_once(self, system: str, prompt: str, schema: dict[str, Any], parse: Callable[[str], T]) -> T:
@@ -126,24 +125,22 @@ class LanguageModel:
             raise OverCapError("the model's daily cap is reached", "Try again tomorrow, or raise `judge.daily_calls`.")
         adapter = self.adapter
         self._calls += 1
-        self._count(Usage(calls=1))
+        self._update_report(usage=self._report.usage + Usage(calls=1))
         reply = adapter.ask(system, prompt, schema, seconds)
-        self._count(Usage(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens))
+        tokens = Usage(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+        self._update_report(usage=self._report.usage + tokens)
         log.debug("the model read %d tokens and wrote %d", reply.input_tokens, reply.output_tokens)
         try:
             return parse(_unwrapped(reply.text))
         except ValidationError:
             raise BadAnswerError from None
 
-    def _count(self, usage: Usage) -> None:
-        self._note(usage=self._report.usage + usage)
-
-    def _note(self, **changes: object) -> None:
+    def _update_report(self, **changes: object) -> None:
         self._report = self._report.model_copy(update=changes)
 
     @cached_property
     def _fingerprint(self) -> str:
-        return digest(self.settings.for_model(), self.secret and self.secret.version())
+        return digest(self.settings.for_model(), self.secret.version() if self.secret else None)
 
 
 def consult(
@@ -171,7 +168,7 @@ def consult(
         return model.ask(system, prompt, shape.model_json_schema(), parse)
     finally:
         if report := model.take_report():
-            keep_report(canon, report, "", home.clock(), home.today())
+            save_model_report(canon, report, "", home.clock(), home.today())
 
 
 def has_model(home: Home) -> bool:
@@ -183,11 +180,12 @@ def model_secret(home: Home) -> Secret:
 
 
 def model_state(canon: Canon, today: date) -> ModelState:
+    """Return the stored state, with its usage back at zero on a new day."""
     state = canon.state.get(_STATE, "model") or ModelState()
     return state if state.day == today else state.model_copy(update={"day": today, "usage": Usage()})
 
 
-def keep_report(canon: Canon, report: ModelReport, wake_id: str, now: datetime, today: date) -> None:
+def save_model_report(canon: Canon, report: ModelReport, wake_id: str, now: datetime, today: date) -> None:
     """Add a report's usage to today's, and begin, continue or end the model's incident."""
     with canon.transaction():
         state = model_state(canon, today)
@@ -196,12 +194,9 @@ def keep_report(canon: Canon, report: ModelReport, wake_id: str, now: datetime, 
             incident = _BACKOFF.after(
                 incident, report.failure, now=now, fingerprint=report.fingerprint, wake_id=wake_id
             )
+        usage = state.usage + report.usage
         ever_worked = state.ever_worked or report.worked
-        canon.state.put(
-            _STATE,
-            "model",
-            ModelState(day=today, usage=state.usage + report.usage, incident=incident, ever_worked=ever_worked),
-        )
+        canon.state.put(_STATE, "model", ModelState(day=today, usage=usage, incident=incident, ever_worked=ever_worked))
 
 
 def _unwrapped(text: str) -> str:

@@ -47,9 +47,7 @@ class _FramesOnly(logging.Formatter):
         lines = [super().format(record)]
         while error and len(lines) < 200:  # Exceptions can be chained in a ring.
             lines.append(f"  {type(error).__module__}.{type(error).__qualname__}")
-            lines += [
-                f"    {frame.filename}:{frame.lineno} in {frame.name}"
-                for frame in traceback.extract_tb(error.__traceback__)
-            ]
+            for frame in traceback.extract_tb(error.__traceback__):
+                lines.append(f"    {frame.filename}:{frame.lineno} in {frame.name}")
             error = error.__cause__ or error.__context__
         return "\n".join(lines)

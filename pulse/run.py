@@ -1,4 +1,4 @@
-"""One episode that changes canon, and the time that it may take."""
+"""What a wake and the handling of a reply have in common, and the time that a wake may take."""
 
 import math
 import signal
@@ -33,20 +33,22 @@ class Run:
 
 @dataclass
 class Budget:
+    """A wake's seconds: after `soft` it starts nothing new, and after `hard` it stops waiting."""
+
     soft: float
     hard: float
     elapsed: Callable[[], float]
-    readings: list[float] = field(default_factory=list)
-    """Those that steered the wake, for its recording."""
+    recorded: list[float] = field(default_factory=list)
 
     @classmethod
     def starting_now(cls, soft: float, hard: float) -> "Budget":
         began = time.monotonic()
         return cls(soft, hard, lambda: time.monotonic() - began)
 
-    def read(self) -> float:
-        self.readings.append(round(self.elapsed(), 3))
-        return self.readings[-1]
+    def record_elapsed(self) -> float:
+        """Return the seconds used, and keep them so that a replay makes the same decisions."""
+        self.recorded.append(round(self.elapsed(), 3))
+        return self.recorded[-1]
 
     def remaining(self) -> float:
         return max(self.hard - self.elapsed(), 0)

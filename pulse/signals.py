@@ -25,41 +25,36 @@ class SignalReport(Frozen):
 
 
 def source_of(signal: Signal, config: Config) -> str | None:
-    """The source that a signal wants read."""
+    """Return the name of the source that a signal wants read, if it wants one."""
     return signal.ref if signal.kind in ("source-due", "change") and signal.ref in config.sources else None
 
 
-def acknowledge(canon: Canon, config: Config, signal_id: str, queue_revision: int, disposal: SignalResult) -> None:
+def acknowledge(canon: Canon, config: Config, signal_id: str, queue_revision: int, result: SignalResult) -> None:
     """Acknowledge a signal, for a wake or for another program. A source's signal needs an attempt at that source."""
     signal = canon.signals.get(signal_id)
     if signal.kind == "source-due" and signal.status == "pending":
         name = source_of(signal, config)
-        if name and not _attempted(canon, config, name, signal):
+        if name and not was_attempted(canon, config, name, signal):
             raise AcknowledgementError(f"{name} has not been attempted since {signal_id} was added. Run `pulse wake`.")
-        if not name and disposal.status == "accepted":
+        if not name and result.status == "accepted":
             raise AcknowledgementError(f"There is no source named {signal.ref!r}, so {signal_id} can only be rejected.")
-        result = canon.find(disposal.result[0]) if disposal.result else None
-        if result and (result.path == NOW or result.id == RESIDENT_ID):
-            raise AcknowledgementError(
-                f"{result.path} is no result of reading a source. Use --no-change, or name a Task."
-            )
-    canon.signals.acknowledge(signal_id, queue_revision, disposal)
+        record = canon.find(result.result[0]) if result.result else None
+        if record and (record.path == NOW or record.id == RESIDENT_ID):
+            fix = "Use --no-change, or name a Task."
+            raise AcknowledgementError(f"{record.path} is no result of reading a source. {fix}")
+    canon.signals.acknowledge(signal_id, queue_revision, result)
 
 
 def process_signal(
-    canon: Canon,
-    config: Config,
-    signal: Signal,
-    queue_revision: int,
-    integrate: Callable[[Signal], SignalResult | None],
+    canon: Canon, config: Config, signal: Signal, queue_revision: int, handle: Callable[[Signal], SignalResult | None]
 ) -> SignalReport:
-    """Integrate, read back, acknowledge."""
+    """Handle a signal, read back what that wrote, and acknowledge it. One that keeps failing is rejected."""
     # Counted before the work, because a crash leaves no chance to count afterwards.
     tries = (canon.state.get(_TRIES, signal.id) or 0) + 1
     canon.state.put(_TRIES, signal.id, tries)
     before = canon.db.seq
     try:
-        disposal = _give_up(canon, signal) if tries > MAX_TRIES else integrate(signal)
+        result = _give_up(canon, signal) if tries > MAX_TRIES else handle(signal)
         canon.read_back(before)
     except (StorageError, OSError, sqlite3.OperationalError):
         canon.state.put(_TRIES, signal.id, tries - 1)  # A full disk is not the signal's fault.
@@ -71,17 +66,18 @@ def process_signal(
         return SignalReport(id=signal.id, status="pending", reason=reason)
     with canon.transaction():
         canon.state.put(_TRIES, signal.id, None)
-        if disposal:
-            with contextlib.suppress(AcknowledgementError):  # Another program settled it meanwhile.
-                acknowledge(canon, config, signal.id, queue_revision, disposal)
-    reason = disposal.reason if disposal else "its source was not attempted in this wake"
+        if result:
+            with contextlib.suppress(AcknowledgementError):  # Another program acknowledged it meanwhile.
+                acknowledge(canon, config, signal.id, queue_revision, result)
+    reason = result.reason if result else "its source was not attempted in this wake"
     return SignalReport(id=signal.id, status=canon.signals.get(signal.id).status, reason=reason)
 
 
-def _attempted(canon: Canon, config: Config, name: str, signal: Signal) -> bool:
+def was_attempted(canon: Canon, config: Config, name: str, signal: Signal) -> bool:
+    """Whether a source was tried since the signal came, or cannot be until the owner repairs it."""
     state = source_state(canon, name, config.sources[name].kind)
-    waits_for_a_cure = state.incident is not None and state.due_at is None
-    return waits_for_a_cure or canon.receipts.any_after(name, signal.seq)
+    waits_for_owner = state.incident is not None and state.due_at is None
+    return waits_for_owner or canon.receipts.any_after(name, signal.seq)
 
 
 def _give_up(canon: Canon, signal: Signal) -> SignalResult:

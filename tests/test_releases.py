@@ -26,9 +26,9 @@ def carries_on(sam):
 def has_its_history(sam):
     assert len(sam.said("task")) == 4 and len(sam.said("answer")) == 1
     assert len(sam.json("history", sam.json("task", "show", "lease")["path"])) == 2
-    births = [wake for wake in sam.json("log", "--limit", "200") if wake["created"]]
-    assert sum(len(wake["created"]) for wake in births) == 4
-    for wake in births:
+    creating = [wake for wake in sam.json("log", "--limit", "200") if wake["created"]]
+    assert sum(len(wake["created"]) for wake in creating) == 4
+    for wake in creating:
         assert differences_in_substance(sam, wake["id"]) == []
 
 

@@ -16,9 +16,9 @@ from pulse.language.phrasing import counted
 from pulse.tasks.notices import NEW_TASK, QUESTIONS, notice_text
 
 NOTICES_SHOWN = 5
-_NUMBERS = 10
+_LINES_PER_PUSH = 10
 _LINE_BYTES = 380
-_REST = "… (the rest is in `pulse chat`)"
+_CUT_OFF = "… (the rest is in `pulse chat`)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,45 +29,47 @@ class Notification:
     loudness: Loudness
     shown: Sequence[ConversationMessage]
     counted: Sequence[ConversationMessage] = ()
+    """Notices that the text gives only as a number."""
 
 
 def reply_key(channel: str, reply_id: str) -> str:
     return f"{channel}@{reply_id}"
 
 
-def _is_pressing(message: ConversationMessage) -> bool:
-    """An emergency, an answer, or a reminder with a time of day."""
-    timed = message.kind == "reminder" and not re.search(r":\d{4}-\d\d-\d\d$", message.key)
-    return timed or message.kind == "answer" or _is_emergency(message)
-
-
 def plan_notifications(
     canon: Canon, config: Config, channel: str, waiting: Sequence[ConversationMessage], now: datetime
 ) -> tuple[list[Notification], list[ConversationMessage]]:
-    """The pushes in order, and the messages to skip. The numbered push is last, so that a short reply means it."""
+    """Return the pushes in order, and the messages to skip."""
     local = now.astimezone(config.zone)
     quiet = config.push.is_quiet(local.time())
     ready = [message for message in waiting if not (quiet and _can_wait(message))]
-    over = _told_and_cleared(ready)
-    skipped = [
-        message
-        for message in ready
-        if message in over or not _is_for(channel, message) or _is_overtaken(canon, config, message, local)
-    ]
-    ready = [message for message in ready if message not in skipped]
-    alone = sorted((one for one in ready if one.kind not in NUMBERED), key=lambda one: not _is_pressing(one))
-    reminders, notices, questions = ([one for one in ready if one.kind == kind] for kind in NUMBERED)
-    numbered = _numbered(reminders, _nearest_first(canon, notices, local.date()), questions)
-    return [*(_alone(message, _loudness(message, quiet)) for message in alone), *numbered], skipped
+    cleared = _told_and_cleared(ready)
+    skipped, alone = [], []
+    by_kind: dict[str, list[ConversationMessage]] = {kind: [] for kind in NUMBERED}
+    for message in ready:
+        if message in cleared or not _is_for(channel, message) or _is_outdated(canon, config, message, local):
+            skipped.append(message)
+        elif message.kind in NUMBERED:
+            by_kind[message.kind].append(message)
+        else:
+            alone.append(message)
+    alone.sort(key=_is_pressing, reverse=True)
+    notices = _nearest_first(canon, by_kind["task"], local.date())
+    numbered = _numbered(notices, by_kind["question"] + by_kind["reminder"])
+    # The numbered push is last, so that a short reply means it.
+    return [_alone(message, _loudness(message, quiet)) for message in alone] + numbered, skipped
 
 
-def taken_apart(parcel: Notification) -> list[Notification]:
-    """A push for each message that a numbered one shows, and one for the rest."""
-    return [*(_alone(message, parcel.loudness) for message in parcel.shown), *_numbered([], list(parcel.counted), [])]
+def split_notification(notification: Notification) -> list[Notification]:
+    """Return a push for each message that a numbered one shows, and one for those that it only counts."""
+    singles = [_alone(message, notification.loudness) for message in notification.shown]
+    return singles + _numbered(notification.counted)
 
 
-def _is_emergency(message: ConversationMessage) -> bool:
-    return message.reason == "emergency"
+def _is_pressing(message: ConversationMessage) -> bool:
+    """Whether a message is an emergency, an answer, or a reminder with a time of day."""
+    timed = message.kind == "reminder" and not re.search(r":\d{4}-\d\d-\d\d$", message.key)
+    return timed or message.kind == "answer" or message.reason == "emergency"
 
 
 def _can_wait(message: ConversationMessage) -> bool:
@@ -75,7 +77,7 @@ def _can_wait(message: ConversationMessage) -> bool:
 
 
 def _loudness(message: ConversationMessage, quiet: bool) -> Loudness:
-    if _is_emergency(message):
+    if message.reason == "emergency":
         return "urgent"
     return "silent" if message.kind == "cleared" or (quiet and not _is_pressing(message)) else "normal"
 
@@ -86,15 +88,15 @@ def _is_for(channel: str, message: ConversationMessage) -> bool:
     return message.about != channel_subject(channel)
 
 
-def _is_overtaken(canon: Canon, config: Config, message: ConversationMessage, local: datetime) -> bool:
+def _is_outdated(canon: Canon, config: Config, message: ConversationMessage, local: datetime) -> bool:
     if message.kind in BRIEFS:
-        return message.about != str(local.date()) or (
-            message.kind == "morning" and local.time() >= config.voice.evening
-        )
+        is_late = message.kind == "morning" and local.time() >= config.voice.evening
+        return is_late or message.about != str(local.date())
     if message.question_id:
         return not canon.state.get(QUESTIONS, message.question_id)
-    task = canon.tasks.named(message.about or "") if message.kind in NUMBERED else None
-    return not task.is_open if task else message.kind in ("task", "reminder")
+    if message.kind in NUMBERED and (task := canon.tasks.named(message.about or "")):
+        return not task.is_open
+    return message.kind in ("task", "reminder")  # Its Task is gone.
 
 
 def _told_and_cleared(messages: Sequence[ConversationMessage]) -> set[ConversationMessage]:
@@ -104,34 +106,35 @@ def _told_and_cleared(messages: Sequence[ConversationMessage]) -> set[Conversati
 
 
 def _nearest_first(canon: Canon, notices: Sequence[ConversationMessage], today: date) -> list[ConversationMessage]:
-    """Worded afresh, since "tomorrow" may have become today while they were held."""
-    tasks = [(task, notice) for notice in notices if (task := canon.tasks.named(notice.about or ""))]
-    tasks.sort(key=lambda pair: pair[0].due_day or date.max)
-    return [replace(notice, text=notice_text(task, today)) for task, notice in tasks]
+    """Sort notices by due date, and word them afresh: "tomorrow" may have become today while they were held."""
+    named = [(canon.tasks.named(notice.about or ""), notice) for notice in notices]
+    found = [(task, notice) for task, notice in named if task]
+    found.sort(key=lambda pair: pair[0].due_day or date.max)
+    return [replace(notice, text=notice_text(task, today)) for task, notice in found]
 
 
 def _alone(message: ConversationMessage, loudness: Loudness) -> Notification:
-    return Notification(_clipped(printable(message.text), MAX_BYTES, _REST), loudness, [message])
+    return Notification(_clipped(printable(message.text), MAX_BYTES, _CUT_OFF), loudness, [message])
 
 
-def _numbered(
-    reminders: list[ConversationMessage], notices: list[ConversationMessage], questions: list[ConversationMessage]
-) -> list[Notification]:
-    """Only notices are cut short, since the briefs bring their Tasks back."""
-    shown, rest = [*notices[:NOTICES_SHOWN], *questions, *reminders], notices[NOTICES_SHOWN:]
-    pages = [shown[start : start + _NUMBERS] for start in range(0, len(shown), _NUMBERS)]
+def _numbered(notices: Sequence[ConversationMessage], others: Sequence[ConversationMessage] = ()) -> list[Notification]:
+    """Join messages into numbered lists. Only notices are cut short, since the briefs bring their Tasks back."""
+    shown = [*notices[:NOTICES_SHOWN], *others]
+    rest = notices[NOTICES_SHOWN:]
+    pages = [shown[start : start + _LINES_PER_PUSH] for start in range(0, len(shown), _LINES_PER_PUSH)]
     return [_page(page, rest if page is pages[-1] else []) for page in pages]
 
 
-def _page(shown: list[ConversationMessage], rest: list[ConversationMessage]) -> Notification:
+def _page(shown: list[ConversationMessage], rest: Sequence[ConversationMessage]) -> Notification:
     if len(shown) == 1 and not rest:
         return _alone(shown[0], "normal")
-    only_tasks = all(message.kind == "task" for message in shown)
-    heading = counted(len(shown) + len(rest), "new Task" if only_tasks else "thing") + (
-        "" if only_tasks else " for you"
-    )
-    texts = [one_line(message.text).removeprefix(NEW_TASK if only_tasks else "") for message in shown]
-    lines = [f"{heading}:", *(f"{n}. {_clipped(text, _LINE_BYTES, '…')}" for n, text in enumerate(texts, 1))]
+    texts = [one_line(message.text) for message in shown]
+    if all(message.kind == "task" for message in shown):
+        lines = [f"{counted(len(shown) + len(rest), 'new Task')}:"]
+        texts = [text.removeprefix(NEW_TASK) for text in texts]
+    else:
+        lines = [f"{counted(len(shown) + len(rest), 'thing')} for you:"]
+    lines += [f"{number}. {_clipped(text, _LINE_BYTES, '…')}" for number, text in enumerate(texts, 1)]
     if rest:
         lines.append(f"And {counted(len(rest), 'more Task')}; `pulse task list` has them all.")
     return Notification("\n".join(lines), "normal", shown, rest)

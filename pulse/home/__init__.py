@@ -1,16 +1,13 @@
 """The home: the folder that belongs to this host, as the vault belongs to the owner."""
 
-import fcntl
 import hashlib
 import hmac
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
 from canon.database import Database
 from canon.store import Canon
@@ -18,11 +15,11 @@ from canon.vault import Vault
 from pulse.clock import Clock, system_clock
 from pulse.config import Config
 from pulse.home import config_file
-from pulse.home.config_file import write_private
+from pulse.home.config_file import file_lock, write_private
 from pulse.language.phrasing import moment_name
 
 KeyedHash = Callable[[str], str]
-_FILE = "paused"
+_PAUSE_FILE = "paused"
 
 
 class Home:
@@ -31,10 +28,11 @@ class Home:
         self.config_path = path / "config.toml"
         self.database_path = path / "pulse.db"
         self.registration_path = path / "resident.json"
-        self.given_clock = clock
+        self._given_clock = clock
 
     @classmethod
     def locate(cls) -> "Home":
+        """Return the home that PULSE_HOME names, or else the default one."""
         chosen = os.environ.get("PULSE_HOME")
         return cls(Path(chosen).expanduser().absolute()) if chosen else cls.default()
 
@@ -46,14 +44,14 @@ class Home:
 
     @classmethod
     def initialized(cls) -> "Home":
-        """Raises UsageError unless `pulse init` has been run."""
+        """Locate the home, and raise UsageError unless `pulse init` has been run."""
         home = cls.locate()
         config_file.load(home.config_path)
         return home
 
     def reloaded(self) -> "Home":
-        """The same home, after its configuration has changed."""
-        return Home(self.path, self.given_clock)
+        """Return the same home, with its configuration read again."""
+        return Home(self.path, self._given_clock)
 
     @cached_property
     def config(self) -> Config:
@@ -61,7 +59,7 @@ class Home:
 
     @cached_property
     def clock(self) -> Clock:
-        return self.given_clock or system_clock(self.config.zone)
+        return self._given_clock or system_clock(self.config.zone)
 
     def local_now(self) -> datetime:
         return self.clock().astimezone(self.config.zone)
@@ -71,7 +69,7 @@ class Home:
 
     @contextmanager
     def open(self, clock: Clock | None = None) -> Iterator[Canon]:
-        """Canon as the database has it. Call `sync` to take in the vault."""
+        """Open canon as the database has it. Call `sync` to take in the vault."""
         vault = Vault(self.config.vault)
         with closing(Database(self.database_path, clock or self.clock)) as database:
             yield Canon(database, vault)
@@ -79,17 +77,11 @@ class Home:
     def wake_lock(self) -> AbstractContextManager[bool]:
         return self.lock("wake")
 
-    @contextmanager
-    def lock(self, name: str, seconds: float = 0) -> Iterator[bool]:
-        """Whether this process got the lock in time. The system lets go of it when its holder dies."""
-        deadline = time.monotonic() + seconds
-        with (self.path / f"{name}.lock").open("a") as file:
-            while not (ours := _take(file)) and time.monotonic() < deadline:
-                time.sleep(0.05)
-            yield ours
+    def lock(self, name: str, seconds: float = 0) -> AbstractContextManager[bool]:
+        return file_lock(self.path / f"{name}.lock", seconds)
 
     def keyed_hash(self, text: str) -> str:
-        """Recognizes an address or account again, and means nothing without this home's key."""
+        """Return a hash by which to know an address or account again. It means nothing without this home's key."""
         return hmac.new(self._key, text.encode(errors="backslashreplace"), hashlib.sha256).hexdigest()[:16]
 
     @cached_property
@@ -100,29 +92,21 @@ class Home:
         return path.read_bytes()
 
 
-def _take(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def pause(home: Home, until: datetime | None) -> None:
-    write_private(home.path / _FILE, until.isoformat() if until else "")
+    write_private(home.path / _PAUSE_FILE, until.isoformat() if until else "")
 
 
 def resume(home: Home) -> None:
-    (home.path / _FILE).unlink(missing_ok=True)
+    (home.path / _PAUSE_FILE).unlink(missing_ok=True)
 
 
 def paused(home: Home) -> str | None:
-    """A sentence that says so, or None if Pulse is running."""
+    """Return a sentence that says how long Pulse is paused, or None if it is running."""
     try:
-        until = datetime.fromisoformat((home.path / _FILE).read_text(encoding="utf-8").strip()).astimezone()
+        until = datetime.fromisoformat((home.path / _PAUSE_FILE).read_text(encoding="utf-8").strip()).astimezone()
     except FileNotFoundError:
         return None
-    except ValueError:
+    except ValueError:  # A pause without an end is an empty file.
         return "Pulse is paused until you run `pulse resume`."
     now = home.clock()
     return f"Pulse is paused until {moment_name(until, now, home.config.zone)}." if now < until else None

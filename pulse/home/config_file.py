@@ -1,13 +1,15 @@
-"""Reads and changes `config.toml`. A change keeps the owner's comments and layout."""
+"""Reads and changes `config.toml`, keeping the owner's comments and layout. Also locks and writes the home's files."""
 
 import fcntl
+import math
 import os
 import tempfile
+import time
 import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -21,18 +23,17 @@ def load(path: Path) -> Config:
 
 def create(path: Path, config: Config) -> None:
     """Write what was chosen, and every default as a comment."""
-    write_private(path, "\n".join(_commented(config)) + "\n")
+    write_private(path, "\n".join(_commented_lines(config)) + "\n")
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[MutableMapping[str, Any]]:
-    """The file as a mapping. It is saved only if it is valid afterwards."""
+    """Yield the file as a mapping, and save it afterwards if it is still valid."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
     _read(path)  # Without a home there is no place for the lock.
-    with path.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with file_lock(path.with_suffix(".lock"), math.inf):
         try:
             document = tomlkit.parse(_read(path))
         except TOMLKitError as error:
@@ -44,7 +45,7 @@ def editing(path: Path) -> Iterator[MutableMapping[str, Any]]:
 
 
 def put_table(config: MutableMapping[str, Any], section: str, name: str, values: Mapping[str, object]) -> None:
-    """A key whose value stays keeps its comment."""
+    """Set the table `[section.name]` to these values. A key whose value stays keeps its comment."""
     import tomlkit
 
     table = config.setdefault(section, tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table())
@@ -54,13 +55,42 @@ def put_table(config: MutableMapping[str, Any], section: str, name: str, values:
 
 
 def folder(typed: str, setting: str) -> Path:
-    """A folder as the owner typed it. Nothing at all would otherwise mean the current one."""
+    """Return the folder that the owner typed. An empty one is refused, since it would mean the current folder."""
     if not typed.strip() or "\0" in typed:
         raise UsageError(f"{setting} names no folder. Give one, such as ~/Pulse.")
     try:
         return Path(typed.strip()).expanduser()
     except RuntimeError:
         raise UsageError(f"{setting}: {typed} is in the home of an unknown user. Write it as ~/Pulse.") from None
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, with mode 0600."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as file:
+        try:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+            Path(file.name).replace(path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+
+
+@contextmanager
+def file_lock(path: Path, seconds: float) -> Iterator[bool]:
+    """Lock a file, and yield whether that worked in time. The system releases the lock when its holder dies."""
+    with path.open("a") as file:
+        yield _wait_for_lock(file, time.monotonic() + seconds)
+
+
+def _wait_for_lock(file: IO[str], deadline: float) -> bool:
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.05)
 
 
 def _read(path: Path) -> str:
@@ -77,10 +107,11 @@ def _parse(path: Path, text: str, fix: str = "Correct it in that file.") -> Conf
         values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise _not_toml(path, error) from None
-    if isinstance(version := values.get("version"), int) and version > CONFIG_VERSION:
+    version = values.get("version")
+    if isinstance(version, int) and version > CONFIG_VERSION:
         raise UsageError(f"{path} has format version {version}, from a newer Pulse. Upgrade Pulse.")
-    if isinstance(vault := values.get("vault"), str):
-        values["vault"] = path.parent / folder(vault, f"{path}: `vault`")  # Never relative to wherever cron starts.
+    if isinstance(values.get("vault"), str):  # Never relative to wherever cron starts.
+        values["vault"] = path.parent / folder(values["vault"], f"{path}: `vault`")
     try:
         return Config.model_validate(values)
     except ValidationError as error:
@@ -91,26 +122,15 @@ def _not_toml(path: Path, error: Exception) -> UsageError:
     return UsageError(f"{path} is not valid TOML: {error}. Correct it in that file.")
 
 
-def _commented(section: BaseModel) -> Iterator[str]:
+def _commented_lines(section: BaseModel) -> Iterator[str]:
     import tomlkit
 
     values = section.model_dump(mode="json")
     for name, field in type(section).model_fields.items():
-        if isinstance(inner := getattr(section, name), BaseModel):
+        inner = getattr(section, name)
+        if isinstance(inner, BaseModel):
             yield f"\n[{name}]"
-            yield from _commented(inner)
+            yield from _commented_lines(inner)
         elif field.description and values[name] is not None:
             prefix = "" if name in section.model_fields_set else "# "
             yield f"{prefix}{name} = {tomlkit.item(values[name]).as_string()}  # {field.description}"
-
-
-def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step, with mode 0600."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as file:
-        try:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)

@@ -27,7 +27,7 @@ CONVERSATIONS = Space("conversation", bool)
 """The ids of the conversations that this home has had."""
 RESIDENT = Space("resident", str)
 
-REPAIR = "Run `pulse register` to repair it."
+_REPAIR = "Run `pulse register` to repair it."
 TAKE_OVER = "To make this host the resident, run `pulse register --takeover`."
 
 
@@ -58,12 +58,14 @@ def as_uuid(text: object) -> str | None:
 
 
 def place_of(home: Home) -> str:
-    """This machine and this folder. A copy of the home has another place."""
+    """Return a digest of this machine and this folder. A copy of the home has another."""
     return hashlib.sha256(_machine_id() + os.fsencode(home.path.resolve())).hexdigest()[:32]
 
 
 def resident_id(home: Home) -> str:
-    if (chosen := os.environ.get("PULSE_RESIDENT_ID")) is not None:
+    """Return the id that this run claims: PULSE_RESIDENT_ID, or else the home's registration."""
+    chosen = os.environ.get("PULSE_RESIDENT_ID")
+    if chosen is not None:
         if found := as_uuid(chosen):
             return found
         raise IdentityError(f"PULSE_RESIDENT_ID is {chosen!r}, which is not a UUID.", "Correct it, or unset it.")
@@ -74,6 +76,7 @@ def resident_id(home: Home) -> str:
 
 
 def prove_place(home: Home) -> None:
+    """Raise IdentityError if the home was moved or copied since it was registered."""
     registration = Registration.of(home)
     if registration and registration.place != place_of(home):
         raise IdentityError("This home was registered on another machine or in another folder.", TAKE_OVER)
@@ -83,37 +86,35 @@ def prove(canon: Canon, resident: str) -> str:
     """Check the resident Task's file, and return the Chief of Staff conversation's id. Writes nothing to the vault."""
     path, text = resident_file(canon)
     if text is None:
-        raise IdentityError(f"The resident Task, {path}, is missing.", REPAIR)
+        raise IdentityError(f"The resident Task, {path}, is missing.", _REPAIR)
     try:
         check_format(canon, text)
         fields = describe(path, text, Kind.RESIDENT).fields
     except BadInputError as error:
-        raise IdentityError(f"{path} cannot be read: {error}.", REPAIR) from None
+        raise IdentityError(f"{path} cannot be read: {error}.", _REPAIR) from None
     refs = as_list(fields.get("refs"))
     bound = as_uuid(fields.get("active_thread_id"))
     chiefs = chief_refs(refs)
     if bound and bound != resident:
-        raise IdentityError(
-            "Another resident keeps this vault.", f"If that is as it should be, stop waking this one. {TAKE_OVER}"
-        )
+        fix = f"If that is as it should be, stop waking this one. {TAKE_OVER}"
+        raise IdentityError("Another resident keeps this vault.", fix)
     if bound is None:
-        raise IdentityError(f"{path} names no resident in `active_thread_id`.", REPAIR)
+        raise IdentityError(f"{path} names no resident in `active_thread_id`.", _REPAIR)
     if fields["status"] in TERMINAL:
-        raise IdentityError(f"{path} is marked {fields['status']}.", REPAIR)
+        raise IdentityError(f"{path} is marked {fields['status']}.", _REPAIR)
     if refs.count(ROLE_REF) != 1:
-        raise IdentityError(f"{path} must have exactly one ref `{ROLE_REF}`.", REPAIR)
+        raise IdentityError(f"{path} must have exactly one ref `{ROLE_REF}`.", _REPAIR)
     if len(chiefs) != 1 or chiefs[0] in (None, resident):
-        raise IdentityError(
-            f"{path} must have exactly one ref `chief-of-staff:<uuid>`, with a UUID of its own.", REPAIR
-        )
+        cause = f"{path} must have exactly one ref `chief-of-staff:<uuid>`, with a UUID of its own."
+        raise IdentityError(cause, _REPAIR)
     if not canon.state.get(CONVERSATIONS, str(chiefs[0])):
-        raise IdentityError(f"{path} names a Chief of Staff conversation that this home does not have.", REPAIR)
+        raise IdentityError(f"{path} names a Chief of Staff conversation that this home does not have.", _REPAIR)
     return str(chiefs[0])
 
 
 @contextmanager
 def as_resident(home: Home) -> Iterator[Canon]:
-    """The home's canon, once both identities are proved."""
+    """Open the home's canon, once both identities are proved."""
     resident = resident_id(home)
     with home.open() as canon:
         prove_place(home)
@@ -132,15 +133,17 @@ def remember_conversation(canon: Canon, conversation: str) -> None:
 
 
 def chief_refs(refs: list[str]) -> list[str | None]:
+    """Return the UUID of each Chief of Staff ref, or None for one that holds none."""
     return [as_uuid(ref.partition(":")[2]) for ref in refs if ref.startswith(CHIEF_PREFIXES)]
 
 
 def resident_file(canon: Canon) -> tuple[str, str | None]:
-    """Where the resident Task is, and the text in that file."""
+    """Return the resident Task's path and the text in that file, which is None if it is missing."""
     for looked_again in (False, True):
         record = canon.records.named(Kind.RESIDENT, RESIDENT_ID)
         path = record.path if record else RESIDENT_PATH
-        if (content := canon.vault.read(path)) is not None:
+        content = canon.vault.read(path)
+        if content is not None:
             return path, content.decode(errors="replace")
         if not looked_again:
             canon.scan()  # It may have been renamed, or the whole vault may be gone.
@@ -158,8 +161,10 @@ def _machine_id() -> bytes:
         import ctypes
 
         # A Mac's host name changes with the network, so ask gethostuuid(3).
-        uuid, wait = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(5, 0)
+        uuid = ctypes.create_string_buffer(16)
+        wait = (ctypes.c_long * 2)(5, 0)
         ctypes.CDLL(None).gethostuuid(uuid, wait)
         return uuid.raw
     path = Path("/etc/machine-id")
-    return (path.read_bytes().strip() if path.exists() else b"") or os.uname().nodename.encode()
+    machine_id = path.read_bytes().strip() if path.exists() else b""
+    return machine_id or os.uname().nodename.encode()

@@ -1,10 +1,12 @@
 """Secrets live apart from the configuration, which only says where each one is."""
 
-import contextlib
 import os
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 from adapters.errors import AdapterError
 from adapters.process import run_child
@@ -39,8 +41,12 @@ class Secret:
     place: str | None = None
     """`keyring`, `file:PATH`, `command:LINE` or `env:NAME`. None is a 0600 file in the home."""
 
+    @classmethod
+    def of_entry(cls, home: Path, noun: str, name: str, place: str | None) -> "Secret":
+        return cls(home, f"{noun}-{name}", f"pulse {noun} login {name}", place)
+
     def read(self) -> str | None:
-        """None if none has been stored in the home."""
+        """Return the secret, or None if it belongs in the home and none is stored. Raises SecretError."""
         kind, _, where = (self.place or "").partition(":")
         if kind == "command":
             return self._from_command(where)
@@ -48,8 +54,10 @@ class Secret:
             if value := os.environ.get(where, "").strip():
                 return value
             raise SecretError(f"{where} is not set", "A scheduler sets no variables, so keep the secret in a file.")
-        if kind == "keyring" and (kept := self._from_keyring()):
-            return kept
+        if kind == "keyring":
+            with self._keyring() as keyring:
+                if kept := keyring.get_password(_SERVICE, f"{self.home}:{self.name}"):
+                    return str(kept)
         return self._from_file(required=self.place is not None)
 
     def store(self, value: str) -> None:
@@ -58,29 +66,27 @@ class Secret:
             raise SecretError(f"its secret comes from `{self.place}`", "Change it there, or take `secret` off.")
         self._own_file.parent.mkdir(mode=0o700, exist_ok=True)
         if kind == "keyring":
-            self._to_keyring(value)
+            with self._keyring() as keyring:
+                keyring.set_password(_SERVICE, f"{self.home}:{self.name}", value)
             write_private(self._stamp_file, "")
         else:
             write_private(self._file, value + "\n")
 
     def remove(self) -> None:
-        """Only what Pulse itself stored."""
+        """Delete what Pulse itself stored, and leave the owner's own file alone."""
         if self._stamp_file.exists():
-            with contextlib.suppress(Exception):
-                import keyring
-
+            with suppress(SecretError), self._keyring() as keyring:
                 keyring.delete_password(_SERVICE, f"{self.home}:{self.name}")
         self._own_file.unlink(missing_ok=True)
         self._stamp_file.unlink(missing_ok=True)
 
     @property
     def awaits_login(self) -> bool:
-        return not (self.place or "").startswith(("command:", "env:")) and not (
-            self._file.exists() or self._stamp_file.exists()
-        )
+        is_external = (self.place or "").startswith(("command:", "env:"))
+        return not (is_external or self._file.exists() or self._stamp_file.exists())
 
     def version(self) -> str:
-        """Changes when the secret is stored again, and reveals nothing of it."""
+        """Return a digest that changes when the secret is stored again, and reveals nothing of it."""
         stats = [file.stat() for file in (self._file, self._stamp_file) if file.exists()]
         return digest(self.place, [(stat.st_ctime_ns, stat.st_ino) for stat in stats])
 
@@ -90,6 +96,7 @@ class Secret:
 
     @property
     def _stamp_file(self) -> Path:
+        """An empty file that shows when the secret was put in the keyring."""
         return self.home / "secrets" / f".{self.name}.stored"
 
     @property
@@ -128,31 +135,22 @@ class Secret:
             raise SecretError(f"{command} printed nothing", fix)
         return value
 
-    def _from_keyring(self) -> str | None:
+    @contextmanager
+    def _keyring(self) -> Iterator[ModuleType]:
+        """Yield the keyring module, and raise whatever goes wrong with it as SecretError."""
         try:
             import keyring
 
-            return keyring.get_password(_SERVICE, f"{self.home}:{self.name}")
+            yield keyring
+        except ImportError:
+            fix = "Install Pulse with its `keyring` extra."
+            raise SecretError("the keyring extra is not installed", fix) from None
         except Exception as error:  # Each back end has errors of its own.
-            raise self._keyring_error(error) from None
-
-    def _to_keyring(self, value: str) -> None:
-        try:
-            import keyring
-
-            keyring.set_password(_SERVICE, f"{self.home}:{self.name}", value)
-        except Exception as error:
-            raise self._keyring_error(error) from None
-
-    def _keyring_error(self, error: Exception) -> SecretError:
-        if isinstance(error, ImportError):
-            return SecretError("the keyring extra is not installed", "Install Pulse with its `keyring` extra.")
-        fix = f"Cron cannot open it. Use launchd or systemd, or take `secret` off and run `{self.login}`."
-        return SecretError(f"the keyring cannot be opened ({type(error).__name__})", fix, permanent=False)
+            fix = f"Cron cannot open it. Use launchd or systemd, or take `secret` off and run `{self.login}`."
+            raise SecretError(f"the keyring cannot be opened ({type(error).__name__})", fix, permanent=False) from None
 
 
 def secret_files(home: Path, config: Config) -> list[Path]:
-    """The files of their own in which the owner keeps secrets."""
-    entries = (config.judge, config.push, *config.sources.values(), *config.channels.values())
-    places = [place for entry in entries if (place := getattr(entry, "secret", None))]
+    """Return the files of their own in which the owner keeps secrets."""
+    places = config.secret_places().values()
     return [Secret(home, "", "", place)._file for place in places if place.startswith("file:")]

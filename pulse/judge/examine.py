@@ -60,7 +60,7 @@ class Examiner:
                 cited=is_cited,
                 grounded=self._grounded(title, proposal, case, item),
                 by_owner=message.from_owner,
-                genuine=_genuine(message),
+                genuine=is_genuine(message),
                 to_owner=is_cited and self._to_owner(case, span),
                 answers_proposal=bool(item or (answered and answered.from_owner != message.from_owner)),
                 had_context=case.earlier is not None,
@@ -115,7 +115,8 @@ def _speaks_of(title: str, evidence: str, people: list[str], *, is_to_do: bool) 
     return len(wanted) - len(found) <= len(found) + (is_to_do and last in found)
 
 
-def _genuine(message: Message) -> bool:
+def is_genuine(message: Message) -> bool:
+    """Whether a message is neither bulk, nor Pulse's own, nor forged in the owner's name."""
     return not (message.bulk or message.from_pulse or (message.claims_owner and not message.from_owner))
 
 
@@ -148,7 +149,7 @@ def _is_in_subject(span: Span, message: Message, subject: str) -> bool:
 def _answered(proposal: Proposal, case: Case) -> Message | None:
     cited = proposal.answers
     for one in case.earlier or ():
-        if cited and _genuine(one) and (_locate(cited, one) or _is_in_subject(cited, one, own_subject(one))):
+        if cited and is_genuine(one) and (_locate(cited, one) or _is_in_subject(cited, one, own_subject(one))):
             return one
     return None
 

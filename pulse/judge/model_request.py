@@ -7,6 +7,7 @@ from typing import Any
 
 from adapters.sources.items import Message, Person
 from pulse.judge.contract import Case, OpenItem
+from pulse.judge.examine import is_genuine
 from pulse.judge.subjects import own_subject
 from pulse.language.privacy import claim_line, person_name
 
@@ -123,12 +124,8 @@ def _threads(cases: Sequence[Case]) -> list[list[int]]:
 
 def _context(case: Case) -> list[Message]:
     """The latest earlier messages that the gate would let a proposal answer."""
-    genuine = [
-        one
-        for one in case.earlier or ()
-        if (one.text.strip() or own_subject(one))
-        and not (one.bulk or one.from_pulse or (one.claims_owner and not one.from_owner))
-    ][-MAX_EARLIER:]
+    worded = [message for message in case.earlier or () if message.text.strip() or own_subject(message)]
+    genuine = [message for message in worded if is_genuine(message)][-MAX_EARLIER:]
     return genuine[_first_fitting([min(_size(one.text), EARLIER_BYTES) for one in genuine], CONTEXT_BYTES) :]
 
 

@@ -31,9 +31,10 @@ class Agenda(Frozen):
     meetings: tuple[Meeting, ...] = ()
     unreadable: int = 0
     moves: dict[str, MeetingMove] = {}
-    """By meeting, while they are news."""
+    """Each meeting whose start has changed, by id, for as long as that is news."""
 
     def followed_by(self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime) -> "Agenda":
+        """Return the agenda that holds these meetings, with their moves since this one."""
         starts = {meeting.id: meeting.start for meeting in self.meetings}
         moves = {}
         for meeting in meetings:
@@ -49,7 +50,7 @@ class SourceState(Frozen):
     kind: str
     cursor: str | None = None
     account: str | None = None
-    """A keyed hash."""
+    """A keyed hash of the account that the source is signed in to."""
     outcome: Outcome | None = None
     covered_through: datetime | None = None
     """The horizon: all that arrived before it has been judged. A failure leaves it where it was."""
@@ -57,7 +58,7 @@ class SourceState(Frozen):
     due_at: datetime | None = None
     grew_at: datetime | None = None
     stalled: bool = False
-    """A mirror that has not grown for a day."""
+    """Whether it is a mirror that has not grown for a day."""
     calendar: bool = False
     expires_at: datetime | None = None
     gap: tuple[datetime, datetime] | None = None

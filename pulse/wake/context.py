@@ -20,22 +20,26 @@ from pulse.sources.state import Meeting, SourceState
 
 
 class SourceStatus(Frozen):
-    """What can be known of a source without reading it."""
+    """What can be known of a source without reading it. The flags mean what they do on `Source`."""
 
     condition: str = ""
-    """A digest of what could cure a failure: its settings, credential, store and tools."""
+    """A digest of what could end a failure: its settings, credential, store and tools."""
     expires_at: datetime | None = None
     first: bool = False
     critical: bool = False
     mirror: bool = False
     calendar: bool = False
 
+    def fingerprint(self, outcome: Outcome) -> str:
+        return digest(outcome, self.condition)
+
 
 class PollResult(Frozen):
-    """One poll, judged."""
+    """One batch of a source with its messages judged, or the failure to get it."""
 
     failure: Failure | None = None
     account: str | None = None
+    """A keyed hash of the account that the source is signed in to."""
     cursor: str | None = None
     marks: dict[str, str] = {}
     findings: tuple[Finding, ...] = ()
@@ -49,14 +53,14 @@ class PollResult(Frozen):
 
 
 class SourceReader(Protocol):
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]: ...
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+        """Open the sources, and return the status of each."""
 
-    def freeze(self, names: list[str]) -> None:
-        """Fix these sources' windows."""
+    def fix_windows(self, names: list[str]) -> None:
+        """Leave what arrives in these sources from now on for the next wake."""
 
     def read(self, name: str, state: SourceState) -> PollResult:
-        """The batch that follows the state's checkpoint. A failure is a value."""
-        ...
+        """Poll and judge the batch that follows the state's checkpoint. A failure is returned, not raised."""
 
 
 class _ReportPart(BaseModel):
@@ -100,25 +104,22 @@ class WakeReport(_ReportPart):
 
 @dataclass(kw_only=True)
 class Wake(Run):
-    """Time, ids, sources and judge are all passed in, so a replay or a rehearsal is the same code as a real wake."""
+    """One wake. Time, ids and sources are passed in, so a replay or a rehearsal is the same code as a real wake."""
 
     budget: Budget
     reader: SourceReader
-    prove: Callable[[], object]
+    prove_identity: Callable[[], object]
     """Raises IdentityError unless this run is still the resident."""
-    account: WakeReport = field(default_factory=WakeReport)
+    report: WakeReport = field(default_factory=WakeReport)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class WakeSnapshot:
-    """Fixed at the start. Records are not copied here: each is looked up in the index when it matters."""
+    """The signals and sources as a wake found them. A record is not copied, but looked up when it is needed."""
 
     queue_revision: int
     signals: list[Signal]
     states: dict[str, SourceState]
-    surveys: dict[str, SourceStatus]
-    order: list[str]
-
-
-def fingerprint(outcome: Outcome, survey: SourceStatus) -> str:
-    return digest(outcome, survey.condition)
+    statuses: dict[str, SourceStatus]
+    due_sources: list[str]
+    """In the order in which they are read."""

@@ -7,154 +7,165 @@ from datetime import timedelta
 from adapters.sources.contract import Outcome
 from pulse.config import duration
 from pulse.incidents import Backoff, Failure
-from pulse.llm import keep_report
-from pulse.sources.state import AGENDAS, NEEDS_USER_ACTION, QUIET_MIRROR, SOURCES, SourceState, agenda_of
-from pulse.wake.context import PollResult, SourceReport, SourceStatus, Wake, WakeSnapshot, fingerprint
+from pulse.llm import save_model_report
+from pulse.sources.state import AGENDAS, NEEDS_USER_ACTION, QUIET_MIRROR, SOURCES, agenda_of
+from pulse.wake.context import PollResult, SourceReport, Wake, WakeSnapshot
 
-_TURN_BATCHES = 5
-_TURN_SECONDS = 60
-_BACKOFF = Backoff(timedelta(minutes=15), timedelta(hours=2), longest_asked=timedelta(days=7))
 log = logging.getLogger(__name__)
-_SET_ASIDE_NAMED = 20
+_YIELD_AFTER_BATCHES = 5
+_YIELD_AFTER_SECONDS = 60
+_BACKOFF = Backoff(timedelta(minutes=15), timedelta(hours=2), longest_asked=timedelta(days=7))
+_MAX_CAUSES_KEPT = 20
 
 
-def read_sources(wake: Wake, freeze: WakeSnapshot) -> None:
-    queue = deque(_SourcePoller(wake, name, freeze.states[name], freeze.surveys[name]) for name in freeze.order)
+def read_sources(wake: Wake, snapshot: WakeSnapshot) -> None:
+    """Read the due sources until the soft limit. One with a long backlog yields to the others, once."""
+    queue = deque(_SourcePoller(wake, snapshot, name) for name in snapshot.due_sources)
     while queue:
-        visit = queue.popleft()
-        may_yield = bool(queue) and not visit.survey.first and not visit.batches
-        turn_began = None
-        while not visit.finished:
-            elapsed = wake.budget.read()
-            turn_began = elapsed if turn_began is None else turn_began
+        poller = queue.popleft()
+        may_yield = bool(queue) and not poller.status.first and not poller.batches
+        began = None
+        while not poller.finished:
+            elapsed = wake.budget.record_elapsed()
+            if began is None:
+                began = elapsed
             if elapsed >= wake.budget.soft:
+                log.info("out of time before %s and %d more sources", poller.name, len(queue))
                 return
-            if may_yield and (visit.batches >= _TURN_BATCHES or elapsed - turn_began >= _TURN_SECONDS):
-                queue.append(visit)
+            if may_yield and (poller.batches >= _YIELD_AFTER_BATCHES or elapsed - began >= _YIELD_AFTER_SECONDS):
+                queue.append(poller)
                 break
-            visit.take_batch()
+            poller.take_batch()
 
 
 class _SourcePoller:
-    def __init__(self, wake: Wake, name: str, state: SourceState, survey: SourceStatus) -> None:
+    """Takes one source's batches in one wake, and keeps its state and its report up to date."""
+
+    def __init__(self, wake: Wake, snapshot: WakeSnapshot, name: str) -> None:
         self.wake = wake
         self.canon = wake.canon
         self.name = name
-        self.survey = survey
-        self.state = state.model_copy(update={"calendar": survey.calendar, "expires_at": survey.expires_at})
-        self.account = SourceReport(name=name)
+        self.status = snapshot.statuses[name]
+        learned = {"calendar": self.status.calendar, "expires_at": self.status.expires_at}
+        self.state = snapshot.states[name].model_copy(update=learned)
+        self.report = SourceReport(name=name)
         self.batches = 0
         self.finished = False
         self.had_gap = False
 
     def take_batch(self) -> None:
         if not self.batches:
-            self.wake.account.sources.append(self.account)
+            self.wake.report.sources.append(self.report)
         self.batches += 1
-        reading = self.wake.reader.read(self.name, self.state)
-        if reading.judge:
-            self.wake.account.model_calls += reading.judge.usage.calls
-            keep_report(self.canon, reading.judge, self.wake.id, self.wake.now, self.wake.today)
-        self.finished = reading.failure is not None or not reading.more
-        if reading.failure:
-            self._record_failure(reading.failure)
+        result = self.wake.reader.read(self.name, self.state)
+        if result.judge:
+            self.wake.report.model_calls += result.judge.usage.calls
+            save_model_report(self.canon, result.judge, self.wake.id, self.wake.now, self.wake.today)
+        self.finished = result.failure is not None or not result.more
+        if result.failure:
+            self._record_failure(result.failure)
             return
-        if reading.findings:
-            self._commit_meaning(reading)
-        if reading.deferred:
-            self._record_deferral(reading)
+        if result.findings:
+            self._commit_findings(result)
+        if result.deferred:
+            self._record_deferral(result)
         else:
-            self._acknowledge(reading)
+            self._acknowledge(result)
 
-    def _record_deferral(self, reading: PollResult) -> None:
-        """The checkpoint stays. What was judged is in the ledger, so it is not judged again."""
-        self.account.items += len(reading.findings)
-        self.account.cause = "messages wait for the language model"
-        with self.canon.transaction():
-            self.canon.receipts.add(self.name, Outcome.PARTIAL, len(reading.findings), {"cause": self.account.cause})
-            self._save(Outcome.PARTIAL, {"incident": None, "due_at": self.wake.now})
-
-    def _commit_meaning(self, reading: PollResult) -> None:
+    def _commit_findings(self, result: PollResult) -> None:
         from pulse.wake.integrate import integrate
 
-        self.wake.prove()
+        self.wake.prove_identity()
         before = self.canon.db.seq
         with self.canon.transaction():
-            for finding in reading.findings:
+            for finding in result.findings:
                 integrate(self.wake, self.name, finding)
         self.canon.read_back(before)
 
-    def _acknowledge(self, reading: PollResult) -> None:
-        """The only place where a checkpoint moves."""
+    def _acknowledge(self, result: PollResult) -> None:
+        """Write the batch's receipt and move the checkpoint, which nothing else moves."""
         with self.canon.transaction():
-            items = len(reading.findings) + self._keep_agenda(reading)
-            self.account.items += items
-            self.account.set_aside += reading.set_aside
-            self.had_gap |= reading.gap is not None
-            news = self.account.items or self.account.set_aside
-            outcome = Outcome.PARTIAL if reading.more or self.had_gap else Outcome.SUCCESS if news else Outcome.EMPTY
-            self.canon.receipts.add(self.name, outcome, items, _details(reading))
-            self.canon.receipts.add_marks(self.name, reading.marks)
-            self._save(outcome, self._progress(reading, grew=bool(items or reading.set_aside)))
+            items = len(result.findings) + self._save_agenda(result)
+            self.report.items += items
+            self.report.set_aside += result.set_aside
+            self.had_gap = self.had_gap or result.gap is not None
+            outcome = Outcome.SUCCESS if self.report.items or self.report.set_aside else Outcome.EMPTY
+            if result.more or self.had_gap:
+                outcome = Outcome.PARTIAL
+            self.canon.receipts.add(self.name, outcome, items, _receipt_details(result))
+            self.canon.receipts.add_marks(self.name, result.marks)
+            self._save_progress(outcome, result, grew=bool(items or result.set_aside))
 
-    def _progress(self, reading: PollResult, grew: bool) -> dict[str, object]:
-        now, every = self.wake.now, self.wake.config.sources[self.name].every
+    def _save_progress(self, outcome: Outcome, result: PollResult, *, grew: bool) -> None:
+        now = self.wake.now
+        every = self.wake.config.sources[self.name].every
         grew_at = now if grew else self.state.grew_at or now
-        stalled = self.survey.mirror and now - grew_at >= QUIET_MIRROR
-        return {
-            "cursor": reading.cursor,
-            "account": reading.account or self.state.account,
-            "covered_through": self.state.covered_through if reading.more or stalled else now,
-            "due_at": now + duration(every) if every and not reading.more else now,
-            "grew_at": grew_at,
-            "stalled": stalled,
-            "incident": None,
-        } | ({"gap": reading.gap, "gap_found_at": now} if reading.gap else {})
-
-    def _keep_agenda(self, reading: PollResult) -> int:
-        """How many meetings are new, changed or gone."""
-        if reading.meetings is None:
-            return 0
-        earlier = agenda_of(self.canon, self.name)
-        known, agenda = earlier.meetings, earlier.followed_by(reading.meetings, len(reading.set_aside), self.wake.now)
-        self.canon.state.put(AGENDAS, self.name, agenda)
-        still_to_come = {meeting for meeting in known if meeting.end > self.wake.now}
-        return len(
-            {meeting.id for meeting in (set(agenda.meetings) - set(known)) | (still_to_come - set(agenda.meetings))}
+        stalled = self.status.mirror and now - grew_at >= QUIET_MIRROR
+        if result.gap:
+            self.state = self.state.model_copy(update={"gap": result.gap, "gap_found_at": now})
+        self._save(
+            outcome,
+            cursor=result.cursor,
+            account=result.account or self.state.account,
+            covered_through=self.state.covered_through if result.more or stalled else now,
+            due_at=now + duration(every) if every and not result.more else now,
+            grew_at=grew_at,
+            stalled=stalled,
+            incident=None,
         )
 
+    def _save_agenda(self, result: PollResult) -> int:
+        """Store a calendar's meetings, and return how many are new, changed or gone."""
+        if result.meetings is None:
+            return 0
+        earlier = agenda_of(self.canon, self.name)
+        agenda = earlier.followed_by(result.meetings, len(result.set_aside), self.wake.now)
+        self.canon.state.put(AGENDAS, self.name, agenda)
+        added = set(agenda.meetings) - set(earlier.meetings)
+        gone = {meeting for meeting in earlier.meetings if meeting.end > self.wake.now} - set(agenda.meetings)
+        return len({meeting.id for meeting in added | gone})
+
+    def _record_deferral(self, result: PollResult) -> None:
+        """Leave the checkpoint where it is. What was judged is in the ledger, so it is not judged again."""
+        self.report.items += len(result.findings)
+        self.report.cause = "messages wait for the language model"
+        with self.canon.transaction():
+            self.canon.receipts.add(self.name, Outcome.PARTIAL, len(result.findings), {"cause": self.report.cause})
+            self._save(Outcome.PARTIAL, incident=None, due_at=self.wake.now)
+
     def _record_failure(self, failure: Failure) -> None:
-        now = self.wake.now
-        needs_owner = failure.outcome in (*NEEDS_USER_ACTION, Outcome.IDENTITY_MISMATCH)
         incident = _BACKOFF.after(
             self.state.incident,
             failure,
-            now=now,
-            fingerprint=fingerprint(failure.outcome, self.survey),
+            now=self.wake.now,
+            fingerprint=self.status.fingerprint(failure.outcome),
             wake_id=self.wake.id,
-            critical=self.survey.critical or needs_owner,
+            critical=self.status.critical or failure.outcome in (*NEEDS_USER_ACTION, Outcome.IDENTITY_MISMATCH),
         )
         due_at = incident.retry_at
-        if needs_owner:  # Looking at the account again is harmless. Anything else waits until the set-up has changed.
-            due_at = now if failure.outcome is Outcome.IDENTITY_MISMATCH else None
-        self.account.cause = failure.cause
+        if failure.outcome is Outcome.IDENTITY_MISMATCH:
+            due_at = self.wake.now  # Checking the account again is harmless.
+        elif failure.outcome in NEEDS_USER_ACTION:
+            due_at = None  # It waits until the set-up has changed.
+        self.report.cause = failure.cause
         with self.canon.transaction():
             self.canon.receipts.add(self.name, failure.outcome, 0, {"cause": failure.cause})
-            self._save(failure.outcome, {"incident": incident, "due_at": due_at})
+            self._save(failure.outcome, incident=incident, due_at=due_at)
 
-    def _save(self, outcome: Outcome, changes: dict[str, object]) -> None:
+    def _save(self, outcome: Outcome, **changes: object) -> None:
         self.state = self.state.model_copy(update={**changes, "outcome": outcome, "last_attempt_at": self.wake.now})
         self.canon.state.put(SOURCES, self.name, self.state)
-        log.debug("source %s: %s, %d items so far", self.name, outcome, self.account.items)
-        self.account.outcome, self.account.covered_through = outcome, self.state.covered_through
+        log.debug("source %s: %s, %d items so far", self.name, outcome, self.report.items)
+        self.report.outcome = outcome
+        self.report.covered_through = self.state.covered_through
 
 
-def _details(reading: PollResult) -> dict[str, object]:
-    """With the keys that the checkpoint passes, so that `pulse doctor` can hold them against the ledger."""
+def _receipt_details(result: PollResult) -> dict[str, object]:
     details = {
-        "passed": [finding.key for finding in reading.findings if not finding.is_copy],
-        "set_aside": len(reading.set_aside),
-        "causes": reading.set_aside[:_SET_ASIDE_NAMED],
-        "gap": [moment.isoformat() for moment in reading.gap or ()],
+        # `pulse doctor` checks that each key which the checkpoint has passed is in the ledger.
+        "passed": [finding.key for finding in result.findings if not finding.is_copy],
+        "set_aside": len(result.set_aside),
+        "causes": result.set_aside[:_MAX_CAUSES_KEPT],
+        "gap": [moment.isoformat() for moment in result.gap or ()],
     }
     return {name: value for name, value in details.items() if value}

@@ -15,7 +15,7 @@ from pulse.tasks.updates import apply_update
 from pulse.wake.context import Wake
 
 log = logging.getLogger(__name__)
-_NOTED = {
+_NOTE_REASONS = {
     "fact": "it tells something that will matter later",
     "confirmed": "it confirms what a note had as tentative",
     "resolved": "it shows that a blocker in a note is gone",
@@ -23,15 +23,19 @@ _NOTED = {
 
 
 def integrate(wake: Wake, source: str, finding: Finding) -> None:
-    """Runs inside the batch's transaction, so a message's effects and its place in the ledger come together."""
+    """Apply a finding and enter it in the ledger. The caller's transaction makes the two come together."""
     key = finding.key
     if finding.is_copy:
         if wake.canon.evidence.accounts_for(key, finding.ref):
             return
         key = digest(key, finding.ref)  # A copy gets a line of its own, so that its silence can be explained.
-    wake.account.judged += not finding.screened
-    wake.account.unknown_language += finding.unknown_language
-    verdict = overall(finding, [] if finding.screened else _verdicts(wake, source, finding))
+    verdicts = []
+    if not finding.screened:
+        wake.report.judged += 1
+        verdicts = _apply_claims(wake, source, finding)
+    if finding.unknown_language:
+        wake.report.unknown_language += 1
+    verdict = overall(finding, verdicts)
     log.debug("message %s from %s: %s", key, source, verdict.action)
     wake.canon.evidence.add(
         LedgerEntry(
@@ -51,19 +55,18 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
     )
 
 
-def _verdicts(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
-    # Turns come first: "never mind the lease, send the contract instead" must not withdraw the contract.
+def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
+    # Updates come first: "never mind the lease, send the contract instead" must not withdraw the contract.
     claims = sorted(finding.claims, key=lambda claim: not claim.is_turn)
-    for_notes = [
-        claim for claim in claims if (claim.is_reply or claim.kind == "fact") and decide(claim).action != "silent"
-    ]
-    applied = [(claim, _apply(wake, finding, claim)) for claim in claims if claim not in for_notes]
+    informative = [claim for claim in claims if claim.is_reply or claim.kind == "fact"]
+    for_notes = [claim for claim in informative if decide(claim).action != "silent"]
+    applied = [(claim, _apply_claim(wake, finding, claim)) for claim in claims if claim not in for_notes]
     effective = [claim for claim, verdict in applied if verdict.action in ("task", "wait", "update")]
     noted = update_notes(wake, source, finding, [*effective, *for_notes])
-    return [verdict for _, verdict in applied] + [Verdict("note", _NOTED[claim.kind]) for claim in noted]
+    return [verdict for _, verdict in applied] + [Verdict("note", _NOTE_REASONS[claim.kind]) for claim in noted]
 
 
-def _apply(wake: Wake, finding: Finding, claim: Claim) -> Verdict:
+def _apply_claim(wake: Wake, finding: Finding, claim: Claim) -> Verdict:
     verdict = decide(claim)
     try:
         if verdict.action in ("task", "ask", "wait"):

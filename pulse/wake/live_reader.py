@@ -26,7 +26,7 @@ from pulse.wake.context import PollResult, SourceStatus
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_GLANCE_SECONDS = 5
+_LOCAL_CALL_SECONDS = 5
 """For the calls that are meant to be cheap and local. A dead network drive can hang even those."""
 _CLEAN_UP_SECONDS = 0.5
 """An adapter's own timeout comes this much before ours, so that it gets to end its child processes."""
@@ -34,6 +34,8 @@ _CLEAN_UP_SECONDS = 0.5
 
 @dataclass(kw_only=True)
 class LiveReader:
+    """The `SourceReader` of a real wake."""
+
     canon: Canon
     config: Config
     now: datetime
@@ -42,21 +44,22 @@ class LiveReader:
     """None in a replay away from any home."""
     judges: JudgeSelector
     check_accounts: bool = True
-    _sources: dict[str, Source[Any] | Failure] = field(default_factory=dict)
-    _accounts: dict[str, str | None] = field(default_factory=dict)
+    _sources: dict[str, Source[Any] | Failure] = field(default_factory=dict, init=False)
+    _accounts: dict[str, str | None] = field(default_factory=dict, init=False)
 
     @property
     def keyed_hash(self) -> KeyedHash:
         return self.home.keyed_hash if self.home else digest
 
     def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
-        return {name: self._survey(name, state) for name, state in states.items()}
+        return {name: self._open(name, state) for name, state in states.items()}
 
-    def freeze(self, names: list[str]) -> None:
+    def fix_windows(self, names: list[str]) -> None:
         for name in names:
-            if isinstance(source := self._sources[name], Source):
+            source = self._sources.get(name)
+            if isinstance(source, Source):
                 with contextlib.suppress(Exception):  # The poll meets the same trouble, and reports it.
-                    call_with_timeout(min(_GLANCE_SECONDS, self.budget.remaining()), source.freeze)
+                    call_with_timeout(min(_LOCAL_CALL_SECONDS, self.budget.remaining()), source.freeze)
 
     def read(self, name: str, state: SourceState) -> PollResult:
         polled = self.poll(name, state)
@@ -66,7 +69,7 @@ class LiveReader:
         try:
             findings = self.assess(name, source, checkpoint, batch.messages) if batch.messages else []
         except Exception as error:
-            return PollResult(failure=_unexpected("judging its messages", error), judge=self.judges.model.take_report())
+            return PollResult(failure=_as_failure("judging its messages", error), judge=self.judges.model.take_report())
         judged = tuple(finding for finding in findings if finding)
         if len(judged) < len(findings):
             return PollResult(findings=judged, deferred=True, judge=self.judges.model.take_report())
@@ -83,7 +86,7 @@ class LiveReader:
         )
 
     def poll(self, name: str, state: SourceState) -> tuple[Source[Any], Checkpoint, Batch] | Failure:
-        """Check the account, then take the next batch."""
+        """Check the source's account, then take its next batch, unjudged."""
         source = self._sources[name]
         if isinstance(source, Failure):
             return source
@@ -99,12 +102,27 @@ class LiveReader:
         except SourceError as error:
             return Failure.of(error)
         except TimeoutError:
-            fix = f"Run `pulse source check {name}` to try it now."
-            return Failure(cause="it did not answer in time", fix=fix)
+            return Failure(cause="it did not answer in time", fix=f"Run `pulse source check {name}` to try it now.")
         except Exception as error:
-            return _unexpected("reading it", error)
+            return _as_failure("reading it", error)
 
-    def _survey(self, name: str, state: SourceState) -> SourceStatus:
+    def assess(
+        self, name: str, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
+    ) -> list[Finding | None]:
+        from pulse.wake.assessor import Assessor
+
+        return Assessor(
+            canon=self.canon,
+            source=source,
+            name=name,
+            kind=self.config.sources[name].kind,
+            now=self.now,
+            keyed_hash=self.keyed_hash,
+            contexts=lambda wanted: self._contexts(source, checkpoint, wanted),
+            opinions=self.judges.opinions,
+        ).assess(messages)
+
+    def _open(self, name: str, state: SourceState) -> SourceStatus:
         entry = self.config.sources[name]
         settings = digest(entry.kind, sorted(entry.settings.items()))
         try:
@@ -113,13 +131,15 @@ class LiveReader:
             self._sources[name] = Failure(outcome=Outcome.TOOL_ABSENT, cause="its settings are wrong", fix=str(error))
             return SourceStatus(condition=settings, calendar=state.calendar)
         self._sources[name] = source
-        condition, expires_at = "", None
-        with contextlib.suppress(Exception):
+        try:
             condition, expires_at = call_with_timeout(
-                _GLANCE_SECONDS, lambda: (source.condition(), source.credential_expires_at())
+                _LOCAL_CALL_SECONDS, lambda: (source.condition(), source.credential_expires_at())
             )
+        except Exception:  # The poll meets the same trouble, and reports it.
+            condition, expires_at = "", None
+        secret_version = source.visit.credential.version() if source.secret_name else None
         return SourceStatus(
-            condition=digest(settings, condition, source.secret_name and source.visit.credential.version()),
+            condition=digest(settings, condition, secret_version),
             expires_at=expires_at,
             first=source.first,
             critical=source.critical,
@@ -132,48 +152,30 @@ class LiveReader:
         source.visit = replace(source.visit, timeout=max(seconds - _CLEAN_UP_SECONDS, seconds / 2))
         return call_with_timeout(seconds, call)
 
-    def assess(
-        self, name: str, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
-    ) -> list[Finding | None]:
-        from pulse.wake.assessor import Assessor
-
-        return Assessor(
-            canon=self.canon,
-            owner=self.config.the_owner,
-            source=name,
-            kind=self.config.sources[name].kind,
-            now=self.now,
-            stale_before=source.visit.stale_before,
-            keyed_hash=self.keyed_hash,
-            excludes=source.settings.excludes,
-            contexts=lambda wanted: self._contexts(source, checkpoint, wanted),
-            opinions=self.judges.opinions,
-        ).assess(messages)
-
     def _contexts(
         self, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
     ) -> list[Sequence[Message] | None]:
-        """None for each whose thread could not be read in time."""
+        """Return the earlier messages of each one's thread, or None where they could not be read in time."""
         found: list[Sequence[Message] | None] = [None] * len(messages)
 
         def read_all() -> None:
-            for place, message in enumerate(messages):
+            for index, message in enumerate(messages):
                 with contextlib.suppress(SourceError):
-                    found[place] = source.context(message, checkpoint)
+                    found[index] = source.context(message, checkpoint)
 
         with contextlib.suppress(TimeoutError):
             self._call(source, read_all)
-        return list(found)
+        return list(found)  # A copy, since an abandoned thread may still write to it.
 
 
 def _meeting(event: Event) -> Meeting:
-    people = tuple(name for person in event.people[:20] if (name := person_name(person.name)))
+    names = [person_name(person.name) for person in event.people[:20]]
+    people = tuple(name for name in names if name)
     title = claim_line(event.title, 80) or "Untitled event"
     return Meeting(id=event.id, title=title, start=event.start, end=event.end, all_day=event.all_day, people=people)
 
 
-def _unexpected(doing: str, error: Exception) -> Failure:
+def _as_failure(doing: str, error: Exception) -> Failure:
     log.error("%s failed", doing, exc_info=error)
-    # Only the error's type: its text may quote a message.
-    cause = f"{doing} failed with {type(error).__name__}"
+    cause = f"{doing} failed with {type(error).__name__}"  # Only its type: its text may quote a message.
     return Failure(cause=cause, fix="Nothing is lost. If it lasts, report it as a bug.")

@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,13 @@ from adapters.sources.jsonl import JsonlSource
 from canon.conversation import ConversationMessage
 from canon.store import Canon
 from canon.tasks import Task
-from pulse.config import JudgeSettings
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
-from pulse.incidents import Failure
 from pulse.judge.findings import Finding
 from pulse.judge.gate import decide, overall
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
-from pulse.sources import AGENDA_DAYS, LONG_AGO, SourceWalk, UnreadableSourceError, scratch_canon
+from pulse.sources import AGENDA_DAYS, LONG_AGO, SourceWalk, scratch_canon
 from pulse.sources.state import SourceState
 from pulse.voice.speak import brief_due
 from pulse.wake.assessor import Assessor
@@ -36,6 +34,8 @@ _FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 
 @dataclass
 class Rehearsal:
+    """What Pulse would have done in the owner's last days."""
+
     since: datetime
     messages: int = 0
     tasks: list[Task] = field(default_factory=list)
@@ -46,105 +46,8 @@ class Rehearsal:
     model_calls: int = 0
 
 
-@dataclass
-class _Past:
-    """What a source holds of the period, to be handed out as the simulated time passes."""
-
-    walk: SourceWalk
-    messages: deque[Message]
-    events: list[Event] | None
-
-    def batch(self, now: datetime) -> Batch:
-        due: list[Message] = []
-        while len(due) < BATCH_SIZE and self.has_news(now):
-            due.append(self.messages.popleft())
-        near = [
-            one
-            for one in self.events or ()
-            if now - timedelta(days=1) < one.end and one.start < now + timedelta(AGENDA_DAYS)
-        ]
-        return Batch(cursor=None, messages=due, events=None if self.events is None else near, more=self.has_news(now))
-
-    def has_news(self, now: datetime) -> bool:
-        return bool(self.messages) and min(self.messages[0].at, self.walk.source.visit.now) <= now
-
-
-class _PastReader(LiveReader):
-    pasts: Mapping[str, _Past]
-
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
-        sources = {name: past.walk.source for name, past in self.pasts.items()}
-        return {name: SourceStatus(first=source.first, calendar=source.calendar) for name, source in sources.items()}
-
-    def freeze(self, names: list[str]) -> None:
-        pass
-
-    def poll(self, name: str, state: SourceState) -> tuple[Source[Any], Checkpoint, Batch] | Failure:
-        past = self.pasts[name]
-        return past.walk.source, past.walk.checkpoint, past.batch(self.now)
-
-
-def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
-    end = home.clock().astimezone(UTC).replace(microsecond=0)
-    now = end - timedelta(days=days)
-    result = Rehearsal(since=now)
-    pasts = dict(_read_pasts(home, result))
-    result.messages = sum(len(past.messages) for past in pasts.values())
-    judge = home.config.judge if with_model else JudgeSettings.model_construct()
-    config = home.config.model_copy(
-        update={"judge": judge, "sources": {name: home.config.sources[name] for name in pasts}}
-    )
-    canon = scratch_canon(lambda: now, home)
-    # One selector for the whole rehearsal, so that it costs one day's cap and not thirty.
-    judges = JudgeSelector.of(home, canon, end) if with_model else JudgeSelector.without_model(end)
-    briefed = None
-    for now in _wake_times(result.since, end):
-        budget = Budget.starting_now(86400, 86400)
-        reader = _PastReader(canon=canon, config=config, now=now, budget=budget, home=home, judges=judges)
-        reader.pasts = pasts
-        wake = Wake(
-            id=f"{now:%Y%m%d-%H%M}",
-            now=now,
-            canon=canon,
-            config=config,
-            budget=budget,
-            reader=reader,
-            prove=lambda: None,
-        )
-        # A wake with no news and no brief to give would do nothing.
-        if any(past.has_news(now) for past in pasts.values()) or briefed != (wake.today, brief_due(wake)):
-            briefed = wake.today, brief_due(wake)
-            account = run_wake(wake)
-            result.model_calls += account.model_calls
-            result.silences.update({one.reason: one.count for one in account.evidence if one.verdict == "silent"})
-    result.tasks, result.said = canon.tasks.every(), canon.conversation.delivered()
-    return result
-
-
-def _wake_times(start: datetime, end: datetime) -> Iterator[datetime]:
-    moment = start.replace(minute=0, second=0)
-    while (moment := moment + WAKE_INTERVAL) < end:
-        yield moment
-    yield end
-
-
-def _read_pasts(home: Home, result: Rehearsal) -> Iterator[tuple[str, _Past]]:
-    for name in home.config.sources:
-        messages: list[Message] = []
-        events = None
-        try:
-            walk = SourceWalk.of(home, name, result.since)
-            for batch in walk.batches():
-                messages += [message for message in batch.messages if message.at >= result.since]
-                events = events if batch.events is None else list(batch.events)
-        except PulseError as error:
-            result.unread.append(str(error))
-        else:
-            yield name, _Past(walk, deque(sorted(messages, key=lambda message: message.at)), events)
-
-
 @dataclass(frozen=True, slots=True)
-class Judged:
+class JudgedMessage:
     id: object
     verdict: str
     rule: str | None
@@ -156,49 +59,139 @@ class Judged:
 
 
 @dataclass
-class DryJudgment:
-    rows: list[Judged] = field(default_factory=list)
+class JudgedFile:
+    rows: list[JudgedMessage] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)
 
 
-def judge_file(path: Path, owner: Owner, judges: JudgeSelector, canon: Canon) -> DryJudgment:
+@dataclass
+class _SourceHistory:
+    """What a source holds of the period, to be handed out as the simulated time passes."""
+
+    walk: SourceWalk
+    messages: deque[Message]
+    events: list[Event] | None
+
+    def batch(self, now: datetime) -> Batch:
+        due: list[Message] = []
+        while len(due) < BATCH_SIZE and self.has_news(now):
+            due.append(self.messages.popleft())
+        start, end = now - timedelta(days=1), now + timedelta(days=AGENDA_DAYS)
+        near = [event for event in self.events or () if start < event.end and event.start < end]
+        return Batch(cursor=None, messages=due, events=None if self.events is None else near, more=self.has_news(now))
+
+    def has_news(self, now: datetime) -> bool:
+        return bool(self.messages) and min(self.messages[0].at, self.walk.source.visit.now) <= now
+
+
+@dataclass(kw_only=True)
+class _PastReader(LiveReader):
+    """Judges as a real wake does, but takes its batches from what was read beforehand."""
+
+    past: Mapping[str, _SourceHistory]
+
+    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+        sources = {name: history.walk.source for name, history in self.past.items()}
+        return {name: SourceStatus(first=source.first, calendar=source.calendar) for name, source in sources.items()}
+
+    def poll(self, name: str, state: SourceState) -> tuple[Source[Any], Checkpoint, Batch]:
+        history = self.past[name]
+        return history.walk.source, history.walk.checkpoint, history.batch(self.now)
+
+
+def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
+    """Simulate the wakes of the last days, over the real sources and an empty canon."""
+    end = home.clock().astimezone(UTC).replace(microsecond=0)
+    now = end - timedelta(days=days)
+    rehearsal = Rehearsal(since=now)
+    past = {}
+    for name in home.config.sources:
+        try:
+            past[name] = _read_history(home, name, rehearsal.since)
+        except PulseError as error:
+            rehearsal.unread.append(str(error))
+    rehearsal.messages = sum(len(history.messages) for history in past.values())
+    canon = scratch_canon(lambda: now, home)
+    # One selector for the whole rehearsal, so that it costs one day's cap and not thirty.
+    judges = JudgeSelector.of(home, canon, end) if with_model else JudgeSelector.without_model(end)
+    sources = {name: home.config.sources[name] for name in past}
+    config = home.config.model_copy(update={"judge": judges.model.settings, "sources": sources})
+    last_brief = None
+    for now in _wake_times(rehearsal.since, end):
+        budget = Budget.starting_now(86400, 86400)
+        reader = _PastReader(canon=canon, config=config, now=now, budget=budget, home=home, judges=judges, past=past)
+        wake_id = f"{now:%Y%m%d-%H%M}"
+        wake = Wake(
+            id=wake_id, now=now, canon=canon, config=config, budget=budget, reader=reader, prove_identity=lambda: None
+        )
+        brief = (wake.today, brief_due(wake))
+        # A wake with no news and no brief to give would do nothing.
+        if brief != last_brief or any(history.has_news(now) for history in past.values()):
+            last_brief = brief
+            report = run_wake(wake)
+            rehearsal.model_calls += report.model_calls
+            rehearsal.silences.update({row.reason: row.count for row in report.evidence if row.verdict == "silent"})
+    rehearsal.tasks = canon.tasks.every()
+    rehearsal.said = canon.conversation.delivered()
+    return rehearsal
+
+
+def judge_file(path: Path, owner: Owner, judges: JudgeSelector, canon: Canon) -> JudgedFile:
+    """Return the verdict on each message of a JSON lines file."""
     visit = Visit(
         source_name=path.name, owner=owner, now=_FAR_AHEAD, stale_before=LONG_AGO, agenda=(LONG_AGO, LONG_AGO)
     )
     walk = SourceWalk(JsonlSource(PathSettings(path=path), visit))
     assessor = Assessor(
         canon=canon,
-        owner=owner,
-        source="file",
+        source=walk.source,
+        name="file",
         kind="jsonl",
         now=_FAR_AHEAD,
-        stale_before=LONG_AGO,
         keyed_hash=digest,
-        excludes=lambda _: False,
         contexts=lambda messages: [walk.source.context(message, walk.checkpoint) for message in messages],
         opinions=judges.opinions,
         skips_copies=False,
     )
-    result = DryJudgment()
     try:
         batches = list(walk.batches())
-    except UnreadableSourceError as error:
+    except PulseError as error:
         raise UsageError(str(error)) from None
+    judged = JudgedFile()
     ids = dict(_ids_as_written(path))
     for batch in batches:
-        result.set_aside += [f"{item.place}: {item.cause}" for item in batch.set_aside]
+        judged.set_aside += [f"{item.place}: {item.cause}" for item in batch.set_aside]
         for message, finding in zip(batch.messages, assessor.assess(batch.messages), strict=True):
             if finding is None:
-                failure = (report := judges.model.take_report()) and report.failure
-                raise PulseError(
-                    f"The language model failed: {failure.cause}. {failure.fix}" if failure else "It ran out of time."
-                )
-            result.rows.append(_row(ids.get(message.id, message.id), finding))
-    return result
+                report = judges.model.take_report()
+                if report and report.failure:
+                    raise PulseError(f"The language model failed: {report.failure.cause}. {report.failure.fix}")
+                raise PulseError("It ran out of time.")
+            judged.rows.append(_judged_message(ids.get(message.id, message.id), finding))
+    return judged
+
+
+def _wake_times(start: datetime, end: datetime) -> Iterator[datetime]:
+    moment = start.replace(minute=0, second=0) + WAKE_INTERVAL
+    while moment < end:
+        yield moment
+        moment += WAKE_INTERVAL
+    yield end
+
+
+def _read_history(home: Home, name: str, since: datetime) -> _SourceHistory:
+    walk = SourceWalk.of(home, name, since)
+    messages: list[Message] = []
+    events = None
+    for batch in walk.batches():
+        messages += [message for message in batch.messages if message.at >= since]
+        if batch.events is not None:
+            events = list(batch.events)
+    return _SourceHistory(walk, deque(sorted(messages, key=lambda message: message.at)), events)
 
 
 def _ids_as_written(path: Path) -> Iterator[tuple[str, object]]:
-    """A source hashes an id that looks like an address or a number. The caller wants theirs back."""
+    """Pair each message's id with the one in the file. A source hashes one that looks like an address or number."""
     with path.open("rb") as lines:
         for line in lines:
             with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
@@ -206,20 +199,15 @@ def _ids_as_written(path: Path) -> Iterator[tuple[str, object]]:
                 yield safe_id(str(written).strip()), written
 
 
-def _row(message_id: object, finding: Finding) -> Judged:
+def _judged_message(message_id: object, finding: Finding) -> JudgedMessage:
+    """Sum up a finding by its first claim that would create a Task, or else by the first that would ask."""
     decided = [(decide(claim), claim) for claim in finding.claims]
-    births = [(verdict, claim) for verdict, claim in decided if verdict.action in ("task", "ask")]
-    if not births:
-        reason = overall(finding, [verdict for verdict, _ in decided]).reason
-        return Judged(message_id, "silent", None, finding.score, reason, unknown_language=finding.unknown_language)
-    verdict, claim = min(births, key=lambda pair: pair[0].action != "task")
-    return Judged(
-        message_id,
-        verdict.action,
-        claim.kind,
-        finding.score,
-        verdict.reason,
-        claim.title,
-        claim.due,
-        finding.unknown_language,
+    reason = overall(finding, [verdict for verdict, _ in decided]).reason
+    silent = JudgedMessage(message_id, "silent", None, finding.score, reason, unknown_language=finding.unknown_language)
+    requests = [(verdict, claim) for verdict, claim in decided if verdict.action in ("task", "ask")]
+    if not requests:
+        return silent
+    verdict, claim = min(requests, key=lambda pair: pair[0].action != "task")
+    return replace(
+        silent, verdict=verdict.action, rule=claim.kind, reason=verdict.reason, title=claim.title, due=claim.due
     )

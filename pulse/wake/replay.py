@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections import defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import chain, repeat, zip_longest
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from pulse.judge.findings import Finding
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.sources.state import SourceState
-from pulse.wake.context import PollResult, SourceReader, SourceStatus, Wake
+from pulse.wake.context import PollResult, SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.recording import RECORDING_VERSION, EditedVault, Effects, Recording, effects_of
 from pulse.wake.run import run_wake
@@ -35,7 +36,7 @@ _OWN_JSONL = ("signal", "vadimgest")
 
 
 def recorded_wake(canon: Canon, wake_id: str) -> Recording:
-    """A wake of this home, made whole with canon as it was."""
+    """Return the recording of one of this home's wakes, with canon as it was then."""
     text = canon.wakes.recording(wake_id)
     if text is None:
         raise UsageError(f"{wake_id!r} is neither a recorded wake nor a file. `pulse log` lists the wakes.")
@@ -46,32 +47,30 @@ def recorded_wake(canon: Canon, wake_id: str) -> Recording:
 
 
 def exported_wake(path: Path) -> Recording:
-    unfit = f"{path} is not a recording that `pulse replay --export` wrote"
+    """Read a recording from a file. Raises UsageError if it is not a whole export."""
+    refusal = f"{path} is not a recording that `pulse replay --export` wrote"
     if path.stat().st_size > MAX_RECORDING_BYTES:
-        raise UsageError(f"{unfit}: it is over 1 GB.")
+        raise UsageError(f"{refusal}: it is over 1 GB.")
     try:
         values = json.loads(path.read_bytes())
-        if (
-            isinstance(values, dict)
-            and isinstance(values.get("version"), int)
-            and values["version"] > RECORDING_VERSION
-        ):
-            raise UsageError(f"{path} was recorded by a newer Pulse. Upgrade Pulse.")
+        match values:
+            case {"version": int(version)} if version > RECORDING_VERSION:
+                raise UsageError(f"{path} was recorded by a newer Pulse. Upgrade Pulse.")
         recording = Recording.model_validate(values)
     except ValidationError as error:
-        raise UsageError(f"{unfit}: {explain(error)}.") from None
+        raise UsageError(f"{refusal}: {explain(error)}.") from None
     except (LookupError, TypeError, AttributeError):
-        raise UsageError(f"{unfit}: parts of it are missing.") from None
+        raise UsageError(f"{refusal}: parts of it are missing.") from None
     except (ValueError, RecursionError):
-        raise UsageError(f"{unfit}: it is not whole JSON.") from None
+        raise UsageError(f"{refusal}: it is not whole JSON.") from None
     if not recording.canon:
-        raise UsageError(f"{unfit}: it holds no canon.")
+        raise UsageError(f"{refusal}: it holds no canon.")
     return recording
 
 
 @contextmanager
 def as_usage_error(path: Path) -> Iterator[None]:
-    """An export holds rows of every table, and only running it shows whether they fit together."""
+    """Blame a failed replay on the export, since only running it shows whether its rows fit together."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, sqlite3.Error, CanonError, IdentityError) as error:
@@ -80,19 +79,31 @@ def as_usage_error(path: Path) -> Iterator[None]:
 
 
 def replay(recording: Recording, fixtures: Path | None = None, home: Home | None = None) -> list[str]:
-    """The differences, earliest cause first. Nothing is sent, and nothing is written to disk."""
+    """Run a recorded wake again, and return the differences, earliest cause first. Nothing is sent or saved."""
     canon = restore(recording.canon or {}, lambda: recording.at)
     canon.vault = EditedVault(canon.vault, recording.edits)
     config = Config.model_validate({**recording.settings, "vault": canon.vault.root})
-    readings = chain(recording.clock_readings, repeat(max(recording.clock_readings, default=0)))
+    judges = JudgeSelector.without_model(recording.at)
+    if fixtures and home:  # Never the model that a recording names: someone else may have made it.
+        judges = JudgeSelector.of(home, canon, recording.at)
+    reader = _ReplayReader(
+        canon=canon,
+        config=config.model_copy(update={"sources": _fixture_sources(config, fixtures, home) if fixtures else {}}),
+        now=recording.at,
+        budget=Budget.starting_now(config.wake.soft_seconds, config.wake.hard_seconds),
+        home=home,
+        judges=judges,
+        recording=recording,
+    )
+    elapsed = chain(recording.clock_readings, repeat(max(recording.clock_readings, default=0)))
     wake = Wake(
         id=recording.id,
         now=recording.at,
         canon=canon,
         config=config,
-        budget=Budget(*recording.budget, lambda: next(readings)),
-        reader=_from_fixtures(recording, canon, config, fixtures, home) if fixtures else _RecordedReader(recording),
-        prove=lambda: identity.prove(canon, recording.resident),
+        budget=Budget(*recording.budget, lambda: next(elapsed)),
+        reader=reader,
+        prove_identity=lambda: identity.prove(canon, recording.resident),
     )
     run_wake(wake)
     replayed = effects_of(wake, recording.seq)
@@ -100,100 +111,71 @@ def replay(recording: Recording, fixtures: Path | None = None, home: Home | None
     return list(_differences(recording.effects, replayed))
 
 
-class _RecordedReader:
-    def __init__(self, recording: Recording) -> None:
-        self.surveys = recording.surveys
-        self.readings: dict[str, deque[PollResult]] = defaultdict(deque)
-        for name, reading in recording.readings:
-            self.readings[name].append(reading)
-
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
-        return self.surveys
-
-    def freeze(self, names: list[str]) -> None:
-        pass
-
-    def read(self, name: str, state: SourceState) -> PollResult:
-        if self.readings[name]:
-            return self.readings[name].popleft()
-        return PollResult(failure=Failure(cause="the recording has no such read", fix=""))
-
-
-class _FixtureReader(LiveReader):
-    """Reads the sources that have a fixture afresh, and the others as recorded."""
+@dataclass(kw_only=True)
+class _ReplayReader(LiveReader):
+    """Answers as the sources did in the recording. Those in its config have a fixture, and are read afresh."""
 
     recording: Recording
-    recorded: _RecordedReader
+    check_accounts: bool = False
+    _polls_taken: Counter[str] = field(default_factory=Counter, init=False)
 
     def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         super().survey({name: states[name] for name in self.config.sources})
         return self.recording.surveys
 
-    def freeze(self, names: list[str]) -> None:
-        pass
-
     def read(self, name: str, state: SourceState) -> PollResult:
-        # An outage is part of what the wake was given, and no fixture can show one.
-        failed = bool(self.recorded.readings[name]) and self.recorded.readings[name][0].failure is not None
-        recorded = self.recorded.read(name, state)
-        return recorded if failed or name not in self.config.sources else super().read(name, state)
+        polls = [result for source, result in self.recording.readings if source == name]
+        left = polls[self._polls_taken[name] :]
+        self._polls_taken[name] += 1
+        if left and left[0].failure:  # An outage is part of what the wake was given, and no fixture can show one.
+            return left[0]
+        if name in self.config.sources:
+            return super().read(name, state)
+        return left[0] if left else PollResult(failure=Failure(cause="the recording has no such read", fix=""))
 
     def assess(
         self, name: str, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
     ) -> list[Finding | None]:
-        """A fixture copied later holds more than the wake could have seen."""
-        seen = {finding.key for _, reading in self.recording.readings for finding in reading.findings}
-        findings = super().assess(
-            name, source, checkpoint, [one for one in messages if one.at <= self.now or one.key in seen]
-        )
+        """Assess only what the wake could have seen, since a fixture that was copied later holds more."""
+        seen = {finding.key for _, result in self.recording.readings for finding in result.findings}
+        arrived = [message for message in messages if message.at <= self.now or message.key in seen]
         return [
-            one
-            for one in findings
-            if not one or one.key in seen or not self.canon.evidence.has_seen(one.key, one.echo, name)
+            finding
+            for finding in super().assess(name, source, checkpoint, arrived)
+            if not finding or finding.key in seen or not self.canon.evidence.has_seen(finding.key, finding.echo, name)
         ]
 
 
-def _from_fixtures(recording: Recording, canon: Canon, config: Config, folder: Path, home: Home | None) -> SourceReader:
+def _fixture_sources(config: Config, folder: Path, home: Home | None) -> dict[str, SourceEntry]:
+    """Return an entry for each source that has a fixture in the folder, with the home's present exclusions."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Give one with a file or folder named after each source.")
     sources = {}
     for name, entry in config.sources.items():
-        if path := next((one for one in sorted(folder.iterdir()) if name in (one.name, one.stem)), None):
-            current = home.config.sources.get(name) if home else None
-            rules = {
-                key: value for key, value in (current.settings if current else {}).items() if key.startswith("exclude_")
-            }
+        if path := next((path for path in sorted(folder.iterdir()) if name in (path.name, path.stem)), None):
+            settings = home.config.sources[name].settings if home and name in home.config.sources else {}
+            exclusions = {key: value for key, value in settings.items() if key.startswith("exclude_")}
             kind = "jsonl" if path.suffix.lower() == ".jsonl" and entry.kind not in _OWN_JSONL else entry.kind
-            sources[name] = SourceEntry.model_validate({**rules, "kind": kind, "path": path})
+            sources[name] = SourceEntry.model_validate({**exclusions, "kind": kind, "path": path})
     if not sources:
         raise UsageError(f"Nothing in {folder} is named after a source of that wake: {', '.join(config.sources)}.")
-    reader = _FixtureReader(
-        canon=canon,
-        config=config.model_copy(update={"sources": sources}),
-        now=recording.at,
-        budget=Budget.starting_now(config.wake.soft_seconds, config.wake.hard_seconds),
-        home=home,
-        # Never the model that a recording names: someone else may have made it.
-        judges=JudgeSelector.of(home, canon, recording.at) if home else JudgeSelector.without_model(recording.at),
-        check_accounts=False,
-    )
-    reader.recording, reader.recorded = recording, _RecordedReader(recording)
-    return reader
+    return sources
 
 
 def _differences(recorded: Effects, replayed: Effects) -> Iterator[str]:
+    """Yield the first line that differs, for each name in each part of the effects."""
     for part in Effects.model_fields:
-        then, now = _by_name(getattr(recorded, part)), _by_name(getattr(replayed, part))
+        then = _quoted_lines(getattr(recorded, part))
+        now = _quoted_lines(getattr(replayed, part))
         for name in then | now:
-            if then[name] != now[name]:
-                lines = zip_longest(then[name], now[name])
-                old, new = next(pair for pair in lines if pair[0] != pair[1])
-                old, new = ("nothing" if line is None else f"“{line}”" for line in (old, new))
-                yield f"{part.removesuffix('s')} {name}: recorded {old}, replayed {new}"
+            for old, new in zip_longest(then[name], now[name], fillvalue="nothing"):
+                if old != new:
+                    yield f"{part.removesuffix('s')} {name}: recorded {old}, replayed {new}"
+                    break
 
 
-def _by_name(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
+def _quoted_lines(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
     lines: dict[str, list[str]] = defaultdict(list)
     for name, text in pairs:
-        lines[name] += text.split("\n")
+        lines[name] += [f"“{line}”" for line in text.split("\n")]
     return lines

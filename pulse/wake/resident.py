@@ -5,7 +5,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from canon.errors import CanonError, StorageError
@@ -35,7 +35,7 @@ class WakeStep:
 
     run: Callable[[Home, Wake], None]
     in_dry_run: bool
-    """It changes nothing but canon, so it can be done on a copy."""
+    """Whether it changes nothing but canon, and so can be done on a copy."""
 
 
 def wake_up(
@@ -45,11 +45,11 @@ def wake_up(
 
     Raises IdentityError if this run is not the resident. `judge` stands in for the embedded one.
     """
-    now = _whole_second(home)
+    now = _now_to_the_second(home)
     if paused(home):
         return WakeReport(paused=True)
-    with home.wake_lock() as ours:
-        if not ours:
+    with home.wake_lock() as has_lock:
+        if not has_lock:
             log.info("another wake is running")
             return WakeReport(status="busy")
         resident = identity.resident_id(home)
@@ -81,11 +81,11 @@ def wake_up(
 
 
 def dry_run(home: Home, budget: Budget, steps: Sequence[WakeStep]) -> tuple[WakeReport, Canon]:
-    """A wake over the real sources and a scratch copy of canon, which is returned as the wake left it.
+    """Do a wake over the real sources and a scratch copy of canon, and return the copy as the wake left it.
 
     It asks no channel for replies and leaves the hands alone, since neither can be done on a copy.
     """
-    now = _whole_second(home)
+    now = _now_to_the_second(home)
     resident = identity.resident_id(home)
     with home.open() as real:
         canon = real.scratch(lambda: now)
@@ -100,60 +100,54 @@ def dry_run(home: Home, budget: Budget, steps: Sequence[WakeStep]) -> tuple[Wake
 
 @contextlib.contextmanager
 def _counting_kills(home: Home) -> Iterator[int]:
-    """How many wakes in a row were killed, as by the watchdog. They had no chance to say so themselves."""
-    tally = home.path / "wake.unfinished"
-    with tally.open("ab") as file:
+    """Yield how many wakes in a row were killed, as by the watchdog. They could not say so, but each left a byte."""
+    counter = home.path / "wake.unfinished"
+    with counter.open("ab") as file:
         kills = file.tell()
         file.write(b".")
     try:
         yield kills
     finally:
-        tally.unlink(missing_ok=True)
+        counter.unlink(missing_ok=True)
 
 
-def _whole_second(home: Home) -> datetime:
+def _now_to_the_second(home: Home) -> datetime:
     return home.clock().astimezone(UTC).replace(microsecond=0)
 
 
 def _prepare(home: Home, canon: Canon, resident: str, budget: Budget, judge: Callable[[], Judge] | None) -> Wake:
-    config, now = home.config, canon.db.clock()
+    config = home.config
+    now = canon.db.clock()
     # The judgment in hand may run on past the hard limit, though not into the watchdog.
     judges = JudgeSelector.of(home, canon, now, lambda: budget.hard * 9 / 8 - budget.elapsed())
-    reader = LiveReader(
-        canon=canon,
-        config=config,
-        now=now,
-        budget=budget,
-        home=home,
-        judges=replace(judges, embedded=judge) if judge else judges,
-    )
+    if judge:
+        judges.embedded = judge
     return Wake(
         id=f"{now.astimezone(config.zone):%Y%m%d-%H%M}-{os.urandom(3).hex()}",
         now=now,
         canon=canon,
         config=config,
         budget=budget,
-        reader=reader,
-        prove=lambda: identity.prove(canon, resident),
+        reader=LiveReader(canon=canon, config=config, now=now, budget=budget, home=home, judges=judges),
+        prove_identity=lambda: identity.prove(canon, resident),
     )
 
 
 def _prove_and_recover(home: Home, wake: Wake) -> None:
     identity.prove_place(home)
-    wake.prove()
+    wake.prove_identity()
     wake.canon.sync()
     # A Task that was closed or reopened in its file has had nothing to tell its WorkThread.
-    follow_work_threads(
-        wake.canon, wake.canon.index.threaded_tasks_edited_since(wake.canon.wakes.last_seq()), wake.author
-    )
+    edited = wake.canon.index.threaded_tasks_edited_since(wake.canon.wakes.last_seq())
+    follow_work_threads(wake.canon, edited, wake.author)
 
 
 def _answer_replies(home: Home, wake: Wake) -> None:
-    """Before the recording starts, so a replay finds their effects in canon and asks no model."""
+    """Answer the owner before the recording starts, so that a replay finds the effects in canon and asks no model."""
     if signals := wake.canon.signals.pending_of(OWNER_SAID):
         from pulse.replies.answering import answer_replies
 
-        wake.account.replies = answer_replies(home, wake.canon, signals)
+        wake.report.replies = answer_replies(home, wake.canon, signals)
 
 
 def _report_error(wake: Wake, error: Exception) -> None:

@@ -1,6 +1,6 @@
 """The wake itself, from its snapshot to the last message, and the order in which it reads sources."""
 
-from collections.abc import Collection, Mapping
+import logging
 from datetime import datetime, timedelta
 
 from adapters.sources.contract import Outcome
@@ -10,85 +10,81 @@ from pulse.sources.state import NEEDS_USER_ACTION, SourceState, source_state
 from pulse.tasks.portfolio import keep_portfolio
 from pulse.tasks.requests import learn_dismissals
 from pulse.voice.speak import deliver, speak
-from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot, fingerprint
+from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot
 from pulse.wake.handshake import read_sources
 from pulse.wake.signals import handle_signals, raise_due_signals
 
+log = logging.getLogger(__name__)
 SIGNAL_PAGE = 200
 WAKE_INTERVAL = timedelta(minutes=30)
-_LOOK_AGAIN = timedelta(hours=12)
+_RETRY_LOCAL_AFTER = timedelta(hours=12)
 _JITTER = timedelta(minutes=1)
 """Cron starts a few seconds early or late, and `every=1h` should not turn into 90 minutes for that."""
 
 
 def run_wake(wake: Wake) -> WakeReport:
-    """The caller holds the lock, has proved both identities, and has taken in hand edits."""
-    began = wake.canon.db.seq
+    """Read the sources, handle the signals, and speak. The caller holds the lock and has taken in manual edits."""
+    first_seq = wake.canon.db.seq
     raise_due_signals(wake)
     learn_dismissals(wake)
-    freeze = _freeze(wake)
-    read_sources(wake, freeze)
-    handle_signals(wake, freeze)
-    wake.prove()
+    snapshot = _take_snapshot(wake)
+    read_sources(wake, snapshot)
+    handle_signals(wake, snapshot)
+    wake.prove_identity()
     keep_portfolio(wake.canon, wake.author)
-    wake.account.unknown = speak(wake, has_news=wake.account.judged > 0)
-    wake.prove()
-    wake.account.sent = deliver(wake)
-    return _close_account(wake, began)
+    wake.report.unknown = speak(wake, has_news=wake.report.judged > 0)
+    wake.prove_identity()
+    wake.report.sent = deliver(wake)
+    return _finish_report(wake, first_seq)
 
 
-def _freeze(wake: Wake) -> WakeSnapshot:
+def _take_snapshot(wake: Wake) -> WakeSnapshot:
     queue_revision, signals = wake.canon.signals.page(SIGNAL_PAGE)
     states = {name: source_state(wake.canon, name, entry.kind) for name, entry in wake.config.sources.items()}
-    surveys = wake.reader.survey(states)
-    signalled = {name for signal in signals if (name := source_of(signal, wake.config))}
-    order = reading_order(states, surveys, wake.now, signalled)
-    wake.reader.freeze(order)
-    return WakeSnapshot(queue_revision=queue_revision, signals=signals, states=states, surveys=surveys, order=order)
+    statuses = wake.reader.survey(states)
+    signalled = {source_of(signal, wake.config) for signal in signals}
+    due = [name for name in states if _is_due(states[name], statuses[name], wake.now, signalled=name in signalled)]
+    due.sort(key=lambda name: (_rank(states[name], statuses[name], wake.now), name))
+    log.debug("%d signals pending; sources due: %s", len(signals), due)
+    wake.reader.fix_windows(due)
+    return WakeSnapshot(queue_revision, signals, states, statuses, due)
 
 
-def _close_account(wake: Wake, began: int) -> WakeReport:
-    account, canon = wake.account, wake.canon
-    account.id, account.at = wake.id, wake.now
-    new = canon.index.written_since(began, wake.author, only_new=True)
-    account.created = [record.id for record in new if record.kind is Kind.TASK]
-    touched = [
-        record
-        for record in canon.index.written_since(began, wake.author)
-        if record.kind not in (Kind.NOW, Kind.PORTFOLIO)
-    ]
-    account.updated = [record.id for record in touched if record.id not in account.created]
-    if any(source.items for source in account.sources):
-        account.evidence = [VerdictCount(**row) for row in canon.evidence.verdict_counts(wake.id)]
-    return account
-
-
-def setup_changed(state: SourceState, survey: SourceStatus) -> bool:
-    incident = state.incident
-    return incident is not None and incident.fingerprint != fingerprint(incident.failure.outcome, survey)
-
-
-def is_due(state: SourceState, survey: SourceStatus, now: datetime, *, signalled: bool) -> bool:
+def _is_due(state: SourceState, status: SourceStatus, now: datetime, *, signalled: bool) -> bool:
     clock_went_back = state.last_attempt_at is not None and state.last_attempt_at > now
     if state.outcome is Outcome.RATE_LIMITED and state.due_at and not clock_went_back:
         return state.due_at <= now
-    if setup_changed(state, survey):
+    if _setup_changed(state, status):
         return True
     if state.outcome in NEEDS_USER_ACTION:
-        # WhatsApp is local, so a look locks no account, and linking it again can leave no trace to notice.
-        waited = state.last_attempt_at is None or now - state.last_attempt_at >= _LOOK_AGAIN
-        return survey.first and (waited or state.outcome is Outcome.TOOL_ABSENT)
-    return survey.first or signalled or clock_went_back or state.due_at is None or state.due_at <= now + _JITTER
+        # WhatsApp is local, so a try locks no account, and linking it again can leave no trace to notice.
+        waited = state.last_attempt_at is None or now - state.last_attempt_at >= _RETRY_LOCAL_AFTER
+        return status.first and (waited or state.outcome is Outcome.TOOL_ABSENT)
+    return status.first or signalled or clock_went_back or state.due_at is None or state.due_at <= now + _JITTER
 
 
-def reading_order(
-    states: Mapping[str, SourceState], surveys: Mapping[str, SourceStatus], now: datetime, signalled: Collection[str]
-) -> list[str]:
-    def place(name: str) -> tuple[bool, bool, bool, bool, datetime, str]:
-        state, survey = states[name], surveys[name]
-        expiring = survey.expires_at is not None and survey.expires_at <= now + 2 * WAKE_INTERVAL
-        read_before = state.last_attempt_at is not None
-        return not survey.first, not expiring, not setup_changed(state, survey), read_before, state.due_at or now, name
+def _rank(state: SourceState, status: SourceStatus, now: datetime) -> tuple[bool, bool, bool, bool, datetime]:
+    """Sort a `first` source ahead, then one that expires soon, was just repaired, is new, or is longest due."""
+    expiring = status.expires_at is not None and status.expires_at <= now + 2 * WAKE_INTERVAL
+    read_before = state.last_attempt_at is not None
+    return not status.first, not expiring, not _setup_changed(state, status), read_before, state.due_at or now
 
-    due = [name for name in states if is_due(states[name], surveys[name], now, signalled=name in signalled)]
-    return sorted(due, key=place)
+
+def _setup_changed(state: SourceState, status: SourceStatus) -> bool:
+    """Whether the source is failing, and something that could end that has changed since."""
+    incident = state.incident
+    return incident is not None and incident.fingerprint != status.fingerprint(incident.failure.outcome)
+
+
+def _finish_report(wake: Wake, first_seq: int) -> WakeReport:
+    report = wake.report
+    report.id = wake.id
+    report.at = wake.now
+    new = wake.canon.index.written_since(first_seq, wake.author, only_new=True)
+    report.created = [record.id for record in new if record.kind is Kind.TASK]
+    for record in wake.canon.index.written_since(first_seq, wake.author):
+        if record.kind not in (Kind.NOW, Kind.PORTFOLIO) and record.id not in report.created:
+            report.updated.append(record.id)
+    if any(source.items for source in report.sources):
+        report.evidence = [VerdictCount(**row) for row in wake.canon.evidence.verdict_counts(wake.id)]
+    return report

@@ -1,4 +1,4 @@
-"""Raises the signals that time makes due, and integrates and acknowledges the frozen ones."""
+"""Raises the signals that time makes due, and handles those in the wake's snapshot."""
 
 import contextlib
 from datetime import date, timedelta
@@ -13,7 +13,7 @@ from canon.records import Record
 from canon.signals import OWNER_SAID, Signal, SignalResult
 from canon.store import Canon
 from canon.tasks import Task
-from pulse.signals import _attempted, process_signal, source_of
+from pulse.signals import process_signal, source_of, was_attempted
 from pulse.sources.state import source_state
 from pulse.tasks.notices import reminder_text, reminder_time
 from pulse.tasks.service import edit_task, revised
@@ -21,6 +21,7 @@ from pulse.wake.context import Wake, WakeSnapshot
 
 
 def raise_due_signals(wake: Wake) -> None:
+    """Queue a signal for each reminder and each WorkThread's recheck whose time has come."""
     canon = wake.canon
     # A time is stored in whatever offset it was typed, so the index only narrows it down.
     for task in canon.tasks.reminders(before=wake.today + timedelta(days=3)):
@@ -30,25 +31,23 @@ def raise_due_signals(wake: Wake) -> None:
         canon.signals.add("recheck", f"recheck:{thread.id}:{thread.fields['recheck']}", thread.id)
 
 
-def handle_signals(wake: Wake, freeze: WakeSnapshot) -> None:
-    """Replies are not among them: those are answered before the freeze, and one that came since waits."""
-    wake.account.signals = [
-        process_signal(wake.canon, wake.config, signal, freeze.queue_revision, partial(_integrate, wake, freeze))
-        for signal in freeze.signals
-        if signal.kind != OWNER_SAID
-    ]
+def handle_signals(wake: Wake, snapshot: WakeSnapshot) -> None:
+    """Process each signal but the owner's replies. Those were answered earlier, and one that came since waits."""
+    handle = partial(_integrate, wake, snapshot)
+    for signal in snapshot.signals:
+        if signal.kind != OWNER_SAID:
+            wake.report.signals.append(process_signal(wake.canon, wake.config, signal, snapshot.queue_revision, handle))
 
 
-def _integrate(wake: Wake, freeze: WakeSnapshot, signal: Signal) -> SignalResult | None:
-    """None leaves it pending."""
+def _integrate(wake: Wake, snapshot: WakeSnapshot, signal: Signal) -> SignalResult | None:
+    """Do what a signal asks, and return how to acknowledge it. None leaves it pending."""
     if name := source_of(signal, wake.config):
         state = source_state(wake.canon, name, wake.config.sources[name].kind)
         if wake.canon.receipts.any_after(name, signal.seq):
             return SignalResult("accepted", f"{name} was attempted: {state.outcome}")
-        unchanged = name not in freeze.order and _attempted(wake.canon, wake.config, name, signal)
-        return (
-            SignalResult("accepted", f"{name} is still {state.outcome}, and nothing has changed") if unchanged else None
-        )
+        if name not in snapshot.due_sources and was_attempted(wake.canon, wake.config, name, signal):
+            return SignalResult("accepted", f"{name} is still {state.outcome}, and nothing has changed")
+        return None
     if signal.kind == "source-due":
         return SignalResult("rejected", "it names no source")
     ref = PurePosixPath(signal.ref or "")
@@ -56,11 +55,9 @@ def _integrate(wake: Wake, freeze: WakeSnapshot, signal: Signal) -> SignalResult
         return SignalResult("rejected", "it points outside the vault")
     record = _record_named(wake.canon, signal.ref or "")
     if signal.kind == "reminder":
-        return (
-            _remind(wake, signal, record)
-            if record and record.kind is Kind.TASK
-            else SignalResult("rejected", "it names no Task")
-        )
+        if record is None or record.kind is not Kind.TASK:
+            return SignalResult("rejected", "it names no Task")
+        return _remind(wake, record)
     if signal.kind == "recheck" and (record is None or record.kind is not Kind.WORK_THREAD):
         return SignalResult("rejected", "it names no WorkThread")
     if record is None:
@@ -73,22 +70,23 @@ def _record_named(canon: Canon, ref: str) -> Record | None:
     return canon.find(ref) or canon.records.named(Kind.TASK, ref) or canon.records.named(Kind.WORK_THREAD, ref)
 
 
-def _remind(wake: Wake, signal: Signal, record: Record) -> SignalResult:
+def _remind(wake: Wake, record: Record) -> SignalResult:
     canon = wake.canon
     with canon.transaction():
         task = Task.of(canon.fresh(record))
         if not task.is_open or not task.remind_at or reminder_time(task.remind_at, wake.config) > wake.now:
             return SignalResult("accepted", "the reminder is no longer wanted")
-        canon.conversation.add(
-            f"reminder:{task.id}:{task.remind_at}", "reminder", reminder_text(task, wake.today), task.id
-        )
+        text = reminder_text(task, wake.today)
+        canon.conversation.add(f"reminder:{task.id}:{task.remind_at}", "reminder", text, task.id)
         # Taken off the Task, so that a rebuilt home does not fire it again.
         with contextlib.suppress(BadInputError):
-            record = edit_task(canon, record, _reminded, author=wake.author, why=REMINDED)
+            record = edit_task(canon, record, _without_reminder, author=wake.author, why=REMINDED)
     return SignalResult("accepted", "you were reminded", (record.path, record.revision))
 
 
-def _reminded(task: Document) -> Document:
-    was = task.fields.get("snoozed")
-    woken = {"status": was} if was in ("todo", "doing", "waiting") and task.fields["status"] == "someday" else {}
-    return revised(task, {"remind_at": None, "snoozed": None, **woken})
+def _without_reminder(task: Document) -> Document:
+    changes: dict[str, object] = {"remind_at": None, "snoozed": None}
+    status_before = task.fields.get("snoozed")
+    if status_before in ("todo", "doing", "waiting") and task.fields["status"] == "someday":
+        changes["status"] = status_before
+    return revised(task, changes)

@@ -14,22 +14,21 @@ Json = dict[str, Any]
 
 def upgrade_recording(recording: Json) -> None:
     recording["version"] = 2
-    texts = dict(recording["effects"].get("changes", ())).values()
-    written = [
-        document for document in map(Document, texts) if document.fields.get("evidence") and document.fields.get("id")
-    ]
-    for _, reading in recording.get("readings", ()):
-        if (reading.get("judge") or {}).get("failure"):
-            upgrade_model_failure(reading["judge"])
-        for finding in reading.get("findings", ()):
+    documents = map(Document, dict(recording["effects"].get("changes", ())).values())
+    written = [document for document in documents if document.fields.get("evidence") and document.fields.get("id")]
+    for _, result in recording.get("readings", ()):
+        if (result.get("judge") or {}).get("failure"):
+            upgrade_model_failure(result["judge"])
+        for finding in result.get("findings", ()):
             finding["is_copy"] = finding.get("screened") == "the same message was read before"
             _name_tasks(finding, written)
     for row in (recording.get("canon") or {}).get("state", ()):
-        row["value"] = row["value"] and upgraded_state(row["space"], row["value"])
+        if row["value"]:
+            row["value"] = upgraded_state(row["space"], row["value"])
 
 
 def _name_tasks(finding: Json, written: list[Document]) -> None:
-    """In version 1 no claim names its Task. The recorded changes show which one it acted on."""
+    """Give each claim the Task that it acted on, which version 1 shows only in the recorded changes."""
     citing = [task for task in written if finding["ref"] in as_list(task.fields["evidence"])]
     created = [task for task in citing if as_list(task.fields["evidence"])[0] == finding["ref"]]
     changed = [task for task in citing if task not in created]

@@ -17,17 +17,17 @@ from tests.channels.ntfy_server import TOKEN, free_port, ntfy_url
 from tests.sources.fake_http import FakeHttp
 
 
-def tell(sam, kind, text, key=None, about=None, carry=True):
+def tell(sam, kind, text, key=None, about=None, push=True):
     """Deliver a message to the conversation, as a wake would."""
     with sam.home.open() as canon, canon.transaction():
         key = key or f"{kind}:{canon.db.seq}"
         canon.conversation.add(key, kind, text, about)
         canon.conversation.settle(key, "delivered")
-    if carry:
-        carry_now(sam.home)
+    if push:
+        push_now(sam.home)
 
 
-def carry_now(home):
+def push_now(home):
     with home.open() as canon:
         push_pending(home, canon)
 
@@ -37,12 +37,12 @@ def notice(sam, title, due=None):
     with sam.home.open() as canon:
         text = f"---\nstatus: todo\n{f'due: {due}' if due else ''}\n---\n# {title}\n"
         canon.commit([Change(f"tasks/{name}.md", 0, text)], author="owner", why="a test")
-    tell(sam, "task", f"New Task: {title}.", name, name, carry=False)
+    tell(sam, "task", f"New Task: {title}.", name, name, push=False)
 
 
-def carry_at(sam, now):
+def push_at(sam, now):
     sam.now = now
-    carry_now(sam.home)
+    push_now(sam.home)
 
 
 class End:

@@ -7,7 +7,7 @@ import pytest
 from adapters.channels import KINDS, TWO_WAY
 from canon.conversation import Pushes
 from pulse.channels.rounds import collect_replies
-from tests.channels.ends import ENDS, carry_at, tell
+from tests.channels.ends import ENDS, push_at, tell
 from tests.resident import at, files_under
 
 AWKWARD = "-u $(touch x) <b>R&D</b> *über* \\n 契約 =?utf-8?q?a=0Ab?=\nBcc: eve@example.org\n.\nEnd"
@@ -25,7 +25,7 @@ def test_every_kind_is_held_to_it():
 def test_text_arrives_once_as_it_is_and_within_the_limit(sam, phone):
     tell(sam, "alert", AWKWARD)
     tell(sam, "alert", "契" * 5000)
-    carry_at(sam, at("10:00"))
+    push_at(sam, at("10:00"))
     whole, cut = phone.texts
     assert whole == AWKWARD
     assert len(cut.encode()) < 4096 and cut.endswith("契… (the rest is in `pulse chat`)")
@@ -38,8 +38,8 @@ def test_a_refused_push_waits_and_arrives_once_and_no_secret_is_shown(sam, phone
     [channel] = sam.json("channel", "list")
     assert channel["waiting"] == 1 and channel["cause"] and channel["fix"]
     phone.broken = False
-    carry_at(sam, at("09:30"))
-    carry_at(sam, at("10:00"))
+    push_at(sam, at("09:30"))
+    push_at(sam, at("10:00"))
     assert phone.texts == ["Good morning."]
     if phone.secret:
         holders = [path.name for path, content in files_under(sam.root).items() if phone.secret.encode() in content]
@@ -50,7 +50,7 @@ def test_after_a_crash_an_alert_is_repeated_only_if_the_channel_cannot_tell_and_
     for kind in ("morning", "alert"):
         with mock.patch.object(Pushes, "finish", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
             tell(sam, kind, kind, about="2026-03-02")
-        carry_at(sam, at("09:30"))
+        push_at(sam, at("09:30"))
     assert phone.texts == ["morning", "alert"] + ["alert"] * (phone.kind != "ntfy")
 
 

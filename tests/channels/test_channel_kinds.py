@@ -11,14 +11,14 @@ from aiosmtpd.smtp import AuthResult
 
 from adapters.channels import Push
 from adapters.channels.programs import osascript
-from tests.channels.ends import Command, Mail, Ntfy, Telegram, carry_at, tell
+from tests.channels.ends import Command, Mail, Ntfy, Telegram, push_at, tell
 from tests.resident import LEASE, at, files_under
 from tests.sources.fake_http import HANG_UP
 
 
 def test_killed_between_sending_and_recording_ntfy_holds_each_message_once(sam, end):
     phone, started = end(Ntfy, topic="open", secret=None), threading.Event()
-    tell(sam, "alert", "news", carry=False)
+    tell(sam, "alert", "news", push=False)
     phone.after_taking = lambda: started.wait() and os.kill(wake.pid, signal.SIGKILL)
     wake = sam.spawn("wake")
     started.set()
@@ -34,8 +34,8 @@ def test_ntfy_is_asked_after_a_lost_answer_and_gets_again_only_what_it_lacks(sam
     phone.server.script = [HANG_UP]
     tell(sam, "morning", "Good morning.", about="2026-03-02")
     phone.after_taking = lambda: HANG_UP
-    carry_at(sam, at("09:30"))
-    carry_at(sam, at("10:00"))
+    push_at(sam, at("09:30"))
+    push_at(sam, at("10:00"))
     assert phone.texts == ["Good morning."] and sam.json("channel", "list")[0]["cause"] is None
 
 
@@ -44,7 +44,7 @@ def test_an_empty_answer_is_taken_as_yes_and_a_web_page_is_not(sam, end):
     phone.server.script = [(200, "<html>Sign in</html>")]
     tell(sam, "alert", "news")
     phone.after_taking = lambda: (200, "")
-    carry_at(sam, at("09:30"))
+    push_at(sam, at("09:30"))
     assert phone.texts == ["news"] and sam.json("channel", "list")[0]["waiting"] == 0
 
 

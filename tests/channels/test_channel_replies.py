@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from pulse.admin.channels import channel_findings, log_in_channel
-from tests.channels.ends import Command, Ntfy, Telegram, carry_now, notice, tell
+from tests.channels.ends import Command, Ntfy, Telegram, notice, push_now, tell
 from tests.resident import at
 from tests.sources.fake_http import HANG_UP
 
@@ -19,7 +19,7 @@ def open_titles(sam):
 def announce(sam, *titles):
     for title in titles:
         notice(sam, title)
-        carry_now(sam.home)
+        push_now(sam.home)
 
 
 @pytest.mark.parametrize("kind", [Ntfy, Telegram])
@@ -27,7 +27,7 @@ def test_a_number_means_that_line_and_the_answer_goes_only_where_it_was_asked(sa
     phone, desk = end(kind), end(Command, "desk")
     notice(sam, "Pay rent")
     notice(sam, "Book ferry", "2026-03-04")
-    carry_now(sam.home)
+    push_now(sam.home)
     phone.write("2 done")
     [answer] = sam.json("listen", "--once")
     assert open_titles(sam) == ["Book ferry"] and phone.texts[1:] == [answer] and len(desk.texts) == 1

@@ -133,8 +133,8 @@ def test_doctor_notices_that_wakes_have_stopped_unless_they_were_paused(sam, mac
 def test_a_paused_pulse_reads_and_says_nothing_and_loses_nothing(sam):
     sam.hear("m", LEASE)
     sam.run("pause")
-    account = sam.wake(at("09:00"))
-    assert account.paused and account.sources == sam.json("chat") == []
+    report = sam.wake(at("09:00"))
+    assert report.paused and report.sources == sam.json("chat") == []
     sam.run("resume")
     assert len(sam.wake(at("09:30")).created) == 1
 

@@ -60,7 +60,7 @@ def holders(sam):
     return [path for path, content in files_under(sam.root).items() if SECRET.encode() in content]
 
 
-def test_a_login_is_kept_in_one_private_file_and_cures_the_source(sam, add):
+def test_a_login_is_kept_in_one_private_file_and_repairs_the_source(sam, add):
     assert "pulse source login s" in add().out
     assert outcome(sam) == "auth_failed"
     sam.run("source", "login", "s", stdin=f"{SECRET}\r\n".encode())

@@ -42,12 +42,12 @@ def test_a_model_reads_any_language_and_its_usage_is_shown(sam, model):
     text = "Kun je me vrijdag het getekende huurcontract sturen?"
     model.proposes(text, "request", "Stuur Ana het getekende huurcontract", due="2026-03-06")
     sam.hear("m", text)
-    account = sam.wake(at("09:00"))
+    report = sam.wake(at("09:00"))
     assert [(task["title"], task["due"]) for task in sam.tasks()] == [
         ("Stuur Ana het getekende huurcontract", "2026-03-06")
     ]
-    assert account.model_calls == 1 and "1 of 200 requests and 18 tokens" in sam.run("status").out
-    assert sam.json("replay", account.id)["identical"] and len(model.requests) == 1
+    assert report.model_calls == 1 and "1 of 200 requests and 18 tokens" in sam.run("status").out
+    assert sam.json("replay", report.id)["identical"] and len(model.requests) == 1
     assert [path.parent.name for path, content in files_under(sam.root).items() if KEY.encode() in content] == [
         "secrets"
     ]
@@ -82,8 +82,8 @@ def test_a_hostile_model_gets_nothing_through(sam, model):
     ]:
         model.proposes("Lovely weather today.", kind, title, **more)
     before = files_under(sam.vault / "tasks")
-    account = sam.wake(at("05:30", day=3))
-    assert account.model_calls == 1 and account.sent == [] and files_under(sam.vault / "tasks") == before
+    report = sam.wake(at("05:30", day=3))
+    assert report.model_calls == 1 and report.sent == [] and files_under(sam.vault / "tasks") == before
 
 
 @pytest.mark.parametrize("fallback", ["embedded", "wait"])

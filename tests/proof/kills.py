@@ -19,8 +19,8 @@ from tests.proof.world import world_in
 def new_asks(world):
     world.ask()
     world.write(world.ask(), "Here is the {}.", by_owner=True)
-    world.write(world.matter(), "You will get the {}.")
-    world.write(world.matter(), "Someone might look at the {}.")
+    world.write(world.obligation(), "You will get the {}.")
+    world.write(world.obligation(), "Someone might look at the {}.")
     world.now += timedelta(days=1)
     return world.wake
 
@@ -38,7 +38,7 @@ def turns_and_edits(world):
 def outage_and_recovery(world):
     world.weather.outages["chat"] = Outcome.AUTH_FAILED
     world.wake()
-    world.cure("chat")
+    world.repair("chat")
     world.weather.outages["mail"] = Outcome.AUTH_FAILED
     with world.home.open() as canon:
         canon.signals.add("source-due", "due", "chat")
@@ -46,8 +46,8 @@ def outage_and_recovery(world):
 
 
 def reply_by_channel(world):
-    [matter] = _known_asks(world, 1)
-    world.reply(f"{matter.thing} is done")
+    [obligation] = _known_asks(world, 1)
+    world.reply(f"{obligation.thing} is done")
     world.reply("remind me to water the plants in 9 days")
     return world.wake
 
@@ -89,10 +89,10 @@ def sweep(root, seed, scene, *, past=20, every=1):
 
 
 def _known_asks(world, count):
-    matters = [world.ask() for _ in range(count)]
+    obligations = [world.ask() for _ in range(count)]
     world.wake()
     world.now += timedelta(minutes=30)
-    return matters
+    return obligations
 
 
 def _kill(world, episode, number):

@@ -118,9 +118,9 @@ class Life:
         if self._happens("wake_with_the_editor_open", 0.01 * busy):
             watch.before_read = self._edit_meanwhile
         try:
-            account = world.wake(200 if self._happens("slow_wake", 0.01) else 0)
-            eventful = bool(account.created or account.updated) + (world.tally["edit_in_a_wake"] > edits)
-            self.finished.append((account.id, eventful))
+            report = world.wake(200 if self._happens("slow_wake", 0.01) else 0)
+            eventful = bool(report.created or report.updated) + (world.tally["edit_in_a_wake"] > edits)
+            self.finished.append((report.id, eventful))
         except Crash:
             world.tally["crashed"] += 1
         finally:
@@ -135,7 +135,7 @@ class Life:
             world.editor.edit(path if self.chance.random() < 0.8 else None)
             world.watch.before_step = stop
 
-    def _open_matter(self):
+    def _open_obligation(self):
         return self.chance.choice(self.world.open or [None]) or self.world.ask()
 
     @event(0.025)
@@ -155,39 +155,39 @@ class Life:
 
     @event(0.01)
     def asked_again(self):
-        matter = self._open_matter()
-        matter.repeated = True
-        matter.keys.append(self.world.write(matter, "I still need the {}."))
+        obligation = self._open_obligation()
+        obligation.repeated = True
+        obligation.keys.append(self.world.write(obligation, "I still need the {}."))
 
     @event(0.03)
     def other_message(self):
         said = ["Lovely {}.", "Someone might look at the {}.", "You will get the {}.", "I cannot go on without the {}."]
-        self.world.write(self.world.matter(), *self.chance.choices(said, [8, 2, 1, 1]))
+        self.world.write(self.world.obligation(), *self.chance.choices(said, [8, 2, 1, 1]))
 
     @event(0.027)
     def closing(self):
         """Asking again after the owner has closed it is a new ask, so only the thread closes what was repeated."""
         world = self.world
-        world.open.remove(matter := self._open_matter())
-        match self.chance.randrange(2 if matter.repeated else 5):
+        world.open.remove(obligation := self._open_obligation())
+        match self.chance.randrange(2 if obligation.repeated else 5):
             case 0:
-                matter.ending = world.write(matter, "Here is the {}.", by_owner=True)
+                obligation.ending = world.write(obligation, "Here is the {}.", by_owner=True)
             case 1:
-                matter.ending = world.write(matter, "Never mind the {}.")
+                obligation.ending = world.write(obligation, "Never mind the {}.")
             case 2:
-                world.reply(f"{matter.thing} is done")
+                world.reply(f"{obligation.thing} is done")
             case other:
-                world.editor.set_field(matter.thing, f"status: {'done' if other == 3 else 'dropped'}")
+                world.editor.set_field(obligation.thing, f"status: {'done' if other == 3 else 'dropped'}")
 
     @event(0.005)
     def reply(self):
-        thing = self._open_matter().thing
+        thing = self._open_obligation().thing
         self.world.reply(self.chance.choice(["what's up?", f"move {thing} to Friday", f"snooze {thing}", "hmm"]))
 
     @event(0.005)
     def reminder(self):
         moment = self.world.now + timedelta(hours=self.chance.randrange(30))
-        self.world.editor.set_field(self._open_matter().thing, f"remind_at: {moment:%Y-%m-%dT%H:%M}")
+        self.world.editor.set_field(self._open_obligation().thing, f"remind_at: {moment:%Y-%m-%dT%H:%M}")
 
     @event(0.005)
     def signal(self):
@@ -204,9 +204,9 @@ class Life:
         self.weather.outages[self.chance.choice(SOURCES)] = self.chance.choice(_OUTAGES)
 
     @event(0.08)
-    def cure(self):
+    def repair(self):
         if (source := self.chance.choice(SOURCES)) in self.weather.outages:
-            self.world.cure(source)
+            self.world.repair(source)
 
     @event(0.05)
     def channel(self):

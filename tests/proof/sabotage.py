@@ -11,11 +11,11 @@ from pulse.wake.handshake import _SourcePoller
 
 
 def _acknowledge_first():
-    commit, acknowledge = _SourcePoller._commit_meaning, _SourcePoller._acknowledge
+    commit, acknowledge = _SourcePoller._commit_findings, _SourcePoller._acknowledge
     return mock.patch.multiple(
         _SourcePoller,
-        _commit_meaning=lambda *_: None,
-        _acknowledge=lambda visit, reading: (acknowledge(visit, reading), commit(visit, reading)),
+        _commit_findings=lambda *_: None,
+        _acknowledge=lambda poller, result: (acknowledge(poller, result), commit(poller, result)),
     )
 
 

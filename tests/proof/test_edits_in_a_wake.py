@@ -16,7 +16,7 @@ from tests.proof.world import world_in
 )
 def test_an_edit_at_each_look_is_kept_and_replayed(tmp_path, pattern, act):
     with world_in(tmp_path, 1) as world:
-        matter = world.ask()
+        obligation = world.ask()
         world.wake()
         for number in count():
             [file], looks = world.editor.files(pattern), count()
@@ -27,7 +27,7 @@ def test_an_edit_at_each_look_is_kept_and_replayed(tmp_path, pattern, act):
 
             edits, world.watch.before_read = world.editor.count, edit
             world.now += timedelta(minutes=1)
-            matter.keys.append(world.write(matter, "I still need the {}."))
+            obligation.keys.append(world.write(obligation, "I still need the {}."))
             wake_id, world.watch.before_read = world.wake().id, None
             with world.home.open() as canon:
                 assert replay(recorded_wake(canon, wake_id)) == []

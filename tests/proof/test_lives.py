@@ -37,10 +37,10 @@ def a_bad_day(world):
     world.go_to_noon()
     world.weather.outages["chat"], world.weather.judge = Outcome.AUTH_FAILED, "lying"
     world.chance.choice = lambda choices: choices[0]
-    matter = world.ask()
+    obligation = world.ask()
     world.reply("what's up?")
     world.wake()
-    matter.keys.append(world.write(matter, "I still need the {}."))
+    obligation.keys.append(world.write(obligation, "I still need the {}."))
     world.ask()
     world.weather.channel, world.watch.before_read = "unconfirmed", type_while_it_is_written
     world.wake()

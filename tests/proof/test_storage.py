@@ -1,4 +1,4 @@
-"""A full disk, a read-only vault, a locked and a corrupt database: said in words, and cured by the step named."""
+"""A full disk, a read-only vault, a locked and a corrupt database: said in words, and repaired by the step named."""
 
 import os
 import pickle

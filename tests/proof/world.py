@@ -33,7 +33,7 @@ _REST = f"It has been a long week here, with rain on most days and very little t
 
 
 @dataclass
-class Matter:
+class Obligation:
     thing: str
     person: str
     source: str
@@ -67,19 +67,19 @@ class World:
         for name in SOURCES:
             (self.root / name).touch()
 
-    def matter(self):
+    def obligation(self):
         """Its thing is a word that nothing else is like."""
         self.tally["things"] += 1
         number = self.tally["things"] * 7919
         thing = "".join("bdfgklmnprtvz"[number // 39**n % 13] + "aou"[number // 39**n // 13 % 3] for n in range(4))
-        return Matter(f"{thing}k", self.chance.choice(PEOPLE), self.chance.choice(SOURCES))
+        return Obligation(f"{thing}k", self.chance.choice(PEOPLE), self.chance.choice(SOURCES))
 
-    def write(self, matter, sentence, *, by_owner=False, ago=timedelta(0)):
-        """One message of a matter's thread. Returns its key."""
-        parties = {"sender": "Sam Rivera", "from_owner": True, "to": matter.person}
-        line = {"id": f"m{len(self.lines)}", "thread": matter.thing, "at": (self.now - ago).isoformat()}
-        line |= {"text": f"{sentence.format(matter.thing)} {_REST}"}
-        return self.arrive(matter.source, line | (parties if by_owner else {"sender": matter.person}))
+    def write(self, obligation, sentence, *, by_owner=False, ago=timedelta(0)):
+        """One message of an obligation's thread. Returns its key."""
+        parties = {"sender": "Sam Rivera", "from_owner": True, "to": obligation.person}
+        line = {"id": f"m{len(self.lines)}", "thread": obligation.thing, "at": (self.now - ago).isoformat()}
+        line |= {"text": f"{sentence.format(obligation.thing)} {_REST}"}
+        return self.arrive(obligation.source, line | (parties if by_owner else {"sender": obligation.person}))
 
     def arrive(self, source, line):
         outside.append(self.root / source, **line)
@@ -88,12 +88,12 @@ class World:
         return key
 
     def ask(self, ago=timedelta(0)):
-        matter, promised = self.matter(), self.chance.random() < 0.25
+        obligation, promised = self.obligation(), self.chance.random() < 0.25
         sentence = "I will send you the {}." if promised else "Could you send me the {}?"
-        matter.keys.append(self.write(matter, sentence, by_owner=promised, ago=ago))
-        self.asks.append(matter)
-        self.open.append(matter)
-        return matter
+        obligation.keys.append(self.write(obligation, sentence, by_owner=promised, ago=ago))
+        self.asks.append(obligation)
+        self.open.append(obligation)
+        return obligation
 
     def reply(self, text):
         outside.append(self.root / "replies", text=text, at=self.now.isoformat())
@@ -102,25 +102,25 @@ class World:
         """The budget's clock moves only when it is looked at."""
         looks = iter(range(10**6))
         budget = Budget(420, 480, lambda: min(next(looks) * seconds_a_look, 430))
-        account = wake_up(self.home, budget, WAKE_STEPS, outside.Judge)
-        for source in account.sources:
+        report = wake_up(self.home, budget, WAKE_STEPS, outside.Judge)
+        for source in report.sources:
             if source.outcome in (Outcome.SUCCESS, Outcome.EMPTY):
                 self.read.update(self.unread[source.name])
                 self.unread[source.name].clear()
-        return account
+        return report
 
     def go_to_noon(self):
         """Far from the quiet hours, and from the time of the next brief."""
         self.now += timedelta(hours=(12 - self.now.astimezone(self.home.config.zone).hour) % 24)
 
-    def cure(self, source):
+    def repair(self, source):
         self.weather.outages.pop(source, None)
         self.weather.credentials[source] = self.weather.credentials.get(source, 0) + 1
 
     def calm_down(self):
         """End all trouble, and wake once every pause has run out. Whatever is still missing then is lost."""
         for source in SOURCES:
-            self.cure(source)
+            self.repair(source)
         self.weather.channel = self.weather.judge = None
         self.now += max(self.clock_error, timedelta(0)) + timedelta(hours=3)
         self.clock_error = timedelta(0)
@@ -132,22 +132,23 @@ class World:
         with self.home.open() as canon:
             strays = canon.sync()
             asks = [
-                matter.keys
-                for matter in self.asks
-                if any(map(canon.tasks.citing, matter.keys))
-                or (self.read.intersection(matter.keys) and not _ended_before_it_was_read(canon, matter))
+                obligation.keys
+                for obligation in self.asks
+                if any(map(canon.tasks.citing, obligation.keys))
+                or (self.read.intersection(obligation.keys) and not _ended_before_it_was_read(canon, obligation))
             ]
             pushed = {"phone": outside.pushes_in(self.root)}
             witness = Witness(read=self.read, asks=asks, pushed=pushed, typed=self.editor.typed, bodies=[_PRIVATE])
             return breaches(canon, strays, witness)
 
 
-def _ended_before_it_was_read(canon, matter):
+def _ended_before_it_was_read(canon, obligation):
     """Its own source was down, and a copy of its ending came by another. Then it is rightly no Task."""
     read_at = {
-        key: canon.db.value("select seq from evidence where key = ?", key) for key in (matter.ending, *matter.keys)
+        key: canon.db.value("select seq from evidence where key = ?", key)
+        for key in (obligation.ending, *obligation.keys)
     }
-    ended = read_at.pop(matter.ending)
+    ended = read_at.pop(obligation.ending)
     return ended is not None and all(seq is None or ended <= seq for seq in read_at.values())
 
 

@@ -86,17 +86,17 @@ def test_time_that_cannot_be_read_is_a_partial_receipt_and_is_told(sam, stage):
 
 
 @pytest.mark.parametrize("outcome", ["auth_failed", "tool_absent"])
-@pytest.mark.parametrize("cure", ["credential", "settings", "check"])
-def test_a_source_that_needs_a_cure_is_left_alone_until_there_may_be_one(sam, stage, outcome, cure):
+@pytest.mark.parametrize("repair", ["credential", "settings", "check"])
+def test_a_source_that_needs_the_owner_is_left_alone_until_it_may_be_repaired(sam, stage, outcome, repair):
     script = stage.add("mail")
     script.fail(outcome)
     stage.wake(at("09:00"))
     script.failure = None
     assert stage.wake(at("09:00", 9)).sources == []
-    if cure == "credential":
+    if repair == "credential":
         script.credential = "second"
     else:
-        sam.run("source", *(("check",) if cure == "check" else ("set", "mail", "exclude_chats=Club")))
+        sam.run("source", *(("check",) if repair == "check" else ("set", "mail", "exclude_chats=Club")))
     assert stage.wake(at("09:30", 9)).sources[0].outcome == "empty"
 
 
@@ -145,7 +145,7 @@ def test_a_request_that_came_while_the_machine_was_off_counts(sam, day):
     assert [len(sam.wake(at(clock, day)).created) for clock in ("09:00", "09:30")] == [1, 0]
 
 
-def test_backfill_births_nothing_and_a_future_date_reads_as_now(sam):
+def test_backfill_creates_no_task_and_a_future_date_reads_as_now(sam):
     sam.hear("old", LEASE, "2026-02-15T09:00:00+01:00")
     sam.hear("future", "Can you review the grant proposal by tomorrow?", "2031-01-01T09:00:00+01:00", sender="Bo Lind")
     sam.wake(at("09:00"))
@@ -159,7 +159,7 @@ def test_the_same_message_from_a_second_source_is_the_same_evidence(sam):
     assert [len(task["evidence"]) for task in sam.tasks()] == [1]
 
 
-def test_an_excluded_sender_births_nothing(sam):
+def test_an_excluded_sender_creates_no_task(sam):
     sam.feed("feed", "exclude_senders=Ana*")
     sam.hear("a", LEASE)
     sam.hear("b", GRANT, sender="Bo Lind")
@@ -177,6 +177,6 @@ def test_pulses_own_brief_in_the_mailbox_is_ignored_and_sent_mail_still_counts(s
     (box / "new/1").write_text("Received: by mx.example\n" + mail(me, me, sam.said("morning")[0]))
     (box / ".Sent/cur/2").write_text(mail(me, "Bo Lind <bo@lind.example>", "I'll send you the budget tomorrow."))
     before = files_under(box)
-    account = sam.wake(at("09:30"))
-    assert len(account.created) == 1 and "budget" in account.created[0] and account.updated == ["Bo Lind"]
+    report = sam.wake(at("09:30"))
+    assert len(report.created) == 1 and "budget" in report.created[0] and report.updated == ["Bo Lind"]
     assert files_under(box) == before

@@ -33,9 +33,9 @@ def test_no_source_is_started_after_seven_minutes_but_the_batch_in_hand_is_finis
     stage.add("a", seconds=430)
     stage.add("b")
     sam.hear("m", LEASE, source="a")
-    account = stage.wake(at("09:00"))
-    assert (stage.polls, len(account.created), len(sam.said("morning"))) == (["a"], 1, 1)
-    assert account.unknown == ["the source “b” has not been read yet"]
+    report = stage.wake(at("09:00"))
+    assert (stage.polls, len(report.created), len(sam.said("morning"))) == (["a"], 1, 1)
+    assert report.unknown == ["the source “b” has not been read yet"]
     stage.wake(at("09:30"))
     assert stage.polls == ["b", "a"]
 
@@ -62,22 +62,22 @@ def test_there_is_no_cap_on_items(sam):
         "".join(f'{{"id": "{n}", "at": "2025-01-01T09:00Z", "sender": "Eve", "text": "x"}}\n' for n in range(450))
     )
     sam.hear("m", LEASE)
-    account = sam.wake(at("09:00"))
-    assert (account.sources[0].items, len(account.created)) == (451, 1)
+    report = sam.wake(at("09:00"))
+    assert (report.sources[0].items, len(report.created)) == (451, 1)
 
 
 @pytest.mark.parametrize("limit", ["poll", "wake"])
 def test_a_hung_poll_is_abandoned_and_holds_no_lock(sam, stage, limit):
     script = stage.add("mail", hangs=True)
     sam.run("config", "set", "wake.poll_seconds", 0.05 if limit == "poll" else 3600)
-    account = sam.wake(at("09:00"), budget=Budget(420, 420, lambda: 0 if limit == "poll" else 419.95))
-    assert (account.sources[0].outcome, len(sam.said("morning"))) == ("provider_failed", 1)
+    report = sam.wake(at("09:00"), budget=Budget(420, 420, lambda: 0 if limit == "poll" else 419.95))
+    assert (report.sources[0].outcome, len(sam.said("morning"))) == ("provider_failed", 1)
     script.hangs = False
     sam.run("config", "set", "wake.poll_seconds", 60)
     assert stage.wake(at("09:30")).sources[0].outcome == "empty"
 
 
-def test_what_arrives_after_the_freeze_waits_for_the_next_wake(sam, stage):
+def test_what_arrives_after_the_snapshot_waits_for_the_next_wake(sam, stage):
     def arrive():
         sam.hear("m", LEASE, source="b")
         with sam.home.open() as canon:

@@ -37,7 +37,7 @@ def test_every_wake_of_the_demo_replays_identically(tmp_path):
             assert (replay(recording), replay(recording, fixtures, home)) == ([], []), wake_id
 
 
-def test_wakes_with_signals_incidents_cuts_and_hand_edits_replay_identically_anywhere(sam):
+def test_wakes_with_signals_incidents_cuts_and_manual_edits_replay_identically_anywhere(sam):
     sam.hear("m", LEASE)
     sam.note("tasks/bike.md", "---\nstatus: doing\nremind_at: 2026-03-02T09:15\n---\n# Oil the bike\n")
     sam.run("signal", "add", "source-due", "--key", "a", "--ref", "feed")
@@ -104,14 +104,14 @@ def test_recordings_are_kept_ninety_days_and_the_oldest_still_replays(sam):
     assert sam.json("replay", ids[1])["identical"]
 
 
-def test_the_account_says_what_became_of_each_input(sam):
+def test_the_report_says_what_became_of_each_input(sam):
     sam.hear("a", LEASE)
     sam.hear("b", "Please renew your membership by Friday.", bulk=True)
     sam.run("source", "add", "gone", "jsonl", f"path={sam.root / 'gone'}")
-    account = sam.wake(at("09:00"))
-    assert [(tally.verdict, tally.count) for tally in account.evidence] == [("task", 1), ("silent", 1)]
-    assert [source.covered_through for source in account.sources] == [datetime.fromisoformat(at("09:00")), None]
-    assert account.unknown == ["the source “gone” could not be read"]
+    report = sam.wake(at("09:00"))
+    assert [(row.verdict, row.count) for row in report.evidence] == [("task", 1), ("silent", 1)]
+    assert [source.covered_through for source in report.sources] == [datetime.fromisoformat(at("09:00")), None]
+    assert report.unknown == ["the source “gone” could not be read"]
 
 
 def test_deleted_files_are_noted_once_and_not_in_every_recording(sam):

@@ -23,7 +23,7 @@ def remind(sam, when, status="todo"):
         ("recheck", "MIND.md", "rejected", None),
     ],
 )
-def test_every_signal_is_settled_with_a_reason(sam, kind, ref, status, result):
+def test_every_signal_is_acknowledged_with_a_reason(sam, kind, ref, status, result):
     add(sam, kind, ref)
     [told] = sam.wake().signals
     [signal] = sam.json("signal", "list", "--all")["signals"]
@@ -38,14 +38,14 @@ def test_a_source_due_signal_has_a_resting_source_read(sam, stage):
     assert stage.polls == ["mail"]
 
 
-def test_another_sources_receipt_does_not_settle_it(sam, stage):
+def test_another_sources_receipt_does_not_acknowledge_it(sam, stage):
     stage.add("a", seconds=430)
     stage.add("b")
     add(sam, "source-due", "b")
     assert [stage.wake(at(clock)).signals[0].status for clock in ("08:00", "08:30")] == ["pending", "accepted"]
 
 
-def test_an_unchanged_incident_settles_it_without_a_poll(sam, stage):
+def test_an_unchanged_incident_acknowledges_it_without_a_poll(sam, stage):
     stage.add("mail").fail("auth_failed")
     stage.wake(at("08:00"))
     add(sam, "source-due", "mail")

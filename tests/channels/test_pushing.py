@@ -8,7 +8,7 @@ import pytest
 from pulse.channels.rounds import channel_lock
 from pulse.errors import IdentityError
 from pulse.run import Budget
-from tests.channels.ends import Command, Ntfy, Telegram, carry_at, carry_now, notice, tell
+from tests.channels.ends import Command, Ntfy, Telegram, notice, push_at, push_now, tell
 from tests.resident import LEASE, at
 from tests.sources.fake_http import HANG, FakeHttp
 
@@ -42,7 +42,7 @@ def test_notices_go_as_one_numbered_push_the_nearest_five_and_a_count(sam, end):
     phone = end(Command)
     for number in range(1, 8):
         notice(sam, f"Job {number}", f"2026-03-{10 - number:02}")
-    carry_now(sam.home)
+    push_now(sam.home)
     [push] = phone.texts
     assert [line[:8] for line in push.splitlines()[1:6]] == [f"{n}. Job {8 - n}" for n in range(1, 6)]
     assert push.startswith("7 new Tasks:\n") and push.splitlines()[6].startswith("And 2 more Tasks")
@@ -60,10 +60,10 @@ def test_quiet_hours_hold_what_can_wait_and_silence_alerts(sam, end):
     tell(sam, "alert", "Fire", "emergency:t:2026-03-02")
     tell(sam, "answer", "Done", "answer:phone@1")
     tell(sam, "alert", "I cannot read your mail")
-    carry_at(sam, at("05:59", day=3))
+    push_at(sam, at("05:59", day=3))
     night = [(push["message"], push.get("priority", 3)) for push in phone.pushes]
     assert night == [("Timed", 3), ("Fire", 5), ("Done", 3), ("I cannot read your mail", 2)]
-    carry_at(sam, at("06:00", day=3))
+    push_at(sam, at("06:00", day=3))
     assert phone.texts[4:] == [
         "Ana is blocked",
         "3 things for you:\n1. New Task: Pay rent. It is yours; it is due today.\n2. Is it?\n3. Untimed",
@@ -84,7 +84,7 @@ def test_what_events_have_overtaken_is_not_pushed(sam, end):
     tell(sam, "evening", "Good evening.", about="2026-03-02")
     sam.run("task", "done", "pay-rent")
     phone.broken = False
-    carry_at(sam, at("20:00"))
+    push_at(sam, at("20:00"))
     assert phone.texts == ["Good evening."]
 
 
@@ -93,7 +93,7 @@ def test_attempts_back_off_but_a_new_message_gets_a_try_of_its_own(sam, end):
     phone.broken = True
     tell(sam, "alert", "first")
     for minute in range(1, 16):
-        carry_at(sam, at(f"09:{minute:02}"))
+        push_at(sam, at(f"09:{minute:02}"))
     assert len(phone.server.requests) == 4  # At 0, 2, 6 and 14 minutes.
     phone.broken = False
     tell(sam, "alert", "Fire", "emergency:t:1")
@@ -109,7 +109,7 @@ def test_a_message_that_is_always_refused_holds_up_no_other_and_is_given_up_afte
     tell(sam, "alert", "The casino again")
     tell(sam, "alert", "news")
     assert phone.texts == ["news"]
-    carry_at(sam, at("10:00"))
+    push_at(sam, at("10:00"))
     assert [text[:19] for text in phone.texts] == ["news", "New Task: Pay rent."]
     assert sam.json("channel", "list")[0]["waiting"] == 2 and not sam.said("cleared")
     sam.now = at("10:00", day=9)
@@ -121,11 +121,11 @@ def test_a_channel_that_refuses_everything_gets_a_few_tries_and_loses_nothing(sa
     phone = end(Telegram)
     phone.broken = True
     for number in range(6):
-        tell(sam, "alert", str(number), carry=False)
-    carry_at(sam, at("09:00", day=20))
+        tell(sam, "alert", str(number), push=False)
+    push_at(sam, at("09:00", day=20))
     assert len(phone.server.requests) == 3
     phone.broken = False
-    carry_at(sam, at("10:00", day=20))
+    push_at(sam, at("10:00", day=20))
     assert phone.texts == list("012345")
 
 
@@ -136,23 +136,23 @@ def test_a_wait_that_the_provider_asks_for_is_kept(sam, end):
     sam.now = at("09:59")
     tell(sam, "alert", "Fire", "emergency:t:1")
     assert phone.texts == []
-    carry_at(sam, at("10:00"))
+    push_at(sam, at("10:00"))
     assert phone.texts == ["Fire", "first"]
 
 
-def test_a_lasting_failure_is_told_through_the_rest_once_and_cleared_once(sam, end):
+def test_a_failure_that_goes_on_is_told_through_the_rest_once_and_cleared_once(sam, end):
     desk, phone = end(Command, "desk"), end(Telegram)
     phone.broken = True
     tell(sam, "alert", "news")
     for clock in ("11:00", "13:00"):
-        carry_at(sam, at(clock))
+        push_at(sam, at(clock))
     assert desk.texts == ["news"]
     for clock in ("15:00", "17:00"):
-        carry_at(sam, at(clock))
+        push_at(sam, at(clock))
         assert len(desk.texts) == 2
     phone.broken = False
     for clock in ("19:00", "19:30"):
-        carry_at(sam, at(clock))
+        push_at(sam, at(clock))
     assert desk.texts[1].startswith("I cannot reach you through the channel “phone”: Telegram answered HTTP 500.")
     assert desk.texts[2:] == ["The channel “phone” works again."] and phone.texts == ["news"]
 
@@ -197,13 +197,13 @@ def test_nothing_is_written_while_idle_or_while_a_notice_is_held(sam, end):
 def test_a_pause_a_dry_run_and_a_replay_send_nothing(sam, end):
     phone = end(Telegram)
     wake = sam.wake()
-    tell(sam, "alert", "waiting", carry=False)
+    tell(sam, "alert", "waiting", push=False)
     phone.server.requests.clear()
     sam.run("wake", "--dry-run")
     sam.run("replay", wake.id)
     sam.run("pause")
     sam.wake()
-    carry_now(sam.home)
+    push_now(sam.home)
     assert "paused" in sam.run("listen", "--once").err and phone.server.requests == []
 
 
@@ -222,10 +222,10 @@ def test_only_a_completed_wake_pings_the_dead_man_and_a_refusal_is_pushed(sam, e
     assert phone.texts[-1].startswith("I have stopped")
 
 
-def test_two_carriers_at_once_push_a_message_once(sam, end):
+def test_two_rounds_at_once_push_a_message_once(sam, end):
     phone = end(Command)
-    tell(sam, "alert", "news", carry=False)
-    threads = [threading.Thread(target=carry_now, args=[sam.home]) for _ in range(3)]
+    tell(sam, "alert", "news", push=False)
+    threads = [threading.Thread(target=push_now, args=[sam.home]) for _ in range(3)]
     with channel_lock(sam.home, 0):
         for thread in threads:
             thread.start()
@@ -246,6 +246,6 @@ def test_old_pushes_are_forgotten_and_not_sent_again(sam, end):
     tell(sam, "alert", "March")
     sam.now = "2026-05-02T09:00:00+02:00"
     tell(sam, "alert", "May")
-    carry_now(sam.home)
+    push_now(sam.home)
     with sam.home.open() as canon:
         assert canon.db.value("select count(*) from pushes") == 1 and phone.texts == ["March", "May"]
