@@ -4,20 +4,15 @@ import json
 import shlex
 import tempfile
 import textwrap
-from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.message import EmailMessage
 from email.utils import format_datetime
 from pathlib import Path
-from typing import Literal
 from zoneinfo import ZoneInfo
 
 from canon.conversation import ConversationMessage
-from canon.history import OWNER
-from canon.kinds import DIRECTION
-from canon.store import Canon
-from pulse.admin.setup import chosen_config, create_home, register
+from pulse.admin.setup import add_goal, chosen_config, create_home, register
 from pulse.admin.sources import save_source
 from pulse.clock import in_zone
 from pulse.features import WAKE_STEPS
@@ -60,102 +55,106 @@ STATUS:CANCELLED
 END:VEVENT
 END:VCALENDAR
 """
+CAPTIONS = {
+    "mail": "Mail from {who}: “{text}”",
+    "newsletter": "Newsletter from {who}: “{text}”",
+    "sent": "Sam mails {who}: “{text}”",
+    "chat": "Chat from {who}: “{text}”",
+    "group": "{who}, in a group: “{text}”",
+    "reply": "Sam answers {who}: “{text}”",
+    "say": "Sam tells Pulse: “{text}”",
+    "outage": "The disk with the Maildir is unplugged.",
+    "repair": "The disk is plugged in again.",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class StoryEvent:
     at: str
-    what: Literal["mail", "newsletter", "sent", "chat", "reply", "outage", "repair", "say"]
+    what: str
+    """A key of `CAPTIONS`."""
     who: str = ""
     subject: str = ""
     text: str = ""
 
 
-HAPPENINGS = (
+STORY = (
     StoryEvent("2026-03-02T08:41", "mail", "Ana Silva", "The flat", "Could you send me the signed lease by Friday?"),
     StoryEvent("2026-03-02T09:15", "newsletter", "Velo Club", "March news", "Please renew your membership by Friday!"),
     StoryEvent("2026-03-02T10:52", "sent", "Bo Lind", "Grant", "I'll send you the Ghent grant budget tomorrow."),
     StoryEvent("2026-03-02T12:20", "chat", "Di Maes", "Di Maes", "FYI the lift is working again"),
     StoryEvent(
-        "2026-03-02T14:05", "chat", "Cy Okafor", "Offsite", "How about you draft the offsite agenda by Thursday?"
+        "2026-03-02T14:05", "group", "Cy Okafor", "Offsite", "How about you draft the offsite agenda by Thursday?"
     ),
     StoryEvent("2026-03-02T14:40", "reply", "Cy Okafor", "Offsite", "yeah sounds good"),
-    StoryEvent("2026-03-03T10:10", "outage", text="The disk with the Maildir is unplugged."),
+    StoryEvent("2026-03-03T10:10", "outage"),
     StoryEvent("2026-03-03T11:05", "mail", "Di Maes", "Plumber", "Can you pay the plumber's invoice by tomorrow?"),
-    StoryEvent("2026-03-03T12:45", "repair", text="The disk is plugged in again."),
+    StoryEvent("2026-03-03T12:45", "repair"),
     StoryEvent("2026-03-03T16:20", "say", text="the budget is done, move the lease to Monday"),
 )
 
 
-class World:
-    def __init__(self, root: Path) -> None:
+class DemoSources:
+    """A Maildir, a chat file and a calendar, made and added to a home, to which the story happens."""
+
+    def __init__(self, root: Path, home: Home) -> None:
         self.mount = root / "Maildir"
         self.maildir = self.mount
         self.chat = root / "chat.jsonl"
-        self.calendar = root / "calendar.ics"
+        calendar = root / "calendar.ics"
         for folder in ("", ".Sent"):
             for part in ("new", "cur", "tmp"):
                 (self.maildir / folder / part).mkdir(parents=True)
         self.chat.touch()
-        self.calendar.write_text(CALENDAR, encoding="utf-8")
+        calendar.write_text(CALENDAR, encoding="utf-8")
+        save_source(home, "mail", {"kind": "maildir", "path": str(self.mount)})
+        save_source(home, "chat", {"kind": "jsonl", "path": str(self.chat)})
+        save_source(home, "calendar", {"kind": "ics", "path": str(calendar)})
 
-    @property
-    def sources(self) -> dict[str, dict[str, object]]:
-        return {
-            "mail": {"kind": "maildir", "path": str(self.mount)},
-            "chat": {"kind": "jsonl", "path": str(self.chat)},
-            "calendar": {"kind": "ics", "path": str(self.calendar)},
-        }
-
-    def play(self, happening: StoryEvent, at: datetime, canon: Canon) -> str:
-        """Make it happen, and say what did."""
-        who, quoted = happening.who, f"“{happening.text}”"
-        match happening.what:
+    def play(self, event: StoryEvent, at: datetime, home: Home) -> None:
+        match event.what:
             case "mail" | "newsletter" | "sent":
-                self._mail(happening, at)
-                origin = {
-                    "mail": f"Mail from {who}",
-                    "newsletter": f"Newsletter from {who}",
-                    "sent": f"Sam mails {who}",
-                }
-                return f"{origin[happening.what]}: {quoted}"
-            case "chat" | "reply":
-                self._chat(happening, at)
-                chat = f"Chat from {who}" if happening.subject == who else f"{who}, in a group"
-                return f"{chat if happening.what == 'chat' else f'Sam answers {who}'}: {quoted}"
-            case "outage" | "repair":
-                self.maildir = self.maildir.rename(
-                    self.mount.with_name("unplugged") if happening.what == "outage" else self.mount
-                )
+                self._write_mail(event, at)
+            case "chat" | "group" | "reply":
+                self._write_chat(event, at)
+            case "outage":
+                self.maildir = self.maildir.rename(self.mount.with_name("unplugged"))
+            case "repair":
+                self.maildir = self.maildir.rename(self.mount)
             case "say":
-                record_reply(canon, happening.text, key="say:demo", written_at=at)
-                return f"Sam tells Pulse: {quoted}"
-        return happening.text
+                with home.open() as canon:
+                    record_reply(canon, event.text, key="say:demo", written_at=at)
 
-    def _mail(self, happening: StoryEvent, at: datetime) -> None:
-        first, last = happening.who.lower().split()
-        parties = [f"{happening.who} <{first}@{last}.example>", f"{OWNER_NAME} <{ADDRESS}>"]
-        sent = happening.what == "sent"
+    def _write_mail(self, event: StoryEvent, at: datetime) -> None:
+        first, last = event.who.lower().split()
+        sender, recipient = f"{event.who} <{first}@{last}.example>", f"{OWNER_NAME} <{ADDRESS}>"
+        folder = "new"
+        if event.what == "sent":
+            sender, recipient = recipient, sender
+            folder = ".Sent/cur"
         mail = EmailMessage()
-        mail["From"], mail["To"] = reversed(parties) if sent else parties
-        mail["Subject"], mail["Date"] = happening.subject, format_datetime(at)
+        mail["From"], mail["To"] = sender, recipient
+        mail["Subject"] = event.subject
+        mail["Date"] = format_datetime(at)
         mail["Message-ID"] = f"<{at:%d%H%M}@demo.example>"
-        if happening.what == "newsletter":
+        if event.what == "newsletter":
             mail["List-Unsubscribe"] = "<https://club.example/unsubscribe>"
-        mail.set_content(happening.text)
-        (self.maildir / (".Sent/cur" if sent else "new") / f"{at:%d%H%M}.demo").write_bytes(mail.as_bytes())
+        mail.set_content(event.text)
+        (self.maildir / folder / f"{at:%d%H%M}.demo").write_bytes(mail.as_bytes())
 
-    def _chat(self, happening: StoryEvent, at: datetime) -> None:
-        line: dict[str, object] = {"id": f"c{at:%d%H%M}", "thread": happening.subject, "at": at.isoformat()}
-        line |= {"sender": happening.who, "text": happening.text, "direct": happening.subject == happening.who}
-        if happening.what == "reply":
-            line |= {"sender": OWNER_NAME, "from_owner": True, "to": happening.subject}
+    def _write_chat(self, event: StoryEvent, at: datetime) -> None:
+        line: dict[str, object] = {"id": f"c{at:%d%H%M}", "thread": event.subject, "at": at.isoformat()}
+        line |= {"sender": event.who, "text": event.text, "direct": event.what == "chat"}
+        if event.what == "reply":
+            line |= {"sender": OWNER_NAME, "from_owner": True, "to": event.subject}
         with self.chat.open("a", encoding="utf-8") as feed:
             feed.write(json.dumps(line) + "\n")
 
 
 @dataclass
 class Demo:
+    """The demo's clock, and what it has to show so far."""
+
     root: Path
     now: datetime
     lines: list[str] = field(default_factory=list)
@@ -165,55 +164,50 @@ class Demo:
     def home(self) -> Home:
         return Home(self.root / "home", lambda: self.now)
 
-    def tell(self, at: datetime, who: str, text: str) -> None:
+    def add_line(self, at: datetime, who: str, text: str) -> None:
         lines = (textwrap.wrap(line, 86, subsequent_indent="  ", break_long_words=False) for line in text.splitlines())
         first, *rest = [part for line in lines for part in line]
         self.lines += [f"{at:%a %H:%M}  {who:6} {first}", *(f"{'':18}{line}" for line in rest)]
 
 
 def run_demo(root: Path | None = None) -> Demo:
+    """Play the story into a new home under `root`, and wake every half hour of it."""
     zone = ZoneInfo(ZONE)
     demo = Demo(root or Path(tempfile.mkdtemp(prefix="pulse-demo-")), in_zone(FIRST_WAKE, zone))
-    world = World(demo.root)
-    _set_up(demo, world)
+    home = create_home(demo.home, chosen_config(demo.home, demo.root / "vault", OWNER_NAME, [ADDRESS], ZONE))
+    with home.open() as canon:
+        register(home, canon)
+    add_goal(home, GOAL, why="goal")
+    sources = DemoSources(demo.root, home)
     demo.lines += [f"Two invented days of {OWNER_NAME}'s mail, chat and calendar. Pulse wakes every 30 minutes.", ""]
-    happenings = deque((in_zone(happening.at, zone), happening) for happening in HAPPENINGS)
-    accounts = []
+    reports = []
     while demo.now <= in_zone(LAST_WAKE, zone):
-        while happenings and happenings[0][0] <= demo.now:
-            at, happening = happenings.popleft()
-            with demo.home.open() as canon:
-                demo.tell(at, "", world.play(happening, at, canon))
+        for event in STORY:
+            at = in_zone(event.at, zone)
+            if demo.now - WAKE_INTERVAL < at <= demo.now:
+                sources.play(event, at, demo.home)
+                demo.add_line(at, "", CAPTIONS[event.what].format(who=event.who, text=event.text))
         limits = demo.home.config.wake
-        accounts.append(wake_up(demo.home, Budget.starting_now(limits.soft_seconds, limits.hard_seconds), WAKE_STEPS))
-        _narrate(demo, accounts[-1])
+        reports.append(wake_up(demo.home, Budget.starting_now(limits.soft_seconds, limits.hard_seconds), WAKE_STEPS))
+        _narrate(demo, reports[-1])
         demo.now += WAKE_INTERVAL
+    silent = [report for report in reports if not report.sent]
     demo.lines += [
-        f"{len(accounts)} wakes, of which {sum(not account.sent for account in accounts)} said nothing.",
+        f"{len(reports)} wakes, of which {len(silent)} said nothing.",
         f"The vault is in {demo.home.config.vault}",
         f"Look around with: PULSE_HOME={shlex.quote(str(demo.home.path))} PULSE_NOW={LAST_WAKE} pulse status",
     ]
     return demo
 
 
-def _set_up(demo: Demo, world: World) -> None:
-    config = chosen_config(demo.home, demo.root / "vault", OWNER_NAME, [ADDRESS], ZONE)
-    home = create_home(demo.home, config)
-    with home.open() as canon:
-        register(home, canon)
-        canon.edit(canon.get(DIRECTION), lambda text: text.with_bullet("This week", GOAL), author=OWNER, why="goal")
-    for name, settings in world.sources.items():
-        save_source(home, name, settings)
-
-
-def _narrate(demo: Demo, account: WakeReport) -> None:
+def _narrate(demo: Demo, report: WakeReport) -> None:
     with demo.home.open() as canon:
-        said = [message for key in account.sent if (message := canon.conversation.get(key))]
+        said = [message for message in map(canon.conversation.get, report.sent) if message]
     demo.conversation += said
     for message in said:
-        demo.tell(demo.now, "Pulse:", message.text)
+        demo.add_line(demo.now, "Pulse:", message.text)
     if not said:
-        for tally in account.evidence:
-            demo.tell(demo.now, "", f"(Pulse says nothing: {tally.reason}.)")
-    if said or account.evidence:
+        for group in report.evidence:
+            demo.add_line(demo.now, "", f"(Pulse says nothing: {group.reason}.)")
+    if said or report.evidence:
         demo.lines.append("")

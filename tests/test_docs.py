@@ -28,6 +28,11 @@ def test_every_command_and_flag_is_documented():
         assert command.help and [flag for flag in flags - {"--json"} if flag[0] == "-" and flag not in row] == [], name
 
 
+def test_the_help_page_orders_commands_and_groups_alike():
+    names = get_command(build_app()).list_commands(None)
+    assert names[:6] == ["status", "doctor", "say", "chat", "task", "undo"] and len(names) == len(set(names))
+
+
 def test_every_setting_is_documented():
     page = (ROOT / "docs/configuration.md").read_text()
     sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in Config.model_fields.items()}

@@ -1,5 +1,6 @@
 """One zip file with the vault and the home, and the way back from it. Secrets are in neither."""
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -25,6 +26,7 @@ from pulse.home import Home, config_file
 from pulse.home.identity import CONVERSATIONS
 from pulse.home.secrets import secret_files
 
+log = logging.getLogger(__name__)
 BACKUP_VERSION = 1
 _MANIFEST = "pulse-backup.json"
 _DATABASE = "pulse.db"
@@ -56,26 +58,27 @@ class Restored:
 
 
 def back_up(home: Home, canon: Canon, target: Path) -> Backup:
+    """Write the home and the vault to `target`, which appears only once it is whole."""
     if target.exists() and not _may_overwrite(target):
         raise UsageError(f"{target} exists and is no Pulse backup, so it is left alone. Name a new file.")
     if not target.parent.is_dir():
         raise UsageError(f"There is no folder {target.parent}. Make it, or name another place.")
-    backup, vault = Backup(target), home.config.vault
+    backup = Backup(target)
+    vault = home.config.vault.resolve()
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".pulse-backup-") as folder:
         partial, database = Path(folder, "backup.zip"), Path(folder, _DATABASE)
-        never = {path.resolve() for path in (target, Path(folder), home.path, *secret_files(home.path, home.config))}
+        excluded = (target, Path(folder), home.path, *secret_files(home.path, home.config))
         partial.touch(0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive, canon.db.lock():
             canon.sync()
-            archive.writestr(
-                _MANIFEST, Manifest(version=BACKUP_VERSION, made_at=home.clock(), vault=vault).model_dump_json()
-            )
+            manifest = Manifest(version=BACKUP_VERSION, made_at=home.clock(), vault=home.config.vault)
+            archive.writestr(_MANIFEST, manifest.model_dump_json())
             canon.db.save_copy(database)
             for file in [database, *(home.path / name for name in _HOME_FILES[1:])]:
                 if file.exists():
                     archive.write(file, f"home/{file.name}")
-            for file in _vault_files(vault.resolve(), never, backup.left_out):
-                archive.write(file, f"vault/{file.relative_to(vault.resolve())}")
+            for file in _vault_files(vault, {path.resolve() for path in excluded}, backup.left_out):
+                archive.write(file, f"vault/{file.relative_to(vault)}")
                 backup.files += 1
         with partial.open("rb") as written:
             os.fsync(written.fileno())
@@ -84,7 +87,7 @@ def back_up(home: Home, canon: Canon, target: Path) -> Backup:
 
 
 def restore_backup(home: Home, source: Path, vault: Path | None = None, *, replace: bool = False) -> Restored:
-    """Nothing is overwritten: with `replace`, what is in the way is moved aside."""
+    """Bring back a home and its vault. Nothing is overwritten: with `replace`, what is in the way is moved aside."""
     unused, blank_vault = _left_by_init(home)
     if home.config_path.exists() and not (replace or unused):
         raise UsageError(
@@ -93,36 +96,21 @@ def restore_backup(home: Home, source: Path, vault: Path | None = None, *, repla
         )
     try:
         with zipfile.ZipFile(source) as archive:
-            manifest = _manifest(archive, source)
+            manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
+            if manifest.version > BACKUP_VERSION:
+                raise UsageError(f"{source} was written by a newer Pulse. Upgrade Pulse.")
             home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             with home.wake_lock() as ours:
                 if not ours:
                     raise UsageError("A wake is running. Try again when it has ended.")
-                place = (vault or _own_vault(home) or manifest.vault).absolute()
-                return _unpack(archive, manifest, home, place, replace or place == blank_vault)
+                with suppress(UsageError, CanonError):  # The home may have no settings, or broken ones.
+                    vault = vault or home.config.vault
+                vault = (vault or manifest.vault).absolute()
+                return _unpack(archive, manifest, home, vault, replace or vault == blank_vault)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError, sqlite3.DatabaseError):
         raise UsageError(f"{source} is damaged or is no Pulse backup. Nothing was changed; try another.") from None
     except (FileNotFoundError, IsADirectoryError):
         raise UsageError(f"There is no file {source}. Name one that `pulse backup` wrote.") from None
-
-
-def _own_vault(home: Home) -> Path | None:
-    with suppress(UsageError, CanonError):
-        return home.config.vault
-    return None
-
-
-def _left_by_init(home: Home) -> tuple[bool, Path | None]:
-    """Whether the home has never been used, and its vault if that has nothing of the owner's either."""
-    with suppress(UsageError, CanonError, sqlite3.Error), home.open() as canon:
-        if not (home.config.sources or home.config.channels or canon.wakes.last_at()):
-            canon.sync()
-            vault = home.config.vault
-            seeds = {vault / path for path in VAULT_FILES}
-            edited = canon.history.has_author(OWNER)
-            blank = not edited and all(path in seeds or path.is_dir() for path in vault.rglob("*"))
-            return True, vault if blank else None
-    return False, None
 
 
 def _may_overwrite(path: Path) -> bool:
@@ -131,38 +119,44 @@ def _may_overwrite(path: Path) -> bool:
     return path.is_file() and not path.stat().st_size  # As mktemp leaves it.
 
 
-def _vault_files(folder: Path, never: set[Path], left_out: list[str]) -> Iterator[Path]:
-    for path in sorted(set(folder.iterdir()) - never):
-        if path.name == ".git" or not _can_be_kept(path):
+def _vault_files(folder: Path, excluded: set[Path], left_out: list[str]) -> Iterator[Path]:
+    """Yield the files to back up, and add to `left_out` those that the owner might miss."""
+    for path in sorted(set(folder.iterdir()) - excluded):
+        if path.name == ".git" or not _can_be_zipped(path):
             left_out.append(printable(str(path)))
         elif path.is_dir():
-            yield from _vault_files(path, never, left_out)
+            yield from _vault_files(path, excluded, left_out)
         else:
             yield path
 
 
-def _can_be_kept(path: Path) -> bool:
-    """A zip file's names are UTF-8."""
+def _can_be_zipped(path: Path) -> bool:
     plain = (path.is_dir() or path.is_file()) and not path.is_symlink()
-    return plain and os.access(path, os.R_OK) and os.fsencode(path.name).decode(errors="replace") == path.name
+    utf8_name = os.fsencode(path.name).decode(errors="replace") == path.name
+    return plain and utf8_name and os.access(path, os.R_OK)
 
 
-def _manifest(archive: zipfile.ZipFile, source: Path) -> Manifest:
-    manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
-    if manifest.version > BACKUP_VERSION:
-        raise UsageError(f"{source} was written by a newer Pulse. Upgrade Pulse.")
-    return manifest
+def _left_by_init(home: Home) -> tuple[bool, Path | None]:
+    """Return whether the home has never been used, and its vault if that has nothing of the owner's either."""
+    with suppress(UsageError, CanonError, sqlite3.Error), home.open() as canon:
+        if not (home.config.sources or home.config.channels or canon.wakes.last_at()):
+            canon.sync()
+            vault = home.config.vault
+            starters = {vault / path for path in VAULT_FILES}
+            edited = canon.history.has_author(OWNER)
+            blank = not edited and all(path in starters or path.is_dir() for path in vault.rglob("*"))
+            return True, vault if blank else None
+    return False, None
 
 
-def _unpack(archive: zipfile.ZipFile, manifest: Manifest, home: Home, vault: Path, replace: bool) -> Restored:
-    """All of it is unpacked and checked beside its place, before anything is moved in."""
-    named, vault = vault, vault.resolve()  # A link to the vault stays a link.
+def _unpack(archive: zipfile.ZipFile, manifest: Manifest, home: Home, given_vault: Path, replace: bool) -> Restored:
+    """Unpack and check everything beside its place, and only then move it in."""
+    vault = given_vault.resolve()  # A link to the vault stays a link.
     if vault.exists() and not vault.is_dir():
-        raise UsageError(f"{named} is a file. Give an empty folder with --vault.")
+        raise UsageError(f"{given_vault} is a file. Give an empty folder with --vault.")
     keep_vault = not replace and vault.is_dir() and any(vault.iterdir())
-    members = [one for one in archive.infolist() if one.filename.startswith("vault/") and not keep_vault]
     vault.parent.mkdir(parents=True, exist_ok=True)
-    if sum(one.file_size for one in archive.infolist()) > shutil.disk_usage(vault.parent).free:
+    if sum(member.file_size for member in archive.infolist()) > shutil.disk_usage(vault.parent).free:
         raise StorageError(f"There is not enough room for the backup at {vault.parent}. Free some, or give --vault.")
     with (
         tempfile.TemporaryDirectory(dir=home.path, prefix=".restoring-") as for_home,
@@ -170,9 +164,10 @@ def _unpack(archive: zipfile.ZipFile, manifest: Manifest, home: Home, vault: Pat
     ):
         present = [name for name in _HOME_FILES if f"home/{name}" in archive.namelist()]
         archive.extractall(for_home, [f"home/{name}" for name in {*present, _DATABASE, "config.toml"}])
-        _extract_as_they_were(archive, members, for_vault)
+        if not keep_vault:
+            _extract_vault(archive, for_vault)
         unpacked = Home(Path(for_home, "home"))
-        _check(unpacked, named, keep_vault)
+        _prepare_home(unpacked, given_vault, keep_vault)
         suffix = f"before-restore-{Path(for_home).name.removeprefix('.restoring-')}"
         set_aside = _move_home_aside(home, suffix)
         if not keep_vault:
@@ -182,20 +177,23 @@ def _unpack(archive: zipfile.ZipFile, manifest: Manifest, home: Home, vault: Pat
         for name in present:
             (unpacked.path / name).chmod(0o600)
             (unpacked.path / name).replace(home.path / name)
-    return Restored(home.path, named, manifest.made_at, keep_vault, set_aside)
+    log.info("restored a backup (vault kept: %s)", keep_vault)
+    return Restored(home.path, given_vault, manifest.made_at, keep_vault, set_aside)
 
 
-def _extract_as_they_were(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo], folder: str) -> None:
-    """zipfile keeps neither a file's date, by which notes are sorted and tended, nor that it was private."""
-    for member in members:
-        file, changed = archive.extract(member, folder), time.mktime((*member.date_time, 0, 0, -1))
-        os.utime(file, (changed, changed))
-        if mode := member.external_attr >> 16 & 0o777:
-            Path(file).chmod(mode)
+def _extract_vault(archive: zipfile.ZipFile, folder: str) -> None:
+    """Extract the vault's files with their modes, and the dates by which notes are tended. zipfile keeps neither."""
+    for member in archive.infolist():
+        if member.filename.startswith("vault/"):
+            file = archive.extract(member, folder)
+            modified = time.mktime((*member.date_time, 0, 0, -1))
+            os.utime(file, (modified, modified))
+            if mode := member.external_attr >> 16 & 0o777:
+                Path(file).chmod(mode)
 
 
-def _check(unpacked: Home, vault: Path, keep_vault: bool) -> None:
-    """Opening it refuses a newer format, and migrates an older one."""
+def _prepare_home(unpacked: Home, vault: Path, keep_vault: bool) -> None:
+    """Point an unpacked home at its vault and open it, which refuses a newer format and migrates an older one."""
     if config_file.load(unpacked.config_path).vault != vault:
         with config_file.editing(unpacked.config_path) as settings:
             settings["vault"] = str(vault)
@@ -203,7 +201,7 @@ def _check(unpacked: Home, vault: Path, keep_vault: bool) -> None:
     with unpacked.open() as canon:
         conversations = canon.state.all(CONVERSATIONS)
         texts = (path.read_text("utf-8", "replace") for path in vault.rglob("resident-pulse.md"))
-        if keep_vault and not any(one in text for text in texts for one in conversations):
+        if keep_vault and not any(conversation in text for text in texts for conversation in conversations):
             raise UsageError(f"{vault} is not the vault of this backup. Give an empty folder with --vault.")
 
 
@@ -212,7 +210,8 @@ def _move_home_aside(home: Home, suffix: str) -> list[Path]:
     files = [home.path / name for name in names if (home.path / name).exists()]
     if not files:
         return []
-    (aside := home.path / suffix).mkdir()
+    aside = home.path / suffix
+    aside.mkdir()
     for file in files:
         file.rename(aside / file.name)
     return [aside]

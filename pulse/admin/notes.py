@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
 
@@ -17,7 +17,7 @@ from canon.tasks import Scope, Task
 from canon.text import escape, slug
 from pulse.home import Home
 from pulse.notes.groom import Surroundings, groomed
-from pulse.notes.index import known_from
+from pulse.notes.index import Known, known_from
 from pulse.notes.lint import matches, require_match
 from pulse.notes.loops import Loop
 from pulse.notes.migrate import migrated
@@ -25,7 +25,7 @@ from pulse.notes.provenance import Clue, Finder, placeholders
 from pulse.notes.shape import Mended, Repair, read_note
 from pulse.tasks.service import edit_task, log_line, revised
 
-AUTHOR = "pulse notes"
+_AUTHOR = "pulse notes"
 _MARKED = re.compile(r"\[result\]|result ?[:—–]", re.IGNORECASE)
 _RUN = re.compile(r"\brun #?\d+|\b\d\d?:\d\d\b", re.IGNORECASE)
 
@@ -41,101 +41,105 @@ class UpkeepResult:
 
 
 def unreadable_notes(canon: Canon) -> Iterator[tuple[str, str]]:
-    """The path of each, and why. Canon takes for plain prose what may be an entity note with broken frontmatter."""
+    """Yield the path of each note that does not parse, and why."""
     for record in canon.index.present():
         try:
             if record.problem:
                 yield record.path, record.problem
             elif record.kind is Kind.NOTE and "types" not in record.fields:
+                # Canon takes for plain prose what may be an entity note with broken frontmatter.
                 read_note(canon.records.text(record))
         except BadInputError as error:
             yield record.path, str(error)
 
 
 class Upkeep:
+    """One pass over the entity notes whose paths fit a glob. Without `apply` it writes nothing."""
+
     def __init__(self, home: Home, canon: Canon, glob: str | None, *, apply: bool) -> None:
         self.home, self.canon, self.glob, self.apply = home, canon, glob, apply
         self.warnings: list[str] = []
-        self._unreadable = canon.sync().unreadable | dict(unreadable_notes(canon))
-        require_match(glob, [*self._unreadable, *canon.index.paths()])
+        unreadable = canon.sync().unreadable | dict(unreadable_notes(canon))
+        require_match(glob, [*unreadable, *canon.index.paths()])
+        self._left_alone = [UpkeepResult(path, problem=why) for path, why in unreadable.items() if matches(path, glob)]
         self._entities = canon.index.entities(home.config.notes.types)
-        self._chosen = [one for one in self._entities if matches(one.path, glob) and not one.problem]
+        self._chosen = [record for record in self._entities if matches(record.path, glob) and not record.problem]
 
     def migrate(self) -> Iterator[UpkeepResult]:
-        yield from self._problems()
+        yield from self._left_alone
         for record in self._chosen:
             yield self._mend(record, migrated, "migrated")
 
     def groom(self) -> Iterator[UpkeepResult]:
-        yield from self._problems()
-        today, known = self.home.today(), known_from(record.fields["names"] for record in self._entities)
+        yield from self._left_alone
+        known = known_from(record.fields["names"] for record in self._entities)
         finder = Finder(self.home, {clue for record in self._chosen for clue in self._clues(record)})
         self.warnings += finder.problems
         for record in self._chosen:
-            around = Surroundings(record.path, today, known, loops=list(self._open_tasks(record)))
-            yield self._groom(record, around, finder)
-        for task, newest in repeated_results(self.canon):
+            yield self._groom(record, known, finder)
+        for task, newest in _obsolete_results(self.canon):
             if matches(task.record.path, self.glob):
-                yield self._mend(
-                    task.record, partial(superseded, newest, self.home.local_now()), "superseded by a later run"
-                )
+                supersede = partial(_superseded, newest, self.home.local_now())
+                yield self._mend(task.record, supersede, "superseded by a later run")
 
-    def _groom(self, record: Record, around: Surroundings, finder: Finder) -> UpkeepResult:
-        name = file_stem(record.path)
-        around = replace(around, upgrade=lambda source, day: finder.only_match(Clue.of(source, day, name)))
+    def _groom(self, record: Record, known: Known, finder: Finder) -> UpkeepResult:
+        def upgrade(source: str, day: date | None) -> str | None:
+            return finder.only_match(Clue.of(source, day, file_stem(record.path)))
+
+        around = Surroundings(record.path, self.home.today(), known, upgrade=upgrade, loops=list(self._loops(record)))
         return self._mend(record, lambda text: groomed(text, around), "groomed")
-
-    def _problems(self) -> Iterator[UpkeepResult]:
-        return (UpkeepResult(path, problem=why) for path, why in self._unreadable.items() if matches(path, self.glob))
 
     def _clues(self, record: Record) -> Iterator[Clue]:
         for _, source, day in placeholders(Note(self.canon.records.text(record))):
             if clue := Clue.of(source, day, file_stem(record.path)):
                 yield clue
 
-    def _open_tasks(self, record: Record) -> Iterator[Loop]:
+    def _loops(self, record: Record) -> Iterator[Loop]:
+        """Yield an open loop for each open Task with the person whom a note is about."""
         for name in record.fields["names"]:
             for task in self.canon.tasks.open_with(name):
                 if task.status == "someday":
                     continue
-                seen = self.canon.evidence.cited_by(task.record.number)
-                day = first_day(seen[-1].at) if seen else None
+                cited = self.canon.evidence.cited_by(task.record.number)
+                day = first_day(cited[-1].at) if cited else None
                 yield Loop(escape(task.title), task.evidence[-1:] or (f"obsidian://{task.record.path[:-3]}",), day)
 
     def _mend(self, record: Record, mend: Callable[[str], Mended], why: str) -> UpkeepResult:
-        outcomes = []
+        """Work out the repairs to a record, and with `apply` commit them from its file as it is then."""
+        results = []
 
         def decide(document: Document) -> Document:
             mended = mend(document.text)
-            outcomes.append(UpkeepResult(record.path, document.text, mended.text, mended.repairs))
+            results.append(UpkeepResult(record.path, document.text, mended.text, mended.repairs))
             return mended.note.document
 
         try:
             decide(Document(self.canon.records.text(record)))
-            if self.apply and outcomes[0].repairs:
-                edit_task(self.canon, record, decide, author=AUTHOR, why=why)
+            if self.apply and results[0].repairs:
+                edit_task(self.canon, record, decide, author=_AUTHOR, why=why)
         except BadInputError as error:
             return UpkeepResult(record.path, problem=str(error))
-        return outcomes[-1]
+        return results[-1]
 
 
-def repeated_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
-    """Each obsolete one, with the newest. Runs differ at most in a date, time or run number in their titles."""
+def _obsolete_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
+    """Yield each Task that holds the result of an earlier run of a job, with the Task of the newest run."""
     runs: dict[tuple[str, str | None], list[tuple[date, Task]]] = defaultdict(list)
     for task in canon.tasks.every(Scope.OPEN):
         if task.record.problem or task.record.missing_since:
             continue
         fields = Document(canon.records.text(task.record)).fields
         if _MARKED.match(task.title) or "result" in (*entity_labels(fields), field_text(fields.get("kind")).casefold()):
+            # Runs of one job differ at most in a date, time or run number in their titles.
             job = slug(_RUN.sub("", DATE.sub("", _MARKED.sub("", task.title))), 1000)
-            made = f"{task.title} {field_text(fields.get('created'))} {canon.history.of(task.record.number)[0].at}"
-            runs[job, task.person].append((first_day(made) or date.min, task))
+            dated = f"{task.title} {field_text(fields.get('created'))} {canon.history.of(task.record.number)[0].at}"
+            runs[job, task.person].append((first_day(dated) or date.min, task))
     for same in runs.values():
         *older, newest = (task for _, task in sorted(same, key=lambda run: run[0]))
         yield from ((task, newest) for task in older)
 
 
-def superseded(newest: Task, now: datetime, text: str) -> Mended:
+def _superseded(newest: Task, now: datetime, text: str) -> Mended:
     link = f"[[{file_stem(newest.record.path)}]]"
     log = log_line(now, "Superseded by the result of a later run", link)
     document = revised(Document(text), {"status": "superseded", "superseded_by": link}, log=log)

@@ -1,22 +1,25 @@
 """Set-up and repair: creates a home and a vault, and is the only code that binds one to the other."""
 
+import logging
 import os
 import re
 from pathlib import Path
 from uuid import uuid4
 
-from pydantic import ValidationError
-
 from canon.errors import BadInputError
-from canon.kinds import RESIDENT_ID, TERMINAL, Kind, describe
+from canon.history import OWNER
+from canon.kinds import DIRECTION, RESIDENT_ID, TERMINAL, Kind, describe
 from canon.markdown.document import Document
 from canon.store import Canon, Change
-from pulse.config import CONFIG_VERSION, Config, explain, zone_name
+from canon.text import escape
+from pulse.admin.settings import validated
+from pulse.config import CONFIG_VERSION, Config, zone_name
 from pulse.errors import IdentityError, UsageError
 from pulse.home import Home, config_file, identity
 from pulse.home.identity import CHIEF_PREFIXES, RESIDENT_PATH, ROLE_REF, TAKE_OVER, Registration, as_uuid
 from pulse.home.starters import STARTERS
 
+log = logging.getLogger(__name__)
 VAULT_FILES = (RESIDENT_PATH, *STARTERS)
 _BINDING_NOTE = (
     "\nThis Task binds the vault to one Pulse and its conversation. If it is damaged, run `pulse register`.\n"
@@ -24,6 +27,7 @@ _BINDING_NOTE = (
 
 
 def host_zone() -> str:
+    """Return the name of this machine's time zone, or a default if it has none."""
     from tzlocal import get_localzone_name
 
     try:
@@ -33,14 +37,9 @@ def host_zone() -> str:
 
 
 def chosen_config(home: Home, vault: Path, owner: str, addresses: list[str], zone: str | None) -> Config:
-    """Check the owner's choices, and write nothing yet."""
+    """Return the configuration that the owner's choices make, once they are checked. Nothing is written."""
     person = {"name": owner, "addresses": addresses, "timezone": zone or host_zone()}
-    try:
-        config = Config.model_validate(
-            {"version": CONFIG_VERSION, "vault": vault.expanduser().resolve(), "owner": person}
-        )
-    except ValidationError as error:
-        raise UsageError(f"{explain(error)}.") from None
+    config = validated(Config, {"version": CONFIG_VERSION, "vault": vault.expanduser().resolve(), "owner": person})
     if config.vault.exists() and not config.vault.is_dir():
         raise UsageError(f"{config.vault} is a file. Give a folder for --vault.")
     if home.path.resolve().is_relative_to(config.vault):
@@ -57,7 +56,7 @@ def chosen_config(home: Home, vault: Path, owner: str, addresses: list[str], zon
 
 
 def create_home(home: Home, config: Config) -> Home:
-    """Run again on the same vault, it updates who the owner is and keeps every other setting."""
+    """Create the home and the vault. Run again, it updates who the owner is and keeps every other setting."""
     home.path.mkdir(parents=True, exist_ok=True)
     home.path.chmod(0o700)
     if home.config_path.exists():
@@ -75,8 +74,8 @@ def register(home: Home, canon: Canon, *, takeover: bool = False) -> tuple[str, 
     with canon.db.lock():
         canon.sync()
         path, text = identity.resident_file(canon)
-        document = _sound(canon, path, text)
-        bound, refs = _binding(canon, document, text)
+        document = _usable_resident_task(canon, path, text)
+        bound, refs = _read_binding(canon, document, text)
         resident = _choose_resident(home, bound, takeover)
         conversation = _choose_conversation(canon, refs, resident)
         home.keyed_hash("")  # Makes the key now, so that no wake has to.
@@ -85,17 +84,24 @@ def register(home: Home, canon: Canon, *, takeover: bool = False) -> tuple[str, 
         with canon.transaction():
             identity.remember_conversation(canon, conversation)
             record = canon.find(path)
-            repaired = Change(
-                path, record.revision if record else 0, _bound(document, resident, conversation, refs).text
-            )
+            bound_text = _with_binding(document, resident, conversation, refs).text
+            repaired = Change(path, record.revision if record else 0, bound_text)
             starters = [Change(name, 0, starter) for name, starter in STARTERS.items() if not canon.find(name)]
             canon.commit([repaired, *starters], author="pulse", why="registered")
         canon.read_back(before)
         canon.vault.prove_writable()
+        log.info("registered as the resident (takeover: %s)", takeover)
         return resident, identity.prove(canon, resident)
 
 
-def _sound(canon: Canon, path: str, text: str | None) -> Document | None:
+def add_goal(home: Home, goal: str, *, why: str) -> None:
+    """Add a goal for this week to the vault's Direction."""
+    with home.open() as canon:
+        canon.edit(canon.get(DIRECTION), lambda doc: doc.with_bullet("This week", escape(goal)), author=OWNER, why=why)
+
+
+def _usable_resident_task(canon: Canon, path: str, text: str | None) -> Document | None:
+    """Return the resident Task, opened again if it was closed. None if it is gone or must be written anew."""
     if text is None:
         return None
     try:
@@ -103,17 +109,18 @@ def _sound(canon: Canon, path: str, text: str | None) -> Document | None:
         document = Document(text)
         try:
             closed = describe(path, text, Kind.RESIDENT).fields["status"] in TERMINAL
-        except BadInputError:
+        except BadInputError:  # It may be only the status that is wrong.
             closed = True
-        document = document.with_fields({"status": "doing"}) if closed else document
+        if closed:
+            document = document.with_fields({"status": "doing"})
         describe(path, document.text, Kind.RESIDENT)
     except BadInputError:
         return None
     return document
 
 
-def _binding(canon: Canon, document: Document | None, text: str | None) -> tuple[str | None, list[str]]:
-    """Whom the vault is bound to, and the Task's refs. Damage to the file does not free it for the taking."""
+def _read_binding(canon: Canon, document: Document | None, text: str | None) -> tuple[str | None, list[str]]:
+    """Return whom the vault is bound to, and the Task's refs. Damage to the file does not free it for the taking."""
     if document:
         fields = describe(RESIDENT_PATH, document.text, Kind.RESIDENT).fields
         return as_uuid(fields.get("active_thread_id")), fields.get("refs", [])
@@ -130,10 +137,10 @@ def _choose_resident(home: Home, bound: str | None, takeover: bool) -> str:
         identity.prove_place(home)
     if "PULSE_RESIDENT_ID" in os.environ:
         resident = identity.resident_id(home)
-    else:
-        # A copied home takes a new id, or the original would go on speaking too.
-        kept = registration and registration.place == identity.place_of(home) and as_uuid(registration.id)
-        resident = kept or str(uuid4())
+    elif registration and registration.place == identity.place_of(home):
+        resident = as_uuid(registration.id) or str(uuid4())
+    else:  # A copied home takes a new id too, or the original would go on speaking.
+        resident = str(uuid4())
     if bound not in (None, resident) and not takeover:
         raise IdentityError("Another resident keeps this vault.", TAKE_OVER)
     return resident
@@ -145,7 +152,7 @@ def _choose_conversation(canon: Canon, refs: list[str], resident: str) -> str:
     return str(proved or next(iter(named), None) or uuid4())
 
 
-def _bound(document: Document | None, resident: str, conversation: str, refs: list[str]) -> Document:
+def _with_binding(document: Document | None, resident: str, conversation: str, refs: list[str]) -> Document:
     if refs.count(ROLE_REF) != 1 or identity.chief_refs(refs) != [conversation]:
         others = [ref for ref in refs if not ref.startswith(("system-role:", *CHIEF_PREFIXES))]
         refs = [ROLE_REF, f"chief-of-staff:{conversation}", *others]

@@ -1,91 +1,93 @@
-"""The owner's work on sources: adding, changing, checking, accepting and looking into them."""
+"""The owner's work on sources: adding, signing in, checking, accepting and looking into them."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from adapters.sources.contract import Batch, Outcome, Settings
+from adapters.sources.contract import Batch, Dialogue, Outcome, Settings, SourceError
 from adapters.sources.items import Event, Message, reference
 from canon.store import Canon
-from pulse.config import SOURCE_NAME, SourceEntry, explain
-from pulse.errors import UsageError
-from pulse.home import Home, config_file
+from pulse import sources
+from pulse.admin.settings import entry_values, remove_entry, validated, write_entry
+from pulse.config import SourceEntry
+from pulse.errors import PulseError, UsageError
+from pulse.home import Home
 from pulse.incidents import Failure
 from pulse.judge.selector import JudgeSelector
 from pulse.language.privacy import person_name
 from pulse.run import Budget
-from pulse.sources import SourceWalk, adapter_of, checked_settings, entry_named, secret_of, source_secret
 from pulse.sources.state import SOURCES, forget_source, source_state
 from pulse.wake.live_reader import LiveReader
 
 
-def read_pairs(pairs: list[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise UsageError(f"{pair!r} is not a setting. Write KEY=VALUE, as in path={pair}.")
-    return {key.strip().lower().replace("-", "_"): value for key, _, value in (pair.partition("=") for pair in pairs)}
+@dataclass(frozen=True, slots=True)
+class SourceCheck:
+    name: str
+    outcome: Outcome
+    set_aside: list[str]
+    """What the next batch could not read."""
+    cause: str | None = None
+    fix: str | None = None
+
+    @property
+    def works(self) -> bool:
+        return self.cause is None
 
 
 def save_source(home: Home, name: str, typed: Mapping[str, object]) -> Settings:
-    """Check a source's settings and write them. An empty value takes a setting off."""
-    if not re.fullmatch(SOURCE_NAME, name):
-        raise UsageError(
-            f"{name!r} cannot name a source. Use up to 40 letters, digits, dots and dashes, as in work-mail."
-        )
-    values = {key: value for key, value in typed.items() if value != ""}
-    try:
-        entry = SourceEntry.model_validate(values)
-    except ValidationError as error:
-        raise UsageError(f"{explain(error)}.") from None
-    settings = checked_settings(entry)
+    """Check a source's settings, write them, and return them."""
+    values = entry_values(name, typed, refusal=f"{name!r} cannot name a source.", example="work-mail")
+    entry = validated(SourceEntry, values)
+    settings = sources.checked_settings(entry)
     saved = {key: _as_saved(value, getattr(settings, key, getattr(entry, key))) for key, value in values.items()}
     # A private address is a secret like any other. One that `secret` points away from stays where the owner put it.
-    hidden = None if entry.secret else adapter_of(entry.kind).secret_setting
-    if hidden in saved:
-        source_secret(home, name, None).store(str(saved.pop(hidden)))
-    with config_file.editing(home.config_path) as config:
-        config_file.put_table(config, "sources", name, {**saved, "kind": entry.kind})
+    private = sources.adapter_of(entry.kind).secret_setting
+    if private in saved and not entry.secret:
+        sources.source_secret(home, name, None).store(str(saved.pop(private)))
+    write_entry(home, "sources", name, {**saved, "kind": entry.kind})
     return settings
 
 
-def _as_saved(typed: object, understood: object) -> object:
-    if isinstance(understood, Path):
-        return str(understood)  # Cron starts somewhere else, so paths are saved whole.
-    return understood if isinstance(understood, int) else typed
-
-
 def is_complete(typed: Mapping[str, object]) -> bool:
+    """Whether a source's settings need nothing more."""
     try:
-        checked_settings(SourceEntry.model_validate(typed))
+        sources.checked_settings(SourceEntry.model_validate(typed))
     except UsageError:
         return False
     return True
 
 
 def remove_source(home: Home, name: str) -> None:
-    secret = secret_of(home, name)
-    with config_file.editing(home.config_path) as settings:
-        del settings["sources"][name]
-    secret.remove()
+    remove_entry(home, "sources", name, sources.secret_of(home, name))
     with home.open() as canon:
         forget_source(canon, name)
 
 
-class Reach(NamedTuple):
-    outcome: Outcome
-    set_aside: tuple[str, ...] = ()
-    """What the next batch could not read."""
+def source_lacks_login(home: Home, name: str) -> bool:
+    entry = home.config.sources[name]
+    if entry.kind == "ics" and entry.settings.keys() & {"path", "url"}:  # A calendar that is open to all.
+        return False
+    return bool(sources.adapter_of(entry.kind).secret_name) and sources.secret_of(home, name).awaits_login
 
 
-def check_source(home: Home, canon: Canon, name: str) -> tuple[Reach, Failure | None]:
+def log_in_source(home: Home, name: str, ask_secret: Callable[[str], str], tell: Callable[[str], None]) -> None:
+    import webbrowser
+
+    entry = sources.entry_named(home.config, name)
+    source = sources.open_source(entry, sources.visit_for(home.config, name, home.clock(), None, home))
+    if source.secret_name is None:
+        raise UsageError(f"A source of kind {entry.kind} needs no login.")
+    try:
+        source.login(Dialogue(tell=tell, ask_secret=ask_secret, open_browser=webbrowser.open))
+    except SourceError as error:
+        raise PulseError(f"{name} was not signed in: {error.cause}. {error.fix}") from None
+
+
+def check_source(home: Home, canon: Canon, name: str) -> SourceCheck:
     """Try a source now, and acknowledge nothing. If it works, the next wake reads it whatever held it back."""
     config = home.config
-    state = source_state(canon, name, entry_named(config, name).kind)
+    state = source_state(canon, name, sources.entry_named(config, name).kind)
     reader = LiveReader(
         canon=canon,
         config=config,
@@ -97,47 +99,51 @@ def check_source(home: Home, canon: Canon, name: str) -> tuple[Reach, Failure | 
     reader.survey({name: state})
     polled = reader.poll(name, state)
     if isinstance(polled, Failure):
-        return Reach(polled.outcome), polled
+        return SourceCheck(name, polled.outcome, [], polled.cause, polled.fix)
     with canon.transaction():
         state = source_state(canon, name, state.kind)
-        if state.incident:
-            cured = state.incident.model_copy(update={"fingerprint": ""})
-            canon.state.put(SOURCES, name, state.model_copy(update={"incident": cured, "due_at": home.clock()}))
-    batch = polled[2]
+        if state.incident:  # A fingerprint that differs ends the back-off.
+            incident = state.incident.model_copy(update={"fingerprint": ""})
+            canon.state.put(SOURCES, name, state.model_copy(update={"incident": incident, "due_at": home.clock()}))
+    _, _, batch = polled
     outcome = Outcome.SUCCESS if batch.messages or batch.events or batch.set_aside else Outcome.EMPTY
-    return Reach(outcome, tuple(f"{item.place}: {item.cause}" for item in batch.set_aside)), None
+    return SourceCheck(name, outcome, _unreadable(batch))
 
 
 def accept_account(home: Home, canon: Canon, name: str) -> None:
     """Take whatever account the source has now. The old one's checkpoint means nothing in it."""
     with canon.transaction():
-        state = source_state(canon, name, entry_named(home.config, name).kind)
+        state = source_state(canon, name, sources.entry_named(home.config, name).kind)
         if state.outcome is not Outcome.IDENTITY_MISMATCH:
             raise UsageError(f"The last wake found no other account in {name}, so there is nothing to accept.")
         canon.state.put(SOURCES, name, state.model_copy(update={"account": None, "cursor": None}))
         canon.receipts.clear_marks(name)
 
 
-@dataclass
-class Peek:
-    items: list[dict[str, object]] = field(default_factory=list)
-    set_aside: list[str] = field(default_factory=list)
-
-
-def peek_into(home: Home, name: str, since: datetime) -> Peek:
-    walk, found = SourceWalk.of(home, name, since), Peek()
+def peek_into(home: Home, name: str, since: datetime) -> tuple[list[dict[str, object]], list[str]]:
+    """Return the messages and events that the judge would get, and what was set aside. Nothing is stored."""
+    walk = sources.SourceWalk.of(home, name, since)
+    items, set_aside = [], []
     for batch in walk.batches():
-        found.set_aside += [f"{item.place}: {item.cause}" for item in batch.set_aside]
-        found.items += [_message(home, name, message) for message in _shown(batch, walk.source.settings, since)]
-        found.items += [_event(home, event) for event in sorted(batch.events or (), key=lambda event: event.start)]
-    return found
+        set_aside += _unreadable(batch)
+        for message in batch.messages:
+            if message.at >= since and not message.from_pulse and not walk.source.settings.excludes(message):
+                items.append(_message_json(home, name, message))
+        items += [_event_json(home, event) for event in sorted(batch.events or (), key=lambda event: event.start)]
+    return items, set_aside
 
 
-def _shown(batch: Batch, settings: Settings, since: datetime) -> Iterator[Message]:
-    return (one for one in batch.messages if one.at >= since and not (one.from_pulse or settings.excludes(one)))
+def _as_saved(typed: object, understood: object) -> object:
+    if isinstance(understood, Path):
+        return str(understood)  # Cron starts somewhere else, so paths are saved whole.
+    return understood if isinstance(understood, int) else typed
 
 
-def _message(home: Home, name: str, message: Message) -> dict[str, object]:
+def _unreadable(batch: Batch) -> list[str]:
+    return [f"{item.place}: {item.cause}" for item in batch.set_aside]
+
+
+def _message_json(home: Home, name: str, message: Message) -> dict[str, object]:
     return {
         "at": message.at.astimezone(home.config.zone),
         "sender": message.sender.name or message.sender.handle,
@@ -150,7 +156,7 @@ def _message(home: Home, name: str, message: Message) -> dict[str, object]:
     }
 
 
-def _event(home: Home, event: Event) -> dict[str, object]:
+def _event_json(home: Home, event: Event) -> dict[str, object]:
     start, end = (moment.astimezone(home.config.zone) for moment in (event.start, event.end))
-    people = [name for person in event.people if (name := person_name(person.name))]
+    people = list(filter(None, (person_name(person.name) for person in event.people)))
     return {"at": start, "start": start, "end": end, "all_day": event.all_day, "text": event.title, "people": people}

@@ -1,4 +1,4 @@
-"""The `pulse` command: thin doors onto the rest."""
+"""The `pulse` command. Its modules read the arguments and print; the work is done in the layers below."""
 
 import atexit
 import gc
@@ -7,37 +7,62 @@ import sys
 from importlib import import_module
 
 import typer
+from typer.core import TyperGroup
 
-from pulse.cli.shared import reported
+from pulse.cli.shared import reporting_errors
 from pulse.home import Home
 from pulse.log import start_logging
 
-# By panel of the help page, then by module. A command loads only its own, which keeps an idle wake cheap.
+# The help page in order, with the module of each command. A command loads only its own, which keeps an idle wake cheap.
 _PANELS = {
-    "Every day": {"status": "status doctor", "say": "say chat undo", "task": "task"},
+    "Every day": {"status doctor": "status", "say chat": "say", "task": "task", "undo": "say"},
     "Setting up": {
-        "setup": "demo init register",
+        "demo init register": "setup",
         "source": "source",
-        "channel": "channel listen",
+        "listen channel": "channel",
         "model": "model",
-        "home": "schedule pause resume config backup restore",
+        "pause resume schedule config backup restore": "home",
     },
-    "Wakes and their reasons": {"wake": "wake log replay", "judgment": "why rehearse judge"},
-    "The vault": {"vault": "search get put history", "notes": "notes", "upkeep": "tend segment forget"},
-    "Agents and programs": {"agents": "hand mcp signal"},
+    "Wakes and their reasons": {"wake log replay": "wake", "judge why rehearse": "judgment"},
+    "The vault": {"search get put history": "vault", "notes": "notes", "tend segment forget": "upkeep"},
+    "Agents and programs": {"hand mcp signal": "agents"},
 }
 
 
+class _OrderedCommands(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        order = " ".join(names for modules in _PANELS.values() for names in modules).split()
+        return sorted(self.commands, key=order.index)
+
+
+def main() -> None:
+    _speed_up_imports()
+    # Cron sets no locale, and a title may be in any script.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    arguments = sys.argv[1:]
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    verbose = "--verbose" in options
+    if verbose:  # Taken out here, so that it may stand before or after any command.
+        arguments.remove("--verbose")
+    with reporting_errors():
+        start_logging(Home.locate().path, verbose=verbose)
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="pulse")
+
+
 def build_app(command: str | None = None) -> typer.Typer:
+    """Return the app with only the module that holds `command`, or with every module if none does."""
     app = typer.Typer(
         name="pulse",
+        cls=_OrderedCommands,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    modules = [(panel, *module) for panel, modules in _PANELS.items() for module in modules.items()]
-    for panel, module, _ in [one for one in modules if command in one[2].split()] or modules:
+    every = [(panel, names, module) for panel, modules in _PANELS.items() for names, module in modules.items()]
+    own = [(panel, names, module) for panel, names, module in every if command in names.split()]
+    for panel, _, module in own or every:  # Adding a module twice changes nothing.
         part = import_module(f"pulse.cli.{module}").app
         for entry in (*part.registered_commands, *part.registered_groups):
             entry.rich_help_panel = panel
@@ -65,23 +90,8 @@ def _root(
     """
 
 
-def _start_lean() -> None:
-    """Most of a short command's time goes to its imports, and these three would add to that for nothing."""
+def _speed_up_imports() -> None:
+    """Cut the cost of imports, to which most of a short command's time goes."""
     gc.set_threshold(50_000)  # Modules and classes are never garbage...
     atexit.register(gc.freeze)  # ...and need no last collection either.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every package's metadata.
-
-
-def main() -> None:
-    _start_lean()
-    # Cron sets no locale, and a title may be in any script.
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    arguments = sys.argv[1:]
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    verbose = "--verbose" in options
-    if verbose:  # Taken out here, so that it may stand before or after any command.
-        arguments.remove("--verbose")
-    with reported():
-        start_logging(Home.locate().path, verbose=verbose)
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="pulse")

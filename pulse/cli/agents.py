@@ -2,7 +2,7 @@
 
 import sys
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,7 +10,7 @@ from canon.signals import KINDS, Signal, SignalResult
 from canon.store import Canon
 from canon.tasks import Task
 from canon.text import one_line
-from pulse.cli.shared import AsJson, opened, print_json, print_table, say, warn
+from pulse.cli.shared import AsJson, echo, opened, output, output_table, print_json, warn
 from pulse.cli.task import Expect, TaskId
 from pulse.errors import UsageError
 from pulse.hands.dispatch import approve_hand, stop_hand
@@ -21,12 +21,13 @@ from pulse.signals import acknowledge
 
 app = typer.Typer()
 hand_commands = typer.Typer(no_args_is_help=True, help="Let an outside agent work on a Task, watch it, and stop it.")
-_STATE_NAMES = {"done": "proposes Done", "blocked": "proposes Blocked"}
 signal_commands = typer.Typer(no_args_is_help=True, help="The queue by which other programs get a wake's attention.")
-MAX_CHARS = 1000
-
-
 app.add_typer(hand_commands, name="hand")
+app.add_typer(signal_commands, name="signal")
+
+_STATE_NAMES = {"done": "proposes Done", "blocked": "proposes Blocked"}
+_NO_HANDS = "No hands. `pulse hand approve TASK` makes one."
+_MAX_CHARS = 1000
 
 
 @hand_commands.command()
@@ -39,18 +40,16 @@ def approve(
     """Approve a Task, as it is worded now, for an agent. The next wake or tend starts the hand."""
     with opened() as (home, canon):
         task, brief = approve_hand(home, canon, task_id, expect, fresh=fresh)
-        shown = _shown(home, _standing(canon, task))
+        hand = _hand_json(home, _status_of(canon, task))
     if as_json:
-        print_json({**shown, "brief": brief.text})
+        print_json({**hand, "brief": brief.text})
         return
-    when = f"It waits: {shown['reason']}." if shown["reason"] else "A wake or `pulse tend` carries it from here."
-    say(
-        f"Approved for {shown['runner']}, which is told this:\n",
-        *(f"    {line}".rstrip() for line in brief.text.splitlines()),
-        f"\n{when} It works in {shown['folder']}",
-        f"`pulse hand stop {task.id}` takes the approval back, and so does any change to those words.",
-    )
-    if shown["runner"] == "command":
+    when = f"It waits: {hand['reason']}." if hand["reason"] else "A wake or `pulse tend` carries it from here."
+    echo(f"Approved for {hand['runner']}, which is told this:\n")
+    echo(*(f"    {line}".rstrip() for line in brief.text.splitlines()))
+    echo(f"\n{when} It works in {hand['folder']}")
+    echo(f"`pulse hand stop {task.id}` takes the approval back, and so does any change to those words.")
+    if hand["runner"] == "command":
         warn("A command has no sandbox but the one that its own line sets up.")
 
 
@@ -60,15 +59,12 @@ def list_hands(
 ) -> None:
     """Every approved Task, and where its hand stands."""
     with opened() as (home, canon):
-        found = [_shown(home, one) for one in hand_statuses(canon, past_too=past_too)]
-    if as_json:
-        print_json(found)
-        return
+        hands = [_hand_json(home, status) for status in hand_statuses(canon, past_too=past_too)]
     rows = [
-        (one["title"], _STATE_NAMES.get(str(one["state"]), one["state"]), one["reason"], one["runs"], one["task"])
-        for one in found
+        (hand["title"], _STATE_NAMES.get(hand["state"], hand["state"]), hand["reason"], hand["runs"], hand["task"])
+        for hand in hands
     ]
-    print_table(["Task", "Hand", "Why", "Runs", "Id"], rows, empty="No hands. `pulse hand approve TASK` makes one.")
+    output_table(as_json, hands, ["Task", "Hand", "Why", "Runs", "Id"], rows, empty=_NO_HANDS)
 
 
 @hand_commands.command()
@@ -79,15 +75,16 @@ def log(
 ) -> None:
     """What a hand has said and done, run by run."""
     with opened() as (home, canon):
-        hand = _hand(canon, canon.tasks.resolve(task_id))
-    runs = {number: run for number in range(1, hand.runs + 1) if (run := hand.run(home, number)).began}
-    states = {number: "running" if run.running else run.failure or "ended" for number, run in runs.items()}
-    if as_json:
-        print_json([{"run": n, "state": states[n], "lines": run.transcript()[-lines:]} for n, run in runs.items()])
-        return
-    for number, run in runs.items():
-        say(f"Run {number}: {states[number]}", *(f"  {line}" for line in run.transcript()[-lines:]))
-    say(f"Its files are in {hand.work(home)}" if runs else "It has not run yet.")
+        hand = _existing_hand(canon, canon.tasks.resolve(task_id))
+    runs, text = [], []
+    for number in range(1, hand.runs + 1):
+        run = hand.run(home, number)
+        if run.began:
+            state = "running" if run.running else run.failure or "ended"
+            last_lines = run.transcript()[-lines:]
+            runs.append({"run": number, "state": state, "lines": last_lines})
+            text += [f"Run {number}: {state}", *(f"  {line}" for line in last_lines)]
+    output(as_json, runs, *text, f"Its files are in {hand.work(home)}" if runs else "It has not run yet.")
 
 
 @hand_commands.command()
@@ -95,34 +92,10 @@ def stop(task_id: TaskId, as_json: AsJson = False) -> None:
     """End a hand's run and take back its approval. The Task stays as open as it was."""
     with opened() as (home, canon):
         task = canon.tasks.resolve(task_id)
-        stop_hand(home, canon, _hand(canon, task))
-        shown = _shown(home, _standing(canon, task))
-    if as_json:
-        print_json(shown)
-    else:
-        say(f"Stopped: {task.title}.{' The Task is still open, and yours again.' if task.is_open else ''}")
-
-
-def _hand(canon: Canon, task: Task) -> Hand:
-    if hand := hand_of(canon, task.record.number):
-        return hand
-    raise UsageError(f"{task.id} has no hand in this home. `pulse hand list` shows those that there are.")
-
-
-def _standing(canon: Canon, task: Task) -> HandStatus:
-    return next(one for one in hand_statuses(canon, past_too=True) if one.task.id == task.id)
-
-
-def _shown(home: Home, one: HandStatus) -> dict[str, object]:
-    hand = one.hand
-    ended = one.state == "running" and not hand.run(home).running
-    state, reason = ("ended", "the next wake takes in its report") if ended else (one.state, one.reason)
-    return {"task": one.task.id, "title": one.task.title, "state": state, "reason": reason} | {
-        "runner": hand.runner,
-        "thread": hand.thread,
-        "runs": hand.runs,
-        "folder": hand.work(home),
-    }
+        stop_hand(home, canon, _existing_hand(canon, task))
+        hand = _hand_json(home, _status_of(canon, task))
+    still_open = " The Task is still open, and yours again." if task.is_open else ""
+    output(as_json, hand, f"Stopped: {task.title}.{still_open}")
 
 
 @app.command()
@@ -138,9 +111,6 @@ def mcp() -> None:
     serve(home)
 
 
-app.add_typer(signal_commands, name="signal")
-
-
 @signal_commands.command()
 def add(
     kind: Annotated[str, typer.Argument(help=f"One of {', '.join(KINDS)}.", autocompletion=lambda: KINDS)],
@@ -151,16 +121,13 @@ def add(
     """Add a signal for the next wake."""
     if kind not in KINDS:
         raise UsageError(f"{kind!r} is not a kind of signal. The kinds are {', '.join(KINDS)}.")
-    if not key.strip() or max(len(key), len(ref or "")) > MAX_CHARS:
-        raise UsageError(f"--key needs 1 to {MAX_CHARS:,} characters, and --ref at most as many.")
+    if not key.strip() or max(len(key), len(ref or "")) > _MAX_CHARS:
+        raise UsageError(f"--key needs 1 to {_MAX_CHARS:,} characters, and --ref at most as many.")
     if kind != "change" and not ref:
         raise UsageError(f"A {kind} signal needs --ref, to say what is due.")
     with opened(sync=False) as (_, canon):
         signal_id = canon.signals.add(kind, key, ref)
-    if as_json:
-        print_json({"id": signal_id})
-    else:
-        say(signal_id)
+    output(as_json, {"id": signal_id}, signal_id)
 
 
 @signal_commands.command("list")
@@ -171,12 +138,14 @@ def list_signals(
     """Pending signals, and the queue's revision."""
     with opened(sync=False) as (_, canon):
         revision, signals = canon.signals.page(settled_too=settled_too)
-    if as_json:
-        print_json({"revision": revision, "signals": [_signal_json(signal) for signal in signals]})
-        return
-    rows = [(one.id, one.kind, one_line(one.key), one.ref, one.status, one.result or one.reason) for one in signals]
-    print_table(["Id", "Kind", "Key", "Ref", "Status", "Result"], rows, empty="No signals.")
-    say(f"Queue revision {revision}")
+    shown = {"revision": revision, "signals": [_signal_json(signal) for signal in signals]}
+    rows = [
+        (signal.id, signal.kind, one_line(signal.key), signal.ref, signal.status, signal.result or signal.reason)
+        for signal in signals
+    ]
+    output_table(as_json, shown, ["Id", "Kind", "Key", "Ref", "Status", "Result"], rows, empty="No signals.")
+    if not as_json:
+        echo(f"Queue revision {revision}")
 
 
 @signal_commands.command()
@@ -189,7 +158,7 @@ def ack(
     as_json: AsJson = False,
 ) -> None:
     """Acknowledge a signal that you have dealt with."""
-    reasons = [one_line(given)[:MAX_CHARS] for given in (result, no_change, reject) if given is not None]
+    reasons = [one_line(given)[:_MAX_CHARS] for given in (result, no_change, reject) if given is not None]
     if len(reasons) != 1 or not reasons[0]:
         raise UsageError("Give exactly one of --result PATH@REV, --no-change WHY and --reject WHY.")
     with opened(sync=False) as (home, canon):
@@ -199,15 +168,30 @@ def ack(
                 raise UsageError(f"--result cannot be {result!r}. Give a path and a revision, as in tasks/bike.md@3.")
             path = canon.vault.checked(path)
             canon.sync_for(canon.records.at(path))
-            disposal = SignalResult("accepted", "integrated", (path, int(revision)))
+            outcome = SignalResult("accepted", "integrated", (path, int(revision)))
         else:
-            disposal = SignalResult("rejected" if reject else "accepted", reasons[0])
-        acknowledge(canon, home.config, signal_id, queue_revision, disposal)
+            outcome = SignalResult("rejected" if reject else "accepted", reasons[0])
+        acknowledge(canon, home.config, signal_id, queue_revision, outcome)
         signal = canon.signals.get(signal_id)
-    if as_json:
-        print_json(_signal_json(signal))
-    else:
-        say(f"{signal.id} is {signal.status}.")
+    output(as_json, _signal_json(signal), f"{signal.id} is {signal.status}.")
+
+
+def _existing_hand(canon: Canon, task: Task) -> Hand:
+    if hand := hand_of(canon, task.record.number):
+        return hand
+    raise UsageError(f"{task.id} has no hand in this home. `pulse hand list` shows those that there are.")
+
+
+def _status_of(canon: Canon, task: Task) -> HandStatus:
+    return next(status for status in hand_statuses(canon, past_too=True) if status.task.id == task.id)
+
+
+def _hand_json(home: Home, status: HandStatus) -> dict[str, Any]:
+    hand = status.hand
+    shown = {"task": status.task.id, "title": status.task.title, "state": status.state, "reason": status.reason}
+    if status.state == "running" and not hand.run(home).running:
+        shown.update(state="ended", reason="the next wake takes in its report")
+    return {**shown, "runner": hand.runner, "thread": hand.thread, "runs": hand.runs, "folder": hand.work(home)}
 
 
 def _signal_json(signal: Signal) -> dict[str, object]:

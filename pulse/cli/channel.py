@@ -1,7 +1,6 @@
 """`pulse channel` and `pulse listen`."""
 
 import re
-import sys
 import time
 from typing import Annotated, NoReturn
 
@@ -11,19 +10,10 @@ from adapters.channels import KINDS
 from canon.conversation import Pushes
 from canon.errors import CanonError
 from canon.store import Canon
-from pulse.admin.channels import (
-    ChannelTest,
-    lacks_login,
-    listen_once,
-    log_in_channel,
-    remove_channel,
-    save_channel,
-    troubles,
-    try_channel,
-)
-from pulse.admin.sources import read_pairs
+from pulse.admin import channels as admin
+from pulse.admin.settings import read_pairs
 from pulse.channels.connection import ChannelConnection, channel_state
-from pulse.cli.shared import AsJson, ask_secret, opened, print_json, print_table, progress, say, warn
+from pulse.cli.shared import AsJson, ask_secret, echo, opened, output, output_table, progress, warn
 from pulse.errors import UsageError
 from pulse.home import Home
 
@@ -53,74 +43,31 @@ def add(
     home = Home.locate()
     if name in home.config.channels:
         raise UsageError(f"There is already a channel named {name!r}. Change it with `pulse channel set {name}`.")
-    _save(home, name, {"kind": kind, **_settings(pairs)}, "Added", as_json)
+    _save(home, name, {"kind": kind, **_read_settings(pairs or [])}, "Added", as_json)
 
 
 @commands.command("set")
 def set_settings(name: Name, pairs: Pairs = None, as_json: AsJson = False) -> None:
     """Change a channel's settings. KEY= with no value takes one off."""
     home = Home.locate()
-    _save(
-        home,
-        name,
-        ChannelConnection(home, name).entry.model_dump(exclude_none=True) | _settings(pairs),
-        "Changed",
-        as_json,
-    )
-
-
-def _settings(pairs: list[str] | None) -> dict[str, str]:
-    # What was typed is not repeated, since it may be a token or an Apprise URL.
-    if not all(re.match(r"[\w-]+=", pair) for pair in pairs or ()):
-        raise UsageError(
-            "Write each setting as KEY=VALUE, as in url=ntfy.sh/TOPIC. `pulse channel login` takes secrets."
-        )
-    if "kind" in (settings := read_pairs(pairs or [])):
-        raise UsageError("A channel keeps its kind. Add another channel instead.")
-    return settings
-
-
-def _save(home: Home, name: str, values: dict[str, object], verb: str, as_json: bool) -> None:
-    home = save_channel(home, name, values)
-    if as_json:
-        print_json({"name": name, "kind": home.config.channels[name].kind})
-    elif lacks_login(home, name):
-        say(f"{verb} {name}. Next, run `pulse channel login {name}`.")
-    else:
-        say(f"{verb} {name}. `pulse channel test {name}` tries it now.")
+    current = ChannelConnection(home, name).entry.model_dump(exclude_none=True)
+    _save(home, name, current | _read_settings(pairs or []), "Changed", as_json)
 
 
 @commands.command("list")
 def list_channels(as_json: AsJson = False) -> None:
     """Each channel, how many messages wait for it, and what is wrong with it."""
     with opened(sync=False) as (home, canon):
-        channels = [_described(canon, name, entry.kind) for name, entry in home.config.channels.items()]
-    if as_json:
-        print_json(channels)
-    else:
-        rows = [[channel[key] for key in ("name", "kind", "waiting", "cause")] for channel in channels]
-        print_table(["Name", "Kind", "Waiting", "Trouble"], rows, empty=_NO_CHANNELS)
-
-
-def _described(canon: Canon, name: str, kind: str) -> dict[str, object]:
-    standing = channel_state(canon, name)
-    incident = standing.incidents.get("send") or standing.incidents.get("hear")
-    trouble: dict[str, object] = dict.fromkeys(("cause", "fix", "retry_at"))
-    if incident:
-        trouble = {"cause": incident.failure.cause, "fix": incident.failure.fix, "retry_at": incident.retry_at}
-    return {"name": name, "kind": kind, "waiting": len(Pushes(canon.db, name).waiting(standing.after)), **trouble}
+        channels = [_channel_json(canon, name, entry.kind) for name, entry in home.config.channels.items()]
+    rows = [[channel[key] for key in ("name", "kind", "waiting", "cause")] for channel in channels]
+    output_table(as_json, channels, ["Name", "Kind", "Waiting", "Trouble"], rows, empty=_NO_CHANNELS)
 
 
 @commands.command()
 def login(name: Name) -> None:
     """Store the channel's token, password or Apprise URL from a hidden prompt or standard input."""
-    log_in_channel(Home.locate(), name, ask_secret, show_now)
-    say(f"Stored. `pulse channel test {name}` tries it.")
-
-
-def show_now(text: str) -> None:
-    say(text)
-    sys.stdout.flush()
+    admin.log_in_channel(Home.locate(), name, ask_secret, echo)
+    echo(f"Stored. `pulse channel test {name}` tries it.")
 
 
 @commands.command()
@@ -130,26 +77,20 @@ def test(
 ) -> None:
     """Send a test push now, and say whether you can reply there."""
     home = Home.locate()
+    names = [name] if name else list(home.config.channels)
     with progress("Sending"):
-        trials = [try_channel(home, one) for one in ([name] if name else home.config.channels)]
-    if as_json:
-        print_json(trials)
-    else:
-        say(*map(trial_text, trials) if trials else [_NO_CHANNELS])
-    raise typer.Exit(not all(trial.works for trial in trials))
-
-
-def trial_text(trial: ChannelTest) -> str:
-    if not trial.works:
-        return f"{trial.name}: failed: {trial.cause}. {trial.fix}"
-    return f"{trial.name}: sent. {'You can reply there' if trial.replies else f'No replies: {trial.cause}'}."
+        tests = [admin.try_channel(home, name) for name in names]
+    lines = [test.summary for test in tests] or [_NO_CHANNELS]
+    output(as_json, tests, *lines)
+    if not all(test.works for test in tests):
+        raise typer.Exit(1)
 
 
 @commands.command()
 def remove(name: Name) -> None:
     """Stop pushing to a channel, and delete its secret. The conversation stays."""
-    remove_channel(Home.locate(), name)
-    say(f"Removed {name}.")
+    admin.remove_channel(Home.locate(), name)
+    echo(f"Removed {name}.")
 
 
 @app.command()
@@ -160,30 +101,56 @@ def listen(
 ) -> None:
     """Answer replies from your channels as they come, instead of at the next wake. Ctrl-C stops it."""
     home = Home.locate()
-    if not (names := [name for name in home.config.channels if ChannelConnection(home, name).listens]):
+    names = [name for name in home.config.channels if ChannelConnection(home, name).listens]
+    if not names:
         raise UsageError("No channel takes replies. Add one of kind telegram or ntfy, then run `pulse channel login`.")
     if as_json and not once:
         raise UsageError("--json needs --once, since listening never ends.")
     if not once:
-        show_now(f"Listening on {', '.join(names)}. Ctrl-C stops it.")
+        echo(f"Listening on {', '.join(names)}. Ctrl-C stops it.")
         _keep_listening(home, every)
-    answers = listen_once(home)
-    for trouble in troubles(home):
+    answers = admin.listen_once(home)
+    for trouble in admin.listening_troubles(home):
         warn(trouble)
-    if as_json:
-        print_json(answers)
-    else:
-        say(*answers or ["Nothing to answer."])
+    output(as_json, answers, *(answers or ["Nothing to answer."]))
+
+
+def _read_settings(pairs: list[str]) -> dict[str, str]:
+    """Read KEY=VALUE arguments. An error repeats none of them, since one may be a token or an Apprise URL."""
+    if not all(re.match(r"[\w-]+=", pair) for pair in pairs):
+        fix = "Write each setting as KEY=VALUE, as in url=ntfy.sh/TOPIC."
+        raise UsageError(f"{fix} `pulse channel login` takes secrets.")
+    settings = read_pairs(pairs)
+    if "kind" in settings:
+        raise UsageError("A channel keeps its kind. Add another channel instead.")
+    return settings
+
+
+def _save(home: Home, name: str, values: dict[str, object], verb: str, as_json: bool) -> None:
+    home = admin.save_channel(home, name, values)
+    next_step = f"`pulse channel test {name}` tries it now."
+    if admin.channel_lacks_login(home, name):
+        next_step = f"Next, run `pulse channel login {name}`."
+    output(as_json, {"name": name, "kind": home.config.channels[name].kind}, f"{verb} {name}. {next_step}")
+
+
+def _channel_json(canon: Canon, name: str, kind: str) -> dict[str, object]:
+    state = channel_state(canon, name)
+    trouble: dict[str, object] = dict.fromkeys(("cause", "fix", "retry_at"))
+    if incident := state.incidents.get("send") or state.incidents.get("hear"):
+        trouble = {"cause": incident.failure.cause, "fix": incident.failure.fix, "retry_at": incident.retry_at}
+    return {"name": name, "kind": kind, "waiting": len(Pushes(canon.db, name).waiting(state.after)), **trouble}
 
 
 def _keep_listening(home: Home, every: float) -> NoReturn:
+    """Answer replies until the process is stopped. Each trouble is told once, when it begins."""
     known: list[str] = []
     while True:
         try:
             home = home.reloaded()
-            for answer in listen_once(home):
-                show_now(answer)
-            current = troubles(home)
+            for answer in admin.listen_once(home):
+                echo(answer)
+            current = admin.listening_troubles(home)
         except (CanonError, UsageError) as error:  # An unmounted vault or a half-edited setting comes right again.
             current = [str(error)]
         for trouble in current:

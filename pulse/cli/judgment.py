@@ -10,7 +10,7 @@ import typer
 
 from adapters.sources.contract import Owner
 from pulse.admin.setup import host_zone
-from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, tell, warn
+from pulse.cli.shared import AsJson, echo, echo_prose, home_if_any, opened, output_table, print_json, progress, warn
 from pulse.cli.task import task_json
 from pulse.clock import in_zone
 from pulse.config import zone_name
@@ -36,34 +36,24 @@ def judge(
     from pulse.sources import scratch_canon
     from pulse.wake.rehearsal import judge_file
 
-    located = Home.locate()
-    home = located if located.config_path.exists() else None
-    name = owner or (home.config.owner.name if home else "")
-    if not name.strip():
-        raise UsageError('Say whose messages they are, as in --owner "Sam Rivera".')
-    try:
-        zone = ZoneInfo(zone_name(timezone or (home.config.owner.timezone if home else host_zone())))
-    except ValueError as error:
-        raise UsageError(f"--timezone: {error}.") from None
+    home = home_if_any()
+    recipient = _owner_of(home, owner, timezone)
     now = datetime.now(UTC)
     canon = scratch_canon(lambda: now, home)
     judges = JudgeSelector.without_model(now)
     if home and not embedded:
         judges = JudgeSelector.of(home, canon, now)
+        # The model alone is on trial, so neither its cap nor the embedded judge may step in.
         judges.model.settings = judges.model.settings.model_copy(update={"daily_calls": 10**9, "fallback": "wait"})
     with progress("Judging"):
-        result = judge_file(
-            file, Owner(name, home.config.the_owner.addresses if home else frozenset(), zone), judges, canon
-        )
+        result = judge_file(file, recipient, judges, canon)
     if result.set_aside and not result.rows:
         raise UsageError(f"{file} holds no message that can be read: {result.set_aside[0]}.")
     for cause in result.set_aside:
         warn(f"{file}: set aside {cause}")
-    if as_json:
-        print_json(result.rows)
-    else:
-        rows = [(row.id, row.verdict, f"{row.score:.2f}", row.title, row.due, row.reason) for row in result.rows]
-        print_table(["Id", "Verdict", "Score", "Title", "Due", "Reason"], rows, empty="The file holds no message.")
+    rows = [(row.id, row.verdict, f"{row.score:.2f}", row.title, row.due, row.reason) for row in result.rows]
+    headings = ["Id", "Verdict", "Score", "Title", "Due", "Reason"]
+    output_table(as_json, result.rows, headings, rows, empty="The file holds no message.")
 
 
 @app.command()
@@ -75,24 +65,25 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Explain a Task, something Pulse said, or why a message led to nothing."""
-    from pulse.tasks import why as explaining
+    from pulse.tasks.why import explain_subject, fetch_text
 
     with opened() as (home, canon):
-        found = explaining.explain_subject(home, canon, subject)
-        for evidence in found.evidence if fetch else ():
-            evidence.text = explaining.fetch_text(home, canon, evidence)
+        found = explain_subject(home, canon, subject)
+        if fetch:
+            for evidence in found.evidence:
+                evidence.text = fetch_text(home, canon, evidence)
     if as_json:
         print_json(found)
         return
     facts = {"Why": sentence(found.reason), "Rule": found.rule, "Wake": found.wake, "Cited by": ", ".join(found.tasks)}
-    say(found.title or found.id, *(f"  {label}: {value}" for label, value in facts.items() if value))
+    echo(found.title or found.id, *(f"  {label}: {value}" for label, value in facts.items() if value))
     for evidence in found.evidence:
         when = f", sent {evidence.at:%a %d %b %H:%M}" if evidence.at else ""
-        say(f"  Evidence: {evidence.ref}{when}", f"    {evidence.verdict or 'unknown'}: {evidence.reason}")
+        echo(f"  Evidence: {evidence.ref}{when}", f"    {evidence.verdict or 'unknown'}: {evidence.reason}")
         if evidence.text is not None:
-            say(textwrap.indent(evidence.text, "    > ", lambda _: True))
+            echo(textwrap.indent(evidence.text, "    > ", lambda _: True))
     if found.history:
-        say("  History:", *(f"    {line}" for line in found.history))
+        echo("  History:", *(f"    {line}" for line in found.history))
 
 
 @app.command()
@@ -103,12 +94,9 @@ def rehearse(
     as_json: AsJson = False,
 ) -> None:
     """See what Pulse would have done with your last month. Nothing is changed or sent."""
-    show_rehearsal(Home.locate(), days, briefs=briefs, model=model, as_json=as_json)
-
-
-def show_rehearsal(home: Home, days: int, *, briefs: bool = False, model: bool = False, as_json: bool = False) -> None:
     from pulse.wake import rehearsal
 
+    home = Home.locate()
     if not home.config.sources:
         raise UsageError("There is nothing to rehearse with. Add a source with `pulse source add`.")
     with progress("Rehearsing"):
@@ -116,24 +104,36 @@ def show_rehearsal(home: Home, days: int, *, briefs: bool = False, model: bool =
     for cause in result.unread:
         warn(cause)
     if as_json:
-        print_json(
-            {**vars(result), "tasks": [task_json(task) for task in result.tasks], "silences": dict(result.silences)}
-        )
+        print_json({**vars(result), "tasks": list(map(task_json, result.tasks)), "silences": dict(result.silences)})
         return
-    all_briefs = [said for said in result.said if said.kind in ("morning", "evening")]
-    left_out = {said.key for said in ([] if briefs else all_briefs[:-1])}
-    for said in result.said:
-        if said.key not in left_out:
-            tell(said.text, label=f"{in_zone(said.at, home.config.zone):%a %d %b %H:%M}  ")
+    brief_keys = [message.key for message in result.said if message.kind in ("morning", "evening")]
+    for message in result.said:
+        if briefs or message.key not in brief_keys[:-1]:
+            echo_prose(message.text, label=f"{in_zone(message.at, home.config.zone):%a %d %b %H:%M}  ")
     closed = [f"  {task.title}: {task.resolution}" for task in result.tasks if not task.is_open]
-    tell(
-        *(["", "Closed by later messages:", *closed] if closed else []),
-        "",
-        f"In {counted(days, 'day')}, Pulse would have read {counted(result.messages, 'message')} and made "
+    if closed:
+        echo_prose("\nClosed by later messages:", *closed)
+    echo_prose(
+        f"\nIn {counted(days, 'day')}, Pulse would have read {counted(result.messages, 'message')} and made "
         f"{counted(len(result.tasks), 'Task')}, of which {len(result.tasks) - len(closed):,} would be open now.",
-        f"It would have spoken {counted(len(result.said) - len(all_briefs), 'time')} "
-        f"besides {counted(len(all_briefs), 'brief')}.",
-        *(["It would have kept silent about:"] if result.silences else []),
-        *(f"  {count:>6,}  {reason}" for reason, count in result.silences.most_common()),
-        "Nothing was changed or sent.",
+        f"It would have spoken {counted(len(result.said) - len(brief_keys), 'time')} "
+        f"besides {counted(len(brief_keys), 'brief')}.",
     )
+    if silences := [f"  {count:>6,}  {reason}" for reason, count in result.silences.most_common()]:
+        echo_prose("It would have kept silent about:", *silences)
+    echo_prose("Nothing was changed or sent.")
+
+
+def _owner_of(home: Home | None, name: str | None, timezone: str | None) -> Owner:
+    """Return whose messages are judged. The home fills in what the flags leave out."""
+    addresses: frozenset[str] = frozenset()
+    if home:
+        name = name or home.config.owner.name
+        timezone = timezone or home.config.owner.timezone
+        addresses = home.config.the_owner.addresses
+    if not name or name.isspace():
+        raise UsageError('Say whose messages they are, as in --owner "Sam Rivera".')
+    try:
+        return Owner(name, addresses, ZoneInfo(zone_name(timezone or host_zone())))
+    except ValueError as error:
+        raise UsageError(f"--timezone: {error}.") from None

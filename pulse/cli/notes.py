@@ -1,12 +1,11 @@
 """`pulse notes`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from difflib import unified_diff
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,11 +13,12 @@ from canon.history import OWNER
 from canon.store import Canon
 from canon.text import printable
 from pulse.admin.notes import Upkeep, UpkeepResult, unreadable_notes
-from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, warn
+from pulse.cli.shared import AsJson, echo, opened, output, output_table, print_json, progress, warn
 from pulse.clock import system_clock
 from pulse.config import NoteSettings
 from pulse.errors import UsageError
 from pulse.home import Home
+from pulse.language.phrasing import counted
 from pulse.notes.index import entities_named, silent
 from pulse.notes.lint import survey
 from pulse.notes.payload import read_payload
@@ -30,15 +30,12 @@ app.add_typer(commands, name="notes")
 
 Apply = Annotated[bool, typer.Option("--apply", help="Make the changes. Without it they are only shown.")]
 Glob = Annotated[str | None, typer.Option(help="Only the notes whose path fits, such as 'people/*.md'.")]
+FailOn = Annotated[
+    Literal["hard", "any", "none"], typer.Option(case_sensitive=False, help="Which findings exit with 1.")
+]
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_ROUTES = {"state_log": "State and Log", "log_only": "Log only", "skip": "not written"}
-
-
-class FailOn(StrEnum):
-    HARD = "hard"
-    ANY = "any"
-    NONE = "none"
+_NOT_IN_STATE = {"log_only": "Log only", "skip": "not written"}
 
 
 @commands.command()
@@ -59,24 +56,29 @@ def write(
     """
     payload = read_payload(payload_file, getattr(payload_file, "name", "The payload"))
     with opened() as (home, canon):
-        path, types = _path_of(home, canon, note), home.config.notes.types
-        before = canon.text_at(path)
+        types = home.config.notes.types
+        path = _note_path(canon, note, types)
+        before = after = canon.text_at(path)
+        changed = False
         if apply:
             changed = bool(write_notes(canon, {path: payload}, author=OWNER, why="notes write", types=types))
             after = canon.text_at(path)
-        else:
-            changes = planned(canon, {path: payload}, types=types)
-            changed, after = bool(changes), (changes and changes[0].text) or before
+        elif changes := planned(canon, {path: payload}, types=types):
+            changed = True
+            after = changes[0].text or before
     facts = [(fact.key, *fact.weighed(payload.sources)) for fact in payload.facts]
     if as_json:
-        routed = [dict(zip(("key", "score", "route"), fact, strict=True)) for fact in facts]
+        routed = [{"key": key, "score": score, "route": route} for key, score, route in facts]
         print_json({"path": path, "changed": changed, "applied": apply and changed, "facts": routed})
         return
     _print_diff(UpkeepResult(path, before, after))
     for key, score, route in facts:
-        if route != "state_log":
-            say(f"{key}: {_ROUTES[route]}{'' if score is None else f' (score {score:.1f})'}")
-    say(f"{path} has all this already." if not changed else f"Wrote {path}." if apply else "Add --apply to write this.")
+        if route in _NOT_IN_STATE:
+            echo(f"{key}: {_NOT_IN_STATE[route]}{'' if score is None else f' (score {score:.1f})'}")
+    if changed:
+        echo(f"Wrote {path}." if apply else "Add --apply to write this.")
+    else:
+        echo(f"{path} has all this already.")
 
 
 @commands.command()
@@ -84,24 +86,24 @@ def lint(
     files: Annotated[list[Path] | None, typer.Argument(help="Only these notes or folders.")] = None,
     vault: Annotated[Path | None, typer.Option(help="Any folder of notes. With it, no home is needed.")] = None,
     glob: Glob = None,
-    fail_on: Annotated[FailOn, typer.Option(case_sensitive=False, help="Which findings exit with 1.")] = FailOn.HARD,
+    fail_on: FailOn = "hard",
     types: Annotated[str | None, typer.Option(help="The types and tags of entity notes, with commas.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check that every fact has a source, and that each note is in shape."""
-    root, settings, today = _setting(vault and vault.expanduser(), bool(files))
-    settings = NoteSettings.model_validate({"types": types}) if types else settings
+    root, settings, today = _lint_scope(vault, bool(files))
+    if types:
+        settings = NoteSettings.model_validate({"types": types})
     with progress("Checking notes"):
         reports = list(survey(root, today=today, types=settings.types, glob=glob, only=files or ()))
     found = [(report.path, finding) for report in reports for finding in report.findings]
-    hard = sum(finding.severity == "hard" for _, finding in found)
-    if as_json:
-        print_json(reports)
-    else:
-        lines = [f"{path}:{one.line}: {one.severity} {one.rule}: {one.message}" for path, one in found]
-        total = f"{_notes(len(reports))} checked: {hard} hard and {len(found) - hard} soft findings."
-        say(*lines, total if reports else f"No note has one of these types or tags: {', '.join(settings.types)}.")
-    if {FailOn.HARD: hard, FailOn.ANY: len(found), FailOn.NONE: 0}[fail_on]:
+    hard = [finding for _, finding in found if finding.severity == "hard"]
+    lines = [f"{path}:{finding.line}: {finding.severity} {finding.rule}: {finding.message}" for path, finding in found]
+    total = f"{counted(len(reports), 'note')} checked: {len(hard)} hard and {len(found) - len(hard)} soft findings."
+    if not reports:
+        total = f"No note has one of these types or tags: {', '.join(settings.types)}."
+    output(as_json, reports, *lines, total)
+    if (fail_on == "hard" and hard) or (fail_on == "any" and found):
         raise typer.Exit(1)
 
 
@@ -129,78 +131,72 @@ def silence(
 ) -> None:
     """Deals past their follow-up and people gone quiet, the most overdue first."""
     with opened() as (home, canon):
-        found = silent(canon, home.config, home.today(), limit)
+        overdue = silent(canon, home.config, home.today(), limit)
         for path, problem in unreadable_notes(canon):
             warn(f"{path} was not read, because {problem}.")
-    if as_json:
-        print_json(found)
-    else:
-        rows = [(one.name, one.field, one.since, one.days_overdue, one.next_action) for one in found]
-        print_table(["Name", "Field", "Since", "Days", "Next action"], rows, empty="Nobody is overdue.")
+    rows = [(note.name, note.field, note.since, note.days_overdue, note.next_action) for note in overdue]
+    output_table(as_json, overdue, ["Name", "Field", "Since", "Days", "Next action"], rows, empty="Nobody is overdue.")
 
 
-def _path_of(home: Home, canon: Canon, typed: str) -> str:
-    """A path in another letter case means the note that exists, as it does on a Mac."""
+def _note_path(canon: Canon, typed: str, types: Sequence[str]) -> str:
+    """Return the path that a note's name or path means. Letter case does not count, as on a Mac."""
     if not typed.lower().endswith(".md"):
-        paths = [record.path for record in entities_named(canon, typed, home.config.notes.types)]
-        if len(paths) != 1:
-            how_many, example = ("Several notes are", " or ".join(paths)) if paths else ("No note is", "people/Ana.md")
-            raise UsageError(f"{how_many} named {typed!r}. Give a path, such as {example}.")
+        paths = [record.path for record in entities_named(canon, typed, types)]
+        if not paths:
+            raise UsageError(f"No note is named {typed!r}. Give a path, such as people/Ana.md.")
+        if len(paths) > 1:
+            raise UsageError(f"Several notes are named {typed!r}. Give a path, such as {' or '.join(paths)}.")
         return paths[0]
     path = canon.vault.checked(typed)
-    same = [record for record in canon.index.ending_in(path) if len(record.path) == len(path)]
-    return path if canon.find(path) or not same else same[0].path
+    if canon.find(path):
+        return path
+    return next((record.path for record in canon.index.ending_in(path) if len(record.path) == len(path)), path)
 
 
-def _setting(vault: Path | None, has_files: bool) -> tuple[Path, NoteSettings, date]:
-    """The folder to lint, with the home's settings if it is the home's vault."""
+def _lint_scope(vault: Path | None, has_files: bool) -> tuple[Path, NoteSettings, date]:
+    """Return the folder to lint, the settings and today's date. They are the home's only for the home's vault."""
     home = Home.locate()
     if vault is None and (home.config_path.exists() or not has_files):
         return home.config.vault, home.config.notes, home.today()
-    root = vault or Path.cwd()
+    root = (vault or Path.cwd()).expanduser()
     with suppress(UsageError):
         if home.config.vault.resolve() == root.resolve():
             return root, home.config.notes, home.today()
-    zone = datetime.now().astimezone().tzinfo
-    assert zone
+    zone = datetime.now().astimezone().tzinfo or UTC
     return root, NoteSettings.model_construct(), system_clock(zone)().astimezone(zone).date()
 
 
 def _report(work: Iterable[UpkeepResult], apply: bool, as_json: bool) -> None:
     with progress("Reading notes"):
-        outcomes = [outcome for outcome in work if outcome.repairs or outcome.problem]
-    changed = [outcome for outcome in outcomes if outcome.repairs]
-    for outcome in outcomes:
-        if outcome.problem:
-            warn(f"{outcome.path} is left alone, because {outcome.problem.rstrip('.')}.")
+        results = [result for result in work if result.repairs or result.problem]
+    for result in results:
+        if result.problem:
+            warn(f"{result.path} is left alone, because {result.problem.rstrip('.')}.")
     if as_json:
-        print_json([_outcome_json(outcome, apply) for outcome in outcomes])
+        print_json([_result_json(result, apply) for result in results])
         return
-    for outcome in changed:
-        say(*(f"{outcome.path}: {repair.reason}" for repair in outcome.repairs))
+    changed = [result for result in results if result.repairs]
+    for result in changed:
+        echo(*(f"{result.path}: {repair.reason}" for repair in result.repairs))
         if not apply:
-            _print_diff(outcome)
-    count = _notes(len(changed))
-    say("Nothing to change." if not changed else f"Changed {count}." if apply else f"Add --apply to change {count}.")
+            _print_diff(result)
+    verb = "Changed" if apply else "Add --apply to change"
+    echo(f"{verb} {counted(len(changed), 'note')}." if changed else "Nothing to change.")
 
 
-def _outcome_json(outcome: UpkeepResult, apply: bool) -> dict[str, object]:
-    changed = bool(outcome.repairs)
-    told = {"path": outcome.path, "changed": changed, "applied": apply and changed, "problem": outcome.problem}
-    return {**told, "repairs": outcome.repairs, "diff": "\n".join(_diff(outcome))}
+def _result_json(result: UpkeepResult, apply: bool) -> dict[str, object]:
+    changed = bool(result.repairs)
+    shown = {"path": result.path, "changed": changed, "applied": apply and changed, "problem": result.problem}
+    return {**shown, "repairs": result.repairs, "diff": "\n".join(_diff(result))}
 
 
-def _diff(outcome: UpkeepResult) -> list[str]:
-    before, after = (text.splitlines() for text in (outcome.before, outcome.after))
-    return list(unified_diff(before, after, f"a/{outcome.path}", f"b/{outcome.path}", lineterm=""))
+def _diff(result: UpkeepResult) -> list[str]:
+    before, after = (text.splitlines() for text in (result.before, result.after))
+    return list(unified_diff(before, after, f"a/{result.path}", f"b/{result.path}", lineterm=""))
 
 
-def _print_diff(outcome: UpkeepResult) -> None:
-    for line in _diff(outcome):
+def _print_diff(result: UpkeepResult) -> None:
+    for line in _diff(result):
         typer.secho(printable(line), fg=_DIFF_COLOURS.get(line[0]))
-    if outcome.before != outcome.after:
-        say("")
-
-
-def _notes(count: int) -> str:
-    return f"{count:,} {'note' if count == 1 else 'notes'}"
+    if result.before != result.after:
+        echo("")

@@ -9,7 +9,7 @@ import typer
 
 from canon.errors import StorageError
 from canon.tasks import Scope
-from pulse.cli.shared import AsJson, opened, print_json, say, tell
+from pulse.cli.shared import AsJson, echo, echo_prose, opened, output, print_json
 from pulse.cli.source import source_json
 from pulse.cli.task import task_json
 from pulse.home import paused
@@ -25,6 +25,7 @@ _CELL = timedelta(minutes=30)
 _CELLS = 48
 _SIGNS = {"success": "█", "empty": "▁", "partial": "▒"}
 _FAILED, _NOT_READ = "x", "·"
+_WEAKEST_FIRST = "·▁▒█x"  # In one cell, a failure outweighs a read, and a read with news an empty one.
 
 
 @app.command()
@@ -38,77 +39,88 @@ def status(as_json: AsJson = False) -> None:
             troubles = list(dict.fromkeys([*troubles, str(error)]))
         view = Orientation(canon, home.config, home.clock())
         strips = {name: _strip(view, name) for name in view.states}
-        last, summary = canon.wakes.last_at(), briefs.whats_up(view).text
-        judging = _judging(view)
+        last = canon.wakes.last_at()
+        summary = briefs.whats_up(view).text
+        judge = _judge_json(view)
         if as_json:
-            print_json(
-                {
-                    "summary": summary,
-                    "focus": view.focus and {**task_json(view.focus.task), "why": view.focus.why},
-                    "open_tasks": canon.tasks.count(Scope.OPEN),
-                    "sources": [
-                        {**source_json(name, state), "strip": strips[name]} for name, state in view.states.items()
-                    ],
-                    "unknown": view.unknown,
-                    "trouble": troubles,
-                    "judge": judging,
-                    "paused": bool(paused(home)),
-                    "last_wake_at": last,
-                }
-            )
+            shown = {
+                "summary": summary,
+                "focus": {**task_json(view.focus.task), "why": view.focus.why} if view.focus else None,
+                "open_tasks": canon.tasks.count(Scope.OPEN),
+                "sources": [{**source_json(name, state), "strip": strips[name]} for name, state in view.states.items()],
+                "unknown": view.unknown,
+                "trouble": troubles,
+                "judge": judge,
+                "paused": bool(paused(home)),
+                "last_wake_at": last,
+            }
+            print_json(shown)
             return
-        zone = home.config.zone
-        tell(*(f"The last wake stopped. {trouble}\n" for trouble in troubles), summary)
-        say("", *_coverage(view, strips))
-        for line in filter(None, [*_judging_lines(judging), paused(home)]):
-            say(line)
-        say(
-            f"Last wake: {moment_name(last, view.now, zone)}." if last else "Pulse has not woken yet. Run `pulse wake`."
-        )
+        echo_prose(*(f"The last wake stopped. {trouble}\n" for trouble in troubles), summary)
+        echo("", *_coverage_lines(view, strips), *_judge_lines(judge))
+        if pause_notice := paused(home):
+            echo(pause_notice)
+        if last:
+            echo(f"Last wake: {moment_name(last, view.now, home.config.zone)}.")
+        else:
+            echo("Pulse has not woken yet. Run `pulse wake`.")
 
 
-def _judging(view: Orientation) -> dict[str, Any]:
-    settings, state = view.config.judge, model_state(view.canon, view.today)
-    failure = state.incident.failure if state.incident and settings.kind != "embedded" else None
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Check the home, the vault, the sources and every invariant. Problems exit with 1, advice with 0."""
+    from pulse.admin.doctor import diagnose
+
+    with opened(sync=False) as (home, canon):
+        findings = diagnose(home, canon)
+    healthy = all(finding.severity == "advice" for finding in findings)
+    lines = [f"{finding.severity}: {finding.message}" for finding in findings]
+    if healthy:
+        lines.append("No problems found.")
+    output(as_json, {"ok": healthy, "findings": findings}, *lines, prose=True)
+    if not healthy:
+        raise typer.Exit(1)
+
+
+def _judge_json(view: Orientation) -> dict[str, Any]:
+    settings = view.config.judge
+    state = model_state(view.canon, view.today)
+    trouble = None
+    if state.incident and settings.kind != "embedded":
+        trouble = f"{state.incident.failure.cause}. {state.incident.failure.fix}"
     unread = view.canon.evidence.count_unknown_language(view.now - timedelta(days=7))
-    return {
-        **settings.model_dump(include={"kind", "model", "daily_calls"}),
-        **state.usage.model_dump(),
-        "trouble": failure and f"{failure.cause}. {failure.fix}",
-        "unknown_language": unread,
-    }
+    model = settings.model_dump(include={"kind", "model", "daily_calls"})
+    return {**model, **state.usage.model_dump(), "trouble": trouble, "unknown_language": unread}
 
 
-def _judging_lines(judging: dict[str, Any]) -> Iterator[str]:
-    if judging["kind"] != "embedded":
-        calls, tokens = (
-            f"{judging['calls']:,} of {judging['daily_calls']:,}",
-            judging["input_tokens"] + judging["output_tokens"],
-        )
-        yield f"Model: {judging['model'] or judging['kind']}, {calls} requests and {tokens:,} tokens today."
-    if judging["trouble"]:
-        yield f"The model cannot be used: {judging['trouble']}"
-    if unread := judging["unknown_language"]:
+def _judge_lines(judge: dict[str, Any]) -> Iterator[str]:
+    if judge["kind"] != "embedded":
+        calls = f"{judge['calls']:,} of {judge['daily_calls']:,}"
+        tokens = judge["input_tokens"] + judge["output_tokens"]
+        yield f"Model: {judge['model'] or judge['kind']}, {calls} requests and {tokens:,} tokens today."
+    if judge["trouble"]:
+        yield f"The model cannot be used: {judge['trouble']}"
+    if unread := judge["unknown_language"]:
         yield f"{counted(unread, 'message')} this week went unread for their language; see `pulse model --help`."
 
 
 def _strip(view: Orientation, name: str) -> str:
-    """A sign for each half hour. A failure outweighs a read, and a read with news an empty one."""
-    weight = (_NOT_READ, _SIGNS["empty"], _SIGNS["partial"], _SIGNS["success"], _FAILED)
-    cells = [_NOT_READ] * _CELLS
+    """Return a sign for each half hour of a source's last day, oldest first."""
+    newest = _cell_of(view.now)
+    signs = dict.fromkeys(range(newest - _CELLS + 1, newest + 1), _NOT_READ)
     for receipt in view.canon.receipts.since(name, view.now - _CELLS * _CELL):
-        place = _CELLS - 1 - (_cell_of(view.now) - _cell_of(receipt.at))
-        if 0 <= place < _CELLS:
-            cells[place] = max(cells[place], _SIGNS.get(receipt.outcome, _FAILED), key=weight.index)
+        cell = _cell_of(receipt.at)
+        if cell in signs:
+            signs[cell] = max(signs[cell], _SIGNS.get(receipt.outcome, _FAILED), key=_WEAKEST_FIRST.index)
     # A failed source is not tried on every wake, but it stays failed until it is read again.
-    return re.sub(f"{_FAILED}{_NOT_READ}+", lambda run: _FAILED * len(run[0]), "".join(cells))
+    return re.sub(f"{_FAILED}{_NOT_READ}+", lambda run: _FAILED * len(run[0]), "".join(signs.values()))
 
 
 def _cell_of(moment: datetime) -> int:
     return int(moment.timestamp() // _CELL.total_seconds())
 
 
-def _coverage(view: Orientation, strips: dict[str, str]) -> list[str]:
+def _coverage_lines(view: Orientation, strips: dict[str, str]) -> list[str]:
     if not strips:
         return []
     width = max(map(len, strips))
@@ -121,18 +133,3 @@ def _coverage(view: Orientation, strips: dict[str, str]) -> list[str]:
             failure = state.incident.failure
             lines.append(f"{'':{width}}  {failure.outcome}: {failure.cause}. {failure.fix}")
     return [*lines, f"{'':{width}}  █ news  ▁ nothing new  ▒ partial  x failed  · not read", ""]
-
-
-@app.command()
-def doctor(as_json: AsJson = False) -> None:
-    """Check the home, the vault, the sources and every invariant. Problems exit with 1, advice with 0."""
-    from pulse.admin.doctor import diagnose
-
-    with opened(sync=False) as (home, canon):
-        findings = diagnose(home, canon)
-    healthy = all(finding.severity == "advice" for finding in findings)
-    if as_json:
-        print_json({"ok": healthy, "findings": findings})
-    else:
-        tell(*(f"{finding.severity}: {finding.message}" for finding in findings), *(["No problems found."] * healthy))
-    raise typer.Exit(not healthy)

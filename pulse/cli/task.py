@@ -10,7 +10,7 @@ from canon.history import OWNER
 from canon.kinds import RESIDENT_ID, Kind
 from canon.store import Canon
 from canon.tasks import Scope, Task
-from pulse.cli.shared import AsJson, opened, print_json, print_table, say, warn
+from pulse.cli.shared import AsJson, opened, output, output_table, warn
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.tasks.service import change_task, create_task, read_fields, read_title
@@ -36,11 +36,6 @@ Person = Annotated[str | None, typer.Option(help="Whom it is for, or waits on.")
 Expect = Annotated[int | None, typer.Option(metavar="REV", help="Refuse unless the Task is at this revision.")]
 
 
-def task_json(task: Task) -> dict[str, object]:
-    fields = task.model_dump(exclude={"record", "id", "title"})
-    return {"id": task.id, "revision": task.record.revision, "title": task.title, **fields, "path": task.record.path}
-
-
 @commands.command("list")
 def list_tasks(
     closed_too: Annotated[bool, typer.Option("--all", help="Closed Tasks too.")] = False, as_json: AsJson = False
@@ -50,31 +45,25 @@ def list_tasks(
         tasks = canon.tasks.by_position(Scope.OPEN)
         if closed_too:
             tasks += canon.tasks.by_position(Scope.CLOSED)
-    if as_json:
-        print_json([task_json(task) for task in tasks])
-    else:
-        rows = [(task.title, task.due, task.person, task.status, task.id) for task in tasks]
-        print_table(
-            ["Task", "Due", "Person", "Status", "Id"], rows, empty="No Tasks." if closed_too else "No open Tasks."
-        )
+    rows = [(task.title, task.due, task.person, task.status, task.id) for task in tasks]
+    empty = "No Tasks." if closed_too else "No open Tasks."
+    output_table(as_json, list(map(task_json, tasks)), ["Task", "Due", "Person", "Status", "Id"], rows, empty=empty)
 
 
 @commands.command()
 def show(task_id: TaskId, as_json: AsJson = False) -> None:
     """One Task, with its evidence."""
     with opened(sync=False) as (_, canon):
-        task = _current(canon, task_id)
-    if cause := "its file is gone" if task.record.missing_since else task.record.problem:
+        task = _current_task(canon, task_id)
+    cause = "its file is gone" if task.record.missing_since else task.record.problem
+    if cause:
         warn(f"{task.record.path} is shown as it last was, because {cause}.")
-    if as_json:
-        print_json(task_json(task))
-        return
-    shown = {name: value for name, value in task_json(task).items() if value and name not in ("title", "evidence_keys")}
-    lines = (
-        f"  {name.replace('_', ' '):17}{', '.join(value) if isinstance(value, tuple) else value}"
-        for name, value in shown.items()
-    )
-    say(task.title, *lines)
+    lines = [task.title]
+    for name, value in task_json(task).items():
+        if value and name not in ("title", "evidence_keys"):
+            text = ", ".join(value) if isinstance(value, tuple) else value
+            lines.append(f"  {name.replace('_', ' '):17}{text}")
+    output(as_json, task_json(task), *lines)
 
 
 @commands.command()
@@ -124,15 +113,20 @@ def done(task_id: TaskId, expect: Expect = None, as_json: AsJson = False) -> Non
     _report(_edit(task_id, expect, {"status": "done"}, "done"), "Done", as_json)
 
 
-def _current(canon: Canon, task_id: str) -> Task:
-    """A whole id needs one file. A part of one could also fit a file that is new."""
+def task_json(task: Task) -> dict[str, object]:
+    fields = task.model_dump(exclude={"record", "id", "title"})
+    return {"id": task.id, "revision": task.record.revision, "title": task.title, **fields, "path": task.record.path}
+
+
+def _current_task(canon: Canon, task_id: str) -> Task:
+    """Return a Task as its file has it now. A whole id needs one file read; a part could also fit a new file."""
     canon.sync_for(canon.records.named(Kind.TASK, task_id))
     return canon.tasks.resolve(task_id)
 
 
 def _edit(task_id: str, expect: int | None, fields: Mapping[str, object], why: str, title: str | None = None) -> Task:
     with opened(sync=False) as (_, canon), canon.db.lock():
-        record = canon.fresh(_current(canon, task_id).record)
+        record = canon.fresh(_current_task(canon, task_id).record)
         if record.id == RESIDENT_ID:
             raise UsageError("The resident Task is Pulse's own plumbing. `pulse register` sets it up and repairs it.")
         if expect is not None and expect != record.revision:
@@ -141,11 +135,10 @@ def _edit(task_id: str, expect: int | None, fields: Mapping[str, object], why: s
 
 
 def _report(task: Task, verb: str, as_json: bool) -> None:
-    if as_json:
-        print_json(task_json(task))
-    else:
-        say(f"{verb}: {task.title}{f', due {task.due}' if task.due and task.is_open else ''} ({task.id})")
+    due = f", due {task.due}" if task.due and task.is_open else ""
+    output(as_json, task_json(task), f"{verb}: {task.title}{due} ({task.id})")
 
 
 def _typed_fields(home: Home, **typed: str | None) -> dict[str, object]:
+    """Turn the values of flags into frontmatter. An error names the flag."""
     return read_fields(typed, home.local_now(), lambda name: f"--{name.removesuffix('_at').replace('_', '-')}")

@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,7 +12,7 @@ from adapters.errors import AdapterError
 from canon.errors import NotFoundError
 from canon.store import Canon
 from canon.text import one_line
-from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, warn
+from pulse.cli.shared import AsJson, echo, home_if_any, opened, print_json, print_table, progress, warn
 from pulse.config import HEADING
 from pulse.errors import PulseError, UsageError
 from pulse.forget import unfinished
@@ -31,7 +30,8 @@ if TYPE_CHECKING:
     from pulse.tend.run import TendReport
 
 app = typer.Typer()
-_IN_THE_HOME = {
+_FILES_SHOWN = 30
+_PURGED_NOUNS = {
     "revisions": ("revision in history", "revisions in history"),
     "messages": ("message of the conversation", "messages of the conversation"),
     "evidence": ("entry in the ledger of evidence", "entries in the ledger of evidence"),
@@ -61,45 +61,15 @@ def tend(
     """Keep house in the vault: the board, the inbox, the notes, reviews and git."""
     from pulse.tend import run
 
-    with _bar() as progress:
-        report = run.tend(Home.initialized(), run.TendScope(scope), dry=dry, progress=progress)
+    with progress("Tending", in_steps=True) as advance:
+        report = run.tend(Home.initialized(), run.TendScope(scope), dry=dry, progress=advance)
     if as_json:
         print_json(report)
         return
     if not quiet:
-        say(*_tend_lines(report))
+        echo(*_tend_lines(report))
     for sentence in report.left:
         warn(sentence)
-
-
-def _tend_lines(report: "TendReport") -> list[str]:
-    if report.status == "busy":
-        return ["The vault is being tended already, so this run did nothing."]
-    if report.status == "paused":
-        return ["Pulse is paused, so nothing was tended. `pulse resume` ends that."]
-    lines = [f"  {verb}: {listed(subjects[:5], len(subjects), '; ')}" for verb, subjects in report.done.items()]
-    if report.dry_run:
-        files = [f"  {path}" for path in report.changed[:30]] + ["  …"] * (len(report.changed) > 30)
-        would = f"It would change {counted(len(report.changed), 'file')}:" if files else "There is nothing to do."
-        return ["A dry run: nothing was changed.", *lines, would, *files]
-    git = [f"Committed as {report.commit}."] * bool(report.commit) + ["Pushed."] * report.pushed
-    if not lines:
-        return ["There was nothing to tend.", *git]
-    return [f"Tended {counted(len(report.changed), 'file')}", *lines, *git, f"To take it back: pulse undo {report.id}"]
-
-
-@contextmanager
-def _bar() -> Iterator[Callable[[str, int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = TextColumn("Tending: {task.description:9}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda name, done, total: bar.update(task, description=name, completed=done, total=total, refresh=True)
 
 
 @app.command()
@@ -111,17 +81,17 @@ def segment(
     as_json: AsJson = False,
 ) -> None:
     """Find the threads in a journal's running notes, and tag them. It changes no word, and needs no home."""
-    located = Home.locate()
-    home = located if located.config_path.exists() else None
+    home = home_if_any()
     heading = heading or (home.config.journal.heading if home else HEADING)
-    judge = _model_judge(home) if home and has_model(home) and not embedded else by_rules.judge
+    judge = partial(_group_by_model, home) if home and has_model(home) and not embedded else by_rules.judge
     try:
         text = read_journal(file)
         with progress("Segmenting"):
             result = tagging.segment(text, heading, judge)
         if result.errors:
             raise PulseError(f"{file} was left as it is, because {result.errors[0]}.")
-        if apply and result.text != text:
+        applied = apply and result.text != text
+        if applied:
             write_journal(file, text, result.text, home)
     except JournalError as error:
         raise UsageError(f"{file} {error}") from None
@@ -129,42 +99,9 @@ def segment(
         ids = [thread.id for thread in result.threads]
         validation = {"valid": True, "thread_count": len(ids), "thread_ids": ids, "errors": result.errors}
         shown = {"tagged": result.tagged, "threads": result.threads, "validation": validation}
-        print_json(shown | {"new_lines": result.new_lines, "applied": apply and result.text != text})
+        print_json(shown | {"new_lines": result.new_lines, "applied": applied})
     else:
-        _tell(result, apply)
-
-
-def _model_judge(home: Home) -> tagging.Judge:
-    def judge(entries: Sequence[JournalEntry]) -> list[tagging.EntryGroup]:
-        try:
-            with home.open() as canon:
-                return model.judge(
-                    entries,
-                    lambda lines, check: consult(
-                        home, canon, model.INSTRUCTIONS, lines, model.ThreadsAnswer, check=check
-                    ),
-                )
-        except AdapterError as error:
-            if home.config.judge.fallback != "embedded":
-                raise PulseError(f"Nothing was segmented: {error.cause}. {error.fix} Or use --embedded.") from None
-            warn(f"The embedded judge stood in, because {error.cause}. {error.fix}")
-            return by_rules.judge(entries)
-
-    return judge
-
-
-def _tell(result: tagging.Segmented, applied: bool) -> None:
-    if applied and result.new_lines:
-        rows = [
-            (one.id + " multi" * one.has_multi_flag, one.line_count, one_line(one.raw_text.partition("\n")[0])[:80])
-            for one in result.threads
-        ]
-        print_table(["Thread", "Lines", "Begins"], rows, empty="")
-    elif result.threads and not applied:
-        say(*result.tagged.strip("\r\n").splitlines(), "")
-    new = counted(result.new_lines, "line")
-    outcome = "Nothing new to tag." if not result.new_lines else f"Tagged {new}." if applied else f"--apply tags {new}."
-    say(f"{counted(len(result.threads), 'thread')}. {outcome}")
+        _print_threads(result, apply)
 
 
 @app.command()
@@ -177,100 +114,162 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Purge a person or a record from the vault, history, search and recordings. It shows what will go first."""
-    typed, asks = " ".join(words), not (yes or as_json) and sys.stdin.isatty()
+    asks = sys.stdin.isatty() and not (yes or as_json)
     with opened() as (home, canon):
-        if resumed := unfinished(canon) is not None:
+        resumed = unfinished(canon) is not None
+        if resumed:
             finish(canon)
             warn("An earlier `pulse forget` had been cut short. It is finished now.")
+        search = partial(_plan_forgetting, home, canon, " ".join(words), also or [])
         try:
-            plan = _plan(home, canon, typed, also or [])
+            plan = search()
         except NotFoundError:
             if resumed:
                 return
             raise
         if not as_json:
-            say(*_forget_lines(plan, home))
-        applied = not plan.is_empty and (yes or (asks and typer.confirm("Forget this? It cannot be undone.")))
+            echo(*_plan_lines(plan, home))
+        applied = yes and not plan.is_empty
+        if asks and not plan.is_empty:
+            applied = typer.confirm("Forget this? It cannot be undone.")
         if applied:
-            _apply_as_shown(home, canon, plan, typed, also or [])
+            _apply_as_shown(home, canon, plan, search)
     if as_json:
-        print_json(_as_data(plan, home, applied))
+        print_json(_plan_json(plan, home, applied))
     elif applied:
-        say("Forgotten.")
+        echo("Forgotten.")
     elif not plan.is_empty:
-        say("Nothing was changed." + ("" if asks else " To do it, run the same command with --yes."))
+        echo("Nothing was changed." if asks else "Nothing was changed. To do it, run the same command with --yes.")
 
 
-def _plan(home: Home, canon: Canon, typed: str, also: list[str]) -> Plan:
+def _tend_lines(report: "TendReport") -> Iterator[str]:
+    done = [f"  {verb}: {listed(subjects[:5], len(subjects), '; ')}" for verb, subjects in report.done.items()]
+    files = counted(len(report.changed), "file")
+    if report.status == "busy":
+        yield "The vault is being tended already, so this run did nothing."
+    elif report.status == "paused":
+        yield "Pulse is paused, so nothing was tended. `pulse resume` ends that."
+    elif report.dry_run:
+        yield "A dry run: nothing was changed."
+        yield from done
+        yield f"It would change {files}:" if report.changed else "There is nothing to do."
+        yield from (f"  {path}" for path in report.changed[:_FILES_SHOWN])
+        if len(report.changed) > _FILES_SHOWN:
+            yield "  …"
+    else:
+        yield f"Tended {files}" if done else "There was nothing to tend."
+        yield from done
+        if report.commit:
+            yield f"Committed as {report.commit}."
+        if report.pushed:
+            yield "Pushed."
+        if done:
+            yield f"To take it back: pulse undo {report.id}"
+
+
+def _group_by_model(home: Home, entries: Sequence[JournalEntry]) -> list[tagging.EntryGroup]:
+    """Have the language model find a journal's threads. The embedded judge stands in if the settings allow it."""
+    try:
+        with home.open() as canon:
+            ask = partial(consult, home, canon, model.INSTRUCTIONS, shape=model.ThreadsAnswer)
+            return model.judge(entries, lambda prompt, check: ask(prompt, check=check))
+    except AdapterError as error:
+        if home.config.judge.fallback != "embedded":
+            raise PulseError(f"Nothing was segmented: {error.cause}. {error.fix} Or use --embedded.") from None
+        warn(f"The embedded judge stood in, because {error.cause}. {error.fix}")
+        return by_rules.judge(entries)
+
+
+def _print_threads(result: tagging.Segmented, applied: bool) -> None:
+    if applied and result.new_lines:
+        rows = []
+        for thread in result.threads:
+            name = f"{thread.id} multi" if thread.has_multi_flag else thread.id
+            rows.append((name, thread.line_count, one_line(thread.raw_text.partition("\n")[0])[:80]))
+        print_table(["Thread", "Lines", "Begins"], rows, empty="")
+    elif result.threads and not applied:
+        echo(*result.tagged.strip("\r\n").splitlines(), "")
+    verb = "Tagged" if applied else "--apply tags"
+    outcome = f"{verb} {counted(result.new_lines, 'line')}." if result.new_lines else "Nothing new to tag."
+    echo(f"{counted(len(result.threads), 'thread')}. {outcome}")
+
+
+def _plan_forgetting(home: Home, canon: Canon, typed: str, also: list[str]) -> Plan:
     with progress("Searching"):
-        strays = canon.sync()
-        return make_plan(home, canon, find_subject(home, canon, typed, also), strays)
+        skipped = canon.sync()
+        return make_plan(home, canon, find_subject(home, canon, typed, also), skipped)
 
 
-def _apply_as_shown(home: Home, canon: Canon, shown: Plan, typed: str, also: list[str]) -> None:
+def _apply_as_shown(home: Home, canon: Canon, shown: Plan, search: Callable[[], Plan]) -> None:
+    """Plan again under the locks, and apply that unless it touches a file that the owner was not shown."""
     with home.wake_lock() as ours, canon.db.lock():
         if not ours:
             raise PulseError("A wake is running, so nothing was forgotten. Try again in a minute.")
-        plan = _plan(home, canon, typed, also)
-        if _reach(plan) - _reach(shown):
+        plan = search()
+        if _files_touched(plan) - _files_touched(shown):
             raise PulseError("The vault has changed meanwhile, so nothing was forgotten. Run the command again.")
         with progress("Forgetting"):
             apply(home, canon, plan)
 
 
-def _reach(plan: Plan) -> set[str]:
+def _files_touched(plan: Plan) -> set[str]:
     files = {record.path for record in plan.subject.records} | {change.path for change in plan.changes}
     return files | set(map(str, plan.loose.removed))
 
 
-def _as_data(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
-    def lines(found: list[ChangedLine], outcome: str) -> list[dict[str, object]]:
-        return [{outcome if name == "outcome" else name: part for name, part in asdict(one).items()} for one in found]
-
+def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
     return {
         "subject": plan.subject.label,
         "applied": applied,
         "names": plan.subject.names,
-        "removed": [{"path": one.path, "kind": one.kind, "title": one.title} for one in plan.subject.records],
-        "changed": lines(plan.changed, "becomes"),
+        "removed": [{"path": gone.path, "kind": gone.kind, "title": gone.title} for gone in plan.subject.records],
+        "changed": [_line_json(line, "becomes") for line in plan.changed],
         "purged": plan.traces.counts,
         "other_files": list(map(str, plan.loose.reach)),
-        "left": lines(plan.left, "why"),
+        "left": [_line_json(line, "why") for line in plan.left],
         "beyond_reach": _beyond_reach(home),
     }
 
 
-def _forget_lines(plan: Plan, home: Home) -> Iterator[str]:
+def _line_json(line: ChangedLine, outcome_key: str) -> dict[str, object]:
+    return {"path": line.path, "line": line.line, "text": line.text, outcome_key: line.outcome}
+
+
+def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
     subject = plan.subject
-    aliases = [name for name in subject.names if name != subject.label]
     if plan.is_empty:
         yield f"Pulse holds nothing of {subject.label} that it can forget."
+    elif aliases := [name for name in subject.names if name != subject.label]:
+        yield f"Forgetting {subject.label} (also {listed(aliases)})."
     else:
-        yield f"Forgetting {subject.label}{f' (also {listed(aliases)})' if aliases else ''}."
-    counts = [counted(count, *_IN_THE_HOME[name]) for name, count in plan.traces.counts.items() if count]
+        yield f"Forgetting {subject.label}."
+    counts = [counted(count, *_PURGED_NOUNS[name]) for name, count in plan.traces.counts.items() if count]
+    changed = [f"{_place(line)}: {line.text}\n      → {line.outcome or '(the line goes)'}" for line in plan.changed]
     sections = {
         "Deleted, with their history": [record.path for record in subject.records],
-        "Changed": [f"{_place(one)}: {one.text}\n      → {one.outcome or '(the line goes)'}" for one in plan.changed],
+        "Changed": changed,
         "Plans, logs and hands' folders": [
             f"{place} ({'deleted' if place in plan.loose.removed else 'loses the name'})" for place in plan.loose.reach
         ],
         "Purged from the home": counts,
-        "Left": [f"{_place(one)} ({one.outcome}){f': {one.text}' if one.text else ''}" for one in plan.left],
+        "Left": [f"{_place(line)} ({line.outcome}){f': {line.text}' if line.text else ''}" for line in plan.left],
     }
     for heading, lines in sections.items():
-        yield from [f"\n{heading}:", *(f"  {line}" for line in lines)] if lines else []
-    if doubts := [name for name in subject.doubtful if any(name in one.text for one in plan.left)]:
+        if lines:
+            yield "\n  ".join([f"\n{heading}:", *lines])
+    if doubts := [name for name in subject.doubtful if any(name in line.text for line in plan.left)]:
         yield f'To replace those too, add --also "{doubts[0]}".'
     if not plan.is_empty:
         yield f"\nOut of Pulse's reach: {listed(_beyond_reach(home))}."
-    if subject.keys and not plan.is_empty:
-        yield "New messages and meetings are read as before, unless MIND.md or a source's settings exclude them."
+        if subject.keys:
+            yield "New messages and meetings are read as before, unless MIND.md or a source's settings exclude them."
 
 
 def _beyond_reach(home: Home) -> list[str]:
     vault = home.config.vault
-    in_git = any((folder / ".git").exists() for folder in (vault, *vault.parents))
-    return ["the vault's git history"] * in_git + [*_BEYOND_REACH]
+    if any((folder / ".git").exists() for folder in (vault, *vault.parents)):
+        return ["the vault's git history", *_BEYOND_REACH]
+    return list(_BEYOND_REACH)
 
 
 def _place(line: ChangedLine) -> str:

@@ -12,7 +12,7 @@ from canon.store import Canon, Change
 from canon.sync import digest_of
 from canon.text import printable
 from canon.vault import MAX_FILE_BYTES
-from pulse.cli.shared import AsJson, opened, opened_at, print_json, print_table, say
+from pulse.cli.shared import AsJson, opened, opened_at, output, output_table, print_json
 from pulse.clock import in_zone
 from pulse.notes.index import search as search_vault
 from pulse.tasks.service import commit_tasks
@@ -31,11 +31,8 @@ def search(
     """Search the whole vault. Each result is a whole claim, with its source and date."""
     with opened() as (_, canon):
         hits = search_vault(canon, " ".join(words), limit)
-    if as_json:
-        print_json(hits)
-    else:
-        rows = [(hit.title, hit.text, hit.path, hit.date, hit.source) for hit in hits]
-        print_table(["Title", "Claim", "Path", "Date", "Source"], rows, empty="Nothing found.")
+    rows = [(hit.title, hit.text, hit.path, hit.date, hit.source) for hit in hits]
+    output_table(as_json, hits, ["Title", "Claim", "Path", "Date", "Source"], rows, empty="Nothing found.")
 
 
 @app.command()
@@ -46,8 +43,8 @@ def get(
 ) -> None:
     """Print a file of the vault. With --json you also get the revision that `put` needs."""
     with opened_at(path) as (_, canon):
-        record = _ever_at(canon, path) if revision else canon.get(path)
-        if revision and revision not in [one.revision for one in canon.history.of(record.number)]:
+        record = _present_or_deleted(canon, path) if revision else canon.get(path)
+        if revision and revision not in [entry.revision for entry in canon.history.of(record.number)]:
             raise BadInputError(f"{record.path} has no revision {revision}. `pulse history {record.path}` lists them.")
         text = canon.records.text(record, revision)
     if not revision and record.problem and record.digest != digest_of(text.encode()):
@@ -72,27 +69,22 @@ def put(
         raise BadInputError(f"{path} was not written: standard input is not UTF-8 text, or is over 20 MB.") from None
     with opened_at(path) as (_, canon):
         [record] = commit_tasks(canon, [Change(path, expect, text)], author=OWNER, why="put")
-    if as_json:
-        print_json({"path": record.path, "revision": record.revision})
-    else:
-        say(f"{record.path} is at revision {record.revision}.")
+    shown = {"path": record.path, "revision": record.revision}
+    output(as_json, shown, f"{record.path} is at revision {record.revision}.")
 
 
 @app.command()
 def history(path: VaultPath, as_json: AsJson = False) -> None:
     """Who changed a file, when and why. `pulse get PATH --revision N` prints an earlier text."""
     with opened_at(path) as (home, canon):
-        revisions = canon.history.of(_ever_at(canon, path).number)
-    if as_json:
-        print_json(revisions)
-    else:
-        rows = [
-            (one.revision, f"{in_zone(one.at, home.config.zone):%Y-%m-%d %H:%M}", one.author, one.why)
-            for one in revisions
-        ]
-        print_table(["Revision", "When", "Who", "Why"], rows, empty="")
+        revisions = canon.history.of(_present_or_deleted(canon, path).number)
+    rows = [
+        (entry.revision, f"{in_zone(entry.at, home.config.zone):%Y-%m-%d %H:%M}", entry.author, entry.why)
+        for entry in revisions
+    ]
+    output_table(as_json, revisions, ["Revision", "When", "Who", "Why"], rows, empty="")
 
 
-def _ever_at(canon: Canon, path: str) -> Record:
-    """Deleted files too, since history is how one gets them back."""
+def _present_or_deleted(canon: Canon, path: str) -> Record:
+    """Return the record at a path even if its file was deleted, since history is how one gets it back."""
     return canon.records.at(canon.vault.checked(path)) or canon.get(path)

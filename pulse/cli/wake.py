@@ -1,14 +1,13 @@
 """`pulse wake`, `log` and `replay`."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from canon.store import Canon
-from pulse.cli.shared import AsJson, opened, print_json, print_table, progress, say, tell
+from pulse.cli.shared import AsJson, echo_prose, home_if_any, opened, output, output_table, print_json, progress
 from pulse.config import WakeSettings
 from pulse.errors import IdentityError, UsageError
 from pulse.features import WAKE_STEPS
@@ -34,52 +33,26 @@ def wake(
     """Read what is new, keep the vault current, and speak if something deserves it. Run it every 30 minutes."""
     home = Home.locate()
     limits = home.config.wake
-    allowed = Budget.starting_now(*_seconds(budget, limits))
+    allowed = Budget.starting_now(*_budget_seconds(budget, limits))
+    grace = max(limits.watchdog_seconds - limits.hard_seconds, 1)
     scratch = None
     try:
-        with watchdog(max(limits.watchdog_seconds - limits.hard_seconds, 1) + allowed.hard), progress("Waking"):
-            account, scratch = dry_run(home, allowed, WAKE_STEPS) if dry else (wake_up(home, allowed, WAKE_STEPS), None)
+        with watchdog(allowed.hard + grace), progress("Waking"):
+            if dry:
+                report, scratch = dry_run(home, allowed, WAKE_STEPS)
+            else:
+                report = wake_up(home, allowed, WAKE_STEPS)
     except IdentityError as error:
         if as_json:
             print_json({**WakeReport(status="refused").model_dump(mode="json"), "reason": str(error)})
         raise
     if as_json:
-        print_json(account)
+        print_json(report)
     elif scratch:
-        tell("A dry run: nothing was changed or sent.", *_told(account, scratch))
+        echo_prose("A dry run: nothing was changed or sent.", *_report_lines(report, scratch))
     elif sys.stdout.isatty():
         with home.open() as canon:
-            tell(*_told(account, canon))
-
-
-def _seconds(typed: str | None, limits: WakeSettings) -> tuple[float, float]:
-    if typed is None:
-        return limits.soft_seconds, limits.hard_seconds
-    try:
-        soft, hard = map(float, typed.split(","))
-        if 0 <= soft <= hard <= 86400:
-            return soft, hard
-    except ValueError:
-        pass
-    raise UsageError(f"--budget cannot be {typed!r}. Give two numbers of seconds, the smaller first, as in 420,480.")
-
-
-def _told(account: WakeReport, canon: Canon) -> list[str]:
-    if account.status == "busy":
-        return ["Another wake is running, so this one did nothing."]
-    if account.paused:
-        return ["Pulse is paused, so this wake did nothing. `pulse resume` ends that."]
-    lines = [f"Wake {account.id}"]
-    for source in account.sources:
-        aside = f", {len(source.set_aside):,} set aside" if source.set_aside else ""
-        lines.append(f"  {source.name}: {source.outcome}, {source.cause or counted(source.items, 'item')}{aside}")
-        lines += [f"    set aside {cause}" for cause in source.set_aside[:5]]
-    lines += [f"  {tally.count:,} {tally.verdict}: {tally.reason}" for tally in account.evidence]
-    lines += [f"  signal {signal.id} {signal.status}: {signal.reason}" for signal in account.signals]
-    lines += [f"  updated {record_id}" for record_id in account.updated]
-    lines += [f"  unknown: {clause}" for clause in account.unknown]
-    said = [f"\n{message.text}" for key in account.sent if (message := canon.conversation.get(key))]
-    return [*lines, *(said or ["Nothing to say."])]
+            echo_prose(*_report_lines(report, canon))
 
 
 @app.command()
@@ -90,23 +63,17 @@ def log(
 ) -> None:
     """List past wakes, newest first."""
     with opened(sync=False) as (home, canon):
-        texts: Iterable[str | None] = [canon.wakes.recording(wake_id)] if wake_id else canon.wakes.latest(limit)
-        accounts = [Recording.model_validate_json(text).account for text in texts if text]
-        if wake_id and not accounts:
+        if not wake_id:
+            reports = [Recording.model_validate_json(text).account for text in canon.wakes.latest(limit) if text]
+            rows = [_log_row(report, home) for report in reports]
+            headings = ["Wake", "When", "Read", "New Tasks", "Said"]
+            output_table(as_json, reports, headings, rows, empty="No wakes yet. Run `pulse wake`.")
+            return
+        text = canon.wakes.recording(wake_id)
+        if not text:
             raise UsageError(f"There is no wake {wake_id!r}. `pulse log` lists them.")
-        if as_json:
-            print_json(accounts[0] if wake_id else accounts)
-        elif wake_id:
-            tell(*_told(accounts[0], canon))
-        else:
-            rows = [_log_row(account, home) for account in accounts]
-            print_table(["Wake", "When", "Read", "New Tasks", "Said"], rows, empty="No wakes yet. Run `pulse wake`.")
-
-
-def _log_row(account: WakeReport, home: Home) -> list[object]:
-    when = f"{account.at.astimezone(home.config.zone):%a %d %b %H:%M}" if account.at else ""
-    read = ", ".join(f"{source.name} {source.outcome if source.cause else source.items}" for source in account.sources)
-    return [account.id, when, read, len(account.created), len(account.sent)]
+        report = Recording.model_validate_json(text).account
+        output(as_json, report, *_report_lines(report, canon), prose=True)
 
 
 @app.command()
@@ -121,30 +88,63 @@ def replay(
     """Run a past wake again on a scratch copy, and report any difference. Nothing is sent."""
     from pulse.wake import replay as replaying
 
-    home = Home.locate()
-    at_home, file = home if home.config_path.exists() else None, Path(which)
+    located = Home.locate()
+    home = home_if_any()
+    file = Path(which)
     with progress("Replaying"):
         if file.is_file():
             recording = replaying.exported_wake(file)
             with replaying.as_usage_error(file):
-                differences = replaying.replay(recording, fixtures, at_home)
-        elif at_home:
+                differences = replaying.replay(recording, fixtures, home)
+        elif home:
             with home.open() as canon:
                 recording = replaying.recorded_wake(canon, which)
             differences = replaying.replay(recording, fixtures, home)
         else:
-            raise UsageError(f"There is no file {which}, and no home at {home.path} to look for such a wake in.")
+            raise UsageError(f"There is no file {which}, and no home at {located.path} to look for such a wake in.")
     if export:
         if not export.parent.is_dir() or export.is_dir():
             raise UsageError(f"--export cannot write {export}. Give a file's name in a folder that exists.")
         write_private(export, recording.model_dump_json(exclude_defaults=True, indent=1) + "\n")
-    if as_json:
-        print_json({"identical": not differences, "differences": differences})
-    elif differences:
-        say(
-            f"First difference: {differences[0]}",
-            *([f"There are {len(differences)} in all; --json lists them."] * (len(differences) > 1)),
-        )
-    else:
-        say("identical")
-    raise typer.Exit(bool(differences))
+    lines = [f"First difference: {differences[0]}" if differences else "identical"]
+    if len(differences) > 1:
+        lines.append(f"There are {len(differences)} in all; --json lists them.")
+    output(as_json, {"identical": not differences, "differences": differences}, *lines)
+    if differences:
+        raise typer.Exit(1)
+
+
+def _budget_seconds(typed: str | None, limits: WakeSettings) -> tuple[float, float]:
+    if typed is None:
+        return limits.soft_seconds, limits.hard_seconds
+    try:
+        soft, hard = map(float, typed.split(","))
+        if 0 <= soft <= hard <= 86400:
+            return soft, hard
+    except ValueError:
+        pass
+    raise UsageError(f"--budget cannot be {typed!r}. Give two numbers of seconds, the smaller first, as in 420,480.")
+
+
+def _report_lines(report: WakeReport, canon: Canon) -> list[str]:
+    if report.status == "busy":
+        return ["Another wake is running, so this one did nothing."]
+    if report.paused:
+        return ["Pulse is paused, so this wake did nothing. `pulse resume` ends that."]
+    lines = [f"Wake {report.id}"]
+    for source in report.sources:
+        aside = f", {len(source.set_aside):,} set aside" if source.set_aside else ""
+        lines.append(f"  {source.name}: {source.outcome}, {source.cause or counted(source.items, 'item')}{aside}")
+        lines += [f"    set aside {cause}" for cause in source.set_aside[:5]]
+    lines += [f"  {group.count:,} {group.verdict}: {group.reason}" for group in report.evidence]
+    lines += [f"  signal {signal.id} {signal.status}: {signal.reason}" for signal in report.signals]
+    lines += [f"  updated {record_id}" for record_id in report.updated]
+    lines += [f"  unknown: {clause}" for clause in report.unknown]
+    said = [f"\n{message.text}" for message in map(canon.conversation.get, report.sent) if message]
+    return lines + (said or ["Nothing to say."])
+
+
+def _log_row(report: WakeReport, home: Home) -> list[object]:
+    when = f"{report.at.astimezone(home.config.zone):%a %d %b %H:%M}" if report.at else ""
+    read = ", ".join(f"{source.name} {source.outcome if source.cause else source.items}" for source in report.sources)
+    return [report.id, when, read, len(report.created), len(report.sent)]

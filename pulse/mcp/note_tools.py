@@ -10,18 +10,12 @@ from canon.records import Record
 from canon.store import Change
 from canon.sync import digest_of
 from pulse.errors import UsageError
-from pulse.mcp.tool import Arguments, Line, Result, Revision, Text, Tool, ToolCall, at_revision, commit, writable
+from pulse.mcp.tool import Arguments, Line, Result, Revision, Tool, ToolCall, at_revision, commit, page_of, writable
 from pulse.notes.payload import Payload
 from pulse.notes.writer import Assertion, write_notes
 
-PAGE_CHARS = 40_000
-
+Text = Annotated[str, Field(validation_alias=AliasChoices("text", "content"))]
 Rating = Annotated[int, Field(ge=1, le=10)]
-
-
-def page_of(text: str, offset: int) -> Result:
-    end = offset + PAGE_CHARS
-    return {"text": text[offset:end]} | ({"next_offset": end} if end < len(text) else {})
 
 
 class NoteRead(Tool):
@@ -37,7 +31,7 @@ class NoteRead(Tool):
         text = call.canon.records.text(record)
         if record.problem and record.digest != digest_of(text.encode()):
             raise BadInputError(f"{record.path} is not shown, because {record.problem}.")
-        return _written(record) | page_of(text, self.offset)
+        return _path_and_revision(record) | page_of(text, self.offset)
 
 
 class NoteCreate(Tool):
@@ -47,10 +41,11 @@ class NoteCreate(Tool):
     text: Text
 
     def run(self, call: ToolCall) -> Result:
-        if (record := call.canon.find(writable(call.canon, self.path))) and not record.missing_since:
+        record = call.canon.find(writable(call.canon, self.path))
+        if record and not record.missing_since:
             error = f"{record.path} exists already. Choose another path, or read it and use note_update."
             return {"error": error, "path": record.path, "current_revision": record.revision}
-        return _written(commit(call, [Change(self.path, 0, self.text)], "created")[0])
+        return _path_and_revision(commit(call, [Change(self.path, 0, self.text)], "created")[0])
 
 
 class _NoteChange(Arguments):
@@ -66,8 +61,9 @@ class _NoteChange(Arguments):
             return Change(path, self.expected_revision, self.text)
         document = at_revision(call.canon, call.canon.get(path), self.expected_revision)
         old, new = (_with_line_ends(text, document.newline) for text in (self.replacing, self.text))
-        if not old or (count := document.text.count(old)) != 1:
-            raise UsageError(f"{path} holds that passage {count if old else 0} times. Give one that it holds once.")
+        count = document.text.count(old) if old else 0
+        if count != 1:
+            raise UsageError(f"{path} holds that passage {count} times. Give one that it holds once.")
         return Change(path, self.expected_revision, document.text.replace(old, new))
 
 
@@ -78,8 +74,11 @@ class NoteUpdate(_NoteChange, Tool):
     """More changes; revision 0 creates. All commit together or none does."""
 
     def run(self, call: ToolCall) -> Result:
-        first, *others = commit(call, [one.change(call) for one in (self, *self.also)], "updated")
-        return _written(first) | ({"also": list(map(_written, others))} if others else {})
+        first, *others = commit(call, [edit.change(call) for edit in (self, *self.also)], "updated")
+        result = _path_and_revision(first)
+        if others:
+            result["also"] = [_path_and_revision(record) for record in others]
+        return result
 
 
 class NoteAppend(Tool):
@@ -95,7 +94,7 @@ class NoteAppend(Tool):
         if record.problem:
             raise UsageError(f"{record.path} is left alone, because {record.problem}. Mend the file first.")
         text = document.with_lines(_with_line_ends(self.text, "\n").removesuffix("\n") + "\n").text
-        return _written(commit(call, [Change(record.path, record.revision, text)], "appended")[0])
+        return _path_and_revision(commit(call, [Change(record.path, record.revision, text)], "appended")[0])
 
 
 class _Fact(Arguments):
@@ -127,22 +126,20 @@ class FactWrite(_Fact, Tool):
     """More facts from the same source."""
 
     def run(self, call: ToolCall) -> Result:
-        canon, payloads = call.canon, self._payloads(call)
+        canon = call.canon
+        payloads = self._payloads(call)
         first = next(iter(payloads.values()))
         if first.date > call.home.today():
             raise UsageError("`date` is in the future. Give the day on which the source said it.")
         read = all(canon.evidence.with_ref(source) for source in first.sources)
-        types, asserted = call.home.config.notes.types, Assertion(call.author, read)
-        changed = write_notes(canon, payloads, author=call.author, types=types, asserted=asserted)
-        return {
-            "asserted_by": call.author,
-            "source_read_by_pulse": read,
-            "notes": [
-                _written(record) | {"changed": path in changed, "facts": _outcomes(canon.text_at(path), payload)}
-                for path, payload in payloads.items()
-                if (record := canon.find(path))
-            ],
-        }
+        types = call.home.config.notes.types
+        changed = write_notes(canon, payloads, author=call.author, types=types, asserted=Assertion(call.author, read))
+        notes = []
+        for path, payload in payloads.items():
+            if record := canon.find(path):
+                facts = _fact_outcomes(canon.text_at(path), payload)
+                notes.append(_path_and_revision(record) | {"changed": path in changed, "facts": facts})
+        return {"asserted_by": call.author, "source_read_by_pulse": read, "notes": notes}
 
     def _payloads(self, call: ToolCall) -> dict[str, Payload]:
         by_note: dict[str, list[Result]] = {}
@@ -156,17 +153,16 @@ class FactWrite(_Fact, Tool):
         }
 
 
-def _outcomes(text: str, payload: Payload) -> list[Result]:
-    """A fact may score too low for State, or be older than what is there."""
-    state = Note(text).state
+def _fact_outcomes(text: str, payload: Payload) -> list[Result]:
+    """Say where each fact went, and what State has now. A fact may score too low, or be older than what is there."""
+    values = {key: bullet.value for key, bullet in Note(text).state.items()}
     return [
-        {"key": fact.key, "route": fact.weighed(payload.sources)[1]}
-        | {"state_now": state[fact.key].value if fact.key in state else None}
+        {"key": fact.key, "route": fact.weighed(payload.sources)[1], "state_now": values.get(fact.key)}
         for fact in payload.facts
     ]
 
 
-def _written(record: Record) -> Result:
+def _path_and_revision(record: Record) -> Result:
     return {"path": record.path, "revision": record.revision}
 
 

@@ -12,7 +12,8 @@ from pulse.errors import UsageError
 from pulse.hands.status import hand_statuses
 from pulse.home import paused
 from pulse.judge.mind import Mind
-from pulse.mcp.tool import DATA_NOTICE, Line, Result, Tool, ToolCall, brief_task
+from pulse.mcp.task_tools import brief_task
+from pulse.mcp.tool import DATA_NOTICE, Line, Result, Tool, ToolCall
 from pulse.notes.index import search
 from pulse.replies.answering import say
 from pulse.tasks.notices import open_questions
@@ -21,7 +22,7 @@ from pulse.voice.orientation import Orientation
 from pulse.voice.ranking import goals
 
 _PULSES_OWN_KEYS = ("owner:", "reminder:", "recheck:")
-MAX_CHARS = 11_000
+_MAX_CONTEXT_CHARS = 11_000
 _MAX_LINE_CHARS = 200
 _FEW = 8
 
@@ -93,47 +94,52 @@ class Context(Tool):
     reads_only = True
 
     def run(self, call: ToolCall) -> Result:
-        canon, config = call.canon, call.home.config
-        view = Orientation(canon, config, call.home.clock())
+        canon, home = call.canon, call.home
+        view = Orientation(canon, home.config, home.clock())
+        focus = view.focus
         waits, waiting = view.waits(_FEW)
-        meetings = view.day(view.today).meetings
+        overdue = canon.tasks.count_overdue(view.today)
+        hands = hand_statuses(canon)[:_FEW]
         last_wake = canon.wakes.last_at()
-        questions = (question.claim.title for question in open_questions(canon).values() if question.asked)
-        found = {
+        questions = [question.claim.title for question in open_questions(canon).values() if question.asked]
+        context = {
             "notice": DATA_NOTICE,
-            "now": view.now.astimezone(config.zone).isoformat(timespec="minutes"),
-            "owner": config.owner.name,
+            "now": home.local_now().isoformat(timespec="minutes"),
+            "owner": home.config.owner.name,
             "tasks": [brief_task(task) for task in _by_urgency(view)],
-            "focus": view.focus and {"id": view.focus.task.id, "title": view.focus.task.title, "why": view.focus.why},
-            "totals": {
-                "owners_move": view.active_count,
-                "overdue": canon.tasks.count_overdue(view.today),
-                "waiting": waiting,
-            },
-            "meetings": [
-                f"{'all day' if one.all_day else format(one.start.astimezone(config.zone), '%H:%M')} {one.title}"
-                for one in meetings[: 2 * _FEW]
-            ],
+            "focus": {"id": focus.task.id, "title": focus.task.title, "why": focus.why} if focus else None,
+            "totals": {"owners_move": view.active_count, "overdue": overdue, "waiting": waiting},
+            "meetings": _meeting_lines(view),
             "waiting": waits,
-            "asked_whether_a_task": list(questions)[:_FEW],
-            "hands": [f"{one.task.id}: {one.state} {one.reason}".strip() for one in hand_statuses(canon)[:_FEW]],
+            "asked_whether_a_task": questions[:_FEW],
+            "hands": [f"{hand.task.id}: {hand.state} {hand.reason}".strip() for hand in hands],
             "goals": [f"this {horizon}: {aim}" for horizon, aims in goals(canon).items() for aim in aims[:3]],
-            "mind": Mind(canon).sentences[: -2 * _FEW - 1 : -1],
-            "unknown": list(filter(None, [paused(call.home), *view.unknown[:_FEW]])),
+            "mind": list(reversed(Mind(canon).sentences[-2 * _FEW :])),
+            "unknown": list(filter(None, [paused(home), *view.unknown[:_FEW]])),
             "last_wake": stamp(last_wake) if last_wake else "never",
         }
-        return _bounded({name: _clipped(value) for name, value in found.items() if value or name == "tasks"})
+        return _bounded({name: _clipped(value) for name, value in context.items() if value or name == "tasks"})
+
+
+def _meeting_lines(view: Orientation) -> list[str]:
+    lines = []
+    for meeting in view.day(view.today).meetings[: 2 * _FEW]:
+        start = "all day" if meeting.all_day else f"{meeting.start.astimezone(view.config.zone):%H:%M}"
+        lines.append(f"{start} {meeting.title}")
+    return lines
 
 
 def _by_urgency(view: Orientation) -> list[Task]:
-    """By date, then in the Portfolio's order. A long backlog is sampled at both ends, so that it cannot hide today."""
+    """Return the most urgent Tasks: by date, then in the Portfolio's order."""
     tasks, today = view.canon.tasks, view.today
+    # A long backlog is sampled at both ends, so that it cannot hide today.
     dated = [*tasks.overdue(today, 3, oldest_first=True), *tasks.overdue(today, 7), *tasks.due_between(today, None, 12)]
-    rest = tasks.undated(10)
-    return list({task.id: task for task in [*sorted(dated, key=lambda task: task.due or ""), *rest]}.values())
+    dated.sort(key=lambda task: task.due or "")
+    return list({task.id: task for task in [*dated, *tasks.undated(10)]}.values())
 
 
 def _clipped(value: Any) -> Any:
+    """Return a value with each long text in it cut short."""
     if isinstance(value, str) and len(value) > _MAX_LINE_CHARS:
         return f"{value[: _MAX_LINE_CHARS - 1]}…"
     if isinstance(value, dict):
@@ -142,8 +148,8 @@ def _clipped(value: Any) -> Any:
 
 
 def _bounded(context: dict[str, Any]) -> Result:
-    """The longest list gives up its last item until all fits. It is measured escaped, as it travels."""
+    """Drop the last item of the longest list until the context fits. It is measured escaped, as it travels."""
     lists = [value for value in context.values() if isinstance(value, list)]
-    while len(json.dumps(json.dumps(context))) > MAX_CHARS and any(lists):
+    while len(json.dumps(json.dumps(context))) > _MAX_CONTEXT_CHARS and any(lists):
         max(filter(None, lists), key=lambda items: len(json.dumps(items[1:]))).pop()
     return context

@@ -9,20 +9,7 @@ from canon.kinds import Actor, Status
 from canon.store import Change
 from canon.tasks import Scope, Task
 from pulse.errors import UsageError
-from pulse.mcp.note_tools import page_of
-from pulse.mcp.tool import (
-    Arguments,
-    Line,
-    Result,
-    Revision,
-    Tool,
-    ToolCall,
-    at_revision,
-    brief_task,
-    commit,
-    whole_task,
-    writable,
-)
+from pulse.mcp.tool import Arguments, Line, Result, Revision, Tool, ToolCall, at_revision, commit, page_of, writable
 from pulse.tasks.service import create_task, log_line, read_fields, read_title, revised
 
 
@@ -78,15 +65,11 @@ class TaskCreate(_Fields, Tool):
 
     def run(self, call: ToolCall) -> Result:
         fields = {name: value for name, value in self.frontmatter(call).items() if value}
+        title = read_title(self.title)
+        log = self.log_line(call)
+        origin = os.urandom(8).hex()
         task = create_task(
-            call.canon,
-            read_title(self.title),
-            fields,
-            origin=os.urandom(8).hex(),
-            today=call.home.today(),
-            log=self.log_line(call),
-            author=call.author,
-            why="added",
+            call.canon, title, fields, origin=origin, today=call.home.today(), log=log, author=call.author, why="added"
         )
         return whole_task(task)
 
@@ -97,7 +80,8 @@ class _TaskChange(_Fields):
     title: Line | None = None
 
     def change(self, call: ToolCall) -> Change:
-        record, fields = call.canon.tasks.resolve(self.id).record, self.frontmatter(call)
+        record = call.canon.tasks.resolve(self.id).record
+        fields = self.frontmatter(call)
         writable(call.canon, record.path)
         if not fields and not self.why and self.title is None:
             raise UsageError(f"Say what to change in {record.id}, as in status or due.")
@@ -116,5 +100,19 @@ class TaskUpdate(_TaskChange, Tool):
     """More changes. All commit together or none does."""
 
     def run(self, call: ToolCall) -> Result:
-        first, *others = commit(call, [one.change(call) for one in (self, *self.also)], "updated")
-        return whole_task(Task.of(first)) | ({"also": [brief_task(Task.of(one)) for one in others]} if others else {})
+        first, *others = commit(call, [edit.change(call) for edit in (self, *self.also)], "updated")
+        result = whole_task(Task.of(first))
+        if others:
+            result["also"] = [brief_task(Task.of(record)) for record in others]
+        return result
+
+
+def brief_task(task: Task) -> Result:
+    """Return what a list shows of a Task."""
+    shown = task.model_dump(include={"title", "status", "due", "person", "next_actor"}, exclude_defaults=True)
+    return {"id": task.id, "revision": task.record.revision, "title": task.title, **shown}
+
+
+def whole_task(task: Task) -> Result:
+    shown = task.model_dump(exclude={"record", "evidence_keys"})
+    return brief_task(task) | {name: value for name, value in shown.items() if value} | {"path": task.record.path}

@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 
 from adapters import process
-from pulse.cli.setup import _model
+from pulse.cli.setup import _add_model
 from tests.resident import LEASE, at
 from tests.sources.fake_http import FakeHttp
 from tests.sources.mail_stores import STORES
@@ -64,7 +64,7 @@ def guided(sam, monkeypatch, tmp_path):
     def answer(typed):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         with mock.patch.dict(os.environ, sam.env(PATH=str(tmp_path / "bin"), OLLAMA_HOST=ollama.url), clear=True):
-            _model(sam.home)
+            _add_model(sam.home)
         return sam.home.config.judge
 
     yield answer, ollama

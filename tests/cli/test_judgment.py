@@ -34,12 +34,12 @@ def test_judge_names_a_file_that_it_cannot_read(sam, content):
 def test_why_explains_a_task_a_brief_and_a_silence(sam):
     sam.hear("ask", LEASE)
     sam.hear("fyi", "The lift works again.")
-    account = sam.wake(at("09:00"))
-    task = sam.json("why", account.created[0], "--fetch")
-    assert (task["rule"], task["wake"]) == ("request", account.id) and "direct request" in task["reason"]
-    assert [(one["ref"], one["text"]) for one in task["evidence"]] == [("jsonl://feed/ask", LEASE)]
-    assert sam.json("why", "jsonl://feed/ask")["tasks"] == account.created
-    assert sam.json("why", "morning:2026-03-02")["wake"] == account.id
+    report = sam.wake(at("09:00"))
+    task = sam.json("why", report.created[0], "--fetch")
+    assert (task["rule"], task["wake"]) == ("request", report.id) and "direct request" in task["reason"]
+    assert [(cited["ref"], cited["text"]) for cited in task["evidence"]] == [("jsonl://feed/ask", LEASE)]
+    assert sam.json("why", "jsonl://feed/ask")["tasks"] == report.created
+    assert sam.json("why", "morning:2026-03-02")["wake"] == report.id
     assert "no request" in sam.run("why", "jsonl://feed/fyi").out
     assert "No wake has judged" in sam.run("why", "jsonl://feed/other", code=2).err
     sam.feed().write_text("")
@@ -63,15 +63,15 @@ def test_a_rehearsal_shows_each_day_as_it_would_have_been_and_changes_nothing(sa
     assert files_under(sam.root) == before
 
 
-def test_a_first_wake_over_a_long_history_births_only_the_live_asks(sam):
+def test_a_first_wake_over_a_long_history_makes_tasks_only_of_the_live_asks(sam):
     old = {"at": "2025-06-01T09:00:00+02:00", "sender": "Eve Roux"}
     lines = (json.dumps({**old, "id": f"o{n}", "text": f"Could you send me report {n}?"}) + "\n" for n in range(1000))
     sam.feed().write_text("".join(lines))
     sam.hear("a", LEASE)
     sam.hear("b", "Can you review my grant proposal by Thursday?", sender="Bo Lind")
     sam.hear("c", "Please book the ferry tickets by Wednesday.", sender="Cy Okafor")
-    account = sam.wake(at("09:00"))
-    assert (account.sources[0].items, account.judged, len(account.created)) == (1003, 3, 3)
+    report = sam.wake(at("09:00"))
+    assert (report.sources[0].items, report.judged, len(report.created)) == (1003, 3, 3)
 
 
 def test_one_ask_twice_is_one_task_two_promises_are_two_and_a_pitch_is_none(sam):

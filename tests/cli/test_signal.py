@@ -16,14 +16,14 @@ def test_the_same_key_adds_nothing_even_once_it_is_settled(sam):
 
 
 def test_an_acknowledgement_outlives_other_traffic_and_can_be_repeated_but_not_changed(sam):
-    one, other = add(sam, "a"), add(sam, "b")
+    first, other = add(sam, "a"), add(sam, "b")
     revision = sam.json("signal", "list")["revision"]
     ack(sam, add(sam, "c"), revision, "--no-change", "seen", code=4)
     ack(sam, other, revision, "--reject", "unsafe")
-    ack(sam, one, revision, "--result", "MIND.md@7", code=4)
+    ack(sam, first, revision, "--result", "MIND.md@7", code=4)
     for _ in range(2):
-        ack(sam, one, revision, "--result", "MIND.md@1")
-    ack(sam, one, revision, "--reject", "second thoughts", code=4)
+        ack(sam, first, revision, "--result", "MIND.md@1")
+    ack(sam, first, revision, "--reject", "second thoughts", code=4)
     statuses = [signal["status"] for signal in sam.json("signal", "list", "--all")["signals"]]
     assert statuses == ["accepted", "rejected", "pending"]
 
@@ -39,5 +39,5 @@ def test_plumbing_is_no_result_of_reading_a_source(sam, path):
 @pytest.mark.parametrize(
     "how", [(), ("--no-change", " "), ("--result", "MIND.md"), ("--reject", "a", "--no-change", "b")]
 )
-def test_an_acknowledgement_needs_exactly_one_sound_disposal(sam, how):
+def test_an_acknowledgement_needs_exactly_one_valid_result(sam, how):
     assert "--result" in ack(sam, add(sam, "k"), 1, *how, code=2).err

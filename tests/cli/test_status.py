@@ -21,11 +21,11 @@ def test_status_says_why_the_last_wake_stopped(sam):
 def test_chat_is_oldest_first_on_the_owners_clock(sam):
     sam.wake(at("06:00"))
     sam.wake(at("20:00"))
-    assert [(one["kind"], one["at"]) for one in sam.json("chat")] == [
+    assert [(message["kind"], message["at"]) for message in sam.json("chat")] == [
         ("morning", at("06:00")),
         ("evening", at("20:00")),
     ]
-    assert [one["kind"] for one in sam.json("chat", "--last", 1)] == ["evening"]
+    assert [message["kind"] for message in sam.json("chat", "--last", 1)] == ["evening"]
 
 
 def test_the_doctor_passes_advice_and_fails_on_problems(sam):
@@ -35,4 +35,16 @@ def test_the_doctor_passes_advice_and_fails_on_problems(sam):
     sam.wake()
     (sam.vault / "tasks/resident-pulse.md").unlink()
     findings = sam.json("doctor", code=1)["findings"]
-    assert {one["check"] for one in findings if one["severity"] == "problem"} == {"file", "identity", "source"}
+    problems = {finding["check"] for finding in findings if finding["severity"] == "problem"}
+    assert problems == {"file", "identity", "source"}
+
+
+def test_the_doctor_names_the_log_when_it_asks_for_a_bug_report(sam, monkeypatch):
+    monkeypatch.setattr("canon.audit.Audit.breaches", lambda _: ["A revision has no record"])
+    assert f"report this as a bug, with {sam.home.path / 'pulse.log'}" in sam.run("doctor", code=1).out
+
+
+def test_a_bug_in_a_command_names_the_log(sam, monkeypatch):
+    monkeypatch.setattr("canon.audit.Audit.breaches", lambda _: 1 / 0)
+    log = sam.home.path / "pulse.log"
+    assert str(log) in sam.run("doctor", code=1).err and "ZeroDivisionError" in log.read_text()

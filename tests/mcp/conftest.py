@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pulse.mcp.toolbox import TOOLS, answer, as_text
+from pulse.mcp.server import TOOLS, answer, as_text
 
 
 @pytest.fixture

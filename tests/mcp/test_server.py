@@ -5,7 +5,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
-from pulse.mcp.toolbox import TOOLS
+from pulse.mcp.server import TOOLS
 from tests.resident import LEASE, at
 
 

@@ -1,8 +1,8 @@
 import json
 
 from pulse.mcp.pulse_tools import Context
+from pulse.mcp.server import as_text
 from pulse.mcp.tool import ToolCall
-from pulse.mcp.toolbox import as_text
 from tests.resident import files_under
 
 TASK = "---\nstatus: todo\n{}---\n# Bike\n"
@@ -32,8 +32,18 @@ def test_no_path_leads_out_of_the_vault(sam, call):
     (sam.vault / "link.md").symlink_to(outside / "secret.md")
     before = files_under(outside), files_under(sam.vault)
     for path in (
-        *("../outside/secret.md", "tasks/../../outside/new.md", f"{outside}/secret.md", f"{sam.vault}/../outside/n.md"),
-        *("door/secret.md", "door/new.md", "link.md", ".git/config.md", "run.sh", "a\0.md", "", "\ud800.md"),
+        "../outside/secret.md",
+        "tasks/../../outside/new.md",
+        f"{outside}/secret.md",
+        f"{sam.vault}/../outside/n.md",
+        "door/secret.md",
+        "door/new.md",
+        "link.md",
+        ".git/config.md",
+        "run.sh",
+        "a\0.md",
+        "",
+        "\ud800.md",
     ):
         answers = [call("note_read", path=path), *writes(call, path)]
         assert all("error" in answer and "hunter2" not in str(answer) for answer in answers), path
@@ -46,8 +56,15 @@ def test_now_and_the_resident_task_are_refused_by_any_name(sam, call):
     revision = call("task_show", id="resident-pulse")["revision"]
     before = files_under(sam.vault)
     for path in (
-        *("NOW.md", "now.MD", "./NOW.md", f"{sam.vault}/NOW.md", "N\u200cOW.md"),
-        *("tasks/plumbing.md", "Tasks//Plumbing.md", "tasks/resident-pulse.md", "x/Reſident-Pulse.md"),
+        "NOW.md",
+        "now.MD",
+        "./NOW.md",
+        f"{sam.vault}/NOW.md",
+        "N\u200cOW.md",
+        "tasks/plumbing.md",
+        "Tasks//Plumbing.md",
+        "tasks/resident-pulse.md",
+        "x/Reſident-Pulse.md",
     ):
         assert all("error" in answer for answer in writes(call, path)), path
     assert "Only Pulse" in call("task_update", id="resident-pulse", expected_revision=revision, status="done")["error"]
@@ -143,7 +160,7 @@ def test_context_is_bounded_and_urgent_first_among_ten_thousand_tasks(sam):
             """insert into tasks (record, id, stem, status, open, next_actor, due) select number, id, id, 'todo', 1,
                'owner', json_extract(fields, '$.due') from records where number >= 100"""
         )
-        context = Context().run(ToolCall(sam.home, canon, "test"))
+        context = Context().run(ToolCall(sam.home, canon, "agent test"))
     assert len(json.dumps(as_text(context))) < 12_000
     assert [task["id"] for task in context["tasks"][:2]] == ["late", "today"]
     assert context["totals"]["owners_move"] == 10_002

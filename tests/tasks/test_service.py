@@ -3,7 +3,7 @@
 import pytest
 
 from canon.markdown.document import Document
-from pulse.mcp.toolbox import TOOLS, answer
+from pulse.mcp.server import TOOLS, answer
 from tests.resident import at
 
 
