@@ -4,15 +4,14 @@ import posixpath
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from canon.markdown.links import anchor
 from canon.store import Canon
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(NamedTuple):
     source: str
     target: str
     """As the link has it."""
@@ -25,7 +24,7 @@ class Edge:
 
 
 class LinkResolver:
-    """Which file a link's target means. A whole path wins, then a file under the link's folder, then the shortest."""
+    """Finds the file that a link means. A whole path wins, then a file under the link's folder, then the shortest."""
 
     def __init__(self, paths: Iterable[str], aliases: Mapping[str, str]) -> None:
         self._aliases = {_folded(alias): path for alias, path in aliases.items()}
@@ -39,6 +38,7 @@ class LinkResolver:
                     self._under.setdefault(("/".join(parts[:depth]), "/".join(parts[cut:])), path)
 
     def resolve(self, target: str, source: str) -> str | None:
+        """Return the path of the note or attachment that a link in `source` leads to."""
         if not target:
             return source
         name, folder = _folded(target), _folded(posixpath.dirname(source))
@@ -58,11 +58,7 @@ class Graph:
         notes = [path for (path,) in canon.db.rows("select path from records where missing_since is null")]
         self._files = [*notes, *canon.vault.attachments()]
         self._aliases = {alias: path for path, alias in reversed(self._indexed("alias"))}
-        self._names = LinkResolver(self._files, self._aliases)
-
-    def resolve(self, target: str, source: str) -> str | None:
-        """The path of the note or attachment that a link in `source` leads to."""
-        return self._names.resolve(target, source)
+        self.resolve = LinkResolver(self._files, self._aliases).resolve
 
     @cached_property
     def edges(self) -> list[Edge]:
@@ -70,37 +66,30 @@ class Graph:
         return [Edge(source, target, fragment, self.resolve(target, source)) for source, target, fragment in links]
 
     def outbound(self, path: str) -> list[str]:
-        """The paths of the other files that it links to."""
+        """Return the paths of the other files that it links to."""
         return list(self._neighbours[0].get(path, ()))
 
     def inbound(self, path: str) -> list[str]:
-        """The paths of the other notes that link to it."""
+        """Return the paths of the other notes that link to it."""
         return list(self._neighbours[1].get(path, ()))
 
     def broken(self) -> list[Edge]:
-        """Links to no file, and (these have a `path`) to a heading or block that their note lacks."""
+        """Return the links to no file, and (these have a `path`) to a heading or block that their note lacks."""
         rows = self._canon.db.rows("select path from records where missing_since is null and problem is null")
-        anchors, sound = set(self._indexed("anchor")), {path for (path,) in rows}
-        return [
-            edge
-            for edge in self.edges
-            if edge.path is None
-            or (
-                edge.path in sound
-                and any((edge.path, anchor(part)) not in anchors for part in edge.fragment.split("#") if part)
-            )
-        ]
+        readable = {path for (path,) in rows}
+        anchors = set(self._indexed("anchor"))
+
+        def lacks_anchor(edge: Edge) -> bool:
+            return any((edge.path, anchor(part)) not in anchors for part in edge.fragment.split("#") if part)
+
+        return [edge for edge in self.edges if edge.path is None or (edge.path in readable and lacks_anchor(edge))]
 
     def broken_by(self, moves: Mapping[str, str]) -> list[Edge]:
-        """The links that would lead nowhere, or to another file, after these moves, given by old path."""
-        aliases = {alias: moves.get(path, path) for alias, path in self._aliases.items()}
-        names = LinkResolver((moves.get(path, path) for path in self._files), aliases)
-        return [
-            edge
-            for edge in self.edges
-            if edge.path
-            and names.resolve(edge.target, moves.get(edge.source, edge.source)) != moves.get(edge.path, edge.path)
-        ]
+        """Return the links that would lead nowhere, or to another file, after these moves, given by old path."""
+        after = {path: moves.get(path, path) for path in self._files}
+        names = LinkResolver(after.values(), {alias: after[path] for alias, path in self._aliases.items()})
+        resolved = ((edge, names.resolve(edge.target, after.get(edge.source, edge.source))) for edge in self.edges)
+        return [edge for edge, path in resolved if edge.path and path != after.get(edge.path)]
 
     @cached_property
     def _neighbours(self) -> tuple[dict[str, dict[str, None]], dict[str, dict[str, None]]]:
@@ -122,5 +111,5 @@ class Graph:
 
 
 def _folded(name: str) -> str:
-    """macOS stores accents decomposed, and pasted text has no-break spaces."""
+    """Spell a name for comparison. macOS stores accents decomposed, and pasted text has no-break spaces."""
     return unicodedata.normalize("NFC", name).casefold().replace("\xa0", " ").replace("\u202f", " ")

@@ -15,6 +15,7 @@ from canon.dates import parse_written_date
 from canon.errors import BadInputError
 from canon.markdown.document import Document
 from canon.markdown.links import anchors_in, links_in
+from canon.markdown.scanner import LIST_MARKER, blanked
 from canon.text import one_line
 
 if TYPE_CHECKING:
@@ -41,15 +42,42 @@ MIND = "MIND.md"
 DIRECTION = "Direction.md"
 PORTFOLIO = "Portfolio.md"
 PORTFOLIO_ENTRY = re.compile(
-    r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[.\] )?\[\[(?:[^\]|#\n]*/)?(?P<target>[^\]|#/\n]+?)(?:\.md)?"
+    rf"^[ \t]*+{LIST_MARKER}[ \t]++(?:\[.\] ++)?\[\[(?:[^\]|#\n]*/)?(?P<target>[^\]|#/\n]+?)(?:\.md)?"
     r"(?:[|#][^\n]*?)?\]\](?P<note>[^\r\n]*)(?:\r?\n)?",
     re.MULTILINE,
 )
-_PLAIN_ENTRY = re.compile(r"^- \[\[[^\[\]|#/\n]++(?:\|[^\[\]\n]*+)?\]\]\r?\n", re.MULTILINE)
+"""Match it against `blanked` text, so that an entry in code or a comment is none."""
+_PLAIN_ENTRY = re.compile(rf"^{LIST_MARKER} \[\[[^\[\]|#/\n]++(?:\|[^\[\]\n]*+)?\]\]\r?\n", re.MULTILINE)
+
+
+class Kind(StrEnum):
+    TASK = "task"
+    RESIDENT = "resident"
+    WORK_THREAD = "workthread"
+    ENTITY = "entity"
+    DIRECTION = "direction"
+    PORTFOLIO = "portfolio"
+    MIND = "mind"
+    NOW = "now"
+    NOTE = "note"
+
+
+_SINGLETONS = {NOW: Kind.NOW, MIND: Kind.MIND, DIRECTION: Kind.DIRECTION, PORTFOLIO: Kind.PORTFOLIO}
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    id: str
+    kind: Kind
+    title: str
+    body: str
+    fields: dict[str, Any] = field(default_factory=dict)
+    links: dict[str, list[str]] = field(default_factory=dict)
+    """Values by which the record can be looked up, by relation."""
 
 
 def as_list(value: object) -> list[str]:
-    """A YAML list's texts, or a lone text as a list of one."""
+    """Return a YAML list's texts, or a lone text as a list of one."""
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
@@ -87,14 +115,8 @@ def _moment(value: object) -> str:
 
 
 _Line = Annotated[str, BeforeValidator(_text)]
-
-
 _Name = Annotated[str, BeforeValidator(_name)]
-
-
 _Lines = Annotated[tuple[str, ...], BeforeValidator(as_list)]
-
-
 _Moment = Annotated[str, BeforeValidator(_moment)]
 """An ISO date, perhaps with a time. A time without an offset is in the owner's zone."""
 
@@ -151,6 +173,7 @@ class WorkThreadFields(BaseModel):
 
 
 def validated(model: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any]:
+    """Return frontmatter as the index keeps it. Raises BadInputError, with a clause."""
     try:
         checked = model.model_validate({name: value for name, value in fields.items() if value not in (None, "", [])})
     except ValidationError as error:
@@ -161,9 +184,9 @@ def validated(model: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def entity_labels(fields: dict[str, Any]) -> list[str]:
-    """A note's type and tags, in lower case."""
+    """Return a note's type and tags, in lower case."""
     tags = [tag for listed in as_list(fields.get("tags")) for tag in re.split(r"[,\s]+", listed)]
-    return [label for name in (*as_list(fields.get("type")), *tags) if (label := name.strip("# ").casefold())]
+    return list(filter(None, (name.strip("# ").casefold() for name in (*as_list(fields.get("type")), *tags))))
 
 
 def has_type(note_labels: Iterable[str], types: Iterable[str]) -> bool:
@@ -180,7 +203,7 @@ def entity_names(stem: str, fields: dict[str, Any]) -> list[str]:
 
 
 def field_text(value: object) -> str:
-    """A frontmatter value as one line. YAML reads an unquoted [[wikilink]] as a list in a list."""
+    """Write a frontmatter value as one line. YAML reads an unquoted [[wikilink]] as a list in a list."""
     if isinstance(value, dict):
         return ", ".join(f"{key}: {field_text(inner)}" for key, inner in value.items())
     if not isinstance(value, list):
@@ -191,53 +214,10 @@ def field_text(value: object) -> str:
 
 
 def current_values(note: "Note") -> dict[str, str]:
-    """The cached keys that have a value. State wins over the frontmatter."""
+    """Return the cached keys that have a value. State wins over the frontmatter."""
     fields = note.document.fields
     values = {key: note.state[key].value if key in note.state else field_text(fields.get(key)) for key in CACHED}
     return {key: value for key, value in values.items() if value}
-
-
-def entity_index(stem: str, document: Document) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    """The fields and the look-up values to keep.
-
-    Which types count is a setting, so every note with a type or tag is kept, and queries choose among them.
-    """
-    types = entity_labels(document.fields)
-    if not types:
-        return {}, {}
-    from canon.markdown.note import Note, first_day, mirror, name_key
-
-    values = {key: mirror(value) for key, value in current_values(Note(document.text)).items()}
-    days = {key: day.isoformat() for key in DATED if (day := first_day(values.pop(key, "")))}
-    known_as = entity_names(stem, document.fields)
-    links = {"type": types, "name": list(map(name_key, known_as))} | {key: [day] for key, day in days.items()}
-    return {"types": types, "names": known_as, **values, **days}, links
-
-
-class Kind(StrEnum):
-    TASK = "task"
-    RESIDENT = "resident"
-    WORK_THREAD = "workthread"
-    ENTITY = "entity"
-    DIRECTION = "direction"
-    PORTFOLIO = "portfolio"
-    MIND = "mind"
-    NOW = "now"
-    NOTE = "note"
-
-
-_SINGLETONS = {NOW: Kind.NOW, MIND: Kind.MIND, DIRECTION: Kind.DIRECTION, PORTFOLIO: Kind.PORTFOLIO}
-
-
-@dataclass(frozen=True, slots=True)
-class Description:
-    id: str
-    kind: Kind
-    title: str
-    body: str
-    fields: dict[str, Any] = field(default_factory=dict)
-    links: dict[str, list[str]] = field(default_factory=dict)
-    """Values by which the record can be looked up, by relation."""
 
 
 def file_stem(path: str) -> str:
@@ -245,11 +225,11 @@ def file_stem(path: str) -> str:
 
 
 def declared_id(fields: dict[str, Any]) -> str:
-    return one_line(declared) if isinstance(declared := fields.get("id"), str) else ""
+    return one_line(fields["id"]) if isinstance(fields.get("id"), str) else ""
 
 
 def describe(path: str, text: str, was: Kind | None = None) -> Description:
-    """Raises BadInputError, with a clause that names the cause, for a file that does not parse."""
+    """Read a file for the index. Raises BadInputError, with a clause that names the cause, if it does not parse."""
     document = Document(text)
     fields = document.fields
     record_id = declared_id(fields) or file_stem(path)
@@ -257,45 +237,35 @@ def describe(path: str, text: str, was: Kind | None = None) -> Description:
     title = one_line(document.title or "") or file_stem(path)
     kept: dict[str, Any] = {}
     links: dict[str, list[str]] = {}
-    if kind is Kind.TASK:
-        kept = validated(TaskFields, fields)
+    if kind in (Kind.TASK, Kind.WORK_THREAD):
+        kept = validated(TaskFields if kind is Kind.TASK else WorkThreadFields, fields)
         links = {"evidence": kept.get("evidence_keys", []), "source": kept.get("evidence", [])}
-        kind = Kind.RESIDENT if record_id == RESIDENT_ID else kind
+    if kind is Kind.TASK and record_id == RESIDENT_ID:
+        kind = Kind.RESIDENT
     elif kind is Kind.WORK_THREAD:
-        kept = validated(WorkThreadFields, fields)
-        links = {"evidence": kept.get("evidence_keys", []), "source": kept.get("evidence", [])}
         if kept.get("status") not in TERMINAL:
             links["recheck"] = as_list(kept.get("recheck"))
         if kept.get("status") == "waiting":
             links["wait"] = [kept.get("due", "~")]
     elif kind is Kind.PORTFOLIO:
-        links = {"portfolio": [entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(document.body)]}
+        links = {"portfolio": [entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(blanked(text))]}
     elif kind in (Kind.ENTITY, Kind.NOTE):
-        kept, links = entity_index(file_stem(path), document)
+        kept, links = _entity_index(file_stem(path), document)
     elif kind is Kind.NOW and isinstance(markers := fields.get("markers"), dict):
         kept = {"markers": {key: value for key, value in markers.items() if isinstance(value, str)}}
     return Description(record_id, kind, title, document.body, kept, links | _graph_index(document, kind))
 
 
-def _graph_index(document: Document, kind: Kind) -> dict[str, list[str]]:
-    # The Portfolio is long and often written, and its plain entries are in the index already.
-    text = _PLAIN_ENTRY.sub("", document.text) if kind is Kind.PORTFOLIO else document.text
-    targets = (f"{one.target}#{one.fragment}" if one.fragment else one.target for one in links_in(text))
-    return {
-        "link": list(dict.fromkeys(targets)),
-        "anchor": list(dict.fromkeys(anchors_in(text))),
-        "alias": as_list(document.fields.get("aliases") or document.fields.get("alias")),
-    }
-
-
 def as_task_at(path: str, text: str, task_id: str) -> str:
-    """A moved Task's text, with what a new home needs to know it outside `tasks/`."""
+    """Return a moved Task's text, with what a new home needs to know it outside `tasks/`."""
     document = Document(text)
     if _kind(path, document, None) is Kind.TASK:
         return text
     types = as_list(document.fields.get("type"))
-    typed = {} if "task" in map(str.casefold, types) else {"type": [*types, "task"] if types else "task"}
-    return document.with_fields({"id": declared_id(document.fields) or task_id, **typed}).text
+    changes: dict[str, object] = {"id": declared_id(document.fields) or task_id}
+    if "task" not in map(str.casefold, types):
+        changes["type"] = [*types, "task"] if types else "task"
+    return document.with_fields(changes).text
 
 
 def _kind(path: str, document: Document, was: Kind | None) -> Kind:
@@ -304,17 +274,43 @@ def _kind(path: str, document: Document, was: Kind | None) -> Kind:
     fields = document.fields
     folder = path.partition("/")[0].casefold()
     types = {name.casefold() for name in as_list(fields.get("type"))}
-    among_tasks = folder == "tasks" or was in (Kind.TASK, Kind.RESIDENT)
+    was_task = was in (Kind.TASK, Kind.RESIDENT)
+    among_tasks = folder == "tasks" or was_task
     if among_tasks and re.match(r"\ufeff?---\r(?!\n)", document.text):
         raise BadInputError("its lines end with CR alone; save it with LF or CRLF line ends")
     if among_tasks and document.unclosed:
         raise BadInputError("its frontmatter has no closing `---` line")
-    if (
-        was in (Kind.TASK, Kind.RESIDENT)
-        or (among_tasks and "status" in fields)
-        or ("task" in types and "id" in fields)
-    ):
+    if was_task or (among_tasks and "status" in fields) or ("task" in types and "id" in fields):
         return Kind.TASK
     if "workthread" in types:
         return Kind.WORK_THREAD
     return Kind.ENTITY if is_entity(fields) else Kind.NOTE
+
+
+def _entity_index(stem: str, document: Document) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Return the fields and the look-up values to keep.
+
+    Which types count is a setting, so every note with a type or tag is kept, and queries choose among them.
+    """
+    types = entity_labels(document.fields)
+    if not types:
+        return {}, {}
+    from canon.markdown.note import Note, first_day, mirror, name_key
+
+    values = {key: mirror(value) for key, value in current_values(Note(document)).items()}
+    dated = {key: first_day(values.pop(key, "")) for key in DATED}
+    days = {key: day.isoformat() for key, day in dated.items() if day}
+    known_as = entity_names(stem, document.fields)
+    links = {"type": types, "name": list(map(name_key, known_as))} | {key: [day] for key, day in days.items()}
+    return {"types": types, "names": known_as, **values, **days}, links
+
+
+def _graph_index(document: Document, kind: Kind) -> dict[str, list[str]]:
+    # The Portfolio is long and often written, and its plain entries are in the index already.
+    text = _PLAIN_ENTRY.sub("", document.text) if kind is Kind.PORTFOLIO else document.text
+    targets = (f"{link.target}#{link.fragment}" if link.fragment else link.target for link in links_in(text))
+    return {
+        "link": list(dict.fromkeys(targets)),
+        "anchor": list(dict.fromkeys(anchors_in(text))),
+        "alias": as_list(document.fields.get("aliases") or document.fields.get("alias")),
+    }

@@ -18,7 +18,7 @@ def one_line(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    """One line of Markdown that displays as `text`, also in Obsidian."""
+    """Return one line of Markdown that displays as `text`, also in Obsidian."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
@@ -27,7 +27,7 @@ def unescape(markdown: str) -> str:
 
 
 def slug(text: str, limit: int = 48) -> str:
-    """Whole words in lower case, fit for a file name on any system."""
+    """Join whole words in lower case, fit for a file name on any system."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(char))
     joined = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", unicodedata.normalize("NFC", letters))))
     return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]

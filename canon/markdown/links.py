@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from canon.errors import BadInputError
-from canon.markdown import prose
-from canon.markdown.document import Document
+from canon.markdown.scanner import head, prose, scan
 from canon.text import unescape
 
 _BRACKETED = r"\[[^\[\]\r\n]*+\]"
@@ -20,10 +19,8 @@ _MARKDOWN_LINK = (
 _IN_BODY = re.compile(rf"\\[\\\[!]|{_WIKILINK}|{_MARKDOWN_LINK}")
 _IN_FRONTMATTER = re.compile(rf"^[ \t]*+#[^\n]*|{_WIKILINK}", re.MULTILINE)
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:|//|www\.")
-_ANCHOR = re.compile(
-    r"^ {0,3}#{1,6}[ \t\xa0]++(?P<heading>[^\r\n]*+)|^(?P<underlined>\w[^\r\n]*+)(?=\r?\n(?:=++|-++)[ \t\r]*+$)"
-    r"|(?:(?<!\S)|(?<=\]\]))(?P<block>\^[A-Za-z0-9-]++)(?=[ \t\r]*+$)",
-    re.MULTILINE,
+_UNDERLINED_OR_BLOCK_ID = re.compile(
+    r"^\w[^\r\n]*+(?=\r?\n(?:=++|-++)[ \t\r]*+$)|(?:(?<!\S)|(?<=\]\]))\^[A-Za-z0-9-]++(?=[ \t\r]*+$)", re.MULTILINE
 )
 _QUOTED = {"'": "''", '"': '\\"'}
 _UNLINKABLE = re.compile(r"[#|\r\n]|\[\[|\]\]")
@@ -46,12 +43,12 @@ class Link:
 
 
 def links_in(text: str) -> list[Link]:
-    """Every link to a file of the vault, in order, but none in code or comments."""
+    """Return every link to a file of the vault, in order, but none in code or comments."""
     if "[[" not in text and "](" not in text:
         return []
-    start = Document(text).body_start
+    start = head(text).end()
     found = [_wikilink(match, text, _quote_at(match)) for match in _IN_FRONTMATTER.finditer(text, 0, start)]
-    for match in _IN_BODY.finditer(prose(text, start), start):
+    for match in _IN_BODY.finditer(prose(text), start):
         found.append(_wikilink(match, text) if match["inner"] else _markdown_link(match, text))
     return [link for link in found if link and (link.target or link.fragment)]
 
@@ -68,14 +65,13 @@ def retarget(text: str, new_target: Callable[[Link], str | None]) -> str:
 
 
 def anchors_in(text: str) -> Iterator[str]:
-    """The note's headings and block ids, each as `anchor` spells it."""
-    start = Document(text).body_start
-    for match in _ANCHOR.finditer(prose(text, start), start):
-        yield anchor(text[slice(*match.span(match.lastgroup or 0))])
+    """Yield the note's headings and block ids, each as `anchor` spells it."""
+    yield from (anchor(block.after_marker(comments=True)) for block in scan(text) if block.level)
+    yield from (anchor(text[match.start() : match.end()]) for match in _UNDERLINED_OR_BLOCK_ID.finditer(prose(text)))
 
 
 def anchor(name: str) -> str:
-    """Letter case and punctuation do not tell headings apart."""
+    """Spell a heading or block id for comparison. Letter case and punctuation do not tell headings apart."""
     name = name.strip().casefold()
     return name if name.startswith("^") else " ".join(re.findall(r"[^\W_]+", name))
 
@@ -101,9 +97,8 @@ def _markdown_link(match: re.Match[str], text: str) -> Link | None:
         return None
     written, _, fragment = text[start:end].partition("#")
     target, label = unquote(unescape(written)), text[slice(*match.span("label"))]
-    return Link(
-        target, unquote(fragment), label, bool(match["image"]), True, match.span(), (start, start + len(written))
-    )
+    span = start, start + len(written)
+    return Link(target, unquote(fragment), label, bool(match["image"]), True, match.span(), span)
 
 
 def _quote_at(match: re.Match[str]) -> str:

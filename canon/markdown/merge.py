@@ -9,7 +9,7 @@ _Hunk = tuple[int, int, list[str]]
 
 
 def merge(base: str, ours: str, owners: str) -> tuple[str, bool]:
-    """Both sides' changes to `base`, and whether any overlapped. The owner wins an overlap."""
+    """Return `base` with both sides' changes, and whether any overlapped. The owner wins an overlap."""
     newline = "\r\n" if "\r\n" in owners else "\n"
     old, mine, theirs = (_lines(text) for text in (base, ours, owners))
     their_hunks = _hunks(old, theirs)
@@ -26,35 +26,8 @@ def merge(base: str, ours: str, owners: str) -> tuple[str, bool]:
     return text if owners.endswith("\n") else text.removesuffix(newline), len(kept) < len(my_hunks)
 
 
-def _lines(text: str) -> list[str]:
-    """Without their ends, which editors change unasked."""
-    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
-
-
-def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
-    hunks: list[_Hunk] = []
-    for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-        if tag == "replace" and end - start == last - first:
-            # Line for line, so that two neighbouring keys changed by different hands do not collide.
-            hunks += [(start + n, start + n + 1, [line]) for n, line in enumerate(new[first:last])]
-        elif tag != "equal":
-            hunks.append((start, end, new[first:last]))
-    return hunks
-
-
-def _includes(theirs: _Hunk, ours: _Hunk) -> bool:
-    """After a crash the owner may have built on a text that Pulse does not know it published."""
-    remaining = iter(theirs[2])
-    return theirs == ours or (theirs[:2] == ours[:2] and bool(ours[2]) and all(line in remaining for line in ours[2]))
-
-
-def _overlap(one: _Hunk, other: _Hunk) -> bool:
-    both_begin_the_file = one[:2] == other[:2] == (0, 0)
-    return both_begin_the_file or (one[0] < other[1] and other[0] < one[1])
-
-
 def reverse(before: str, after: str, current: str) -> tuple[str, list[str]]:
-    """`current` without what made `after` of `before`, and the parts that stay because they were changed again.
+    """Take the change from `before` to `after` out of `current`, and name the parts that stay as they changed again.
 
     Raises BadInputError if a frontmatter does not parse.
     """
@@ -63,11 +36,38 @@ def reverse(before: str, after: str, current: str) -> tuple[str, list[str]]:
     old, new, now = Document(before), Document(after), Document(current)
     head, kept = _reverse_head(old, new, now)
     body, overlapped = merge(new.body, _with_heading_in_use(old, new, now), now.body)
-    return head + body, kept + ["its text"] * overlapped
+    return head + body, [*kept, "its text"] if overlapped else kept
+
+
+def _lines(text: str) -> list[str]:
+    """Split a text into lines without their ends, which editors change unasked."""
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
+    hunks: list[_Hunk] = []
+    for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+        if tag == "replace" and end - start == last - first:
+            # Line for line, so that two neighbouring keys changed by different sides do not collide.
+            hunks += [(start + n, start + n + 1, [line]) for n, line in enumerate(new[first:last])]
+        elif tag != "equal":
+            hunks.append((start, end, new[first:last]))
+    return hunks
+
+
+def _includes(theirs: _Hunk, ours: _Hunk) -> bool:
+    """Whether their change holds ours. After a crash they may have built on a text not known to be published."""
+    remaining = iter(theirs[2])
+    return theirs == ours or (theirs[:2] == ours[:2] and bool(ours[2]) and all(line in remaining for line in ours[2]))
+
+
+def _overlap(ours: _Hunk, theirs: _Hunk) -> bool:
+    both_begin_the_file = ours[:2] == theirs[:2] == (0, 0)
+    return both_begin_the_file or (ours[0] < theirs[1] and theirs[0] < ours[1])
 
 
 def _reverse_head(old: Document, new: Document, now: Document) -> tuple[str, list[str]]:
-    """Keys decide, since a line means something else once its neighbour is gone. Lines keep the spelling."""
+    """Reverse the frontmatter by keys, as a line means something else without its neighbour. Lines keep spelling."""
     was, became, has = old.fields, new.fields, now.fields
     wanted, kept = dict(has), []
     for name in (name for name in was | became if was.get(name) != became.get(name)):
@@ -99,13 +99,11 @@ def _says(head: Document, wanted: dict[str, object]) -> bool:
 
 
 def _with_heading_in_use(old: Document, new: Document, now: Document) -> str:
-    """The old body, and the heading that was appended to it if later lines now stand under that."""
-    for heading in new.headings():
-        if heading.start - new.body_start >= len(old.body):
-            appended = (
-                new.body.startswith(old.body) and not new.body[len(old.body) : heading.start - new.body_start].strip()
-            )
-            if appended and set(now.bullets(heading.text)) - set(new.bullets(heading.text)):
-                return new.text[new.body_start : heading.end] + new.newline * 2
-            break
+    """Return the old body, and the heading that was appended to it if later lines now stand under that."""
+    added = (block for block in new.blocks if block.start >= new.body_start + len(old.body) and block.raw.strip())
+    first = next(added, None)
+    if first and first.level and new.body.startswith(old.body):
+        bullets_now, bullets_then = ({item.text for item in version.bullets(first.text)} for version in (now, new))
+        if bullets_now - bullets_then:
+            return new.text[new.body_start : first.end] + new.newline * 2
     return old.body

@@ -8,6 +8,7 @@ from adapters.sources.items import Message, Person
 from canon.errors import BadInputError
 from canon.kinds import PORTFOLIO_ENTRY, Kind, file_stem
 from canon.markdown.document import Document
+from canon.markdown.scanner import LIST_MARKER
 from canon.records import Record
 from canon.store import Canon
 from pulse.forget.redactor import MARK, Redactor
@@ -17,8 +18,9 @@ from pulse.language.privacy import HIDDEN
 
 _MADE_ID = re.compile(r".+-[0-9a-f]{4}")
 _SHORTEST_CUT = 20
+# What is forgotten goes from code, comments and damaged blocks too, so these match the raw text.
 _NOW_BLOCK = re.compile(r"<!-- pulse:begin.*?(?:<!-- pulse:end|\Z)", re.DOTALL)
-_DISMISSAL = re.compile(r"^[-*+] [“\"].* is not a Task\.[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_DISMISSAL = re.compile(rf"^{LIST_MARKER} [“\"].* is not a Task\.[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _NEXT_MOVE = re.compile(r"^next_move:.*", re.MULTILINE)
 _BULLET_OR_ENTRY = re.compile(r"^### .*(?:\n- \*\*.*)*|^- \*\*.*", re.MULTILINE)
 

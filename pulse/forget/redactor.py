@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from canon.markdown.scanner import LIST_MARKER
 from canon.text import slug
 
 MARK = "(forgotten)"
 
-_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[.\] )?(.*)", re.DOTALL)
+_ITEM = re.compile(rf"[ \t]*{LIST_MARKER}[ \t]+(?:\[.\] )?(.*)", re.DOTALL)
 _LABELLED = re.compile(r"[\w ]{1,20}: ")
 _JOINT = r"\s{1,9}|[-_.+'’]|%20"
 _NOTHING = "(?!)"

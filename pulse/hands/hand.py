@@ -8,6 +8,7 @@ from typing import Literal
 from adapters.runners.run import Run
 from adapters.sources.items import digest
 from canon.markdown.document import Document
+from canon.markdown.scanner import BlockKind, MarkdownBlock
 from canon.state import Space
 from canon.store import Canon
 from canon.tasks import Task
@@ -17,8 +18,6 @@ from pulse.home import Home
 
 MAX_BRIEF_CHARS = 20_000
 _KEPT_BY_PULSE = ("Log", "Progress")
-_STEP = re.compile(r"^ ?(?:[-*+]|\d+[.)])[ \t]+(\S.*)", re.MULTILINE)
-_TICK = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)\[[ xX]\] ", re.MULTILINE)
 _INVISIBLE = re.compile("[\U000e0000-\U000e007f]")  # Tag characters, which a model reads and a terminal hides.
 _RULES = """\
 You are working on one Task for its owner, who is not here to answer.
@@ -101,10 +100,12 @@ class Brief:
     @classmethod
     def of(cls, canon: Canon, task: Task) -> "Brief":
         """The Task's own claims and notes. No source is read, and no other file."""
-        notes = _notes(Document(canon.records.text(task.record)))
+        blocks = _notes(Document(canon.records.text(task.record)))
+        notes = printable("".join(map(_without_checkbox, blocks))).strip()
         claims = {"Task": task.title, "For": task.person, "Outcome": task.outcome, "Next": task.next_action}
         lines = [f"{label}: {claim}" for label, claim in claims.items() if claim]
-        steps = _STEP.findall(notes)
+        outer = (block for block in blocks if block.kind is BlockKind.ITEM and block.indent < 2)
+        steps = [printable(item.text) for item in outer if item.text]
         return cls(_INVISIBLE.sub("", "\n".join([*lines, "", notes]).strip()), steps if len(steps) > 1 else [])
 
     @property
@@ -123,10 +124,11 @@ class Brief:
         return "\n".join(filter(None, parts))
 
 
-def _notes(document: Document) -> str:
-    for name in _KEPT_BY_PULSE:
-        if found := document.section(name):
-            document = Document(document.text[: document.text.rfind("\n", 0, found[0]) + 1] + document.text[found[1] :])
-    title = next((heading for heading in document.headings() if heading.level == 1), None)
-    text = document.text[document.body_start : title.start] + document.text[title.end :] if title else document.body
-    return _TICK.sub(r"\1", printable(text)).strip()
+def _notes(document: Document) -> list[MarkdownBlock]:
+    """Return the owner's notes, without the lines that are all comment."""
+    skipped = {document.title_heading(), *(block for name in _KEPT_BY_PULSE for block in document.section(name))}
+    return [block for block in document.blocks if block not in skipped and (block.text or block.visible == block.raw)]
+
+
+def _without_checkbox(block: MarkdownBlock) -> str:
+    return block.visible.replace(f"[{block.checkbox}] ", "", 1) if block.checkbox in (" ", "x", "X") else block.visible

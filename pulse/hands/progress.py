@@ -1,6 +1,5 @@
 """Takes in what a hand has done: binds its id, puts its report on the Task, and ticks its plan."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +8,7 @@ from adapters.runners.contract import Report
 from adapters.runners.run import Run
 from canon.errors import BadInputError
 from canon.markdown.document import Document
+from canon.markdown.scanner import MarkdownBlock, scan
 from canon.store import Canon, Change
 from canon.tasks import Task
 from canon.text import escape
@@ -20,7 +20,6 @@ from pulse.tasks.service import edit_task, revised
 
 MAX_FIELD_CHARS = 600
 _LABELS = {"changed": "Changed", "why": "Why", "checked": "Checked", "remains": "Remains"}
-_STEP = re.compile(r"^(\d{1,9})\. \[[ xX]\] ([^\r\n]*)", re.MULTILINE)
 
 
 def collect_progress(home: Home, canon: Canon, hand: Hand) -> Hand:
@@ -118,11 +117,11 @@ def _entry(heading: str, report: Report, proposal: HandVerdict | None) -> str:
 
 def _with_entry(document: Document, entry: str) -> Document:
     """Newest first, below any words of the owner's that open the section."""
-    if (section := document.section("Progress")) is None:
-        return document.with_lines(f"\n## Progress\n\n{entry}")
-    start, end = section
-    place = next((heading.start for heading in document.headings() if start < heading.start < end), end)
-    before, after = Document(document.text[:place]), document.text[place:]
+    section = document.section("Progress")
+    if not section:
+        return document.closed().with_lines(f"\n## Progress\n\n{entry}")
+    place = next((block.start for block in section[1:] if block.level), section[-1].start + len(section[-1].raw))
+    before, after = Document(document.text[:place]).closed(), document.text[place:]
     gap = "" if before.text.replace("\r", "").endswith("\n\n") else "\n"
     return Document(before.with_lines(gap + entry + ("\n" if after else "")).text + after)
 
@@ -156,7 +155,7 @@ def write_plan(canon: Canon, hand: Hand, task: Task, steps: list[str]) -> None:
     """A plan that is there is kept. If it has other steps than these, they follow it."""
 
     def planned(text: str) -> str:
-        if [step for _, step in _STEP.findall(_current(text))] == steps:
+        if [step.text for step in _current_steps(text)] == steps:
             return text
         checklist = "".join(f"{number}. [ ] {step}\n" for number, step in enumerate(steps, 1))
         return (f"{text}\n## Revised\n\n" if text else f"# Plan: {escape(task.title)}\n\n") + checklist
@@ -166,15 +165,15 @@ def write_plan(canon: Canon, hand: Hand, task: Task, steps: list[str]) -> None:
 
 def tick_plan(canon: Canon, hand: Hand, done: list[int]) -> None:
     def ticked(text: str) -> str:
-        current = _current(text)
-        marked = _STEP.sub(lambda step: f"{step[1]}. [x] {step[2]}" if int(step[1]) in done else step[0], current)
-        return text.removesuffix(current) + marked
+        finished = {step for step in _current_steps(text) if int(step.marker[:-1]) in done and step.checkbox == " "}
+        return "".join(block.raw.replace("[ ]", "[x]", 1) if block in finished else block.raw for block in scan(text))
 
     _change_plan(canon, hand, ticked)
 
 
-def _current(text: str) -> str:
-    return text.rpartition("## Revised")[2]
+def _current_steps(plan: str) -> list[MarkdownBlock]:
+    start = max((block.start for block in scan(plan) if block.level and block.text == "Revised"), default=0)
+    return [step for step in scan(plan) if step.start >= start and step.checkbox and step.raw[0].isdigit()]
 
 
 def _change_plan(canon: Canon, hand: Hand, decide: Callable[[str], str]) -> None:

@@ -1,10 +1,10 @@
 """What Pulse puts into a vault: the files that a new one starts with, and its block of AGENTS.md."""
 
-import re
 from collections.abc import Callable
 
 from canon.kinds import DIRECTION, MIND, NOW, PORTFOLIO
 from canon.markdown.document import Document
+from canon.markdown.scanner import find_marked, open_fence
 from canon.store import Canon, Change
 
 STARTERS = {
@@ -66,10 +66,9 @@ Pulse keeps this block current and changes nothing else in this file.
 - Leave `NOW.md`, `tasks/resident-pulse.md` and any `active_thread_id` to Pulse.
 - Only the owner approves a Task for an agent.
 {END}"""
-_FENCE_OR_MARKER = re.compile(
-    r"^\ufeff? {0,3}(?:(`{3,}+(?!.*`)|~{3,})|(<!-- *pulse:(begin|end) *-->)(?=[ \t]*\r?$))",
-    re.MULTILINE | re.IGNORECASE,
-)
+# Each has a line to itself. Within a sentence it is only talk about the marks.
+_MARK = r"(?<![^\s\ufeff])(?<!\S )(?im:<!-- *pulse:{} *-->(?=[ \t]*\r?$))"
+_OPENING, _CLOSING = _MARK.format("begin"), _MARK.format("end")
 
 
 def edit_starter(canon: Canon, path: str, decide: Callable[[Document], Document], *, author: str, why: str) -> None:
@@ -82,23 +81,8 @@ def edit_starter(canon: Canon, path: str, decide: Callable[[Document], Document]
 
 def with_pulse_block(text: str) -> str:
     """The same text with the block brought up to date, or added at the end."""
-    document = Document(text)
-    span, open_fence = _find(text)
-    if span:
-        return text[: span[0]] + _BLOCK.replace("\n", document.newline) + text[span[1] :]
-    if open_fence:  # Whatever was added would be part of a code sample.
-        return text
-    return document.with_lines(f"\n{_BLOCK}\n" if text.strip() else f"{_BLOCK}\n").text
-
-
-def _find(text: str) -> tuple[tuple[int, int] | None, bool]:
-    """The first pair of markers outside code, and whether a fence is left open. A lone marker claims no text."""
-    fence, start = "", None
-    for match in _FENCE_OR_MARKER.finditer(text):
-        if match[1]:
-            fence = "" if fence and match[1].startswith(fence) else fence or match[1]
-        elif not fence and match[3].lower() == "begin":
-            start = match.start(2)
-        elif not fence and start is not None:
-            return (start, match.end(2)), False
-    return None, bool(fence)
+    if not text.strip():
+        return Document(text).with_lines(f"{_BLOCK}\n").text
+    if open_fence(text) and not find_marked(text, _OPENING, _CLOSING):
+        return text  # Whatever was added would be part of a code sample.
+    return Document(text).with_marked(_OPENING, _CLOSING, _BLOCK).text

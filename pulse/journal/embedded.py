@@ -8,19 +8,19 @@ from functools import cache
 from itertools import combinations
 from pathlib import Path
 
-from pulse.journal.section import Gap, JournalEntry
+from canon.markdown.scanner import LIST_MARKER
+from pulse.journal.section import Gap, JournalEntry, LineRole
 from pulse.journal.tagging import EntryGroup
 from pulse.language.english import DETERMINERS, FUNCTION_WORDS, TASK_VERBS
 from pulse.language.tokens import fragments, plain_words, stem, stems
 
 URL = re.compile(r"https?://[^\s<>()]++")
-MARKER = re.compile(r"\s*+(?:[-*+•–]|\d++[.)])(?:\s++|$)(?:\[.\]\s*+)?")
+MARKER = re.compile(rf"\s*+(?:{LIST_MARKER}|[•–])(?:\s++|$)(?:\[.\]\s*+)?")
 KIND_OF_NOTE = re.compile(
     r"(?:to ?do|ideas?|notes?|thoughts?|questions?|q|misc|random|reminders?|later|today|tomorrow|also|stuff|update"
     r"|personal|home|errands?|admin|bug|fyi|nb|ps|urgent|important|links?|read|\d\d?:\d\d)\s*+[:–-]\s*+",
     re.IGNORECASE,
 )
-_LITERAL = re.compile(r"\s*+(?:```|~~~|\$\$|[|>]|!\[)")
 _ONLY_A_LINK = re.compile(rf"<?(?:{URL.pattern}|\[[^\]]*+\]\({URL.pattern}\))>?\s*+")
 _GOES_ON = re.compile(
     r"(?:but|so|and|or|because|which|though|although|however|otherwise|then|instead|therefore|in that case|if so|if not"
@@ -79,7 +79,7 @@ def passages(entries: Sequence[JournalEntry]) -> list[list[int]]:
 def is_multi(entry: JournalEntry) -> bool:
     line = KIND_OF_NOTE.sub("", _ASIDE.sub("", URL.sub("", words_of(entry)[:1000])), 1)
     parts = [part.split() for part in _SEPARATOR.split(line) if part.strip()]
-    if len(parts) < 2 or _LITERAL.match(entry.text) or _ONE_SUBJECT.search(line):
+    if len(parts) < 2 or _is_literal(entry) or _ONE_SUBJECT.search(line):
         return False
     concerns = [stems(" ".join(part)) for part in parts]
     apart = all(concerns) and not any(one & other for one, other in combinations(concerns, 2))
@@ -92,9 +92,9 @@ def _goes_on(
     entry: JournalEntry, previous: JournalEntry, head: JournalEntry, following: Sequence[JournalEntry]
 ) -> bool:
     words = words_of(entry)
-    if entry.gap is Gap.BREAK or _NEW_TOPIC.match(words) or entry.text.startswith(("# ", "## ", "### ")):
+    if entry.gap is Gap.BREAK or _NEW_TOPIC.match(words) or entry.first.level in (1, 2, 3):
         return False
-    if _indent(entry) > _indent(head) or _LITERAL.match(entry.text) or not words:
+    if _indent(entry) > _indent(head) or _is_literal(entry) or not words:
         return True
     if MARKER.match(entry.text):
         return entry.gap is Gap.NOTHING and (_introduces(head) or words.startswith(("^", "↑")))
@@ -106,6 +106,10 @@ def _goes_on(
         after_link and previous is head and not link
     )
     return entry.gap is Gap.NOTHING and (commentary or _is_unfinished(previous.text.rstrip(), words))
+
+
+def _is_literal(entry: JournalEntry) -> bool:
+    return entry.first.role is LineRole.CODE or entry.text.lstrip().startswith(("|", ">", "!["))
 
 
 def _returns_to_parent(entry: JournalEntry, heads: list[JournalEntry]) -> bool:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
+from itertools import accumulate
 
-from canon.markdown import literal_spans
-from canon.markdown.document import Document
+from canon.markdown.scanner import HEADING_MARKER, LIST_MARKER, BlockKind, open_fence, scan, split_lines
 from canon.text import slug
 from pulse.errors import UsageError
 
 TAG = re.compile(r"[ \t]*<!--[ \t]*\[(?P<name>/?t_[0-9a-f]{6}|multi)\][ \t]*-->\s*")
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _RULE = re.compile(r"\s*+([-*_=%#─━═—])(?:\s*+\1){2,}+\s*+")
 _END = re.compile(r"[\s*_\\]*+%[%\s*_]*+running\s++end[%\s*_]*+", re.IGNORECASE)
 _CARRIED = re.compile(r"carried[\s-]++over\s++from\W*+(?:[a-z]++\W++)?(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", re.I)
@@ -20,16 +19,16 @@ _BANNER_WORDS = re.compile(
     r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)(?![a-z])",
     re.IGNORECASE,
 )
-_SET_OFF = re.compile(r"#{1,6} .*|(?![-*+] |\[\[)(?:> *)?[^\w\s>\"“'`].*[^\w\s.!?\"”'`]|_.*_")
+_SET_OFF = re.compile(rf"{HEADING_MARKER} .*|(?!{LIST_MARKER} |\[\[)(?:> *)?[^\w\s>\"“'`].*[^\w\s.!?\"”'`]|_.*_")
 _BANNER_CHARS = 100
-_HEADING = re.compile(r"\ufeff? {0,3}(#{1,6})(?:\s|(?=\*\*))")
 _TABLE_OR_QUOTE = re.compile(r"\s*+([|>])")
 
 
 class LineRole(Enum):
     TEXT = auto()
+    CODE = auto()
     INSIDE = auto()
-    """It goes on with the code block or comment of the line before."""
+    """It goes on with the frontmatter, code block or comment of the line before."""
     UNCLOSED = auto()
     """It opens a code block that never ends."""
     BLANK = auto()
@@ -37,7 +36,6 @@ class LineRole(Enum):
     BANNER = auto()
     TAG = auto()
     END = auto()
-    FRONTMATTER = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +45,8 @@ class JournalLine:
     role: LineRole
     value: str = ""
     """A banner's date, or what a tag has between its brackets."""
+    level: int = 0
+    """A heading's level."""
 
     @property
     def text(self) -> str:
@@ -55,15 +55,21 @@ class JournalLine:
 
 def read_lines(text: str) -> list[JournalLine]:
     """Together they are the text again. Tags change no other line's role."""
-    raws: list[str] = _LINE.findall(text)
-    tags = [TAG.fullmatch(raw) for raw in raws]
-    plain = ["" if tag else _without_ornaments(raw.rstrip("\r\n")) + "\n" for raw, tag in zip(raws, tags, strict=True)]
+    raws = split_lines(text)
+    plain = [_as_markdown(raw) for raw in raws]
+    markdown = "".join(plain)
+    blocks = {block.start: block for block in scan(markdown)}
+    unclosed = max(blocks) if open_fence(markdown) else None
     lines = []
-    for raw, tag, role in zip(raws, tags, _fixed_roles(plain), strict=True):
-        if role:
-            lines.append(JournalLine(raw, role))
+    for raw, offset in zip(raws, accumulate(map(len, plain), initial=0), strict=False):
+        if offset not in blocks and offset < len(markdown):
+            lines.append(JournalLine(raw, LineRole.INSIDE))
+        elif tag := TAG.fullmatch(raw):
+            lines.append(JournalLine(raw, LineRole.TAG, tag["name"]))
+        elif blocks[offset].kind in (BlockKind.CODE, BlockKind.FORMULA):
+            lines.append(JournalLine(raw, LineRole.UNCLOSED if offset == unclosed else LineRole.CODE))
         else:
-            lines.append(JournalLine(raw, LineRole.TAG, tag["name"]) if tag else _read(raw))
+            lines.append(_read(raw, blocks[offset].level))
     return lines
 
 
@@ -75,27 +81,13 @@ def without_tags(text: str) -> str:
     return kept.removesuffix("\n").removesuffix("\r") if ends_in_bare_tag else kept
 
 
-def _without_ornaments(line: str) -> str:
-    """Percent signs that decorate a rule or a banner would otherwise open a comment."""
-    return line.replace("%", "=") if "%%" in line and _read(line).role is not LineRole.TEXT else line
-
-
-def _fixed_roles(plain: list[str]) -> Iterator[LineRole | None]:
-    """For each line, the role that its place gives it, whatever it says."""
-    text = "".join(plain)
-    start, offset = Document(text).body_start, 0
-    spans = literal_spans(f"{text}\n.", start)
-    span = next(spans, None)
-    for line in plain:
-        while span and span[1] <= offset:
-            span = next(spans, None)
-        if start and offset + len(line) <= start:
-            yield LineRole.FRONTMATTER
-        elif span and span[0] < offset:
-            yield LineRole.INSIDE
-        else:
-            yield LineRole.UNCLOSED if span and span[1] > len(text) and span[0] < offset + len(line) else None
-        offset += len(line)
+def _as_markdown(raw: str) -> str:
+    """Return a line as the scanner should see it: a tag as nothing, and `#**Notes**` as a heading."""
+    if TAG.fullmatch(raw):
+        return ""
+    line = raw.lstrip("\ufeff").rstrip("\r\n").replace("#**", "# **", 1) + "\n"
+    # Percent signs that decorate a rule or a banner would otherwise open a comment.
+    return line.replace("%", "=") if "%%" in line and _read(raw).role is not LineRole.TEXT else line
 
 
 def _is_banner(raw: str, carried: re.Match[str]) -> bool:
@@ -106,7 +98,7 @@ def _is_banner(raw: str, carried: re.Match[str]) -> bool:
     return len(rest) <= _BANNER_CHARS and bool(_SET_OFF.fullmatch(raw.strip()))
 
 
-def _read(raw: str) -> JournalLine:
+def _read(raw: str, level: int = 0) -> JournalLine:
     if not raw.strip():
         return JournalLine(raw, LineRole.BLANK)
     if _END.fullmatch(raw):
@@ -116,7 +108,7 @@ def _read(raw: str) -> JournalLine:
     found = _CARRIED.search(raw)
     if found and _is_banner(raw, found):
         return JournalLine(raw, LineRole.BANNER, f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}")
-    return JournalLine(raw, LineRole.TEXT)
+    return JournalLine(raw, LineRole.TEXT, level=level)
 
 
 class JournalError(UsageError):
@@ -138,6 +130,7 @@ class JournalEntry:
     start: int
     end: int
     """Both count the journal's lines from 0, and `end` is the one after its last."""
+    first: JournalLine
     text: str
     gap: Gap
     date: str | None
@@ -149,7 +142,7 @@ class JournalEntry:
 def sections(lines: Sequence[JournalLine], heading: str) -> list[range]:
     """The lines under each such heading, since one file may hold several days."""
     wanted = _name(heading)
-    starts = [number for number, line in enumerate(lines) if _level(line) and _name(line.text) == wanted]
+    starts = [number for number, line in enumerate(lines) if line.level and _name(line.text) == wanted]
     limits = [*starts[1:], len(lines)]
     found = [range(start + 1, _end(lines, start, limit)) for start, limit in zip(starts, limits, strict=False)]
     for number, line in enumerate(lines[: found[-1].stop] if found else lines):
@@ -174,7 +167,7 @@ def entries(lines: Sequence[JournalLine], section: range) -> list[JournalEntry]:
         elif found and found[-1].end == number and _continues(line, lines[number - 1]):
             found[-1] = replace(found[-1], end=number + 1)
         else:
-            found.append(JournalEntry(number, number + 1, "", gap, date, thread, multi))
+            found.append(JournalEntry(number, number + 1, line, "", gap, date, thread, multi))
             gap = Gap.NOTHING
     return [replace(one, text="\n".join(line.text for line in lines[one.start : one.end])) for one in found]
 
@@ -218,15 +211,10 @@ def _continues(line: JournalLine, previous: JournalLine) -> bool:
 
 
 def _end(lines: Sequence[JournalLine], heading: int, limit: int) -> int:
-    below, level = range(heading + 1, limit), _level(lines[heading])
+    below, level = range(heading + 1, limit), lines[heading].level
     marked = (number for number in below if lines[number].role is LineRole.END)
-    headed = (number for number in below if 0 < _level(lines[number]) <= level)
+    headed = (number for number in below if 0 < lines[number].level <= level)
     return next(marked, None) or next(headed, limit)
-
-
-def _level(line: JournalLine) -> int:
-    match = _HEADING.match(line.raw) if line.role is LineRole.TEXT else None
-    return len(match[1]) if match else 0
 
 
 def _name(heading: str) -> str:

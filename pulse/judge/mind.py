@@ -8,6 +8,7 @@ from functools import cached_property
 from adapters.sources.items import Message
 from canon.kinds import MIND
 from canon.markdown.document import Document
+from canon.markdown.scanner import BlockKind, replacing
 from canon.store import Canon
 from canon.text import escape, one_line, slug, unescape
 from pulse.home.starters import STARTERS, edit_starter
@@ -15,7 +16,6 @@ from pulse.language.privacy import claim_line
 from pulse.language.tokens import is_alike, same_name, stems
 
 _MAX_SENTENCE_CHARS = 400
-_BULLET = re.compile(r"^(?P<gap>\r?\n)?[-*+] +(?P<text>[^\r\n]{1,400})(?:\r?\n|\Z)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!])\s+(?=[A-Z])(?![^“]*”)")
 _MESSAGES = r"(?:messages?|e-?mails?|mails?|chats?|texts?|requests?|asks?|anything|everything|stuff|things)"
 _FOCUS = re.compile(r"(?:please )?(?:focus|concentrate) on (.+?)\.?", re.IGNORECASE)
@@ -66,12 +66,10 @@ class _Ignored:
 
 class Mind:
     def __init__(self, canon: Canon) -> None:
-        lines = Document(canon.text_at(MIND)).body.splitlines()
         starter = STARTERS[MIND].splitlines()
-        prose = (
-            re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line) for line in lines if line not in starter and line[:1] != "#"
-        )
-        split = (_SENTENCE_END.split(one_line(unescape(line))) for line in prose)
+        written = (block for block in Document(canon.text_at(MIND)).blocks if block.text and not block.level)
+        lines = (block.after_marker() for block in written if block.text not in starter and block.raw[0] != "#")
+        split = (_SENTENCE_END.split(one_line(unescape(line))) for line in lines)
         self.sentences = [sentence for parts in split for sentence in parts if 0 < len(sentence) <= _MAX_SENTENCE_CHARS]
 
     @property
@@ -127,16 +125,20 @@ def unlearn(canon: Canon, outdated: Callable[[str], bool], *, author: str) -> li
     """Take out the bullets that are one such sentence and no more. Returns them."""
     gone = []
 
-    def drop(bullet: re.Match[str]) -> str:
-        sentence = one_line(unescape(bullet["text"]))
-        if not outdated(sentence) or _SENTENCE_END.search(sentence):
-            return bullet[0]
-        gone.append(sentence)
-        # The empty line above a list goes with its last bullet.
-        return (bullet["gap"] or "") if bullet.string[bullet.end() : bullet.end() + 1].strip() else ""
-
     def prune(mind: Document) -> Document:
-        return Document(mind.text[: mind.body_start] + _BULLET.sub(drop, mind.body))
+        kept: list[str] = []
+        for block in mind.blocks:
+            sentence = one_line(unescape(block.after_marker()))
+            is_bullet = block.kind is BlockKind.ITEM and not block.indent and len(sentence) <= _MAX_SENTENCE_CHARS
+            if not is_bullet or not outdated(sentence) or _SENTENCE_END.search(sentence):
+                kept.append(block.raw)
+                continue
+            gone.append(sentence)
+            following = block.start + len(block.raw)
+            if kept and kept[-1].isspace() and not mind.text[following : following + 1].strip():
+                kept.pop()  # The empty line above a list goes with its last bullet.
+            kept.append(replacing(block.raw, ""))
+        return Document("".join(kept))
 
     if record := canon.find(MIND):
         canon.edit(record, prune, author=author, why="unlearned")

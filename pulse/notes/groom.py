@@ -101,7 +101,7 @@ def _as_held(note: Note, meeting: Bullet, proof: LogEntry) -> list[Edit]:
     edits = shape.entry_fields(note, proof, shape.fact_fields(proof, scores))
     held = note.state.get(key, meeting)
     if held is not meeting:
-        edits.append(Edit(meeting.start, meeting.end, []))
+        edits.append(shape.rewritten(note, meeting, ""))
     overtaken = held is not meeting and (held.day or date.min) >= (proof.day or date.min)
     return edits if overtaken else [*edits, shape.rewritten(note, held, line)]
 

@@ -6,7 +6,8 @@ from datetime import date
 from itertools import pairwise
 
 from canon.kinds import CACHED, field_text
-from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteHeading, NoteSection
+from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteSection, day_of, leading_date
+from canon.markdown.scanner import MarkdownBlock
 from pulse.notes import shape
 from pulse.notes.lint import FRONTMATTER, NEEDS_UPGRADE
 from pulse.notes.payload import as_line
@@ -18,13 +19,13 @@ class _Dated:
     """A dated heading and what belongs to it."""
 
     day: date
-    headings: list[NoteHeading]
+    headings: list[MarkdownBlock]
     end: int
     in_log: bool
 
     @property
     def start(self) -> int:
-        return self.headings[0].start
+        return self.headings[0].lines.start
 
 
 def migrated(text: str) -> Mended:
@@ -79,7 +80,7 @@ def _filled(note: Note, start: int, end: int, lines: list[str]) -> Edit:
 def _regions(note: Note) -> list[NoteSection]:
     """The sections and what precedes them, cut at each fact of State so that no heading takes one along."""
     facts = (bullet.start for bullet in note.bullets if bullet.key not in ENTRY_KEYS)
-    cuts = sorted({note.body_start, *facts, *(section.start for section in note.sections), len(note.lines)})
+    cuts = sorted({0, *facts, *(section.start for section in note.sections), len(note.lines)})
     return [NoteSection("", start, end) for start, end in pairwise(cuts)]
 
 
@@ -88,15 +89,15 @@ def _dated_in(note: Note, section: NoteSection) -> list[_Dated]:
     found: list[_Dated] = []
     current: _Dated | None = None
     is_log = note.log is not None and note.log.start == section.start
-    for heading in note.headings_between(section.start, section.end):
-        day = heading.day if heading.level > 1 else None
+    for heading in note.headings(section.start, section.end):
+        day = day_of(leading_date(heading.text)) if heading.level > 1 else None
         top = current.headings[0].level if current else 0
         deeper = heading.level > (max(top, 3) if day else top)
         if current and (deeper or (current.in_log and not day)):
             current.headings.append(heading)
             continue
         if current:
-            current.end = heading.start
+            current.end = heading.lines.start
         in_log = is_log and (heading.level == 3 or bool(current and current.in_log))
         if current := _Dated(day, [heading], section.end, in_log) if day else None:
             found.append(current)
@@ -107,8 +108,8 @@ def _as_entry(note: Note, dated: _Dated) -> list[str]:
     lines = {number: note.line(number) for number in range(dated.start, note.content_end(dated.start, dated.end))}
     shift = 3 - dated.headings[0].level
     for heading in dated.headings if shift else ():
-        if heading.start in lines:
-            lines[heading.start] = "#" * min(heading.level + shift, 6) + lines[heading.start].lstrip(" ").lstrip("#")
+        if (number := heading.lines.start) in lines:
+            lines[number] = "#" * min(heading.level + shift, 6) + lines[number].lstrip(" ").removeprefix(heading.marker)
     return list(lines.values())
 
 

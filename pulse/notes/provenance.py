@@ -14,7 +14,6 @@ from canon.markdown.note import (
     UNSOURCED_KEYS,
     Bullet,
     Edit,
-    LabelledItem,
     LogEntry,
     Note,
     cited,
@@ -136,10 +135,9 @@ def _is_named(name: list[str], who: tuple[str, ...]) -> bool:
     return all(word in name or (len(word) == 1 and any(part.startswith(word) for part in name)) for word in who)
 
 
-def placeholders(note: Note) -> Iterator[tuple[Bullet | LabelledItem, str, date | None]]:
+def placeholders(note: Note) -> Iterator[tuple[Bullet, str, date | None]]:
     """Each with the lines that cite it, and their date."""
     days = _days_of_sources(note)
-    citing: list[tuple[Bullet | LabelledItem, tuple[str, ...], date | None]]
     citing = [(bullet, bullet.sources, bullet.day) for bullet in note.bullets]
     citing += [(entry.items["src"], entry.sources, entry.day) for entry in note.entries if entry.sources]
     for place, sources, day in citing:

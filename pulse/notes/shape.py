@@ -9,12 +9,12 @@ from canon.errors import BadInputError
 from canon.kinds import CACHED, field_text
 from canon.markdown.document import Document
 from canon.markdown.note import DATE, ENTRY_KEYS, Bullet, Edit, LogEntry, Note, cited, day_of, mirror
+from canon.markdown.scanner import replacing
 
 NOTHING = "—"
 DELETED = "deleted"
 """Stands for the route in `fact-scores`, so that nothing brings the fact back."""
 Scores = dict[str, tuple[float | None, str]]
-_ENDED_BY_CR = re.compile(r"[^\r\n]*+\r++(?!\n)")
 _LIKE_FRONTMATTER = re.compile(r"\ufeff?\s*+---\s*+[\w -]++:")
 Fix = tuple[str, list[Edit]]
 """A reason, and the edits that follow from it."""
@@ -23,8 +23,7 @@ Fix = tuple[str, list[Edit]]
 def read_note(text: str) -> Note:
     """Raises BadInputError, with a clause that names the cause, for a text that would be misread."""
     note = Note(text)
-    if _ENDED_BY_CR.match(text):
-        raise BadInputError("its lines end with CR alone; save it with LF or CRLF line ends")
+    note.document.require_line_ends()
     if "\0" in text:
         raise BadInputError("it is not UTF-8 text; save it as UTF-8")
     if note.document.unclosed and _LIKE_FRONTMATTER.match(text):
@@ -43,8 +42,10 @@ def score_part(score: float | None) -> str:
 
 
 def rewritten(note: Note, bullet: Bullet, line: str) -> Edit:
-    old = note.line(bullet.start)
-    return Edit(bullet.start, bullet.end, [old[: len(old) - len(old.lstrip())] + line])
+    """Replace a bullet, or with an empty line delete it. Its comments stay."""
+    old = "".join(note.lines[bullet.start : bullet.end]).rstrip()
+    new = replacing(old, line)
+    return Edit(bullet.start, bullet.end, [old.removesuffix(old.lstrip()) + new] if new else [])
 
 
 def joined(old: str, joint: str, new: str) -> str:
@@ -83,12 +84,12 @@ def with_sections(note: Note) -> Note:
 def new_bullets(note: Note, lines: Sequence[str]) -> list[Edit]:
     """After the last bullet of the first State section, which must exist."""
     state = note.named("state")[0]
-    last = max((bullet.start for bullet in note.bullets if bullet.start < state.end), default=None)
+    last = max((bullet.after for bullet in note.bullets if bullet.start < state.end), default=None)
     if not lines:
         return []
     if last is None:
         return [block(note, _end_of(note, state.start, state.end), lines)]
-    return [Edit(note.item_end(last), note.item_end(last), lines)]
+    return [Edit(last, last, lines)]
 
 
 def new_entry(note: Note, day: date, lines: Sequence[str]) -> Edit:
@@ -104,10 +105,10 @@ def entry_fields(note: Note, entry: LogEntry, fields: dict[str, str]) -> list[Ed
     for key in ENTRY_KEYS:
         item, text = entry.items.get(key), fields.get(key)
         if item and text and text != item.text:
-            edits.append(Edit(item.start, item.end, [field_line(key, text)]))
+            edits.append(rewritten(note, item, field_line(key, text)))
         elif text and not item:
             edits.append(Edit(at, at, [field_line(key, text)]))
-        at = note.item_end(item.start) if item else at
+        at = item.after if item else at
     return edits
 
 

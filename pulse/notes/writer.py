@@ -165,7 +165,7 @@ def _facts_for_state(note: Note, payload: Payload, entry: LogEntry | None) -> li
 
 def _state_edits(note: Note, payload: Payload, facts: list[Fact], asserted: Assertion | None) -> list[Edit]:
     deleted = {fact.key for fact in facts if fact.operation == "DELETE"}
-    edits = [Edit(bullet.start, bullet.end, []) for bullet in note.bullets if bullet.key in deleted]
+    edits = [shape.rewritten(note, bullet, "") for bullet in note.bullets if bullet.key in deleted]
     added = []
     for fact in (fact for fact in facts if fact.key not in deleted):
         bullet = note.state.get(fact.key)

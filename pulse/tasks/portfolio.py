@@ -6,6 +6,7 @@ from canon.errors import BadInputError
 from canon.history import OWNER
 from canon.kinds import PORTFOLIO, PORTFOLIO_ENTRY, file_stem
 from canon.markdown.document import Document
+from canon.markdown.scanner import blanked, replacing
 from canon.state import Space
 from canon.store import Canon, Change
 from canon.tasks import Scope, Task
@@ -31,11 +32,15 @@ def keep_portfolio(canon: Canon, author: str) -> None:
     gone = {name for task in closed for name in (task.id, file_stem(task.record.path))}
 
     def update(document: Document) -> Document:
-        listed = {entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(document.body)}
-        body = PORTFOLIO_ENTRY.sub(lambda entry: "" if entry["target"].strip() in gone else entry[0], document.body)
+        text, entries = document.text, list(PORTFOLIO_ENTRY.finditer(blanked(document.text)))
+        listed = {entry["target"].strip() for entry in entries}
+        pieces, done = [], 0
+        for entry in (entry for entry in entries if entry["target"].strip() in gone):
+            pieces += [text[done : entry.start()], replacing(text[entry.start() : entry.end()], "")]
+            done = entry.end()
+        kept = Document("".join(pieces) + text[done:])
         lines = "".join(f"- {link_to(task)}\n" for task in unlisted if file_stem(task.record.path) not in listed)
-        kept = Document(document.text[: document.body_start] + body)
-        return kept.with_lines(lines) if lines else kept
+        return kept.closed().with_lines(lines) if lines else kept
 
     record = canon.find(PORTFOLIO)
     if record is None:
@@ -52,12 +57,12 @@ def put_first(canon: Canon, task: Task, author: str) -> None:
 
     def lift(document: Document) -> Document:
         text = document.with_lines("").text
-        entries = list(PORTFOLIO_ENTRY.finditer(text, document.body_start))
+        entries = list(PORTFOLIO_ENTRY.finditer(blanked(text)))
         own = next((one for one in entries if one["target"].strip() in (task.id, file_stem(task.record.path))), None)
         if own is None:
             raise BadInputError(f"{task.record.path} cannot be linked to. Rename it without ], | or #.")
         top = entries[0].start()
-        return Document(text[:top] + own[0] + text[top : own.start()] + text[own.end() :])
+        return Document(text[:top] + text[own.start() : own.end()] + text[top : own.start()] + text[own.end() :])
 
     keep_portfolio(canon, author)
     edit_starter(canon, PORTFOLIO, lift, author=author, why="put first")
@@ -74,7 +79,7 @@ def is_ordered(canon: Canon) -> bool:
 
 def note_on(canon: Canon, task: Task) -> str:
     """What the owner wrote after a Task's link: a reason, or the goal that it serves."""
-    text, name = canon.text_at(PORTFOLIO), file_stem(task.record.path)
+    text, name = blanked(canon.text_at(PORTFOLIO)), file_stem(task.record.path)
     for mention in re.finditer(re.escape(name), text):
         entry = PORTFOLIO_ENTRY.match(text, text.rfind("\n", 0, mention.start()) + 1)
         if entry and entry["target"].strip() == name:
@@ -83,4 +88,4 @@ def note_on(canon: Canon, task: Task) -> str:
 
 
 def _linkable(task: Task) -> bool:
-    return not re.search(r"[\]|#\n]", file_stem(task.record.path))
+    return not re.search(r"[\]|#\n]|%%|<!--", file_stem(task.record.path))

@@ -145,7 +145,7 @@ def log_line(moment: datetime, what: str, *details: str) -> str:
 
 def logged_event(task: Document, ref: str) -> str | None:
     """Return what a Task's Log last says happened on the evidence of a source reference."""
-    lines = [line.split(_SEPARATOR) for line in task.bullets("Log") if f"`{ref}`" in line]
+    lines = [line.text.split(_SEPARATOR) for line in task.bullets("Log") if f"`{ref}`" in line.text]
     return lines[-1][1] if lines and len(lines[-1]) > 2 else None
 
 

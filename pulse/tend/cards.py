@@ -10,17 +10,15 @@ from adapters.sources.items import digest
 from canon.errors import BadInputError
 from canon.kinds import file_stem
 from canon.markdown.document import Document
+from canon.markdown.scanner import BlockKind, MarkdownBlock, open_fence
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from canon.text import one_line
-from pulse.tend.note import BLOCK_ID, DATE, UNLINKABLE, label, marked_day, require_line_ends
+from pulse.tend.note import BLOCK_ID, DATE, UNLINKABLE, label, marked_day
 
 EMPTY = (
     '---\nkanban-plugin: board\ncreated-by: ai\n---\n\n%% kanban:settings\n```\n{"kanban-plugin":"board"}\n```\n%%\n'
 )
-_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
-_CARD = re.compile(r" ?(?:[-*+]|\d+[.)])\s+(?:\[(.)\](?:\s+|$))?(.*)")
-_RULE = re.compile(r"([-*_])(?: *\1){2,}")
 _SETTINGS = "%% kanban:settings"
 _MARK = re.compile(r"(?<!\\)<!-- (todo|held|doing|blocked|done|aside|gone) (\w{8})(\w{3})(\w{3}) -->")
 _QUESTION = re.compile(r"(?<!\\)<!-- ask (\w+):([\w-]+) -->")
@@ -34,13 +32,13 @@ class Card:
     checked: bool = False
     more: str = ""
     """The indented lines under it."""
-    source: str = ""
+    source: MarkdownBlock | None = None
     """Its first line as the file had it."""
 
     def line(self, newline: str) -> str:
-        match = _CARD.match(self.source.rstrip())
-        same = match and (_is_checked(match), match[2]) == (self.checked, self.text)
-        return self.source if same else f"- [{'x' if self.checked else ' '}] {self.text}{newline}"
+        if self.source and _content(self.source) == (self.text, self.checked):
+            return self.source.raw
+        return f"- [{'x' if self.checked else ' '}] {self.text}{newline}"
 
 
 @dataclass(eq=False, slots=True)
@@ -74,15 +72,10 @@ class Board:
     def __init__(self, text: str) -> None:
         document = Document(text if text.endswith("\n") else text + Document(text).newline)
         self.newline = document.newline
-        self.lanes = [Lane("", [document.text[: document.body_start]])]
+        self.lanes = [Lane("", [""])]
         self._ends_its_line = text.endswith("\n")
-        fenced = False
-        for line in re.findall(r"[^\n]*\n", document.body):
-            fenced ^= line.startswith(("```", "~~~"))
-            if fenced:
-                self.lanes[-1].items.append(line)
-            else:
-                self._read(line)
+        for block in document.blocks:
+            self._read(block)
 
     @property
     def text(self) -> str:
@@ -101,26 +94,26 @@ class Board:
         self.lanes.insert(last + 1, lane)
         return lane
 
-    def _read(self, line: str) -> None:
-        lane, words = self.lanes[-1], line.rstrip()
-        if not words:
+    def _read(self, block: MarkdownBlock) -> None:
+        lane, line = self.lanes[-1], block.raw
+        if block.kind is BlockKind.BLANK:
             lane.items.append(line)
             return
         previous = next((n for n in range(len(lane.items) - 1, -1, -1) if not _is_blank(lane.items[n])), 0)
         before = lane.items[previous]
-        if isinstance(before, Card) and line.startswith(("  ", "\t")):
+        if isinstance(before, Card) and block.indent >= 2:
             before.more += "".join(map(str, lane.items[previous + 1 :])) + line
             del lane.items[previous + 1 :]
-        elif words.startswith(_SETTINGS):
+        elif line.startswith(_SETTINGS):
             self.lanes.append(Lane("", [line]))
-        elif heading := _HEADING.match(words):
-            name, limit = _name_and_limit(heading[1])
+        elif block.level and block.text:
+            name, limit = _name_and_limit(block.text)
             archive = isinstance(before, str) and before.strip() == "***"
             start = previous if archive else len(lane.items)
             self.lanes.append(Lane(name, [*lane.items[start:], line], limit, archive))
             del lane.items[start:]
-        elif lane.name and not _RULE.fullmatch(words) and (card := _CARD.match(words)):
-            lane.items.append(Card(card[2], _is_checked(card), source=line))
+        elif lane.name and block.kind is BlockKind.ITEM and block.indent < 2 and line.strip() != block.marker:
+            lane.items.append(Card(*_content(block), source=block))
         else:
             lane.items.append(line)
 
@@ -130,8 +123,9 @@ def _name_and_limit(title: str) -> tuple[str, int | None]:
     return (title[: limit.start()].strip() or title, int(limit[1]) or None) if limit else (title, None)
 
 
-def _is_checked(card: re.Match[str]) -> bool:
-    return card[1] in ("x", "X")
+def _content(item: MarkdownBlock) -> tuple[str, bool]:
+    """Return a card's text, with the comments that hold its marks, and whether it is ticked."""
+    return item.after_marker(comments=True).removeprefix(f"[{item.checkbox}]").lstrip(), item.checkbox in ("x", "X")
 
 
 def _is_blank(item: Card | str) -> bool:
@@ -247,9 +241,9 @@ def read_board(canon: Canon, path: str) -> Board | None:
         return None
     text = canon.records.text(record)
     try:
-        require_line_ends(text)
-        if record.problem:
-            raise BadInputError(record.problem)
+        Document(text).require_line_ends()
+        if record.problem or open_fence(text):
+            raise BadInputError(record.problem or "it has a code block that is never closed")
     except BadInputError as error:
         raise BadInputError(f"{path} is left alone, because {error}. Mend the file first.") from None
     board = Board(text)

@@ -8,7 +8,7 @@ from pulse.language.phrasing import counted
 from pulse.notes.lint import lint
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
-from pulse.tend.pages import block_span, by_folder, is_index, keep_page, outdated_indexes, page_path, section
+from pulse.tend.pages import by_folder, is_index, keep_page, marked, outdated_indexes, page_path, section
 from pulse.tend.steps import OwnerQuestion, StepOutput, TendContext
 
 _PAGE = "Vault health"
@@ -65,7 +65,7 @@ def _stale_indexes(tending: TendContext, shelf: NoteIndex) -> list[str]:
     ]
     folders = by_folder(shelf)
     for note in shelf.notes.values():
-        if is_index(note) and not block_span(note.text, "index") and (listed := set(shelf.graph.outbound(note.path))):
+        if is_index(note) and not marked(note.text, "index") and (listed := set(shelf.graph.outbound(note.path))):
             beside = {one.path for one in folders.get(folder_of(note.path), [])}
             if beside & listed and (missing := sorted(beside - listed)):
                 found.append(

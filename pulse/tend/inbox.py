@@ -38,7 +38,6 @@ from pulse.tend.note import (
     file_name,
     new_note,
     plain,
-    require_line_ends,
     task_from_line,
     terms,
     title_of,
@@ -107,7 +106,7 @@ class InboxItem:
     def process(self) -> Action | None:
         """Raises BadInputError for a file that cannot be read by lines, or stamped."""
         note = self.note
-        require_line_ends(note.text)
+        note.document.require_line_ends()
         if "processed_to" in note.fields:
             return Action.of("Put away", note.name, note.change(note.document, self.aside)) if self.aside else None
         own = is_owners(self.tending.canon, note)

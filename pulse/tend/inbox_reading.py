@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from adapters.process import call_with_timeout
-from canon.markdown import prose
+from canon.markdown.scanner import LIST_MARKER, blanked, prose
 from canon.store import Canon
 from canon.text import escape
 from pulse.language.english import AUXILIARIES, TASK_VERBS, tokens
@@ -16,13 +16,11 @@ from pulse.tend.steps import TendContext
 if TYPE_CHECKING:
     import httpx
 
-_CHECKBOX = re.compile(
-    r"^(?P<indent>[ \t]*)(?:[-*+]|\d+[.)])[ \t\xa0]+\[(?P<box>[ \xa0])\][ \t\xa0]+(?P<line>\S[^\r\n]*)", re.MULTILINE
-)
+_UNTICKED = (" ", "\xa0")
 _ANNOUNCED = (
     r"(?:to-?do|task)\s*:\s*|(?:remind me|remember|don['’]t forget|(?:I )?need|I have|I['’]ve got) to\s+|I must\s+"
 )
-_SPOKEN_TO_DO = re.compile(rf"^(?:[-*+] )?(?:{_ANNOUNCED})(?P<line>\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
+_SPOKEN_TO_DO = re.compile(rf"^(?:{LIST_MARKER} )?(?:{_ANNOUNCED})(?P<line>\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
 _CLIPPED_BELOW = re.compile(
     r"^[ *_-]*(?:(?:source|from|via|url)[*_]*:[*_ ]*(?:<?https?://|\[.*\]\(https?://|.*\w@\w)|clipped (?:from|on)\b"
     r"|(?:begin )?forwarded message|original message)",
@@ -65,36 +63,39 @@ def is_owners(canon: Canon, note: VaultNote) -> bool:
 
 
 def captures(note: VaultNote) -> Iterator[Capture]:
-    """Unchecked boxes outside quotes and code. The lines indented under one are its details."""
-    text, done = _own_words(note), 0
-    for match in _CHECKBOX.finditer(text):
-        if match.start() >= done:
-            deeper = re.compile(rf"(?:\r?\n{match['indent']}[ \t]+\S[^\r\n]*)*").match(note.text, match.end())
-            done = deeper.end() if deeper else match.end()
-            yield Capture(
-                note.text[slice(*match.span("line"))].strip(), note.text[match.end() : done], match.start("box")
-            )
+    """Yield the unchecked boxes outside quotes, code and comments. The lines indented under one are its details."""
+    text, limit, done = prose(note.text), len(_own_words(note)), 0
+    for item in note.document.blocks:
+        if item.checkbox in _UNTICKED and item.text and done <= item.start < limit:
+            indent = item.raw[: item.raw.index(item.marker)]
+            deeper = re.compile(rf"(?:\r?\n{indent}[ \t]+\S[^\r\n]*)*").match(text, item.end)
+            done = deeper.end() if deeper else item.end
+            yield Capture(item.text, note.text[item.end : done], item.start + item.raw.index("[") + 1)
 
 
 def spoken_to_dos(note: VaultNote) -> list[Capture]:
     """Lines such as "TODO: call Ana", or a note that is nothing but one short order."""
-    lines = [note.text[slice(*match.span("line"))] for match in _SPOKEN_TO_DO.finditer(_own_words(note))]
-    said = note.words if note.words or note.name.casefold().startswith("untitled") else note.record.title
+    visible = blanked(note.text)
+    lines = [visible[slice(*match.span("line"))] for match in _SPOKEN_TO_DO.finditer(_own_words(note))]
+    said = "\n".join(filter(None, (plain(visible[start:end]) for start, end in note.blocks)))
+    if not note.words and not note.name.casefold().startswith("untitled"):
+        said = note.record.title
     words = tokens(said)
     order = 1 < len(words) <= 16 and words[0] in TASK_VERBS and not AUXILIARIES & set(words) and "\n" not in said
     headed = bool(note.words) and note.record.title != note.name  # Under a heading it is advice, as in a recipe.
     lines = lines or [said] * (order and not headed and words[1] not in ("of", "notes", "ideas"))
     sentences = (re.split(r"(?<=[a-z]{3}[.!?])\s", line.strip())[0].rstrip(".") for line in lines)
-    return [Capture(line[:1].upper() + line[1:]) for line in sentences]
+    return [Capture(line[:1].upper() + line[1:]) for line in sentences if line]
 
 
 def without_to_dos(note: VaultNote) -> str:
     """What else it says."""
-    text = re.sub(r"^[ \t]*[-*+] \[[xX]\] .*", "", _CHECKBOX.sub("", note.document.body), flags=re.MULTILINE)
+    others = (block for block in note.document.blocks if block.checkbox not in (*_UNTICKED, "x", "X"))
+    text = "".join(block.raw for block in others if block.visible and block.raw[0] != "#")
     text = _SPOKEN_TO_DO.sub(
         lambda match: "".join(re.split(r"(?<=[a-z]{3}[.!?])\s", match["line"], maxsplit=1)[1:]), text
     )
-    return plain(re.sub(r"^#.*", "", text, flags=re.MULTILINE))
+    return plain(text)
 
 
 def is_preference(text: str) -> bool:
@@ -112,7 +113,7 @@ def lone_link(text: str) -> str | None:
 
 def _own_words(note: VaultNote) -> str:
     """The text at its own length, without code and without what follows a line such as "Source: https://…"."""
-    text = prose(note.text, note.document.body_start)
+    text = prose(note.text)
     pasted = _CLIPPED_BELOW.search(text)
     if not pasted or is_capture_list(note):
         return text

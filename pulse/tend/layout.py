@@ -98,11 +98,9 @@ def is_guide(path: str) -> bool:
 
 
 def _rows(folder: str, guide: Document) -> Iterator[Route]:
-    headings = list(guide.headings())
-    for heading in (one for one in headings if "what goes where" in one.text.casefold()):
-        ends = (one.start for one in headings if one.start > heading.start and one.level <= heading.level)
-        for line in guide.text[heading.end : next(ends, len(guide.text))].split("\n"):
-            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line[:1000].strip().strip("|"))]
+    for heading in (block for block in guide.blocks if block.level and "what goes where" in block.text.casefold()):
+        for block in guide.under(heading)[1:]:
+            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", block.text[:1000].strip("|"))]
             if len(cells) > 1 and (row := _row(folder, cells)):
                 yield row
 
@@ -169,5 +167,5 @@ def _as_on_disk(canon: Canon, path: str) -> str:
 
 def _purpose(guide: str) -> str:
     """The first words of a folder's own AGENTS.md."""
-    lines = (line for line in Document(guide).body.splitlines() if line.strip() and line[0] not in "#|<")
+    lines = (block.visible for block in Document(guide).blocks if block.text and block.visible[0] not in "#|<")
     return one_line(next(lines, ""))[:200]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from canon.markdown.document import Document
+from canon.markdown.scanner import BlockKind
 from canon.store import Change
 from canon.tasks import Scope
 from canon.text import escape, slug
@@ -19,7 +20,7 @@ from pulse.tend.pages import keep_page
 from pulse.tend.steps import Action, LogItem, StepOutput, TendContext
 
 _NAMED, _SUBJECT_CHARS = 2, 45
-_OURS = re.compile(r"## \d\d:\d\d tend ")
+_OURS = re.compile(r"\d\d:\d\d tend ")
 _SUGGESTED = 20
 _OCCASIONS = {name.lower() for name in (*calendar.month_name, *calendar.day_name, "last", "next", "today", "another")}
 _PAST = {"sent": "send", "wrote": "write", "paid": "pay", "ran": "run", "made": "make", "built": "build"}
@@ -81,10 +82,11 @@ def log_entry(tending: TendContext, runs: dict[str, list[str]]) -> Action:
 def others_lines(log: VaultNote) -> Iterator[str]:
     """The bullets that the owner or an agent wrote in a log."""
     ours = False
-    for line in log.document.body.splitlines():
-        ours = bool(_OURS.match(line)) if line.startswith("#") else ours
-        if not ours and (bullet := re.match(r"[-*+] (?:\[.\] )?(.+)", line)):
-            yield bullet[1]
+    for block in log.document.blocks:
+        if block.level:
+            ours = bool(_OURS.match(block.text))
+        elif block.kind is BlockKind.ITEM and not block.indent and not ours:
+            yield block.text
 
 
 def suggest_skills(tending: TendContext) -> Iterator[StepOutput]:

@@ -4,19 +4,17 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property, lru_cache
 from itertools import chain
 from textwrap import dedent
 
-from canon.dates import parse_written_date
-from canon.errors import BadInputError
 from canon.kinds import as_list, file_stem
-from canon.markdown import literal_spans
 from canon.markdown.document import Document, inline
 from canon.markdown.links import links_in
+from canon.markdown.note import read_day
+from canon.markdown.scanner import BlockKind, blanked
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.text import one_line, unescape
@@ -26,7 +24,6 @@ from pulse.tasks.service import new_task
 
 RELATED = "Related"
 BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t\r]*$)", re.MULTILINE)
-_LINE = re.compile(r"[^\r\n]*+(?=[\r\n]|\Z)\r?\n?")
 UNLINKABLE = re.compile(r"[][|#^]")
 _COMPARED_CHARS = 20_000
 _LABEL_SIGNS = str.maketrans("[]|<>`{}", "()/‹›'()")
@@ -68,24 +65,17 @@ class VaultNote:
     @cached_property
     def blocks(self) -> list[tuple[int, int]]:
         """Where each paragraph, list, heading or piece of code is, but for the title and the related notes."""
-        text, start = self.text, self.document.body_start
-        solid = list(text)
-        for first, end in literal_spans(text, start):
-            solid[first:end] = "x" * (end - first)
-        related, related_end = self.document.section(RELATED) or (0, 0)
+        blocks = [block for block in self.document.blocks if block.visible.strip() or block.kind is BlockKind.COMMENT]
+        skipped = {*self.document.section(RELATED), *(first for first in blocks[:1] if first.level == 1)}
         spans: list[tuple[int, int]] = []
-        ended = True
-        for line in _LINE.finditer("".join(solid), start):
-            words, heading = line[0].rstrip(), re.match(r"#{1,6}[ \t]", line[0])
-            end = line.start() + len(words)
-            if not words or (related <= line.start() + len(line[0].rstrip("\r\n")) and line.start() < related_end):
-                ended = True
-            elif spans and not heading and (not ended or words[0] in " \t" or BLOCK_ID.fullmatch(words)):
-                spans[-1], ended = (spans[-1][0], end), False
-            else:
-                spans.append((line.start(), end))
-                ended = bool(heading)
-        return spans[1:] if spans and text.startswith("# ", spans[0][0]) else spans
+        next_line = None  # The line that would go on with the last span.
+        for block in (block for block in blocks if block not in skipped):
+            words = block.raw.rstrip()
+            goes_on = block.lines.start == next_line or block.indent or BLOCK_ID.fullmatch(words)
+            start = spans.pop()[0] if spans and goes_on and not block.level else block.start
+            spans.append((start, block.start + len(words)))
+            next_line = None if block.level else block.lines.stop
+        return spans
 
     @cached_property
     def paragraphs(self) -> list[str]:
@@ -99,12 +89,6 @@ class VaultNote:
     @cached_property
     def terms(self) -> Counter[str]:
         return terms(f"{self.record.title}\n{self.words}")
-
-
-def read_day(typed: str) -> date | None:
-    with suppress(ValueError):
-        return date.fromisoformat(parse_written_date(typed.strip()).isoformat()[:10])
-    return None
 
 
 def terms(text: str) -> Counter[str]:
@@ -128,11 +112,6 @@ def plain(markdown: str) -> str:
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit].rsplit(' ', 1)[0]}…"
-
-
-def require_line_ends(text: str) -> None:
-    if "\r" in text and "\n" not in text:
-        raise BadInputError("its lines end with CR alone; save it with LF or CRLF line ends")
 
 
 def with_link(document: Document, key: str, link: str) -> Document:
@@ -167,11 +146,12 @@ class NewTask:
 
 
 def marked_day(line: str) -> date | None:
-    match = DATE.search(line)
+    match = DATE.search(blanked(line))
     return read_day(match[match.lastindex or 0]) if match else None
 
 
 def title_of(line: str) -> str:
+    line = blanked(line)
     return plain(DATE.sub("", line, 1) if marked_day(line) else line)
 
 
@@ -185,7 +165,8 @@ def task_from_line(
     path, document = new_task(
         canon, title, {"due": due, **fields, "created-by": "ai"}, origin=origin, today=written.date()
     )
-    # A title holds no link, so the line itself is kept where it says more.
-    for text in (line if links_in(line) or title != words else "", dedent(details.replace("\r\n", "\n"))):
+    # A title holds no link or comment, so the line itself is kept where it says more.
+    says_more = links_in(line) or title != words or blanked(line) != line
+    for text in (line if says_more else "", dedent(details.replace("\r\n", "\n"))):
         document = document.with_lines(f"\n{text.strip()}\n") if text.strip() else document
     return NewTask(file_stem(path), title, due, Change(path, 0, document.text))

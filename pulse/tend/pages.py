@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from canon.markdown import literal_spans
 from canon.markdown.document import Document
+from canon.markdown.scanner import find_marked
 from canon.store import Change
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import PAGE, NoteIndex, is_opted_out
@@ -12,25 +12,16 @@ from pulse.tend.note import VaultNote, new_note
 from pulse.tend.steps import Action, TendContext
 
 _LISTED = 200
+_OPENING, _CLOSING = "<!-- pulse:{} -->", "<!-- /pulse:{} -->"
 
 
-def block_span(text: str, name: str) -> tuple[int, int] | None:
-    """What lies between the marks. Marks in code are only talk about them."""
-    opening, closing = f"<!-- pulse:{name} -->", f"<!-- /pulse:{name} -->"
-    start = None
-    for first, end in literal_spans(text, Document(text).body_start) if opening in text else ():
-        if text[first:end] == opening:
-            start = end
-        elif text[first:end] == closing and start is not None:
-            return start, first
-    return None
+def marked(text: str, name: str) -> re.Match[str] | None:
+    return find_marked(text, _OPENING.format(name), _CLOSING.format(name))
 
 
 def with_block(document: Document, name: str, lines: Sequence[str]) -> Document:
-    inner = "\n".join(["", *lines, ""])
-    if span := block_span(document.text, name):
-        return Document(document.text[: span[0]] + inner.replace("\n", document.newline) + document.text[span[1] :])
-    return document.with_lines(f"\n<!-- pulse:{name} -->{inner}<!-- /pulse:{name} -->\n")
+    opening, closing = _OPENING.format(name), _CLOSING.format(name)
+    return document.with_marked(opening, closing, "\n".join([opening, *lines, closing]))
 
 
 def page_path(tending: TendContext, title: str, folder: str | None = None) -> str:
@@ -74,7 +65,7 @@ def outdated_indexes(tending: TendContext, shelf: NoteIndex) -> Iterator[tuple[V
     folders, layout = by_folder(shelf), tending.layout
     for note in shelf.everything.values():
         frozen = within(note.path, layout.daily, layout.archive, layout.templates) or is_opted_out(note)
-        if block_span(note.text, "index") and not frozen:
+        if marked(note.text, "index") and not frozen:
             document = with_block(note.document, "index", _entries(shelf, folders.get(folder_of(note.path), [])))
             if document.text != note.text:
                 yield note, document
@@ -90,7 +81,7 @@ def by_folder(shelf: NoteIndex) -> dict[str, list[VaultNote]]:
 
 
 def is_index(note: VaultNote) -> bool:
-    return bool(re.fullmatch(r"[_0 -]*index", note.name, re.IGNORECASE) or block_span(note.text, "index"))
+    return bool(re.fullmatch(r"[_0 -]*index", note.name, re.IGNORECASE) or marked(note.text, "index"))
 
 
 def _entries(shelf: NoteIndex, notes: list[VaultNote]) -> list[str]:

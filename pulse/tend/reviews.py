@@ -94,9 +94,8 @@ def _named_day(note: VaultNote) -> date | None:
 
 
 def _is_written(note: VaultNote) -> bool:
-    span = note.document.section(_YOURS) if note.by_ai else None
-    lines = (note.text[slice(*span)] if span else note.document.body).splitlines()
-    return any(line.strip() and not line.startswith("#") for line in lines)
+    theirs = note.document.section(_YOURS) if note.by_ai else []
+    return any(block.visible.strip() and block.raw[0] != "#" for block in theirs or note.document.blocks)
 
 
 def _draft(tending: TendContext, level: _Level, name: str, since: date, material: list[VaultNote]) -> str:

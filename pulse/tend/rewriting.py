@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from adapters.sources.items import digest
 from canon.kinds import as_list
-from canon.markdown import prose
 from canon.markdown.document import Document
 from canon.markdown.links import links_in
+from canon.markdown.scanner import blanked, prose
 from canon.store import Change
 from pulse.language.tokens import overlap_ratio, stems
 from pulse.tend import MEMORY
@@ -121,8 +121,7 @@ def _mentions(
 ) -> dict[str, tuple[int, int]]:
     """By note, the place of its first mention. The longest name wins."""
     links, graph = links_in(note.text), study.shelf.graph
-    text = prose(note.text, note.document.body_start)
-    text = _NOT_A_SENTENCE.sub(lambda match: "\x1a" * len(match[0]), text)
+    text = _NOT_A_SENTENCE.sub(lambda match: "\x1a" * len(match[0]), prose(note.text))
     words = list(_WORD.finditer(text))
     folded = [word[0].casefold() for word in words]
     linked = {note.path, *(graph.resolve(link.target, note.path) for link in links)}
@@ -163,6 +162,7 @@ def _repeated(paragraph: str, sources: list[VaultNote]) -> VaultNote | None:
         len(words) < _LEAST_TERMS_REPEATED
         or paragraph.startswith(("#", "!", "-", "*", "|", "`"))
         or BLOCK_ID.search(paragraph)
+        or blanked(paragraph).isspace()
     ):
         return None
     source = max(sources, key=lambda note: len(words & note.terms.keys()), default=None)

@@ -26,7 +26,7 @@ from pulse.tend.layout import read_layout, within
 from pulse.tend.library import Library
 from pulse.tend.log import Unlogged, grouped, log_entry, suggest_skills, told
 from pulse.tend.note import plain
-from pulse.tend.pages import block_span
+from pulse.tend.pages import marked
 from pulse.tend.reviews import prepare_reviews
 from pulse.tend.steps import Action, Advisor, OwnerQuestion, Remark, Step, TendContext
 
@@ -209,6 +209,6 @@ def _check(tending: TendContext, change: Change) -> None:
 def _owners_words(text: str) -> str:
     """A note's body, but for ticks and a marked index."""
     for name in ("index", "list"):
-        if span := block_span(text, name):
-            text = text[: span[0]] + text[span[1] :]
+        if found := marked(text, name):
+            text = text[: found.start("inner")] + text[found.end("inner") :]
     return re.sub(r"\[[x\xa0]\]", "[ ]", Document(text).body)

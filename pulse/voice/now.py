@@ -7,6 +7,7 @@ from adapters.sources.items import digest
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import NOW
 from canon.markdown.document import Document
+from canon.markdown.scanner import find_marked
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.text import escape
@@ -18,9 +19,8 @@ from pulse.voice.briefs import headline, meeting_line
 from pulse.voice.orientation import Orientation, unseen
 
 BEGIN = "<!-- pulse:begin (rewritten by every wake; your own notes go above or below) -->"
-# An escaped mark is part of some title.
-_END = re.compile(r"(?<!\\)<!-- pulse:end ?([0-9a-f]*) -->")
-_BLOCK = re.compile(rf"(?<!\\)<!-- pulse:begin[^\n]*-->(.*?){_END.pattern}", re.DOTALL)
+_OPENING = r"<!-- pulse:begin[^\n]*?-->"
+_CLOSING = r"(?<!\\)<!-- pulse:end ?(?P<stamps>[0-9a-f]*) -->"  # An escaped mark is part of some title.
 _SOURCES_LISTED = 5
 _OUR_KEYS = re.compile(r"(?:type|markers) *:|---\s*$")
 
@@ -61,18 +61,17 @@ def _stamp(line: str) -> str:
 
 def _with_block(document: Document, block: str, ours: str | None) -> Document:
     """Lines that the owner typed inside the block move to just below it."""
-    last = _BLOCK.search(ours or "")
+    last = find_marked(ours or "", _OPENING, _CLOSING)
     written = {line.strip() for line in last[0].splitlines()} - {""} if last else set()
-    if found := _BLOCK.search(document.text):
+    if found := find_marked(document.text, _OPENING, _CLOSING):
         # A stamp is short enough to fit one of the owner's lines by chance, so only an older copy goes by them.
-        stamps = [] if last and last[2] == found[2] else re.findall("....", found[2])
-        lines = (line for line in found[1].splitlines() if line.strip() and line.strip() not in written)
+        stamps = [] if last and last["stamps"] == found["stamps"] else re.findall("....", found["stamps"])
+        lines = (line for line in found["inner"].splitlines() if line.strip() and line.strip() not in written)
         typed = [line for line in lines if _stamp(line) not in stamps]
-        new = "\n".join([block, "", *typed] if typed else [block]).replace("\n", document.newline)
-        return Document(document.text[: found.start()] + new + document.text[found.end() :])
-    body = _END.sub("", document.body)
+        return document.with_marked(_OPENING, _CLOSING, "\n".join([block, "", *typed]) if typed else block)
+    body = re.sub(_CLOSING, "", document.body)
     kept = [line for line in body.splitlines(keepends=True) if line.strip() not in written | {BEGIN}]
-    return Document(document.text[: document.body_start] + "".join(kept)).with_lines(f"\n{block}\n")
+    return Document(document.text[: document.body_start] + "".join(kept)).with_marked(_OPENING, _CLOSING, block)
 
 
 def _salvaged(text: str) -> Document:

@@ -1,6 +1,5 @@
 """Picks the focus: a current instruction first, then the owner's Portfolio and goals, then the nearest date."""
 
-import re
 from dataclasses import dataclass
 from datetime import date
 
@@ -34,7 +33,7 @@ def goals(canon: Canon) -> dict[str, list[str]]:
     found = {}
     for horizon in HORIZONS:
         bullets = direction.bullets(f"This {horizon}") or direction.bullets(horizon)
-        texts = [re.sub(r"^\[ \]\s*", "", bullet) for bullet in bullets if not re.match(r"\[[xX-]\]", bullet)]
+        texts = [bullet.text for bullet in bullets if bullet.checkbox not in ("x", "X", "-")]
         if texts:
             found[horizon] = [one_line(unescape(text)).rstrip(".")[:120] for text in texts]
     return found

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from canon.errors import BadInputError
-from canon.markdown import prose
 from canon.markdown.links import anchors_in, links_in, retarget
+from canon.markdown.scanner import prose
 
 
 @pytest.mark.parametrize(
