@@ -35,6 +35,10 @@ def test_plumbing_has_one_home(library, homes):
     assert files_with(rf"(?m)^ *(import|from) {library}\b") == homes
 
 
+def test_only_the_scanner_has_patterns_for_headings_list_markers_and_fences():
+    assert files_with(r"#\]?\{1,|\[-\*\+|`\{+3|~~~") == ["canon/markdown/scanner.py"]
+
+
 def test_no_two_classes_share_a_name():
     names = Counter(
         node.name for text in FILES.values() for node in ast.parse(text).body if isinstance(node, ast.ClassDef)
