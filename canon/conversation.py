@@ -172,7 +172,7 @@ class Pushes:
         with self.db.transaction():
             self.db.run(query, self.channel, stamp(before), after)
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         with self.db.transaction():
             self.db.run("delete from pushes where channel = ?", self.channel)
 

@@ -129,7 +129,7 @@ class Database:
 
         return sqlite_utils.Database(self.connection, recursive_triggers=False, execute_plugins=False)
 
-    def damage(self) -> str | None:
+    def integrity_error(self) -> str | None:
         """Return SQLite's first complaint about the file, if it has one."""
         verdict: str = self.value("pragma integrity_check(1)")
         return None if verdict == "ok" else verdict
@@ -157,7 +157,7 @@ class Queries:
         self.db = db
 
 
-def revive_copy(path: Path) -> None:
+def prepare_restored_copy(path: Path) -> None:
     """Make what `Database.save_copy` wrote fit for use. Raises sqlite3.DatabaseError if it is damaged."""
     with closing(sqlite3.connect(path)) as connection:
         if connection.execute("pragma quick_check").fetchone() != ("ok",):

@@ -170,7 +170,7 @@ class _LazyMarks(Mapping[str, str]):
 class Wakes(Queries):
     """Keeps each wake's recording, as compressed JSON."""
 
-    def keep(self, wake_id: str, frozen_seq: int, recording: str) -> None:
+    def add(self, wake_id: str, frozen_seq: int, recording: str) -> None:
         row = {"id": wake_id, "seq": frozen_seq, "recording": zlib.compress(recording.encode())}
         self.db.insert("insert into wakes values (null, :id, :now, :seq, :recording)", row)
 

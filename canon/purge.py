@@ -90,7 +90,7 @@ class Purge:
         self.db.tables.table(table).delete_where(f"{column} in (select value from json_each(?))", [json.dumps(values)])
 
     def _rewrite(self, table: str, columns: Iterable[str], redact: Redact, condition: str = "true") -> None:
-        self.db.connection.create_function("redact", 1, lambda value: in_value(value, redact))
+        self.db.connection.create_function("redact", 1, lambda value: redact_value(value, redact))
         for column in columns:
             # A row that comes to have the same key as another replaces it.
             update = f"update or replace {table} set {column} = redact({column})"
@@ -103,7 +103,7 @@ def stored_state(db: Database) -> Iterator[tuple[str, str, Any]]:
         yield space, key, json.loads(value or "null")
 
 
-def in_value(value: Any, redact: Redact) -> Any:
+def redact_value(value: Any, redact: Redact) -> Any:
     """Return a stored value, redacted. JSON is decoded first: it escapes accents, and a replacement could break it."""
     if not isinstance(value, str):
         return value

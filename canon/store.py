@@ -10,10 +10,10 @@ from canon.database import Database
 from canon.dates import stamp
 from canon.errors import BadInputError, ConflictError, NotFoundError, StorageError
 from canon.history import History
+from canon.index import Index
 from canon.kinds import Kind, as_task_at
 from canon.ledger import Ledger, Receipts, Wakes
 from canon.markdown.document import Document
-from canon.queries import Index
 from canon.records import Record, Records, select_records
 from canon.signals import Signals
 from canon.state import Space, State
@@ -52,7 +52,7 @@ class Canon:
         self.state = State(db)
         self.signals = Signals(db)
         self.receipts = Receipts(db)
-        self.evidence = Ledger(db)
+        self.ledger = Ledger(db)
         self.conversation = ConversationStore(db)
 
     def scratch(self, clock: Callable[[], datetime] | None = None) -> "Canon":

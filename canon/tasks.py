@@ -8,8 +8,8 @@ from typing import NamedTuple
 from canon.database import Queries
 from canon.dates import stamp
 from canon.errors import NotFoundError
+from canon.index import quoted
 from canon.kinds import Kind, TaskFields
-from canon.queries import quoted
 from canon.records import Record, Records
 
 _CHANGED_SINCE = {
@@ -42,7 +42,7 @@ class TaskRow(NamedTuple):
     id: str
     stem: str
     title: str
-    born: str | None
+    created: str | None
     closed: str | None
     """Both times are unknown for what happened before Pulse found the Task in the vault."""
     position: int | None
@@ -121,7 +121,7 @@ class Tasks(Queries):
         order = "closed desc, id" if newest_first else "closed, id"
         return self._where("closed >= ? and +status = ?", stamp(moment), status, order=order, limit=limit)
 
-    def born_since(self, moment: datetime, limit: int) -> list[Task]:
+    def created_since(self, moment: datetime, limit: int) -> list[Task]:
         return self._where("born >= ? and +open", stamp(moment), order="born, record", limit=limit)
 
     def open_with(self, name: str, other_name: str | None = None, limit: int = -1) -> list[Task]:
@@ -167,7 +167,7 @@ class Tasks(Queries):
         condition = "record in (select record from links where relation = 'evidence' and target = ?)"
         return self._where(condition, evidence_key)
 
-    def like(self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20) -> list[Task]:
+    def with_title_like(self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20) -> list[Task]:
         """Return the Tasks whose titles share most with these words, best first."""
         any_word = " OR ".join(map(quoted, sorted(words))) or '""'
         query = f"""select record from search join tasks on record = search.rowid

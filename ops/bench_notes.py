@@ -16,7 +16,7 @@ from canon.database import Database
 from canon.kinds import TYPES
 from canon.store import Canon
 from canon.vault import Vault
-from pulse.notes.lint import survey
+from pulse.notes.lint import lint_notes
 from pulse.notes.payload import Fact, Payload
 from pulse.notes.writer import write_notes
 
@@ -51,7 +51,7 @@ def entry(number: int, about: int) -> str:
 @contextmanager
 def linting(notes: int) -> Iterator[Callable[[], object]]:
     def run() -> None:
-        assert sum(not report.findings for report in survey(Path(folder), today=TODAY, types=TYPES)) == notes
+        assert sum(not report.findings for report in lint_notes(Path(folder), today=TODAY, types=TYPES)) == notes
 
     with tempfile.TemporaryDirectory() as folder:
         for number in range(notes):

@@ -109,7 +109,7 @@ def _give_a_past(scratch: Scratch, size: int) -> None:
     with Home(scratch.home, lambda: scratch.now).open() as canon, canon.transaction():
         for key in map(str, range(size)):
             names = dict.fromkeys(("key", "wake", "ref", "echo", "thread", "person", "reason"), key)
-            canon.evidence.add(LedgerEntry(**names, source="mail", from_owner=False, at=canon.db.now, verdict="silent"))
+            canon.ledger.add(LedgerEntry(**names, source="mail", from_owner=False, at=canon.db.now, verdict="silent"))
             canon.conversation.add(key, "task", "A notice", key)
             canon.conversation.settle(key, "delivered")
             canon.state.put(Space("question", str), key, key)

@@ -17,8 +17,8 @@ from canon.kinds import TYPES
 from pulse.errors import UsageError
 
 CONFIG_VERSION = 1
-SOURCE_NAME = r"^[A-Za-z0-9][\w.-]{0,39}$"
-HEADING = "Running Notes / Considerations"
+ENTRY_NAME = r"^[A-Za-z0-9][\w.-]{0,39}$"
+JOURNAL_HEADING = "Running Notes / Considerations"
 _MINUTES_IN = {"m": 1, "h": 60, "d": 1440}
 T = TypeVar("T", bound=BaseModel)
 
@@ -211,7 +211,7 @@ class HandSettings(Section):
     runs: int = Field(5, ge=1, le=1000, description="After this many runs on one approval, a hand is Blocked")
 
     @property
-    def words(self) -> tuple[str, ...]:
+    def argv(self) -> tuple[str, ...]:
         words = tuple(shlex.split(self.command))
         return words if words or self.runner == "command" else (self.runner,)
 
@@ -227,7 +227,9 @@ class TendSettings(Section):
 
 
 class JournalSettings(Section):
-    heading: str = Field(HEADING, min_length=1, description="The heading of the section that `pulse segment` reads")
+    heading: str = Field(
+        JOURNAL_HEADING, min_length=1, description="The heading of the section that `pulse segment` reads"
+    )
 
 
 class _AdapterEntry(Section):
@@ -275,8 +277,8 @@ class Config(Section):
     hands: HandSettings = Field(default_factory=HandSettings.model_construct)
     tend: TendSettings = Field(default_factory=TendSettings.model_construct)
     journal: JournalSettings = Field(default_factory=JournalSettings.model_construct)
-    channels: dict[Annotated[str, Field(pattern=SOURCE_NAME)], ChannelEntry] = {}
-    sources: dict[Annotated[str, Field(pattern=SOURCE_NAME)], SourceEntry] = {}
+    channels: dict[Annotated[str, Field(pattern=ENTRY_NAME)], ChannelEntry] = {}
+    sources: dict[Annotated[str, Field(pattern=ENTRY_NAME)], SourceEntry] = {}
 
     @cached_property
     def zone(self) -> ZoneInfo:

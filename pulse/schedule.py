@@ -51,10 +51,6 @@ class ScheduledJob:
         return "wakes Pulse every 30 minutes"
 
     @classmethod
-    def waking(cls, home: Home) -> "ScheduledJob":
-        return cls.of(home, "wake")
-
-    @classmethod
     def of(cls, home: Home, work: Work) -> "ScheduledJob":
         script = Path(sys.executable).with_name("pulse")
         program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "pulse"]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from canon.database import revive_copy
+from canon.database import prepare_restored_copy
 from canon.errors import CanonError, StorageError
 from canon.history import OWNER
 from canon.store import Canon
@@ -197,7 +197,7 @@ def _prepare_home(unpacked: Home, vault: Path, keep_vault: bool) -> None:
     if config_file.load(unpacked.config_path).vault != vault:
         with config_file.editing(unpacked.config_path) as settings:
             settings["vault"] = str(vault)
-    revive_copy(unpacked.database_path)
+    prepare_restored_copy(unpacked.database_path)
     with unpacked.open() as canon:
         conversations = canon.state.all(CONVERSATIONS)
         texts = (path.read_text("utf-8", "replace") for path in vault.rglob("resident-pulse.md"))

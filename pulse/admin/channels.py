@@ -13,15 +13,15 @@ from pulse.channels.connection import (
     ChannelConnection,
     channel_state,
     checked_channel_settings,
+    incident_text,
     record_success,
     sync_channel_list,
-    trouble_text,
     update_channel,
 )
 from pulse.channels.rounds import channel_lock, collect_replies, push_pending
 from pulse.config import ChannelEntry
 from pulse.errors import PulseError, UsageError
-from pulse.home import Home, paused
+from pulse.home import Home, why_paused
 from pulse.home.identity import as_resident
 from pulse.replies.answering import answer_pending
 
@@ -128,14 +128,14 @@ def channel_findings(home: Home, canon: Canon) -> Iterator[tuple[Literal["proble
         if channel_lacks_login(home, name):
             yield "problem", f"{name} is not signed in. Run `pulse channel login {name}`."
         else:
-            yield from (("problem", trouble_text(name, *trouble)) for trouble in state.incidents.items())
+            yield from (("problem", incident_text(name, *trouble)) for trouble in state.incidents.items())
         if state.ignored:
             yield "advice", f"What was written on {name} was ignored: {state.ignored}."
 
 
 def listen_once(home: Home) -> list[str]:
     """Collect replies, answer them, and return the answers. Raises IdentityError unless this is the resident."""
-    if paused(home):
+    if why_paused(home):
         return []
     with as_resident(home) as canon:
         collect_replies(home, canon)
@@ -146,7 +146,7 @@ def listen_once(home: Home) -> list[str]:
 
 def listening_troubles(home: Home) -> list[str]:
     """Return what may keep a reply from being answered."""
-    if pause := paused(home):
+    if pause := why_paused(home):
         return [pause]
     with home.open() as canon:
         return [message for _, message in channel_findings(home, canon)]

@@ -16,7 +16,7 @@ from pulse import schedule
 from pulse.admin.channels import channel_findings
 from pulse.errors import IdentityError, UsageError
 from pulse.forget import unfinished
-from pulse.home import Home, identity, paused
+from pulse.home import Home, identity, why_paused
 from pulse.language.phrasing import listed, moment_name
 from pulse.llm import has_model, model_state
 from pulse.log import LOG_NAME
@@ -42,7 +42,7 @@ _advice = partial(Diagnosis, "advice")
 
 def diagnose(home: Home, canon: Canon) -> list[Diagnosis]:
     """Run every check, and return what they find with the problems first."""
-    if damage := canon.db.damage():  # Nothing that it says can be trusted, and a write could make it worse.
+    if damage := canon.db.integrity_error():  # Nothing that it says can be trusted, and a write could make it worse.
         return [_problem("database", damage_message(home, one_line(damage)))]
     findings = []
     if home.path.stat().st_mode & 0o077:
@@ -118,7 +118,7 @@ def _check_sources(home: Home, canon: Canon) -> Iterator[Diagnosis]:
 
 def _check_wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     installed = schedule.installed(home)
-    job = ScheduledJob.waking(home)
+    job = ScheduledJob.of(home, "wake")
     if not installed:
         yield _advice("schedule", schedule.NOT_INSTALLED)
     elif len(installed) > 1:
@@ -126,7 +126,7 @@ def _check_wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     elif all(job.name in text and Path(job.command[0]).parent.as_posix() not in text for text in installed.values()):
         yield _advice("schedule", f"The schedule runs another installation of Pulse. {_REINSTALL}")
     last, now = canon.wakes.last_at(), home.clock()
-    if notice := paused(home):
+    if notice := why_paused(home):
         yield _advice("pause", notice)
     elif last and now - last > _WAKES_ARE_LATE:
         message = f"Wakes have stopped: none has finished since {moment_name(last, now, home.config.zone)}."

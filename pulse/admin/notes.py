@@ -100,7 +100,7 @@ class Upkeep:
             for task in self.canon.tasks.open_with(name):
                 if task.status == "someday":
                     continue
-                cited = self.canon.evidence.cited_by(task.record.number)
+                cited = self.canon.ledger.cited_by(task.record.number)
                 day = first_day(cited[-1].at) if cited else None
                 yield Loop(escape(task.title), task.evidence[-1:] or (f"obsidian://{task.record.path[:-3]}",), day)
 

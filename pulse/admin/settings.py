@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from adapters.errors import AdapterError
 from adapters.models import ModelReply, ModelSettings
-from pulse.config import SOURCE_NAME, Config, explain
+from pulse.config import ENTRY_NAME, Config, explain
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home, config_file
 from pulse.home.secrets import Secret
@@ -69,7 +69,7 @@ def validated(shape: type[Shape], values: Mapping[str, object]) -> Shape:
 
 def entry_values(name: str, typed: Mapping[str, object], *, refusal: str, example: str) -> dict[str, object]:
     """Check the name of a source or channel, and return its values. An empty one takes a setting off."""
-    if not re.fullmatch(SOURCE_NAME, name):
+    if not re.fullmatch(ENTRY_NAME, name):
         raise UsageError(f"{refusal} Use up to 40 letters, digits, dots and dashes, as in {example}.")
     return {key: value for key, value in typed.items() if value != ""}
 

@@ -96,7 +96,7 @@ def check_source(home: Home, canon: Canon, name: str) -> SourceCheck:
         home=home,
         judges=JudgeSelector.without_model(home.clock()),
     )
-    reader.survey({name: state})
+    reader.open_sources({name: state})
     polled = reader.poll(name, state)
     if isinstance(polled, Failure):
         return SourceCheck(name, polled.outcome, [], polled.cause, polled.fix)

@@ -152,7 +152,7 @@ def sync_channel_list(canon: Canon, config: Config) -> None:
         canon.state.put(_KNOWN, "channels", sorted(wanted))
         for name in known - wanted:
             canon.state.put(CHANNELS, name, None)
-            Pushes(canon.db, name).forget()
+            Pushes(canon.db, name).clear()
         for name in wanted - known:
             update_channel(canon, name, after=canon.db.seq)
 
@@ -178,7 +178,7 @@ def record_failure(canon: Canon, connection: ChannelConnection, direction: Direc
             told_as = state.told_as or canon.db.seq
             update_channel(canon, name, told_as=told_as)
             outcome = digest(error.cause)[:6] if error.permanent else "failing"
-            _alerts(canon, name, told_as).alert(outcome, trouble_text(name, direction, incident))
+            _alerts(canon, name, told_as).alert(outcome, incident_text(name, direction, incident))
 
 
 def record_success(canon: Canon, name: str, direction: Direction) -> None:
@@ -194,7 +194,7 @@ def record_success(canon: Canon, name: str, direction: Direction) -> None:
             _alerts(canon, name, state.told_as).clear(f"The channel “{name}” works again.")
 
 
-def trouble_text(name: str, direction: Direction, incident: Incident) -> str:
+def incident_text(name: str, direction: Direction, incident: Incident) -> str:
     attempt = "reach you through" if direction == "send" else "read your replies on"
     return f"I cannot {attempt} the channel “{name}”: {incident.failure.cause}. {incident.failure.fix}"
 

@@ -25,7 +25,7 @@ from pulse.channels.connection import (
     update_channel,
 )
 from pulse.channels.planning import Notification, plan_notifications, reply_key, split_notification
-from pulse.home import Home, paused
+from pulse.home import Home, why_paused
 from pulse.incidents import Incident
 from pulse.replies import record_reply
 from pulse.run import Budget
@@ -49,7 +49,7 @@ def collect_replies(home: Home, canon: Canon, budget: Budget | None = None) -> N
 
 def push_pending(home: Home, canon: Canon, budget: Budget | None = None) -> None:
     """Push what waits for each channel. A wake that has used up its budget still gets a little time for this."""
-    if paused(home):
+    if why_paused(home):
         return
     sync_channel_list(canon, home.config)
     seconds = min(budget.remaining() + _grace_seconds(home), _ROUND_SECONDS) if budget else _ROUND_SECONDS

@@ -55,11 +55,11 @@ def approve(
 
 @hand_commands.command("list")
 def list_hands(
-    past_too: Annotated[bool, typer.Option("--all", help="Stopped ones too.")] = False, as_json: AsJson = False
+    include_stopped: Annotated[bool, typer.Option("--all", help="Stopped ones too.")] = False, as_json: AsJson = False
 ) -> None:
     """Every approved Task, and where its hand stands."""
     with opened() as (home, canon):
-        hands = [_hand_json(home, status) for status in hand_statuses(canon, past_too=past_too)]
+        hands = [_hand_json(home, status) for status in hand_statuses(canon, include_stopped=include_stopped)]
     rows = [
         (hand["title"], _STATE_NAMES.get(hand["state"], hand["state"]), hand["reason"], hand["runs"], hand["task"])
         for hand in hands
@@ -183,7 +183,7 @@ def _existing_hand(canon: Canon, task: Task) -> Hand:
 
 
 def _status_of(canon: Canon, task: Task) -> HandStatus:
-    return next(status for status in hand_statuses(canon, past_too=True) if status.task.id == task.id)
+    return next(status for status in hand_statuses(canon, include_stopped=True) if status.task.id == task.id)
 
 
 def _hand_json(home: Home, status: HandStatus) -> dict[str, Any]:

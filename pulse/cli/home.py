@@ -13,7 +13,7 @@ from pulse.admin.backup import back_up, restore_backup
 from pulse.admin.settings import change_setting, setting_value
 from pulse.cli.shared import AsJson, echo, opened, output, print_json, progress, typed_moment, warn
 from pulse.errors import IdentityError, UsageError
-from pulse.home import Home, config_file, identity, pause, paused, resume
+from pulse.home import Home, config_file, identity, pause, resume, why_paused
 from pulse.language.phrasing import counted, listed, moment_name
 from pulse.schedule import ScheduledJob, Work
 
@@ -65,7 +65,7 @@ def show(as_json: AsJson = False) -> None:
     lines = [f"Installed with {name}:\n{text}" for name, text in waking.items()] or [schedule.NOT_INSTALLED]
     lines += [f"Tending, with {name}:\n{text}" for name, text in tending.items()]
     lines.append(f"Last wake: {moment_name(last, home.clock(), home.config.zone) if last else 'never'}.")
-    if pause_notice := paused(home):
+    if pause_notice := why_paused(home):
         lines.append(pause_notice)
     scheduler, definition = next(iter(waking.items()), (None, None))
     shown = {"installed": bool(waking), "scheduler": scheduler, "definition": definition, "last_wake_at": last}
@@ -96,14 +96,14 @@ def pause_command(
     if end and end <= home.clock():
         raise UsageError(f"--until {until} has already passed. Give a later time.")
     pause(home, end)
-    echo(paused(home) or "")
+    echo(why_paused(home) or "")
 
 
 @app.command("resume")
 def resume_command() -> None:
     """End a pause."""
     home = Home.initialized()
-    was_paused = paused(home)
+    was_paused = why_paused(home)
     resume(home)
     echo("Resumed. The next wake catches up." if was_paused else "Pulse was not paused.")
 

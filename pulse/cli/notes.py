@@ -19,8 +19,8 @@ from pulse.config import NoteSettings
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.language.phrasing import counted
-from pulse.notes.index import entities_named, silent
-from pulse.notes.lint import survey
+from pulse.notes.index import entities_named, overdue_notes
+from pulse.notes.lint import lint_notes
 from pulse.notes.payload import read_payload
 from pulse.notes.writer import planned, write_notes
 
@@ -95,7 +95,7 @@ def lint(
     if types:
         settings = NoteSettings.model_validate({"types": types})
     with progress("Checking notes"):
-        reports = list(survey(root, today=today, types=settings.types, glob=glob, only=files or ()))
+        reports = list(lint_notes(root, today=today, types=settings.types, glob=glob, only=files or ()))
     found = [(report.path, finding) for report in reports for finding in report.findings]
     hard = [finding for _, finding in found if finding.severity == "hard"]
     lines = [f"{path}:{finding.line}: {finding.severity} {finding.rule}: {finding.message}" for path, finding in found]
@@ -131,7 +131,7 @@ def silence(
 ) -> None:
     """Deals past their follow-up and people gone quiet, the most overdue first."""
     with opened() as (home, canon):
-        overdue = silent(canon, home.config, home.today(), limit)
+        overdue = overdue_notes(canon, home.config, home.today(), limit)
         for path, problem in unreadable_notes(canon):
             warn(f"{path} was not read, because {problem}.")
     rows = [(note.name, note.field, note.since, note.days_overdue, note.next_action) for note in overdue]

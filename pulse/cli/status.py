@@ -12,7 +12,7 @@ from canon.tasks import Scope
 from pulse.cli.shared import AsJson, echo, echo_prose, opened, output, print_json
 from pulse.cli.source import source_json
 from pulse.cli.task import task_json
-from pulse.home import paused
+from pulse.home import why_paused
 from pulse.language.phrasing import counted, moment_name
 from pulse.llm import model_state
 from pulse.voice import briefs
@@ -51,14 +51,14 @@ def status(as_json: AsJson = False) -> None:
                 "unknown": view.unknown,
                 "trouble": troubles,
                 "judge": judge,
-                "paused": bool(paused(home)),
+                "paused": bool(why_paused(home)),
                 "last_wake_at": last,
             }
             print_json(shown)
             return
         echo_prose(*(f"The last wake stopped. {trouble}\n" for trouble in troubles), summary)
         echo("", *_coverage_lines(view, strips), *_judge_lines(judge))
-        if pause_notice := paused(home):
+        if pause_notice := why_paused(home):
             echo(pause_notice)
         if last:
             echo(f"Last wake: {moment_name(last, view.now, home.config.zone)}.")
@@ -88,7 +88,7 @@ def _judge_json(view: Orientation) -> dict[str, Any]:
     trouble = None
     if state.incident and settings.kind != "embedded":
         trouble = f"{state.incident.failure.cause}. {state.incident.failure.fix}"
-    unread = view.canon.evidence.count_unknown_language(view.now - timedelta(days=7))
+    unread = view.canon.ledger.count_unknown_language(view.now - timedelta(days=7))
     model = settings.model_dump(include={"kind", "model", "daily_calls"})
     return {**model, **state.usage.model_dump(), "trouble": trouble, "unknown_language": unread}
 

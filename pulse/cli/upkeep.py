@@ -13,7 +13,7 @@ from canon.errors import NotFoundError
 from canon.store import Canon
 from canon.text import one_line
 from pulse.cli.shared import AsJson, echo, home_if_any, opened, print_json, print_table, progress, warn
-from pulse.config import HEADING
+from pulse.config import JOURNAL_HEADING
 from pulse.errors import PulseError, UsageError
 from pulse.forget import unfinished
 from pulse.forget.plan import ChangedLine, Plan, apply, finish, make_plan
@@ -82,7 +82,7 @@ def segment(
 ) -> None:
     """Find the threads in a journal's running notes, and tag them. It changes no word, and needs no home."""
     home = home_if_any()
-    heading = heading or (home.config.journal.heading if home else HEADING)
+    heading = heading or (home.config.journal.heading if home else JOURNAL_HEADING)
     judge = partial(_group_by_model, home) if home and has_model(home) and not embedded else by_rules.judge
     try:
         text = read_journal(file)
@@ -214,7 +214,7 @@ def _apply_as_shown(home: Home, canon: Canon, shown: Plan, search: Callable[[], 
 
 def _files_touched(plan: Plan) -> set[str]:
     files = {record.path for record in plan.subject.records} | {change.path for change in plan.changes}
-    return files | set(map(str, plan.loose.removed))
+    return files | set(map(str, plan.other_files.removed))
 
 
 def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
@@ -225,7 +225,7 @@ def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
         "removed": [{"path": gone.path, "kind": gone.kind, "title": gone.title} for gone in plan.subject.records],
         "changed": [_line_json(line, "becomes") for line in plan.changed],
         "purged": plan.traces.counts,
-        "other_files": list(map(str, plan.loose.reach)),
+        "other_files": list(map(str, plan.other_files.reach)),
         "left": [_line_json(line, "why") for line in plan.left],
         "beyond_reach": _beyond_reach(home),
     }
@@ -249,7 +249,8 @@ def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
         "Deleted, with their history": [record.path for record in subject.records],
         "Changed": changed,
         "Plans, logs and hands' folders": [
-            f"{place} ({'deleted' if place in plan.loose.removed else 'loses the name'})" for place in plan.loose.reach
+            f"{place} ({'deleted' if place in plan.other_files.removed else 'loses the name'})"
+            for place in plan.other_files.reach
         ],
         "Purged from the home": counts,
         "Left": [f"{_place(line)} ({line.outcome}){f': {line.text}' if line.text else ''}" for line in plan.left],

@@ -19,7 +19,7 @@ from canon.sync import SkippedFiles
 from pulse.forget import PROGRESS, PURGED, Progress, unfinished
 from pulse.forget.mentions import Mentions
 from pulse.forget.subject import ForgetTarget
-from pulse.forget.traces import Loose, Traces, find_loose, find_traces, purge_loose
+from pulse.forget.traces import OtherFiles, Traces, find_other_files, find_traces, purge_other_files
 from pulse.home import Home
 
 _SHOWN_CHARS = 300
@@ -42,7 +42,7 @@ class Plan:
     subject: ForgetTarget
     mentions: Mentions
     traces: Traces
-    loose: Loose
+    other_files: OtherFiles
     changes: list[Change] = field(default_factory=list)
     """To the files that stay."""
     changed: list[ChangedLine] = field(default_factory=list)
@@ -50,17 +50,17 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.subject.records or self.changes or self.loose.reach or any(self.traces.counts.values()))
+        return not (self.subject.records or self.changes or self.other_files.reach or any(self.traces.counts.values()))
 
 
 def make_plan(home: Home, canon: Canon, subject: ForgetTarget, strays: SkippedFiles) -> Plan:
     mentions = Mentions(canon, subject)
-    plan = Plan(subject, mentions, find_traces(canon, mentions), find_loose(home, canon, mentions))
+    plan = Plan(subject, mentions, find_traces(canon, mentions), find_other_files(home, canon, mentions))
     for record in canon.index.present():
         if record.number not in mentions.numbers:
             _plan_file(canon, plan, record)
     plan.left += _out_of_reach(canon, mentions, strays)
-    plan.left += (ChangedLine(str(place), None, "", why) for place, why in plan.loose.left)
+    plan.left += (ChangedLine(str(place), None, "", why) for place, why in plan.other_files.left)
     return plan
 
 
@@ -130,7 +130,7 @@ def _shown(line: str) -> str:
 
 def apply(home: Home, canon: Canon, plan: Plan) -> None:
     """The caller holds the wake's lock and the write lock, and has held both since it made the plan."""
-    purge_loose(home, plan.loose, plan.mentions)
+    purge_other_files(home, plan.other_files, plan.mentions)
     purge = Purge(canon.db)
     with canon.transaction():
         _change_files(canon, plan)

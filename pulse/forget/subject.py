@@ -196,7 +196,7 @@ def _first_party(canon: Canon, matter: Record) -> str | None:
     """Who the message that began a matter was from, or to. That of a WorkThread is its first Task's."""
     links = [link.strip("[]") for link in matter.fields.get("tasks", ())]
     began = next((task.record for link in links for task in canon.tasks.in_file(link)), matter)
-    entries = (canon.evidence.get(key) for key in began.fields.get("evidence_keys", ())[:2])
+    entries = (canon.ledger.get(key) for key in began.fields.get("evidence_keys", ())[:2])
     return next((entry.person for entry in entries if entry and entry.person), None)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from canon.kinds import TERMINAL
 from canon.ledger import LedgerEntry
-from canon.purge import Redact, in_value, stored_state
+from canon.purge import Redact, redact_value, stored_state
 from canon.signals import Signal
 from canon.store import Canon
 from canon.vault import MAX_FILE_BYTES
@@ -112,7 +112,7 @@ def _texts(data: Any) -> Iterator[str]:
 
 def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
     """Their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
-    ledger = canon.evidence
+    ledger = canon.ledger
     theirs = [entry for key in sorted(mentions.subject.keys) for entry in ledger.of_person(key)]
     refs = sorted({ref for matter in mentions.matters for ref in matter.fields.get("evidence", ())})
     only = [ref for ref in refs if all(one.number in mentions.numbers for one in canon.records.linked("source", ref))]
@@ -174,7 +174,7 @@ def _wakes(canon: Canon, finder: _Finder) -> Iterator[str]:
 
 
 @dataclass
-class Loose:
+class OtherFiles:
     hands: list[Hand] = field(default_factory=list)
     """Those whose Tasks go."""
     removed: list[Path] = field(default_factory=list)
@@ -188,8 +188,8 @@ class Loose:
         return [*self.removed, *self.redacted, *(old for old, _ in self.renamed)]
 
 
-def find_loose(home: Home, canon: Canon, mentions: Mentions) -> Loose:
-    theirs = [hand for hand in hands(canon, past_too=True) if hand.record in mentions.numbers]
+def find_other_files(home: Home, canon: Canon, mentions: Mentions) -> OtherFiles:
+    theirs = [hand for hand in hands(canon, include_stopped=True) if hand.record in mentions.numbers]
     # A new home knows no hand of the last one, but the plans are still in the vault.
     names = {hand.name for hand in theirs} | {matter.id for matter in mentions.matters}
     plans, folders = _real(canon.vault.root, "**/.plans/*.md"), _real(home.path, "hands/*")
@@ -197,7 +197,7 @@ def find_loose(home: Home, canon: Canon, mentions: Mentions) -> Loose:
     staying = [one for one in (*folders, *plans) if one not in removed]
     logs = [one for one in _real(home.path, *_LOGS) if not any(map(one.is_relative_to, removed))]
     texts = [*logs, *(one for one in plans if one in staying)]
-    return Loose(
+    return OtherFiles(
         hands=theirs,
         removed=removed,
         redacted=[one for one in texts if one.is_file() and _without(mentions.ours, one) != one.read_bytes()],
@@ -206,18 +206,18 @@ def find_loose(home: Home, canon: Canon, mentions: Mentions) -> Loose:
     )
 
 
-def purge_loose(home: Home, loose: Loose, mentions: Mentions) -> None:
+def purge_other_files(home: Home, other_files: OtherFiles, mentions: Mentions) -> None:
     """This comes before the database forgets whose they are, so that it can be repeated after a crash."""
-    for hand in loose.hands:
+    for hand in other_files.hands:
         hand.run(home).stop()
-    for place in loose.removed:
+    for place in other_files.removed:
         if place.is_dir():
             shutil.rmtree(place)
         else:
             place.unlink(missing_ok=True)
-    for file in loose.redacted:
+    for file in other_files.redacted:
         file.write_bytes(_without(mentions.ours, file))  # In place, since a hand may still be appending to it.
-    for old, new in loose.renamed:
+    for old, new in other_files.renamed:
         if not new.exists():
             old.rename(new)
 
@@ -230,7 +230,7 @@ def _real(root: Path, *patterns: str) -> list[Path]:
 
 def _without(redactor: Redactor, file: Path) -> bytes:
     lines = file.read_bytes().decode(errors="surrogateescape").split("\n")
-    return "\n".join(in_value(line, redactor.redact) for line in lines).encode(errors="surrogateescape")
+    return "\n".join(redact_value(line, redactor.redact) for line in lines).encode(errors="surrogateescape")
 
 
 def _left(home: Home, folders: list[Path], names: Redactor) -> Iterator[tuple[Path, str]]:

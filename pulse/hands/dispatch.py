@@ -35,7 +35,7 @@ def approve_hand(
             raise ConflictError(task.record.path, expect, task.record.revision)
         brief = Brief.of(canon, task)
         _require_fit(task, brief)
-        _require_runner(settings.words)
+        _require_runner(settings.argv)
         hand = hand_of(canon, task.record.number)
         hand = (
             collect_progress(home, canon, hand)
@@ -146,7 +146,7 @@ class Dispatcher:
             work=hand.work(self.home),
             thread=hand.thread,
             seconds=settings.minutes * 60,
-            command=settings.words,
+            command=settings.argv,
             model=settings.model,
             passed=settings.environment,
         )
@@ -156,7 +156,7 @@ class Dispatcher:
             change_task(canon, task.record, begun, author=author(task), why="begun")
             hand.save(canon)
         try:
-            if settings.runner != hand.runner or not settings.words:
+            if settings.runner != hand.runner or not settings.argv:
                 raise RunnerError("The runner's settings have changed since you approved it.")
             hand.run(self.home).start(order)
         except (RunnerError, OSError) as error:

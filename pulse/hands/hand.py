@@ -81,8 +81,8 @@ def hand_of(canon: Canon, record: int) -> Hand | None:
     return canon.state.get(LIVE, str(record)) or canon.state.get(PAST, str(record))
 
 
-def hands(canon: Canon, *, past_too: bool = False) -> list[Hand]:
-    stored = canon.state.all(LIVE) | (canon.state.all(PAST) if past_too else {})
+def hands(canon: Canon, *, include_stopped: bool = False) -> list[Hand]:
+    stored = canon.state.all(LIVE) | (canon.state.all(PAST) if include_stopped else {})
     return sorted(stored.values(), key=lambda hand: hand.record)
 
 

@@ -75,7 +75,11 @@ def author(task: Task) -> str:
 def _bind(canon: Canon, hand: Hand, thread: str) -> Hand:
     """The Task is read afresh, and an id that someone else has put there is not replaced."""
     task = hand.task(canon)
-    if task is None or task.record.missing_since or any(one.thread == thread for one in hands(canon, past_too=True)):
+    if (
+        task is None
+        or task.record.missing_since
+        or any(one.thread == thread for one in hands(canon, include_stopped=True))
+    ):
         return hand
 
     def bound(document: Document) -> Document:

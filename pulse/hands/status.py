@@ -20,9 +20,9 @@ class HandStatus:
     reason: str = ""
 
 
-def hand_statuses(canon: Canon, among: list[str] | None = None, *, past_too: bool = False) -> list[HandStatus]:
+def hand_statuses(canon: Canon, among: list[str] | None = None, *, include_stopped: bool = False) -> list[HandStatus]:
     """Those under way first, then in the order of `among` or the Portfolio. One of each project is ready at most."""
-    pairs = [(hand, task) for hand in hands(canon, past_too=past_too) if (task := hand.task(canon))]
+    pairs = [(hand, task) for hand in hands(canon, include_stopped=include_stopped) if (task := hand.task(canon))]
     pairs = [(hand, task) for hand, task in pairs if among is None or hand.unsettled or task.id in among]
     pairs.sort(key=lambda pair: (not pair[0].unsettled, not pair[0].runs, _position(canon, pair[1], among)))
     found: list[HandStatus] = []

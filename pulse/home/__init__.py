@@ -100,7 +100,7 @@ def resume(home: Home) -> None:
     (home.path / _PAUSE_FILE).unlink(missing_ok=True)
 
 
-def paused(home: Home) -> str | None:
+def why_paused(home: Home) -> str | None:
     """Return a sentence that says how long Pulse is paused, or None if it is running."""
     try:
         until = datetime.fromisoformat((home.path / _PAUSE_FILE).read_text(encoding="utf-8").strip()).astimezone()

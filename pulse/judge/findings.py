@@ -54,7 +54,7 @@ class Claim(Frozen):
     facts: Facts
 
     @property
-    def is_turn(self) -> bool:
+    def is_update(self) -> bool:
         """It acts only on something already on record."""
         return self.kind in get_args(UpdateKind) or self.is_reply
 
@@ -95,4 +95,4 @@ class Finding(Frozen):
 
     @property
     def has_one_ask(self) -> bool:
-        return sum(not claim.is_turn for claim in self.claims) == 1
+        return sum(not claim.is_update for claim in self.claims) == 1

@@ -60,7 +60,7 @@ def _refusal(claim: Claim) -> str | None:
         return "the words that the judge cited are not the sender's own"
     if not facts.genuine:
         return "it is bulk, or only claims to be yours"
-    if claim.is_turn and not claim.retitles:
+    if claim.is_update and not claim.retitles:
         return "it names no new date" if claim.kind == "moved" and not claim.due else None
     if not claim.title or not facts.grounded:
         return "what the judge proposed is not what the message speaks of"

@@ -131,7 +131,7 @@ class FactWrite(_Fact, Tool):
         first = next(iter(payloads.values()))
         if first.date > call.home.today():
             raise UsageError("`date` is in the future. Give the day on which the source said it.")
-        read = all(canon.evidence.with_ref(source) for source in first.sources)
+        read = all(canon.ledger.with_ref(source) for source in first.sources)
         types = call.home.config.notes.types
         changed = write_notes(canon, payloads, author=call.author, types=types, asserted=Assertion(call.author, read))
         notes = []

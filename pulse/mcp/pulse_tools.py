@@ -10,7 +10,7 @@ from canon.dates import stamp
 from canon.tasks import Task
 from pulse.errors import UsageError
 from pulse.hands.status import hand_statuses
-from pulse.home import paused
+from pulse.home import why_paused
 from pulse.judge.mind import Mind
 from pulse.mcp.task_tools import brief_task
 from pulse.mcp.tool import DATA_NOTICE, Line, Result, Tool, ToolCall
@@ -115,7 +115,7 @@ class Context(Tool):
             "hands": [f"{hand.task.id}: {hand.state} {hand.reason}".strip() for hand in hands],
             "goals": [f"this {horizon}: {aim}" for horizon, aims in goals(canon).items() for aim in aims[:3]],
             "mind": list(reversed(Mind(canon).sentences[-2 * _FEW :])),
-            "unknown": list(filter(None, [paused(home), *view.unknown[:_FEW]])),
+            "unknown": list(filter(None, [why_paused(home), *view.unknown[:_FEW]])),
             "last_wake": stamp(last_wake) if last_wake else "never",
         }
         return _bounded({name: _clipped(value) for name, value in context.items() if value or name == "tasks"})

@@ -102,7 +102,7 @@ class Silent:
     next_action: str | None
 
 
-def silent(canon: Canon, config: Config, today: date, limit: int | None = None) -> list[Silent]:
+def overdue_notes(canon: Canon, config: Config, today: date, limit: int | None = None) -> list[Silent]:
     """The most overdue first."""
     latest = {"follow_up": today - timedelta(1), "last_contact": today - timedelta(config.notes.silent_days)}
     found = [one for key, day in latest.items() for one in islice(_overdue(canon, config, key, day, today), limit)]

@@ -193,7 +193,7 @@ def require_match(glob: str | None, paths: Iterable[str]) -> None:
         raise UsageError(f"No note matches --glob {glob!r}. Give a pattern within the vault, such as 'people/*.md'.")
 
 
-def survey(
+def lint_notes(
     root: Path, *, today: date, types: Sequence[str], glob: str | None = None, only: Sequence[Path] = ()
 ) -> Iterator[LintReport]:
     """A report for each entity note and for each file that cannot be read. `only` names files or folders."""

@@ -100,7 +100,7 @@ def _known(exchange: ReplyContext, order: Command) -> Record | None:
     if order.target or not order.text or _ABOUT_IT.fullmatch(order.text):
         return record_of(exchange.canon, subjects_of(exchange, order)[0])
     person, deed = _person_in(exchange.canon, order.text), re.sub(r"^(?:finish|complete) ", "do ", order.text)
-    for task in exchange.canon.tasks.like(plain_words(order.text), Scope.OPEN):
+    for task in exchange.canon.tasks.with_title_like(plain_words(order.text), Scope.OPEN):
         same_person = same_name(person, task.person) or not (person and task.person)
         has_it_all = object_of(order.text, person, task.person) <= object_of(task.title)
         if same_person and has_it_all and todo_likeness(task.title, deed, person, task.person) == 1:

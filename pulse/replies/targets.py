@@ -121,7 +121,7 @@ def named(canon: Canon, typed: str, kinds: Collection[str] = MATTERS, closed: bo
     if task := canon.tasks.named(typed):
         return [subject_for(task.record)]
     state, wanted = Scope.CLOSED if closed else Scope.OPEN, set(map(stem, words))
-    tasks = [*canon.tasks.like(words, state, _CANDIDATES), *_of_people(canon, wanted, state)]
+    tasks = [*canon.tasks.with_title_like(words, state, _CANDIDATES), *_of_people(canon, wanted, state)]
     records = {
         record.number: record
         for record in [*(task.record for task in tasks), *([] if closed else canon.index.open_waits())]

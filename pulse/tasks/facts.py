@@ -52,7 +52,7 @@ _ASKING = stems("still right ok okay good coming going happening confirm work fi
 
 
 @dataclass(frozen=True)
-class NoteUpdate:
+class NoteChange:
     """A Log entry's worth."""
 
     title: str
@@ -61,7 +61,7 @@ class NoteUpdate:
     extends: str | None = None
 
 
-def update_from_fact(claim: Claim, note: Note) -> NoteUpdate | None:
+def update_from_fact(claim: Claim, note: Note) -> NoteChange | None:
     """None if State has it already."""
     value = escape(claim.title[:1].upper() + claim.title[1:]).rstrip(".")
     topic, sure = _topic(claim.title), not _HEDGE.search(claim.title)
@@ -74,19 +74,19 @@ def update_from_fact(claim: Claim, note: Note) -> NoteUpdate | None:
         return Fact.model_validate(said | ratings)
 
     if old is None:
-        return NoteUpdate(value, sentence(value), (fact(key),))
+        return NoteChange(value, sentence(value), (fact(key),))
     if _says_the_same(old, claim.title) and not (sure and is_tentative(old)):
         return None
     by_owner = any("-said://" in source for source in old.sources)
     if is_tentative(old) or topic.passing or (sure and _CHANGE.search(claim.title) and not by_owner):
         settled = [Fact(key=key + DISPUTED, operation="DELETE")] * (key + DISPUTED in note.state)
-        return NoteUpdate(value, f"{sentence(value)} Before: {sentence(old.value)}", (fact(key), *settled))
+        return NoteChange(value, f"{sentence(value)} Before: {sentence(old.value)}", (fact(key), *settled))
     if (other := note.state.get(key + DISPUTED)) and _says_the_same(other, claim.title):
         return None
-    return NoteUpdate(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (fact(key + DISPUTED),))
+    return NoteChange(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (fact(key + DISPUTED),))
 
 
-def update_from_answer(claim: Claim, note: Note, name: str) -> NoteUpdate | None:
+def update_from_answer(claim: Claim, note: Note, name: str) -> NoteChange | None:
     """A yes confirms the one tentative fact that was asked about, and joy at good news resolves the one blocker."""
     confirms = claim.kind == "confirmed"
     if claim.facts.by_owner or not claim.facts.answers_proposal or _BAD_NEWS.search(claim.title):
@@ -108,7 +108,7 @@ def is_blocker(bullet: Bullet) -> bool:
     return "block" in bullet.key and not re.match(r"\W*(?:resolved|none|$)", bullet.value, re.IGNORECASE)
 
 
-def _confirmed(bullet: Bullet, name: str) -> NoteUpdate:
+def _confirmed(bullet: Bullet, name: str) -> NoteChange:
     key = _HEDGE.sub("confirmed", bullet.key)
     bare = " ".join(re.sub(r"\( *\)", "", _HEDGE.sub("", bullet.value)).split()).strip(" ,;:—–-")
     bare = bare[:1].upper() + bare[1:] if bullet.value[:1].isupper() else bare
@@ -117,14 +117,14 @@ def _confirmed(bullet: Bullet, name: str) -> NoteUpdate:
     facts += [Fact(key=bullet.key, operation="DELETE")] * (key != bullet.key)
     about = "" if key.startswith(_TOLD) else key.replace("_", " ")
     what = f"{bare} ({about})" if bare and about else bare or about
-    return NoteUpdate(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
+    return NoteChange(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
 
 
-def _resolved(bullet: Bullet, name: str) -> NoteUpdate:
+def _resolved(bullet: Bullet, name: str) -> NoteChange:
     fact = Fact(
         key=bullet.key, value=f"resolved — {bullet.value}", importance=8, durability=6, confidence=7, kind="decision"
     )
-    return NoteUpdate("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))
+    return NoteChange("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))
 
 
 def _topic(title: str) -> _Topic:

@@ -43,9 +43,9 @@ class Obligation:
     def of(cls, canon: Canon, record: Record) -> "Obligation":
         fields = record.fields
         refs, keys = frozenset(fields.get("evidence", ())), frozenset(fields.get("evidence_keys", ()))
-        entries = canon.evidence.cited_by(record.number)
+        entries = canon.ledger.cited_by(record.number)
         row = canon.tasks.row(record)
-        born = row.born if row else None
+        born = row.created if row else None
         times = [datetime.fromisoformat(at) for at in [entry.at for entry in entries] or [born or ""] if at]
         return cls(
             id=record.id,
@@ -99,9 +99,9 @@ def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Recor
     """Open and closed matters of this conversation, of this very message, or with a word of the claim's title."""
     found = [
         *filter(None, (canon.records.named(kind, claim.task) for kind in (Kind.TASK, Kind.WORK_THREAD) if claim.task)),
-        *canon.evidence.records_in_thread(finding.thread, _MOST_CANDIDATES),
+        *canon.ledger.records_in_thread(finding.thread, _MOST_CANDIDATES),
         *(record for ref in claim.refs(finding) for record in canon.records.linked("source", ref)),
-        *(task.record for task in canon.tasks.like(plain_words(claim.title), limit=_MOST_CANDIDATES)),
+        *(task.record for task in canon.tasks.with_title_like(plain_words(claim.title), limit=_MOST_CANDIDATES)),
         *(
             record
             for record in canon.index.open_waits()
@@ -116,7 +116,7 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
     """The little of canon that a judge is shown: what is open in a thread, with its people, or typed by the owner."""
     others = message.to[:_MOST_PEOPLE] if message.from_owner else [message.sender]
     names = list(filter(None, (person_name(person.name) for person in others)))
-    records = canon.evidence.records_in_thread(message.thread, _MOST_CANDIDATES)
+    records = canon.ledger.records_in_thread(message.thread, _MOST_CANDIDATES)
     words = word_keys(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
     elsewhere = [
         *(task.record for name in names for task in _tasks_with(canon, name)),
@@ -128,7 +128,7 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
     ]
     if message.from_owner:
         opening = plain_words(message.text[:_OPENING_CHARS])[:_MOST_WORDS]
-        typed = canon.tasks.like(opening, Scope.FOR_NOBODY, _MOST_TYPED)
+        typed = canon.tasks.with_title_like(opening, Scope.FOR_NOBODY, _MOST_TYPED)
         elsewhere += [task.record for task in typed if not task.evidence]
     records += sorted(elsewhere, key=lambda record: -len(telling_keys(record.title) & words))
     unique = {record.number: record for record in records if record.is_open and _is_owed(record)}

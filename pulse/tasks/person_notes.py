@@ -26,7 +26,7 @@ from pulse.notes.payload import Fact, Payload, link_name
 from pulse.notes.writer import new_note, written
 from pulse.run import Run
 from pulse.tasks import facts
-from pulse.tasks.facts import NoteUpdate
+from pulse.tasks.facts import NoteChange
 from pulse.tasks.service import logged_event
 
 _MOST_NAMES = 10
@@ -266,11 +266,11 @@ class _NoteWriter:
         for one in concerned:
             earlier = (entry for entry in self._note(one).entries if link in link_targets(entry.summary))
             if entry := next((entry for entry in earlier if entry.sources), None):
-                told = NoteUpdate(
+                told = NoteChange(
                     title, sentence(what if entry.day == day else f"{day}: {what}"), extends=entry.sources[0]
                 )
             else:
-                told = NoteUpdate(
+                told = NoteChange(
                     title, f"{what}: [[{link}|{title}]]." if title == matter.title else f"{what}: [[{link}]]."
                 )
             self._enter(one, told, concerned)
@@ -280,7 +280,7 @@ class _NoteWriter:
             mentioned = self._mentioned(claim.title, path)
             self._enter(path, told, mentioned)
             for other in mentioned:
-                self._enter(other, NoteUpdate(told.title, sentence(f"{file_stem(path)}: {told.title}")), [path])
+                self._enter(other, NoteChange(told.title, sentence(f"{file_stem(path)}: {told.title}")), [path])
             self.noted.append(claim)
         for one in (path, *self._related(path)) if claim.is_reply else ():
             if told := facts.update_from_answer(claim, self._note(one), file_stem(path)):
@@ -303,7 +303,7 @@ class _NoteWriter:
         linking = self.run.canon.index.entities_linking_to(file_stem(path), _MOST_RELATED)
         return _parseable_paths([note for note in linking if "person" not in note.fields.get("types", ())], path)
 
-    def _enter(self, path: str, told: NoteUpdate, concerning: list[str]) -> None:
+    def _enter(self, path: str, told: NoteChange, concerning: list[str]) -> None:
         mentions = tuple(file_stem(one) for one in concerning if one != path)
         self._write(path, Payload(date=self.finding.at.date(), src=self.finding.ref, mentions=mentions, **vars(told)))
 

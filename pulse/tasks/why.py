@@ -65,7 +65,7 @@ def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
 def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
     """The message's words, or why they cannot be had."""
     name, _, message_id = evidence.ref.partition("://")[2].partition("/")
-    if entries := [entry for entry in canon.evidence.with_ref(evidence.ref) if entry.source != name]:
+    if entries := [entry for entry in canon.ledger.with_ref(evidence.ref) if entry.source != name]:
         name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
     try:
         walk = SourceWalk.of(home, name, LONG_AGO)
@@ -123,7 +123,7 @@ def _of_message(home: Home, canon: Canon, said: ConversationMessage) -> Explanat
 def _evidence(home: Home, canon: Canon, ref: str) -> CitedEvidence:
     if ref.startswith("owner-said://"):
         return CitedEvidence(ref, reason="you said so")
-    entries = canon.evidence.with_ref(ref)
+    entries = canon.ledger.with_ref(ref)
     if not entries:
         return CitedEvidence(ref)
     entry = entries[0]

@@ -42,7 +42,7 @@ def start_wait(run: Run, finding: Finding, claim: Claim, log: str) -> None:
 
 def join_related(run: Run, finding: Finding, task: Task) -> None:
     canon = run.canon
-    siblings = [*canon.evidence.records_in_thread(finding.thread, 60), *canon.records.linked("source", finding.ref)]
+    siblings = [*canon.ledger.records_in_thread(finding.thread, 60), *canon.records.linked("source", finding.ref)]
     unique = {record.id: record for record in siblings if record.kind is Kind.TASK and record.id != task.id}
     related = [Task.of(record) for _, record in sorted(unique.items()) if record.is_open and not record.problem]
     if not related:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from adapters.http import HttpError, HttpResponse, classify_status, send
-from canon.markdown.scanner import prose
-from adapters.process import call_with_timeout
 from canon.markdown.scanner import LIST_MARKER, blanked, prose
 from canon.store import Canon
 from canon.text import escape

@@ -12,7 +12,7 @@ from canon.errors import BadInputError, ConflictError
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.store import Canon, Change
-from pulse.home import Home, identity, paused
+from pulse.home import Home, identity, why_paused
 from pulse.home.starters import AGENTS, with_pulse_block
 from pulse.tasks.service import commit_tasks
 from pulse.tend import MEMORY
@@ -75,7 +75,7 @@ def tend(
     home: Home, scope: TendScope = TendScope.FULL, *, dry: bool = False, progress: Progress = lambda *_: None
 ) -> TendReport:
     """Raises IdentityError if this run is not the resident."""
-    if paused(home):
+    if why_paused(home):
         return TendReport(status="paused")
     with ExitStack() as stack:
         # Not the wakes' lock: they go on meanwhile, and compare-and-swap keeps the two apart.

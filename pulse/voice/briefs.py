@@ -106,7 +106,7 @@ def _changes(view: Orientation) -> tuple[str, list[str]]:
     since = last_evening + timedelta(minutes=1)
     counts = {name: count for name, count in tasks.count_changes(since).items() if count}
     done = [task.title for task in tasks.closed_since(since, "done", limit=3, newest_first=True)]
-    new = [task.title for task in tasks.born_since(since, limit=3)]
+    new = [task.title for task in tasks.created_since(since, limit=3)]
     lines = [sentence(f"Done: {listed(done, counts['done'], '; ')}")] if done else []
     # With few Tasks open the list below names the new ones anyway.
     lines += [sentence(f"New: {listed(new, counts['new'], '; ')}")] if new and view.active_count > len(new) else []

@@ -96,7 +96,7 @@ def tell_alarms(run: Run, voice: Voice) -> None:
     for key, alarm in run.canon.state.all(ALARMS).items():
         kind, _, thread = key.partition(":")
         run.canon.state.put(ALARMS, key, None)
-        if run.canon.evidence.owner_wrote_in(thread, alarm.at) or run.now - alarm.at > _NEWS_FOR[kind]:
+        if run.canon.ledger.owner_wrote_in(thread, alarm.at) or run.now - alarm.at > _NEWS_FOR[kind]:
             continue
         person = alarm.person or "Someone"
         when = moment_name(alarm.at, run.now, run.config.zone)
@@ -223,8 +223,8 @@ def _is_moot(run: Run, question: Question) -> bool:
 
     canon, finding = run.canon, question.finding
     if question.held_until:
-        answered = canon.evidence.owner_wrote_in(finding.thread, finding.at)
-        entry = canon.evidence.get(finding.key)
+        answered = canon.ledger.owner_wrote_in(finding.thread, finding.at)
+        entry = canon.ledger.get(finding.key)
         raised = canon.tasks.citing(finding.key) or (entry is not None and entry.verdict == "ask")
         if answered or raised or run.today > question.held_until + timedelta(days=1):
             return True

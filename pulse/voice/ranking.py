@@ -88,7 +88,7 @@ def _serving(canon: Canon, aim: str) -> Task | None:
     """The open Task whose title has most of an aim's words. A shared verb alone is not enough."""
     words = plain_words(aim)
     wanted = stems(aim)
-    tasks = canon.tasks.like(words, Scope.ACTIVE)
+    tasks = canon.tasks.with_title_like(words, Scope.ACTIVE)
     if aim.startswith("“"):  # One Task by its title, so none once that is closed.
         return next((task for task in tasks if f"“{task.title}”" == aim), None)
     for task in tasks:

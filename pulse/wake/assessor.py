@@ -65,7 +65,7 @@ class Assessor:
         for message in messages:
             finding = self._bare_finding(message)
             is_repeated = self.skips_copies and message.key in keys
-            is_copy = is_repeated or self.canon.evidence.has_seen(finding.key, finding.echo, self.name)
+            is_copy = is_repeated or self.canon.ledger.has_seen(finding.key, finding.echo, self.name)
             reason = "the same message was read before" if is_copy else self._reason_to_skip(message)
             yield finding.model_copy(update={"screened": reason, "is_copy": is_copy})
             keys.add(message.key)
@@ -113,7 +113,7 @@ class Assessor:
             message=self._in_local_time(message),
             earlier=None if earlier is None else shown,
             open=open_items(self.canon, message),
-            known=key is not None and (in_thread or key in written_to or self.canon.evidence.was_written_to(key)),
+            known=key is not None and (in_thread or key in written_to or self.canon.ledger.was_written_to(key)),
             instructions=self._mind.sentences,
         )
 
@@ -139,7 +139,7 @@ class Assessor:
 
     def _is_acquainted(self, message: Message) -> bool:
         key = self._person_key(message.sender)
-        return key is not None and self.canon.evidence.knows(key, stamp(message.at - _ACQUAINTED_AFTER))
+        return key is not None and self.canon.ledger.knows(key, stamp(message.at - _ACQUAINTED_AFTER))
 
     def _repeats_pulse(self, message: Message) -> bool:
         """Whether it holds something that Pulse said, as a brief does that comes back without its header."""

@@ -53,7 +53,7 @@ class PollResult(Frozen):
 
 
 class SourceReader(Protocol):
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+    def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         """Open the sources, and return the status of each."""
 
     def fix_windows(self, names: list[str]) -> None:

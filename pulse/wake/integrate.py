@@ -26,7 +26,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
     """Apply a finding and enter it in the ledger. The caller's transaction makes the two come together."""
     key = finding.key
     if finding.is_copy:
-        if wake.canon.evidence.accounts_for(key, finding.ref):
+        if wake.canon.ledger.accounts_for(key, finding.ref):
             return
         key = digest(key, finding.ref)  # A copy gets a line of its own, so that its silence can be explained.
     verdicts = []
@@ -37,7 +37,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
         wake.report.unknown_language += 1
     verdict = overall(finding, verdicts)
     log.debug("message %s from %s: %s", key, source, verdict.action)
-    wake.canon.evidence.add(
+    wake.canon.ledger.add(
         LedgerEntry(
             key=key,
             wake=wake.id,
@@ -57,7 +57,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
 
 def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
     # Updates come first: "never mind the lease, send the contract instead" must not withdraw the contract.
-    claims = sorted(finding.claims, key=lambda claim: not claim.is_turn)
+    claims = sorted(finding.claims, key=lambda claim: not claim.is_update)
     informative = [claim for claim in claims if claim.is_reply or claim.kind == "fact"]
     for_notes = [claim for claim in informative if decide(claim).action != "silent"]
     applied = [(claim, _apply_claim(wake, finding, claim)) for claim in claims if claim not in for_notes]

@@ -51,7 +51,7 @@ class LiveReader:
     def keyed_hash(self) -> KeyedHash:
         return self.home.keyed_hash if self.home else digest
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+    def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         return {name: self._open(name, state) for name, state in states.items()}
 
     def fix_windows(self, names: list[str]) -> None:
@@ -178,4 +178,4 @@ def _meeting(event: Event) -> Meeting:
 def _as_failure(doing: str, error: Exception) -> Failure:
     log.error("%s failed", doing, exc_info=error)
     cause = f"{doing} failed with {type(error).__name__}"  # Only its type: its text may quote a message.
-    return Failure(cause=cause, fix="Nothing is lost. If it lasts, report it as a bug.")
+    return Failure(cause=cause, fix="Nothing is lost. If it lasts, report it with `pulse.log` from the home.")

@@ -87,8 +87,8 @@ class Recorder:
         wake.reader = self
         wake.canon.vault = self.vault
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
-        self.statuses = self.reader.survey(states)
+    def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+        self.statuses = self.reader.open_sources(states)
         return self.statuses
 
     def fix_windows(self, names: list[str]) -> None:
@@ -123,7 +123,7 @@ class Recorder:
 
 def effects_of(wake: Wake, since: int) -> Effects:
     report = wake.report
-    entries = wake.canon.evidence.of_wake(wake.id) if report.evidence else []
+    entries = wake.canon.ledger.of_wake(wake.id) if report.evidence else []
     changes = wake.canon.history.texts_by(wake.author, since)
     sent = map(wake.canon.conversation.get, report.sent)
     return Effects(

@@ -90,7 +90,7 @@ class _PastReader(LiveReader):
 
     past: Mapping[str, _SourceHistory]
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+    def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         sources = {name: history.walk.source for name, history in self.past.items()}
         return {name: SourceStatus(first=source.first, calendar=source.calendar) for name, source in sources.items()}
 

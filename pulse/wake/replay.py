@@ -119,8 +119,8 @@ class _ReplayReader(LiveReader):
     check_accounts: bool = False
     _polls_taken: Counter[str] = field(default_factory=Counter, init=False)
 
-    def survey(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
-        super().survey({name: states[name] for name in self.config.sources})
+    def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
+        super().open_sources({name: states[name] for name in self.config.sources})
         return self.recording.surveys
 
     def read(self, name: str, state: SourceState) -> PollResult:
@@ -142,7 +142,7 @@ class _ReplayReader(LiveReader):
         return [
             finding
             for finding in super().assess(name, source, checkpoint, arrived)
-            if not finding or finding.key in seen or not self.canon.evidence.has_seen(finding.key, finding.echo, name)
+            if not finding or finding.key in seen or not self.canon.ledger.has_seen(finding.key, finding.echo, name)
         ]
 
 

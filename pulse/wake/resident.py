@@ -13,7 +13,7 @@ from canon.signals import OWNER_SAID
 from canon.store import Canon
 from pulse.channels.rounds import collect_replies, ping_dead_man, push_pending
 from pulse.errors import IdentityError
-from pulse.home import Home, identity, paused
+from pulse.home import Home, identity, why_paused
 from pulse.judge.contract import Judge
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
@@ -46,7 +46,7 @@ def wake_up(
     Raises IdentityError if this run is not the resident. `judge` stands in for the embedded one.
     """
     now = _now_to_the_second(home)
-    if paused(home):
+    if why_paused(home):
         return WakeReport(paused=True)
     with home.wake_lock() as has_lock:
         if not has_lock:
@@ -72,7 +72,7 @@ def wake_up(
                     push_pending(home, canon, budget)
                 raise
             with canon.db.transaction():
-                canon.wakes.keep(wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True))
+                canon.wakes.add(wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True))
                 canon.wakes.prune(now - timedelta(days=home.config.wake.recording_days))
             _log_report(report, budget)
             push_pending(home, canon, budget)

@@ -41,7 +41,7 @@ def run_wake(wake: Wake) -> WakeReport:
 def _take_snapshot(wake: Wake) -> WakeSnapshot:
     queue_revision, signals = wake.canon.signals.page(SIGNAL_PAGE)
     states = {name: source_state(wake.canon, name, entry.kind) for name, entry in wake.config.sources.items()}
-    statuses = wake.reader.survey(states)
+    statuses = wake.reader.open_sources(states)
     signalled = {source_of(signal, wake.config) for signal in signals}
     due = [name for name in states if _is_due(states[name], statuses[name], wake.now, signalled=name in signalled)]
     due.sort(key=lambda name: (_rank(states[name], statuses[name], wake.now), name))
@@ -86,5 +86,5 @@ def _finish_report(wake: Wake, first_seq: int) -> WakeReport:
         if record.kind not in (Kind.NOW, Kind.PORTFOLIO) and record.id not in report.created:
             report.updated.append(record.id)
     if any(source.items for source in report.sources):
-        report.evidence = [VerdictCount(**row) for row in wake.canon.evidence.verdict_counts(wake.id)]
+        report.evidence = [VerdictCount(**row) for row in wake.canon.ledger.verdict_counts(wake.id)]
     return report

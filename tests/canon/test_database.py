@@ -72,7 +72,7 @@ def test_pruning_keeps_what_the_remaining_wakes_and_the_owner_need(desk):
             canon.state.put(SPACE, "day", day)
             canon.state.put(SPACE, "passing", None if day else "soon removed")
             canon.receipts.add("mail", "empty", 0, {})
-            canon.wakes.keep(f"w{day}", db.seq, f"recording {day}")
+            canon.wakes.add(f"w{day}", db.seq, f"recording {day}")
             canon.wakes.prune(desk.now - timedelta(days=1))
     assert list(canon.wakes.latest(9)) == ["recording 3", "recording 2"]
     assert [revision.text for revision in desk.history("NOW.md")] == ["mine", "day 2", "day 3"]
@@ -127,7 +127,7 @@ def test_a_task_with_a_blank_person_is_not_everybodys(desk):
 
 
 def test_a_forgotten_message_no_longer_counts_as_one_in_an_unknown_language(desk):
-    ledger, db = desk.canon.evidence, desk.canon.db
+    ledger, db = desk.canon.ledger, desk.canon.db
     names = dict.fromkeys(("key", "wake", "source", "ref", "echo", "thread", "person", "reason"), "x")
     ledger.add(LedgerEntry(**names, from_owner=False, at=db.now, verdict="silent", unknown_language=True))
     assert ledger.count_unknown_language(desk.now) == 1
@@ -191,9 +191,9 @@ def test_moves_writes_and_look_ups_walk_no_other_table(desk):
     canon.conversation.pending()
     canon.conversation.last_delivery(db.seq)
     canon.tasks.count_overdue(date(2026, 3, 2))
-    canon.evidence.records_in_thread("a", 1), canon.tasks.citing("a"), canon.tasks.like(["a"])
+    canon.ledger.records_in_thread("a", 1), canon.tasks.citing("a"), canon.tasks.with_title_like(["a"])
     with db.transaction():
-        canon.wakes.keep("wake", db.seq, "")
+        canon.wakes.add("wake", db.seq, "")
         canon.wakes.prune(desk.now + timedelta(days=1))
     db.connection.set_trace_callback(None)
     assert walks_among(statements, db) == {STAT_SCAN}

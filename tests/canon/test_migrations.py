@@ -62,4 +62,4 @@ def test_what_a_sentence_meant_is_kept_beside_it(tmp_path):
     said = [canon.conversation.get(key) for key in ("hand:a:1", "hand:b:1", "morning:x")]
     assert [message.proposes for message in said] == ["done", None, "switch"]
     assert said[2].tasks == ("draft-the-offsite-agenda-856c",)
-    assert canon.evidence.count_unknown_language(datetime(2000, 1, 1, tzinfo=UTC)) == 1
+    assert canon.ledger.count_unknown_language(datetime(2000, 1, 1, tzinfo=UTC)) == 1

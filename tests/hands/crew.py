@@ -44,7 +44,7 @@ class Crew:
 
     def runs(self):
         with self.sam.home.open() as canon:
-            return [hand.run(self.sam.home) for hand in hands(canon, past_too=True)]
+            return [hand.run(self.sam.home) for hand in hands(canon, include_stopped=True)]
 
     def finish(self):
         (self.folder / "release").touch()

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from pulse.config import HEADING
+from pulse.config import JOURNAL_HEADING
 from pulse.journal import embedded
 from pulse.journal.section import JournalError, without_tags
 from pulse.journal.tagging import EntryGroup, segment
@@ -36,7 +36,7 @@ PIECES = [
 
 
 def run(body, judge=embedded.judge, top=TOP):
-    return segment(top + body, HEADING, judge)
+    return segment(top + body, JOURNAL_HEADING, judge)
 
 
 def texts(result):
@@ -59,19 +59,19 @@ def test_whatever_the_judge_says_removing_the_tags_gives_back_every_byte():
         ends = rng.choice([["\n"], ["\r\n"], ["\r"], ["\n", "\r\n"]])
         plain = rng.choice(["", "\ufeff", "---\n# a: b\n---\nBefore\n"]) + TOP + body
         journal = re.sub("\n", lambda _, ends=ends: rng.choice(ends), plain)
-        result = segment(journal, HEADING, rng.choice([embedded.judge, at_random(rng)]))
+        result = segment(journal, JOURNAL_HEADING, rng.choice([embedded.judge, at_random(rng)]))
         assert result.errors == [], journal
         tag = r"<!-- \[(?!t_000000)(/?t_[0-9a-f]{6}|multi)\] -->"
         assert re.sub(rf"(\r\n?|\n){tag}\Z|{tag}(\r\n?|\n)", "", result.text) == journal == without_tags(result.text)
         assert all(re.sub("\r\n?", "\n", result.text).count(code) == plain.count(code) for code in CODE)
-        assert segment(result.text, HEADING, at_random(rng)).text == result.text
+        assert segment(result.text, JOURNAL_HEADING, at_random(rng)).text == result.text
 
 
 def test_a_second_run_keeps_every_tag_and_tags_only_new_lines():
     first = run("- Taxes: send Mira the T4 forms\n- Paint the fence\n")
     taxes, fence = first.threads
     edited = first.text.replace("fence\n", "fence\ntyped inside\n").replace(TOP, TOP + "- Mira has the T4 forms\n")
-    second = segment(edited + "    - green\n- Learn Dutch\n", HEADING, embedded.judge)
+    second = segment(edited + "    - green\n- Learn Dutch\n", JOURNAL_HEADING, embedded.judge)
     assert [(one.id, one.line_count) for one in second.threads[:2]] == [(taxes.id, 2), (fence.id, 3)]
     assert (len(second.threads), second.new_lines) == (3, 3)
     assert edited.removeprefix(TOP + "- Mira has the T4 forms\n") in second.text

@@ -5,7 +5,7 @@ from hypothesis import given
 
 from canon.markdown.note import Note
 from pulse.notes.groom import Surroundings, groomed
-from pulse.notes.index import silent
+from pulse.notes.index import overdue_notes
 from pulse.notes.lint import lint
 from pulse.notes.loops import roll
 from tests.notes.samples import ATLAS, TODAY, entity, entry, messy_notes
@@ -197,4 +197,4 @@ def test_silence_follows_state_and_puts_the_most_overdue_first(sam):
     rows = [(row["name"], row["field"], row["days_overdue"]) for row in sam.json("notes", "silence")]
     assert rows == [("Late", "follow_up", 29), ("Quiet", "last_contact", 14)]
     with sam.canon() as canon:
-        assert [one.name for one in silent(canon, sam.home.config, TODAY, 1)] == ["Late"]
+        assert [one.name for one in overdue_notes(canon, sam.home.config, TODAY, 1)] == ["Late"]

@@ -43,7 +43,7 @@ class WitnessedAudit(Audit):
     def checkpoints(self):
         yield from super().checkpoints()
         for key in self.witness.read:
-            if not self.canon.evidence.get(key):
+            if not self.canon.ledger.get(key):
                 yield f"{key} was read, and is not in the ledger"
 
     def tasks(self):

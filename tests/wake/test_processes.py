@@ -32,7 +32,7 @@ def kill_a_wake_at(sam, function):
 
 
 @pytest.mark.parametrize(
-    "function", ["pulse.voice.now.write_now", "os.fsync", "pulse.wake.run.deliver", "canon.ledger.Wakes.keep"]
+    "function", ["pulse.voice.now.write_now", "os.fsync", "pulse.wake.run.deliver", "canon.ledger.Wakes.add"]
 )
 def test_a_kill_around_the_morning_brief_leaves_one_brief(sam, function):
     sam.hear("m", LEASE, at("05:00"))
