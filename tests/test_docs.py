@@ -9,7 +9,7 @@ from pulse.cli import build_app
 from pulse.config import Config
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def commands(group, prefix="pulse"):
@@ -48,3 +48,9 @@ def test_every_kind_of_source_is_documented():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text())
+    assert [path for path in named if not (ROOT / path).exists() and not (ROOT / "pulse" / path).exists()] == []

@@ -1,6 +1,8 @@
 import os
+from datetime import timedelta
 
 import pytest
+from freezegun import freeze_time
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,8 +22,8 @@ def test_a_manual_edit_is_the_owners_revision_and_makes_an_earlier_read_stale(de
     assert (desk.authors(BIKE), desk.read(BIKE)) == (["pulse", "owner"], task("bike", "doing"))
 
 
-def test_an_edit_of_the_same_size_with_its_mtime_set_back_is_found(desk, monkeypatch):
-    monkeypatch.setattr(vault, "_SETTLE_NS", -(10**12))
+@freeze_time(timedelta(hours=1))  # A file that was saved a moment ago is read whatever its stat says.
+def test_an_edit_of_the_same_size_with_its_mtime_set_back_is_found(desk):
     desk.add("bike")
     desk.canon.sync()
     file, before = desk.vault / BIKE, (desk.vault / BIKE).stat()

@@ -3,6 +3,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from freezegun import freeze_time
 
 from adapters.sources.contract import Dialogue, MemoryCredential, Outcome, SourceError
 from adapters.sources.github import GitHubSettings
@@ -145,12 +146,13 @@ def test_a_long_absence_is_a_gap(store, reader):
     assert reader.batches[0].gap == (MONDAY + timedelta(hours=12), MONDAY + timedelta(days=10))
 
 
+@freeze_time("2026-03-02 12:00:00")
 def test_a_rate_limit_is_not_a_bad_token(hub, reader):
     spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 3000}
     hub.script = [(403, {}, spent), (403, {}, {"retry-after": 90}), (403, {"message": "A secondary rate limit"})]
     errors = [failure(reader) for _ in range(3)]
     assert {error.outcome for error in errors} == {Outcome.RATE_LIMITED}
-    assert errors[0].retry_after > 2000 and [error.retry_after for error in errors[1:]] == [90, 60]
+    assert [error.retry_after for error in errors] == [3000, 90, 60]
 
 
 def test_each_wrong_token_names_its_fix(store, hub, reader):

@@ -1,12 +1,11 @@
 import gzip
 import logging
 import ssl
-from datetime import UTC, datetime, timedelta
-from email.utils import format_datetime
 from types import SimpleNamespace
 
 import pytest
 import trustme
+from freezegun import freeze_time
 
 from adapters.sources import web as http
 from adapters.sources.contract import Outcome, SourceError
@@ -109,8 +108,8 @@ def test_a_short_wait_is_sat_out_and_a_long_one_handed_on(server):
     assert get(server, (429, "", {"retry-after": "0.01"})).content == b"fine"
     error = failure(server, (429, "", {"retry-after": "120.5"}))
     assert (error.outcome, error.retry_after) == (Outcome.RATE_LIMITED, 120.5)
-    date = format_datetime(datetime.now(UTC) + timedelta(hours=2), usegmt=True)
-    assert 3600 < failure(server, (429, "", {"retry-after": date})).retry_after <= 7200
+    with freeze_time("2026-03-02 09:00:00"):
+        assert failure(server, (429, "", {"retry-after": "Mon, 02 Mar 2026 11:00:00 GMT"})).retry_after == 7200
     assert failure(server, (429, "", {"retry-after": "nan"})).retry_after is None
 
 

@@ -1,9 +1,9 @@
-import os
 import subprocess
 import sys
 from datetime import timedelta
 
 import pytest
+from freezegun import freeze_time
 
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
 from tests.sources.mail_stores import (
@@ -200,8 +200,8 @@ def test_an_mbox_that_just_lacks_its_last_newline_is_read_once_it_rests(tmp_path
     reader = Reader("mbox", tmp_path / "box")
     reader.path.write_bytes(mbox_entry(mail("last")).rstrip())
     assert reader.wake() == []
-    os.utime(reader.path, (0, 0))
-    assert texts(reader.wake()) == ["last"]
+    with freeze_time(timedelta(hours=1)):
+        assert texts(reader.wake()) == ["last"]
 
 
 def test_an_mbox_rewritten_during_the_wake_is_read_by_the_next(tmp_path):
