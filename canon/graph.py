@@ -1,7 +1,6 @@
 """The vault's links, read from the index and resolved as Obsidian resolves them."""
 
 import posixpath
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from canon.markdown.links import anchor
 from canon.store import Canon
+from canon.text import caseless
 
 
 class Edge(NamedTuple):
@@ -111,5 +111,5 @@ class Graph:
 
 
 def _folded(name: str) -> str:
-    """Spell a name for comparison. macOS stores accents decomposed, and pasted text has no-break spaces."""
-    return unicodedata.normalize("NFC", name).casefold().replace("\xa0", " ").replace("\u202f", " ")
+    """Spell a name for comparison. Pasted text has no-break spaces."""
+    return caseless(name).replace("\xa0", " ").replace("\u202f", " ")

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from canon.dates import parse_written_date
+from canon.dates import first_day, parse_written_date
 from canon.errors import BadInputError
 from canon.markdown.document import Document
 from canon.markdown.links import anchors_in, links_in
 from canon.markdown.scanner import LIST_MARKER, blanked
-from canon.text import one_line
+from canon.text import name_key, one_line
 
 if TYPE_CHECKING:
     from canon.markdown.note import Note
@@ -295,7 +295,7 @@ def _entity_index(stem: str, document: Document) -> tuple[dict[str, Any], dict[s
     types = entity_labels(document.fields)
     if not types:
         return {}, {}
-    from canon.markdown.note import Note, first_day, mirror, name_key
+    from canon.markdown.note import Note, mirror
 
     values = {key: mirror(value) for key, value in current_values(Note(document)).items()}
     dated = {key: first_day(values.pop(key, "")) for key in DATED}

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from canon.database import Database
+from canon.dates import first_day
 from canon.errors import BadInputError
 from canon.index import quoted
 from canon.kinds import Kind
-from canon.markdown.note import ENTRY_KEYS, WIKILINK, Bullet, LogEntry, Note, first_day
+from canon.markdown.note import ENTRY_KEYS, WIKILINK, Bullet, LogEntry, Note
 from canon.markdown.scanner import BlockKind, split_lines
 from canon.records import Record, Records
 from canon.text import one_line, unescape

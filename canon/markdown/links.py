@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from canon.errors import BadInputError
 from canon.markdown.scanner import head, prose, scan
-from canon.text import unescape
+from canon.text import WORD, unescape
 
 _BRACKETED = r"\[[^\[\]\r\n]*+\]"
 _WIKILINK = rf"(?P<bang>!?)\[\[(?!{_BRACKETED}\]\])(?P<inner>(?:[^\[\]\r\n]|{_BRACKETED}(?=[^\]]|\]\]))++)\]\]"
@@ -73,7 +73,7 @@ def anchors_in(text: str) -> Iterator[str]:
 def anchor(name: str) -> str:
     """Spell a heading or block id for comparison. Letter case and punctuation do not tell headings apart."""
     name = name.strip().casefold()
-    return name if name.startswith("^") else " ".join(re.findall(r"[^\W_]+", name))
+    return name if name.startswith("^") else " ".join(WORD.findall(name))
 
 
 def _wikilink(match: re.Match[str], text: str, mark: str = "") -> Link | None:

@@ -3,33 +3,18 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
-from unicodedata import normalize
 
-from canon.dates import parse_written_date
+from canon.dates import day_of, first_day, leading_date
 from canon.markdown.document import Document
 from canon.markdown.scanner import BlockKind, MarkdownBlock, open_fence, split_lines
 from canon.text import one_line, unescape
 
 WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*+)[^\[\]\n]*+\]\]")
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-    r"|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-DATE = re.compile(
-    rf"""(?<![\w./]) (?: (?P<year>\d{{4}}) [-/.\u2010-\u2013] (?P<month>\d\d?) [-/.\u2010-\u2013] (?P<day>\d\d?)
-                       | \d\d?[-/.]\d\d?[-/.]\d{{4}} | \d\d?/\d\d?/\d\d
-                       | (?:{_DAY}[\s-]{_MONTH} | {_MONTH}\s{_DAY}) ,?[\s-]\d{{4}} ) (?!\d)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-MONTH_AND_DAY = re.compile(rf"\b(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}\b)", re.IGNORECASE)
-_DATE_OPENER = re.compile(r"[\[*_ ]*+(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*+,? )?", re.IGNORECASE)
 _SOURCE = re.compile(
     r"`([^`\n]++)`|(?<![\w+.-])([a-z][\w+.-]*+://[^\s`]*[^\s`,;)>]|\[\[[^\[\]\n]++\]\]|frontmatter\b)", re.IGNORECASE
 )
@@ -231,34 +216,6 @@ class Note:
 def key_name(label: str) -> str:
     """Spell a label as a key: `Last contact`, `last-contact` and `last_contact` are the same."""
     return re.sub(r"[\s-]+", "_", unescape(label).strip().casefold())
-
-
-def name_key(name: str) -> str:
-    """Spell a name as it is looked up. macOS stores accents decomposed, and mail has them composed."""
-    return normalize("NFC", one_line(name)).casefold()
-
-
-def read_day(typed: str) -> date | None:
-    """Return the day that a text means, unless it is none or could be two."""
-    with suppress(ValueError):
-        return date.fromisoformat(parse_written_date(typed.strip()).isoformat()[:10])
-    return None
-
-
-def day_of(found: re.Match[str] | None) -> date | None:
-    """Return the day that a match of DATE means."""
-    if found and found["year"]:
-        return read_day(f"{found['year']}-{found['month']:0>2}-{found['day']:0>2}")
-    return read_day(found[0]) if found else None
-
-
-def first_day(text: str) -> date | None:
-    return day_of(DATE.search(text))
-
-
-def leading_date(text: str) -> re.Match[str] | None:
-    opener = _DATE_OPENER.match(text)
-    return DATE.match(text[opener.end() if opener else 0 :])
 
 
 def sources_in(text: str) -> tuple[str, ...]:

@@ -11,8 +11,8 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from ops.judge import enron
 from ops.judge.conversations import ROLES, Conversation, Mark, Place, Tag, Turn
+from pulse.language.names import same_name
 from pulse.language.sentences import Extent
-from pulse.language.tokens import same_name
 
 LABELS = Path(__file__).with_name("mail") / "labels.jsonl"
 TRAINING_MAILBOX = "delainey-d"

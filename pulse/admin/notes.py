@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
 
+from canon.dates import DATE, first_day
 from canon.errors import BadInputError
 from canon.kinds import Kind, entity_labels, field_text, file_stem
 from canon.markdown.document import Document
-from canon.markdown.note import DATE, Note, first_day
+from canon.markdown.note import Note
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope, Task
@@ -131,7 +132,7 @@ def _obsolete_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
         fields = Document(canon.records.text(task.record)).fields
         if _MARKED.match(task.title) or "result" in (*entity_labels(fields), field_text(fields.get("kind")).casefold()):
             # Runs of one job differ at most in a date, time or run number in their titles.
-            job = slug(_RUN.sub("", DATE.sub("", _MARKED.sub("", task.title))), 1000)
+            job = slug(_RUN.sub("", re.sub(DATE, "", _MARKED.sub("", task.title))), 1000)
             dated = f"{task.title} {field_text(fields.get('created'))} {canon.history.of(task.record.number)[0].at}"
             runs[job, task.person].append((first_day(dated) or date.min, task))
     for same in runs.values():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from canon.markdown.scanner import LIST_MARKER
 from canon.text import slug
+from pulse.language.tokens import split_words
 
 MARK = "(forgotten)"
 
@@ -95,7 +96,7 @@ def _forms(word: str) -> list[str]:
 
 
 def _words(phrase: str) -> list[str]:
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", phrase))
+    return split_words(unicodedata.normalize("NFC", phrase))
 
 
 def _folded(text: str) -> str:

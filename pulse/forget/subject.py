@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from canon.errors import BadInputError, NotFoundError
 from canon.kinds import Kind, as_list, describe, file_stem
@@ -15,8 +14,8 @@ from canon.text import one_line, slug
 from pulse.errors import UsageError
 from pulse.forget.redactor import Redactor
 from pulse.home import Home
+from pulse.language.names import could_mean, first_name, is_among, name_words, same_name
 from pulse.language.phrasing import listed
-from pulse.language.tokens import same_name
 from pulse.tasks.notices import QUESTIONS
 from pulse.tasks.person_notes import bare_name, keys_of, note_known_by
 
@@ -75,7 +74,7 @@ def _named(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> ForgetT
     if record and "person" not in record.fields.get("types", ()):
         # A deal may be called "Budget", and that word is not its own.
         called = _names_of(canon, record) if record.kind is Kind.ENTITY else []
-        others = [name for name in everyone.names if not _among(name, called + more)]
+        others = [name for name in everyone.names if not is_among(name, called + more)]
         return ForgetTarget(label=record.path, records=[record], names=more, doubtful=called, others=others)
     return _person(home, everyone, record, _names_of(canon, record) if record else [everyone.full_name(typed)], more)
 
@@ -119,7 +118,7 @@ class _Everyone:
 
     def note_of(self, typed: str) -> Record | None:
         name = self.full_name(typed)
-        notes = [note for note, names in self.notes if _among(name, names)]
+        notes = [note for note, names in self.notes if is_among(name, names)]
         notes = [note for note in notes if not note.missing_since] or notes[:1]
         if len(notes) > 1:
             raise UsageError(f"{typed!r} fits several notes. Give one path: {', '.join(one.path for one in notes)}.")
@@ -132,12 +131,12 @@ class _Everyone:
             raise UsageError(
                 f"{typed!r} fits several files. Give one path: {', '.join(one.path for one in found[:5])}."
             )
-        return None if _among(typed, self.names) else next(iter(found), None)
+        return None if is_among(typed, self.names) else next(iter(found), None)
 
     def full_name(self, typed: str) -> str:
         fitting = [name for name in self.names if same_name(name, typed)]
         # A first name that is an alias of one person may still have been meant for another.
-        exact = [name for name in fitting if _among(typed, [name]) and not self._is_short_alias(name)]
+        exact = [name for name in fitting if is_among(typed, [name]) and not self._is_short_alias(name)]
         people = _distinct(self._main_name(name) for name in exact or fitting)
         if len(people) > 1:
             raise UsageError(f"{typed!r} could be {listed(people[:5], len(people))}. Give the whole name, or a path.")
@@ -147,38 +146,38 @@ class _Everyone:
         return " " not in name and self._main_name(name) != name
 
     def _main_name(self, name: str) -> str:
-        holders = [names[0] for _, names in self.notes if _among(name, names)]
-        return name if not holders or _among(name, holders) else holders[0]
+        holders = [names[0] for _, names in self.notes if is_among(name, names)]
+        return name if not holders or is_among(name, holders) else holders[0]
 
 
 def _person(home: Home, everyone: _Everyone, note: Record | None, names: list[str], also: list[str]) -> ForgetTarget:
     canon, owner = everyone.canon, home.config.owner.name
-    if _among(names[0], [owner]):
+    if is_among(names[0], [owner]):
         raise UsageError(f"{owner} is you. To have Pulse forget everything, delete its home and the vault.")
-    deleted = [one for one, called in everyone.notes if one.missing_since and _among(names[0], called[:1])]
+    deleted = [one for one, called in everyone.notes if one.missing_since and is_among(names[0], called[:1])]
     notes = {one.number: one for one in (*filter(None, [note]), *deleted)}
     namesakes = [name for one, called in everyone.notes if one.number not in notes for name in called]
-    others = _distinct([owner, *namesakes, *(name for name in everyone.names if not _among(name, names + also))])
+    others = _distinct([owner, *namesakes, *(name for name in everyone.names if not is_among(name, names + also))])
     # Words that Pulse knows as nobody's name are taken for one only if they look it.
-    is_a_name = _among(names[0], everyone.names) or sum(word[0].isupper() for word in names[0].split()) > 1
+    is_a_name = is_among(names[0], everyone.names) or sum(word[0].isupper() for word in names[0].split()) > 1
     sure = _distinct([*(name for name in names if is_a_name and _is_unmistakable(name, others)), *also])
     plain = [record for record in canon.index.every() if record.kind is Kind.NOTE]
     notes |= {
-        one.number: one for one in plain if _among(file_stem(one.path), sure) and one.number not in everyone.numbers
+        one.number: one for one in plain if is_among(file_stem(one.path), sure) and one.number not in everyone.numbers
     }
-    unshared = [name for name in names if not any(_could_mean(name, other) for other in others)]
+    unshared = [name for name in names if not any(could_mean(name, other) for other in others)]
     keys = {key for one in notes.values() for key in keys_of(canon, one)}
     keys |= {home.keyed_hash(name.casefold()) for name in (*unshared, *also)}
-    keys |= {one.person_key for one in everyone.asking if one.person_key and _among(one.person or "", unshared)}
+    keys |= {one.person_key for one in everyone.asking if one.person_key and is_among(one.person or "", unshared)}
     naming = Redactor(phrases=sure, spared=others)
     matters = [one for one in everyone.matters if _is_theirs(canon, one, [*unshared, *also], keys, naming)]
     keys |= {key for matter in matters if matter.people and (key := _first_party(canon, matter))}
-    ends = [word for name in names if is_a_name for word in (name.split()[0], name.split()[-1]) if len(word) > 1]
+    ends = [word for name in names if is_a_name for word in (first_name(name), name.split()[-1]) if len(word) > 1]
     return ForgetTarget(
         label=names[0],
         records=[*notes.values(), *matters],
         names=sure,
-        doubtful=[part for part in _distinct([*names, *ends]) if not _among(part, sure)],
+        doubtful=[part for part in _distinct([*names, *ends]) if not is_among(part, sure)],
         others=others,
         keys=frozenset(keys),
         asked=[one.title for one in everyone.asking if one.person_key in keys],
@@ -189,7 +188,7 @@ def _is_theirs(canon: Canon, matter: Record, names: list[str], keys: set[str], n
     people = matter.people
     if not people:
         return naming.finds(matter.title)
-    return all(_among(name, names) for name in people) or (len(people) == 1 and _first_party(canon, matter) in keys)
+    return all(is_among(name, names) for name in people) or (len(people) == 1 and _first_party(canon, matter) in keys)
 
 
 def _first_party(canon: Canon, matter: Record) -> str | None:
@@ -201,12 +200,7 @@ def _first_party(canon: Canon, matter: Record) -> str | None:
 
 
 def _is_unmistakable(name: str, others: list[str]) -> bool:
-    return slug(name) not in _ALSO_WORDS and len(name) > 1 and not any(_could_mean(name, other) for other in others)
-
-
-def _could_mean(name: str, other: str) -> bool:
-    words, other_words = _words(name), _words(other)
-    return words == other_words or (len(words) == 1 and words <= other_words)
+    return slug(name) not in _ALSO_WORDS and len(name) > 1 and not any(could_mean(name, other) for other in others)
 
 
 def _names_of(canon: Canon, note: Record) -> list[str]:
@@ -214,23 +208,14 @@ def _names_of(canon: Canon, note: Record) -> list[str]:
         aliases = as_list(Document(canon.records.text(note)).fields.get("aliases"))
     except BadInputError:
         aliases = []
-    heading = [note.title] if _words(note.title) & _words(file_stem(note.path)) else []
+    heading = [note.title] if name_words(note.title) & name_words(file_stem(note.path)) else []
     return _distinct(map(bare_name, (file_stem(note.path), *heading, *map(one_line, aliases)))) or [
         file_stem(note.path)
     ]
 
 
-@cache
-def _words(name: str) -> frozenset[str]:
-    return frozenset(slug(name, MAX_NAME_CHARS).split("-"))
-
-
-def _among(name: str, names: Iterable[str]) -> bool:
-    return _words(name) in map(_words, names)
-
-
 def _distinct(names: Iterable[str]) -> list[str]:
     first: dict[frozenset[str], str] = {}
     for name in filter(slug, names):
-        first.setdefault(_words(name), name)
+        first.setdefault(name_words(name), name)
     return list(first.values())

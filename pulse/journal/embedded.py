@@ -11,8 +11,9 @@ from pathlib import Path
 from canon.markdown.scanner import LIST_MARKER
 from pulse.journal.section import Gap, JournalEntry, LineRole
 from pulse.journal.tagging import EntryGroup
-from pulse.language.english import DETERMINERS, FUNCTION_WORDS, TASK_VERBS
-from pulse.language.tokens import fragments, plain_words, stem, stems
+from pulse.language.english import AUXILIARIES, DETERMINERS, TASK_VERBS, word_set
+from pulse.language.names import first_name
+from pulse.language.tokens import fragments, plain_words, split_words, stem, stems
 
 URL = re.compile(r"https?://[^\s<>()]++")
 MARKER = re.compile(rf"\s*+(?:{LIST_MARKER}|[•–])(?:\s++|$)(?:\[.\]\s*+)?")
@@ -39,10 +40,17 @@ _ONE_SUBJECT = re.compile(r":|\b(?:vs|versus|between|compare|choose|pick|either|
 _WRAPPED_FROM, _LONGEST_PART = 55, 8
 _COINED = re.compile(r"[A-Z][A-Za-z]*[A-Z][A-Za-z\d]+")
 _DESCRIBES = re.compile(r"(?:ing|ed|ly|ful|ous|ive|ble|some|al|ic|est)$")
-_EVERYDAY = frozenset(
-    """asap fyi btw tbd eod omg lol pdf url api usd eur gbp invoice deadline appointment receipt reminder inbox errand
-    checklist weird stupid awful crazy quick bunch""".split()  # noqa: SIM905
+_EVERYDAY = stems(
+    """asap fyi btw tbd eod omg lol pdf pdfs url api usd eur gbp invoice deadline appointment receipt reminder inbox
+    errand checklist weird stupid awful crazy quick bunch"""
 )
+# Beyond the stop words. Compared whole, since "apart" is also the stem of "apartment".
+_GRAMMAR = word_set("""
+    across actually after against along already another anything anyway apart around away because behind between both
+    btw but down during each everything he herself himself including inside itself later mine myself near once ones only
+    ourselves outside per quickly re regarding round she since something soon than themselves though together under
+    until via whenever whether which while who without yet yours yourself yourselves
+""").union(AUXILIARIES)
 # Words that turn up in any concern.
 _COMMON = stems(
     """need want think thought idea maybe still really today tomorrow yesterday tonight week weekend month year day time
@@ -137,26 +145,28 @@ def _indent(entry: JournalEntry) -> int:
 
 
 def subjects(line: str) -> set[str]:
-    """As roots. Only a word that opens the line or follows a determiner counts, since that is mostly a noun."""
-    words = re.findall(r"[^\W_]+", line)
+    """Return the stems of a line's coined words and rare nouns. A noun opens the line or follows a determiner."""
+    words = split_words(line)
     coined = [word.lower() for word in words if _COINED.fullmatch(word) and not line.isupper()]
     placed = [word for before, word in zip(["the", *words], words, strict=False) if before.lower() in DETERMINERS]
     nouns = [word for word in map(str.lower, placed) if word not in TASK_VERBS and not _DESCRIBES.search(word)]
-    rare = [word for word in nouns if len(word) > 4 and stem(word) in _rare_roots()]
-    return {stem(word) for word in (*coined, *rare) if word.removesuffix("s") not in _EVERYDAY}
+    rare = [word for word in nouns if len(word) > 4 and stem(word) in _rare_stems(word[:3], len(word))]
+    return {stem(word) for word in (*coined, *rare)} - _EVERYDAY
 
 
 @cache
-def _rare_roots() -> frozenset[str]:
-    """The words of BERT's English vocabulary (Google, Apache-2.0) that come after its 9,000 commonest tokens."""
-    return frozenset(map(stem, Path(__file__).with_name("rare_words.txt").read_text(encoding="utf-8").split()))
+def _rare_stems(beginning: str, most_letters: int) -> set[str]:
+    """Return the stems of some rare words. Stemming all takes half a second, and "kitchener" is not "kitchen"."""
+    # They are the words of BERT's English vocabulary (Google, Apache-2.0) that come after its 9,000 commonest tokens.
+    words = Path(__file__).with_name("rare_words.txt").read_text(encoding="utf-8").split()
+    return {stem(word) for word in words if word.startswith(beginning) and len(word) <= most_letters}
 
 
 @dataclass(frozen=True, slots=True)
 class _Passage:
     members: list[int]
     words: list[str]
-    """The roots of its first line, in order."""
+    """The stems of its first line, in order."""
     uncapitalized: set[str]
     subjects: set[str]
     head: set[str]
@@ -256,6 +266,6 @@ def _passage(members: list[int], entries: Sequence[JournalEntry], known_names: s
 
 def _terms(text: str, names: list[str]) -> set[str]:
     """A name of two words is one term, since sharing it says no more than sharing a first name."""
-    text = _NAME.sub(lambda name: name[0].split()[0] if name[0] in names else name[0], URL.sub("", text))
-    words = {stem(word) for word in plain_words(text) if word not in FUNCTION_WORDS and not word.isdigit()}
+    text = _NAME.sub(lambda name: first_name(name[0]) if name[0] in names else name[0], URL.sub("", text))
+    words = {stem(word) for word in plain_words(text) if word not in _GRAMMAR and not word.isdigit()}
     return fragments(words - _COMMON)

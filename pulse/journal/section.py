@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 from itertools import accumulate
 
+from canon.dates import YEAR_MONTH_DAY, day_of
 from canon.markdown.scanner import HEADING_MARKER, LIST_MARKER, BlockKind, open_fence, scan, split_lines
 from canon.text import slug
 from pulse.errors import UsageError
@@ -13,7 +14,7 @@ from pulse.errors import UsageError
 TAG = re.compile(r"[ \t]*<!--[ \t]*\[(?P<name>/?t_[0-9a-f]{6}|multi)\][ \t]*-->\s*")
 _RULE = re.compile(r"\s*+([-*_=%#─━═—])(?:\s*+\1){2,}+\s*+")
 _END = re.compile(r"[\s*_\\]*+%[%\s*_]*+running\s++end[%\s*_]*+", re.IGNORECASE)
-_CARRIED = re.compile(r"carried[\s-]++over\s++from\W*+(?:[a-z]++\W++)?(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", re.I)
+_CARRIED = re.compile(rf"carried[\s-]++over\s++from\W*+(?:[a-z]++\W++)?{YEAR_MONTH_DAY}(?!\d)", re.I)
 _BANNER_WORDS = re.compile(
     r"[\W_]|(?:notes?|items?|tasks?|running|section|content|below|following|the|are|were|was|is|begin|start|end|of"
     r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)(?![a-z])",
@@ -106,8 +107,9 @@ def _read(raw: str, level: int = 0) -> JournalLine:
     if _RULE.fullmatch(raw):
         return JournalLine(raw, LineRole.RULE)
     found = _CARRIED.search(raw)
-    if found and _is_banner(raw, found):
-        return JournalLine(raw, LineRole.BANNER, f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}")
+    day = day_of(found)
+    if found and day and _is_banner(raw, found):
+        return JournalLine(raw, LineRole.BANNER, day.isoformat())
     return JournalLine(raw, LineRole.TEXT, level=level)
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from canon.text import one_line
+from canon.text import fold, one_line
 from pulse.judge.contract import Case, OpenItem, Proposal, Span
 from pulse.judge.findings import Citation, Claim, Facts
 from pulse.judge.mind import Mind
@@ -15,7 +15,7 @@ from pulse.judge.subjects import own_subject
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import claim_line, person_name
 from pulse.language.sentences import Extent
-from pulse.language.tokens import fold, shared_ratio, word_keys
+from pulse.language.tokens import shared_ratio, word_keys
 
 CROWD = 25
 """A mail to more people than this is to everybody, and asks the owner nothing unless it names them."""

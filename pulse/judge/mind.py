@@ -10,10 +10,11 @@ from canon.kinds import MIND
 from canon.markdown.document import Document
 from canon.markdown.scanner import BlockKind, replacing
 from canon.store import Canon
-from canon.text import escape, one_line, slug, unescape
+from canon.text import escape, one_line, unescape
 from pulse.home.starters import STARTERS, edit_starter
+from pulse.language.names import fits_sender, same_name
 from pulse.language.privacy import claim_line
-from pulse.language.tokens import is_alike, same_name, stems
+from pulse.language.tokens import is_alike, stems
 
 _MAX_SENTENCE_CHARS = 400
 _SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!])\s+(?=[A-Z])(?![^“]*”)")
@@ -49,7 +50,8 @@ class _Ignored:
     """The sentence does not say whether it names a sender or a topic."""
 
     def covers(self, message: Message) -> bool:
-        by_sender = any(_is_from(message, sender) for sender in self.senders)
+        names = message.sender.name, message.chat
+        by_sender = any(fits_sender(typed, message.sender.handle, names) for typed in self.senders)
         if self.either and by_sender:
             return True
         if self.senders and not (by_sender or self.either):
@@ -160,12 +162,3 @@ def _read_ignoring(sentence: str) -> _Ignored | None:
 
 def _alternatives(phrase: str | None) -> list[str]:
     return [part.strip(" \"'“”[]") for part in re.split(r",| and | or ", phrase or "") if part.strip()]
-
-
-def _is_from(message: Message, named: str) -> bool:
-    """By address, by domain, or by words of the sender's or the chat's name."""
-    handle, typed = message.sender.handle.casefold(), named.casefold()
-    if handle and (handle == typed or handle.endswith(f"@{typed.lstrip('@')}")):
-        return True
-    words = set(slug(named, 200).split("-")) - {"the", "group", "chat", ""}
-    return bool(words) and any(words <= set(slug(name, 200).split("-")) for name in (message.sender.name, message.chat))

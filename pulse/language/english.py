@@ -1,42 +1,17 @@
-"""English word lists and comparisons, for what reads the owner's own notes and replies."""
+"""English word lists and comparisons, for the owner's own notes and replies. An idle wake must not load this."""
 
 import calendar
 import re
 
-from pulse.language.tokens import overlap_ratio, stem, stems
-
-SAME = 0.66
-_MONTHS = {stem(name.lower()) for name in calendar.month_name if name}
-_VAGUE = stems(
-    """attachment both copy date deadline doc document everything file look matter pdf request something stuff task
-    thing version"""
-)
-_VERB_FAMILIES = [
-    stems(family)
-    for family in (
-        "send share forward email mail give resend return submit provide post upload deliver pass drop bring",
-        "review check read proofread comment",
-        "write draft prepare make create finish complete update",
-        "book reserve schedule arrange organize organise",
-        "pay settle transfer wire refund",
-        "call phone ring",
-        "buy order pick grab collect fetch",
-        "cancel",
-        "fix repair",
-    )
-]
+from pulse.language.tokens import numbers_in, overlap_ratio, stem, stems
 
 
 def word_set(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
-def phrases(pattern: str) -> re.Pattern[str]:
-    """Compiles a pattern laid out over lines. A space is a space, but for indentation and after a leading `|`."""
-    lines = (re.sub(r"^\| ", "|", line.strip()) for line in pattern.splitlines()) if "\n" in pattern else [pattern]
-    return re.compile("".join(lines), re.IGNORECASE)
-
-
+SAME = 0.66
+"""The likeness from which two texts speak of the same thing."""
 TASK_VERBS = word_set("""
     add adjust amend analyse analyze answer apply approve archive arrange ask assemble assess assign attach attend audit
     authorise authorize babysit back bake block book brief bring build buy calculate call cancel carry chair change
@@ -55,71 +30,64 @@ TASK_VERBS = word_set("""
     validate verify walk wash watch water wire work wrap write
 """)
 """Verbs known to name a piece of work. After a clear "could you" any verb will do; a bare order needs one of these."""
-
-
 DETERMINERS = word_set("the a an my your our his her their this that these those some any all both each another")
-
-
-PREPOSITIONS = word_set("""
-    to for from with of on in at by about into onto over under through via per between against without during after
-    before around across near outside inside behind off up out down back round along away apart re regarding
-    including using
-""")
-
-
-CONJUNCTIONS = word_set("and or but so because if when whenever while since as that which who whether once until than")
-
-
-PRONOUNS = word_set("i me you we us he him she her it they them one ones mine yours something anything everything")
-
-
-REFLEXIVES = word_set("myself yourself himself herself itself ourselves yourselves themselves")
-
-
 AUXILIARIES = word_set("""
     is are was were be been being am has have had do does did will would can could shall should may might must
 """)
+_IRREGULAR = """sent:send paid:pay bought:buy wrote:write written:write rang:ring gave:give made:make got:get took:take
+    told:tell brought:bring ran:run built:build"""
+PAST_TENSES = dict(pair.split(":") for pair in _IRREGULAR.split())
+"""The verb of each past tense that a stemmer cannot trace."""
+_MONTHS = stems(" ".join(calendar.month_name))
+_VAGUE = stems(
+    """attachment both copy date deadline doc document everything file look matter pdf pdfs request something stuff task
+    thing version"""
+)
+_VERB_FAMILIES = [
+    stems("send share forward email mail give resend return submit provide post upload deliver pass drop bring"),
+    stems("review check read proofread comment"),
+    stems("write draft prepare make create finish complete update"),
+    stems("book reserve schedule arrange organize organise"),
+    stems("pay settle transfer wire refund"),
+    stems("call phone ring"),
+    stems("buy order pick grab collect fetch"),
+    stems("cancel"),
+    stems("fix repair"),
+]
 
 
-ADVERBS = word_set("""
-    please just also still really now then here there again too very not no yet already soon later asap only
-    today tomorrow tonight yesterday what how where why quickly maybe actually btw though anyway together
-""")
-
-
-FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS | PRONOUNS | REFLEXIVES | AUXILIARIES | ADVERBS
-
-
-def tokens(text: str) -> list[str]:
-    return re.findall(r"\w+(?:['-]\w+)*", text.lower())
+def phrases(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern laid out over lines. A space is a space, but for indentation and after a leading `|`."""
+    lines = (re.sub(r"^\| ", "|", line.strip()) for line in pattern.splitlines()) if "\n" in pattern else [pattern]
+    return re.compile("".join(lines), re.IGNORECASE)
 
 
 def content_stems(text: str, *people: str | None) -> set[str]:
-    """What a text speaks of, leaving out the people concerned and words that could mean anything."""
+    """Return what a text speaks of, leaving out the people concerned and words that could mean anything."""
     return stems(text) - stems(" ".join(filter(None, people))) - _VAGUE
 
 
 def object_of(title: str, *people: str | None) -> set[str]:
-    """What a to-do is about, which is all but its verb."""
+    """Return what a to-do is about, which is all but its verb."""
     return content_stems(title.partition(" ")[2], *people)
 
 
 def overlap(some: set[str], others: set[str]) -> float:
-    """From 0 to 1. The March invoice is not the April invoice, so differing months or numbers make it 0."""
-    marks, other_marks = _marks(some), _marks(others)
-    return 0 if marks - other_marks and other_marks - marks else overlap_ratio(some, others)
+    """Return how alike two sets of stems are, from 0 to 1. The March invoice is not the April one, nor 12 like 13."""
+    marks = {word for word in some ^ others if word in _MONTHS or numbers_in(word)}
+    return 0 if marks & some and marks & others else overlap_ratio(some, others)
 
 
 def todo_likeness(title: str, other: str, *people: str | None) -> float:
-    """How alike two to-dos are. To review a thing is only half like sending it."""
+    """Return how alike two to-dos are, from 0 to 1. To review a thing is only half like sending it."""
     objects = object_of(title, *people), object_of(other, *people)
-    verbs = [stem(one.partition(" ")[0].lower()) for one in (title, other)]
-    family, other_family = (next((family for family in _VERB_FAMILIES if verb in family), {verb}) for verb in verbs)
+    family, other_family = _verb_family(title), _verb_family(other)
     if not any(objects):
-        return float(family == other_family)
+        return 1 if family == other_family else 0
     differ = family != other_family and family in _VERB_FAMILIES and other_family in _VERB_FAMILIES
     return overlap(*objects) / (2 if differ else 1)
 
 
-def _marks(words: set[str]) -> set[str]:
-    return {word for word in words if word in _MONTHS or any(char.isdigit() for char in word)}
+def _verb_family(title: str) -> set[str]:
+    verb = stem(title.partition(" ")[0].lower())
+    return next((family for family in _VERB_FAMILIES if verb in family), {verb})

@@ -8,7 +8,7 @@ import calendar
 import re
 from functools import lru_cache
 
-from pulse.language.tokens import fold
+from canon.text import fold
 
 _UNTOLD = "?"
 """Stands for words that count from a day in a way that is not worked out."""

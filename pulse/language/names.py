@@ -1,66 +1,134 @@
-"""Where a text names a person, and whom an ask is aimed at. It knows names from the headers, and no language."""
+"""Compares people's names, finds them in a text, and tells whom an ask is aimed at. It knows no language."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from typing import Any
 
-from nicknames import NickNamer
-
+from canon.text import fold, slug_words
 from pulse.language.sentences import Extent, split_sentences
-from pulse.language.tokens import fold, is_unspaced
+from pulse.language.tokens import is_unspaced
 
-_WORD = re.compile(r"[^\W\d_]+")
-_AFTER_NAME = re.compile(r"[(<|\[]| - | via ")
-_SETS_OFF = re.compile(r" ?[,:–—，：、]| -")
+# The trained reader sees what `mentions` finds, so its weights depend on this pattern and on `_forms`.
+_LETTERS = re.compile(r"[^\W\d_]+")
+# With the underscore, so that no name is found inside an identifier.
+NAME_WORD = re.compile(r"\w+")
 _GREETING_WORDS = 3
 
 
+def first_name(name: str) -> str:
+    return name.split()[0]
+
+
+def without_affiliation(display_name: str) -> str:
+    """Cut off what follows the name, as in "Ana (Acme)", "Ana - Sales" and "Ana via Docs"."""
+    return re.split(r"[(<|\[]| - | via ", display_name)[0]
+
+
+@lru_cache(100_000)
+def name_words(name: str) -> frozenset[str]:
+    """Return the words of a name, without case, accents or order."""
+    return frozenset(slug_words(name))
+
+
+def is_among(name: str, names: Iterable[str]) -> bool:
+    """Whether one of the names has the very same words, as "Silva, Ana" has those of "Ana Silva"."""
+    return name_words(name) in map(name_words, names)
+
+
+def same_name(name: str | None, other: str | None) -> bool:
+    """Whether two names fit one person: "Ana Silva" is also "Silva, Ana" and "Ana", but not "Ana Costa"."""
+    shorter, longer = sorted((slug_words(name or ""), slug_words(other or "")), key=len)
+    return bool(shorter) and (set(shorter) == set(longer) or shorter == longer[:1])
+
+
+def could_mean(name: str, other: str) -> bool:
+    """Whether a name has the other's words, or is any one of them: unlike in `same_name`, a surname will do."""
+    words, other_words = name_words(name), name_words(other)
+    return words == other_words or (len(words) == 1 and words <= other_words)
+
+
+def fits_sender(typed: str, handle: str, names: Iterable[str]) -> bool:
+    """Whether what the owner typed is a sender's address, their domain, or words of one of their names."""
+    handle, address = handle.casefold(), typed.casefold()
+    if handle and (handle == address or handle.endswith(f"@{address.lstrip('@')}")):
+        return True
+    words = name_words(typed) - {"the", "group", "chat"}
+    return bool(words) and any(words <= name_words(name) for name in names)
+
+
+def names_person(text: str, person: str) -> bool:
+    """Whether a text has a person's first name as it is spelled, so that nobody needs to be told who is meant."""
+    return bool(re.search(rf"(?<!\w){re.escape(first_name(person))}(?!\w)", text))
+
+
 def mentions(text: str, names: Iterable[str]) -> list[Extent]:
-    """The words that are a first name, a surname, a nickname or a chat handle of one of these people."""
+    """Find the words that are a first name, a surname, a nickname or a chat handle of one of these people."""
     forms = frozenset().union(*map(_forms, names))
-    found = [Extent(*word.span()) for word in _WORD.finditer(text) if fold(word[0]) in forms]
+    found = [Extent(*word.span()) for word in _LETTERS.finditer(text) if fold(word[0]) in forms]
     return found + [Extent(*run.span()) for form in forms if is_unspaced(form) for run in re.finditer(form, text)]
+
+
+def possible_names(text: str, most_words: int, starts: Container[str] | None = None) -> Iterator[Extent]:
+    """Yield each run of words, in order and the longest first. With `starts`, only those that begin with one."""
+    words = list(NAME_WORD.finditer(text))
+    for number, first in enumerate(words):
+        if starts is None or first[0].casefold() in starts:
+            for last in reversed(words[number : number + most_words]):
+                if text.startswith((".", ")"), last.end()):  # As in "Acme Inc." and "Ana (plumber)".
+                    yield Extent(first.start(), last.end() + 1)
+                yield Extent(first.start(), last.end())
+
+
+def find_names(
+    text: str, known: Mapping[str, str], most_words: int, starts: Container[str] | None = None
+) -> Iterator[tuple[str, Extent]]:
+    """Yield the known names in a text, with their places. `known` is keyed in lower case, and the longest name wins."""
+    end = 0
+    for place in possible_names(text, most_words, starts):
+        phrase = place.of(text)
+        name = known.get(phrase.casefold()) if place.start >= end else None
+        # One word in lower case, such as "will", is not the name Will.
+        if name and (phrase == name or not phrase.islower() or len(NAME_WORD.findall(phrase)) > 1):
+            end = place.end
+            yield name, place
 
 
 def is_aimed_at(text: str, ask: Extent, name: str, others: Sequence[str], writer: str = "") -> bool | None:
     """Whether an ask is for this person or for one of the others. None if the text names nobody for it."""
     asked = ask.of(text)
-    if any(
-        asked.startswith(":", one.end) and not _WORD.search(asked, 0, one.start) for one in mentions(asked, [writer])
-    ):
-        return False  # An action item that its writer gives to themselves.
-    for sentence in reversed(split_sentences(text[: ask.end])):
-        words = sentence.of(text)
-        # "The office will close" does not name Will, unless its writer types no capitals at all.
-        named = [
-            one
-            for one in mentions(words, [name])
-            if words.islower() or not one.of(words).islower() or _is_set_off(words, one)
-        ]
-        is_called = any(_is_set_off(words, one) for one in named)
-        if not is_called and any(_opens(words, one) for one in mentions(words, others)):
+    for place in mentions(asked, [writer]):
+        if asked.startswith(":", place.end) and not _LETTERS.search(asked, 0, place.start):
+            return False  # An action item that its writer gives to themselves.
+    for extent in reversed(split_sentences(text[: ask.end])):
+        sentence = extent.of(text)
+        named = mentions(sentence, [name])
+        if any(_is_set_off(sentence, place) for place in named):
+            return True
+        if any(_opens(sentence, place) for place in mentions(sentence, others)):
             return False
-        if is_called or (named and sentence.overlaps(ask)):
+        # "The office will close" does not name Will, unless its writer types no capitals at all.
+        if extent.overlaps(ask) and any(sentence.islower() or not place.of(sentence).islower() for place in named):
             return True
     return None
 
 
 def _is_set_off(sentence: str, name: Extent) -> bool:
-    """As in "Sam, please", "Hi Sam" and "@sam". Whoever is only copied in comes last."""
-    is_last = not _WORD.search(sentence, name.end)
-    if is_last or _SETS_OFF.match(sentence, name.end):
-        return not is_last or len(_WORD.findall(sentence, 0, name.start)) <= _GREETING_WORDS
-    return sentence.endswith("@", 0, name.start)
+    """Whether a name is called, as in "Sam, please", "Hi Sam" and "@sam"."""
+    if not _LETTERS.search(sentence, name.end):
+        # Whoever is only copied in comes last too, but after more words than a greeting has.
+        return len(_LETTERS.findall(sentence, 0, name.start)) <= _GREETING_WORDS
+    return bool(re.match(r" ?[,:–—，：、]| -", sentence[name.end :])) or sentence.endswith("@", 0, name.start)
 
 
 def _opens(sentence: str, name: Extent) -> bool:
-    """ "Bo, could you", "@bo" and "Dag Bo," call Bo. "Ask Bo for the keys" does not."""
-    return len(_WORD.findall(sentence, 0, name.start)) <= 1 and _is_set_off(sentence, name)
+    """Whether a sentence begins by calling a name, as "Bo, could you" and "Dag Bo," do, and "Ask Bo for" does not."""
+    return len(_LETTERS.findall(sentence, 0, name.start)) <= 1 and _is_set_off(sentence, name)
 
 
 @lru_cache(1024)
 def _forms(name: str) -> frozenset[str]:
-    words = [word for word in _WORD.findall(fold(_AFTER_NAME.split(name[:100])[0])) if len(word) > 1]
+    words = [word for word in _LETTERS.findall(fold(without_affiliation(name[:100]))) if len(word) > 1]
     if not words:
         return frozenset()
     first, last = words[0], words[-1]
@@ -69,5 +137,7 @@ def _forms(name: str) -> frozenset[str]:
 
 
 @cache
-def _nicknames() -> NickNamer:
+def _nicknames() -> Any:
+    from nicknames import NickNamer  # Not at the top, since an idle wake loads this module.
+
     return NickNamer()

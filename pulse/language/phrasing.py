@@ -1,6 +1,5 @@
 """Dates, counts and lists as a person would say them."""
 
-import re
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 
@@ -27,17 +26,12 @@ def due_phrase(day: date, today: date) -> str:
     return f"{'was due' if day < today else 'due'} {day_name(day, today)}"
 
 
-def names_person(text: str, person: str) -> bool:
-    """By their first name, as a word of its own."""
-    return bool(re.search(rf"(?<!\w){re.escape(person.split()[0])}(?!\w)", text))
-
-
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
 
 
 def listed(items: Sequence[str], total: int | None = None, separator: str = ", ") -> str:
-    """As in "a, b and c", or "a, b and 4 more" when there are more in all."""
+    """Join items as in "a, b and c", or "a, b and 4 more" when there are more in all."""
     rest = (total or 0) - len(items)
     parts = [*items, f"{rest:,} more"] if rest > 0 else list(items)
     if separator != ", " or len(parts) < 2:
@@ -46,4 +40,5 @@ def listed(items: Sequence[str], total: int | None = None, separator: str = ", "
 
 
 def sentence(clause: str) -> str:
+    """Give a clause its capital and its full stop."""
     return clause[:1].upper() + clause[1:] + ("" if clause.endswith((".", "?", "!", "…")) else ".")

@@ -176,6 +176,7 @@ def _frontmatter(text: str) -> dict[str, Any]:
 
 
 def _folded(name: str) -> str:
+    """Spell a name as the laxest disk does, which unlike `caseless` ignores ligatures and invisible characters."""
     if name.isascii():
         return name.lower()
     return "".join(

@@ -7,20 +7,20 @@ from datetime import date, timedelta
 from itertools import islice
 from unicodedata import normalize
 
-from canon.markdown.note import WIKILINK, link_targets, name_key
+from canon.markdown.note import WIKILINK, link_targets
 from canon.records import Record
 from canon.search import Hit
 from canon.search import search as search_claims
 from canon.store import Canon
-from canon.text import one_line, unescape
+from canon.text import name_key, one_line, unescape
 from pulse.config import Config
+from pulse.language.names import find_names, possible_names
 from pulse.notes.loops import is_closed, is_deal, is_person
 from pulse.notes.payload import search_weight
 
 Known = Mapping[str, str]
 """By the `name_key` of a name or alias, the name of its note."""
 MAX_NAME_WORDS = 6
-_WORD = re.compile(r"\w+")
 _NOT_PROSE = re.compile(r"`[^`]*+`|(?<!\S)\S*?://\S*+")
 
 
@@ -37,23 +37,11 @@ def known_from(entities: Iterable[Sequence[str]]) -> Known:
     return {alias: min(names) for alias, names in claims.items() if len(names) == 1} | own
 
 
-def phrases(text: str) -> set[str]:
-    """Every `name_key` that could be a name in this text."""
-    return {*map(name_key, link_targets(text)), *(one.casefold() for at in _spans(text) for _, one in at)}
-
-
 def named_in(text: str, known: Known) -> list[str]:
-    """The longest name wins. One word in lower case, such as "will", is not the name Will."""
-    found = [known[key] for key in map(name_key, link_targets(text)) if key in known]
-    done = 0
-    for number, spans in enumerate(_spans(text) if known else ()):
-        for words, phrase in spans if number >= done else ():
-            name = known.get(phrase.casefold())
-            if name and (words > 1 or not phrase.islower() or phrase == name):
-                found.append(name)
-                done = number + words
-                break
-    return list(dict.fromkeys(found))
+    """Return the notes that a text links to or names."""
+    linked = [known[key] for key in map(name_key, link_targets(text)) if key in known]
+    named = [name for name, _ in find_names(_prose(text), known, MAX_NAME_WORDS)] if known else []
+    return list(dict.fromkeys(linked + named))
 
 
 def unlinked(summary: str, mentions: Iterable[str], known: Known, own_name: str) -> list[str]:
@@ -66,17 +54,9 @@ def wikilinks(names: Iterable[str]) -> str:
     return ", ".join(f"[[{name}]]" for name in names)
 
 
-def _spans(text: str) -> Iterator[list[tuple[int, str]]]:
-    """For each word, the phrases that start with it and their lengths in words, the longest first."""
-    prose = normalize("NFC", unescape(one_line(_NOT_PROSE.sub("|", WIKILINK.sub("|", text)))))
-    words = [word.span() for word in _WORD.finditer(prose)]
-    for number, (start, _) in enumerate(words):
-        spans = []
-        for count, (_, end) in enumerate(words[number : number + MAX_NAME_WORDS], 1):
-            spans.append((count, prose[start:end]))
-            if prose[end : end + 1] in (".", ")"):  # As in "Acme Inc." and "Ana (plumber)".
-                spans.append((count, prose[start : end + 1]))
-        yield spans[::-1]
+def _prose(text: str) -> str:
+    """Return a text on one line, with a bar in place of each link, address and piece of code."""
+    return normalize("NFC", unescape(one_line(_NOT_PROSE.sub("|", WIKILINK.sub("|", text)))))
 
 
 def entities_named(canon: Canon, name: str, types: Sequence[str]) -> list[Record]:
@@ -86,8 +66,10 @@ def entities_named(canon: Canon, name: str, types: Sequence[str]) -> list[Record
 
 
 def known_in(canon: Canon, text: str, types: Sequence[str]) -> Known:
-    """The entities that a text may name."""
-    return known_from(record.fields["names"] for record in canon.index.entities_named(phrases(text), types))
+    """Look up the entities that a text may name."""
+    prose = _prose(text)
+    names = [*link_targets(text), *(place.of(prose) for place in possible_names(prose, MAX_NAME_WORDS))]
+    return known_from(record.fields["names"] for record in canon.index.entities_named(set(map(name_key, names)), types))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from canon.dates import first_day
 from canon.errors import BadInputError
 from canon.kinds import CACHED, DATED, TYPES, current_values, entity_names, field_text, file_stem, is_entity
 from canon.markdown.document import Document
-from canon.markdown.note import UNSOURCED_KEYS, Bullet, LogEntry, Note, first_day, mirror
+from canon.markdown.note import UNSOURCED_KEYS, Bullet, LogEntry, Note, mirror
 from canon.vault import Vault
 from pulse.errors import UsageError
 from pulse.notes.index import Known, known_from, unlinked, wikilinks

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from canon.dates import DATE, MONTH_AND_DAY, day_of, first_day
 from canon.kinds import TYPES, current_values, entity_labels, has_type
-from canon.markdown.note import DATE, MONTH_AND_DAY, Bullet, LogEntry, Note, day_of, first_day, without_sources
+from canon.markdown.note import Bullet, LogEntry, Note, without_sources
 from pulse.language.tokens import stems
 from pulse.notes.payload import Fact, Payload, medium
 
@@ -31,8 +32,8 @@ _NOT_YET = re.compile(
     re.IGNORECASE,
 )
 _CALLED_OFF = re.compile(r"\b(?:cancel|postpon|reschedul|no-show|missed|called off|moved to)", re.IGNORECASE)
-_ANY_MEETING = stems("meeting met call spoke talked")
-_KINDS_OF_MEETING = stems("demo interview visit lunch dinner workshop")
+_ANY_MEETING = "meeting met call spoke talked"
+_KINDS_OF_MEETING = "demo interview visit lunch dinner workshop"
 ACTIVE_DAYS = 7
 LATE_STAGE = 5
 
@@ -49,9 +50,9 @@ class Loop:
 def day_meant(value: str, written_on: date | None) -> date | None:
     """The last day that a value names. "5 March" means the one nearest to when it was written."""
     text = without_sources(value)
-    days = [day_of(found) for found in DATE.finditer(text)]
+    days = [day_of(found) for found in re.finditer(DATE, text)]
     if written_on and not days:
-        days = [_nearest(found, written_on) for found in MONTH_AND_DAY.findall(text)]
+        days = [_nearest(found, written_on) for found in re.findall(MONTH_AND_DAY, text)]
     return max(filter(None, days), default=None)
 
 
@@ -81,8 +82,9 @@ def proof_of(note: Note, meeting: Bullet) -> LogEntry | None:
     day = day_meant(meeting.value, meeting.day) or (meeting.day + timedelta(1) if meeting.day else date.max)
     named = " ".join(_SCHEDULED.findall(meeting.value)) or meeting.key
     subject = stems(named.replace("_", " ")) - stems("scheduled confirmed slot next")
-    subject |= _ANY_MEETING if subject <= _ANY_MEETING else set()
-    subject |= stems(meeting.value) & _KINDS_OF_MEETING
+    if subject <= stems(_ANY_MEETING):
+        subject = stems(_ANY_MEETING)
+    subject |= stems(meeting.value) & stems(_KINDS_OF_MEETING)
     later = (entry for entry in reversed(note.entries) if entry.day and entry.day >= day and _is_news(entry))
     others = (entry for entry in later if set(entry.sources) - set(meeting.sources))
     return next((entry for entry in others if _shows_held(entry, day, subject)), None)
@@ -149,7 +151,7 @@ def roll(note: Note, today: date) -> Roll | None:
     if not moves:
         return None
     day, reason = next((move for move in moves if move[0] >= today), moves[-1])
-    return Roll(due, day, reason, DATE.sub(day.isoformat(), values["follow_up"], count=1))
+    return Roll(due, day, reason, re.sub(DATE, day.isoformat(), values["follow_up"], count=1))
 
 
 def _moves(note: Note, values: dict[str, str], due: date, today: date) -> Iterator[tuple[date, str]]:

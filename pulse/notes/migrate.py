@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
+from canon.dates import day_of, leading_date
 from canon.kinds import CACHED, field_text
-from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteSection, day_of, leading_date
+from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteSection
 from canon.markdown.scanner import MarkdownBlock
 from pulse.notes import shape
 from pulse.notes.lint import FRONTMATTER, NEEDS_UPGRADE

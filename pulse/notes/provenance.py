@@ -7,24 +7,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from adapters.sources.items import Message, reference
+from canon.dates import DATE, first_day
 from canon.kinds import field_text
-from canon.markdown.note import (
-    DATE,
-    SCORE,
-    UNSOURCED_KEYS,
-    Bullet,
-    Edit,
-    LogEntry,
-    Note,
-    cited,
-    first_day,
-    sources_in,
-    without_sources,
-)
-from canon.text import slug
+from canon.markdown.note import SCORE, UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited, sources_in, without_sources
+from canon.text import slug_words
 from pulse.clock import midnight
 from pulse.errors import PulseError
 from pulse.home import Home
+from pulse.language.tokens import numbers_in
 from pulse.notes import shape
 from pulse.notes.lint import CLOCK, DAY, FRONTMATTER, MAIL, NEEDS_UPGRADE, is_double, own_part, weakness
 from pulse.notes.payload import medium
@@ -55,11 +45,12 @@ class Clue:
         dated, clock = DAY.search(rest), CLOCK.search(rest)
         day = (dated and first_day(dated[0])) or cited_on
         head = rest[: min((found.start() for found in (dated, clock) if found), default=len(rest))]
-        words = [] if re.search(r"[\da-f]{8}-[\da-f]{4}-", head, re.IGNORECASE) else slug(head, 200).split("-")
+        words = [] if re.search(r"[\da-f]{8}-[\da-f]{4}-", head, re.IGNORECASE) else slug_words(head)
         numbers = frozenset(filter(str.isdigit, words))
-        who = [word for word in words if word and word not in numbers] or ([] if numbers else _words(note_name))
+        who = [word for word in words if word not in numbers] if words else slug_words(note_name)
         time = (int(clock[1]), int(clock[2])) if clock else None
-        return cls(_family(medium(source)), day, time, tuple(who), numbers) if day else None
+        # With neither a name nor a number, anybody's message would fit.
+        return cls(_family(medium(source)), day, time, tuple(who), numbers) if day and (who or numbers) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,8 +104,8 @@ def _read(home: Home, name: str, days: set[date]) -> Iterator[_Seen]:
         at = message.at.astimezone(zone)
         if at.date() in days and not walk.source.settings.excludes(message):
             ref = reference(kind, name, message)
-            numbers = set(re.findall(r"\d+", f"{ref} {message.sender.handle} {message.chat}"))
-            names = [_words(one) for one in (message.sender.name, message.chat, *(to.name for to in message.to))]
+            numbers = numbers_in(f"{ref} {message.sender.handle} {message.chat}")
+            names = list(map(slug_words, (message.sender.name, message.chat, *(to.name for to in message.to))))
             yield _Seen(message.key, ref, at, _media(kind, ref, message), names, numbers)
 
 
@@ -126,12 +117,8 @@ def _family(kind: str) -> str:
     return "mail" if kind in (*MAIL, *_MAIL_KINDS) else "telegram" if kind == "tg" else kind.removesuffix("-export")
 
 
-def _words(name: str) -> list[str]:
-    return slug(name, 200).split("-")
-
-
 def _is_named(name: list[str], who: tuple[str, ...]) -> bool:
-    """`mira-k` is Mira Kovac."""
+    """Whether each word is in the name or is an initial: `mira-k` is Mira Kovac."""
     return all(word in name or (len(word) == 1 and any(part.startswith(word) for part in name)) for word in who)
 
 
@@ -222,4 +209,4 @@ def _remarks(bullet: Bullet) -> list[str]:
         part.strip(" +()") and part.strip() for one in bullet.citations for part in without_sources(one).split("·")
     )
     kept = (part for part in parts if part not in ("", NEEDS_UPGRADE))
-    return list(dict.fromkeys(part for part in kept if not DATE.fullmatch(part) and not SCORE.fullmatch(part)))
+    return list(dict.fromkeys(part for part in kept if not re.fullmatch(DATE, part) and not SCORE.fullmatch(part)))

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from canon.dates import DATE, day_of
 from canon.errors import BadInputError
 from canon.kinds import CACHED, field_text
 from canon.markdown.document import Document
-from canon.markdown.note import DATE, ENTRY_KEYS, Bullet, Edit, LogEntry, Note, cited, day_of, mirror
+from canon.markdown.note import ENTRY_KEYS, Bullet, Edit, LogEntry, Note, cited, mirror
 from canon.markdown.scanner import replacing
 
 NOTHING = "—"
@@ -131,7 +132,7 @@ def _as_yaml(value: str | None) -> object:
     """A date or a whole number goes unquoted, as Obsidian writes it."""
     if value and re.fullmatch(r"[1-9][0-9]{0,8}", value):
         return int(value)
-    day = day_of(DATE.fullmatch(value or ""))
+    day = day_of(re.fullmatch(DATE, value or ""))
     return day if day and day.isoformat() == value else value
 
 
@@ -142,7 +143,7 @@ def _agree(cached: str, value: str) -> bool:
 
 def _meaning(value: str) -> object:
     head = mirror(value).strip("[]")
-    return day_of(DATE.fullmatch(head)) or ("" if head.casefold() in (NOTHING, "-", "null", "none") else head)
+    return day_of(re.fullmatch(DATE, head)) or ("" if head.casefold() in (NOTHING, "-", "null", "none") else head)
 
 
 def _end_of(note: Note, start: int, end: int) -> int:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
 
+from canon.dates import first_day
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import CACHED, TYPES, Kind, file_stem
 from canon.markdown.document import Document
-from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited, first_day, name_key
+from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited
 from canon.store import Canon, Change
-from canon.text import escape
+from canon.text import escape, name_key
 from pulse.notes import shape
 from pulse.notes.index import Known, known_in, unlinked, wikilinks
 from pulse.notes.payload import Fact, Payload

@@ -11,8 +11,9 @@ from canon.tasks import Scope
 from canon.text import escape
 from pulse.judge.mind import dismissal, remember
 from pulse.language.english import object_of, todo_likeness
+from pulse.language.names import first_name, same_name
 from pulse.language.phrasing import sentence
-from pulse.language.tokens import plain_words, same_name
+from pulse.language.tokens import plain_words
 from pulse.language.when import stored
 from pulse.replies.changes import move, move_reminder, remind_of
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
@@ -147,7 +148,7 @@ def draft(exchange: ReplyContext, order: Command, subject: Subject) -> str:
         "in_reply_to": record.fields.get("evidence", [])[-1:],
     }
     message = sentence(order.text) if order.text else _message(exchange, record, person)
-    paragraphs = [f"Hi {person.split()[0]}," if person else "Hi,", message, exchange.config.owner.name.split()[0]]
+    paragraphs = [f"Hi {first_name(person)}," if person else "Hi,", message, first_name(exchange.config.owner.name)]
     text = Document.new(fields, title).with_lines("".join(f"\n{escape(line)}\n" for line in paragraphs)).text
     canon.commit([Change(f"{_FOLDER}/{name}.md", 0, text)], author=exchange.author, why=exchange.why)
     exchange.speak_of(subject)
@@ -158,7 +159,7 @@ def _message(exchange: ReplyContext, record: Record, person: str | None) -> str:
     """It says no more than the record does."""
     deed = record.title[:1].lower() + record.title[1:]
     if person:
-        names = rf"\b(?:{re.escape(person)}|{re.escape(person.split()[0])})"
+        names = rf"\b(?:{re.escape(person)}|{re.escape(first_name(person))})"
         deed = re.sub(rf"{names}\b", "you", re.sub(rf"{names}['’]s\b", "your", deed))
     due = date.fromisoformat(record.fields["due"][:10]) if record.fields.get("due") else None
     status = record.fields["status"]

@@ -10,11 +10,10 @@ from canon.markdown.document import Document
 from canon.records import Record
 from pulse.clock import in_zone
 from pulse.judge.mind import Mind, dismissal, unlearn
-from pulse.language.english import SAME, content_stems, object_of, todo_likeness
+from pulse.language.english import PAST_TENSES, SAME, content_stems, object_of, todo_likeness
 from pulse.language.phrasing import sentence
 from pulse.language.when import stored
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, confirm, pinned
-from pulse.replies.phrases import PAST_TENSES
 from pulse.replies.targets import is_name, record_of, subject_for, subjects_of
 from pulse.tasks.requests import LEARNED, learn_dismissal
 from pulse.tasks.service import edit_task, revised

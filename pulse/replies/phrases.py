@@ -1,5 +1,6 @@
 """The ways of saying each order. A reply must fit a pattern whole, and the first that fits counts."""
 
+from pulse.language.english import PAST_TENSES
 from pulse.replies.context import Verb
 
 _IT = r"(?P<target>.+?)"
@@ -10,20 +11,6 @@ _NOW = r"(?: already| now| today| yesterday| this morning| and dusted)?"
 _A_TASK = r"(?:really )?(?:an? (?:real |actual )?)?(?:tasks?|to-?dos?|to do)"
 _HORIZON = r"(?P<when>week|month|year)"
 _I_HAVE = r"(?:i(?:'ve|'m| have| am)? )?(?:already |just )?"
-PAST_TENSES = {
-    "sent": "send",
-    "paid": "pay",
-    "bought": "buy",
-    "wrote": "write",
-    "written": "write",
-    "rang": "ring",
-    "gave": "give",
-    "made": "make",
-    "got": "get",
-    "took": "take",
-    "told": "tell",
-    "brought": "bring",
-}
 _PAST = "|".join(PAST_TENSES) + (
     "|(?:answer|book|call|check|collect|confirm|deliver|draft|e?mail|fil|fix|forward|order|phon|post|print|receiv"
     "|renew|repli|return|review|schedul|shar|sign|submitt|text|transferr|updat|upload)ed"

@@ -12,8 +12,9 @@ from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.judge.contract import OpenItem
 from pulse.judge.findings import Claim, Finding
+from pulse.language.names import first_name, same_name
 from pulse.language.privacy import person_name
-from pulse.language.tokens import plain_words, same_name, telling_keys, word_keys
+from pulse.language.tokens import plain_words, telling_keys, word_keys
 from pulse.run import Run
 from pulse.tasks.service import edit_task, log_line, revised
 
@@ -137,7 +138,7 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
 
 def _tasks_with(canon: Canon, name: str) -> list[Task]:
     """A chat may know only the first name of someone who writes mail under their whole name, and the reverse."""
-    tasks = canon.tasks.open_with_first_name(name.split()[0], _MOST_CANDIDATES)
+    tasks = canon.tasks.open_with_first_name(first_name(name), _MOST_CANDIDATES)
     return [task for task in tasks if same_name(task.person, name)]
 
 

@@ -9,7 +9,8 @@ from canon.tasks import Task
 from pulse.clock import in_zone, midnight
 from pulse.config import Config
 from pulse.judge.findings import Claim, Finding
-from pulse.language.phrasing import due_phrase, names_person, sentence
+from pulse.language.names import first_name, names_person
+from pulse.language.phrasing import due_phrase, sentence
 from pulse.run import Run
 
 NEW_TASK = "New Task: "
@@ -79,7 +80,7 @@ def queue_question(run: Run, finding: Finding, claim: Claim, held_until: date | 
 
 def queue_decision(run: Run, finding: Finding, offer: Claim) -> None:
     """A yes makes a Task of deciding. Nothing here accepts the proposal."""
-    whose = f"{offer.person.split()[0]}'s" if offer.person else "the"
+    whose = f"{first_name(offer.person)}'s" if offer.person else "the"
     claim = offer.model_copy(update={"kind": "request", "title": f"Decide on {whose} proposal: {offer.title}"})
     queue_question(run, finding, claim, offer.due and offer.due - timedelta(days=1))
 

@@ -7,18 +7,19 @@ from itertools import count
 
 from pydantic import ValidationError
 
+from canon.dates import first_day
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import Kind, as_list, current_values, entity_names, file_stem, is_entity
 from canon.markdown.document import Document
-from canon.markdown.note import Note, first_day, link_targets, name_key
+from canon.markdown.note import Note, link_targets
 from canon.records import Record
 from canon.state import Frozen, Space
 from canon.store import Canon, Change
-from canon.text import escape
+from canon.text import escape, name_key
 from pulse.judge.findings import Claim, Finding
+from pulse.language.names import same_name
 from pulse.language.phrasing import sentence
 from pulse.language.privacy import person_name
-from pulse.language.tokens import same_name
 from pulse.notes import shape
 from pulse.notes.index import entities_named, known_in, named_in
 from pulse.notes.loops import roll

@@ -10,7 +10,8 @@ from adapters.http import HttpError, HttpResponse, classify_status, send
 from canon.markdown.scanner import LIST_MARKER, blanked, prose
 from canon.store import Canon
 from canon.text import escape
-from pulse.language.english import AUXILIARIES, TASK_VERBS, tokens
+from pulse.language.english import AUXILIARIES, TASK_VERBS
+from pulse.language.tokens import split_words
 from pulse.tend.note import VaultNote, plain
 from pulse.tend.steps import TendContext
 
@@ -79,7 +80,7 @@ def spoken_to_dos(note: VaultNote) -> list[Capture]:
     said = "\n".join(filter(None, (plain(visible[start:end]) for start, end in note.blocks)))
     if not note.words and not note.name.casefold().startswith("untitled"):
         said = note.record.title
-    words = tokens(said)
+    words = split_words(said.lower(), compounds=True)
     order = 1 < len(words) <= 16 and words[0] in TASK_VERBS and not AUXILIARIES & set(words) and "\n" not in said
     headed = bool(note.words) and note.record.title != note.name  # Under a heading it is advice, as in a recipe.
     lines = lines or [said] * (order and not headed and words[1] not in ("of", "notes", "ideas"))

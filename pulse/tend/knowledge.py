@@ -11,8 +11,9 @@ from canon.markdown.document import Document
 from canon.store import Change
 from canon.text import escape
 from pulse.home.starters import AGENTS, with_pulse_block
-from pulse.language.english import AUXILIARIES, tokens
+from pulse.language.english import AUXILIARIES
 from pulse.language.phrasing import counted
+from pulse.language.tokens import split_words
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import RELATED_FROM, NoteIndex
 from pulse.tend.note import RELATED, VaultNote, file_name, new_note, plain, terms, with_link
@@ -233,7 +234,7 @@ def ripen(study: KnowledgePass) -> Iterator[Action]:
 
 def _may_be_evergreen(note: VaultNote) -> bool:
     """Its title reads as a sentence, and it is not called evergreen already."""
-    words = tokens(note.name)
+    words = split_words(note.name.lower(), compounds=True)
     verb = any(word in AUXILIARIES or _CLAIMING_VERB.fullmatch(word) for word in words[1:])
     sentence = len(words) >= 3 and not words[0].isdigit() and (verb or (len(words) >= 4 and note.name[1:].islower()))
     called = " ".join(value for key in ("type", "tags", "categories", "status") for value in note.values(key))

@@ -13,8 +13,9 @@ from canon.markdown.scanner import BlockKind
 from canon.store import Change
 from canon.tasks import Scope
 from canon.text import escape, slug
+from pulse.language.english import PAST_TENSES
 from pulse.language.phrasing import listed
-from pulse.language.tokens import plain_words, stem
+from pulse.language.tokens import numbers_in, plain_words, stem
 from pulse.tend.note import VaultNote, new_note, plain, shortened
 from pulse.tend.pages import keep_page
 from pulse.tend.steps import Action, LogItem, StepOutput, TendContext
@@ -23,7 +24,6 @@ _NAMED, _SUBJECT_CHARS = 2, 45
 _OURS = re.compile(r"\d\d:\d\d tend ")
 _SUGGESTED = 20
 _OCCASIONS = {name.lower() for name in (*calendar.month_name, *calendar.day_name, "last", "next", "today", "another")}
-_PAST = {"sent": "send", "wrote": "write", "paid": "pay", "ran": "run", "made": "make", "built": "build"}
 
 
 class Unlogged:
@@ -106,13 +106,11 @@ def suggest_skills(tending: TendContext) -> Iterator[StepOutput]:
 
 
 def _gist(line: str) -> list[str]:
-    """The verb and its object, without the occasion: "Sent Ana the March invoice for Atlas" is "send invoice"."""
-    clause = re.split(r" (?:for|to|from|with|into|in|on|about|at|by|and) |[,;(]", re.sub(r"^[\d: -]+", "", line[:300]))[
-        0
-    ]
-    return [
-        _PAST.get(word, word) for word in plain_words(clause) if word not in _OCCASIONS and not re.search(r"\d", word)
-    ]
+    """Return the verb and its object, without the occasion: "Sent the March invoice for Atlas" is "send invoice"."""
+    undated = re.sub(r"^[\d: -]+", "", line[:300])
+    clause = re.split(r" (?:for|to|from|with|into|in|on|about|at|by|and) |[,;(]", undated)[0]
+    words = [word for word in plain_words(clause) if word not in _OCCASIONS and not numbers_in(word)]
+    return [PAST_TENSES.get(word, word) for word in words]
 
 
 def _name(lines: list[str]) -> str:

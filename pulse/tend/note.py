@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cached_property, lru_cache
-from itertools import chain
+from functools import cached_property
 from textwrap import dedent
 
+from canon.dates import read_day
 from canon.kinds import as_list, file_stem
 from canon.markdown.document import Document, inline
 from canon.markdown.links import links_in
-from canon.markdown.note import read_day
 from canon.markdown.scanner import BlockKind, blanked
 from canon.records import Record
 from canon.store import Canon, Change
@@ -92,13 +91,9 @@ class VaultNote:
 
 
 def terms(text: str) -> Counter[str]:
-    return Counter(chain.from_iterable(map(_terms_of, text[:_COMPARED_CHARS].split())))
-
-
-@lru_cache(100_000)
-def _terms_of(token: str) -> list[str]:
-    words = [] if "://" in token else plain_words(token)
-    return [term for word in words for term in ([stem(word)] if word.isascii() else sorted(fragments({word})))]
+    """Count a text's stems, leaving out web addresses. A script without spaces counts in pairs of characters."""
+    words = plain_words(" ".join(token for token in text[:_COMPARED_CHARS].split() if "://" not in token))
+    return Counter(term for word in words for term in ([stem(word)] if word.isascii() else sorted(fragments({word}))))
 
 
 def plain(markdown: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from canon.dates import read_day
 from canon.store import Change
 from canon.text import escape
 from pulse.clock import midnight
@@ -87,10 +88,9 @@ def _reviewed(tending: TendContext, note: VaultNote) -> tuple[str, date] | None:
 
 
 def _named_day(note: VaultNote) -> date | None:
-    with suppress(ValueError):
-        if match := _DAY.search(note.path):
-            return date(*map(int, match.groups()))
-    return note.day("date")
+    match = _DAY.search(note.path)
+    day = read_day("-".join(match.groups())) if match else None
+    return day or note.day("date")
 
 
 def _is_written(note: VaultNote) -> bool:

@@ -12,6 +12,7 @@ from canon.markdown.document import Document
 from canon.markdown.links import links_in
 from canon.markdown.scanner import blanked, prose
 from canon.store import Change
+from pulse.language.names import NAME_WORD, find_names
 from pulse.language.tokens import overlap_ratio, stems
 from pulse.tend import MEMORY
 from pulse.tend.layout import folder_of, within
@@ -25,7 +26,6 @@ _CLAIM = re.compile(r"[*_]*(?:claim|thesis|key (?:point|insight)|takeaway)[*_]*:
 _NOT_A_SENTENCE = re.compile(
     r"^[ \t]*[#>|].*|(?<!\S)\S*?(?:://|@)\S+|[#^]\S+|<[^<>\n]*>|\[[^\[\]\n]*\](?:\([^()\n]*\))?", re.MULTILINE
 )
-_WORD = re.compile(r"\w+")
 _LONGEST_NAME, _SHORTEST_NAME = 12, 4
 _ASK_IF_REPEATED = (
     "Say whether the paragraph only repeats the note, so that nothing is lost if the note stands in its place."
@@ -88,11 +88,12 @@ def add_block_ids(study: KnowledgePass) -> Iterator[Action]:
 
 
 def link_mentions(study: KnowledgePass) -> Iterator[Action]:
-    names = _names(study)
-    starts = {words[0] for words in names}
+    paths = _names(study)
+    known = {name.casefold(): name for name in paths}
+    starts = {NAME_WORD.findall(key)[0] for key in known}
     for path, was in study.shelf.notes.items():
         note = study.current(path) if was.by_ai or len(study.suggestions.get("Link", ())) < SHOWN else None
-        found = _mentions(study, note, names, starts) if note else {}
+        found = _mentions(study, note, paths, known, starts) if note else {}
         if note and found and note.by_ai:
             text = note.text
             for target, (start, end) in reversed(found.items()):
@@ -104,40 +105,32 @@ def link_mentions(study: KnowledgePass) -> Iterator[Action]:
             )
 
 
-def _names(study: KnowledgePass) -> dict[tuple[str, ...], tuple[str, str]]:
-    """By its words in lower case, each name that only one note has, with that note."""
+def _names(study: KnowledgePass) -> dict[str, str]:
+    """Return each name that only one note has, with that note's path."""
     claims = [
-        (tuple(_WORD.findall(name.casefold())), name, path)
+        (tuple(NAME_WORD.findall(name.casefold())), name, path)
         for path, note in study.shelf.notes.items()
         for name in {note.name, *as_list(note.fields.get("aliases"))}
         if len(name) >= _SHORTEST_NAME and re.search(r"[^\W\d]", name) and not UNLINKABLE.search(name + note.name)
     ]
     counts = Counter(words for words, _, _ in claims)
-    return {words: (name, path) for words, name, path in claims if counts[words] == 1 and len(words) <= _LONGEST_NAME}
+    return {name: path for words, name, path in claims if counts[words] == 1}
 
 
 def _mentions(
-    study: KnowledgePass, note: VaultNote, names: dict[tuple[str, ...], tuple[str, str]], starts: set[str]
+    study: KnowledgePass, note: VaultNote, paths: dict[str, str], known: dict[str, str], starts: set[str]
 ) -> dict[str, tuple[int, int]]:
-    """By note, the place of its first mention. The longest name wins."""
-    links, graph = links_in(note.text), study.shelf.graph
+    """Return where a note first names each note that it does not link to."""
+    links = links_in(note.text)
     text = _NOT_A_SENTENCE.sub(lambda match: "\x1a" * len(match[0]), prose(note.text))
-    words = list(_WORD.finditer(text))
-    folded = [word[0].casefold() for word in words]
-    linked = {note.path, *(graph.resolve(link.target, note.path) for link in links)}
+    linked = {note.path, *(study.shelf.graph.resolve(link.target, note.path) for link in links)}
     found: dict[str, tuple[int, int]] = {}
-    done = 0
-    for first in (place for place, word in enumerate(folded) if word in starts):
-        for last in reversed(range(first, min(first + _LONGEST_NAME, len(words)))) if first >= done else ():
-            name, path = names.get(tuple(folded[first : last + 1]), ("", ""))
-            start, end = words[first].start(), words[last].end()
-            # One word counts only as it is spelled: "will" is not Will.
-            if name and (text[start:end] == name if first == last else text[start:end].casefold() == name.casefold()):
-                inside = any(link.span[0] <= start < link.span[1] for link in links)
-                if path not in linked and not inside and text[start - 1 : start] not in ("!", "\\", "/", "-"):
-                    found.setdefault(path, (start, end))
-                done = last + 1
-                break
+    for name, (start, end) in find_names(text, known, _LONGEST_NAME, starts):
+        if len(NAME_WORD.findall(name)) == 1 and text[start:end] != name:
+            continue  # One word is linked only as it is spelled, since any word may open a sentence.
+        inside = any(link.span[0] <= start < link.span[1] for link in links)
+        if paths[name] not in linked and not inside and text[start - 1 : start] not in ("!", "\\", "/", "-"):
+            found.setdefault(paths[name], (start, end))
     return found
 
 

@@ -7,8 +7,8 @@ from adapters.sources.items import digest
 from canon.kinds import NOW
 from canon.state import Space
 from canon.tasks import Scope
-from pulse.language.phrasing import counted, day_name, due_phrase, listed, names_person, sentence
-from pulse.language.tokens import same_name
+from pulse.language.names import first_name, names_person, same_name
+from pulse.language.phrasing import counted, day_name, due_phrase, listed, sentence
 from pulse.sources.state import Meeting
 from pulse.tasks.notices import task_line
 from pulse.voice.interruptions import Voice
@@ -34,7 +34,7 @@ def morning(view: Orientation, nudge: str | None = None) -> BriefText:
     hour = view.now.astimezone(view.config.zone).hour
     greeting = "Good morning" if hour < 12 else "Good afternoon" if hour < 18 else "Hello"
     brief = whats_up(view, nudge)
-    return brief._replace(text=f"{greeting}, {_first_name(view)}. {brief.text}")
+    return brief._replace(text=f"{greeting}, {first_name(view.config.owner.name)}. {brief.text}")
 
 
 def whats_up(view: Orientation, nudge: str | None = None) -> BriefText:
@@ -54,7 +54,7 @@ def evening(view: Orientation) -> BriefText:
     focus = [headline(view, "Next comes" if due_today else "Tomorrow, start with")] if view.focus else []
     return _fitted(
         view,
-        head=[f"Good evening, {_first_name(view)}. {summary}", *changes, *focus],
+        head=[f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes, *focus],
         tasks_heading="Also open",
         day=tomorrow,
         tail=[*_carried(view, tomorrow), *_gaps(view)],
@@ -156,10 +156,6 @@ def _gaps(view: Orientation) -> list[str]:
     return [" ".join(map(sentence, clauses))] if clauses else []
 
 
-def _first_name(view: Orientation) -> str:
-    return view.config.owner.name.split()[0]
-
-
 def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
     start, end = (moment.astimezone(view.config.zone) for moment in (meeting.start, meeting.end))
     if _takes_all_of(view, meeting, day):
@@ -200,7 +196,7 @@ def _when(view: Orientation, moment: datetime, day: date) -> str:
 
 def _with_these_people(view: Orientation, meeting: Meeting) -> list[str]:
     people = meeting.people if len(meeting.people) <= _LARGEST_MEETING else ()
-    tasks = [task for person in people for task in view.canon.tasks.open_with(person, person.split()[0], limit=3)]
+    tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
     waits = [
         view.promise(wait)
         for wait in (view.canon.index.open_waits() if people else [])

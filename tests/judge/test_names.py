@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.language.names import is_aimed_at, mentions
+from pulse.language.names import find_names, is_aimed_at, mentions, same_name
 from pulse.language.sentences import Extent
 
 
@@ -69,3 +69,18 @@ def test_an_everyday_word_is_not_the_owners_name():
 
 def test_a_name_that_begins_like_another_is_not_that_name():
     assert mentions("Paul, Pauline and Paula", ["Paula Jones"]) == [Extent(18, 23)]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_same"),
+    [("Silva, Ana", True), ("ána", True), ("Ana Costa", False), ("Silva", False), ("?", False), (None, False)],
+)
+def test_a_name_is_the_same_in_another_order_or_as_a_first_name(other, is_same):
+    assert same_name("Ana Silva", other) is same_name(other, "Ana Silva") is is_same
+
+
+@pytest.mark.parametrize("starts", [None, {"ana", "silva", "acme", "will"}])
+def test_the_longest_known_name_wins(starts):
+    known = {name.lower(): name for name in ("Ana", "Ana Silva", "Silva", "Acme", "Acme Inc.", "Will")}
+    found = find_names("ana silva of Acme Inc. will ask Ana about ask_Will.", known, 3, starts)
+    assert [name for name, _ in found] == ["Ana Silva", "Acme Inc.", "Ana"]

@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from pulse.language.tokens import says_no_more
+from canon.text import fold, slug
+from pulse.language.tokens import says_no_more, stem, stems
 from tests.resident import LEASE, at
 
 
@@ -79,3 +80,17 @@ def test_one_message_that_moves_a_task_and_rewords_its_ask_adds_none(lease, judg
     judge.on("again", "moved", "the lease", due=date(2026, 3, 4))
     lease.wake(at("09:30"), judge=judge.on("again", "request", "Forward that lease", task=lease.tasks()[0]["id"]))
     assert [(task["title"], task["due"]) for task in lease.tasks()] == [("Send Ana the signed lease", "2026-03-04")]
+
+
+@pytest.mark.parametrize("words", ["policy police", "caring cars", "plans planes"])
+def test_words_that_only_look_alike_have_different_stems(words):
+    assert len(stems(words)) == 2
+
+
+def test_the_forms_of_a_word_have_one_stem():
+    assert len(stems("Invoices invoiced invoice's invoicing")) == 1
+    assert stem("news") != stem("new")
+
+
+def test_a_slug_keeps_the_letter_that_folding_spells_out():
+    assert (slug("Große Straße, Inès"), fold("Große Inès")) == ("große-straße-ines", "grosse ines")

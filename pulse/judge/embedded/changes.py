@@ -1,6 +1,5 @@
 """What a message does to jobs that are open, whether or not the reader was shown them."""
 
-import re
 from collections.abc import Callable, Iterator
 from datetime import date
 
@@ -13,7 +12,7 @@ from pulse.judge.embedded.scene import SAID, OwedJob, Scene
 from pulse.judge.embedded.titles import corrected, untitled
 from pulse.judge.gate import UNSURE
 from pulse.judge.subjects import bare_subject
-from pulse.language.tokens import telling_keys, word_keys
+from pulse.language.tokens import split_words, telling_keys, word_keys
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
 _FAINT = 0.15
@@ -126,7 +125,7 @@ def _shared_words(scene: Scene, job: OwedJob) -> str:
         word_keys(f"{scene.message.subject} {scene.message.text[:_OPENING_CHARS]}").keys()
         - word_keys(job.person).keys()
     )
-    return " ".join(word for word in re.findall(r"\w+", job.title) if telling_keys(word) & said)
+    return " ".join(word for word in split_words(job.title) if telling_keys(word) & said)
 
 
 def unseen_ending(scene: Scene, suppose: Suppose) -> Iterator[Proposal]:

@@ -261,6 +261,7 @@ def _flag_tokens(
 
 
 def _stems(part: PagePart) -> Iterator[tuple[str, Extent]]:
+    # The weights were trained on this very rule, so it cannot follow `word_keys`.
     for word in _WORD.finditer(part.passage.text):
         yield word[0].casefold().removesuffix("s")[:_STEM_CHARS], Extent(*word.span())
 

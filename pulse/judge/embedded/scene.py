@@ -13,8 +13,9 @@ from pulse.judge.embedded.page import Flag, Setting, ShownJob
 from pulse.judge.embedded.reader import PageReading, WordRun
 from pulse.judge.subjects import own_subject
 from pulse.language.foreign_days import in_english
+from pulse.language.names import same_name
 from pulse.language.sentences import Extent
-from pulse.language.tokens import same_name
+from pulse.language.tokens import numbers_in
 from pulse.language.when import marked_due
 
 SAID = (Flag.SUBJECT, Flag.TEXT)
@@ -59,7 +60,7 @@ class OwedJob:
 
     def differs_from(self, words: str) -> bool:
         """Invoice 12 is not invoice 13, however alike they read."""
-        mine, theirs = (set(re.findall(r"\d+", text)) for text in (self.title, words))
+        mine, theirs = numbers_in(self.title), numbers_in(words)
         return bool(mine and theirs) and mine.isdisjoint(theirs)
 
     def writer_owes(self, message: Message) -> bool:

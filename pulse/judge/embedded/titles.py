@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from pulse.judge.embedded.labels import Language, StockVerb
+from pulse.language.names import without_affiliation
 from pulse.language.tokens import overlap_ratio, telling_keys
 
 MAX_TITLE_CHARS = 96
@@ -124,7 +125,7 @@ def corrected(title: str, old: str, new: str) -> str:
 
 def short_name(display_name: str | None) -> str:
     """What one would call them in a note: "Ana", "Dr. Okafor", "Harbour Bank". Empty for an address or a number."""
-    name = re.split(r"[(<|\[]| - | via ", (display_name or "")[:80])[0].strip(" \"'~")
+    name = without_affiliation((display_name or "")[:80]).strip(" \"'~")
     if "@" in name or re.search(r"(?i)\d{3}|^unknown\b", name):
         return ""
     words: list[str] = re.findall(r"[^\W_][\w'’.-]*|&", name)
