@@ -118,7 +118,7 @@ class Alerts:
 
     def _say(self, kind: Literal["alert", "cleared"], key: str, text: str) -> None:
         if self.conversation.add(key, kind, text, self.about):
-            log.info("said %s", key)
+            log.debug("said %s", key)
             if self.at_once:
                 self.conversation.settle(key, "delivered")
 

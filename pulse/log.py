@@ -16,10 +16,12 @@ _MAX_BYTES = 250_000
 _PACKAGES = ("pulse", "canon", "adapters")
 
 
-def start_logging(home: Path, *, verbose: bool) -> None:
+def start_logging(home: Path | None, *, verbose: bool) -> None:
     """Write notable events to the home's log. With `verbose`, print those and every step on standard error too."""
     logging.raiseExceptions = False  # A missing home or a full disk is for the command to report.
-    file = _PrivateFile(home / LOG_NAME, maxBytes=_MAX_BYTES, backupCount=1, delay=True)
+    file: logging.Handler = logging.NullHandler()
+    if home:
+        file = _PrivateFile(home / LOG_NAME, maxBytes=_MAX_BYTES, backupCount=1, delay=True)
     file.setLevel(logging.INFO)
     handlers: list[logging.Handler] = [file, logging.StreamHandler()] if verbose else [file]
     for handler in handlers:

@@ -1,3 +1,5 @@
+import sys
+
 from pulse import log
 from tests.resident import LEASE, at
 
@@ -37,3 +39,13 @@ def test_the_log_stays_small(sam, monkeypatch):
         sam.run("wake")
     sizes = {file.name: file.stat().st_size for file in sam.home.path.glob("pulse.log*")}
     assert sizes.keys() == {"pulse.log", "pulse.log.1"} and max(sizes.values()) <= 300
+
+
+def test_what_promises_to_change_nothing_leaves_the_log_alone(sam, monkeypatch):
+    sam.hear("ask", LEASE)
+    sam.run("wake")
+    before = logged(sam)
+    monkeypatch.setattr("pulse.demo.run_demo", lambda: sam.wake() and sys.exit(0))  # Two days of wakes take seconds.
+    for command in (["demo"], ["wake", "--dry-run"], ["replay", "last"]):
+        sam.run(*command)
+    assert logged(sam) == before

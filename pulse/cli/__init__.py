@@ -46,8 +46,9 @@ def main() -> None:
     if verbose:  # Taken out here, so that it may stand before or after any command.
         arguments.remove("--verbose")
     with reporting_errors():
-        start_logging(Home.locate().path, verbose=verbose)
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="pulse")
+        command = arguments[0] if arguments else None
+        start_logging(None if command == "demo" else Home.locate().path, verbose=verbose)  # It touches no real home.
+        build_app(command)(arguments, prog_name="pulse")
 
 
 def build_app(command: str | None = None) -> typer.Typer:
