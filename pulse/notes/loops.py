@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from canon.dates import DATE, MONTH_AND_DAY, day_of, first_day
-from canon.kinds import TYPES, current_values, entity_labels, has_type
+from canon.kinds import current_values, entity_labels
 from canon.markdown.note import Bullet, LogEntry, Note, without_sources
 from pulse.language.tokens import stems
 from pulse.notes.payload import Fact, Payload, medium
@@ -34,8 +34,8 @@ _NOT_YET = re.compile(
 _CALLED_OFF = re.compile(r"\b(?:cancel|postpon|reschedul|no-show|missed|called off|moved to)", re.IGNORECASE)
 _ANY_MEETING = "meeting met call spoke talked"
 _KINDS_OF_MEETING = "demo interview visit lunch dinner workshop"
-ACTIVE_DAYS = 7
-LATE_STAGE = 5
+_ACTIVE_DAYS = 7
+_LATE_STAGE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,47 +47,33 @@ class Loop:
     day: date | None
 
 
+@dataclass(frozen=True, slots=True)
+class FollowUpMove:
+    value: str
+    """The follow-up's words, with the new date in them."""
+    summary: str
+
+    def payload(self, today: date) -> Payload:
+        fact = Fact(key="follow_up", value=self.value, score=6, route="state_log")
+        return Payload(date=today, title="Follow-up rolled", src=own_source(today), summary=self.summary, facts=(fact,))
+
+
+def own_source(today: date) -> str:
+    """Return the source that Pulse cites for a repair of its own."""
+    return f"executor://{today}"
+
+
 def day_meant(value: str, written_on: date | None) -> date | None:
-    """The last day that a value names. "5 March" means the one nearest to when it was written."""
+    """Return the last day that a value names. "5 March" means the one nearest to when it was written."""
     text = without_sources(value)
     days = [day_of(found) for found in re.finditer(DATE, text)]
     if written_on and not days:
-        days = [_nearest(found, written_on) for found in re.findall(MONTH_AND_DAY, text)]
+        days = [_nearest_day(found, written_on) for found in re.findall(MONTH_AND_DAY, text)]
     return max(filter(None, days), default=None)
 
 
 def has_passed(bullet: Bullet, today: date) -> bool:
     return (day_meant(bullet.value, bullet.day) or today) < today
-
-
-def open_loops(note: Note) -> list[Loop]:
-    """Those of State, and of the newest Log entry: an older entry's may have been settled since."""
-    loops = [Loop(one.value, one.sources, one.day) for key, one in note.state.items() if _OPEN_KEY.search(key)]
-    if entry := next(filter(_is_news, note.entries), None):
-        texts = [item.text for key, item in entry.items.items() if _OPEN_KEY.search(key)]
-        sentences = re.split(r"(?<=[.;?!]) ", entry.summary)
-        texts += [one[opener.end() :] for one in sentences if (opener := _LEFT_OPEN.match(one))]
-        loops += [Loop(text.rstrip(".;"), entry.sources, entry.day) for text in texts]
-    return [loop for loop in loops if not _SETTLED.match(loop.text)]
-
-
-def meetings(note: Note) -> list[tuple[date | None, Bullet]]:
-    """Those that State has as planned, and not yet as held or called off. A stage such as `demo_scheduled` is one."""
-    planned = (one for key, one in note.state.items() if _MEETING_KEY.search(key) or _SCHEDULED.search(one.value))
-    return [(day_meant(one.value, one.day), one) for one in planned if not _OVER.search(f"{one.key} {one.value}")]
-
-
-def proof_of(note: Note, meeting: Bullet) -> LogEntry | None:
-    """The first entry to say that a meeting took place. Passing time alone shows nothing."""
-    day = day_meant(meeting.value, meeting.day) or (meeting.day + timedelta(1) if meeting.day else date.max)
-    named = " ".join(_SCHEDULED.findall(meeting.value)) or meeting.key
-    subject = stems(named.replace("_", " ")) - stems("scheduled confirmed slot next")
-    if subject <= stems(_ANY_MEETING):
-        subject = stems(_ANY_MEETING)
-    subject |= stems(meeting.value) & stems(_KINDS_OF_MEETING)
-    later = (entry for entry in reversed(note.entries) if entry.day and entry.day >= day and _is_news(entry))
-    others = (entry for entry in later if set(entry.sources) - set(meeting.sources))
-    return next((entry for entry in others if _shows_held(entry, day, subject)), None)
 
 
 def is_closed(stage: str) -> bool:
@@ -98,80 +84,92 @@ def is_deal(labels: list[str]) -> bool:
     return any(label == "deal" or label.endswith("-deal") for label in labels)
 
 
-def is_person(labels: list[str]) -> bool:
-    """An entity type of the owner's own, such as `contact`, counts as one."""
-    return "person" in labels or not has_type(labels, TYPES)
+def open_loops(note: Note) -> list[Loop]:
+    """Return what is open in State and in the newest Log entry. An older entry's may have been settled since."""
+    loops = [Loop(fact.value, fact.sources, fact.day) for key, fact in note.state.items() if _OPEN_KEY.search(key)]
+    if entry := next(filter(_is_news, note.entries), None):
+        texts = [item.text for key, item in entry.items.items() if _OPEN_KEY.search(key)]
+        for sentence in re.split(r"(?<=[.;?!]) ", entry.summary):
+            if opener := _LEFT_OPEN.match(sentence):
+                texts.append(sentence[opener.end() :])
+        loops += [Loop(text.rstrip(".;"), entry.sources, entry.day) for text in texts]
+    return [loop for loop in loops if not _SETTLED.match(loop.text)]
+
+
+def planned_meetings(note: Note) -> Iterator[tuple[date | None, Bullet]]:
+    """Yield State's meetings that are not held or called off, with their days. A stage `demo_scheduled` is one."""
+    for key, bullet in note.state.items():
+        if (_MEETING_KEY.search(key) or _SCHEDULED.search(bullet.value)) and not _OVER.search(f"{key} {bullet.value}"):
+            yield day_meant(bullet.value, bullet.day), bullet
+
+
+def proof_of(note: Note, meeting: Bullet) -> LogEntry | None:
+    """Return the first entry to say that a meeting took place. Passing time alone shows nothing."""
+    day = day_meant(meeting.value, meeting.day)
+    if not day and meeting.day:
+        day = meeting.day + timedelta(1)
+    if not day:
+        return None
+    named = " ".join(_SCHEDULED.findall(meeting.value)) or meeting.key
+    subject = stems(named.replace("_", " ")) - stems("scheduled confirmed slot next")
+    if subject <= stems(_ANY_MEETING):
+        subject = stems(_ANY_MEETING)
+    subject |= stems(meeting.value) & stems(_KINDS_OF_MEETING)
+    later = (entry for entry in reversed(note.entries) if entry.day and entry.day >= day and _is_news(entry))
+    independent = (entry for entry in later if set(entry.sources) - set(meeting.sources))
+    return next((entry for entry in independent if _shows_held(entry, day, subject)), None)
+
+
+def roll(note: Note, today: date) -> FollowUpMove | None:
+    """Decide whether a follow-up that is due moves on. Write any contact into the note first."""
+    values = current_values(note)
+    due = first_day(values.get("follow_up", ""))
+    if due is None or due > today or is_closed(values.get("stage", "")):
+        return None
+    moves = [(day, reason) for day, reason in _possible_moves(note, values, due, today) if day > due]
+    if not moves:
+        return None
+    day, reason = next((move for move in moves if move[0] >= today), moves[-1])
+    value = re.sub(DATE, day.isoformat(), values["follow_up"], count=1)
+    return FollowUpMove(value, f"Moved follow_up from {due} to {day}: {reason}.")
+
+
+def _possible_moves(note: Note, values: dict[str, str], due: date, today: date) -> Iterator[tuple[date, str]]:
+    """Yield the days to which a follow-up could move, and why. The more particular reason comes first."""
+    days_late = (today - due).days
+    soon = today + timedelta(2)
+    if days_late:
+        for day in sorted(day for day, _ in planned_meetings(note) if day):
+            yield day + timedelta(1), f"the meeting of {day} awaits its debrief"
+        if open_loops(note):
+            yield soon, "a question or loop is open"
+    stage = re.search(r"\d{1,3}", values.get("stage", ""))
+    if stage and int(stage[0]) >= _LATE_STAGE and is_deal(entity_labels(note.document.fields)):
+        if days_late > 2:
+            yield soon, f"the deal is at a late stage and {days_late} days overdue"
+        if not days_late and any(has_passed(bullet, today) for key, bullet in note.state.items() if _is_deadline(key)):
+            yield soon, "the deal is at a late stage and its deadline has gone"
+    contact = first_day(values.get("last_contact", ""))
+    if days_late and contact and (today - contact).days <= _ACTIVE_DAYS:
+        yield today + timedelta(_ACTIVE_DAYS), f"the last contact was on {contact}"
+
+
+def _is_deadline(key: str) -> bool:
+    return key == "next_action" or not {"deadline", "due"}.isdisjoint(key.split("_"))
 
 
 def _is_news(entry: LogEntry) -> bool:
-    """Pulse's own entry of a repair tells nothing of the world."""
+    """Whether an entry tells of the world, and not of a repair by Pulse."""
     return "executor" not in map(medium, entry.sources)
 
 
 def _shows_held(entry: LogEntry, day: date, subject: set[str]) -> bool:
     text = f"{entry.title}. {entry.summary}"
-    recorded = entry.day == day and "hlopya" in map(medium, entry.sources)
-    held = any(_HELD.search(clause) and not _NOT_YET.search(clause) for clause in re.split(r"[.;,!] ", text))
-    return (recorded or (held and bool(subject & stems(text)))) and not _CALLED_OFF.search(text)
+    was_recorded = entry.day == day and "hlopya" in map(medium, entry.sources)
+    says_held = any(_HELD.search(clause) and not _NOT_YET.search(clause) for clause in re.split(r"[.;,!] ", text))
+    return (was_recorded or (says_held and bool(subject & stems(text)))) and not _CALLED_OFF.search(text)
 
 
-def _nearest(month_and_day: str, written_on: date) -> date | None:
+def _nearest_day(month_and_day: str, written_on: date) -> date | None:
     days = (first_day(f"{month_and_day} {written_on.year + years}") for years in (-1, 0, 1))
     return next((day for day in days if day and abs(day - written_on) <= timedelta(183)), None)
-
-
-@dataclass(frozen=True, slots=True)
-class Roll:
-    old: date
-    new: date
-    reason: str
-    value: str
-    """The follow-up's words, with the new date in them."""
-
-    @property
-    def fact(self) -> Fact:
-        return Fact(key="follow_up", value=self.value, score=6, route="state_log")
-
-    def payload(self, today: date) -> Payload:
-        summary = f"Moved follow_up from {self.old} to {self.new}: {self.reason}."
-        return Payload(date=today, title="Follow-up rolled", src=own_source(today), summary=summary, facts=(self.fact,))
-
-
-def own_source(today: date) -> str:
-    return f"executor://{today}"
-
-
-def roll(note: Note, today: date) -> Roll | None:
-    """Pass the note as it is after a contact has been written, and write the result's `payload`."""
-    values = current_values(note)
-    due = first_day(values.get("follow_up", ""))
-    if due is None or due > today or is_closed(values.get("stage", "")):
-        return None
-    moves = [(day, reason) for day, reason in _moves(note, values, due, today) if day > due]
-    if not moves:
-        return None
-    day, reason = next((move for move in moves if move[0] >= today), moves[-1])
-    return Roll(due, day, reason, re.sub(DATE, day.isoformat(), values["follow_up"], count=1))
-
-
-def _moves(note: Note, values: dict[str, str], due: date, today: date) -> Iterator[tuple[date, str]]:
-    """The more particular reason comes first."""
-    late, soon = (today - due).days, today + timedelta(2)
-    stage = re.search(r"\d{1,3}", values.get("stage", ""))
-    closing = is_deal(entity_labels(note.document.fields)) and stage is not None and int(stage[0]) >= LATE_STAGE
-    if late:
-        for day in sorted(day for day, _ in meetings(note) if day):
-            yield day + timedelta(1), f"the meeting of {day} awaits its debrief"
-        if open_loops(note):
-            yield soon, "a question or loop is open"
-    if closing and late > 2:
-        yield soon, f"the deal is at a late stage and {late} days overdue"
-    if closing and not late and any(has_passed(one, today) for key, one in note.state.items() if _is_deadline(key)):
-        yield soon, "the deal is at a late stage and its deadline has gone"
-    contact = first_day(values.get("last_contact", ""))
-    if late and contact and (today - contact).days <= ACTIVE_DAYS:
-        yield today + timedelta(ACTIVE_DAYS), f"the last contact was on {contact}"
-
-
-def _is_deadline(key: str) -> bool:
-    return key == "next_action" or not {"deadline", "due"}.isdisjoint(key.split("_"))

@@ -1,132 +1,134 @@
 """Brings an older note into the State + Log shape. Lines move and are added; only a repeated heading goes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
 from canon.dates import day_of, leading_date
-from canon.kinds import CACHED, field_text
+from canon.kinds import current_values
 from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteSection
 from canon.markdown.scanner import MarkdownBlock
+from pulse.language.phrasing import counted
 from pulse.notes import shape
-from pulse.notes.lint import FRONTMATTER, NEEDS_UPGRADE
 from pulse.notes.payload import as_line
+from pulse.notes.provenance import FRONTMATTER, NEEDS_UPGRADE
 from pulse.notes.shape import Fix, Mended
 
 
 @dataclass
-class _Dated:
-    """A dated heading and what belongs to it."""
+class _DatedBlock:
+    """A dated heading, and the headings and lines that belong to it."""
 
     day: date
     headings: list[MarkdownBlock]
+    start: int
     end: int
     in_log: bool
 
-    @property
-    def start(self) -> int:
-        return self.headings[0].lines.start
-
 
 def migrated(text: str) -> Mended:
-    """Raises BadInputError, with a clause, for a note that cannot be read."""
+    """Give a note its State and Log. Raises BadInputError, with a clause, if it cannot be read."""
     mended = Mended(shape.read_note(text))
     lacking = [f"`## {name.title()}`" for name in ("state", "log") if not mended.note.named(name)]
-    mended.become(str(shape.with_sections(mended.note)), "sections", f"Added {' and '.join(lacking)}.")
+    mended.rewrite("sections", f"Added {' and '.join(lacking)}.", str(shape.with_sections(mended.note)))
     if mended.note.open_fence:
         # Moved elsewhere, it would swallow all that follows it.
         end = len(mended.note.lines)
         mended.apply("sections", [("Closed the code block at the end.", [Edit(end, end, [""])])])
-    mended.apply("log", _gather(mended.note))
+    mended.apply("log", _gather_log(mended.note))
     for name in ("state", "log", "history"):
-        mended.apply("sections", _join(mended.note, name))
-    mended.apply("mirror", _mirrors(mended.note))
+        mended.apply("sections", _join_sections(mended.note, name))
+    mended.apply("mirror", _copy_frontmatter(mended.note))
     return mended
 
 
-def _gather(note: Note) -> Iterator[Fix]:
+def _gather_log(note: Note) -> Iterator[Fix]:
+    """Move every dated block into the Log, newest first."""
     assert note.log
-    found = [dated for region in _regions(note) for dated in _dated_in(note, region)]
-    ordered = sorted(found, key=lambda dated: (dated.day, dated.in_log), reverse=True)
-    strays = sum(not dated.in_log for dated in found)
-    if not strays and ordered == found:
+    blocks = [block for start, end in _regions(note) for block in _dated_blocks(note, start, end)]
+    ordered = sorted(blocks, key=lambda block: (block.day, block.in_log), reverse=True)
+    outside = [block for block in blocks if not block.in_log]
+    if not outside and ordered == blocks:
         return
-    lines = [line for dated in ordered for line in (*_as_entry(note, dated), "")]
-    at = next((dated.start for dated in found if dated.in_log), note.log.end)
-    holes = _holes(found)
-    if not any(start <= at <= end for start, end in holes):
-        holes.append((at, at))
-    home = next(hole for hole in holes if hole[0] <= at <= hole[1])
-    edits = [_filled(note, *hole, lines if hole == home else []) for hole in holes]
-    reason = f"Gathered {strays} dated {'heading' if strays == 1 else 'headings'} into the Log, newest first."
-    yield reason if strays else "Put the Log in order, newest first.", edits
+    lines = [line for block in ordered for line in (*_as_entry(note, block), "")]
+    at = next((block.start for block in blocks if block.in_log), note.log.end)
+    spans = _joined_spans(blocks)
+    destination = next(((start, end) for start, end in spans if start <= at <= end), (at, at))
+    edits = [_replace_span(note, span, []) for span in spans if span != destination]
+    reason = "Put the Log in order, newest first."
+    if outside:
+        reason = f"Gathered {counted(len(outside), 'dated heading')} into the Log, newest first."
+    yield reason, [*edits, _replace_span(note, destination, lines)]
 
 
-def _holes(moved: list[_Dated]) -> list[tuple[int, int]]:
-    """The stretches of lines that move."""
-    holes: list[tuple[int, int]] = []
-    for dated in moved:
-        start = holes.pop()[0] if holes and holes[-1][1] == dated.start else dated.start
-        holes.append((start, dated.end))
-    return holes
+def _regions(note: Note) -> Iterator[tuple[int, int]]:
+    """Cut a note at each section, and at each fact of State so that no heading takes one along."""
+    facts = (bullet.start for bullet in note.bullets if bullet.key not in ENTRY_KEYS)
+    return pairwise(sorted({0, *facts, *(section.start for section in note.sections), len(note.lines)}))
 
 
-def _filled(note: Note, start: int, end: int, lines: list[str]) -> Edit:
-    """An empty line parts it from what is above, and none ends the file."""
+def _dated_blocks(note: Note, start: int, end: int) -> Iterator[_DatedBlock]:
+    """Yield a region's dated blocks. In the Log, an undated heading belongs to the dated one above it."""
+    current: _DatedBlock | None = None
+    is_log = note.log is not None and note.log.start == start
+    for heading in note.headings(start, end):
+        day = day_of(leading_date(heading.text)) if heading.level > 1 else None
+        in_log = is_log and heading.level == 3
+        if current:
+            is_deeper = heading.level > current.headings[0].level
+            if (is_deeper and heading.level > 3) or (not day and (is_deeper or current.in_log)):
+                current.headings.append(heading)
+                continue
+            in_log = in_log or current.in_log
+            yield replace(current, end=heading.lines.start)
+        current = _DatedBlock(day, [heading], heading.lines.start, end, in_log) if day else None
+    if current:
+        yield current
+
+
+def _as_entry(note: Note, block: _DatedBlock) -> list[str]:
+    """Return a block's lines, with its headings shifted so that the first has level 3."""
+    lines = {number: note.line(number) for number in range(block.start, note.content_end(block.start, block.end))}
+    shift = 3 - block.headings[0].level
+    for heading in block.headings:
+        number = heading.lines.start
+        if shift and number in lines:
+            lines[number] = "######"[: heading.level + shift] + lines[number].lstrip(" ").removeprefix(heading.marker)
+    return list(lines.values())
+
+
+def _joined_spans(blocks: list[_DatedBlock]) -> list[tuple[int, int]]:
+    """Return the lines that the blocks take up, with neighbours as one span."""
+    spans: list[tuple[int, int]] = []
+    for block in blocks:
+        start = spans.pop()[0] if spans and spans[-1][1] == block.start else block.start
+        spans.append((start, block.end))
+    return spans
+
+
+def _replace_span(note: Note, span: tuple[int, int], lines: list[str]) -> Edit:
+    """Put lines in a span's place, so that an empty line is above them and none ends the file."""
+    start, end = span
     spaced = ["", *lines] if start and note.lines[start - 1].strip() else lines
     return Edit(start, end, spaced[:-1] if end == len(note.lines) else spaced)
 
 
-def _regions(note: Note) -> list[NoteSection]:
-    """The sections and what precedes them, cut at each fact of State so that no heading takes one along."""
-    facts = (bullet.start for bullet in note.bullets if bullet.key not in ENTRY_KEYS)
-    cuts = sorted({0, *facts, *(section.start for section in note.sections), len(note.lines)})
-    return [NoteSection("", start, end) for start, end in pairwise(cuts)]
-
-
-def _dated_in(note: Note, section: NoteSection) -> list[_Dated]:
-    """Under a dated heading of the Log, an undated one moves along with it."""
-    found: list[_Dated] = []
-    current: _Dated | None = None
-    is_log = note.log is not None and note.log.start == section.start
-    for heading in note.headings(section.start, section.end):
-        day = day_of(leading_date(heading.text)) if heading.level > 1 else None
-        top = current.headings[0].level if current else 0
-        deeper = heading.level > (max(top, 3) if day else top)
-        if current and (deeper or (current.in_log and not day)):
-            current.headings.append(heading)
-            continue
-        if current:
-            current.end = heading.lines.start
-        in_log = is_log and (heading.level == 3 or bool(current and current.in_log))
-        if current := _Dated(day, [heading], section.end, in_log) if day else None:
-            found.append(current)
-    return found
-
-
-def _as_entry(note: Note, dated: _Dated) -> list[str]:
-    lines = {number: note.line(number) for number in range(dated.start, note.content_end(dated.start, dated.end))}
-    shift = 3 - dated.headings[0].level
-    for heading in dated.headings if shift else ():
-        if (number := heading.lines.start) in lines:
-            lines[number] = "#" * min(heading.level + shift, 6) + lines[number].lstrip(" ").removeprefix(heading.marker)
-    return list(lines.values())
-
-
-def _join(note: Note, name: str) -> Iterator[Fix]:
-    """A Log above State is the owner's own, and stays unless nothing is left in it."""
+def _join_sections(note: Note, name: str) -> Iterator[Fix]:
+    """Join the sections of one name. A Log above State is the owner's own, and stays unless it is empty."""
     sections = note.named(name)
     main = note.log if name == "log" else next(iter(sections), None)
     if main is None:
         return
-    others = [one for one in sections if one.start > main.start or (one != main and not _body(note, one))]
+    others = [other for other in sections if other.start > main.start or (other != main and not _body(note, other))]
     if not others:
         return
-    lines = [line for other in others if (body := _body(note, other)) for line in (*body, "")][:-1]
-    at = note.entries[0].start if name == "log" and note.entries else note.content_end(main.start, main.end)
     edits = [Edit(other.start, other.end, []) for other in others]
-    yield f"Joined the `## {name.title()}` sections.", [*edits, shape.block(note, at, lines)] if lines else edits
+    bodies = filter(None, (_body(note, other) for other in others))
+    if lines := [line for body in bodies for line in (*body, "")]:
+        at = note.entries[0].start if name == "log" and note.entries else note.content_end(main.start, main.end)
+        edits.append(shape.new_paragraph(note, at, lines[:-1]))
+    yield f"Joined the `## {name.title()}` sections.", edits
 
 
 def _body(note: Note, section: NoteSection) -> list[str]:
@@ -135,9 +137,8 @@ def _body(note: Note, section: NoteSection) -> list[str]:
     return [note.line(number) for number in range(start, end)]
 
 
-def _mirrors(note: Note) -> Iterator[Fix]:
-    fields = note.document.fields
-    values = {key: value for key in CACHED if key not in note.state and (value := field_text(fields.get(key)))}
-    lines = [shape.bullet_line(key, as_line(one), (FRONTMATTER,), None, NEEDS_UPGRADE) for key, one in values.items()]
+def _copy_frontmatter(note: Note) -> Iterator[Fix]:
+    values = {key: value for key, value in current_values(note).items() if key not in note.state}
+    lines = [shape.bullet_line(key, as_line(values[key]), (FRONTMATTER,), None, NEEDS_UPGRADE) for key in values]
     if lines:
         yield f"Copied {', '.join(values)} from the frontmatter into State.", shape.new_bullets(note, lines)

@@ -1,9 +1,8 @@
-"""What one source says for one note: a Log entry and its facts, each scored for how much it matters."""
+"""A payload is what one source says for one note: a Log entry and its facts. This reads one, and scores its facts."""
 
 import datetime
 import json
 import re
-from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Any, BinaryIO, Literal, Self
 
@@ -15,9 +14,9 @@ from canon.state import Frozen
 from canon.text import one_line
 from pulse.errors import UsageError
 
-Route = Literal["state_log", "log_only", "skip"]
-VITAL_KINDS = ("commitment", "decision", "deadline", "term", "role", "health", "preference")
-"""Facts that need only the confidence."""
+_MAX_BYTES = 5_000_000
+_MAX_ITEMS = 1_000
+_VITAL_KINDS = ("commitment", "decision", "deadline", "term", "role", "health", "preference")
 _PRIORS = {
     "0.9": """mail email imap maildir mbox eml gmail outlook-mail jsonl tg telegram telegram-export signal slack
               whatsapp whatsapp-export imessage sms calendar ics caldav gcal outlook-calendar gh github""",
@@ -26,130 +25,105 @@ _PRIORS = {
     "0.45": "browser",
 }
 _PRIOR_OF = {scheme: Decimal(prior) for prior, schemes in _PRIORS.items() for scheme in schemes.split()}
-_UNKNOWN, _HEARSAY = Decimal("0.6"), Decimal("0.85")
-_WEIGHTS = Decimal("0.45"), Decimal("0.30"), Decimal("0.25")
-MAX_TEXT_CHARS = 20_000
-MAX_ITEMS = 1_000
+_UNKNOWN_PRIOR = Decimal("0.6")
+_HEARSAY_FACTOR = Decimal("0.85")
+_WEIGHTS = {"importance": Decimal("0.45"), "durability": Decimal("0.30"), "confidence": Decimal("0.25")}
 # What would start a source, a comment, HTML or an embed. Wikilinks and emphasis stay Markdown.
 _ACTIVE = re.compile(r"\\.|((?<=src):|<(?=[A-Za-z!/?])|(?<=--)>|%(?=%)|!(?=\[))", re.IGNORECASE)
 _URI = re.compile(r"[A-Za-z][\w+.-]*:(?://[^`]|[^\s`/])[^`]*")
-Rating = Annotated[float, Field(ge=1, le=10)]
-Operation = Literal["ADD", "UPDATE", "DELETE", "LOG_ONLY", "NOOP"]
-MAX_BYTES = 5_000_000
 
 
 def medium(source: str) -> str:
-    """A reference's scheme, or the source that a vadimgest record came from."""
+    """Return a reference's scheme, or the source that a vadimgest record came from."""
     scheme, _, rest = source.casefold().partition("://")
     return rest.partition("/")[0] if scheme == "vadimgest" else scheme
 
 
-def prior(source: str) -> Decimal:
-    return Decimal(1) if medium(source).endswith("-said") else _PRIOR_OF.get(medium(source), _UNKNOWN)
-
-
-def salience(
-    sources: Iterable[str], *, importance: float, durability: float, confidence: float, hearsay: bool = False
-) -> float:
-    """In decimals, because a binary 5.95 would round down and miss State."""
-    inputs = (Decimal(str(number)) for number in (importance, durability, confidence))
-    weighed = sum(weight * number for weight, number in zip(_WEIGHTS, inputs, strict=True))
-    exact = max(map(prior, sources)) * weighed * (_HEARSAY if hearsay else 1)
-    return float(exact.quantize(Decimal("0.1"), ROUND_HALF_UP))
-
-
-def route_for(fact_score: float, confidence: float, *, vital: bool = False) -> Route:
-    if confidence >= 7 and (vital or fact_score >= 6):
-        return "state_log"
-    return "log_only" if confidence >= 5 and (vital or fact_score >= 3.5) else "skip"
-
-
-def search_weight(fact_score: float | None) -> float:
-    """A fact without a score is neutral."""
-    return 1 if fact_score is None else 0.85 + 0.03 * fact_score
-
-
 def as_line(text: str) -> str:
-    """Markdown that stays within its place on one line of a note."""
+    """Return Markdown that stays within its place on one line of a note."""
     return _ACTIVE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], one_line(text))
 
 
-def _spelled(value: object) -> object:
-    """JSON's numbers, truth values and lists are welcome where text is meant."""
+def link_name(typed: str) -> str:
+    """Return a name that can stand in a wikilink and in a file's name."""
+    return one_line(re.sub(r'[/\\:*?"<>|#^\[\]`%]', " ", next(iter(link_targets(typed)), typed))).strip(". ")
+
+
+def _read_text(value: object) -> object:
+    """Take JSON's numbers, truth values and lists where text is meant."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
-    return str(value).lower() if isinstance(value, int | float) else "" if value is None else value
+    return str(value).lower() if isinstance(value, int | float) else value
 
 
-def _word(value: object) -> object:
+def _read_word(value: object) -> object:
     return key_name(value) if isinstance(value, str) else value
 
 
-def _key(typed: str) -> str:
-    if not re.fullmatch(r"[^\W_][\w./]{0,99}", key := key_name(typed)):
+def _read_names(value: object) -> object:
+    return (link_targets(value) or value.split(",")) if isinstance(value, str) else value
+
+
+def _read_key(typed: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w./]{0,99}", key_name(typed)):
         raise ValueError(f"{typed[:40]!r} is not a key; use letters, digits and underscores, as in next_action")
-    return key
+    return key_name(typed)
 
 
-def _source(typed: str) -> str:
+def _read_source(typed: str) -> str:
     sources = [part.strip("` ") for part in one_line(typed).split(" + ")]
     if len(sources) > 2 or not all(_URI.fullmatch(source) for source in sources):
         raise ValueError(f"{typed[:60]!r} is not a source; give a URI such as gmail://18e4 or owner-said://2026-03-02")
     return " + ".join(dict.fromkeys(sources))
 
 
-def _day(value: object) -> object:
-    if not isinstance(value, str | datetime.date):
-        raise ValueError("it should be a date such as 2026-03-06")
+def _read_day(value: object) -> object:
     moment = parse_written_date(value.strip()) if isinstance(value, str) else value
+    if not isinstance(moment, datetime.date):
+        raise ValueError("it should be a date such as 2026-03-06")
     return moment.date() if isinstance(moment, datetime.datetime) else moment
 
 
-def link_name(typed: str) -> str:
-    """A name that can stand in a wikilink and in a file's name."""
-    return one_line(re.sub(r'[/\\:*?"<>|#^\[\]`%]', " ", next(iter(link_targets(typed)), typed))).strip(". ")
+Route = Literal["state_log", "log_only", "skip"]
+_Operation = Literal["ADD", "UPDATE", "DELETE", "LOG_ONLY", "NOOP"]
+_Rating = Annotated[float, Field(ge=1, le=10)]
+_Line = Annotated[str, Field(max_length=20_000), BeforeValidator(_read_text), AfterValidator(as_line)]
+_Source = Annotated[str, Field(max_length=2_000), AfterValidator(_read_source)]
+_LinkName = Annotated[str, Field(max_length=250), AfterValidator(link_name)]
 
 
-def _listed(value: object) -> object:
-    return link_targets(value) or value.split(",") if isinstance(value, str) else () if value is None else value
+class _LenientModel(Frozen):
+    """Takes its keys in any spelling, and a null as a key that is left out."""
 
-
-Line = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(_spelled), AfterValidator(as_line)]
-
-
-Source = Annotated[str, Field(max_length=2_000), AfterValidator(_source)]
-
-
-class _Typed(Frozen):
     @model_validator(mode="before")
     @classmethod
-    def _in_any_case(cls, given: Any) -> Any:
+    def _normalize_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        fields = {_word(name): value for name, value in given.items()}
+        fields = {_read_word(name): value for name, value in given.items()}
         if len(fields) < len(given):
             raise ValueError("it has one key in two spellings")
         return {name: value for name, value in fields.items() if value is not None}
 
 
-class Fact(_Typed):
-    """It gives `score` and `route`, or `importance`, `confidence` and `durability`."""
+class Fact(_LenientModel):
+    """A value for one key of State. It gives `score` and `route`, or `importance`, `confidence` and `durability`."""
 
-    key: Annotated[str, AfterValidator(_key)]
-    value: Line = ""
-    operation: Annotated[Operation, BeforeValidator(lambda typed: str(_word(typed)).upper())] = "UPDATE"
+    key: Annotated[str, AfterValidator(_read_key)]
+    value: _Line = ""
+    operation: Annotated[_Operation, BeforeValidator(lambda typed: str(_read_word(typed)).upper())] = "UPDATE"
     score: Annotated[float, Field(ge=0, le=10)] | None = None
-    route: Annotated[Route, BeforeValidator(_word)] | None = None
-    importance: Rating | None = None
-    confidence: Rating | None = None
-    durability: Rating | None = None
+    route: Annotated[Route, BeforeValidator(_read_word)] | None = None
+    importance: _Rating | None = None
+    confidence: _Rating | None = None
+    durability: _Rating | None = None
     hearsay: bool = False
     """It is about a third party."""
     kind: Annotated[str, AfterValidator(key_name)] = ""
-    """One of `VITAL_KINDS` needs only the confidence. Without it, the key's words tell."""
+    """A fact of one of `_VITAL_KINDS` is routed by its confidence alone. Without a kind, the key's words tell."""
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_complete(self) -> Self:
         ratings = (self.importance, self.confidence, self.durability)
         scored = None not in ratings or None not in (self.score, self.route)
         if self.operation in ("DELETE", "NOOP") and (scored or not any(ratings)):
@@ -161,32 +135,43 @@ class Fact(_Typed):
         return self
 
     def weighed(self, sources: tuple[str, ...]) -> tuple[float | None, Route]:
-        """Its score, and where it is written."""
+        """Return its score, and where it is written."""
         score, route = self.score, self.route
         if self.importance and self.confidence and self.durability:
-            ratings = {"importance": self.importance, "confidence": self.confidence, "durability": self.durability}
-            score = salience(sources, **ratings, hearsay=self.hearsay) if score is None else score
-            vital = any(word.removesuffix("s") in VITAL_KINDS for word in (self.kind or self.key).split("_"))
-            route = route or route_for(score, self.confidence, vital=vital)
+            if score is None:
+                score = self._salience(sources)
+            route = route or self._route_for(score, self.confidence)
         if self.operation == "NOOP" or route == "skip":
             return score, "skip"
-        return score, "log_only" if self.operation == "LOG_ONLY" else route or "state_log"
+        if self.operation == "LOG_ONLY":
+            return score, "log_only"
+        return score, route or "state_log"
+
+    def _salience(self, sources: tuple[str, ...]) -> float:
+        # In decimals, because a binary 5.95 would round down and miss State.
+        rating = sum(weight * Decimal(str(getattr(self, name))) for name, weight in _WEIGHTS.items())
+        exact = max(map(_prior, sources)) * rating
+        if self.hearsay:
+            exact *= _HEARSAY_FACTOR
+        return float(exact.quantize(Decimal("0.1"), ROUND_HALF_UP))
+
+    def _route_for(self, score: float, confidence: float) -> Route:
+        is_vital = any(word.removesuffix("s") in _VITAL_KINDS for word in (self.kind or self.key).split("_"))
+        if confidence >= 7 and (is_vital or score >= 6):
+            return "state_log"
+        return "log_only" if confidence >= 5 and (is_vital or score >= 3.5) else "skip"
 
 
-class Payload(_Typed):
-    date: Annotated[datetime.date, BeforeValidator(_day)]
-    title: Annotated[Line, Field(min_length=1)]
-    src: Source
-    mentions: Annotated[
-        tuple[Annotated[str, Field(max_length=250), AfterValidator(link_name)], ...],
-        Field(max_length=MAX_ITEMS),
-        BeforeValidator(_listed),
-    ] = ()
-    summary: Line = ""
-    facts: Annotated[tuple[Fact, ...], Field(max_length=MAX_ITEMS)] = ()
+class Payload(_LenientModel):
+    date: Annotated[datetime.date, BeforeValidator(_read_day)]
+    title: Annotated[_Line, Field(min_length=1)]
+    src: _Source
+    mentions: Annotated[tuple[_LinkName, ...], Field(max_length=_MAX_ITEMS), BeforeValidator(_read_names)] = ()
+    summary: _Line = ""
+    facts: Annotated[tuple[Fact, ...], Field(max_length=_MAX_ITEMS)] = ()
     type: Annotated[str, AfterValidator(one_line)] = ""
     """For a note that does not exist yet. Without it, the folder's name tells."""
-    extends: Source | None = None
+    extends: _Source | None = None
     """The source of an earlier entry on the same event, into which this one merges."""
 
     @model_validator(mode="after")
@@ -202,10 +187,11 @@ class Payload(_Typed):
 
 
 def read_payload(file: BinaryIO, name: str) -> Payload:
-    content = file.read(MAX_BYTES + 1)
+    """Read a payload from JSON. Raises UsageError, which names the file and the cause."""
+    content = file.read(_MAX_BYTES + 1)
     try:
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
+        if len(content) > _MAX_BYTES:
+            raise ValueError(f"it is larger than {_MAX_BYTES // 1_000_000} MB")
         return Payload.model_validate(json.loads(content, object_pairs_hook=_without_repeats))
     except ValidationError as error:
         cause = _explain(error)
@@ -218,6 +204,11 @@ def read_payload(file: BinaryIO, name: str) -> Payload:
     except ValueError as error:
         cause = str(error)
     raise UsageError(f"{name} was not used: {cause}. `pulse notes write --help` shows a payload.")
+
+
+def _prior(source: str) -> Decimal:
+    """Return how far a source is trusted. What the owner said is trusted fully."""
+    return Decimal(1) if medium(source).endswith("-said") else _PRIOR_OF.get(medium(source), _UNKNOWN_PRIOR)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

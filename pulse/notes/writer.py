@@ -1,6 +1,6 @@
 """Writes a payload into a note: one Log entry for its source, State, and the frontmatter's cache."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
@@ -13,9 +13,9 @@ from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, ci
 from canon.store import Canon, Change
 from canon.text import escape, name_key
 from pulse.notes import shape
-from pulse.notes.index import Known, known_in, unlinked, wikilinks
+from pulse.notes.index import Known, known_in, missing_mentions, wikilinks
 from pulse.notes.payload import Fact, Payload
-from pulse.notes.shape import DELETED, Scores, joined
+from pulse.notes.shape import DELETED, Scores, appended
 
 _TYPE_OF_FOLDER = {"deal": "deal", "org": "org", "compan": "org", "project": "project-hub"}
 
@@ -55,7 +55,7 @@ def write_notes(
 def planned(
     canon: Canon, payloads: Mapping[str, Payload], *, types: Sequence[str] = TYPES, asserted: Assertion | None = None
 ) -> list[Change]:
-    """What `write_notes` would commit."""
+    """Return the changes that `write_notes` would commit."""
     changes = []
     for typed, payload in payloads.items():
         path = canon.vault.checked(typed)
@@ -76,26 +76,27 @@ def planned(
 def written(
     text: str, payload: Payload, *, path: str, known: Known | None = None, asserted: Assertion | None = None
 ) -> str:
-    """The note with the payload in it. An empty text is a new note. Raises BadInputError with a clause."""
+    """Return a note with the payload in it. An empty text is a new note. Raises BadInputError with a clause."""
     note = shape.with_sections(shape.read_note(text or new_note(path, payload.type)))
-    cites = {*payload.sources, *(payload.extends or "").split(" + ")}
-    entry = next((entry for entry in note.entries if not cites.isdisjoint(entry.sources)), None)
-    fields = _entry_fields(payload, entry, known or {}, file_stem(path), asserted)
+    sources = {*payload.sources, *(payload.extends or "").split(" + ")}
+    entry = next((entry for entry in note.entries if not sources.isdisjoint(entry.sources)), None)
+    fields = _entry_fields(payload, entry or LogEntry(0, 0, None, "", {}), known or {}, file_stem(path), asserted)
     if entry:
-        log_edits = shape.entry_fields(note, entry, fields)
+        log_edits = shape.set_entry_fields(note, entry, fields)
     else:
-        lines = [shape.field_line(key, value) for key, value in fields.items() if value]
-        log_edits = [shape.new_entry(note, payload.date, [f"### {payload.date} — {payload.title}", *lines])]
-    facts = _facts_for_state(note, payload, entry)
+        fields["facts_touched"] = fields["facts_touched"] or shape.NOTHING
+        log_edits = [shape.new_entry(note, payload.date, payload.title, fields)]
+    facts = list(_facts_for_state(note, payload, entry))
     note = note.edited([*_state_edits(note, payload, facts, asserted), *log_edits])
     deleted = [fact.key for fact in facts if fact.operation == "DELETE" and fact.key in CACHED]
-    return shape.with_mirrors(note, [*shape.drifted(note), *deleted]).text
+    return shape.with_mirrors(note, [*shape.drifted_keys(note), *deleted]).text
 
 
 def new_note(path: str, note_type: str = "") -> str:
+    """Return the text of an empty note. Without a type, the nearest folder that suggests one decides."""
     folders = [folder.casefold() for folder in reversed(PurePosixPath(path).parent.parts)]
-    told = (kind for folder in folders for start, kind in _TYPE_OF_FOLDER.items() if folder.startswith(start))
-    return Document.new({"type": note_type or next(told, "person")}, file_stem(path)).text
+    suggested = (kind for folder in folders for start, kind in _TYPE_OF_FOLDER.items() if folder.startswith(start))
+    return Document.new({"type": note_type or next(suggested, "person")}, file_stem(path)).text
 
 
 def _summary(payload: Payload) -> str:
@@ -104,29 +105,26 @@ def _summary(payload: Payload) -> str:
 
 
 def _entry_fields(
-    payload: Payload, entry: LogEntry | None, known: Known, own_name: str, asserted: Assertion | None
+    payload: Payload, entry: LogEntry, known: Known, own_name: str, asserted: Assertion | None
 ) -> dict[str, str]:
-    """The fields that gain something. What the entry says already stays as it is written."""
-    old = entry or LogEntry(0, 0, None, "", {})
+    """Return the new text of each field that gains something. What the entry says already stays as it is written."""
     summary = _summary(payload)
-    linked = {name_key(known.get(name_key(name), name)) for name in old.mentions}
+    linked = {name_key(known.get(name_key(name), name)) for name in entry.mentions}
     given = [known.get(name_key(name), name) for name in payload.mentions if name]
-    names = {name_key(name): name for name in (*given, *unlinked(summary, given, known, own_name))}
-    facts = shape.fact_fields(old, _scores(payload))
-    sources = tuple(source for source in payload.sources if source not in old.sources)
-    mentions = wikilinks(name for key, name in names.items() if key not in linked)
-    by = str(asserted or "")
-    return {
-        "src": joined(old.field("src"), " + ", cited(sources)),
-        "mentions": joined(old.field("mentions"), ", ", mentions),
-        "summary": joined(old.summary, " ", "" if _tells(old, summary) else summary),
-        "facts_touched": facts["facts_touched"] or ("" if entry else shape.NOTHING),
-        "fact_scores": facts["fact_scores"],
-        "asserted_by": joined(old.field("asserted_by"), ", ", "" if by in old.field("asserted_by") else by),
+    names = {name_key(name): name for name in (*given, *missing_mentions(summary, given, known, own_name))}
+    sources = tuple(source for source in payload.sources if source not in entry.sources)
+    fields = {
+        "src": appended(entry.field("src"), cited(sources), " + "),
+        "mentions": appended(entry.field("mentions"), wikilinks(names[key] for key in names if key not in linked)),
+        "summary": "" if _already_says(entry, summary) else appended(entry.summary, summary, " "),
+        **shape.fact_fields(entry, _scores(payload)),
     }
+    if asserted and str(asserted) not in entry.field("asserted_by"):
+        fields["asserted_by"] = appended(entry.field("asserted_by"), str(asserted))
+    return fields
 
 
-def _tells(entry: LogEntry, summary: str) -> bool:
+def _already_says(entry: LogEntry, summary: str) -> bool:
     return f" {summary} " in f" {entry.summary} "
 
 
@@ -140,49 +138,49 @@ def _scores(payload: Payload) -> Scores:
     return scores
 
 
-def _facts_for_state(note: Note, payload: Payload, entry: LogEntry | None) -> list[Fact]:
-    """Those that nothing newer has overtaken. Within a day, the Log's order tells what came later."""
-    repeated = entry is not None and _tells(entry, _summary(payload))
-    later = [
-        other
-        for other in note.entries
-        if other is not entry and other.day and other.day >= payload.date
-        if other.day > payload.date or (entry and repeated and other.start < entry.start)
-    ]
+def _facts_for_state(note: Note, payload: Payload, entry: LogEntry | None) -> Iterator[Fact]:
+    """Yield the facts that are routed to State, and that nothing newer has overtaken."""
+    later = [other for other in note.entries if other is not entry and other.day and other.day > payload.date]
+    if entry and _already_says(entry, _summary(payload)):
+        # The payload is a repeat. Within a day, the Log's order tells what came later.
+        later += [other for other in note.entries if other.day == payload.date and other.start < entry.start]
     deleted = {key for other in later for key, (_, route) in other.scores.items() if route == DELETED}
     later_sources = {source for other in later for source in other.sources}
+    for fact in payload.facts:
+        bullet = note.state.get(fact.key)
+        is_overtaken = _is_newer(bullet, payload.date, later_sources) if bullet else fact.key in deleted
+        if fact.weighed(payload.sources)[1] == "state_log" and not is_overtaken:
+            yield fact
 
-    def is_overtaken(key: str) -> bool:
-        bullet = note.state.get(key)
-        if bullet is None:
-            return key in deleted
-        since = bullet.day or (first_day(bullet.value) if key == "last_contact" else None) or date.min
-        tied = bullet.day is None or since == payload.date
-        return since > payload.date or (tied and not later_sources.isdisjoint(bullet.sources))
 
-    bound = (fact for fact in payload.facts if fact.weighed(payload.sources)[1] == "state_log")
-    return [fact for fact in bound if not is_overtaken(fact.key)]
+def _is_newer(bullet: Bullet, day: date, later_sources: set[str]) -> bool:
+    """Whether a bullet is from after a day. Where its own date cannot tell, its sources do."""
+    if bullet.day and bullet.day != day:
+        return bullet.day > day
+    if not bullet.day and bullet.key == "last_contact" and (first_day(bullet.value) or date.min) > day:
+        return True
+    return not later_sources.isdisjoint(bullet.sources)
 
 
 def _state_edits(note: Note, payload: Payload, facts: list[Fact], asserted: Assertion | None) -> list[Edit]:
     deleted = {fact.key for fact in facts if fact.operation == "DELETE"}
     edits = [shape.rewritten(note, bullet, "") for bullet in note.bullets if bullet.key in deleted]
+    by = f"by: {asserted}" if asserted else ""
     added = []
     for fact in (fact for fact in facts if fact.key not in deleted):
-        bullet = note.state.get(fact.key)
-        more = shape.score_part(fact.weighed(payload.sources)[0]), f"by: {asserted}" if asserted else ""
-        label = bullet.label if bullet else fact.key
-        line = shape.bullet_line(label, _value(fact, bullet), payload.sources, payload.date, *more)
-        if bullet is None:
-            added.append(line)
-        elif line != note.line(bullet.start).lstrip():
-            edits.append(shape.rewritten(note, bullet, line))
+        score = shape.score_part(fact.weighed(payload.sources)[0])
+        if bullet := note.state.get(fact.key):
+            line = shape.bullet_line(bullet.label, _new_value(fact, bullet), payload.sources, payload.date, score, by)
+            if line != note.line(bullet.start).lstrip():
+                edits.append(shape.rewritten(note, bullet, line))
+        else:
+            added.append(shape.bullet_line(fact.key, fact.value, payload.sources, payload.date, score, by))
     return edits + shape.new_bullets(note, added)
 
 
-def _value(fact: Fact, bullet: Bullet | None) -> str:
-    """ADD lengthens a list, such as `people`. Any other key has one value."""
-    if bullet and fact.operation == "ADD" and fact.key in UNSOURCED_KEYS:
-        listed = f", {fact.value}, " in f", {bullet.value}, "
-        return bullet.value if listed else joined(bullet.value, ", ", fact.value)
-    return fact.value
+def _new_value(fact: Fact, bullet: Bullet) -> str:
+    """Return a bullet's value after a fact. ADD lengthens a list, such as `people`. Any other key has one value."""
+    if fact.operation != "ADD" or fact.key not in UNSOURCED_KEYS:
+        return fact.value
+    is_listed = f", {fact.value}, " in f", {bullet.value}, "
+    return bullet.value if is_listed else appended(bullet.value, fact.value)

@@ -80,5 +80,5 @@ _HEADS = ["", "---\ntype: deal\n---\n", "---\ntags: [person]\nnext_action: Send 
 @st.composite
 def messy_notes(draw):
     pieces = draw(st.lists(st.sampled_from(_PIECES), max_size=25))
-    text = draw(st.sampled_from(_HEADS)) + "Intro\n" + "".join(f"{one.format(n)}\n" for n, one in enumerate(pieces))
+    text = draw(st.sampled_from(_HEADS)) + "Intro\n" + "".join(f"{piece.format(n)}\n" for n, piece in enumerate(pieces))
     return SAVED_AS[draw(st.sampled_from(["plain", "bom", "crlf", "no last line end"]))](text)

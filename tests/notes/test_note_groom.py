@@ -10,22 +10,22 @@ from pulse.notes.lint import lint
 from pulse.notes.loops import roll
 from tests.notes.samples import ATLAS, TODAY, entity, entry, messy_notes
 
-AROUND = Surroundings("people/Mira K.md", TODAY, {"bo": "Bo"})
+CONTEXT = Surroundings("people/Mira K.md", TODAY, {"bo": "Bo"})
 
 
 def groom(text):
     """The note, once grooming is shown to leave nothing for lint or for a second run."""
-    mended = groomed(text, AROUND)
+    mended = groomed(text, CONTEXT)
     assert bool(mended.repairs) == (mended.text != text)
-    assert not groomed(mended.text, AROUND).repairs
-    assert not lint(mended.text, today=TODAY, known=AROUND.known)
+    assert not groomed(mended.text, CONTEXT).repairs
+    assert not lint(mended.text, today=TODAY, known=CONTEXT.known)
     return mended.note
 
 
 @given(messy_notes())
 def test_grooming_is_idempotent(text):
-    once = groomed(text, AROUND).text
-    assert groomed(once, AROUND).text == once
+    once = groomed(text, CONTEXT).text
+    assert groomed(once, CONTEXT).text == once
 
 
 def test_the_frontmatter_and_mentions_are_completed():
@@ -74,14 +74,14 @@ def test_a_plan_is_completed_only_when_the_log_shows_it(day, summary, held):
     over = {"demo_completed": "2026-02-25 14:00", "demo_slot": "conducted for 25 Feb"}
     first = entry("2026-02-20", "Planned.", "tg://1/1", "- **fact-scores:** `demo_scheduled=7.0(state_log)`\n")
     note = groom(entity(**planned, log=entry(day, summary) + first))
-    assert {key: one.value for key, one in note.state.items()} == (over if held else planned)
-    assert {one.sources for one in note.bullets} == {("tg://1/2" if held else "tg://1/1",)}
+    assert {key: bullet.value for key, bullet in note.state.items()} == (over if held else planned)
+    assert {bullet.sources for bullet in note.bullets} == {("tg://1/2" if held else "tg://1/1",)}
 
 
 def test_a_stage_that_says_scheduled_is_completed_too():
     note = groom(entity("deal", stage="3-demo_scheduled", log=entry("2026-02-26", "The demo went well.")))
     assert note.state["stage"].value == note.document.fields["stage"] == "3-demo_completed"
-    assert not groomed(entity("deal", stage="3-demo_scheduled", log=entry("2026-02-26", "Had lunch.")), AROUND).repairs
+    assert not groomed(entity("deal", stage="3-demo_scheduled", log=entry("2026-02-26", "Had lunch.")), CONTEXT).repairs
 
 
 def test_the_entry_of_a_roll_is_no_proof_of_a_meeting():
@@ -94,7 +94,7 @@ def test_the_entry_of_a_roll_is_no_proof_of_a_meeting():
 )
 def test_a_summary_never_stands_in_for_a_stage_or_a_date(summary, state):
     log = entry("2026-02-11", summary, more="- **fact-scores:** `stage=8.0(state_log)`, `follow_up=7.0(state_log)`\n")
-    assert {key: one.value for key, one in groomed(entity("deal", log=log), AROUND).note.state.items()} == state
+    assert {key: bullet.value for key, bullet in groomed(entity("deal", log=log), CONTEXT).note.state.items()} == state
 
 
 def test_a_whole_number_is_mirrored_without_quotes():
@@ -106,7 +106,7 @@ def test_a_stale_next_action_becomes_the_latest_open_loop():
     note = groom(entity(**stale, open_loop="Old", log=entry("2026-02-26", "Deck sent. Waiting for their budget.")))
     assert note.document.fields["next_action"] == "Waiting for their budget"
     assert note.state["next_action"].sources == ("tg://1/2",) and "Send the deck" in note.entries[0].summary
-    assert not groomed(entity(**stale, open_loop="resolved"), AROUND).repairs
+    assert not groomed(entity(**stale, open_loop="resolved"), CONTEXT).repairs
     labelled = groom(entity(**stale, log=entry("2026-02-26", "Open loop: their redline.")))
     assert labelled.state["next_action"].value == "their redline"
 
@@ -141,7 +141,7 @@ def test_when_a_follow_up_rolls(kind, due, facts, rolled):
     assert bool(roll(Note(text), TODAY)) == bool(rolled)
     note = groom(text)
     assert note.state["follow_up"].value == f"2026-{rolled or due} — ask"
-    assert [one.sources for one in note.entries] == [("executor://2026-03-02",)] * bool(rolled)
+    assert [logged.sources for logged in note.entries] == ([("executor://2026-03-02",)] if rolled else [])
 
 
 def test_a_placeholder_is_upgraded_when_exactly_one_message_fits(sam):
@@ -150,7 +150,7 @@ def test_a_placeholder_is_upgraded_when_exactly_one_message_fits(sam):
     for number in (1, 2):
         sam.hear(f"j{number}", f"Rent {number}.", "2026-02-11T12:00+01:00", sender="Jon Doe", medium="chat")
     cited = ["vadimgest://telegram/mira_2026-02-11_reply", "signal://jon-doe/2026-02-11", "signal://bo/2026-02-11"]
-    text = entity(extra="".join(f"- **k{n}:** v · src: `{one}`\n" for n, one in enumerate(cited)))
+    text = entity(extra="".join(f"- **k{n}:** v · src: `{source}`\n" for n, source in enumerate(cited)))
     text += entry("2026-02-11", "Yes.", cited[0])
     sam.note("Mira.md", text)
     sam.run("source", "add", "gone", "jsonl", f"path={sam.root / 'gone.jsonl'}")
@@ -171,7 +171,7 @@ def test_a_placeholder_is_found_in_vadimgest_by_its_chat_and_time(sam):
     log = entry("2026-02-11", "A.", "vadimgest://telegram/555_13:51") + entry("2026-02-11", "B.", "tg://mira/2")
     sam.note("Mira.md", entity(log=log))
     sam.run("notes", "groom", "--apply")
-    assert [one.sources for one in Note(sam.read("Mira.md")).entries] == [("tg://555/1",), ("tg://555/2",)]
+    assert [logged.sources for logged in Note(sam.read("Mira.md")).entries] == [("tg://555/1",), ("tg://555/2",)]
 
 
 def test_of_repeated_results_the_newest_stays(sam):
@@ -197,4 +197,4 @@ def test_silence_follows_state_and_puts_the_most_overdue_first(sam):
     rows = [(row["name"], row["field"], row["days_overdue"]) for row in sam.json("notes", "silence")]
     assert rows == [("Late", "follow_up", 29), ("Quiet", "last_contact", 14)]
     with sam.canon() as canon:
-        assert [one.name for one in overdue_notes(canon, sam.home.config, TODAY, 1)] == ["Late"]
+        assert [note.name for note in overdue_notes(canon, sam.home.config, TODAY, 1)] == ["Late"]

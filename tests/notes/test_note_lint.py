@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pulse.notes.lint import lint, weakness
+from pulse.notes.lint import lint
+from pulse.notes.provenance import why_placeholder
 from tests.notes.samples import ATLAS, TODAY, entity, entry
 
 PEOPLE = "- **people:** [[Ana Silva]]"
@@ -40,7 +41,7 @@ PEOPLE = "- **people:** [[Ana Silva]]"
 )
 def test_each_fault_is_found_alone_on_its_line(text, rule, severity, line):
     found = lint(text, today=TODAY, known={"bo": "Bo"})
-    assert [(one.rule, one.severity, one.line) for one in found] == [(rule, severity, line)]
+    assert [(finding.rule, finding.severity, finding.line) for finding in found] == [(rule, severity, line)]
 
 
 def test_sound_notes_and_other_notes_pass():
@@ -55,7 +56,7 @@ def test_placeholders_are_told_from_references():
         vadimgest://signal/0f8fad5b-d9cb-469f-a165-000000000001 somewhere"""
     real = """vadimgest://telegram/-5550001_100212 tg://1/2 owner-said://2026-02-11 executor://2026-02-11 gmail://18e4
         vadimgest://signal/0f8fad5b-d9cb-469f-a165-70867728950e hlopya://2026-02-11-atlas obsidian://daily/2026-02-11"""
-    assert [source for source in (made_up + " " + real).split() if weakness(source)] == made_up.split()
+    assert [source for source in (made_up + " " + real).split() if why_placeholder(source)] == made_up.split()
 
 
 def test_lint_needs_no_home_and_goes_on_past_unreadable_notes(sam, tmp_path):
@@ -67,7 +68,7 @@ def test_lint_needs_no_home_and_goes_on_past_unreadable_notes(sam, tmp_path):
         return sam.run("notes", "lint", "--vault", sam.vault, *args, code=code, PULSE_HOME=str(tmp_path / "none"))
 
     rows = json.loads(run("--json", code=1).out)
-    assert [[one["rule"] for one in row["findings"]] for row in rows] == [["unreadable"], ["mentions"], []]
+    assert [[finding["rule"] for finding in row["findings"]] for row in rows] == [["unreadable"], ["mentions"], []]
     assert "b/Atlas.md:18: soft mentions" in run("--glob", "B/**/*.md", code=0).out
     run("b/Atlas.md", "--fail-on", "ANY", code=1)
     run("--fail-on", "none", code=0)

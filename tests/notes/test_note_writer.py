@@ -16,8 +16,8 @@ OFFER = payload(fact("stage", "5-negotiating — at 12 months"))
 
 
 def after(*payloads, text=ATLAS, **options):
-    for one in payloads:
-        text = written(text, one, path=PATH, **options)
+    for said in payloads:
+        text = written(text, said, path=PATH, **options)
     return text
 
 
@@ -36,7 +36,7 @@ def test_a_write_updates_the_log_state_and_frontmatter():
 def test_a_write_changes_only_its_own_lines_and_is_idempotent(text):
     new = after(OFFER, text=text)
     remaining = iter(Note(new).lines)
-    assert all(any(one.startswith(line) for one in remaining) for line in Note(text).lines if "**stage" not in line)
+    assert all(any(kept.startswith(line) for kept in remaining) for line in Note(text).lines if "**stage" not in line)
     assert Note(new).state["stage"].value.startswith("5-negotiating")
     assert new.startswith("\ufeff") == text.startswith("\ufeff")
     assert new.count("\r\n") in (0, new.count("\n"))
@@ -117,7 +117,7 @@ def test_operations():
         fact("stage", "9", operation="NOOP"),
     )
     note = Note(after(said, said))
-    assert {key: one.value for key, one in note.state.items()} == {
+    assert {key: bullet.value for key, bullet in note.state.items()} == {
         "stage": "4-proposal",
         "people": "[[Ana Silva]], [[Bo]]",
     }
