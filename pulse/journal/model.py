@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from pulse.journal.section import Gap, JournalEntry
 from pulse.journal.tagging import EntryGroup
@@ -25,20 +26,19 @@ what it illustrates, and a long exploration with itself.
 - When unsure, keep lines apart. The same person or the same verb does not make the same concern.
 """
 
-_NEW_AT_ONCE, _SETTLED_SHOWN, _JUST_BEFORE, _LONGEST_LINE = 100, 150, 5, 400
+_NEW_LINES_AT_ONCE = 100
+_THREADS_SHOWN = 150
+_LINES_SHOWN_BEFORE = 5
+_MAX_LINE_CHARS = 400
 _GAPS = {Gap.BLANK: "a blank line", Gap.BREAK: "a divider"}
 
 
-class _AnsweredThread(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _AnsweredThread(BaseModel, extra="forbid"):
     lines: list[int]
     multi: bool
 
 
-class ThreadsAnswer(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ThreadsAnswer(BaseModel, extra="forbid"):
     threads: list[_AnsweredThread]
 
 
@@ -47,35 +47,32 @@ Ask = Callable[[str, Callable[[ThreadsAnswer], None]], ThreadsAnswer]
 
 
 def judge(entries: Sequence[JournalEntry], ask: Ask) -> list[EntryGroup]:
-    """A long journal takes several questions, each of which sees the threads so far. Raises AdapterError."""
-    settled = {place: entry.thread for place, entry in enumerate(entries) if entry.thread}
-    new = [place for place in range(len(entries)) if place not in settled]
+    """Group entries into threads, in several questions if there are many. Raises AdapterError."""
+    settled = {index: entry.thread for index, entry in enumerate(entries) if entry.thread}
+    new = [index for index in range(len(entries)) if index not in settled]
     groups: list[EntryGroup] = []
-    for start in range(0, len(new), _NEW_AT_ONCE):
-        asked = new[start : start + _NEW_AT_ONCE]
-        for group in _ask(entries, asked, _context(asked, settled), ask):
-            name = next((settled[place] for place in group.members if place in settled), f"n{group.members[0] + 1}")
+    for start in range(0, len(new), _NEW_LINES_AT_ONCE):
+        asked = new[start : start + _NEW_LINES_AT_ONCE]
+        context = _context(asked, settled)
+        lines = (_prompt_line(index, entries[index], context.get(index)) for index in sorted([*asked, *context]))
+        for group in _groups(ask("\n".join(lines), partial(_check_answer, asked, context))):
+            name = next((settled[index] for index in group.members if index in settled), f"n{group.members[0] + 1}")
             settled |= dict.fromkeys(group.members, name)
             groups.append(group)
     return groups
 
 
 def _context(asked: list[int], settled: dict[int, str]) -> dict[int, str]:
-    """The first line of each recent thread, and the lines just before a new one."""
-    firsts = {name: place for place, name in sorted(settled.items(), reverse=True)}
-    before = {place - back for place in asked for back in range(1, _JUST_BEFORE + 1)}
-    places = {*list(firsts.values())[:_SETTLED_SHOWN], *before}
-    return {place: settled[place] for place in places if place in settled}
+    """Choose the settled lines to show: the first of each recent thread, and those just before a new line."""
+    first_lines = {name: index for index, name in sorted(settled.items(), reverse=True)}
+    before = {index - back for index in asked for back in range(1, _LINES_SHOWN_BEFORE + 1)}
+    shown = {*list(first_lines.values())[:_THREADS_SHOWN], *before}
+    return {index: settled[index] for index in shown if index in settled}
 
 
-def _ask(entries: Sequence[JournalEntry], asked: list[int], context: dict[int, str], ask: Ask) -> list[EntryGroup]:
-    prompt = "\n".join(_shown(place, entries[place], context.get(place)) for place in sorted([*asked, *context]))
-
-    def check(answer: ThreadsAnswer) -> None:
-        if fault := _fault(_groups(answer), asked, context):
-            raise BadAnswerError(fault)
-
-    return _groups(ask(prompt, check))
+def _prompt_line(index: int, entry: JournalEntry, thread: str | None) -> str:
+    line = {"n": index + 1, "after": _GAPS.get(entry.gap), "thread": thread, "text": entry.text[:_MAX_LINE_CHARS]}
+    return json.dumps({key: value for key, value in line.items() if value}, ensure_ascii=False)
 
 
 def _groups(answer: ThreadsAnswer) -> list[EntryGroup]:
@@ -83,21 +80,16 @@ def _groups(answer: ThreadsAnswer) -> list[EntryGroup]:
     return [EntryGroup(sorted({number - 1 for number in thread.lines}), thread.multi) for thread in threads]
 
 
-def _shown(place: int, entry: JournalEntry, thread: str | None) -> str:
-    line = {"n": place + 1, "after": _GAPS.get(entry.gap), "thread": thread, "text": entry.text[:_LONGEST_LINE]}
-    return json.dumps({key: value for key, value in line.items() if value}, ensure_ascii=False)
-
-
-def _fault(groups: list[EntryGroup], asked: list[int], context: dict[int, str]) -> str | None:
-    uses = Counter(place for group in groups for place in group.members)
-    mixed = [group for group in groups if len({context[place] for place in group.members if place in context}) > 1]
+def _check_answer(asked: list[int], context: dict[int, str], answer: ThreadsAnswer) -> None:
+    groups = _groups(answer)
+    uses = Counter(index for group in groups for index in group.members)
+    mixed = [group for group in groups if len({context[index] for index in group.members if index in context}) > 1]
     faults = {
         "named lines that it was not given": uses.keys() - {*asked, *context},
-        "left out lines": {place for place in asked if not uses[place]},
-        "put lines in two threads": {place for place in asked if uses[place] > 1},
-        "joined the settled threads of lines": {place for group in mixed for place in group.members} & context.keys(),
+        "left out lines": {index for index in asked if not uses[index]},
+        "put lines in two threads": {index for index in asked if uses[index] > 1},
+        "joined the settled threads of lines": {index for group in mixed for index in group.members} & context.keys(),
     }
-    for fault, places in faults.items():
-        if places:
-            return f"{fault} ({', '.join(str(place + 1) for place in sorted(places)[:10])})"
-    return None
+    for fault, indexes in faults.items():
+        if indexes:
+            raise BadAnswerError(f"{fault} ({', '.join(str(index + 1) for index in sorted(indexes)[:10])})")

@@ -1,7 +1,7 @@
-"""Names threads, writes their tags around lines, and saves the journal with proof that nothing else changed."""
+"""Reads a journal, writes its threads' tags around their lines, and saves it with proof that nothing else changed."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -14,31 +14,18 @@ from canon.text import slug
 from canon.vault import Vault
 from pulse.errors import PulseError
 from pulse.home import Home
-from pulse.journal.section import (
-    Gap,
-    JournalEntry,
-    JournalError,
-    JournalLine,
-    LineRole,
-    entries,
-    read_lines,
-    sections,
-    shown,
-    without_tags,
-)
+from pulse.journal import section
+from pulse.journal.section import Gap, JournalEntry, JournalError, JournalLine, LineRole
 
-MAX_LINES = 200_000
+_MAX_LINES = 200_000
 
 
 @dataclass(frozen=True, slots=True)
 class EntryGroup:
-    """A judge's word that some entries are one thread. With one that has a thread already, they join that."""
+    """The indexes of entries that a judge takes for one thread. If one has a thread already, the others join it."""
 
     members: Sequence[int]
     multi: bool = False
-
-
-Judge = Callable[[Sequence[JournalEntry]], Iterable[EntryGroup]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,96 +49,18 @@ class Segmented:
     """With any, the rest must not be used."""
 
 
-def segment(text: str, heading: str, judge: Judge) -> Segmented:
-    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
-        raise JournalError(f"has more than {MAX_LINES:,} lines. Move the older days to another file.")
-    lines = read_lines(text)
-    found = [entry for section in sections(lines, heading) for entry in entries(lines, section)]
-    untagged = [place for place, entry in enumerate(found) if not entry.thread]
-    taken = {line.value for line in lines if line.role is LineRole.TAG}
-    named = _named(found, judge(found) if untagged else [], taken)
-    new = [named[place] for place in untagged]
-    return _checked(text, _with_tags(lines, new), heading, sum(_line_count(entry.text) for entry in new))
-
-
-def _named(found: Sequence[JournalEntry], groups: Iterable[EntryGroup], taken: set[str]) -> list[JournalEntry]:
-    named = list(found)
-    for group in groups:
-        known = next((named[place] for place in group.members if named[place].thread), None)
-        first = named[group.members[0]]
-        thread = known.thread if known else _free_id(first, taken)
-        for place in group.members:
-            if not named[place].thread:
-                named[place] = replace(named[place], thread=thread, multi=group.multi)
-    return named
-
-
-def _free_id(entry: JournalEntry, taken: set[str]) -> str:
-    """It follows from the text, so that --apply writes the ids that the preview showed."""
-    candidates = (f"t_{digest(slug(entry.text[:200]), entry.start, attempt)[:6]}" for attempt in count())
-    name = next(name for name in candidates if name not in taken)
-    taken.add(name)
-    return name
-
-
-def _blocks(lines: Sequence[JournalLine], new: Sequence[JournalEntry]) -> Iterator[JournalEntry]:
-    """Neighbours of one thread share a pair of tags, unless more than blank lines part them."""
-    block = None
-    for entry in new:
-        alike = block and (block.thread, block.multi) == (entry.thread, entry.multi) and entry.gap < Gap.BREAK
-        if block and alike and all(line.role is LineRole.BLANK for line in lines[block.end : entry.start]):
-            block = replace(block, end=entry.end)
-        else:
-            yield from [block] if block else []
-            block = entry
-    yield from [block] if block else []
-
-
-def _with_tags(lines: Sequence[JournalLine], new: Sequence[JournalEntry]) -> str:
-    raws = [line.raw for line in lines]
-    for block in _blocks(lines, [entry for entry in new if entry.thread]):
-        last = block.end - 1
-        newline = _line_end(lines[last]) or _line_end(lines[last - 1])
-        opening = f"<!-- [{block.thread}] -->{newline}" + f"<!-- [multi] -->{newline}" * block.multi
-        closing = f"<!-- [/{block.thread}] -->"
-        raws[block.start] = opening + raws[block.start]
-        raws[last] += closing + newline if _line_end(lines[last]) else newline + closing
-    return "".join(raws)
-
-
-def _line_end(line: JournalLine) -> str:
-    return line.raw[len(line.text) :]
-
-
-def _checked(before: str, after: str, heading: str, new_lines: int) -> Segmented:
-    """All that is reported is read back from the tagged text."""
-    lines = read_lines(after)
-    try:
-        places = sections(lines, heading)
-        found = [entry for section in places for entry in entries(lines, section)]
-    except JournalError as error:
-        return Segmented(after, "", [], new_lines, [f"the result {error}"])
-    errors = [f"line {entry.start + 1} is in no thread" for entry in found if not entry.thread]
-    if without_tags(after) != without_tags(before):
-        errors.append("removing the tags does not give back the journal")
-    tagged = "".join(line.raw for section in places for line in shown(lines, section))
-    return Segmented(after, tagged, _threads(found), new_lines, errors)
-
-
-def _threads(found: Sequence[JournalEntry]) -> list[JournalThread]:
-    members: dict[str, list[JournalEntry]] = {}
-    for entry in found:
-        members.setdefault(entry.thread or "", []).append(entry)
-    threads = []
-    for name, own in members.items():
-        text = "\n".join(entry.text for entry in own)
-        dates = sorted({entry.date for entry in own if entry.date})
-        threads.append(JournalThread(name, text, _line_count(text), dates, any(entry.multi for entry in own)))
-    return threads
-
-
-def _line_count(text: str) -> int:
-    return sum(bool(line.strip()) for line in text.split("\n"))
+def segment(text: str, heading: str, judge: Callable[[Sequence[JournalEntry]], list[EntryGroup]]) -> Segmented:
+    """Tag the entries under a heading that are in no thread yet. Raises JournalError."""
+    if max(text.count("\n"), text.count("\r")) > _MAX_LINES:
+        raise JournalError(f"has more than {_MAX_LINES:,} lines. Move the older days to another file.")
+    lines = section.read_lines(text)
+    entries = [entry for span in section.find_sections(lines, heading) for entry in section.read_entries(lines, span)]
+    untagged = [index for index, entry in enumerate(entries) if not entry.thread]
+    if untagged:
+        taken = {line.value for line in lines if line.role is LineRole.TAG}
+        _assign_threads(entries, judge(entries), taken)
+    new = [entries[index] for index in untagged]
+    return _read_back(text, _with_tags(lines, new), heading, sum(_line_count(entry.text) for entry in new))
 
 
 def read_journal(file: Path) -> str:
@@ -167,10 +76,11 @@ def read_journal(file: Path) -> str:
 
 
 def write_journal(file: Path, before: str, after: str, home: Home | None) -> None:
+    """Save a journal, as a revision if it is in the vault. Raises PulseError if it no longer holds `before`."""
     real = file.resolve()
     if not os.access(real, os.W_OK):
         raise JournalError("is read-only, so no tags were written. Make it writable, or leave out --apply.")
-    if home and (path := _in_vault(real, home)):
+    if home and (path := _record_path(real, home)):
         written = _commit(home, path, before, after)
     else:
         written = Vault(real.parent).replace(real.name, after.encode(), before.encode())
@@ -178,8 +88,76 @@ def write_journal(file: Path, before: str, after: str, home: Home | None) -> Non
         raise PulseError(f"{file} was saved while it was being segmented, so no tags were written. Run this again.")
 
 
-def _in_vault(real: Path, home: Home) -> str | None:
-    """None also for a file there that can be no record, such as a hidden one."""
+def _assign_threads(entries: list[JournalEntry], groups: list[EntryGroup], taken: set[str]) -> None:
+    for group in groups:
+        threads = filter(None, (entries[index].thread for index in group.members))
+        thread = next(threads, None) or _new_id(entries[group.members[0]], taken)
+        taken.add(thread)
+        for index in group.members:
+            if not entries[index].thread:
+                entries[index] = replace(entries[index], thread=thread, multi=group.multi)
+
+
+def _new_id(entry: JournalEntry, taken: set[str]) -> str:
+    """Derive a thread's id from its first entry, so that --apply writes the ids that the preview showed."""
+    candidates = (f"t_{digest(slug(entry.text[:200]), entry.start, attempt)[:6]}" for attempt in count())
+    return next(name for name in candidates if name not in taken)
+
+
+def _with_tags(lines: Sequence[JournalLine], new: Sequence[JournalEntry]) -> str:
+    blocks: list[JournalEntry] = []
+    for entry in new:
+        if blocks and _share_tags(lines, blocks[-1], entry):
+            blocks[-1] = replace(blocks[-1], end=entry.end)
+        elif entry.thread:
+            blocks.append(entry)
+    raw_lines = [line.raw for line in lines]
+    for block in blocks:
+        last = block.end - 1
+        newline = lines[last].line_end or lines[last - 1].line_end
+        multi = f"<!-- [multi] -->{newline}" if block.multi else ""
+        closing = f"<!-- [/{block.thread}] -->"
+        raw_lines[block.start] = f"<!-- [{block.thread}] -->{newline}{multi}{raw_lines[block.start]}"
+        raw_lines[last] += closing + newline if lines[last].line_end else newline + closing
+    return "".join(raw_lines)
+
+
+def _share_tags(lines: Sequence[JournalLine], block: JournalEntry, entry: JournalEntry) -> bool:
+    """Whether an entry is in the thread of the block before it, with only blank lines between them."""
+    is_alike = block.thread == entry.thread and block.multi == entry.multi and entry.gap < Gap.BREAK
+    return is_alike and all(line.role is LineRole.BLANK for line in lines[block.end : entry.start])
+
+
+def _read_back(before: str, after: str, heading: str, new_lines: int) -> Segmented:
+    """Check the tagged text, and take from it all that is reported."""
+    lines = section.read_lines(after)
+    try:
+        spans = section.find_sections(lines, heading)
+        entries = [entry for span in spans for entry in section.read_entries(lines, span)]
+    except JournalError as error:
+        return Segmented(after, "", [], new_lines, [f"the result {error}"])
+    errors = [f"line {entry.start + 1} is in no thread" for entry in entries if not entry.thread]
+    if section.without_tags(after) != section.without_tags(before):
+        errors.append("removing the tags does not give back the journal")
+    tagged = "".join(line.raw for span in spans for line in section.without_banners(lines, span))
+    by_thread: dict[str, list[JournalEntry]] = {}
+    for entry in entries:
+        by_thread.setdefault(entry.thread or "", []).append(entry)
+    return Segmented(after, tagged, [_thread(name, members) for name, members in by_thread.items()], new_lines, errors)
+
+
+def _thread(name: str, entries: list[JournalEntry]) -> JournalThread:
+    text = "\n".join(entry.text for entry in entries)
+    dates = sorted({entry.date for entry in entries if entry.date})
+    return JournalThread(name, text, _line_count(text), dates, any(entry.multi for entry in entries))
+
+
+def _line_count(text: str) -> int:
+    return len([line for line in text.split("\n") if line.strip()])
+
+
+def _record_path(real: Path, home: Home) -> str | None:
+    """Return a file's path in the vault. None also for a file there that can be no record, such as a hidden one."""
     with suppress(BadInputError):
         return Vault(home.config.vault.resolve()).checked(str(real))
     return None

@@ -30,7 +30,7 @@ def test_in_the_vault_it_is_a_revision_and_the_heading_is_a_setting(sam):
     sam.run("config", "set", "journal.heading", "Scratch")
     sam.run("segment", file, "--apply")
     assert not sam.json("segment", file, "--apply")["applied"]
-    assert [one["author"] for one in sam.json("history", "daily/day.md")] == ["owner", "segment"]
+    assert [revision["author"] for revision in sam.json("history", "daily/day.md")] == ["owner", "segment"]
 
 
 @pytest.mark.parametrize("path", ["vault/day.md", "day.md"])
@@ -52,7 +52,7 @@ class Answers(dict):
         self.answers = list(answers)
 
     def __getitem__(self, scene):
-        return completion(json.dumps({"threads": [{"lines": one, "multi": False} for one in self.answers.pop(0)]}))
+        return completion(json.dumps({"threads": [{"lines": lines, "multi": False} for lines in self.answers.pop(0)]}))
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def model(sam):
 def test_a_models_faulty_answer_is_retried_then_replaced_or_refused(sam, model):
     file = sam.note("day.md", JOURNAL)
     model.scenes = Answers([[1, 3]], [[1, 3], [2]], [[1, 2, 3, 9]], [[1, 2], [2, 3]])
-    assert [one["line_count"] for one in sam.json("segment", file)["threads"]] == [2, 1]
+    assert [thread["line_count"] for thread in sam.json("segment", file)["threads"]] == [2, 1]
     assert "left out lines (2)" in model.requests[1]["body"]["messages"][0]["content"]
     assert "two threads (2)" in sam.run("segment", file).err
     sam.run("config", "set", "judge.fallback", "wait")

@@ -46,7 +46,7 @@ def texts(result):
 def at_random(rng):
     def judge(entries):
         labels = [rng.randrange(4) for _ in entries]
-        groups = ([place for place, one in enumerate(labels) if one == label] for label in set(labels))
+        groups = ([index for index, drawn in enumerate(labels) if drawn == label] for label in set(labels))
         return [EntryGroup(members, rng.random() < 0.2) for members in groups]
 
     return judge
@@ -72,7 +72,7 @@ def test_a_second_run_keeps_every_tag_and_tags_only_new_lines():
     taxes, fence = first.threads
     edited = first.text.replace("fence\n", "fence\ntyped inside\n").replace(TOP, TOP + "- Mira has the T4 forms\n")
     second = segment(edited + "    - green\n- Learn Dutch\n", JOURNAL_HEADING, embedded.judge)
-    assert [(one.id, one.line_count) for one in second.threads[:2]] == [(taxes.id, 2), (fence.id, 3)]
+    assert [(thread.id, thread.line_count) for thread in second.threads[:2]] == [(taxes.id, 2), (fence.id, 3)]
     assert (len(second.threads), second.new_lines) == (3, 3)
     assert edited.removeprefix(TOP + "- Mira has the T4 forms\n") in second.text
 
