@@ -1,7 +1,7 @@
 """`pulse tend`, `segment` and `forget`."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,14 +10,12 @@ import typer
 
 from adapters.errors import AdapterError
 from canon.errors import NotFoundError
-from canon.store import Canon
 from canon.text import one_line
 from pulse.cli.shared import AsJson, echo, home_if_any, opened, print_json, print_table, progress, warn
 from pulse.config import JOURNAL_HEADING
 from pulse.errors import PulseError, UsageError
 from pulse.forget import unfinished
 from pulse.forget.plan import ChangedLine, Plan, apply, finish, make_plan
-from pulse.forget.subject import find_subject
 from pulse.home import Home
 from pulse.journal import embedded as by_rules
 from pulse.journal import model, tagging
@@ -120,9 +118,10 @@ def forget(
         if resumed:
             finish(canon)
             warn("An earlier `pulse forget` had been cut short. It is finished now.")
-        search = partial(_plan_forgetting, home, canon, " ".join(words), also or [])
+        search = partial(make_plan, home, canon, " ".join(words), also or [])
         try:
-            plan = search()
+            with progress("Searching"):
+                plan = search()
         except NotFoundError:
             if resumed:
                 return
@@ -133,7 +132,8 @@ def forget(
         if asks and not plan.is_empty:
             applied = typer.confirm("Forget this? It cannot be undone.")
         if applied:
-            _apply_as_shown(home, canon, plan, search)
+            with progress("Forgetting"):
+                apply(home, canon, plan, search)
     if as_json:
         print_json(_plan_json(plan, home, applied))
     elif applied:
@@ -192,29 +192,6 @@ def _print_threads(result: tagging.Segmented, applied: bool) -> None:
     verb = "Tagged" if applied else "--apply tags"
     outcome = f"{verb} {counted(result.new_lines, 'line')}." if result.new_lines else "Nothing new to tag."
     echo(f"{counted(len(result.threads), 'thread')}. {outcome}")
-
-
-def _plan_forgetting(home: Home, canon: Canon, typed: str, also: list[str]) -> Plan:
-    with progress("Searching"):
-        skipped = canon.sync()
-        return make_plan(home, canon, find_subject(home, canon, typed, also), skipped)
-
-
-def _apply_as_shown(home: Home, canon: Canon, shown: Plan, search: Callable[[], Plan]) -> None:
-    """Plan again under the locks, and apply that unless it touches a file that the owner was not shown."""
-    with home.wake_lock() as ours, canon.db.lock():
-        if not ours:
-            raise PulseError("A wake is running, so nothing was forgotten. Try again in a minute.")
-        plan = search()
-        if _files_touched(plan) - _files_touched(shown):
-            raise PulseError("The vault has changed meanwhile, so nothing was forgotten. Run the command again.")
-        with progress("Forgetting"):
-            apply(home, canon, plan)
-
-
-def _files_touched(plan: Plan) -> set[str]:
-    files = {record.path for record in plan.subject.records} | {change.path for change in plan.changes}
-    return files | set(map(str, plan.other_files.removed))
 
 
 def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:

@@ -1,10 +1,10 @@
-"""Purges a person or a record: `plan` says what would go, and `apply` takes it out for good."""
+"""Purges a person or a record: `make_plan` says what would go, and `apply` takes it out for good."""
 
 from canon.state import Frozen, Space
 from canon.store import Canon
 
 PURGED = "what it read and did was purged by `pulse forget`"
-"""Among the unknowns of a wake's account."""
+"""Stands among the unknowns in the report of a wake whose recording was purged."""
 
 
 class Progress(Frozen):

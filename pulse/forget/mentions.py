@@ -1,8 +1,8 @@
-"""What counts as a mention of a subject. More does in what Pulse wrote than in what the owner did."""
+"""What counts as a mention of the target of `pulse forget`. More does in what Pulse wrote than in the owner's text."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
 
 from adapters.sources.items import Message, Person
 from canon.errors import BadInputError
@@ -12,12 +12,13 @@ from canon.markdown.scanner import LIST_MARKER
 from canon.records import Record
 from canon.store import Canon
 from pulse.forget.redactor import MARK, Redactor
-from pulse.forget.subject import MATTERS, ForgetTarget
+from pulse.forget.target import OBLIGATION_KINDS, ForgetTarget
 from pulse.judge.mind import Mind
 from pulse.language.privacy import HIDDEN
 
-_MADE_ID = re.compile(r".+-[0-9a-f]{4}")
-_SHORTEST_CUT = 20
+_GENERATED_ID = re.compile(r".+-[0-9a-f]{4}")
+_PLACE_TO_CUT = re.compile(r"(?<=.{20}) ", re.DOTALL)
+"""Where a log may shorten a title."""
 # What is forgotten goes from code, comments and damaged blocks too, so these match the raw text.
 _NOW_BLOCK = re.compile(r"<!-- pulse:begin.*?(?:<!-- pulse:end|\Z)", re.DOTALL)
 _DISMISSAL = re.compile(rf"^{LIST_MARKER} [“\"].* is not a Task\.[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
@@ -26,102 +27,72 @@ _BULLET_OR_ENTRY = re.compile(r"^### .*(?:\n- \*\*.*)*|^- \*\*.*", re.MULTILINE)
 
 
 class Mentions:
-    def __init__(self, canon: Canon, subject: ForgetTarget) -> None:
-        self.canon = canon
-        self.subject = subject
-        self.numbers = {record.number for record in subject.records}
-        self.matters = [record for record in subject.records if record.kind in MATTERS]
-        self.ids = {name for record in subject.records for name in (record.id, record.path)}
-        self._refs = {f"`{ref}`" for matter in self.matters for ref in matter.fields.get("evidence", ())}
-        self._surviving = [one for one in canon.index.present() if one.number not in self.numbers]
-        taken = {file_stem(record.path).casefold() for record in self._surviving}
-        stems = {file_stem(one.path) for record in subject.records for one in canon.history.of(record.number)}
-        self._links = sorted(name for name in stems if name.casefold() not in taken)
-        self._made_ids = [record.id for record in self.matters if _MADE_ID.fullmatch(record.id)]
+    """Finds a target in text, at three levels of certainty.
 
-    @cached_property
-    def certain(self) -> Redactor:
-        """Names, links and ids."""
-        spared = [*self.subject.others, *self.standing_orders]
-        return Redactor(phrases=self.subject.names, exact=self._made_ids, links=self._links, spared=spared)
+    `certain` finds names, links and ids, which go wherever they stand. `probable` also finds the titles of what goes
+    and a first name that nobody else has, which go from what Pulse wrote. What `doubtful` finds is only pointed out.
+    """
 
-    @cached_property
-    def doubtful(self) -> Redactor:
-        return Redactor(exact=self.subject.doubtful, spared=self._others)
+    def __init__(self, canon: Canon, target: ForgetTarget) -> None:
+        self.target = target
+        self.numbers = {record.number for record in target.records}
+        self.obligations = [record for record in target.records if record.kind in OBLIGATION_KINDS]
+        self.ids = {name for record in target.records for name in (record.id, record.path)}
+        self.refs = {ref for record in self.obligations for ref in record.fields.get("evidence", ())}
+        self.ignore_rules = _ignore_rules(canon, target.names)
+        self._made_by_pulse = canon.history.notes_made_by_pulse()
 
-    @cached_property
-    def ours(self) -> Redactor:
-        """Also the titles of what goes, and a first name that nobody else has."""
-        subject = self.subject
-        shared = Redactor(phrases=subject.doubtful)
-        namesakes = " / ".join(name for name in subject.others if shared.finds(name))
-        return Redactor(
-            phrases=[*subject.names, *self._titles],
-            exact=[*self._made_ids, *self._cut_titles, *(name for name in subject.doubtful if name not in namesakes)],
-            links=self._links,
-            spared=[*subject.others, *self._other_titles],
-        )
+        surviving = [record for record in canon.index.present() if record.number not in self.numbers]
+        taken = {file_stem(record.path).casefold() for record in surviving}
+        stems = {file_stem(revision.path) for number in self.numbers for revision in canon.history.of(number)}
+        self._links = links = sorted(name for name in stems if name.casefold() not in taken)
+        tasks = [record for record in self.obligations if record.kind is Kind.TASK]
+        task_stems = {file_stem(revision.path) for task in tasks for revision in canon.history.of(task.number)}
+        self._task_ids = {task.id for task in tasks} | task_stems.intersection(links)
+        generated_ids = [record.id for record in self.obligations if _GENERATED_ID.fullmatch(record.id)]
+        self.certain = Redactor(target.names, generated_ids, links, spared=[*target.others, *self.ignore_rules])
 
-    @cached_property
-    def standing_orders(self) -> list[str]:
-        """The sentences of MIND.md that keep their messages unread. Without the name, these would stop working."""
-        mind, now = Mind(self.canon), datetime.now(UTC)
-        probes = (
-            Message(id="", key="", thread="", at=now, medium="mail", sender=Person(name), text="")
-            for name in self.subject.names
-        )
-        return sorted({sentence.rstrip(HIDDEN) for probe in probes if (sentence := mind.ignores(probe))})
+        # A namesake's name is not spared here: it is pointed out because it could be either.
+        unlike = [name for name in target.others if name not in target.doubtful]
+        self.doubtful = Redactor(exact=target.doubtful, spared=unlike)
 
-    def in_file(self, record: Record, text: str) -> str:
-        """A revision of a record that stays, without the subject."""
+        titles = sorted({*target.asked, *(title for record in self.obligations for title in _titles_of(canon, record))})
+        cut_titles = [f"{title[: cut.start()]}…" for title in titles for cut in _PLACE_TO_CUT.finditer(title)]
+        other_titles = [record.title for record in surviving if record.kind in OBLIGATION_KINDS]
+        other_titles = [title for title in other_titles if not self.certain.finds(title)]
+        self._titles = Redactor(titles, cut_titles, links, spared=other_titles)
+
+        namesakes = " / ".join(filter(Redactor(target.doubtful).finds, target.others))
+        exact = [*generated_ids, *cut_titles, *(name for name in target.doubtful if name not in namesakes)]
+        self.probable = Redactor([*target.names, *titles], exact, links, spared=[*target.others, *other_titles])
+
+    def redact_file(self, record: Record, text: str) -> str:
+        """Take the target out of a revision of a record that stays."""
         if record.kind is Kind.NOW:
-            text = _NOW_BLOCK.sub(lambda block: self.ours.without_items(block[0]), text)
+            text = _NOW_BLOCK.sub(lambda block: self.probable.without_items(block[0]), text)
         elif record.kind is Kind.MIND:
-            text = _DISMISSAL.sub(lambda line: "" if self.ours.finds(line[0]) else line[0], text)
+            text = _DISMISSAL.sub(lambda line: "" if self.probable.finds(line[0]) else line[0], text)
         elif record.kind is Kind.WORK_THREAD:
-            text = _NEXT_MOVE.sub(lambda line: self.ours.redact(line[0]), text)
+            text = _NEXT_MOVE.sub(lambda line: self.probable.redact(line[0]), text)
         elif record.kind is Kind.ENTITY:
-            text = _BULLET_OR_ENTRY.sub(self._in_sourced, text)
+            text = _BULLET_OR_ENTRY.sub(self._redact_if_cited, text)
         if self.certain.finds(text):
             lines = (line for line in text.splitlines(keepends=True) if not self._goes_whole(line, record.kind, text))
             text = self.certain.redact("".join(lines))
-        return self._titled.redact(text) if record.number in self._made_by_pulse else text
+        # Pulse's own plain notes, such as the log of upkeep, name Tasks by their titles.
+        return self._titles.redact(text) if record.number in self._made_by_pulse else text
 
-    def in_author(self, author: str) -> str:
-        """A hand signs with its Task's id."""
+    def redact_author(self, author: str) -> str:
+        """Take the target out of a revision's author. A hand signs with its Task's id."""
         return f"hand {MARK}" if author.removeprefix("hand ") in self.ids else self.certain.redact(author)
 
-    @cached_property
-    def _made_by_pulse(self) -> set[int]:
-        """Plain notes such as the log of upkeep, which name Tasks by their titles."""
-        return self.canon.history.notes_made_by_pulse()
+    def redact_key(self, key: str) -> str:
+        """Take the target out of a key or an id. A brief keeps the id that a Task had then, such as its file's name."""
+        return MARK if key in self._task_ids else self.certain.redact(key)
 
-    def _in_sourced(self, part: re.Match[str]) -> str:
-        """What a wake put in a note about a Task that goes. The note's own person stays."""
-        return self._titled.redact(part[0]) if any(ref in part[0] for ref in self._refs) else part[0]
-
-    @cached_property
-    def _titled(self) -> Redactor:
-        return Redactor(phrases=self._titles, exact=self._cut_titles, links=self._links, spared=self._other_titles)
-
-    @cached_property
-    def _titles(self) -> list[str]:
-        return sorted({*self.subject.asked, *(text for matter in self.matters for text in self._wordings(matter))})
-
-    @cached_property
-    def _cut_titles(self) -> list[str]:
-        """As a log shortens them."""
-        cuts = ((title, gap.start()) for title in self._titles for gap in re.finditer(" ", title))
-        return [f"{title[:end]}…" for title, end in cuts if end >= _SHORTEST_CUT]
-
-    @cached_property
-    def _other_titles(self) -> list[str]:
-        return [one.title for one in self._surviving if one.kind in MATTERS and not self.certain.finds(one.title)]
-
-    @property
-    def _others(self) -> list[str]:
-        """A namesake's name is not spared here: it is pointed out because it could be either."""
-        return [name for name in self.subject.others if name not in self.subject.doubtful]
+    def _redact_if_cited(self, part: re.Match[str]) -> str:
+        """Take out what a wake put in a note about a Task that goes. The note's own person stays."""
+        return self._titles.redact(part[0]) if any(f"`{ref}`" in part[0] for ref in self.refs) else part[0]
 
     def _goes_whole(self, line: str, kind: Kind, text: str) -> bool:
         if kind is Kind.MIND and self.certain.opens_item(line):
@@ -130,11 +101,19 @@ class Mentions:
         entry = PORTFOLIO_ENTRY.match(line) if lists_tasks else None
         return (entry is not None and entry["target"].strip() in self._links) or self.certain.is_bare_item(line)
 
-    def _wordings(self, matter: Record) -> set[str]:
-        found = {matter.title, *(matter.fields.get(name) for name in ("next_action", "outcome"))}
-        for revision in self.canon.history.of(matter.number):
-            try:
-                found.add(Document(revision.text).title)
-            except BadInputError:
-                continue
-        return {text[:300] for text in found if text}
+
+def _ignore_rules(canon: Canon, names: list[str]) -> list[str]:
+    """Return the sentences of MIND.md that keep their messages unread. Without the name, these would stop working."""
+    mind = Mind(canon)
+    now = datetime.now(UTC)
+    probes = (Message(id="", key="", thread="", at=now, medium="mail", sender=Person(name), text="") for name in names)
+    return sorted({sentence.rstrip(HIDDEN) for sentence in map(mind.ignores, probes) if sentence})
+
+
+def _titles_of(canon: Canon, obligation: Record) -> list[str]:
+    """Return every title that a Task or WorkThread has had, and its next action and outcome."""
+    titles = [obligation.title, obligation.fields.get("next_action"), obligation.fields.get("outcome")]
+    for revision in canon.history.of(obligation.number):
+        with suppress(BadInputError):
+            titles.append(Document(revision.text).title)
+    return [title[:300] for title in titles if title]

@@ -1,20 +1,20 @@
-"""Finds what the home holds of a subject beyond the vault's records: rows, recordings, logs and the files of hands."""
+"""Finds and purges what the home holds of a target besides its records: rows, recordings, logs and hands' files."""
 
 import json
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from canon.kinds import TERMINAL
 from canon.ledger import LedgerEntry
-from canon.purge import Redact, redact_value, stored_state
+from canon.purge import Purge, Redact, redact_value, stored_state
 from canon.signals import Signal
 from canon.store import Canon
 from canon.vault import MAX_FILE_BYTES
-from pulse.forget import PROGRESS
+from pulse.forget import PROGRESS, PURGED
 from pulse.forget.mentions import Mentions
 from pulse.forget.redactor import MARK, Redactor
 from pulse.hands.hand import LIVE, PAST, Hand, hands
@@ -28,27 +28,31 @@ from pulse.tasks.person_notes import BINDINGS
 from pulse.tasks.requests import LEARNED
 from pulse.tasks.updates import UNMATCHED
 
-_PLUMBING = (SOURCES.name, RESIDENT.name, CONVERSATIONS.name, PROGRESS.name)
+_UNTOUCHED_SPACES = (SOURCES.name, RESIDENT.name, CONVERSATIONS.name, PROGRESS.name)
 """Spaces of the state that hold no one's words, and would break if changed."""
-_ONE_MATTER_EACH = (QUESTIONS.name, UNMATCHED.name, ALARMS.name, BINDINGS.name, LEARNED.name)
-_BY_RECORD = (LIVE.name, PAST.name)
-_ITEMIZED = ("morning", "evening", "task")
-_LOGS = ("*.log", "tend.unlogged", "hands/*/runs/*/prompt", "hands/*/runs/*/output", "hands/*/runs/*/errors")
+_ONE_TOPIC_SPACES = (QUESTIONS.name, UNMATCHED.name, ALARMS.name, BINDINGS.name, LEARNED.name)
+"""Spaces in which a value is about one thing, and so goes whole."""
+_SPACES_BY_RECORD = (LIVE.name, PAST.name)
+_ITEMIZED_KINDS = ("morning", "evening", "task")
+_LOGS = ("*.log", "*.log.1", "tend.unlogged")
+_RUN_FILES = ("hands/*/runs/*/prompt", "hands/*/runs/*/output", "hands/*/runs/*/errors")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Traces:
+    """What the database holds of a target."""
+
     evidence: list[LedgerEntry]
     revisions: dict[tuple[int, int], tuple[str, str, str]]
-    """By record and revision, its path, reason and text without the subject."""
+    """By record and revision, its path, reason and text without the target."""
     own_revisions: int
     messages: dict[str, str]
-    """By key, the text without the subject. Empty if the message goes."""
+    """By key, the text without the target. Empty if the message goes."""
     signals: list[str]
     state: dict[tuple[str, str], bool]
     """By space and key, whether the value goes whole."""
-    in_value: Redact
-    """Takes the subject out of a value that stays."""
+    redact_state: Redact
+    """Takes the target out of a value that stays."""
     wakes: list[str]
 
     @property
@@ -63,188 +67,228 @@ class Traces:
         }
 
 
-def find_traces(canon: Canon, mentions: Mentions) -> Traces:
-    evidence = _evidence(canon, mentions)
-    marks = {*mentions.ids, *mentions.subject.keys, *(mark for one in evidence for mark in (one.key, one.ref))}
-    messages = dict(_messages(canon, mentions, marks))
-    messages |= dict.fromkeys(_exchanges(canon, mentions, messages), "")
-    marks |= {key for key, text in messages.items() if not text}
-    finder = _Finder(mentions, marks)
-    _, signals = canon.signals.page(settled_too=True)
-    return Traces(
-        evidence=evidence,
-        revisions=dict(_revisions(canon, mentions)),
-        own_revisions=sum(len(canon.history.of(record.number)) for record in mentions.subject.records),
-        messages=messages,
-        signals=[signal.id for signal in signals if finder.holds(_words_of(signal))],
-        state=dict(_state(canon, finder)),
-        in_value=finder.redact,
-        wakes=list(_wakes(canon, finder)),
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class _Finder:
-    mentions: Mentions
-    marks: set[str]
-    """Ids, keys and references, which count only as a whole value."""
-
-    def holds(self, data: Any) -> bool:
-        texts = list(_texts(data))
-        return not self.marks.isdisjoint(texts) or self.mentions.ours.finds(" | ".join(texts))
-
-    def redact(self, text: str) -> str:
-        return MARK if text in self.marks else self.mentions.ours.redact(text)
-
-
-def _words_of(signal: Signal) -> list[str | None]:
-    result_path = (signal.result or "").rpartition("@")[0]
-    return [signal.id, signal.key, signal.ref, signal.result, signal.reason, result_path]
-
-
-def _texts(data: Any) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for inner in data.values() if isinstance(data, dict) else data:
-            yield from _texts(inner)
-
-
-def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
-    """Their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
-    ledger = canon.ledger
-    theirs = [entry for key in sorted(mentions.subject.keys) for entry in ledger.of_person(key)]
-    refs = sorted({ref for matter in mentions.matters for ref in matter.fields.get("evidence", ())})
-    only = [ref for ref in refs if all(one.number in mentions.numbers for one in canon.records.linked("source", ref))]
-    cited = [entry for ref in only for entry in ledger.with_ref(ref)]
-    return list({entry.key: entry for entry in (*theirs, *cited)}.values())
-
-
-def _revisions(canon: Canon, mentions: Mentions) -> Iterator[tuple[tuple[int, int], tuple[str, str, str]]]:
-    """A file that cannot be changed keeps its last revision, which must go on matching it."""
-    for record in canon.index.every():
-        for one in canon.history.of(record.number) if record.number not in mentions.numbers else ():
-            if one.revision == record.revision and record.problem and not record.missing_since:
-                continue
-            path, why = mentions.certain.redact(one.path), mentions.ours.redact(one.why)
-            if (redacted := (path, why, mentions.in_file(record, one.text))) != (one.path, one.why, one.text):
-                yield (record.number, one.revision), redacted
-
-
-def _messages(canon: Canon, mentions: Mentions, marks: set[str]) -> Iterator[tuple[str, str]]:
-    ours = mentions.ours
-    for message in canon.conversation.every():
-        if message.about in marks:
-            yield message.key, ""
-        elif ours.finds(message.text):
-            is_list = message.kind in _ITEMIZED
-            yield message.key, ours.without_items(message.text) if is_list else ours.without_lines(message.text).strip()
-
-
-def _exchanges(canon: Canon, mentions: Mentions, redacted: dict[str, str]) -> Iterator[str]:
-    """A reply and its answer go together. The owner's "snooze the boat thing" names nobody, but its answer tells."""
-    answers = {message.key: message.about or "" for message in canon.conversation.every() if message.kind == "answer"}
-    for answer, reply in answers.items():
-        topic, answered = canon.state.get(TOPICS, answer), canon.state.get(ANSWERED, answer)
-        spoken_of = {subject.id for subject in topic.it} if topic else set()
-        changed = answered.changed if answered else []
-        about_them = answer in redacted and bool(spoken_of) and spoken_of <= mentions.ids
-        if about_them or "" in (redacted.get(answer), redacted.get(reply)) or not mentions.ids.isdisjoint(changed):
-            yield from (answer, reply)
-
-
-def _state(canon: Canon, finder: _Finder) -> Iterator[tuple[tuple[str, str], bool]]:
-    for space, key, value in stored_state(canon.db):
-        if space in _BY_RECORD and int(key) in finder.mentions.numbers:
-            yield (space, key), True
-        elif space not in _PLUMBING and finder.holds([key, value]):
-            yield (space, key), space in _ONE_MATTER_EACH or finder.holds(key)
-
-
-def _wakes(canon: Canon, finder: _Finder) -> Iterator[str]:
-    """Also those that ran while a Task of theirs was open: they counted it, so they could not be replayed alike."""
-    lives = []
-    for matter in finder.mentions.matters:
-        first, last = canon.history.seq_span(matter.number)
-        lives.append((first, last if matter.fields.get("status") in TERMINAL else canon.db.seq + 1))
-    for recording in map(json.loads, canon.wakes.latest()):
-        saw_one = recording["resident"] and any(first <= recording["seq"] < last for first, last in lives)
-        if saw_one or finder.holds({**recording, "settings": None}):
-            yield recording["id"]
-
-
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class OtherFiles:
-    hands: list[Hand] = field(default_factory=list)
+    """The plans, logs and hands' folders that hold something of a target."""
+
+    hands: list[Hand]
     """Those whose Tasks go."""
-    removed: list[Path] = field(default_factory=list)
-    redacted: list[Path] = field(default_factory=list)
-    renamed: list[tuple[Path, Path]] = field(default_factory=list)
-    left: list[tuple[Path, str]] = field(default_factory=list)
+    removed: list[Path]
+    redacted: list[Path]
+    renamed: dict[Path, Path]
+    left: list[tuple[Path, str]]
     """Each with why."""
 
     @property
     def reach(self) -> list[Path]:
-        return [*self.removed, *self.redacted, *(old for old, _ in self.renamed)]
+        return [*self.removed, *self.redacted, *self.renamed]
+
+
+@dataclass(frozen=True, slots=True)
+class _DataMatcher:
+    """Finds a target in stored data."""
+
+    mentions: Mentions
+    identifiers: set[str]
+    """Ids, keys and references, which count only as a whole value."""
+
+    def finds(self, data: Any) -> bool:
+        texts = list(_texts_in(data))
+        return not self.identifiers.isdisjoint(texts) or self.mentions.probable.finds(" | ".join(texts))
+
+    def redact(self, text: str) -> str:
+        return MARK if text in self.identifiers else self.mentions.probable.redact(text)
+
+
+def find_traces(canon: Canon, mentions: Mentions) -> Traces:
+    evidence = _evidence(canon, mentions)
+    identifiers = {*mentions.ids, *mentions.target.keys}
+    identifiers |= {name for entry in evidence for name in (entry.key, entry.ref)}
+    messages = dict(_messages(canon, mentions.probable, identifiers))
+    messages |= dict.fromkeys(_replies_and_answers(canon, mentions, messages), "")
+    matcher = _DataMatcher(mentions, identifiers | {key for key, text in messages.items() if not text})
+    _, signals = canon.signals.page(settled_too=True)
+    return Traces(
+        evidence=evidence,
+        revisions=dict(_revisions(canon, mentions)),
+        own_revisions=sum(len(canon.history.of(record.number)) for record in mentions.target.records),
+        messages=messages,
+        signals=[signal.id for signal in signals if matcher.finds(_signal_texts(signal))],
+        state=dict(_state(canon, matcher)),
+        redact_state=matcher.redact,
+        wakes=list(_wakes(canon, matcher)),
+    )
+
+
+def purge_traces(canon: Canon, purge: Purge, traces: Traces, mentions: Mentions) -> None:
+    """Take a target out of the database, in the caller's transaction."""
+    purge.rewrite_revisions(traces.revisions)
+    purge.redact_hand_authors(mentions.redact_author)
+    purge.redact_stale_index(mentions.certain.redact)
+    purge.blank_ledger_entries(entry.key for entry in traces.evidence)
+    purge.rewrite_messages(traces.messages)
+    purge.erase_signals(traces.signals)
+    purge.redact_keys(mentions.redact_key)
+    purge.redact_reasons(mentions.probable.redact)
+    for (space, key), goes_whole in traces.state.items():
+        if goes_whole:
+            purge.erase_state(space, key)
+    for space in {space for (space, _), goes_whole in traces.state.items() if not goes_whole}:
+        purge.redact_state(space, traces.redact_state)
+    for wake_id in traces.wakes:
+        recording = json.loads(canon.wakes.recording(wake_id) or "{}")
+        canon.wakes.replace(wake_id, json.dumps(_emptied(recording)))
 
 
 def find_other_files(home: Home, canon: Canon, mentions: Mentions) -> OtherFiles:
     theirs = [hand for hand in hands(canon, include_stopped=True) if hand.record in mentions.numbers]
     # A new home knows no hand of the last one, but the plans are still in the vault.
-    names = {hand.name for hand in theirs} | {matter.id for matter in mentions.matters}
-    plans, folders = _real(canon.vault.root, "**/.plans/*.md"), _real(home.path, "hands/*")
-    removed = [one for one in (*folders, *plans) if one.name.removesuffix(".md") in names]
-    staying = [one for one in (*folders, *plans) if one not in removed]
-    logs = [one for one in _real(home.path, *_LOGS) if not any(map(one.is_relative_to, removed))]
-    texts = [*logs, *(one for one in plans if one in staying)]
+    names = {hand.name for hand in theirs} | {record.id for record in mentions.obligations}
+    folders = _glob(home.path, "hands/*")
+    plans = _glob(canon.vault.root, "**/.plans/*.md")
+    removed = [path for path in (*folders, *plans) if path.name.removesuffix(".md") in names]
+    texts = [*_glob(home.path, *_LOGS, *_RUN_FILES), *plans]
+    texts = [path for path in texts if path.is_file() and not any(map(path.is_relative_to, removed))]
+    new_names = {path: mentions.probable.redact(path.name) for path in (*folders, *plans) if path not in removed}
     return OtherFiles(
         hands=theirs,
         removed=removed,
-        redacted=[one for one in texts if one.is_file() and _without(mentions.ours, one) != one.read_bytes()],
-        renamed=[(one, new) for one in staying if (new := one.with_name(mentions.ours.redact(one.name))) != one],
-        left=list(_left(home, [one for one in folders if one in staying], mentions.certain)),
+        redacted=[path for path in texts if _redacted_bytes(path, mentions.probable) != path.read_bytes()],
+        renamed={path: path.with_name(name) for path, name in new_names.items() if name != path.name},
+        left=list(_files_left(home, [folder for folder in folders if folder not in removed], mentions.certain)),
     )
 
 
-def purge_other_files(home: Home, other_files: OtherFiles, mentions: Mentions) -> None:
-    """This comes before the database forgets whose they are, so that it can be repeated after a crash."""
-    for hand in other_files.hands:
+def purge_other_files(home: Home, files: OtherFiles, mentions: Mentions) -> None:
+    """Purge the files. Call it before the database forgets whose they are, so that it can be repeated after a crash."""
+    for hand in files.hands:
         hand.run(home).stop()
-    for place in other_files.removed:
-        if place.is_dir():
-            shutil.rmtree(place)
+    for path in files.removed:
+        if path.is_dir():
+            shutil.rmtree(path)
         else:
-            place.unlink(missing_ok=True)
-    for file in other_files.redacted:
-        file.write_bytes(_without(mentions.ours, file))  # In place, since a hand may still be appending to it.
-    for old, new in other_files.renamed:
+            path.unlink(missing_ok=True)
+    for path in files.redacted:
+        path.write_bytes(_redacted_bytes(path, mentions.probable))  # In place, since a hand may be appending to it.
+    for old, new in files.renamed.items():
         if not new.exists():
             old.rename(new)
 
 
-def _real(root: Path, *patterns: str) -> list[Path]:
-    """A link could lead anywhere, so nothing is reached through one."""
-    found = (one for pattern in patterns for one in root.glob(pattern))
-    return sorted(one for one in found if one.resolve() == root.resolve() / one.relative_to(root))
+def _texts_in(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict):
+        yield from _texts_in(list(data.values()))
+    elif isinstance(data, list):
+        for inner in data:
+            yield from _texts_in(inner)
 
 
-def _without(redactor: Redactor, file: Path) -> bytes:
+def _signal_texts(signal: Signal) -> list[str | None]:
+    result_path = (signal.result or "").rpartition("@")[0]
+    return [signal.id, signal.key, signal.ref, signal.result, signal.reason, result_path]
+
+
+def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
+    """Return their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
+    entries = [entry for key in sorted(mentions.target.keys) for entry in canon.ledger.of_person(key)]
+    for ref in sorted(mentions.refs):
+        if all(record.number in mentions.numbers for record in canon.records.linked("source", ref)):
+            entries += canon.ledger.with_ref(ref)
+    return list({entry.key: entry for entry in entries}.values())
+
+
+def _revisions(canon: Canon, mentions: Mentions) -> Iterator[tuple[tuple[int, int], tuple[str, str, str]]]:
+    for record in (record for record in canon.index.every() if record.number not in mentions.numbers):
+        for old in canon.history.of(record.number):
+            if old.revision == record.revision and record.problem and not record.missing_since:
+                continue  # The file cannot be changed, and its last revision must go on matching it.
+            path = mentions.certain.redact(old.path)
+            redacted = (path, mentions.probable.redact(old.why), mentions.redact_file(record, old.text))
+            if redacted != (old.path, old.why, old.text):
+                yield (record.number, old.revision), redacted
+
+
+def _messages(canon: Canon, redactor: Redactor, identifiers: set[str]) -> Iterator[tuple[str, str]]:
+    for message in canon.conversation.every():
+        if message.about in identifiers:
+            yield message.key, ""
+        elif message.kind in _ITEMIZED_KINDS and redactor.finds(message.text):
+            yield message.key, redactor.without_items(message.text)
+        elif redactor.finds(message.text):
+            yield message.key, redactor.without_lines(message.text).strip()
+
+
+def _replies_and_answers(canon: Canon, mentions: Mentions, redacted: dict[str, str]) -> Iterator[str]:
+    """Yield the keys of those that go, in pairs. A reply "snooze the boat thing" names nobody, but its answer tells."""
+    answers = {message.key: message.about or "" for message in canon.conversation.every() if message.kind == "answer"}
+    for answer, reply in answers.items():
+        topic = canon.state.get(TOPICS, answer)
+        spoken_of = {subject.id for subject in topic.it} if topic else set()
+        is_about_them = answer in redacted and bool(spoken_of) and spoken_of <= mentions.ids
+        answered = canon.state.get(ANSWERED, answer)
+        changed_theirs = answered is not None and not mentions.ids.isdisjoint(answered.changed)
+        if is_about_them or changed_theirs or "" in (redacted.get(answer), redacted.get(reply)):
+            yield from (answer, reply)
+
+
+def _state(canon: Canon, matcher: _DataMatcher) -> Iterator[tuple[tuple[str, str], bool]]:
+    for space, key, value in stored_state(canon.db):
+        if space in _SPACES_BY_RECORD and int(key) in matcher.mentions.numbers:
+            yield (space, key), True
+        elif space not in _UNTOUCHED_SPACES and matcher.finds([key, value]):
+            yield (space, key), space in _ONE_TOPIC_SPACES or matcher.finds(key)
+
+
+def _wakes(canon: Canon, matcher: _DataMatcher) -> Iterator[str]:
+    """Yield the wakes that name the target, or that counted an open Task of theirs and so could not replay alike."""
+    open_spans = []
+    for record in matcher.mentions.obligations:
+        first, last = canon.history.seq_span(record.number)
+        if record.fields.get("status") not in TERMINAL:
+            last = canon.db.seq + 1
+        open_spans.append((first, last))
+    for recording in map(json.loads, canon.wakes.latest()):
+        counted_one = recording["resident"] and any(first <= recording["seq"] < last for first, last in open_spans)
+        if counted_one or matcher.finds({**recording, "settings": None}):
+            yield recording["id"]
+
+
+def _emptied(recording: dict[str, Any]) -> dict[str, Any]:
+    """Return no more of a recording than its line in `pulse log` needs."""
+    sources = [
+        {name: value for name, value in source.items() if name in ("name", "outcome", "items")}
+        for source in recording["account"].get("sources", ())
+    ]
+    report = {"id": recording["id"], "at": recording["at"], "sources": sources, "unknown": [PURGED]}
+    kept = {name: recording[name] for name in ("version", "id", "at", "seq", "budget")}
+    return kept | {"resident": "", "settings": {}, "account": report, "effects": {}}
+
+
+def _glob(root: Path, *patterns: str) -> list[Path]:
+    """Return the paths that fit, but none that is reached through a link, which could lead anywhere."""
+    paths = (path for pattern in patterns for path in root.glob(pattern))
+    return sorted(path for path in paths if path.resolve() == root.resolve() / path.relative_to(root))
+
+
+def _redacted_bytes(file: Path, redactor: Redactor) -> bytes:
     lines = file.read_bytes().decode(errors="surrogateescape").split("\n")
     return "\n".join(redact_value(line, redactor.redact) for line in lines).encode(errors="surrogateescape")
 
 
-def _left(home: Home, folders: list[Path], names: Redactor) -> Iterator[tuple[Path, str]]:
-    if _holds(home.config_path, names):
+def _files_left(home: Home, hand_folders: list[Path], redactor: Redactor) -> Iterator[tuple[Path, str]]:
+    if _has_mention(home.config_path, redactor):
         yield home.config_path, "it is a setting; edit it"
-    for folder in folders:
-        for file in (Path(place, name) for place, _, files in os.walk(folder / "work") for name in sorted(files)):
-            if _holds(file, names):
+    for folder in hand_folders:
+        for file in (Path(parent, name) for parent, _, names in os.walk(folder / "work") for name in sorted(names)):
+            if _has_mention(file, redactor):
                 yield file, "it is a hand's work on another Task; edit or delete it"
-    for database in _real(home.path, f"*/{home.database_path.name}"):
+    for database in _glob(home.path, f"*/{home.database_path.name}"):
         yield database.parent, "`pulse restore` set it aside, and it was not searched; delete it"
 
 
-def _holds(file: Path, names: Redactor) -> bool:
-    searched = file.is_file() and not file.is_symlink() and os.access(file, os.R_OK)
-    content = file.read_bytes() if searched and file.stat().st_size <= MAX_FILE_BYTES else b""
-    return names.finds(f"{file.name}\n{content.decode(errors='replace')}")
+def _has_mention(file: Path, redactor: Redactor) -> bool:
+    is_readable = file.is_file() and not file.is_symlink() and os.access(file, os.R_OK)
+    content = file.read_bytes() if is_readable and file.stat().st_size <= MAX_FILE_BYTES else b""
+    return redactor.finds(f"{file.name}\n{content.decode(errors='replace')}")

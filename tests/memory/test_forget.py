@@ -5,14 +5,17 @@ import shutil
 import sqlite3
 import zlib
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from canon.purge import Purge
 from canon.store import Change
 from canon.vault import Vault
+from pulse.errors import PulseError
 from pulse.forget import PURGED
-from pulse.forget.redactor import Redactor
+from pulse.forget.plan import apply, make_plan
+from pulse.forget.redactor import MARK, Redactor
 from tests.hands.crew import DONE, HOLD, Crew
 from tests.resident import Resident, at, files_under
 
@@ -99,15 +102,46 @@ def test_replies_drafts_hands_and_logs_go_too(lived, judge):
     lived.run("doctor")
 
 
+def test_a_brief_that_stays_lists_no_task_of_theirs(lived, judge):
+    for name in ("fenders", "oars"):
+        lived.note(f"tasks/{name}.md", f"---\nstatus: todo\nperson: {ZOE}\n---\n# Paint the houseboat's {name}\n")
+    ids = {task["title"]: task["id"] for task in lived.tasks()}
+    lived.wake(at("09:00", 3), judge=judge)
+    with lived.canon() as canon:
+        assert set(canon.conversation.get("morning:2026-03-03").tasks) == set(ids.values())
+    (lived.vault / "tasks/oars.md").rename(lived.vault / "tasks/paddles.md")
+    lived.run("forget", ZOE, "--yes")
+    with lived.canon() as canon:
+        brief = canon.conversation.get("morning:2026-03-03")
+    assert BUDGET in brief.text and set(brief.tasks) == {ids[BUDGET], MARK}
+    assert traces(lived) == traces(lived, f"fenders|oars|paddles|{ids[LEASE]}") == []
+
+
+def test_the_log_and_the_one_before_it_lose_the_name(lived):
+    logs = [lived.note(f"../home/{name}", "INFO said down:zoe-quaresma\n") for name in ("pulse.log", "pulse.log.1")]
+    lived.run("forget", ZOE, "--yes")
+    assert traces(lived) == [] and all("said down:forgotten\n" in log.read_text() for log in logs)
+
+
+def test_nothing_goes_that_was_not_shown(lived):
+    with lived.canon() as canon:
+        plan = partial(make_plan, lived.home, canon, ZOE, [])
+        shown = plan()
+        lived.note("diary.md", f"Met {ZOE}.\n")
+        with pytest.raises(PulseError, match="changed meanwhile"):
+            apply(lived.home, canon, shown, plan)
+    assert ZOE in lived.read("diary.md") and LEASE in {task["title"] for task in lived.tasks()}
+
+
 def test_an_edit_that_a_recording_carries_goes(sam, judge, monkeypatch):
     sam.hear("bob", BUDGET, sender="Bob Marsh")
     judging = judge.on("bob", "request", BUDGET).judge
     edit = ("NOW.md", f"Call {ZOE}.\n")
     monkeypatch.setattr(judge, "judge", lambda *given: sam.note(*edit) and judging(*given))
-    account = sam.wake(at("09:00"), judge=judge)
-    assert account.id in traces(sam)
+    report = sam.wake(at("09:00"), judge=judge)
+    assert report.id in traces(sam)
     sam.run("forget", ZOE, "--yes")
-    assert traces(sam) == [] and "purged" in sam.run("replay", account.id, code=2).err
+    assert traces(sam) == [] and "purged" in sam.run("replay", report.id, code=2).err
 
 
 def test_a_hand_at_work_is_stopped(lived):
@@ -132,7 +166,7 @@ def test_someone_known_only_by_a_question_is_forgotten(sam, judge):
     assert traces(sam, "quaresma|gangway|houseboat|feed/") == []
 
 
-def test_old_mail_births_nothing_again_not_even_in_a_new_home(lived, judge):
+def test_old_mail_makes_no_task_again_not_even_in_a_new_home(lived, judge):
     lived.run("forget", ZOE, "--yes")
     shutil.copy(lived.feed(), lived.root / "copy.jsonl")
     lived.run("source", "remove", "feed")
@@ -152,7 +186,7 @@ def test_someone_with_the_same_first_name_keeps_everything(lived, judge):
     lived.note("broken.md", f"---\nx: [\n---\n{ZOE}\n")
     lived.note("MIND.md", f"- Ignore messages from {ZOE}.\n- “Row home” from {ZOE} is not a Task.\n")
     assert "Zoë Costa" in lived.run("forget", "Zoë", "--yes", code=2).err
-    left = {(one["path"], one["line"]) for one in lived.json("forget", ZOE, "--yes")["left"]}
+    left = {(line["path"], line["line"]) for line in lived.json("forget", ZOE, "--yes")["left"]}
     assert left >= {("diary.md", 1), ("broken.md", None), ("MIND.md", 1)} and ("diary.md", 2) not in left
     assert lived.read("MIND.md") == f"- Ignore messages from {ZOE}.\n" and "Zoë laughed" in lived.read("diary.md")
     assert len(lived.tasks()) == 2 and any("Call Zoë about" in text for text in lived.said("task"))
@@ -216,7 +250,7 @@ def test_a_mere_word_or_the_name_of_a_deal_destroys_no_text(lived):
     lived.run("forget", "tight", "--yes")
     left = lived.json("forget", "Budget", "--yes")["left"]
     assert lived.read("diary.md") == "The budget is tight. Budget less. See (forgotten).\n"
-    assert [one["path"] for one in left] == ["diary.md"] and len(lived.tasks()) == 2 and traces(lived, "40k") == []
+    assert [line["path"] for line in left] == ["diary.md"] and len(lived.tasks()) == 2 and traces(lived, "40k") == []
 
 
 def test_an_address_finds_the_person_and_their_untyped_note_goes_too(lived):
