@@ -1,25 +1,28 @@
-"""Tells what something in the inbox is: the owner's own words or a clipping, a to-do, a preference or a link."""
+"""Tells what an inbox item is (the owner's words or a clipping; a to-do, preference or link) and where it goes."""
 
 import re
-import time
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from contextlib import suppress
+from typing import NamedTuple
 
-from adapters.http import HttpError, HttpResponse, classify_status, send
+from canon.markdown.links import links_in
 from canon.markdown.scanner import LIST_MARKER, blanked, prose
 from canon.store import Canon
-from canon.text import escape
 from pulse.language.english import AUXILIARIES, TASK_VERBS
-from pulse.language.tokens import split_words
-from pulse.tend.note import VaultNote, plain
-from pulse.tend.steps import TendContext
+from pulse.language.tokens import split_words, stems
+from pulse.tend.layout import Route, within
+from pulse.tend.library import WORTH_LINKING, NoteIndex
+from pulse.tend.note import VaultNote, is_heading_or_tags, plain, terms
+from pulse.tend.steps import Advice, NoAnswerError, TendContext
 
+_IDEA = re.compile(r"(?:idea|note|thought|quote|til|insight|question)\s*:\s*", re.IGNORECASE)
 _UNTICKED = (" ", "\xa0")
-_ANNOUNCED = (
+_TO_DO_OPENING = (
     r"(?:to-?do|task)\s*:\s*|(?:remind me|remember|don['’]t forget|(?:I )?need|I have|I['’]ve got) to\s+|I must\s+"
 )
-_SPOKEN_TO_DO = re.compile(rf"^(?:{LIST_MARKER} )?(?:{_ANNOUNCED})(?P<line>\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
+_TO_DO = re.compile(rf"^(?:{LIST_MARKER} )?(?:{_TO_DO_OPENING})(?P<line>\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!?])\s")
 _CLIPPED_BELOW = re.compile(
     r"^[ *_-]*(?:(?:source|from|via|url)[*_]*:[*_ ]*(?:<?https?://|\[.*\]\(https?://|.*\w@\w)|clipped (?:from|on)\b"
     r"|(?:begin )?forwarded message|original message)",
@@ -31,129 +34,148 @@ _PREFERENCE = re.compile(
     r"|(?:please )?(?:always|never) (?:use|write|send|schedule|book|call|ask|remind|show|keep)\b",
     re.IGNORECASE,
 )
-_IDEA = re.compile(r"(?:idea|note|thought|quote|til|insight|question)\s*:\s*", re.IGNORECASE)
 _LONE_LINK = re.compile(r"<?(https?://[^\s<>]+)>?|\[[^\]]*\]\((https?://[^\s<>]+)\)")
-_SECONDS, _REDIRECTS = 20, 5
-_READ_BYTES, _KEPT_CHARS = 2_000_000, 20_000
-_NOT_FETCHED = "The page could not be fetched."
+_MIN_TERMS = 3
+_VAGUE_IN_A_NOTE = set(terms("thing stuff something maybe later remember hmm"))
+_VAGUE_IN_A_LAYOUT = stems("note file thing anything everything else misc other general one per etc md")
+_ASK_FOR_FOLDER = "Choose the folder in which the note belongs, by its number."
+_MIN_POINTS = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Capture:
+class Capture(NamedTuple):
+    """A line that the owner jotted down to be dealt with."""
+
     line: str
     details: str = ""
-    box: int | None = None
-    """Where the tick goes in the note's text."""
+    box: int | None = None  # Where the tick goes in the note's text.
+
+
+class _FolderChoice(Advice):
+    folder: int
 
 
 def is_capture_list(note: VaultNote) -> bool:
-    """A standing list, which stays in the inbox."""
+    """Tell whether a note is a standing list, which stays in the inbox."""
     return bool(re.fullmatch(r"[\W\d_]*(?:quick[ _-]?)?(?:captures?|inbox)|quick[ _-]?notes", note.name, re.IGNORECASE))
 
 
 def is_owners(canon: Canon, note: VaultNote) -> bool:
-    """Not so for a clipping, or for what an agent wrote. A standing list is theirs, whoever made it."""
-    origin = " ".join(value for key in ("source", "url", "link") for value in note.values(key))
-    kinds = {*note.values("tags"), *note.values("type")}
-    clipped = (
-        "://" in origin or note.fields.keys() & {"clipped", "published", "from"} or any("clip" in one for one in kinds)
-    )
-    by_agent = note.by_ai or canon.history.was_edited_by(note.record.number, "agent")
-    return not clipped and (is_capture_list(note) or not by_agent)
+    """Tell whether the owner wrote a note, and did not clip it. A standing list is theirs, even if an agent made it."""
+    has_address = any("://" in value for value in note.values("source", "url", "link"))
+    tagged_as_clip = any("clip" in label for label in note.values("tags", "type"))
+    if has_address or tagged_as_clip or note.fields.keys() & {"clipped", "published", "from"}:
+        return False
+    return is_capture_list(note) or not (note.by_ai or canon.history.was_edited_by(note.record.number, "agent"))
 
 
 def captures(note: VaultNote) -> Iterator[Capture]:
     """Yield the unchecked boxes outside quotes, code and comments. The lines indented under one are its details."""
-    text, limit, done = prose(note.text), len(_own_words(note)), 0
+    text = prose(note.text)
+    start, end = 0, len(_own_words(note))
     for item in note.document.blocks:
-        if item.checkbox in _UNTICKED and item.text and done <= item.start < limit:
+        if item.checkbox in _UNTICKED and item.text and start <= item.start < end:
             indent = item.raw[: item.raw.index(item.marker)]
-            deeper = re.compile(rf"(?:\r?\n{indent}[ \t]+\S[^\r\n]*)*").match(text, item.end)
-            done = deeper.end() if deeper else item.end
-            yield Capture(item.text, note.text[item.end : done], item.start + item.raw.index("[") + 1)
+            details = re.compile(rf"(?:\r?\n{indent}[ \t]+\S[^\r\n]*)*").match(text, item.end)
+            start = details.end() if details else item.end
+            yield Capture(item.text, note.text[item.end : start], item.start + item.raw.index("[") + 1)
 
 
-def spoken_to_dos(note: VaultNote) -> list[Capture]:
-    """Lines such as "TODO: call Ana", or a note that is nothing but one short order."""
+def worded_to_dos(note: VaultNote) -> list[Capture]:
+    """Return the to-dos that have no checkbox: lines such as "TODO: call Ana", or a note that is one short order."""
     visible = blanked(note.text)
-    lines = [visible[slice(*match.span("line"))] for match in _SPOKEN_TO_DO.finditer(_own_words(note))]
-    said = "\n".join(filter(None, (plain(visible[start:end]) for start, end in note.blocks)))
+    lines = [visible[match.start("line") : match.end("line")] for match in _TO_DO.finditer(_own_words(note))]
+    said = "\n".join(filter(None, (plain(visible[paragraph.start : paragraph.end]) for paragraph in note.paragraphs)))
     if not note.words and not note.name.casefold().startswith("untitled"):
         said = note.record.title
-    words = split_words(said.lower(), compounds=True)
-    order = 1 < len(words) <= 16 and words[0] in TASK_VERBS and not AUXILIARIES & set(words) and "\n" not in said
-    headed = bool(note.words) and note.record.title != note.name  # Under a heading it is advice, as in a recipe.
-    lines = lines or [said] * (order and not headed and words[1] not in ("of", "notes", "ideas"))
-    sentences = (re.split(r"(?<=[a-z]{3}[.!?])\s", line.strip())[0].rstrip(".") for line in lines)
-    return [Capture(line[:1].upper() + line[1:]) for line in sentences if line]
+    headed = note.words and note.record.title != note.name  # Under a heading an order is advice, as in a recipe.
+    if not lines and not headed and _is_short_order(said):
+        lines = [said]
+    sentences = (_SENTENCE_END.split(line.strip())[0].rstrip(".") for line in lines)
+    return [Capture(sentence[:1].upper() + sentence[1:]) for sentence in sentences if sentence]
 
 
-def without_to_dos(note: VaultNote) -> str:
-    """What else it says."""
+def says_more_than_to_dos(note: VaultNote, worded: list[Capture]) -> bool:
+    if [capture.line.casefold() for capture in worded] == [note.words.rstrip(".").casefold()]:
+        return False
     others = (block for block in note.document.blocks if block.checkbox not in (*_UNTICKED, "x", "X"))
-    text = "".join(block.raw for block in others if block.visible and block.raw[0] != "#")
-    text = _SPOKEN_TO_DO.sub(
-        lambda match: "".join(re.split(r"(?<=[a-z]{3}[.!?])\s", match["line"], maxsplit=1)[1:]), text
-    )
-    return plain(text)
+    text = "".join(block.raw for block in others if block.visible and not is_heading_or_tags(block))
+    text = _TO_DO.sub(lambda match: "".join(_SENTENCE_END.split(match["line"], maxsplit=1)[1:]), text)
+    return len(terms(plain(text))) >= _MIN_TERMS
+
+
+def is_clear(note: VaultNote) -> bool:
+    """Tell whether a note says enough to be filed."""
+    if not note.words:
+        return False
+    if "://" in note.text or links_in(note.document.body) or is_preference(note.words) or note.values("type"):
+        return True
+    said = note.words if note.record.title == note.name else f"{note.words} {note.record.title}"
+    return len(terms(said).keys() - _VAGUE_IN_A_NOTE) >= _MIN_TERMS
 
 
 def is_preference(text: str) -> bool:
     return bool(_PREFERENCE.match(text.lstrip("-*+ ")))
 
 
-def idea_in(line: str) -> str | None:
-    return line[match.end() :] or None if (match := _IDEA.match(line)) else None
+def idea_in(line: str) -> str:
+    """Return what follows a label such as "Idea:", or nothing."""
+    match = _IDEA.match(line)
+    return line[match.end() :] if match else ""
 
 
 def lone_link(text: str) -> str | None:
-    match = _LONE_LINK.fullmatch(text.strip())
-    return match[1] or match[2] if match else None
+    """Return the address of a text that is nothing but a link to the web."""
+    if match := _LONE_LINK.fullmatch(text.strip()):
+        return match[1] or match[2]
+    return None
+
+
+def choose_folder(context: TendContext, index: NoteIndex, title: str, text: str, tags: list[str]) -> str:
+    """Return the folder of the layout in which a note belongs, as the model says, or else by its words."""
+    default = Route(context.layout.notes, "anything else")
+    routes = [route for route in context.layout.routes if route.path != default.path]
+    if not routes:
+        return default.path
+    offered = [*routes, default]
+    folders = [{"number": number, "path": route.path, "holds": route.what} for number, route in enumerate(offered)]
+    with suppress(NoAnswerError):
+        note = {"title": title, "tags": tags, "text": text[:4000]}
+        choice = context.advisor.ask(_ASK_FOR_FOLDER, {"folders": folders, "note": note}, _FolderChoice)
+        if choice and 0 <= choice.folder < len(offered):
+            return offered[choice.folder].path
+    return _folder_by_words(index, routes, title, text, tags) or default.path
+
+
+def related_notes(index: NoteIndex, title: str, text: str) -> list[str]:
+    alike = index.likeness.like_text(terms(f"{title}\n{text}"))
+    return [path for path, likeness in alike[:3] if likeness >= WORTH_LINKING]
+
+
+def _folder_by_words(index: NoteIndex, routes: list[Route], title: str, text: str, tags: list[str]) -> str | None:
+    """Score each folder by the words of its description and the similar notes in it, and return a clear winner."""
+    weighted = ((3, stems(" ".join(tags))), (2, stems(title)), (1, set(terms(text))))
+    related = related_notes(index, title, text)
+    points: Counter[str] = Counter()
+    for route in routes:
+        described = stems(f"{route.path} {route.what}") - _VAGUE_IN_A_LAYOUT
+        points[route.path] += sum(weight * len(described & words) for weight, words in weighted)
+        points[route.path] += sum(2 if path == related[0] else 1 for path in related if within(path, route.path))
+    (best, most), *others = points.most_common(2)
+    return best if most >= _MIN_POINTS and all(fewer < most for _, fewer in others) else None
+
+
+def _is_short_order(text: str) -> bool:
+    words = split_words(text.lower(), compounds=True)
+    if "\n" in text or not 1 < len(words) <= 16:
+        return False
+    return words[0] in TASK_VERBS and words[1] not in ("of", "notes", "ideas") and not AUXILIARIES & set(words)
 
 
 def _own_words(note: VaultNote) -> str:
-    """The text at its own length, without code and without what follows a line such as "Source: https://…"."""
+    """Return a note's text with its code masked, up to a line such as "Source: https://…" that opens a clipping."""
     text = prose(note.text)
-    pasted = _CLIPPED_BELOW.search(text)
-    if not pasted or is_capture_list(note):
+    clipped = _CLIPPED_BELOW.search(text)
+    if not clipped or is_capture_list(note):
         return text
-    is_footer = not text[pasted.end() :].partition("\n")[2].strip()
-    return "" if is_footer else text[: pasted.start()]
-
-
-def quoted_page(tending: TendContext, url: str) -> str:
-    """The page's text as a quotation, in which nothing is a link or a checkbox. Empty if fetching is off."""
-    if not tending.home.config.tend.fetch_links or tending.dry:
-        return ""
-    try:
-        return _fetch(url)
-    except (HttpError, ValueError, LookupError):
-        return _NOT_FETCHED
-
-
-def _fetch(url: str) -> str:
-    deadline = time.monotonic() + _SECONDS
-    for _ in range(_REDIRECTS):
-        response = send("the site", "GET", url, deadline - time.monotonic(), _READ_BYTES, truncate=True)
-        if not response.redirect:
-            return _quoted(response) if classify_status(response.status) == "success" else _NOT_FETCHED
-        url = response.redirect
-        if _site(url) != _site(response.url):  # The owner chose this site, and no other that it may point to.
-            break
-    return "The page was not fetched, because it leads elsewhere."
-
-
-def _site(url: str) -> tuple[str, int | None]:
-    parts = urlsplit(url)
-    return (parts.hostname or "").removeprefix("www."), parts.port
-
-
-def _quoted(response: HttpResponse) -> str:
-    from adapters.sources.mail.html import html_text
-
-    kind = response.headers.get("content-type", "").lower()
-    if not kind.startswith(("text/", "application/xhtml")) or response.headers.get("content-encoding"):
-        return "The page was not kept, because it is not text."
-    text = response.content.decode(response.charset, errors="replace")
-    lines = (html_text(text) if "html" in kind else text)[:_KEPT_CHARS].splitlines()
-    return "\n>\n".join(f"> {escape(line)}" for line in lines if line.strip())
+    is_footer = not text[clipped.end() :].partition("\n")[2].strip()  # Then the clipping is what stands above it.
+    return "" if is_footer else text[: clipped.start()]

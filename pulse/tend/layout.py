@@ -4,7 +4,8 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import product
 from urllib.parse import unquote
 
 from canon.errors import BadInputError
@@ -12,6 +13,7 @@ from canon.markdown.document import Document
 from canon.store import Canon
 from canon.text import one_line
 from pulse.home.starters import AGENTS
+from pulse.tend.note import is_heading_or_tags
 
 # By role: the names that such a place usually has, and the words that usually describe it. The first that fits wins.
 _ROLES = {
@@ -46,7 +48,7 @@ class Route:
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """Folders end with a slash."""
+    """The path of each place that tending uses. Folders end with a slash."""
 
     board: str
     inbox: str
@@ -58,9 +60,9 @@ class Layout:
     archive: str
     daily: str
     templates: str
-    routes: list[Route] = field(default_factory=list)
+    routes: list[Route]
     """The folders in which an item of the inbox may be filed, beside `notes` and `meta`."""
-    refused: list[str] = field(default_factory=list)
+    refused: list[str]
     """Paths in a table that lead out of the vault."""
 
 
@@ -73,22 +75,24 @@ def folder_of(path: str) -> str:
 
 
 def read_layout(canon: Canon) -> Layout:
-    guides = canon.index.ending_in(AGENTS)
-    texts = {folder_of(one.path): canon.records.text(one) for one in guides if is_guide(one.path)}
-    rows = [row for folder, text in texts.items() for row in _rows(folder, Document(text))]
+    """Return the layout that the guides' tables name. Obsidian's settings, then the defaults, fill the gaps."""
+    records = (record for record in canon.index.ending_in(AGENTS) if is_guide(record.path))
+    guides = {folder_of(record.path): canon.records.text(record) for record in records}
+    rows = [row for folder, text in guides.items() for row in _table_rows(folder, Document(text))]
     rows = [row for row in rows if not re.match(r"\.\w", row.path)]  # Hidden folders are the tools' own.
-    refused = [row.path for row in rows if not _is_inside(canon, row.path)]
+    refused = [row.path for row in rows if not _is_in_vault(canon, row.path)]
     rows = [Route(_as_on_disk(canon, row.path), row.what) for row in rows if row.path not in refused]
-    places = _obsidian_places(canon) | _places(rows)
-    for role in ("board", "inbox", "notes", "meta", "reviews", "archive", "daily", "templates"):
-        places.setdefault(role, _as_on_disk(canon, "Board.md" if role == "board" else f"{role}/"))
+    places = _obsidian_places(canon) | _assign_roles(rows)
+    places.setdefault("board", _as_on_disk(canon, "Board.md"))
+    for role in ("inbox", "notes", "meta", "reviews", "archive", "daily", "templates"):
+        places.setdefault(role, _as_on_disk(canon, f"{role}/"))
     for role in ("processed", "log"):
         places.setdefault(role, _as_on_disk(canon, f"{places['inbox']}{role}/"))
-    closed = [path for role, path in places.items() if role not in ("notes", "meta")] + ["tasks/", "threads/"]
+    reserved = [path for role, path in places.items() if role not in ("notes", "meta")] + ["tasks/", "threads/"]
     routes = [
-        Route(row.path, f"{row.what} {_purpose(texts.get(row.path, ''))}".strip())
+        Route(row.path, f"{row.what} {_purpose(guides.get(row.path, ''))}".strip())
         for row in rows
-        if row.path.endswith("/") and not within(row.path, *closed) and row.path != places["meta"]
+        if row.path.endswith("/") and not within(row.path, *reserved) and row.path != places["meta"]
     ]
     return Layout(**places, routes=routes, refused=refused)
 
@@ -97,40 +101,42 @@ def is_guide(path: str) -> bool:
     return posixpath.basename(path).casefold() == AGENTS.casefold()
 
 
-def _rows(folder: str, guide: Document) -> Iterator[Route]:
+def _table_rows(folder: str, guide: Document) -> Iterator[Route]:
     for heading in (block for block in guide.blocks if block.level and "what goes where" in block.text.casefold()):
         for block in guide.under(heading)[1:]:
             cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", block.text[:1000].strip("|"))]
-            if len(cells) > 1 and (row := _row(folder, cells)):
+            if len(cells) > 1 and (row := _read_row(folder, cells)):
                 yield row
 
 
-def _row(folder: str, cells: list[str]) -> Route | None:
-    found = [(cell, match) for cell in cells if (match := _PATH.search(cell))]
-    if not found:
+def _read_row(folder: str, cells: list[str]) -> Route | None:
+    matches = list(filter(None, map(_PATH.search, cells)))
+    if not matches:
         return None
     # A description may hold code too. The place is the cell that looks most like a path.
-    cell, match = max(found, key=lambda pair: (bool(re.search(r"/|\.md", pair[1][0])), len(pair[1][0]) / len(pair[0])))
+    match = max(matches, key=lambda match: (bool(re.search(r"/|\.md", match[0])), len(match[0]) / len(match.string)))
     path = unquote(match[match.lastindex or 0]).strip().replace("\\", "/").removeprefix("./")
-    path = _PLACEHOLDER.sub("", f"{path}.md" if match[2] and not path.endswith(("/", ".md")) else path, 1).strip("/")
+    if match[2] and not path.endswith(("/", ".md")):  # A wikilink names a note.
+        path += ".md"
+    path = _PLACEHOLDER.sub("", path, 1).strip("/")
     if not path:
         return None
     path = path if within(path, folder) else folder + path
-    what = one_line(" ".join(other for other in cells if other is not cell)).strip("*")
+    what = one_line(" ".join(cell for cell in cells if cell is not match.string)).strip("*")
     return Route(path if path.lower().endswith(".md") else f"{path}/", what)
 
 
-def _places(rows: list[Route]) -> dict[str, str]:
+def _assign_roles(rows: list[Route]) -> dict[str, str]:
+    """Give each role the shallowest free place with a fitting name, or else with a fitting description."""
+    rows = sorted(rows, key=lambda row: row.path.count("/"))
     places: dict[str, str] = {}
-    for by_name in (True, False):
-        for role, (names, words) in _ROLES.items():
-            free = (
-                row for row in rows if row.path not in places.values() and row.path.endswith("/") != (role == "board")
-            )
-            for row in sorted(free, key=lambda row: row.path.count("/")):
-                name = re.sub(r"^[\W\d_]+|(?:/|\.md)$", "", row.path.rstrip("/").rpartition("/")[2].casefold())
-                if re.fullmatch(names, name) if by_name else re.search(words, row.what.casefold()):
-                    places.setdefault(role, row.path)
+    for by_name, role in product((True, False), _ROLES):
+        names, words = _ROLES[role]
+        for row in rows:
+            name = re.sub(r"^[\W\d_]+|(?:/|\.md)$", "", row.path.rstrip("/").rpartition("/")[2].casefold())
+            fits = re.fullmatch(names, name) if by_name else re.search(words, row.what.casefold())
+            if fits and row.path.endswith("/") == (role != "board") and row.path not in places.values():
+                places.setdefault(role, row.path)
     return places
 
 
@@ -146,7 +152,7 @@ def _obsidian_places(canon: Canon) -> dict[str, str]:
     return places
 
 
-def _is_inside(canon: Canon, path: str) -> bool:
+def _is_in_vault(canon: Canon, path: str) -> bool:
     try:
         canon.vault.checked(f"{path}note.md" if path.endswith("/") else path)
     except BadInputError:
@@ -155,17 +161,18 @@ def _is_inside(canon: Canon, path: str) -> bool:
 
 
 def _as_on_disk(canon: Canon, path: str) -> str:
-    """A vault that has `Notes/` gets no `notes/` beside it."""
+    """Spell a path in the case that the disk has it, so that a vault with `Notes/` gets no `notes/` beside it."""
     found = canon.vault.root
     for part in path.rstrip("/").split("/"):
         names = {entry.name for entry in found.iterdir()} if found.is_dir() else set()
-        found /= (
-            part if part in names else min((name for name in names if name.casefold() == part.casefold()), default=part)
-        )
-    return found.relative_to(canon.vault.root).as_posix() + "/" * path.endswith("/")
+        if part not in names:
+            part = min((name for name in names if name.casefold() == part.casefold()), default=part)
+        found /= part
+    spelled = found.relative_to(canon.vault.root).as_posix()
+    return f"{spelled}/" if path.endswith("/") else spelled
 
 
 def _purpose(guide: str) -> str:
-    """The first words of a folder's own AGENTS.md."""
-    lines = (block.visible for block in Document(guide).blocks if block.text and block.visible[0] not in "#|<")
-    return one_line(next(lines, ""))[:200]
+    """Return the first words of a folder's own AGENTS.md that are no heading, table or HTML."""
+    lines = (block.visible for block in Document(guide).blocks if block.text and not is_heading_or_tags(block))
+    return one_line(next((line for line in lines if line[0] not in "|<"), ""))[:200]

@@ -6,102 +6,61 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date, datetime, tzinfo
 from functools import cached_property
+from itertools import chain, count
 
 from canon.graph import Graph
 from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import Canon
 from canon.text import escape
-from pulse.tend.layout import Layout, is_guide, within
-from pulse.tend.note import UNLINKABLE, VaultNote, label
+from pulse.tend.layout import Layout, folder_of, is_guide, within
+from pulse.tend.note import UNLINKABLE, VaultNote, link_label
 
-RELATED_FROM = 0.15
+PAGE = "tend-page"
+"""The type of the indexes and lists that tending keeps. A link from one of them connects nothing."""
+WORTH_LINKING = 0.15
 """The likeness from which a link between two notes is worth making."""
+_MAX_NOTE_CHARS = 200_000
 _KEY_TERMS = 10
 _NOTES_PER_TERM = 16
 _CANDIDATES = 6
 Vector = dict[str, float]
-PAGE = "tend-page"
-"""The type of the indexes and lists that tending keeps. A link from one of them connects nothing."""
-_MAX_NOTE_CHARS = 200_000
-
-
-class Likeness:
-    """The cosine of TF-IDF vectors, over the few notes that an index of each one's key terms offers."""
-
-    def __init__(self, notes: Mapping[str, Counter[str]]) -> None:
-        self._total = len(notes)
-        self._spread = Counter(term for terms in notes.values() for term in terms)
-        self._vectors = {path: self._vector(terms) for path, terms in notes.items()}
-        self._holders: dict[str, list[str]] = defaultdict(list)
-        for path, vector in self._vectors.items():
-            for term in self._key_terms(vector, 2) + [term for term in vector if self._spread[term] == 1]:
-                if len(self._holders[term]) < _NOTES_PER_TERM:
-                    self._holders[term].append(path)
-
-    def like_note(self, path: str) -> list[tuple[str, float]]:
-        return self._near(self._vectors[path], 2, path)
-
-    def like_text(self, terms: Counter[str]) -> list[tuple[str, float]]:
-        return self._near(self._vector(terms), 1, "")
-
-    def _near(self, vector: Vector, least_spread: int, itself: str) -> list[tuple[str, float]]:
-        """Paths with their likeness from 0 to 1, the most alike first."""
-        shared = Counter(path for term in self._key_terms(vector, least_spread) for path in self._holders.get(term, ()))
-        del shared[itself]
-        scored = [(path, _cosine(vector, self._vectors[path])) for path, _ in shared.most_common(_CANDIDATES)]
-        return sorted(scored, key=lambda pair: (-pair[1], pair[0]))
-
-    def _key_terms(self, vector: Vector, least_spread: int) -> list[str]:
-        shared = (term for term in vector if self._spread[term] >= least_spread)
-        return heapq.nlargest(_KEY_TERMS, shared, key=lambda term: (vector[term], term))
-
-    def _vector(self, terms: Counter[str]) -> Vector:
-        weights = {
-            term: (1 + math.log(count)) * math.log(1 + (self._total + 1) / max(self._spread[term], 1))
-            for term, count in terms.items()
-        }
-        length = math.hypot(*weights.values())
-        return {term: weight / length for term, weight in weights.items()}
-
-
-def _cosine(one: Vector, other: Vector) -> float:
-    return round(sum(one[term] * other[term] for term in one.keys() & other.keys()), 6)
 
 
 class Library:
-    def __init__(self, canon: Canon, layout: Layout, zone: tzinfo) -> None:
-        self.canon, self.layout, self._zone = canon, layout, zone
-        self._read: dict[tuple[int, int], VaultNote] = {}
-        self._shelf: NoteIndex | None = None
+    """Reads notes from canon, and parses each revision once."""
 
-    def shelf(self) -> "NoteIndex":
-        """The same object until a file changes."""
-        edition = self.canon.history.last_seq()
-        if self._shelf is None or self._shelf.edition != edition:
-            self._shelf = NoteIndex(self, edition)
-        return self._shelf
+    def __init__(self, canon: Canon, layout: Layout, zone: tzinfo) -> None:
+        self.canon = canon
+        self.layout = layout
+        self._zone = zone
+        self._parsed: dict[tuple[int, int], VaultNote] = {}
+        self._index: NoteIndex | None = None
+
+    def index(self) -> "NoteIndex":
+        """Return the index of the vault as it is now. It is the same object until a file changes."""
+        seq = self.canon.history.last_seq()
+        if self._index is None or self._index.seq != seq:
+            self._index = NoteIndex(self, seq)
+        return self._index
 
     def read(self, record: Record) -> VaultNote:
         key = record.number, record.revision
-        if key not in self._read:
-            self._read[key] = VaultNote(record, self.canon.records.text(record))
-        return self._read[key]
+        if key not in self._parsed:
+            self._parsed[key] = VaultNote(record, self.canon.records.text(record))
+        return self._parsed[key]
 
     def at(self, path: str) -> VaultNote | None:
         record = self.canon.find(path)
         return self.read(record) if record and not record.problem else None
 
     def under(self, folder: str) -> list[VaultNote]:
-        records = [
-            record
-            for record in self.canon.index.present(folder)
-            if record.kind in (Kind.NOTE, Kind.ENTITY) and not record.problem
-        ]
-        return [self.read(record) for record in records if not is_guide(record.path)]
+        """Return the notes in a folder and below it, but for AGENTS.md and those that do not parse."""
+        records = (record for record in self.canon.index.present(folder) if record.kind in (Kind.NOTE, Kind.ENTITY))
+        return [self.read(record) for record in records if not record.problem and not is_guide(record.path)]
 
     def arrived(self, record: Record) -> datetime:
-        """When its file was written, or when Pulse first saw it if that was earlier."""
+        """Return when a file was written, or when Pulse first saw it if that was earlier."""
         seen = self.canon.history.first_seen(record.number).astimezone(self._zone)
         try:
             return min(seen, datetime.fromtimestamp((self.canon.vault.root / record.path).stat().st_mtime, self._zone))
@@ -113,11 +72,12 @@ class Library:
 
 
 class NoteIndex:
-    """The library at one moment."""
+    """The vault's notes at one moment, with their links, names and likeness."""
 
-    def __init__(self, library: Library, edition: int) -> None:
-        self.edition = edition
-        self._library, self._layout = library, library.layout
+    def __init__(self, library: Library, seq: int) -> None:
+        self.seq = seq
+        self._library = library
+        self._layout = library.layout
 
     @cached_property
     def everything(self) -> dict[str, VaultNote]:
@@ -125,76 +85,133 @@ class NoteIndex:
 
     @cached_property
     def notes(self) -> dict[str, VaultNote]:
-        """What the vault knows: no journal, template, page of tending's, or note that is on its way in or out."""
+        """The notes that hold knowledge: no journal, template, page of tending's, or note on its way in or out."""
         layout = self._layout
-        apart = layout.inbox, layout.processed, layout.log, layout.reviews, layout.archive, layout.daily
+        excluded = layout.inbox, layout.processed, layout.log, layout.reviews, layout.archive, layout.daily
         return {
             path: note
             for path, note in self.everything.items()
-            if not within(path, *apart, layout.templates, "tasks/", "threads/")
+            if not within(path, *excluded, layout.templates, "tasks/", "threads/")
             and not note.fields.keys() & {"superseded_by", "kanban_plugin", "excalidraw_plugin", "task"}
             and not note.is_a(PAGE, "progress")
             and path != layout.board
-            and not is_opted_out(note)
+            and not note.opted_out
             and len(note.text) <= _MAX_NOTE_CHARS
         }
+
+    @cached_property
+    def by_folder(self) -> dict[str, list[VaultNote]]:
+        """The notes that each folder's index should list."""
+        folders: dict[str, list[VaultNote]] = {}
+        for path, note in self.everything.items():
+            if not note.is_index and not self.is_bookkeeping(path) and "superseded_by" not in note.fields:
+                folders.setdefault(folder_of(path), []).append(note)
+        return folders
 
     @cached_property
     def graph(self) -> Graph:
         return Graph(self._library.canon)
 
     @cached_property
-    def likeness(self) -> Likeness:
+    def likeness(self) -> "Likeness":
         return Likeness({path: note.terms for path, note in self.notes.items()})
 
     def is_bookkeeping(self, path: str) -> bool:
-        note, layout = self.everything.get(path), self._layout
-        return path == layout.board or within(path, layout.log) or (note is not None and note.is_a(PAGE))
+        """Tell whether a file is the board, a log or one of tending's pages."""
+        note = self.everything.get(path)
+        return path == self._layout.board or within(path, self._layout.log) or (note is not None and note.is_a(PAGE))
 
     def inbound(self, path: str) -> list[str]:
-        """The notes that chose to link to it."""
+        """Return the notes that chose to link to a file."""
         sources = self.graph.inbound(path)
-        return [one for one in sources if not self.is_bookkeeping(one) and not self._only_lists(one)]
+        return [source for source in sources if not self.is_bookkeeping(source) and not self._only_lists(source)]
 
     def link(self, path: str, text: str | None = None) -> str:
-        """By its name alone, unless another file has that name. The file need not exist yet."""
+        """Return a wikilink, by name alone unless another file has that name. The file need not exist yet."""
         name = file_stem(path)
-        alone = self._names[name.casefold()] == (path in self._paths)
-        target, shown = name if alone else path.removesuffix(".md"), label(text) if text else name
+        target = name if self._namesakes(path) <= {path} else path.removesuffix(".md")
         if UNLINKABLE.search(target):
             return escape(text or name)
+        shown = link_label(text) if text else name
         return f"[[{target}]]" if shown == target else f"[[{target}|{shown}]]"
 
     def free_path(self, folder: str, name: str, taken: Collection[str] = (), *, copy_of: str = "") -> str:
-        """With a name of its own, or it would take over the links to another note. A copy may share its original's."""
-        canon, number = self._library.canon, 1
-        while True:
-            path = f"{folder}{name}{f' {number}' * (number > 1)}.md"
-            namesakes = self._names[file_stem(path).casefold()] - (file_stem(path) == file_stem(copy_of))
-            if not (namesakes or path in taken or canon.find(path) or (canon.vault.root / path).exists()):
-                return path
-            number += 1
+        """Return a path whose name no file has, so that it takes over no links. A copy may share its original's."""
+        canon = self._library.canon
+
+        def is_free(path: str) -> bool:
+            allowed = {copy_of} if file_stem(path) == file_stem(copy_of) else set()
+            occupied = path in taken or canon.find(path) or (canon.vault.root / path).exists()
+            return self._namesakes(path) <= allowed and not occupied
+
+        numbered = (f"{folder}{name} {number}.md" for number in count(2))
+        return next(filter(is_free, chain([f"{folder}{name}.md"], numbered)))
 
     def held_by_links(self, moves: Mapping[str, str]) -> set[str]:
-        """The files that cannot make their move, because a link would then lead elsewhere or nowhere."""
-        edges = [edge for edge in self.graph.broken_by(moves) if not self.is_bookkeeping(edge.source)] if moves else []
+        """Return the files that cannot make their move, because a link would then lead elsewhere or nowhere."""
+        if not moves:
+            return set()
+        edges = [edge for edge in self.graph.broken_by(moves) if not self.is_bookkeeping(edge.source)]
         names = {file_stem(edge.path or "").casefold() for edge in edges}
         sources = {edge.source for edge in edges}
         return {path for path in moves if path in sources or file_stem(path).casefold() in names}
 
     def _only_lists(self, source: str) -> bool:
-        """An original names its filed copy, and an index names all that is in its folder."""
+        # An original names its filed copy, and an index names all that is in its folder.
         note = self.everything.get(source)
-        return note is not None and ("processed_to" in note.fields or "<!-- pulse:index" in note.text)
+        return note is not None and ("processed_to" in note.fields or note.has_marked_index)
+
+    def _namesakes(self, path: str) -> set[str]:
+        return self._paths_by_name.get(file_stem(path).casefold(), set())
 
     @cached_property
-    def _paths(self) -> set[str]:
-        return self._library.canon.index.paths()
+    def _paths_by_name(self) -> dict[str, set[str]]:
+        paths: dict[str, set[str]] = {}
+        for path in self._library.canon.index.paths():
+            paths.setdefault(file_stem(path).casefold(), set()).add(path)
+        return paths
 
-    @cached_property
-    def _names(self) -> Counter[str]:
-        return Counter(file_stem(path).casefold() for path in self._paths)
+
+class Likeness:
+    """Finds similar notes by the cosine of TF-IDF vectors. Only the few that share key terms are compared."""
+
+    def __init__(self, notes: Mapping[str, Counter[str]]) -> None:
+        self._total = len(notes)
+        self._note_counts = Counter(term for terms in notes.values() for term in terms)
+        self._vectors = {path: self._vector(terms) for path, terms in notes.items()}
+        self._paths_by_term: dict[str, list[str]] = defaultdict(list)
+        for path, vector in self._vectors.items():
+            unique = [term for term in vector if self._note_counts[term] == 1]
+            for term in self._key_terms(vector, min_notes=2) + unique:
+                if len(self._paths_by_term[term]) < _NOTES_PER_TERM:
+                    self._paths_by_term[term].append(path)
+
+    def like_note(self, path: str) -> list[tuple[str, float]]:
+        """Return the paths of similar notes with their likeness from 0 to 1, the most alike first."""
+        return self._nearest(self._vectors[path], min_notes=2, itself=path)
+
+    def like_text(self, terms: Counter[str]) -> list[tuple[str, float]]:
+        return self._nearest(self._vector(terms), min_notes=1, itself="")
+
+    def _nearest(self, vector: Vector, min_notes: int, itself: str) -> list[tuple[str, float]]:
+        key_terms = self._key_terms(vector, min_notes)
+        shared = Counter(path for term in key_terms for path in self._paths_by_term.get(term, ()))
+        del shared[itself]
+        scored = [(path, _cosine(vector, self._vectors[path])) for path, _ in shared.most_common(_CANDIDATES)]
+        return sorted(scored, key=lambda pair: (-pair[1], pair[0]))
+
+    def _key_terms(self, vector: Vector, min_notes: int) -> list[str]:
+        shared = (term for term in vector if self._note_counts[term] >= min_notes)
+        return heapq.nlargest(_KEY_TERMS, shared, key=lambda term: (vector[term], term))
+
+    def _vector(self, terms: Counter[str]) -> Vector:
+        weights = {
+            term: (1 + math.log(times)) * math.log(1 + (self._total + 1) / max(self._note_counts[term], 1))
+            for term, times in terms.items()
+        }
+        length = math.hypot(*weights.values())
+        return {term: weight / length for term, weight in weights.items()}
 
 
-def is_opted_out(note: VaultNote) -> bool:
-    return note.values("tend") in (["no"], ["false"], ["off"])
+def _cosine(first: Vector, second: Vector) -> float:
+    return round(sum(first[term] * second[term] for term in first.keys() & second.keys()), 6)

@@ -1,6 +1,5 @@
 """Takes in what the owner did on the board: cards moved, ticked, renamed, dated or typed."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -12,154 +11,151 @@ from canon.markdown.document import Document
 from canon.store import Canon, Change
 from canon.tasks import Scope, Task
 from pulse.tasks.service import revised
-from pulse.tend.cards import (
-    HOMES,
-    Card,
-    Column,
-    Lane,
-    ParsedCard,
-    TaskFinder,
-    column_of,
-    draw,
-    question_on,
-    read_board,
-    rearrange,
-    words_on,
-)
-from pulse.tend.note import DATE, task_from_line, title_of
+from pulse.tend.cards import COLUMNS, MARKS, Card, Column, Lane, ParsedCard, TaskFinder, read_board
+from pulse.tend.note import DATE, TAG, task_from_line, title_of
 from pulse.tend.steps import Action, LogItem
 
-_MARKS = {Column.TODO: "todo", Column.DOING: "doing", Column.BLOCKED: "blocked", Column.DONE: "done"}
-_STATUSES = _MARKS | {Column.BLOCKED: "waiting"}
-_TAG = re.compile(r"#(?!\d+$)[\w/-]+")
+_STATUSES = MARKS | {Column.BLOCKED: "waiting"}
 
 
 def owners_moves(canon: Canon, path: str, now: datetime) -> Action | None:
-    """The Tasks change in the same commit that marks their cards, so no move is taken in twice."""
-    record, board = canon.find(path), read_board(canon, path)
-    if record is None or board is None:
+    """Return what the owner's edits of the board change. It marks their cards too, so no move is taken in twice."""
+    record = canon.find(path)
+    if record is None:
         return None
-    intake = _Intake(canon, now, f"{path}@{record.revision}")
-    cards = [(lane, card, ParsedCard.of(card)) for lane, card in board.cards]
-    intake.marked = {face.target for _, _, face in cards if face.mark}
-    for lane, card, face in cards:
+    board = read_board(canon, path)
+    cards = [(lane, card, card.parse()) for lane, card in board.cards]
+    drawn = {parsed.target for _, _, parsed in cards if parsed.mark}
+    reader = _MoveReader(canon, TaskFinder(canon), now, f"{path}@{record.revision}", drawn)
+    for lane, card, parsed in cards:
         with suppress(BadInputError):  # That Task's frontmatter is odd. Its card stays as it is.
-            intake.take(lane, card, face)
+            reader.read(lane, card, parsed)
     if board.text == canon.records.text(record):
         return None
-    rearrange(board, intake.places)
-    return Action(intake.deeds, [*intake.changes.values(), Change(path, record.revision, board.text)])
+    board.rearrange(reader.places)
+    return Action(reader.log_items, [*reader.changes.values(), Change(path, record.revision, board.text)])
 
 
 @dataclass
-class _Intake:
+class _MoveReader:
+    """Collects the changes to Tasks that the cards ask for, and redraws those cards."""
+
     canon: Canon
+    finder: TaskFinder
     now: datetime
     origin: str
-    marked: set[str] = field(default_factory=set)
+    drawn: set[str]  # The file names of the Tasks that have a card.
     changes: dict[str, Change] = field(default_factory=dict)
-    deeds: list[LogItem] = field(default_factory=list)
+    log_items: list[LogItem] = field(default_factory=list)
     places: dict[Card, Column | None] = field(default_factory=dict)
 
-    def take(self, lane: Lane, card: Card, face: ParsedCard) -> None:
-        column = column_of(lane)
-        if question := question_on(card):
+    def read(self, lane: Lane, card: Card, parsed: ParsedCard) -> None:
+        column = lane.column
+        if card.question:
             if column in (Column.TODO, Column.DOING) and not card.checked:
-                self._add(card, ParsedCard(), column, {"refs": [f"tend:{':'.join(question)}"]})
-        elif face.mark:
-            if _is_touched(lane, card, face) and (task := self._finder.of(face)):
-                self._change(task, lane, card, face)
-        elif column and (task := self._finder.of(face)):
-            self._change(task, lane, card, face)
-        elif column and (title := title_of(_typed(card)[0])):
-            face = replace(face, title="", extra=_typed(card)[1])
+                self._add_task(card, ParsedCard(), column, {"refs": [f"tend:{':'.join(card.question)}"]})
+        elif parsed.mark:
+            touched = parsed.retitled or parsed.redated or _status_and_mark(lane, card, parsed.mark)[1] != parsed.mark
+            if touched and (task := self.finder.find(parsed)):
+                self._change_task(task, lane, card, parsed)
+        elif column and (task := self.finder.find(parsed)):
+            self._change_task(task, lane, card, parsed)
+        elif column and (title := title_of(_words_and_tags(card)[0])):
+            parsed = replace(parsed, title="", extra=_words_and_tags(card)[1])
             if task := self._without_a_card.pop(title.casefold(), None):
-                self._change(task, lane, card, face)
+                self._change_task(task, lane, card, parsed)
             else:
-                self._add(card, face, Column.DONE if card.checked else column, {})
+                self._add_task(card, parsed, Column.DONE if card.checked else column, {})
 
-    def _add(self, card: Card, face: ParsedCard, column: Column, fields: dict[str, object]) -> None:
-        origin, fields = f"{self.origin}#{len(self.changes)}", {"status": _STATUSES[column], **fields}
-        task = task_from_line(self.canon, _typed(card)[0], fields, origin, self.now, card.more)
+    def _add_task(self, card: Card, parsed: ParsedCard, column: Column, fields: dict[str, object]) -> None:
+        origin = f"{self.origin}#{len(self.changes)}"
+        fields = {"status": _STATUSES[column], **fields}
+        task = task_from_line(self.canon, _words_and_tags(card)[0], fields, origin, self.now, card.details)
         self.changes[task.change.path] = task.change
-        self.deeds.append(LogItem("Added", task.title))
-        card.more = ""
-        day = self._done_on(face) if column is Column.DONE else task.due
-        draw(card, face, task.id, task.change.path, task.title, day, _MARKS[column])
+        self.log_items.append(LogItem("Added", task.title))
+        card.details = ""
+        day = self._done_on(parsed) if column is Column.DONE else task.due
+        card.draw_task(parsed, task.id, task.change.path, task.title, day, MARKS[column])
         self.places[card] = column
 
-    def _change(self, task: Task, lane: Lane, card: Card, face: ParsedCard) -> None:
+    def _change_task(self, task: Task, lane: Lane, card: Card, parsed: ParsedCard) -> None:
         record = task.record
         if record.problem or record.missing_since:
             return
-        status, mark = _meaning(lane, card, face)
+        status, mark = _status_and_mark(lane, card, parsed.mark)
         fields: dict[str, object] = {"started_by": None} if status else {}
         # A Task that was closed after its card was drawn stays closed: the move was made without knowing that.
-        if status and status != task.status and (task.is_open or face.mark in ("", "done", "gone")):
+        if status and status != task.status and (task.is_open or parsed.mark in ("", "done", "gone")):
             fields["status"] = status
-            self.deeds.append(LogItem("Changed", f"{task.title} to {status}"))
-        if status in ("todo", "doing") and task.next_actor == "other" and face.mark == "blocked":
+            self.log_items.append(LogItem("Changed", f"{task.title} to {status}"))
+        if status in ("todo", "doing") and task.next_actor == "other" and parsed.mark == "blocked":
             fields["next_actor"] = "owner"
-        if face.redated and "done" not in (face.mark, mark) and face.day != task.due_day:
-            fields["due"] = face.day
-            self.deeds.append(LogItem("Changed", task.title))
-        earlier = self.changes.get(record.path)
-        text = (earlier and earlier.text) or self.canon.records.text(record)
-        document = revised(Document(text), fields, title=face.title if face.retitled else None)
-        if face.retitled:
-            self.deeds.append(LogItem("Changed", face.title))
+        if parsed.redated and "done" not in (parsed.mark, mark) and parsed.day != task.due_day:
+            fields["due"] = parsed.day
+            self.log_items.append(LogItem("Changed", task.title))
+        earlier = self.changes.get(record.path)  # A Task may have two cards.
+        text = earlier.text if earlier and earlier.text else self.canon.records.text(record)
+        document = revised(Document(text), fields, title=parsed.title if parsed.retitled else None)
+        if parsed.retitled:
+            self.log_items.append(LogItem("Changed", parsed.title))
         if document.text != text:
             self.changes[record.path] = Change(record.path, record.revision, document.text)
-        day = self._done_on(face) if mark == "done" else face.day
-        draw(card, face, task.id, record.path, face.title or task.title, day, mark)
-        if mark in HOMES:
-            self.places[card] = HOMES[mark]
+        day = self._done_on(parsed) if mark == "done" else parsed.day
+        card.draw_task(parsed, task.id, record.path, parsed.title or task.title, day, mark)
+        if mark in COLUMNS:
+            self.places[card] = COLUMNS[mark]
 
-    def _done_on(self, face: ParsedCard) -> date:
-        """A date that the card had while it was open was its deadline."""
-        today = self.now.date()
-        return min(face.day, today) if face.day and (face.redated or face.mark == "done") else today
-
-    @cached_property
-    def _finder(self) -> TaskFinder:
-        return TaskFinder(self.canon)
+    def _done_on(self, parsed: ParsedCard) -> date:
+        """Return the day that a card was done. A date that it already had while it was open was its deadline."""
+        if parsed.day and (parsed.redated or parsed.mark == "done"):
+            return min(parsed.day, self.now.date())
+        return self.now.date()
 
     @cached_property
     def _without_a_card(self) -> dict[str, Task]:
-        """By title. To type a Task's title is to place its card."""
-        missing = (
-            self.canon.tasks.named(row.id) for row in self.canon.tasks.rows(Scope.OPEN) if row.stem not in self.marked
-        )
-        return {task.title.casefold(): task for task in missing if task}
+        """The open Tasks that have no card, by title. To type such a title is to place its card."""
+        ids = (row.id for row in self.canon.tasks.rows(Scope.OPEN) if row.stem not in self.drawn)
+        return {task.title.casefold(): task for task in map(self.canon.tasks.named, ids) if task}
 
 
-def _typed(card: Card) -> tuple[str, str]:
-    """Its words, and the tags after them. Inside the card's link, the plugin would not see those."""
-    words = words_on(card).split()
-    tags: list[str] = []
-    for place in reversed(range(1, len(words))):
-        if _TAG.fullmatch(words[place]):
-            tags.insert(0, words.pop(place))
-        elif not DATE.fullmatch(words[place]):
-            break
-    return " ".join(words), " ".join(tags)
-
-
-def _is_touched(lane: Lane, card: Card, face: ParsedCard) -> bool:
-    return face.retitled or face.redated or _meaning(lane, card, face)[1] != face.mark
-
-
-def _meaning(lane: Lane, card: Card, face: ParsedCard) -> tuple[str | None, str]:
-    """The status that the card's place asks for, if it asks for one, and the card's new mark."""
-    column = column_of(lane)
+def _status_and_mark(lane: Lane, card: Card, mark: str) -> tuple[str | None, str]:
+    """Return the status that a card's place asks for, if it asks for one, and the mark that replaces `mark`."""
+    column = lane.column
+    was_closed = mark in ("done", "gone")
+    if lane.is_archive and was_closed:
+        return None, "gone"
+    if lane.is_archive and card.checked:
+        return "done", "gone"
     if lane.is_archive:
-        return None if face.mark in ("gone", "done") else "done" if card.checked else "dropped", "gone"
-    if card.checked and face.mark not in ("done", "gone"):
+        return "dropped", "gone"
+    if card.checked and not was_closed:
         return "done", "done"
     if column is None:
-        with suppress(ValueError):
-            return None if face.mark == "aside" else read_status(lane.name), "aside"
-        return "todo" if face.mark in ("done", "doing") else None, "aside"
-    if column is not HOMES.get(face.mark):
-        return _STATUSES[column], "held" if column is Column.TODO and face.mark == "doing" else _MARKS[column]
-    return ("todo", "todo") if column is Column.DONE and not card.checked else (None, face.mark)
+        return _status_in_own_lane(lane, mark), "aside"
+    if column is Column.TODO and mark == "doing":
+        return "todo", "held"
+    if column is not COLUMNS.get(mark):
+        return _STATUSES[column], MARKS[column]
+    if column is Column.DONE and not card.checked:
+        return "todo", "todo"
+    return None, mark
+
+
+def _status_in_own_lane(lane: Lane, mark: str) -> str | None:
+    if mark == "aside":  # It was there already.
+        return None
+    with suppress(ValueError):
+        return read_status(lane.name)  # Such as "Someday".
+    return "todo" if mark in ("done", "doing") else None
+
+
+def _words_and_tags(card: Card) -> tuple[str, str]:
+    """Split off the tags at the end of a typed card. Inside the card's link, the plugin would not see them."""
+    words = card.words.split()
+    tags: list[str] = []
+    for number in reversed(range(1, len(words))):
+        if TAG.fullmatch(words[number]):
+            tags.insert(0, words.pop(number))
+        elif not DATE.fullmatch(words[number]):
+            break
+    return " ".join(words), " ".join(tags)

@@ -1,5 +1,6 @@
-"""One run of `pulse tend`: the lock and the proofs, the steps, then the log and git."""
+"""One run of `pulse tend`: it takes the lock, applies what each step yields, then writes the log and commits to git."""
 
+import logging
 import os
 import re
 from collections.abc import Callable
@@ -16,20 +17,20 @@ from pulse.home import Home, identity, why_paused
 from pulse.home.starters import AGENTS, with_pulse_block
 from pulse.tasks.service import commit_tasks
 from pulse.tend import MEMORY
-from pulse.tend.archive import archive
-from pulse.tend.board import dispatch, keep_board, show_results
+from pulse.tend.board import keep_board, show_results
 from pulse.tend.git import GitError, VaultRepository
 from pulse.tend.health import check_health
-from pulse.tend.inbox import triage
+from pulse.tend.inbox import empty_inbox
 from pulse.tend.knowledge import consolidate
 from pulse.tend.layout import read_layout, within
 from pulse.tend.library import Library
-from pulse.tend.log import Unlogged, grouped, log_entry, suggest_skills, told
-from pulse.tend.note import plain
-from pulse.tend.pages import marked
-from pulse.tend.reviews import prepare_reviews
+from pulse.tend.log import PendingLog, append_to_log, log_lines, subjects_by_verb
+from pulse.tend.note import marked, plain
+from pulse.tend.reviews import prepare_reviews, suggest_skills
 from pulse.tend.steps import Action, Advisor, OwnerQuestion, Remark, Step, TendContext
+from pulse.tend.task_steps import archive_tasks, dispatch_hands
 
+log = logging.getLogger(__name__)
 Progress = Callable[[str, int, int], None]
 """Told what begins, how many steps are done, and how many there are."""
 
@@ -45,10 +46,10 @@ class TendScope(StrEnum):
 # No step makes work for an earlier one, or a second run would have some. The board is drawn again for that reason.
 _STEPS: tuple[tuple[str, Step, set[TendScope]], ...] = (
     ("board", keep_board, {TendScope.TASKS}),
-    ("dispatch", dispatch, {TendScope.TASKS}),
-    ("archive", archive, {TendScope.TASKS}),
+    ("dispatch", dispatch_hands, {TendScope.TASKS}),
+    ("archive", archive_tasks, {TendScope.TASKS}),
     ("reviews", prepare_reviews, set()),
-    ("inbox", triage, {TendScope.INBOX}),
+    ("inbox", empty_inbox, {TendScope.INBOX}),
     ("knowledge", consolidate, {TendScope.KNOWLEDGE}),
     ("skills", suggest_skills, set()),
     ("health", check_health, {TendScope.HEALTH}),
@@ -64,8 +65,7 @@ class TendReport:
     done: dict[str, list[str]] = field(default_factory=dict)
     changed: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)
-    """What was not done, and why."""
+    left: list[str] = field(default_factory=list)  # What was not done, and why.
     model_calls: int = 0
     commit: str | None = None
     pushed: bool = False
@@ -74,7 +74,7 @@ class TendReport:
 def tend(
     home: Home, scope: TendScope = TendScope.FULL, *, dry: bool = False, progress: Progress = lambda *_: None
 ) -> TendReport:
-    """Raises IdentityError if this run is not the resident."""
+    """Run the steps of a scope. Raises IdentityError if this installation is not the resident."""
     if why_paused(home):
         return TendReport(status="paused")
     with ExitStack() as stack:
@@ -88,7 +88,7 @@ def tend(
         steps = [(name, step) for name, step, scopes in _STEPS if scope is TendScope.FULL or scope in scopes]
         progress("reading", 0, len(steps) + 2)
         canon.sync()
-        run = _Run(_begin(home, canon, dry), Unlogged(None if dry else home.path / "tend.unlogged"))
+        run = _Run(home, canon, dry)
         resident = identity.resident_id(home)  # Another machine may take over during a long run.
         for number, (name, step) in enumerate(steps, 1):
             progress(name, number, len(steps) + 2)
@@ -99,115 +99,118 @@ def tend(
         return run.finish()
 
 
-def _begin(home: Home, canon: Canon, dry: bool) -> TendContext:
-    now, layout = home.clock().astimezone(home.config.zone), read_layout(canon)
-    run_id = f"{now:%Y%m%d-%H%M}-{os.urandom(3).hex()}"
-    library, advisor = Library(canon, layout, home.config.zone), Advisor(home, canon)
-    return TendContext(
-        id=run_id, home=home, canon=canon, now=now, layout=layout, library=library, advisor=advisor, dry=dry
-    )
+def apply(context: TendContext, action: Action) -> None:
+    """Commit an action. Raises ConflictError if a file changed meanwhile, and BadInputError if one is the owner's."""
+    canon = context.canon
+    for change in action.changes:
+        _require_allowed(context, change)
+    if action.changes or action.remember:
+        why = ", ".join(dict.fromkeys(item.verb.lower() for item in action.log_items)) or "tended"
+        with canon.transaction():
+            commit_tasks(canon, action.changes, author=context.author, why=why)
+            for key, value in action.remember.items():
+                canon.state.put(MEMORY, key, value)
+    if action.effect and not context.dry:
+        action.effect()
 
 
 class _Run:
-    def __init__(self, tending: TendContext, unlogged: Unlogged) -> None:
-        self.tending, self.unlogged, self.began = tending, unlogged, tending.canon.db.seq
-        self.report = TendReport(id=tending.id, dry_run=tending.dry)
-        self.report.left += [
-            f"AGENTS.md names {path}, which is no place in the vault." for path in tending.layout.refused
-        ]
+    def __init__(self, home: Home, canon: Canon, dry: bool) -> None:
+        now = home.local_now()
+        run_id = f"{now:%Y%m%d-%H%M}-{os.urandom(3).hex()}"
+        layout = read_layout(canon)
+        library = Library(canon, layout, home.config.zone)
+        self.context = TendContext(run_id, home, canon, now, layout, library, Advisor(home, canon), dry)
+        self.pending = PendingLog(None if dry else home.path / "tend.unlogged")
+        self.first_seq = canon.db.seq
+        refusals = [f"AGENTS.md names {path}, which is no place in the vault." for path in layout.refused]
+        self.report = TendReport(id=run_id, dry_run=dry, left=refusals)
 
     def perform(self, name: str, step: Step) -> None:
+        """Apply what a step yields. Its questions count only if it ran to its end."""
+        log.debug("step %s", name)
         questions = []
         try:
-            for outcome in step(self.tending):
-                match outcome:
+            for output in step(self.context):
+                match output:
                     case OwnerQuestion():
-                        questions.append(outcome)
+                        questions.append(output)
                     case Remark():
-                        self.report.left.append(outcome.text)
+                        self.report.left.append(output.text)
                     case Action():
-                        self._apply(outcome)
+                        self._try_apply(output)
+            self.context.questions[name] = questions
         except BadInputError as error:
+            log.info("step %s stopped", name, exc_info=True)
             self.report.left.append(str(error))
-        else:
-            self.tending.questions[name] = questions
 
     def finish(self) -> TendReport:
-        tending, report = self.tending, self.report
-        report.done = grouped(self.unlogged.runs.get(tending.id, []))
-        report.questions = [plain(one.text) for questions in tending.questions.values() for one in questions]
-        report.left += filter(None, [tending.advisor.trouble])
-        report.model_calls = tending.advisor.calls
-        lines = {run_id: told(deeds) for run_id, deeds in self.unlogged.runs.items()}
-        counts = [f"{verb.lower()} ({len(subjects)})" for verb, subjects in report.done.items()]
-        if lines and self._apply(log_entry(tending, lines)):
-            self.unlogged.clear()
-        if not tending.dry and tending.home.config.tend.git != "never":
-            self._use_git(", ".join(counts[:4]) or "your edits")
-        report.changed = sorted({path for path, _ in tending.canon.history.texts_by(tending.author, self.began)})
+        """Write the day's log, commit to git, and complete the report."""
+        context, report = self.context, self.report
+        report.done = subjects_by_verb(self.pending.runs.get(context.id, []))
+        report.questions = [plain(question.text) for asked in context.questions.values() for question in asked]
+        report.model_calls = context.advisor.calls
+        if context.advisor.stop_reason:
+            report.left.append(context.advisor.stop_reason)
+        lines = {run_id: log_lines(items) for run_id, items in self.pending.runs.items()}
+        if lines and self._try_apply(append_to_log(context, lines)):
+            self.pending.clear()
+        if not context.dry and context.home.config.tend.git != "never":
+            self._commit_and_push()
+        report.changed = sorted({path for path, _ in context.canon.history.texts_by(context.author, self.first_seq)})
         report.left = list(dict.fromkeys(report.left))
+        log.info("%s: %d changed, %d left, dry=%s", context.author, len(report.changed), len(report.left), context.dry)
         return report
 
-    def _use_git(self, summary: str) -> None:
-        tending, home = self.tending, self.tending.home
-        repository, failure = VaultRepository(tending.canon.vault.root, home.path, home.config.tend), None
+    def _commit_and_push(self) -> None:
+        canon, home = self.context.canon, self.context.home
+        repository = VaultRepository(canon.vault.root, home.path, home.config.tend)
+        counts = [f"{verb.lower()} ({len(subjects)})" for verb, subjects in self.report.done.items()]
+        failure = None
         try:
-            self.report.commit = repository.commit(summary)
+            self.report.commit = repository.commit(", ".join(counts[:4]) or "your edits")
             self.report.pushed = home.config.tend.push and repository.push()
         except GitError as error:
             failure = str(error)
             self.report.left.append(failure)
         # The same failure is logged once, or each run would change the vault.
-        if failure and failure != tending.canon.state.get(MEMORY, "git"):
-            self._apply(log_entry(tending, {tending.id: [failure]}))
+        if failure and failure != canon.state.get(MEMORY, "git"):
+            self._try_apply(append_to_log(self.context, {self.context.id: [failure]}))
             with suppress(GitError):
                 self.report.commit = repository.commit("logged a failure of git") or self.report.commit
-        tending.canon.state.put(MEMORY, "git", failure)
+        canon.state.put(MEMORY, "git", failure)
 
-    def _apply(self, action: Action) -> bool:
+    def _try_apply(self, action: Action) -> bool:
         try:
-            apply(self.tending, action)
+            apply(self.context, action)
         except ConflictError as error:
             self.report.left.append(f"{error.path} changed meanwhile, and is left for the next run.")
         except BadInputError as error:
             self.report.left.append(str(error))
         else:
-            self.unlogged.add(self.tending.id, action.deeds)
+            self.pending.add(self.context.id, action.log_items)
             return True
         return False
 
 
-def apply(tending: TendContext, action: Action) -> None:
-    """Raises ConflictError if a file has changed since the step looked, and BadInputError if one must be left."""
-    canon = tending.canon
-    for change in action.changes:
-        _check(tending, change)
-    if action.changes or action.remember:
-        why = ", ".join(dict.fromkeys(deed.verb.lower() for deed in action.deeds)) or "tended"
-        with canon.transaction():
-            commit_tasks(canon, action.changes, author=tending.author, why=why)
-            for key, value in action.remember.items():
-                canon.state.put(MEMORY, key, value)
-    if action.effect and not tending.dry:
-        action.effect()
-
-
-def _check(tending: TendContext, change: Change) -> None:
-    layout, record = tending.layout, tending.canon.find(change.path)
+def _require_allowed(context: TendContext, change: Change) -> None:
+    """Raise BadInputError for a change to a daily note or to the owner's own words, whichever step asks for it."""
+    layout = context.layout
     if within(change.path, layout.daily) or within(change.to or "", layout.daily):
         raise BadInputError(f"{change.to or change.path} was not written, because the daily notes are yours alone.")
+    record = context.canon.find(change.path)
     if record is None or record.revision != change.expected or record.kind is Kind.TASK or change.path == layout.board:
         return
-    note = tending.library.read(record)
+    note = context.library.read(record)
     before, after = _owners_words(note.text), _owners_words(change.text or "")
-    appended = within(change.path, layout.log) and after.startswith(before)
-    guided = change.path == AGENTS and change.text == with_pulse_block(note.text)
-    if change.text is None or not (note.by_ai or before == after or appended or guided):
+    appends_to_log = within(change.path, layout.log) and after.startswith(before)
+    renews_guidance = change.path == AGENTS and change.text == with_pulse_block(note.text)
+    if change.text is None or not (note.by_ai or before == after or appends_to_log or renews_guidance):
         raise BadInputError(f"{change.path} was not changed, because its text is yours.")
 
 
 def _owners_words(text: str) -> str:
-    """A note's body, but for ticks and a marked index."""
+    """Return a note's body, without its ticks and the contents of its marked blocks."""
     for name in ("index", "list"):
         if found := marked(text, name):
             text = text[: found.start("inner")] + text[found.end("inner") :]

@@ -216,7 +216,7 @@ def test_a_wake_takes_in_a_ticked_card_once(sam):
     add(sam, "Paint")
     tend(sam)
     edit(sam, "Board.md", "- [ ]", "- [x]")
-    account = sam.wake(at("05:30"))
-    assert statuses(sam) == {"Paint": "done"} and sam.json("replay", account.id)["identical"]
+    report = sam.wake(at("05:30"))
+    assert statuses(sam) == {"Paint": "done"} and sam.json("replay", report.id)["identical"]
     tend(sam)
     assert lane(sam, "Done") == ["Paint @{2026-03-02}"]

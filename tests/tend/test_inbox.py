@@ -138,3 +138,10 @@ def test_only_saved_links_are_fetched_and_only_when_that_is_on(sam, monkeypatch)
         site.shutdown()
     assert site.asked == ["/away", "/on"] and "leads elsewhere" in sam.read("notes/away.md")
     assert "> Crème brûlée" in sam.read("notes/on.md") and sam.tasks() == [] and broken_links(sam) == set()
+
+
+@pytest.mark.parametrize(("line", "filed"), [("#errands #home #shopping", False), (f"#idea {ESSAY}", True)])
+def test_words_after_a_tag_are_filed_but_tags_alone_are_not(sam, line, filed):
+    sam.note("inbox/item.md", f"- [ ] Buy milk\n\n{line}\n")
+    tend_once(sam, "inbox")
+    assert (sam.vault / "notes/item.md").exists() == filed

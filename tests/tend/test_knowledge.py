@@ -115,3 +115,15 @@ def test_a_failing_model_is_named_and_its_work_suggested(sam, model):
     fill(sam, NOTES)
     assert "The language model failed" in sam.run("tend").err and len(model.requests) == 1
     assert "[[Weekend]] seems to hold several" in sam.read("meta/Suggestions.md")
+
+
+def test_a_list_in_a_hub_is_not_replaced_by_an_embed(sam):
+    knowledge(sam, {"notes/Learning.md": ai(f"[[Spaced repetition]]\n\n+ {SPACING}\n\n{SPACING}", "hub")})
+    assert f"+ {SPACING}\n\n![[Spaced repetition]]" in sam.read("notes/Learning.md")
+    assert "[[Learning]] repeats" not in sam.read("meta/Suggestions.md")
+
+
+def test_a_note_that_only_quotes_the_mark_of_an_index_still_links(sam):
+    notes = {"notes/Marks.md": "Write `<!-- pulse:index -->`, as in [[Target]].\n", "notes/Target.md": "Words.\n"}
+    tend(fill(sam, notes), "health")
+    assert not (sam.vault / "meta/Vault health.md").exists()

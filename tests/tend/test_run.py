@@ -63,11 +63,11 @@ def test_it_refuses_another_resident_and_rests_while_paused_or_busy(sam):
 def test_a_wake_runs_meanwhile_and_an_edit_made_meanwhile_is_kept(sam, monkeypatch):
     apply, wakes = run.apply, []
 
-    def interrupted(tending, action):
+    def interrupted(context, action):
         if not wakes and any(change.path == "notes/Study habits.md" for change in action.changes):
             edit(sam, "notes/Study habits.md", "Most", "Nearly all")
             wakes.append(sam.wake())
-        apply(tending, action)
+        apply(context, action)
 
     monkeypatch.setattr(run, "apply", interrupted)
     fill(sam).run("tend")
