@@ -9,7 +9,7 @@ NOTE = "\ufeff---\r\ntags: [a]\r\n---\r\n# Idea\r\n\r\nOne.\r\n\r\nTwo."
 
 
 @pytest.fixture
-def born(sam):
+def wake_id(sam):
     """The id of the wake that made the lease's Task."""
     sam.hear("m1", LEASE, thread="lease")
     return sam.wake(at("09:00")).id
@@ -21,27 +21,27 @@ def tend(sam, *commits):
             canon.commit(changes, author="tend 7", why="filed")
 
 
-def test_a_new_task_is_dropped_and_stays_so_while_what_was_said_stays(sam, born):
+def test_a_new_task_is_dropped_and_stays_so_while_what_was_said_stays(sam, wake_id):
     [task], now, chat = sam.tasks(), sam.read("NOW.md"), sam.json("chat")
     sam.note(task["path"], sam.read(task["path"]) + "\nMy own line.\n")
-    undone = sam.json("undo", born)
+    undone = sam.json("undo", wake_id)
     assert undone["summary"].startswith(f"Undone: dropped “{task['title']}”") and undone["kept"] == []
     assert "My own line." in sam.read(task["path"]) and task["id"] not in sam.read("Portfolio.md")
     assert (sam.read("NOW.md"), sam.json("chat")) == (now, chat)
     for number, thread in enumerate(["lease", "other"]):
         sam.hear(thread, LEASE, at(f"1{number}:00"), thread=thread)
         sam.wake(at(f"1{number}:30"))
-    assert [one["status"] for one in sam.tasks("--all")] == ["dropped"]
+    assert [task["status"] for task in sam.tasks("--all")] == ["dropped"]
     sam.run("doctor")
 
 
-def test_a_task_that_the_owner_took_up_is_named_and_kept(sam, born):
+def test_a_task_that_the_owner_took_up_is_named_and_kept(sam, wake_id):
     sam.run("task", "update", "lease", "--status", "doing")
-    assert "you have since set it to doing" in sam.run("undo", born).out
+    assert "you have since set it to doing" in sam.run("undo", wake_id).out
     assert sam.tasks()[0]["id"] in sam.read("Portfolio.md")
 
 
-def test_a_closed_task_reopens_in_its_place(sam, born):
+def test_a_closed_task_reopens_in_its_place(sam, wake_id):
     sam.run("task", "add", "Book the ferry")
     sam.wake(at("09:30"))
     paths = [task["path"] for task in sam.tasks()] + ["Portfolio.md"]
@@ -55,13 +55,13 @@ def test_a_closed_task_reopens_in_its_place(sam, born):
     assert list(map(sam.read, paths)) == before
 
 
-def test_a_dry_run_and_a_second_undo_change_nothing(sam, born):
+def test_a_dry_run_and_a_second_undo_change_nothing(sam, wake_id):
     before = files_under(sam.vault)
     planned = sam.json("undo", "last", "--dry-run")
     assert files_under(sam.vault) == before
     assert sam.json("undo", "last") == planned | {"applied": True}
     sam.run("task", "update", "lease", "--status", "todo")
-    assert "already undone" in sam.run("undo", born).out
+    assert "already undone" in sam.run("undo", wake_id).out
     assert len(sam.tasks()) == 1
 
 

@@ -66,13 +66,13 @@ Pulse keeps this block current and changes nothing else in this file.
 - Leave `NOW.md`, `tasks/resident-pulse.md` and any `active_thread_id` to Pulse.
 - Only the owner approves a Task for an agent.
 {END}"""
-# Each has a line to itself. Within a sentence it is only talk about the marks.
+# A mark counts only on a line of its own. Within a sentence it is only talk about the marks.
 _MARK = r"(?<![^\s\ufeff])(?<!\S )(?im:<!-- *pulse:{} *-->(?=[ \t]*\r?$))"
 _OPENING, _CLOSING = _MARK.format("begin"), _MARK.format("end")
 
 
 def edit_starter(canon: Canon, path: str, decide: Callable[[Document], Document], *, author: str, why: str) -> None:
-    """Edit one of these files, which is made anew if it is gone."""
+    """Edit one of the `STARTERS`, which is created again if it is gone."""
     if record := canon.find(path):
         canon.edit(record, decide, author=author, why=why)
     else:
@@ -80,7 +80,7 @@ def edit_starter(canon: Canon, path: str, decide: Callable[[Document], Document]
 
 
 def with_pulse_block(text: str) -> str:
-    """The same text with the block brought up to date, or added at the end."""
+    """Return the text of AGENTS.md with Pulse's block brought up to date, or added at the end."""
     if not text.strip():
         return Document(text).with_lines(f"{_BLOCK}\n").text
     if open_fence(text) and not find_marked(text, _OPENING, _CLOSING):

@@ -1,7 +1,8 @@
-"""What a claim about a person makes of a note's State. Code decides this from its few words, for every judge."""
+"""Decides what a claim about a person changes in their note's State. Code does this, the same for every judge."""
 
 import calendar
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from canon.markdown.note import Bullet, Note
@@ -13,28 +14,40 @@ from pulse.language.tokens import plain_words, stems
 from pulse.notes.payload import Fact
 
 DISPUTED = "_disputed"
-"""Ends the key of what contradicts a fact, which stands beside it until the owner or a clear change settles it."""
+"""Ends the key of a value that contradicts a fact. Both stand until the owner or a clear change settles it."""
+_OTHER_TOPIC = "told_"
+"""Begins the key of a fact on none of the known topics."""
+
+
+@dataclass(frozen=True)
+class NoteChange:
+    """One entry for a note's Log, with the facts that it changes in State."""
+
+    title: str
+    summary: str
+    facts: tuple[Fact, ...] = ()
+    extends: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class _Topic:
     keys: tuple[str, ...]
     """The first is used unless the note has one of the others."""
-    words: str
+    pattern: str
     importance: int
     durability: int
-    passing: bool = False
-    """A new one follows the last, and does not contradict it."""
+    transient: bool = False
+    """Whether a new value follows the last, and does not contradict it."""
 
 
 _TOPICS = (
-    _Topic(("blocker",), r"blocked|stuck|held up", 8, 5, passing=True),
+    _Topic(("blocker",), r"blocked|stuck|held up", 8, 5, transient=True),
     _Topic(("away",), r"on (\w+ )?(leave|holiday|vacation|sabbatical)|away|out of (the )?office|^off", 8, 5, True),
-    _Topic(("health",), r"hospital|surgery|operation|pregnant|baby", 8, 6, passing=True),
+    _Topic(("health",), r"hospital|surgery|operation|pregnant|baby", 8, 6, transient=True),
     _Topic(("diet",), r"vegetarian|vegan|(n.t|not) eat", 6, 9),
     _Topic(("location", "city", "lives_in"), r"(mov\w+|relocat\w+) (back )?to|(liv\w+|based) in", 7, 8),
     _Topic(("role", "job", "position"), r"promoted|join\w*|works?|working|started|left|leaving|role|job|head of", 8, 8),
-    _Topic(("preference",), r"prefers?", 6, 8, passing=True),
+    _Topic(("preference",), r"prefers?", 6, 8, transient=True),
 )
 _HEDGE = re.compile(
     r"(?<![a-z])(?:tentative(?:ly)?|provisional(?:ly)?|unconfirmed|not (?:yet )?confirmed|to be confirmed|tbc|proposed"
@@ -46,106 +59,109 @@ _BAD_NEWS = re.compile(
     r"\b(?:not?|never|(?:is|are|was|has|have|does|did|wo|ca|do)n.?t|cancel\w*|postpon\w*|instead|refused|rejected|denied)\b",
     re.IGNORECASE,
 )
-_TOLD = "told_"
+_NEGATION = re.compile(r"\bno\b|\bnot\b|n.t\b|\bleft\b", re.IGNORECASE)
 _WEEKDAYS = stems(" ".join(calendar.day_name))
-_ASKING = stems("still right ok okay good coming going happening confirm work finally")
-
-
-@dataclass(frozen=True)
-class NoteChange:
-    """A Log entry's worth."""
-
-    title: str
-    summary: str
-    facts: tuple[Fact, ...] = ()
-    extends: str | None = None
+_QUESTION_WORDS = stems("still right ok okay good coming going happening confirm work finally")
 
 
 def update_from_fact(claim: Claim, note: Note) -> NoteChange | None:
-    """None if State has it already."""
+    """Return what a stated fact adds to a note, replaces or disputes. None if State has it already."""
     value = escape(claim.title[:1].upper() + claim.title[1:]).rstrip(".")
-    topic, sure = _topic(claim.title), not _HEDGE.search(claim.title)
+    topic = _topic(claim.title)
+    is_sure = not _HEDGE.search(claim.title)
     key = next((key for key in topic.keys if key in note.state), topic.keys[0])
     old = note.state.get(key)
-
-    def fact(key: str) -> Fact:
-        ratings = {"importance": topic.importance, "durability": topic.durability, "confidence": 8 if sure else 7}
-        said = {"key": key, "value": value if sure else f"{value} (tentative)", "route": "state_log"}
-        return Fact.model_validate(said | ratings)
-
     if old is None:
-        return NoteChange(value, sentence(value), (fact(key),))
-    if _says_the_same(old, claim.title) and not (sure and is_tentative(old)):
+        return NoteChange(value, sentence(value), (_fact(key, value, topic, is_sure),))
+    if _says_the_same(old, claim.title) and not (is_sure and _is_tentative(old)):
         return None
-    by_owner = any("-said://" in source for source in old.sources)
-    if is_tentative(old) or topic.passing or (sure and _CHANGE.search(claim.title) and not by_owner):
-        settled = [Fact(key=key + DISPUTED, operation="DELETE")] * (key + DISPUTED in note.state)
-        return NoteChange(value, f"{sentence(value)} Before: {sentence(old.value)}", (fact(key), *settled))
-    if (other := note.state.get(key + DISPUTED)) and _says_the_same(other, claim.title):
+    disputed = note.state.get(key + DISPUTED)
+    is_owners_word = any("-said://" in source for source in old.sources)
+    if _is_tentative(old) or topic.transient or (is_sure and _CHANGE.search(claim.title) and not is_owners_word):
+        facts = [_fact(key, value, topic, is_sure)]
+        if disputed:
+            facts.append(Fact(key=key + DISPUTED, operation="DELETE"))
+        return NoteChange(value, f"{sentence(value)} Before: {sentence(old.value)}", tuple(facts))
+    if disputed and _says_the_same(disputed, claim.title):
         return None
-    return NoteChange(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (fact(key + DISPUTED),))
+    dispute = _fact(key + DISPUTED, value, topic, is_sure)
+    return NoteChange(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (dispute,))
 
 
 def update_from_answer(claim: Claim, note: Note, name: str) -> NoteChange | None:
-    """A yes confirms the one tentative fact that was asked about, and joy at good news resolves the one blocker."""
-    confirms = claim.kind == "confirmed"
+    """Return what an answer to the owner settles: a yes confirms a tentative fact, and joy resolves a blocker."""
     if claim.facts.by_owner or not claim.facts.answers_proposal or _BAD_NEWS.search(claim.title):
         return None
-    open_facts = filter(is_tentative if confirms else is_blocker, note.state.values())
-    scored = [(_fit(claim, bullet), bullet) for bullet in open_facts]
-    best = max((score for score, _ in scored), default=0)
-    fitting = [bullet for score, bullet in scored if score == best > 0]
-    if len(fitting) != 1 or not (confirms or claim.facts.known_sender):
-        return None
-    return _confirmed(fitting[0], name) if confirms else _resolved(fitting[0], name)
-
-
-def is_tentative(bullet: Bullet) -> bool:
-    return bool(_HEDGE.search(bullet.key) or _HEDGE.search(bullet.value)) and not bullet.key.endswith(DISPUTED)
+    if claim.kind == "confirmed":
+        if tentative := _only_match(claim, filter(_is_tentative, note.state.values())):
+            return _confirmed(tentative, name)
+    elif claim.facts.known_sender and (blocker := _only_match(claim, filter(is_blocker, note.state.values()))):
+        return _resolved(blocker, name)
+    return None
 
 
 def is_blocker(bullet: Bullet) -> bool:
+    """Whether a bullet holds a blocker that is not resolved."""
     return "block" in bullet.key and not re.match(r"\W*(?:resolved|none|$)", bullet.value, re.IGNORECASE)
 
 
-def _confirmed(bullet: Bullet, name: str) -> NoteChange:
-    key = _HEDGE.sub("confirmed", bullet.key)
-    bare = " ".join(re.sub(r"\( *\)", "", _HEDGE.sub("", bullet.value)).split()).strip(" ,;:—–-")
-    bare = bare[:1].upper() + bare[1:] if bullet.value[:1].isupper() else bare
-    value = f"{bare} (confirmed)" if bare else "confirmed"
-    facts = [Fact(key=key, value=value, importance=8, durability=6, confidence=9, kind="decision")]
-    facts += [Fact(key=bullet.key, operation="DELETE")] * (key != bullet.key)
-    about = "" if key.startswith(_TOLD) else key.replace("_", " ")
-    what = f"{bare} ({about})" if bare and about else bare or about
-    return NoteChange(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
-
-
-def _resolved(bullet: Bullet, name: str) -> NoteChange:
-    fact = Fact(
-        key=bullet.key, value=f"resolved — {bullet.value}", importance=8, durability=6, confidence=7, kind="decision"
-    )
-    return NoteChange("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))
+def _is_tentative(bullet: Bullet) -> bool:
+    return bool(_HEDGE.search(bullet.key) or _HEDGE.search(bullet.value)) and not bullet.key.endswith(DISPUTED)
 
 
 def _topic(title: str) -> _Topic:
-    known = (topic for topic in _TOPICS if re.search(rf"\b(?:{topic.words})\b", title, re.IGNORECASE))
+    known = (topic for topic in _TOPICS if re.search(rf"\b(?:{topic.pattern})\b", title, re.IGNORECASE))
     key = "_".join(plain_words(_HEDGE.sub("", title))[:2])[:60] or "remark"
     # A sender's words must never name a key that means something to Pulse, such as `stage` or `next_action`.
-    return next(known, _Topic((_TOLD + key,), "", 6, 7, passing=True))
+    return next(known, _Topic((_OTHER_TOPIC + key,), "", 6, 7, transient=True))
+
+
+def _fact(key: str, value: str, topic: _Topic, is_sure: bool) -> Fact:
+    fields = {"key": key, "route": "state_log", "importance": topic.importance, "durability": topic.durability}
+    stated = {"value": value, "confidence": 8} if is_sure else {"value": f"{value} (tentative)", "confidence": 7}
+    return Fact.model_validate(fields | stated)
 
 
 def _says_the_same(bullet: Bullet, title: str) -> bool:
     old, new = (content_stems(_HEDGE.sub("", text)) for text in (unescape(bullet.value), title))
-    negated = {bool(re.search(r"\bno\b|\bnot\b|n.t\b|\bleft\b", text, re.IGNORECASE)) for text in (bullet.value, title)}
-    return len(negated) == 1 and (new <= old or old <= new)
+    return bool(_NEGATION.search(bullet.value)) == bool(_NEGATION.search(title)) and (new <= old or old <= new)
+
+
+def _only_match(claim: Claim, bullets: Iterable[Bullet]) -> Bullet | None:
+    """Return the bullet that an answer fits best. None if none fits, or several fit equally."""
+    scored = [(score, bullet) for bullet in bullets if (score := _fit(claim, bullet))]
+    best = max((score for score, _ in scored), default=0)
+    matches = [bullet for score, bullet in scored if score == best]
+    return matches[0] if len(matches) == 1 else None
 
 
 def _fit(claim: Claim, bullet: Bullet) -> float:
-    asked = content_stems(claim.title, claim.person) - _ASKING
-    held = content_stems(_HEDGE.sub("", f"{bullet.key.replace('_', ' ')} {bullet.value}"), claim.person) - _ASKING
-    days = asked & _WEEKDAYS, held & _WEEKDAYS
-    if all(days) and not set.intersection(*days):
+    """Score how well a bullet fits what was answered. 0 if they differ too much, or name different weekdays."""
+    bullet_text = _HEDGE.sub("", f"{bullet.key.replace('_', ' ')} {bullet.value}")
+    asked, noted = (content_stems(text, claim.person) - _QUESTION_WORDS for text in (claim.title, bullet_text))
+    if asked & _WEEKDAYS and noted & _WEEKDAYS and not asked & noted & _WEEKDAYS:
         return 0
     if claim.kind == "resolved":
-        return len((asked & held) - stems("blocker blocked stuck waiting held") - _WEEKDAYS)
-    return alike if (alike := overlap(asked, held)) >= SAME else 0
+        return len((asked & noted) - stems("blocker blocked stuck waiting held") - _WEEKDAYS)
+    likeness = overlap(asked, noted)
+    return likeness if likeness >= SAME else 0
+
+
+def _confirmed(bullet: Bullet, name: str) -> NoteChange:
+    key = _HEDGE.sub("confirmed", bullet.key)
+    unhedged = " ".join(re.sub(r"\( *\)", "", _HEDGE.sub("", bullet.value)).split()).strip(" ,;:—–-")
+    if bullet.value[:1].isupper():
+        unhedged = unhedged[:1].upper() + unhedged[1:]
+    value = f"{unhedged} (confirmed)" if unhedged else "confirmed"
+    facts = [Fact(key=key, value=value, importance=8, durability=6, confidence=9, kind="decision")]
+    if key != bullet.key:
+        facts.append(Fact(key=bullet.key, operation="DELETE"))
+    label = "" if key.startswith(_OTHER_TOPIC) else key.replace("_", " ")
+    what = f"{unhedged} ({label})" if unhedged and label else unhedged or label
+    return NoteChange(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
+
+
+def _resolved(bullet: Bullet, name: str) -> NoteChange:
+    value = f"resolved — {bullet.value}"
+    fact = Fact(key=bullet.key, value=value, importance=8, durability=6, confidence=7, kind="decision")
+    return NoteChange("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))

@@ -18,27 +18,25 @@ UNDONE = Space("undone", list[int])
 _ORDERED_BY = Space("portfolio", str)
 
 
-def link_to(task: Task) -> str:
-    # Nothing can be escaped inside a wikilink, so a title that needs it goes beside the link.
-    name = file_stem(task.record.path)
-    return f"[[{name}|{task.title}]]" if escape(task.title) == task.title else f"[[{name}]] {escape(task.title)}"
-
-
 def keep_portfolio(canon: Canon, author: str) -> None:
-    unlisted = [task for task in canon.tasks.outside_portfolio(Scope.OPEN) if _linkable(task)]
+    """Add the open Tasks that the Portfolio lacks to its end, and take off the closed ones."""
+    unlisted = [task for task in canon.tasks.outside_portfolio(Scope.OPEN) if _is_linkable(task)]
     closed = canon.tasks.in_portfolio(Scope.CLOSED)
     if not unlisted and not closed:
         return
-    gone = {name for task in closed for name in (task.id, file_stem(task.record.path))}
+    closed_names = {name for task in closed for name in (task.id, file_stem(task.record.path))}
 
     def update(document: Document) -> Document:
-        text, entries = document.text, list(PORTFOLIO_ENTRY.finditer(blanked(document.text)))
-        listed = {entry["target"].strip() for entry in entries}
-        pieces, done = [], 0
-        for entry in (entry for entry in entries if entry["target"].strip() in gone):
-            pieces += [text[done : entry.start()], replacing(text[entry.start() : entry.end()], "")]
-            done = entry.end()
-        kept = Document("".join(pieces) + text[done:])
+        text = document.text
+        listed = set()
+        pieces = []
+        copied_to = 0
+        for entry in PORTFOLIO_ENTRY.finditer(blanked(text)):
+            listed.add(entry["target"].strip())
+            if entry["target"].strip() in closed_names:
+                pieces += [text[copied_to : entry.start()], replacing(text[entry.start() : entry.end()], "")]
+                copied_to = entry.end()
+        kept = Document("".join(pieces) + text[copied_to:])
         lines = "".join(f"- {link_to(task)}\n" for task in unlisted if file_stem(task.record.path) not in listed)
         return kept.closed().with_lines(lines) if lines else kept
 
@@ -53,33 +51,37 @@ def keep_portfolio(canon: Canon, author: str) -> None:
 
 
 def put_first(canon: Canon, task: Task, author: str) -> None:
-    """On the owner's word. The line keeps what they wrote after its link."""
+    """Move a Task's line to the top, on the owner's word. It keeps what they wrote after the link."""
+    names = task.id, file_stem(task.record.path)
 
-    def lift(document: Document) -> Document:
+    def move_up(document: Document) -> Document:
         text = document.with_lines("").text
         entries = list(PORTFOLIO_ENTRY.finditer(blanked(text)))
-        own = next((one for one in entries if one["target"].strip() in (task.id, file_stem(task.record.path))), None)
+        own = next((entry for entry in entries if entry["target"].strip() in names), None)
         if own is None:
             raise BadInputError(f"{task.record.path} cannot be linked to. Rename it without ], | or #.")
         top = entries[0].start()
         return Document(text[:top] + text[own.start() : own.end()] + text[top : own.start()] + text[own.end() :])
 
     keep_portfolio(canon, author)
-    edit_starter(canon, PORTFOLIO, lift, author=author, why="put first")
+    edit_starter(canon, PORTFOLIO, move_up, author=author, why="put first")
     if not is_ordered(canon):
         canon.state.put(_ORDERED_BY, "ordered", author)
 
 
 def is_ordered(canon: Canon) -> bool:
-    """By the owner. Until then the Portfolio is only the order in which Tasks arrived."""
-    record, reply = canon.find(PORTFOLIO), canon.state.get(_ORDERED_BY, "ordered")
-    edited = record and canon.history.was_edited_by(record.number, OWNER)
-    return bool(edited or (reply and not canon.state.get(UNDONE, reply)))
+    """Whether the owner has ordered the Portfolio. Until then it is only the order in which Tasks arrived."""
+    record = canon.find(PORTFOLIO)
+    if record and canon.history.was_edited_by(record.number, OWNER):
+        return True
+    reply = canon.state.get(_ORDERED_BY, "ordered")
+    return reply is not None and not canon.state.get(UNDONE, reply)
 
 
 def note_on(canon: Canon, task: Task) -> str:
-    """What the owner wrote after a Task's link: a reason, or the goal that it serves."""
-    text, name = blanked(canon.text_at(PORTFOLIO)), file_stem(task.record.path)
+    """Return what the owner wrote after a Task's link: a reason, or the goal that it serves."""
+    text = blanked(canon.text_at(PORTFOLIO))
+    name = file_stem(task.record.path)
     for mention in re.finditer(re.escape(name), text):
         entry = PORTFOLIO_ENTRY.match(text, text.rfind("\n", 0, mention.start()) + 1)
         if entry and entry["target"].strip() == name:
@@ -87,5 +89,11 @@ def note_on(canon: Canon, task: Task) -> str:
     return ""
 
 
-def _linkable(task: Task) -> bool:
+def link_to(task: Task) -> str:
+    # Nothing can be escaped inside a wikilink, so a title that needs it goes beside the link.
+    name = file_stem(task.record.path)
+    return f"[[{name}|{task.title}]]" if escape(task.title) == task.title else f"[[{name}]] {escape(task.title)}"
+
+
+def _is_linkable(task: Task) -> bool:
     return not re.search(r"[\]|#\n]|%%|<!--", file_stem(task.record.path))

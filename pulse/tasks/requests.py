@@ -1,12 +1,14 @@
-"""A request, promise or acceptance: a new Task or wait, more evidence for a known one, a question, or nothing."""
+"""Applies a request, promise or acceptance: as a new Task or wait, as more evidence for one, or as a question."""
 
-import contextlib
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from canon.errors import BadInputError
+from canon.kinds import Kind
+from canon.markdown.document import Document
 from canon.records import Record
 from canon.state import Space
-from canon.store import Canon
+from canon.store import Canon, Change
 from canon.tasks import Task
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
@@ -14,35 +16,42 @@ from pulse.judge.mind import dismissal, remember
 from pulse.language.phrasing import short_date
 from pulse.language.tokens import says_no_more, shared_ratio, subject_keys
 from pulse.run import Run
-from pulse.tasks.matching import Obligation, amend, candidates, evidence_log_line
+from pulse.tasks import updates
+from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
 from pulse.tasks.notices import notice_text, queue_question
-from pulse.tasks.service import create_task
-from pulse.tasks.updates import already_settled, apply_unmatched_updates
-from pulse.tasks.work_threads import join_related, start_wait, wait_dates
+from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
 
-_JUST_DONE = timedelta(days=3)
-_HALF = 0.5
 LEARNED = Space("learned", bool)
 """The Tasks whose dismissal became a sentence in MIND.md."""
-_RECENT = timedelta(days=14)
+_LEARN_WITHIN = timedelta(days=14)
+_JUST_DONE = timedelta(days=3)
+_HALF_ALIKE = 0.5
+
+# The ranks of `_sameness`. The middle three add the likeness of the titles, which at its highest, 1, reaches the next.
+_NAMED = 4  # The judge named the obligation.
+_CITES_MESSAGE = 3  # The obligation cites this very message, as when a rebuilt home reads it again.
+_ANSWERS = 2  # The claim answers one of the obligation's messages.
+_SAME_THREAD_OR_PERSON = 1  # The titles agree, in one conversation or with one person.
+_SAME_TITLE = 1  # There is nothing but the title to go by.
 
 
 def apply_request(run: Run, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
+    """Act on the gate's verdict, unless what is on record overrules it. Return the verdict that held."""
     if known := same_obligation(run.canon, finding, claim):
-        record, matter = known
-        if finding.ref in matter.refs and (finding.key in matter.keys or not record.is_open):
+        record, obligation = known
+        if finding.ref in obligation.refs and (finding.key in obligation.keys or not record.is_open):
             return Verdict("silent", "it is already on record")
         if record.is_open:
-            return _add_evidence(run, finding, claim, record, matter, sure=verdict.action != "ask")
-        verdict = _after_closing(run.canon, finding, claim, record, matter) or verdict
+            return _add_evidence(run, record, obligation, finding, claim, is_sure=verdict.action != "ask")
+        verdict = _verdict_if_closed(run.canon, record, obligation, finding, claim) or verdict
     if verdict.action == "silent":
         return verdict
-    if already_settled(run.canon, finding, claim):
+    if updates.already_settled(run.canon, finding, claim):
         return Verdict("silent", "a later message shows that it was met or withdrawn")
     if verdict.action == "ask":
         queue_question(run, finding, claim)
     elif claim.kind == "wait":
-        start_wait(run, finding, claim, evidence_log_line(finding, claim, _what_happened(claim)))
+        _create_wait(run, finding, claim)
     else:
         task = create_from_claim(run, finding, claim)
         run.canon.conversation.add(task.id, "task", notice_text(task, run.today), task.id)
@@ -50,125 +59,58 @@ def apply_request(run: Run, finding: Finding, claim: Claim, verdict: Verdict) ->
 
 
 def same_obligation(canon: Canon, finding: Finding, claim: Claim) -> tuple[Record, Obligation] | None:
-    """The Task or wait with the same outcome. An open one comes before a closed one."""
-    scored = [
-        (record.is_open, score, record.number, record, matter)
-        for record, matter in candidates(canon, finding, claim)
-        if matter.is_wait == (claim.kind == "wait") and (score := _sameness(matter, finding, claim))
-    ]
-    return max(scored, key=lambda entry: entry[:3])[3:] if scored else None
+    """Return the Task or wait with the same outcome as a claim: an open one first, then the surest, then the newest."""
+    matches = {}
+    for record, obligation in candidates(canon, finding, claim):
+        if obligation.is_wait == (claim.kind == "wait") and (score := _sameness(obligation, finding, claim)):
+            matches[record.is_open, score, record.number] = (record, obligation)
+    return matches[max(matches)] if matches else None
 
 
-def is_moot(canon: Canon, finding: Finding, claim: Claim) -> bool:
-    """Whether later evidence has answered a question about this claim."""
-    known = same_obligation(canon, finding, claim)
-    settled = known is not None and (known[0].is_open or known[1].last_at is None or known[1].last_at > finding.at)
-    return settled or already_settled(canon, finding, claim)
-
-
-def _sameness(matter: Obligation, finding: Finding, claim: Claim) -> float:
-    """0 if it is another matter. Of several that fit, the highest is meant."""
-    people = matter.person, claim.person
-    is_older = matter.first_at is not None and matter.first_at < finding.at
-    if finding.key in matter.keys and not is_older:  # Two asks in one message are two, unless they read the same.
-        return float(matter.title == claim.title)
-    is_theirs = matter.concerns(claim) or claim.facts.by_owner
-    if matter.is_named_by(claim) and is_theirs:
-        return 4
-    is_same, alike = says_no_more(claim.title, matter.title, *people), shared_ratio(claim.title, matter.title, *people)
-    if finding.ref in matter.refs and (is_same or alike > _HALF):  # A rebuilt home reads it again.
-        return 3 + alike
-    says_only_it = len(subject_keys(claim.title, *people)) <= 1
-    if matter.is_answered_by(claim) and (is_same or (claim.kind == "acceptance" and (says_only_it or alike >= _HALF))):
-        return 2 + alike
-    if not (matter.refs or matter.person):  # Whoever joins a Task that the owner typed gains a say in it.
-        return float(is_same and (claim.facts.by_owner or says_no_more(matter.title, claim.title, *people)))
-    return 1 + alike if is_same and (finding.thread in matter.threads or matter.concerns(claim)) else 0
-
-
-def _after_closing(canon: Canon, finding: Finding, claim: Claim, record: Record, matter: Obligation) -> Verdict | None:
-    """What a closed matter means for the same ask. None if the ask is a new round of it."""
-    if record.fields["status"] != "done" and record.fields.get("resolution") != "withdrawn":
-        # Once a dismissal is a sentence in MIND.md, that sentence decides, so that the owner can take it back.
-        if matter.is_wait or (was_learned(canon, record) and finding.thread not in matter.threads):
-            return None
-        return Verdict("silent", "you dismissed the same ask before")
-    row = canon.tasks.row(record)
-    by_hand = row.closed if row and not record.fields.get("resolution") else None
-    closed = datetime.fromisoformat(by_hand) if by_hand else matter.last_at
-    if closed is None:
-        return None
-    if finding.at <= closed or matter.is_answered_by(claim):
-        return Verdict("silent", "it was already met or withdrawn")
-    if finding.at - closed < _JUST_DONE and record.fields["status"] == "done" and not matter.is_wait:
-        return Verdict("ask", "it repeats a Task that was just done")
-    return None
+def is_overtaken(canon: Canon, finding: Finding, claim: Claim) -> bool:
+    """Whether later evidence has made it needless to ask the owner about a claim."""
+    if known := same_obligation(canon, finding, claim):
+        record, obligation = known
+        if record.is_open or obligation.last_at is None or obligation.last_at > finding.at:
+            return True
+    return updates.already_settled(canon, finding, claim)
 
 
 def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str | None = None) -> Task:
-    """`accepted_in` is the source of the owner's yes, where the evidence alone was not enough."""
+    """Create a claim's Task. `accepted_in` cites the owner's yes, where the evidence alone was not enough."""
     rule = "acceptance" if accepted_in else claim.kind
+    basis = {
+        "request": f"as {claim.person} asked" if claim.person else "as asked",
+        "commitment": f"as you promised {claim.person}" if claim.person else "as you promised",
+        "acceptance": f"as you agreed with {claim.person}" if claim.person else "as you agreed",
+    }[claim.kind]
     fields = {
         "next_action": claim.next_action or claim.title,
         "due": claim.due,
         "person": claim.person,
-        "outcome": _outcome(claim),
+        "outcome": f"{claim.title}, {basis}",
         "rule": rule,
         "evidence": [*claim.refs(finding), *filter(None, [accepted_in])],
         "evidence_keys": claim.keys(finding),
     }
-    log = evidence_log_line(finding, claim, _what_happened(claim))
+    log = updates.evidence_log_line(finding, claim, _event(claim))
     task = create_task(
         run.canon, claim.title, fields, origin=finding.key, today=run.today, log=log, author=run.author, why=rule
     )
-    apply_unmatched_updates(run, task.record, finding, claim)
-    join_related(run, finding, task)
+    updates.apply_unmatched_updates(run, task.record, finding, claim)
+    _group_with_related(run, finding, task)
     return task
 
 
-def _add_evidence(run: Run, finding: Finding, claim: Claim, record: Record, matter: Obligation, sure: bool) -> Verdict:
-    heeded = matter.heeds(claim) or not matter.refs
-    latest = matter.last_at is None or finding.at >= matter.last_at
-    has_due = record.fields.get("due")
-    changes: dict[str, object] = {}
-    if claim.due and heeded and (not has_due or (sure and latest and claim.facts.own_due)):
-        changes = wait_dates(finding, claim) if matter.is_wait else {"due": claim.due}
-    moved = changes and has_due and has_due[:10] != str(claim.due)
-    what = f"Moved to {short_date(claim.due)}" if moved and claim.due else _what_happened(claim, again=True)
-    amend(run, record, finding, claim, what, changes if moved or not has_due else {}, heeded=heeded)
-    return Verdict("update", "it moves the date of something open" if moved else "it concerns something already open")
-
-
-def _what_happened(claim: Claim, again: bool = False) -> str:
-    person = claim.person
-    said = {
-        "request": f"{person or 'Someone'} asked{' again' if again else ''}",
-        "wait": f"{person or 'Someone'} promised{' again' if again else ''}",
-        "acceptance": f"You said yes to {person}" if person else "You said yes",
-        "commitment": f"You promised {person}" if person else "You promised",
-    }[claim.kind]
-    return f"{said}, due {short_date(claim.due)}" if claim.due else said
-
-
-def _outcome(claim: Claim) -> str:
-    person = claim.person
-    origin = {
-        "request": f"as {person} asked" if person else "as asked",
-        "commitment": f"as you promised {person}" if person else "as you promised",
-        "acceptance": f"as you agreed with {person}" if person else "as you agreed",
-    }
-    return f"{claim.title}, {origin[claim.kind]}"
-
-
 def learn_dismissals(run: Run) -> None:
-    for task in run.canon.tasks.closed_since(run.now - _RECENT, "dropped"):
-        with contextlib.suppress(BadInputError):  # MIND.md may be waiting to be mended.
+    for task in run.canon.tasks.closed_since(run.now - _LEARN_WITHIN, "dropped"):
+        with suppress(BadInputError):  # MIND.md may not parse just now.
             learn_dismissal(run, task)
 
 
 def learn_dismissal(run: Run, task: Task) -> bool:
-    """Only of a Task that Pulse made, and that no evidence closed."""
-    if not task.rule or task.resolution or was_learned(run.canon, task.record):
+    """Note in MIND.md that the owner dropped a Task that Pulse made. Return whether there was anything to learn."""
+    if not task.rule or task.resolution or run.canon.state.get(LEARNED, task.id):
         return False
     if run.canon.history.of(task.record.number)[-1].role == "undo":
         return False  # An undo says nothing of what is a Task.
@@ -178,5 +120,129 @@ def learn_dismissal(run: Run, task: Task) -> bool:
     return True
 
 
-def was_learned(canon: Canon, task: Record) -> bool:
-    return bool(canon.state.get(LEARNED, task.id))
+def _sameness(obligation: Obligation, finding: Finding, claim: Claim) -> float:
+    """Rank how surely a claim asks for the same outcome as an obligation. 0 if it asks for another."""
+    if obligation.was_created_by(finding):  # Two asks in one message are two, unless they read the same.
+        return _SAME_TITLE if obligation.title == claim.title else 0
+    if claim.task == obligation.id and (obligation.concerns(claim) or claim.facts.by_owner):
+        return _NAMED
+    people = obligation.person, claim.person
+    adds_nothing = says_no_more(claim.title, obligation.title, *people)
+    likeness = shared_ratio(claim.title, obligation.title, *people)
+    if finding.ref in obligation.refs and (adds_nothing or likeness > _HALF_ALIKE):
+        return _CITES_MESSAGE + likeness
+    is_bare = len(subject_keys(claim.title, *people)) <= 1
+    accepts_it = claim.kind == "acceptance" and (is_bare or likeness >= _HALF_ALIKE)
+    if obligation.is_answered_by(claim) and (adds_nothing or accepts_it):
+        return _ANSWERS + likeness
+    if not adds_nothing:
+        return 0
+    if not obligation.refs and not obligation.person:
+        # Whoever joins a Task that the owner typed gains a say in it, so anyone else must give all of its title.
+        return _SAME_TITLE if claim.facts.by_owner or says_no_more(obligation.title, claim.title, *people) else 0
+    if finding.thread in obligation.threads or obligation.concerns(claim):
+        return _SAME_THREAD_OR_PERSON + likeness
+    return 0
+
+
+def _add_evidence(
+    run: Run, record: Record, obligation: Obligation, finding: Finding, claim: Claim, *, is_sure: bool
+) -> Verdict:
+    """Cite a repeated ask on its open obligation, which may gain a date by it or move to another."""
+    has_say = obligation.may_be_changed_by(claim) or not obligation.refs
+    is_latest = obligation.last_at is None or finding.at >= obligation.last_at
+    old_due = record.fields.get("due")
+    may_move = has_say and is_sure and is_latest and claim.facts.own_due
+    dates = updates.due_fields(finding, claim, is_wait=obligation.is_wait) if claim.due and has_say else {}
+    if may_move and claim.due and old_due and old_due[:10] != str(claim.due):
+        updates.amend(run, record, finding, claim, f"Moved to {short_date(claim.due)}", dates)
+        return Verdict("update", "it moves the date of something open")
+    updates.amend(run, record, finding, claim, _event(claim, again=True), {} if old_due else dates, has_say=has_say)
+    return Verdict("update", "it concerns something already open")
+
+
+def _verdict_if_closed(
+    canon: Canon, record: Record, obligation: Obligation, finding: Finding, claim: Claim
+) -> Verdict | None:
+    """Return the verdict on an ask that repeats a closed obligation. None if it is a new round of it."""
+    is_done = record.fields["status"] == "done"
+    resolution = record.fields.get("resolution")
+    if not is_done and resolution != "withdrawn":
+        # Once a dismissal is a sentence in MIND.md, that sentence decides, so that the owner can take it back.
+        if obligation.is_wait or (canon.state.get(LEARNED, record.id) and finding.thread not in obligation.threads):
+            return None
+        return Verdict("silent", "you dismissed the same ask before")
+    closed_at = obligation.last_at
+    if not resolution and (row := canon.tasks.row(record)) and row.closed:  # No message closed it.
+        closed_at = datetime.fromisoformat(row.closed)
+    if closed_at is None:
+        return None
+    if finding.at <= closed_at or obligation.is_answered_by(claim):
+        return Verdict("silent", "it was already met or withdrawn")
+    if finding.at - closed_at < _JUST_DONE and is_done and not obligation.is_wait:
+        return Verdict("ask", "it repeats a Task that was just done")
+    return None
+
+
+def _event(claim: Claim, *, again: bool = False) -> str:
+    """Say what happened, for the Log."""
+    event = {
+        "request": f"{claim.person or 'Someone'} asked",
+        "wait": f"{claim.person or 'Someone'} promised",
+        "commitment": f"You promised {claim.person}" if claim.person else "You promised",
+        "acceptance": f"You said yes to {claim.person}" if claim.person else "You said yes",
+    }[claim.kind]
+    if again and claim.kind in ("request", "wait"):
+        event += " again"
+    return f"{event}, due {short_date(claim.due)}" if claim.due else event
+
+
+def _create_wait(run: Run, finding: Finding, claim: Claim) -> None:
+    person = claim.person or "Someone"
+    fields = {
+        "status": "waiting",
+        "purpose": f"See that {person} keeps a promise to you",
+        "summary": updates.wait_summary(claim.person, claim.title),
+        "next_move": f"Ask {person} if nothing has come by the recheck date",
+        "people": [claim.person] if claim.person else None,
+        **updates.due_fields(finding, claim, is_wait=True),
+        "evidence": claim.refs(finding),
+        "evidence_keys": claim.keys(finding),
+    }
+    _create_thread(run, claim.title, fields, finding.key, updates.evidence_log_line(finding, claim, _event(claim)))
+
+
+def _group_with_related(run: Run, finding: Finding, task: Task) -> None:
+    """Put a new Task on one WorkThread with the open Tasks from the same conversation, if there are any."""
+    canon = run.canon
+    found = canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES) + canon.records.linked("source", finding.ref)
+    others = {record.id: record for record in found if record.kind is Kind.TASK and record.id != task.id}
+    related = [Task.of(record) for _, record in sorted(others.items()) if record.is_open and not record.problem]
+    if not related:
+        return
+    thread = next(filter(None, (work_thread_of(canon, other.record) for other in related)), None)
+    members = [task]
+    with suppress(BadInputError):  # A file that does not parse is left alone.
+        if thread is None:
+            thread = _create_group(run, finding, related[0])
+            members = [*(other for other in related if not other.work_thread), task]
+        thread = add_to_work_thread(canon, thread, members, run.author)
+        link = {"work_thread": f"[[{thread.id}]]"}
+        for member in members:
+            change_task(canon, member.record, link, author=run.author, why="joined a WorkThread")
+
+
+def _create_group(run: Run, finding: Finding, first: Task) -> Record:
+    title = f"Around “{first.title}”"
+    purpose = "See through what came of one conversation"
+    if first.person:
+        title = f"Open with {first.person}"
+        purpose += f" with {first.person}"
+    return _create_thread(run, title, {"status": "doing", "purpose": purpose}, finding.thread)
+
+
+def _create_thread(run: Run, title: str, fields: dict[str, object], origin: str, log: str | None = None) -> Record:
+    thread_id = free_id(run.canon, Kind.WORK_THREAD, "threads", title, origin)
+    document = Document.new({"id": thread_id, "type": "workthread", **fields, "created": run.today}, title)
+    change = Change(f"threads/{thread_id}.md", 0, revised(document, {}, log=log).text)
+    return run.canon.commit([change], author=run.author, why="started")[0]

@@ -15,15 +15,14 @@ from canon.tasks import Task
 from canon.text import escape, one_line, slug
 from pulse.errors import UsageError
 
-MAX_TITLE_CHARS = 500
-_CLEAR = ("", "none")
+_MAX_TITLE_CHARS = 500
 _FOLLOWED = "followed its Tasks"
-_COUNTED = re.compile(r"\d+ of its \d+ Tasks open")
-_SEPARATOR = " · "
+_DERIVED_SUMMARY = re.compile(r"\d+ of its \d+ Tasks open")
+_LOG_SEPARATOR = " · "
 
 
 def free_id(canon: Canon, kind: Kind, folder: str, title: str, origin: str) -> str:
-    """The title's words and four digits that follow from the origin, so that a replay picks the same."""
+    """Return an unused id: the title's words, and four digits from the origin, so that a replay picks the same."""
     attempt = 0
     while True:
         record_id = f"{slug(title, 44) or kind}-{digest(origin, title, attempt)[:4]}"
@@ -62,7 +61,8 @@ def revised(
     task: Document, fields: Mapping[str, object], *, title: str | None = None, log: str | None = None
 ) -> Document:
     """Return a Task's or a wait's text with a change and all that goes with it. None takes a field off."""
-    old, changes = task.fields, dict(fields)
+    old = task.fields
+    changes = dict(fields)
     if title is not None:
         if old.get("next_action") == task.title:
             changes.setdefault("next_action", title)
@@ -86,7 +86,7 @@ def change_task(
 
 
 def edit_task(canon: Canon, record: Record, decide: Callable[[Document], Document], *, author: str, why: str) -> Record:
-    """`Canon.edit` for a Task, whose WorkThread follows. `decide` sets fields through `revised`."""
+    """Edit a Task as `Canon.edit` does, and update its WorkThread. `decide` sets fields through `revised`."""
     with canon.transaction():
         record = canon.edit(record, decide, author=author, why=why)
         follow_work_threads(canon, [record], author)
@@ -94,7 +94,7 @@ def edit_task(canon: Canon, record: Record, decide: Callable[[Document], Documen
 
 
 def commit_tasks(canon: Canon, changes: Sequence[Change], *, author: str, why: str) -> list[Record]:
-    """`Canon.commit` for changes that may be to Tasks, whose WorkThreads follow."""
+    """Commit changes as `Canon.commit` does, and update the WorkThreads of any Tasks among them."""
     with canon.transaction():
         records = canon.commit(changes, author=author, why=why)
         follow_work_threads(canon, records, author)
@@ -126,13 +126,14 @@ def add_to_work_thread(canon: Canon, thread: Record, members: Sequence[Task], au
         fields = document.fields
         links = [*as_list(fields.get("tasks")), *(f"[[{file_stem(task.record.path)}]]" for task in members)]
         people = [*as_list(fields.get("people")), *(task.person for task in members if task.person)]
-        left = [task for link in links for task in canon.tasks.in_file(link.strip("[]")) if task.is_open]
+        still_open = [task for link in links for task in canon.tasks.in_file(link.strip("[]")) if task.is_open]
         changes: dict[str, object] = {}
-        if bool(left) != thread.is_open:
-            changes["status"] = "doing" if left else "done"
-        if not fields.get("summary") or _COUNTED.fullmatch(str(fields["summary"])):  # Else the words are the owner's.
-            changes["summary"] = f"{len(left)} of its {len(links)} Tasks open"
-            changes["next_move"] = min(left, key=lambda task: task.due_day or date.max).title if left else None
+        if bool(still_open) != thread.is_open:
+            changes["status"] = "doing" if still_open else "done"
+        if not fields.get("summary") or _DERIVED_SUMMARY.fullmatch(str(fields["summary"])):  # Else it is the owner's.
+            still_open.sort(key=lambda task: task.due_day or date.max)
+            changes["summary"] = f"{len(still_open)} of its {len(links)} Tasks open"
+            changes["next_move"] = still_open[0].title if still_open else None
         return document.with_fields({**changes, "people": list(dict.fromkeys(people)) or None, "tasks": links})
 
     return canon.edit(thread, extend, author=author, why=_FOLLOWED)
@@ -140,18 +141,19 @@ def add_to_work_thread(canon: Canon, thread: Record, members: Sequence[Task], au
 
 def log_line(moment: datetime, what: str, *details: str) -> str:
     """Return a line of a Task's Log: when, what happened, and details such as the source."""
-    return _SEPARATOR.join([f"{moment:%Y-%m-%d %H:%M}", escape(what), *details])
+    return _LOG_SEPARATOR.join([f"{moment:%Y-%m-%d %H:%M}", escape(what), *details])
 
 
 def logged_event(task: Document, ref: str) -> str | None:
     """Return what a Task's Log last says happened on the evidence of a source reference."""
-    lines = [line.text.split(_SEPARATOR) for line in task.bullets("Log") if f"`{ref}`" in line.text]
+    lines = [line.text.split(_LOG_SEPARATOR) for line in task.bullets("Log") if f"`{ref}`" in line.text]
     return lines[-1][1] if lines and len(lines[-1]) > 2 else None
 
 
 def read_title(typed: str) -> str:
-    if not 0 < len(title := one_line(typed)) <= MAX_TITLE_CHARS:
-        raise UsageError(f"A title needs 1 to {MAX_TITLE_CHARS} characters. Longer notes go in the Task's file.")
+    title = one_line(typed)
+    if not 0 < len(title) <= _MAX_TITLE_CHARS:
+        raise UsageError(f"A title needs 1 to {_MAX_TITLE_CHARS} characters. Longer notes go in the Task's file.")
     return title
 
 
@@ -173,7 +175,7 @@ def _read_field(name: str, text: str, now: datetime) -> object:
     if name == "next_actor":
         return read_actor(text)
     if name in ("due", "remind_at"):
-        from pulse.language.when import read_time, stored
+        from pulse.language.when import read_time, stored  # An idle wake need not load it.
 
-        return None if text.lower() in _CLEAR else stored(read_time(text, now))
+        return None if text.lower() in ("", "none") else stored(read_time(text, now))
     return text or None

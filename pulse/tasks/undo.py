@@ -34,35 +34,36 @@ class Undone:
 
     @property
     def summary(self) -> str:
-        done = [
-            f"{item.what} “{item.title}”" for item in self.reversed if item.path != PORTFOLIO or not self.reversed[1:]
-        ]
-        left = [f"“{item.title}” ({item.what})" for item in self.kept]
-        parts = [f"Undone: {listed(done[:3], len(done))}."] if done else []
-        parts += [f"Not undone: {listed(left[:2], len(left), '; ')}."] if left else []
-        return " ".join(parts) or ("That was already undone." if self.repeated else "There was nothing to undo.")
+        shown = [item for item in self.reversed if item.path != PORTFOLIO or len(self.reversed) == 1]
+        done = [f"{item.what} “{item.title}”" for item in shown]
+        kept = [f"“{item.title}” ({item.what})" for item in self.kept]
+        if not done and not kept:
+            return "That was already undone." if self.repeated else "There was nothing to undo."
+        parts = {"Undone": listed(done[:3], len(done)), "Not undone": listed(kept[:2], len(kept), "; ")}
+        return " ".join(f"{label}: {text}." for label, text in parts.items() if text)
 
 
 @dataclass(frozen=True, slots=True)
 class _Step:
+    """What undoing does to one record, with the words for what is `done` and for why anything is `kept`."""
+
     record: Record
     change: Change | None = None
     done: str = ""
     kept: str = ""
     blocked: bool = False
-    """Another try may do more, once a file is mended or out of the way."""
+    """Whether another try may do more, once a file is mended or out of the way."""
 
 
 def undo_run(canon: Canon, run_id: str, now: datetime, *, dry_run: bool = False) -> Undone:
-    """`run_id` may be `last`. Call `sync` first. Raises NotFoundError for a run that history does not have."""
+    """Reverse a run, or the `last` one. Call `sync` first. Raises NotFoundError for a run that history lacks."""
     if dry_run:
         canon = canon.scratch()
     with canon.db.lock():
         run = _find_run(canon, run_id.strip())
         settled = set(canon.state.get(UNDONE, run) or ())
-        records = [
-            canon.records.numbered(number) for number in canon.history.reversible_by(run) if number not in settled
-        ]
+        numbers = [number for number in canon.history.reversible_by(run) if number not in settled]
+        records = [canon.records.numbered(number) for number in numbers]
         undone = Undone(run, repeated=bool(settled))
         if run.startswith("wake ") and all(record.kind is not Kind.TASK for record in records):
             records = [record for record in records if record.kind is not Kind.PORTFOLIO]  # It only followed.
@@ -77,17 +78,19 @@ def undo_run(canon: Canon, run_id: str, now: datetime, *, dry_run: bool = False)
 
 
 def _find_run(canon: Canon, typed: str) -> str:
+    """Return the author under which history has a run."""
     if typed.casefold() == "last":
         found = canon.history.last_undoable_author()
         if found is None:
             raise NotFoundError("No wake, tend run or reply has changed anything yet, so there is nothing to undo.")
         return found
-    for author in (
-        [typed] if typed.partition(" ")[0] in UNDOABLE_ROLES else [f"{kind} {typed}" for kind in UNDOABLE_ROLES]
-    ):
+    has_role = typed.partition(" ")[0] in UNDOABLE_ROLES
+    authors = [typed] if has_role else [f"{role} {typed}" for role in UNDOABLE_ROLES]
+    for author in authors:
         if canon.history.has_author(author):
             return author
-    if canon.wakes.recording(wake_id := typed.removeprefix("wake ")):
+    wake_id = typed.removeprefix("wake ")
+    if canon.wakes.recording(wake_id):
         return f"wake {wake_id}"
     raise NotFoundError(
         f"There is no run {typed!r}. `pulse log` lists wakes, `pulse history PATH` names the runs that changed a file, "
@@ -96,11 +99,13 @@ def _find_run(canon: Canon, typed: str) -> str:
 
 
 def _plan(canon: Canon, record: Record, run: str, now: datetime) -> _Step:
+    """Decide how to take a run's edits out of one record."""
     history = canon.history.of(record.number)
-    pairs = [pair for pair in pairwise([None, *history]) if pair[1] and pair[1].author == run]
-    edits = [(before, after) for before, after in pairs if after and after.why != REMINDED]
-    (first, opening), (_, last) = edits[0], edits[-1]
-    is_new = first is None or (opening.created and record.kind is not Kind.TASK)
+    pairs = zip([None, *history], history, strict=False)
+    edits = [(before, after) for before, after in pairs if after.author == run and after.why != REMINDED]
+    original, first = edits[0]
+    _, last = edits[-1]
+    is_new = original is None or (first.created and record.kind is not Kind.TASK)
     if record.missing_since and not (last.removed and last.revision == record.revision):
         return _Step(record) if is_new else _Step(record, kept="its file is gone", blocked=True)
     if record.problem:
@@ -108,25 +113,26 @@ def _plan(canon: Canon, record: Record, run: str, now: datetime) -> _Step:
     try:
         if is_new and record.kind is Kind.TASK:
             return _drop(record, history, last, now)
-        text, kept = history[-1].text, []
-        for before, after in reversed(edits[is_new:]):
+        text = history[-1].text
+        changed_since = []
+        for before, after in reversed(edits[1:] if is_new else edits):
             text, parts = reverse(before.text if before else "", after.text, text)
-            kept += parts
-        if first is None or is_new:
-            return _remove(record, untouched=(text, record.path) == (opening.text, last.path))
-        return _restore(canon, record, text, list(dict.fromkeys(kept)), first.path, last.path)
+            changed_since += parts
+        if original is None or is_new:
+            return _remove(record, untouched=text == first.text and record.path == last.path)
+        return _restore(canon, record, text, list(dict.fromkeys(changed_since)), original.path, last.path)
     except BadInputError as error:
         return _Step(record, kept=f"it cannot be put back, because {error}", blocked=True)
 
 
 def _drop(task: Record, history: list[Revision], last: Revision, now: datetime) -> _Step:
-    """Its evidence stays, which is what keeps it from being born again."""
+    """Drop a Task that the run created. Its evidence stays, which keeps it from being created again."""
     status = task.fields["status"]
     if status in TERMINAL:
         return _Step(task)
     for before, after in pairwise(history):
-        by_owner = after.role in (OWNER, "reply")
-        if by_owner and after.revision > last.revision and _status(before) != _status(after) == status:
+        by_owner_since = after.role in (OWNER, "reply") and after.revision > last.revision
+        if by_owner_since and _status(after) == status and _status(before) != status:
             return _Step(task, kept=f"you have since set it to {status}")
     document = Document(history[-1].text)
     fields: dict[str, object] = {"status": "dropped"}
@@ -151,32 +157,42 @@ def _remove(record: Record, untouched: bool) -> _Step:
     return _Step(record, Change(record.path, record.revision, None), "removed")
 
 
-def _restore(canon: Canon, record: Record, text: str, parts: list[str], origin: str, left_at: str) -> _Step:
-    kept = [f"later changes to {listed(parts)} stay"] if parts and record.kind is not Kind.PORTFOLIO else []
-    goes_back = record.missing_since is not None or origin != left_at == record.path
+def _restore(canon: Canon, record: Record, text: str, changed_since: list[str], origin: str, left_at: str) -> _Step:
+    """Give a record its earlier text, and move it back to `origin` if it is gone or still where the run left it."""
+    kept = []
+    if changed_since and record.kind is not Kind.PORTFOLIO:
+        kept.append(f"later changes to {listed(changed_since)} stay")
+    was_moved = origin != left_at
+    goes_back = record.missing_since is not None or (was_moved and record.path == left_at)
     blocked = goes_back and not canon.is_vacant(origin)
     if blocked:
         kept.append(f"another file is at {origin} now")
-    elif record.path not in (origin, left_at) and origin != left_at:
+    elif was_moved and record.path not in (origin, left_at):
         kept.append("it has been moved again")
-    to = origin if goes_back and not blocked else None
-    canon.records.describe(record, to or record.path, text)
+    moves = goes_back and not blocked
+    canon.records.describe(record, origin if moves else record.path, text)  # Raises if the text cannot stand there.
     step = _Step(record, kept=", and ".join(kept), blocked=blocked)
-    if record.missing_since:
-        return replace(step, change=Change(origin, 0, text), done="brought back") if to else step
-    if to is None and text == canon.records.text(record):
+    if moves and record.missing_since:
+        return replace(step, change=Change(origin, 0, text), done="brought back")
+    if moves:
+        return replace(step, change=Change(record.path, record.revision, text, origin), done="moved back")
+    if record.missing_since or text == canon.records.text(record):
         return step
-    done = "moved back" if to else "partly restored" if kept else "restored"
-    return replace(step, change=Change(record.path, record.revision, text, to), done=done)
+    done = "partly restored" if kept else "restored"
+    return replace(step, change=Change(record.path, record.revision, text), done=done)
 
 
 def _one_for_each_path(steps: list[_Step]) -> list[_Step]:
-    """Of two files that left one path, the other is blocked in the next round."""
-    by_path = {(step.change and (step.change.to or step.change.path)) or step.record.number: step for step in steps}
+    """Keep one step for each path that is written. Of two files that left a path, the other is blocked next round."""
+    by_path: dict[str | int, _Step] = {}
+    for step in steps:
+        target = (step.change.to or step.change.path) if step.change else step.record.number
+        by_path[target] = step
     return list(by_path.values())
 
 
 def _apply(canon: Canon, steps: list[_Step], undone: Undone) -> None:
+    """Commit the steps, and report them in `undone`."""
     author = f"undo {undone.run.partition(' ')[2]}"
     with canon.transaction():
         commit_tasks(canon, [step.change for step in steps if step.change], author=author, why=f"undid {undone.run}")
@@ -185,7 +201,9 @@ def _apply(canon: Canon, steps: list[_Step], undone: Undone) -> None:
         settled = [step.record.number for step in steps if not step.blocked]
         canon.state.put(UNDONE, undone.run, [*(canon.state.get(UNDONE, undone.run) or ()), *settled])
     for step in steps:
-        now = canon.records.numbered(step.record.number)
-        title = step.record.title if now.missing_since else now.title
-        undone.reversed += [UndoneItem(now.path, title, step.done)] if step.change else []
-        undone.kept += [UndoneItem(now.path, title, step.kept)] if step.kept else []
+        record = canon.records.numbered(step.record.number)
+        title = step.record.title if record.missing_since else record.title
+        if step.change:
+            undone.reversed.append(UndoneItem(record.path, title, step.done))
+        if step.kept:
+            undone.kept.append(UndoneItem(record.path, title, step.kept))

@@ -1,12 +1,14 @@
-"""A *turn* is a message that delivers, withdraws, moves, corrects or holds up something that is owed.
+"""Applies an update: a message that delivers, withdraws, moves, corrects or holds up an obligation.
 
-Sources are read one after another, so a turn can be read before the ask that it answers. One that fits nothing is
-therefore kept for a while, and tried against what is born meanwhile.
+Sources are read one after another, so an update can be read before the request that it answers. One that matches
+nothing is therefore kept for a while, and tried against what is created meanwhile.
 """
 
 from collections.abc import Iterator
 from datetime import timedelta
 
+from canon.kinds import as_list
+from canon.markdown.document import Document
 from canon.records import Record
 from canon.state import Frozen, Space
 from canon.store import Canon
@@ -15,11 +17,24 @@ from pulse.judge.gate import Verdict
 from pulse.language.phrasing import short_date
 from pulse.language.tokens import shared_ratio, subject_keys, word_keys
 from pulse.run import Run
-from pulse.tasks.matching import Obligation, amend, candidates
-from pulse.tasks.work_threads import wait_dates, wait_summary
+from pulse.tasks.matching import Obligation, candidates, is_held_up
+from pulse.tasks.service import edit_task, log_line, revised
 
-_CLOSING = ("delivered", "received", "withdrawn")
-_MOST_OF_IT = 0.66
+_Fields = dict[str, object]
+_CLOSING_KINDS = ("delivered", "received", "withdrawn")
+_RECHECK_UNDATED_AFTER = timedelta(days=7)
+_MIN_LIKENESS = 0.66
+_MIN_LIKENESS_OF_ANSWER = 0.5
+
+# The ranks of `match_score`. Those of a like title add the likeness, up to 1, and the bonus. So an answer whose title
+# fits very well can outrank the answer to an only ask.
+_NAMED = 5  # The judge named the obligation.
+_ANSWERS_ONLY_ASK = 4  # It answers a message that raised nothing else.
+_ANSWERS_WITH_LIKE_TITLE = 3  # It answers one of the obligation's messages, and speaks of the same thing.
+_LIKE_TITLE = 2  # It only speaks of the same thing.
+_BARE_ANSWER = 1  # It names nothing, as in "Done!", but answers one of the obligation's messages.
+_BARE_FOLLOW_UP = 0.5  # It names nothing, but comes just after one of them.
+_SAME_THREAD_BONUS = 0.5
 
 
 class UnmatchedUpdate(Frozen):
@@ -31,134 +46,175 @@ UNMATCHED = Space("turn", UnmatchedUpdate)
 
 
 def apply_update(run: Run, finding: Finding, claim: Claim) -> Verdict:
-    canon = run.canon
-    matters = candidates(canon, finding, claim)
-    is_only_ask = sum(matter.is_answered_by(claim) for _, matter in matters) == 1
+    """Change the one open obligation that an update matches best. If none does, keep the update for later."""
+    found = candidates(run.canon, finding, claim)
+    answered = [record for record, obligation in found if obligation.is_answered_by(claim)]
     scored = [
-        (match_score(matter, finding, claim, is_only_ask=is_only_ask), record, matter)
-        for record, matter in matters
-        if _applies(claim, matter, record) and (record.is_open or matter.is_answered_by(claim))
+        (match_score(obligation, finding, claim, is_only_ask=len(answered) == 1), record, obligation)
+        for record, obligation in found
+        if _can_happen(claim, obligation, held_up=is_held_up(record)) and (record.is_open or record in answered)
     ]
     best = max((score for score, _, _ in scored), default=0)
-    fitting = [(record, matter) for score, record, matter in scored if score == best > 0 and record.is_open]
-    if len(fitting) > 1:
+    matches = [(record, obligation) for score, record, obligation in scored if score == best and record.is_open]
+    if best and len(matches) > 1:
         return Verdict("silent", "it could concern several open things, so it changes none")
-    if fitting:
-        return _apply(run, *fitting[0], finding, claim)
+    if best and matches:
+        record, obligation = matches[0]
+        return _apply(run, record, obligation, finding, claim)
     if not claim.task:
-        _forget_old_updates(run)
-        loose = UnmatchedUpdate(finding=finding.model_copy(update={"claims": ()}), claim=claim)
-        canon.state.put(UNMATCHED, f"{finding.key}:{claim.span}", loose)
+        _keep_unmatched(run, finding, claim)
     return Verdict("silent", "it concerns nothing open in which its writer has a say")
 
 
-def match_score(matter: Obligation, finding: Finding, claim: Claim, *, is_only_ask: bool = False) -> float:
-    """How surely a turn is about this matter. 0 if it is not, or if its writer has no say.
+def match_score(obligation: Obligation, finding: Finding, claim: Claim, *, is_only_ask: bool) -> float:
+    """Rank how surely an update is about an obligation. 0 if it is not, or if its writer has no say.
 
-    `is_only_ask` says that the message which the turn cites raised nothing else.
+    `is_only_ask` says that the message which the update answers raised nothing else.
     """
-    is_born_of_it = finding.key in matter.keys and not (matter.first_at and matter.first_at < finding.at)
-    if is_born_of_it or (matter.first_at and finding.at < matter.first_at) or not matter.heeds(claim):
+    is_too_early = obligation.first_at is not None and finding.at < obligation.first_at
+    if is_too_early or obligation.was_created_by(finding) or not obligation.may_be_changed_by(claim):
         return 0
-    in_thread, answers = finding.thread in matter.threads, matter.is_answered_by(claim)
-    if not (in_thread or matter.concerns(claim) or _is_owners_own(matter, claim)):
+    in_thread = finding.thread in obligation.threads
+    if not (in_thread or obligation.concerns(claim) or _is_owners_own(obligation, claim)):
         return 0
-    alike = shared_ratio(claim.title, matter.title, matter.person, claim.person)
+    likeness = shared_ratio(claim.title, obligation.title, obligation.person, claim.person)
     if claim.task:
         # From another conversation, a message must at least speak of the thing.
-        return 5 if matter.is_named_by(claim) and (in_thread or (alike and claim.facts.grounded)) else 0
-    # Someone who answers the other side's message may mean its question, and not the promise beside it.
-    if answers and is_only_ask and (claim.facts.by_owner != matter.is_wait or not claim.facts.answers_proposal):
-        return 4
-    if not subject_keys(claim.title, matter.person, claim.person):
-        return 1 if answers else 0.5 if matter.was_just_raised(claim) else 0
-    supported = claim.facts.grounded or answers or matter.was_just_raised(claim)
-    is_alike = alike >= (0.5 if answers else _MOST_OF_IT) and (answers or not claim.retitles)
-    return 2 + alike + answers + in_thread / 2 if supported and is_alike else 0
+        is_credible = in_thread or (likeness > 0 and claim.facts.grounded)
+        return _NAMED if claim.task == obligation.id and is_credible else 0
+    is_bare = not subject_keys(claim.title, obligation.person, claim.person)
+    bonus = _SAME_THREAD_BONUS if in_thread else 0
+    if obligation.is_answered_by(claim):
+        # Someone who answers the other side's message may mean its question, and not the promise beside it.
+        if is_only_ask and (obligation.is_owed_by_writer(claim) or not claim.facts.answers_proposal):
+            return _ANSWERS_ONLY_ASK
+        if is_bare:
+            return _BARE_ANSWER
+        return _ANSWERS_WITH_LIKE_TITLE + likeness + bonus if likeness >= _MIN_LIKENESS_OF_ANSWER else 0
+    was_just_raised = not obligation.keys.isdisjoint(claim.just_before)
+    if is_bare and was_just_raised:
+        return _BARE_FOLLOW_UP
+    if likeness >= _MIN_LIKENESS and (claim.facts.grounded or was_just_raised) and not claim.retitles:
+        return _LIKE_TITLE + likeness + bonus
+    return 0
 
 
 def already_settled(canon: Canon, finding: Finding, claim: Claim) -> bool:
-    return any(turn.claim.kind in _CLOSING for turn in _unmatched_updates_for(canon, finding, claim))
+    """Whether an unmatched update closes what a claim would create."""
+    return any(update.claim.kind in _CLOSING_KINDS for update in _unmatched_for(canon, finding, claim))
 
 
 def apply_unmatched_updates(run: Run, record: Record, finding: Finding, claim: Claim) -> None:
-    for turn in sorted(_unmatched_updates_for(run.canon, finding, claim), key=lambda turn: turn.finding.at):
+    """Apply to a new Task the updates that were read before the claim that created it."""
+    for update in sorted(_unmatched_for(run.canon, finding, claim), key=lambda update: update.finding.at):
         record = run.canon.records.numbered(record.number)
-        _apply(run, record, Obligation.proposed(finding, claim), turn.finding, turn.claim)
+        _apply(run, record, Obligation.proposed(finding, claim), update.finding, update.claim)
 
 
-def _forget_old_updates(run: Run) -> None:
+def amend(
+    run: Run, record: Record, finding: Finding, claim: Claim, event: str, changes: _Fields, *, has_say: bool = True
+) -> Record:
+    """Change an obligation, and cite and log the message. With `has_say`, its writer may change it from now on."""
+    cited = {"evidence": finding.ref}
+    if has_say:
+        cited["evidence_keys"] = finding.key
+    title = claim.title if claim.retitles else None
+
+    def extend(document: Document) -> Document:
+        lists = {name: list(dict.fromkeys([*as_list(document.fields.get(name)), new])) for name, new in cited.items()}
+        return revised(document, {**changes, **lists}, title=title, log=evidence_log_line(finding, claim, event))
+
+    return edit_task(run.canon, record, extend, author=run.author, why=event)
+
+
+def evidence_log_line(finding: Finding, claim: Claim, event: str) -> str:
+    confidence = min(claim.confidence, 0.99)  # No judge is certain.
+    return log_line(finding.at, event, f"src: `{finding.ref}`", f"confidence {confidence:.2f}")
+
+
+def due_fields(finding: Finding, claim: Claim, *, is_wait: bool) -> _Fields:
+    """Return the fields that a claim's date sets. A wait also gets the day on which to check on it."""
+    if not is_wait:
+        return {"due": claim.due}
+    recheck = claim.due + timedelta(days=1) if claim.due else finding.at.date() + _RECHECK_UNDATED_AFTER
+    return {"due": claim.due, "recheck": recheck}
+
+
+def wait_summary(person: str | None, title: str) -> str:
+    return f"{person or 'Someone'} is to {title[:1].lower()}{title[1:]}"
+
+
+def _keep_unmatched(run: Run, finding: Finding, claim: Claim) -> None:
+    """Store an update that matched nothing, and drop those that have gone stale."""
     oldest = run.now - timedelta(days=run.config.wake.stale_days)
     for key, update in run.canon.state.all(UNMATCHED).items():
         if update.finding.at < oldest:
             run.canon.state.put(UNMATCHED, key, None)
+    unmatched = UnmatchedUpdate(finding=finding.model_copy(update={"claims": ()}), claim=claim)
+    run.canon.state.put(UNMATCHED, f"{finding.key}:{claim.span}", unmatched)
 
 
-def _unmatched_updates_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[UnmatchedUpdate]:
-    """Those that fit what a claim would become."""
-    matter = Obligation.proposed(finding, claim)
-    for turn in canon.state.all(UNMATCHED).values():
-        if _applies(turn.claim, matter, None) and match_score(
-            matter, turn.finding, turn.claim, is_only_ask=finding.has_one_ask
-        ):
-            yield turn
+def _unmatched_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[UnmatchedUpdate]:
+    """Yield the stored updates that match what a claim would create."""
+    obligation = Obligation.proposed(finding, claim)
+    for update in canon.state.all(UNMATCHED).values():
+        can_happen = _can_happen(update.claim, obligation, held_up=False)
+        if can_happen and match_score(obligation, update.finding, update.claim, is_only_ask=finding.has_one_ask):
+            yield update
 
 
-def _applies(claim: Claim, matter: Obligation, record: Record | None) -> bool:
-    """Only who owes a thing can deliver it. Who is owed it can say that it came, or that this very ask is met."""
-    writer_owes = claim.facts.by_owner != matter.is_wait
+def _can_happen(claim: Claim, obligation: Obligation, *, held_up: bool) -> bool:
+    """Whether this kind of update, from this side, makes sense for the obligation."""
     if claim.kind == "delivered":
-        return writer_owes or matter.is_answered_by(claim) or _is_waiting(matter, record)
+        # Who is owed a thing can only say that this very ask is met, or send what the Task was held up for.
+        return obligation.is_owed_by_writer(claim) or obligation.is_answered_by(claim) or held_up
     if claim.kind == "received":
-        return not writer_owes
-    return claim.kind != "waiting" or not matter.is_wait
+        return not obligation.is_owed_by_writer(claim)
+    return not (claim.kind == "waiting" and obligation.is_wait)
 
 
-def _is_waiting(matter: Obligation, record: Record | None) -> bool:
-    return not matter.is_wait and record is not None and record.fields["status"] == "waiting"
-
-
-def _is_owners_own(matter: Obligation, claim: Claim) -> bool:
-    """A Task that the owner typed, unless it names someone other than the person written to."""
-    names = word_keys(" ".join(word for word in matter.title.split()[1:] if word.istitle()))
+def _is_owners_own(obligation: Obligation, claim: Claim) -> bool:
+    """Whether the owner writes of a Task that they typed, and which names nobody but the person written to."""
+    names = word_keys(" ".join(word for word in obligation.title.split()[1:] if word.istitle()))
     known = word_keys(f"{claim.person or ''} {claim.title}")
-    return claim.facts.by_owner and not matter.person and not matter.refs and names.keys() <= known.keys()
+    return claim.facts.by_owner and not obligation.person and not obligation.refs and names.keys() <= known.keys()
 
 
-def _apply(run: Run, record: Record, matter: Obligation, finding: Finding, claim: Claim) -> Verdict:
-    if claim.kind not in _CLOSING and matter.last_at and finding.at < matter.last_at:
+def _apply(run: Run, record: Record, obligation: Obligation, finding: Finding, claim: Claim) -> Verdict:
+    if claim.kind not in _CLOSING_KINDS and obligation.last_at and finding.at < obligation.last_at:
         return Verdict("silent", "a later message has overtaken it")
-    what, changes = _change(record, matter, finding, claim)
-    record = amend(run, record, finding, claim, what, changes, title=claim.title if claim.retitles else None)
-    if record.is_open:
-        return Verdict("update", f"it changes something open: {what}")
-    return Verdict("update", f"it closes something open: {what}")
+    event, changes = _effect(record, obligation, finding, claim)
+    if amend(run, record, finding, claim, event, changes).is_open:
+        return Verdict("update", f"it changes something open: {event}")
+    return Verdict("update", f"it closes something open: {event}")
 
 
-def _change(record: Record, matter: Obligation, finding: Finding, claim: Claim) -> tuple[str, dict[str, object]]:
-    by_owner = claim.facts.by_owner
-    writer = "You" if by_owner else claim.person or "They"
+def _effect(record: Record, obligation: Obligation, finding: Finding, claim: Claim) -> tuple[str, _Fields]:
+    """Return what an update did, in words for the Log, and the fields that it changes."""
+    writer = "You" if claim.facts.by_owner else claim.person or "They"
+    writer_owes = obligation.is_owed_by_writer(claim)
     if claim.kind == "moved" and claim.due:
-        return f"Moved to {short_date(claim.due)}", wait_dates(finding, claim) if matter.is_wait else {"due": claim.due}
-    if claim.retitles:
-        did = "delivered part of" if by_owner != matter.is_wait else "got part of"
-        what = f"{writer} {'corrected' if claim.kind == 'corrected' else did} “{matter.title}”"
-        return what, _reworded(record, matter, claim.title)
+        return f"Moved to {short_date(claim.due)}", due_fields(finding, claim, is_wait=obligation.is_wait)
+    if claim.kind == "corrected":
+        return f"{writer} corrected “{obligation.title}”", _reworded(record, obligation, claim.title)
+    if claim.kind == "partial":
+        verb = "delivered" if writer_owes else "got"
+        return f"{writer} {verb} part of “{obligation.title}”", _reworded(record, obligation, claim.title)
     if claim.kind == "waiting":
-        return f"Waiting on {matter.person or 'someone else'}", {"status": "waiting", "next_actor": "other"}
+        return f"Waiting on {obligation.person or 'someone else'}", {"status": "waiting", "next_actor": "other"}
     if claim.kind == "withdrawn":
-        declined = by_owner and not matter.is_wait
-        resolution = "declined" if declined else "withdrawn"
-        return f"{writer} {'declined' if declined else 'withdrew it'}", {"status": "dropped", "resolution": resolution}
-    if claim.kind == "delivered" and not by_owner and _is_waiting(matter, record):
+        if claim.facts.by_owner and writer_owes:
+            return f"{writer} declined", {"status": "dropped", "resolution": "declined"}
+        return f"{writer} withdrew it", {"status": "dropped", "resolution": "withdrawn"}
+    if claim.kind == "delivered" and not writer_owes and is_held_up(record):
         return f"{writer} sent what it waited for", {"status": "todo", "next_actor": "owner"}
-    what = f"{writer} delivered" if by_owner != matter.is_wait else f"{writer} confirmed it"
-    return what, {"status": "done", "resolution": "delivered"}
+    event = f"{writer} delivered" if writer_owes else f"{writer} confirmed it"
+    return event, {"status": "done", "resolution": "delivered"}
 
 
-def _reworded(record: Record, matter: Obligation, title: str) -> dict[str, object]:
-    """The fields that repeat the old title."""
-    if matter.is_wait:
-        return {"summary": wait_summary(matter.person, title)}
+def _reworded(record: Record, obligation: Obligation, title: str) -> _Fields:
+    """Return the fields that repeat the old title, with the new one in its place."""
+    if obligation.is_wait:
+        return {"summary": wait_summary(obligation.person, title)}
     outcome = record.fields.get("outcome")
-    return {"next_action": title, "outcome": outcome and outcome.replace(matter.title, title)}
+    return {"next_action": title, "outcome": outcome.replace(obligation.title, title) if outcome else None}

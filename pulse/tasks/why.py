@@ -16,7 +16,7 @@ from pulse.home import Home
 from pulse.sources import LONG_AGO, SourceWalk
 from pulse.sources.state import source_state
 
-_SAID_BECAUSE = {
+_REASON_BY_KIND = {
     "morning": "it was the first wake of the day from the morning hour on",
     "evening": "it was the first wake of the day from the evening hour on",
     "reminder": "the Task's reminder time had come, and it was still open",
@@ -50,20 +50,21 @@ class Explanation:
 
 
 def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
+    """Explain what a Task's or a wait's id, a message's key or a source reference names."""
     if "://" in subject:
-        return _of_reference(home, canon, subject)
-    said = canon.conversation.get(subject)
-    if said and said.kind != "task":
-        return _of_message(home, canon, said)
+        return _explain_reference(home, canon, subject)
+    message = canon.conversation.get(subject)
+    if message and message.kind != "task":
+        return _explain_message(home, canon, message)
     try:
         record = canon.records.named(Kind.WORK_THREAD, subject) or canon.tasks.resolve(subject).record
     except NotFoundError as error:
         raise NotFoundError(f"{error} A message's key or a source reference works too.") from None
-    return _of_record(home, canon, record)
+    return _explain_record(home, canon, record)
 
 
 def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
-    """The message's words, or why they cannot be had."""
+    """Fetch a message's words from its source again, or say why they cannot be had."""
     name, _, message_id = evidence.ref.partition("://")[2].partition("/")
     if entries := [entry for entry in canon.ledger.with_ref(evidence.ref) if entry.source != name]:
         name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
@@ -76,23 +77,28 @@ def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
     return message.text if message else "(It is no longer in the source.)"
 
 
-def _of_record(home: Home, canon: Canon, record: Record) -> Explanation:
+def _explain_record(home: Home, canon: Canon, record: Record) -> Explanation:
     evidence = [_evidence(home, canon, ref) for ref in record.fields.get("evidence", [])]
     revisions = canon.history.of(record.number)
-    by_wake = revisions[0].role == "wake"
+    first = revisions[0]
     return Explanation(
         id=record.id,
         kind=record.kind,
         title=record.title,
         rule=record.fields.get("rule"),
-        reason=evidence[0].reason if evidence and by_wake else _by_hand(revisions[0], evidence),
-        wake=revisions[0].run_id if by_wake else None,
+        reason=_why_created(first, evidence),
+        wake=first.run_id if first.role == "wake" else None,
         evidence=evidence,
-        history=[f"{in_zone(one.at, home.config.zone):%Y-%m-%d %H:%M} {one.why} ({one.author})" for one in revisions],
+        history=[
+            f"{in_zone(revision.at, home.config.zone):%Y-%m-%d %H:%M} {revision.why} ({revision.author})"
+            for revision in revisions
+        ],
     )
 
 
-def _by_hand(first: Revision, evidence: list[CitedEvidence]) -> str:
+def _why_created(first: Revision, evidence: list[CitedEvidence]) -> str:
+    if first.role == "wake" and evidence:
+        return evidence[0].reason
     if first.role == "agent":
         return f"{first.author} added it"
     if first.role == "reply":
@@ -100,7 +106,7 @@ def _by_hand(first: Revision, evidence: list[CitedEvidence]) -> str:
     return "it was in the vault" if evidence else "you added it"
 
 
-def _of_reference(home: Home, canon: Canon, ref: str) -> Explanation:
+def _explain_reference(home: Home, canon: Canon, ref: str) -> Explanation:
     evidence = _evidence(home, canon, ref)
     citing = canon.records.linked("source", ref)
     if evidence.verdict is None and not citing:
@@ -113,18 +119,19 @@ def _of_reference(home: Home, canon: Canon, ref: str) -> Explanation:
     return Explanation(ref, "evidence", evidence.reason, rule=rule, wake=evidence.wake, tasks=ids, evidence=[evidence])
 
 
-def _of_message(home: Home, canon: Canon, said: ConversationMessage) -> Explanation:
-    evidence = [_evidence(home, canon, said.about)] if said.about and "://" in said.about else []
-    reason = evidence[0].reason if evidence else _SAID_BECAUSE.get(said.kind, "you spoke to Pulse")
-    wake = canon.wakes.id_at(said.at)
-    return Explanation(said.key, said.kind, reason, title=said.text.partition("\n")[0], wake=wake, evidence=evidence)
+def _explain_message(home: Home, canon: Canon, message: ConversationMessage) -> Explanation:
+    reason = _REASON_BY_KIND.get(message.kind, "you spoke to Pulse")
+    evidence = []
+    if message.about and "://" in message.about:
+        evidence = [_evidence(home, canon, message.about)]
+        reason = evidence[0].reason
+    title = message.text.partition("\n")[0]
+    return Explanation(message.key, message.kind, reason, title, wake=canon.wakes.id_at(message.at), evidence=evidence)
 
 
 def _evidence(home: Home, canon: Canon, ref: str) -> CitedEvidence:
     if ref.startswith("owner-said://"):
         return CitedEvidence(ref, reason="you said so")
-    entries = canon.ledger.with_ref(ref)
-    if not entries:
-        return CitedEvidence(ref)
-    entry = entries[0]
-    return CitedEvidence(ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)
+    if entry := next(iter(canon.ledger.with_ref(ref)), None):
+        return CitedEvidence(ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)
+    return CitedEvidence(ref)

@@ -10,7 +10,7 @@ ANA, TITLE = "people/Ana Silva.md", "Send Ana the signed lease"
 
 
 def state(sam, path=ANA):
-    return {key: (one.value, *one.sources) for key, one in Note(sam.read(path)).state.items()}
+    return {key: (bullet.value, *bullet.sources) for key, bullet in Note(sam.read(path)).state.items()}
 
 
 def notes(sam):
@@ -77,7 +77,7 @@ def test_the_owners_plain_note_is_adopted_and_that_replays(sam, judge, head):
     sam.note(ANA, f"{head}# Ana Silva\n\nMy friend.\n")
     asks(sam, judge)
     account = sam.wake(at("09:00"), judge=judge)
-    assert "My friend." in sam.read(ANA) and [one["path"] for one in sam.json("notes", "lint")] == [ANA]
+    assert "My friend." in sam.read(ANA) and [problem["path"] for problem in sam.json("notes", "lint")] == [ANA]
     assert sam.json("replay", account.id)["identical"]
 
 

@@ -48,7 +48,7 @@ def test_an_ask_joins_the_task_that_the_owner_typed(sam, judge):
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "same"),
+    ("known", "new", "same"),
     [
         ("Send Ana the signed lease", "Send the lease", True),
         ("Pay the March invoice", "Pay the April invoice", False),
@@ -61,8 +61,8 @@ def test_an_ask_joins_the_task_that_the_owner_typed(sam, judge):
         ("Call Ana", "Call Ana about the audit", False),
     ],
 )
-def test_likeness(one, other, same):
-    assert says_no_more(other, one, "Ana Silva") == same
+def test_likeness(known, new, same):
+    assert says_no_more(new, known, "Ana Silva") == same
 
 
 def test_an_ask_just_after_it_was_done_is_a_question_and_next_week_a_new_task(lease, judge):

@@ -24,21 +24,21 @@ def states(sam):
     ],
 )
 def test_what_closes_a_task(lease, judge, mine, text, kind, title, thread, state):
-    (lease.write if mine else lease.hear)("turn", text, at("09:10"), thread=thread)
-    lease.wake(at("09:30"), judge=judge.on("turn", kind, title))
+    (lease.write if mine else lease.hear)("update", text, at("09:10"), thread=thread)
+    lease.wake(at("09:30"), judge=judge.on("update", kind, title))
     assert states(lease) == [state]
 
 
 @pytest.mark.parametrize(("sender", "state"), [("Ana Silva", ("done", "delivered")), ("Bo Lind", ("todo", None))])
 def test_only_who_asked_can_say_in_their_own_words_that_the_ask_is_met(lease, judge, sender, state):
-    lease.hear("turn", "The notary has it on her desk and is delighted.", at("09:10"), thread="t", sender=sender)
-    lease.wake(at("09:30"), judge=judge.on("turn", "delivered", answers="ask"))
+    lease.hear("update", "The notary has it on her desk and is delighted.", at("09:10"), thread="t", sender=sender)
+    lease.wake(at("09:30"), judge=judge.on("update", "delivered", answers="ask"))
     assert states(lease) == [state]
 
 
-def test_an_unsure_turn_closes_nothing(lease, judge):
-    lease.write("turn", "Here is the lease, I think", at("09:10"), thread="t")
-    lease.wake(at("09:30"), judge=judge.on("turn", "delivered", "the lease", confidence=0.6))
+def test_an_unsure_update_closes_nothing(lease, judge):
+    lease.write("update", "Here is the lease, I think", at("09:10"), thread="t")
+    lease.wake(at("09:30"), judge=judge.on("update", "delivered", "the lease", confidence=0.6))
     assert states(lease) == [("todo", None)]
 
 
@@ -61,18 +61,18 @@ def test_a_notice_is_withdrawn_when_the_answer_was_already_sent(sam, judge):
     assert sam.tasks() == [] and sam.said("task") == []
 
 
-@pytest.mark.parametrize(("delivered_at", "born"), [("08:45", 0), ("08:00", 1)])
-def test_an_answer_read_before_its_ask_counts_only_if_it_came_later(sam, judge, delivered_at, born):
+@pytest.mark.parametrize(("delivered_at", "created"), [("08:45", 0), ("08:00", 1)])
+def test_an_answer_read_before_its_ask_counts_only_if_it_came_later(sam, judge, delivered_at, created):
     sam.write("answer", "Here is the lease.", at(delivered_at), source="a-read-first")
     sam.hear("ask", LEASE, source="b-read-second")
     judge.on("ask", "request", "Send Ana the signed lease").on("answer", "delivered", "the lease")
-    assert len(sam.wake(at("09:00"), judge=judge).created) == born
+    assert len(sam.wake(at("09:00"), judge=judge).created) == created
 
 
 def test_a_bare_it_closes_nothing_when_two_things_are_open(lease, judge):
     lease.hear("second", "Could you also book the notary?", at("09:05"), thread="t")
-    lease.write("turn", "Done!", at("09:10"), thread="t")
-    lease.wake(at("09:30"), judge=judge.on("second", "request", "Book the notary").on("turn", "delivered"))
+    lease.write("update", "Done!", at("09:10"), thread="t")
+    lease.wake(at("09:30"), judge=judge.on("second", "request", "Book the notary").on("update", "delivered"))
     assert len(lease.tasks()) == 2
     lease.write("named", "Booked the notary", at("09:40"), thread="t")
     lease.wake(at("10:00"), judge=judge.on("named", "delivered", "the notary"))

@@ -51,14 +51,16 @@ def test_like_words_are_two_tasks_and_move_no_date(sam, judge, first, second):
 )
 def test_a_label_gives_no_say_and_is_no_evidence(lease, judge, kind, sender, thread, text):
     before = lease.tasks()
-    lease.hear("turn", text, at("09:10"), sender=sender, thread=thread)
-    lease.wake(at("09:30"), judge=judge.on("turn", kind, "the signed lease", task=label(lease), due=date(2026, 3, 20)))
+    lease.hear("update", text, at("09:10"), sender=sender, thread=thread)
+    lease.wake(
+        at("09:30"), judge=judge.on("update", kind, "the signed lease", task=label(lease), due=date(2026, 3, 20))
+    )
     assert lease.tasks() == before
 
 
 def test_a_cited_ask_is_enough_to_close_its_task(lease, judge):
-    lease.write("turn", "The rental contract is in the post.", at("09:10"), thread="t")
-    lease.wake(at("09:30"), judge=judge.on("turn", "delivered", "the rental contract", answers="ask"))
+    lease.write("update", "The rental contract is in the post.", at("09:10"), thread="t")
+    lease.wake(at("09:30"), judge=judge.on("update", "delivered", "the rental contract", answers="ask"))
     assert lease.tasks() == []
 
 
@@ -89,7 +91,7 @@ def test_a_correction_cannot_invent_a_task(lease, judge):
 
 
 @pytest.mark.parametrize(
-    ("text", "title", "is_born"),
+    ("text", "title", "is_created"),
     [
         ("Kannst du mir den Mietvertrag für Gent schicken?", "Ana den Vertrag für Gent schicken", True),
         ("Où en est le bail ?", "Répondre à Ana : le bail", True),
@@ -103,22 +105,24 @@ def test_a_correction_cannot_invent_a_task(lease, judge):
         ("Could you send me the lease?", "把存款汇到国外", False),
     ],
 )
-def test_a_title_is_grounded_alike_in_any_script(sam, judge, text, title, is_born):
+def test_a_title_is_grounded_alike_in_any_script(sam, judge, text, title, is_created):
     sam.hear("m", text)
-    assert len(sam.wake(at("09:00"), judge=judge.on("m", "request", title)).created) == is_born
+    assert len(sam.wake(at("09:00"), judge=judge.on("m", "request", title)).created) == is_created
 
 
-@pytest.mark.parametrize(("subject", "is_born"), [("Book the hall", True), ("AW: Book the hall", False)])
-def test_a_subject_can_be_cited_only_by_who_wrote_it(sam, judge, subject, is_born):
+@pytest.mark.parametrize(("subject", "is_created"), [("Book the hall", True), ("AW: Book the hall", False)])
+def test_a_subject_can_be_cited_only_by_who_wrote_it(sam, judge, subject, is_created):
     sam.hear("m", "Thanks", subject=subject)
     judge.on("m", "request", "Book the hall", quote="Book the hall")
-    assert len(sam.wake(at("09:00"), judge=judge).created) == is_born
+    assert len(sam.wake(at("09:00"), judge=judge).created) == is_created
 
 
-@pytest.mark.parametrize(("text", "is_born"), [("Please book the hall.", False), ("Sam, please book the hall.", True)])
-def test_a_mail_to_everybody_asks_only_whom_it_names(sam, judge, text, is_born):
+@pytest.mark.parametrize(
+    ("text", "is_created"), [("Please book the hall.", False), ("Sam, please book the hall.", True)]
+)
+def test_a_mail_to_everybody_asks_only_whom_it_names(sam, judge, text, is_created):
     sam.hear("m", text, subject="Party", to=["Sam Rivera", *(f"Person {n}" for n in range(40))])
-    assert len(sam.wake(at("09:00"), judge=judge.on("m", "request", "Book the hall")).created) == is_born
+    assert len(sam.wake(at("09:00"), judge=judge.on("m", "request", "Book the hall")).created) == is_created
 
 
 def test_a_question_that_was_asked_is_withdrawn_when_events_overtake_it(sam, judge):
