@@ -1,5 +1,6 @@
 """The morning orientation and the evening wrap. Both answer first, and say only what canon and the sources do."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -7,20 +8,24 @@ from adapters.sources.items import digest
 from canon.kinds import NOW
 from canon.state import Space
 from canon.tasks import Scope
-from pulse.language.names import first_name, names_person, same_name
-from pulse.language.phrasing import counted, day_name, due_phrase, listed, sentence
+from pulse.clock import midnight
+from pulse.language.names import first_name, names_person
+from pulse.language.phrasing import counted, day_name, listed, sentence
 from pulse.sources.state import Meeting
-from pulse.tasks.notices import task_line
+from pulse.tasks.matching import waits_on
+from pulse.tasks.notices import due_clause, task_line, with_details
 from pulse.voice.interruptions import Voice
-from pulse.voice.orientation import Day, Orientation
+from pulse.voice.orientation import Day, Orientation, source_label
 from pulse.voice.ranking import doing, goals, started_for_them
 
-MAX_LINES = 15
-_GAPS_NAMED = 3
+_MAX_LINES = 15
+_GREETING_UNTIL = {12: "Good morning", 18: "Good afternoon", 24: "Hello"}
+_DOUBTS_NAMED = 3
+_EXPIRY_MENTIONED_FROM = timedelta(days=3)
 _LARGEST_MEETING = 8
 """With more people, what is open with one of them is beside the point."""
 _NUDGED = Space("nudged", bool)
-_REMEMBERED_DAYS = 60
+_NUDGE_MARKER_DAYS = 60
 
 
 class BriefText(NamedTuple):
@@ -29,195 +34,195 @@ class BriefText(NamedTuple):
     """The Tasks that it lists, the focus first. A reply such as "done" is about these."""
 
 
-def morning(view: Orientation, nudge: str | None = None) -> BriefText:
-    # A laptop may first be opened long after morning.
-    hour = view.now.astimezone(view.config.zone).hour
-    greeting = "Good morning" if hour < 12 else "Good afternoon" if hour < 18 else "Hello"
-    brief = whats_up(view, nudge)
+def morning(view: Orientation, question: str | None = None) -> BriefText:
+    hour = view.local(view.now).hour  # A laptop may first be opened long after morning.
+    greeting = next(words for until, words in _GREETING_UNTIL.items() if hour < until)
+    brief = whats_up(view, question)
     return brief._replace(text=f"{greeting}, {first_name(view.config.owner.name)}. {brief.text}")
 
 
-def whats_up(view: Orientation, nudge: str | None = None) -> BriefText:
-    return _fitted(
-        view,
-        head=[headline(view), *([nudge] if nudge else [])],
-        tasks_heading="After that",
-        day=view.today,
-        tail=[*_carried(view, view.today), *_people(view), *_goals(view), *_gaps(view)],
-    )
+def whats_up(view: Orientation, question: str | None = None) -> BriefText:
+    """Return the morning brief without its greeting. `question` is that of `nudge`."""
+    head = list(filter(None, [headline(view), question]))
+    tail = [*_waiting_lines(view, view.today), *_people_lines(view), *_goal_lines(view), *_coverage_lines(view)]
+    return _assemble(view, view.today, head, "After that", tail)
 
 
 def evening(view: Orientation) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
-    summary, changes = _changes(view)
-    due_today = view.focus is not None and view.focus.task.due_day == view.today
-    focus = [headline(view, "Next comes" if due_today else "Tomorrow, start with")] if view.focus else []
-    return _fitted(
-        view,
-        head=[f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes, *focus],
-        tasks_heading="Also open",
-        day=tomorrow,
-        tail=[*_carried(view, tomorrow), *_gaps(view)],
-    )
+    summary, *changes = _change_lines(view)
+    head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
+    if view.focus:
+        head.append(headline(view, "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"))
+    return _assemble(view, tomorrow, head, "Also open", [*_waiting_lines(view, tomorrow), *_coverage_lines(view)])
 
 
 def headline(view: Orientation, opening: str = "Start with") -> str:
-    """The one obvious next move, and why."""
+    """Name the one obvious next move, and say why."""
     if view.focus is None:
         return "Nothing that I have seen needs you." if view.unknown else "Nothing is waiting on you."
     task, why = view.focus.task, view.focus.why
-    if task.due_day and not view.focus.is_for_its_date:
-        why += f", and it {'' if task.due_day < view.today else 'is '}{due_phrase(task.due_day, view.today)}"
+    if task.due_day and not view.focus.why_gives_date:
+        why += f", and {due_clause(task.due_day, view.today)}"
     person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
     return f"{opening} “{task.title}”{person}: {why}."
 
 
-def _fitted(view: Orientation, *, head: list[str], tasks_heading: str, day: date, tail: list[str]) -> BriefText:
-    """The two lists share the lines that the rest leaves."""
+def nudge(view: Orientation, voice: Voice | None = None) -> str | None:
+    """Return the question whether to switch to the focus from what the owner is doing, once for each such pair."""
+    canon, focus = view.canon, view.focus
+    underway = doing(canon)
+    if not focus or not focus.follows_owner or not underway:
+        return None
+    if focus.task.status == "doing" and not started_for_them(canon, focus.task):
+        return None
+    marker = f"nudge:{digest(focus.task.id, underway.id)[:8]}"
+    now_file = canon.records.at(NOW)
+    if canon.state.get(_NUDGED, marker) or (now_file and marker in now_file.fields.get("markers", {})):
+        return None
+    canon.state.put(_NUDGED, marker, True)  # An answer to a reply writes no NOW.md, so the home remembers too.
+    if voice:
+        voice.mark(marker, _NUDGE_MARKER_DAYS)
+    return f"That puts it ahead of “{underway.title}”, which you are on. Switch? If not, I won't ask again."
+
+
+def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
+    what = meeting.title
+    if others := [person for person in meeting.people if not names_person(meeting.title, person)]:
+        what += f", with {listed(others[:2], len(others))}"
+    if _takes_all_day(view, meeting, day):
+        return f"All day: {what}"
+    start = view.local(meeting.start)
+    return f"{start:%H:%M} {what}" if start.date() == day else f"Until {view.local(meeting.end):%H:%M}: {what}"
+
+
+def _assemble(view: Orientation, day: date, head: list[str], heading: str, tail: list[str]) -> BriefText:
+    """Put the Tasks and a day's meetings between a head and a tail. The two lists share the lines that are left."""
     agenda = view.day(day)
-    name = "Today" if day == view.today else "Tomorrow"
-    meetings = meeting_lines(view, agenda, day)
-    if agenda.complete and not meetings:
-        tail = [f"No {'more ' if _had_meetings(view, day) else ''}meetings {name.lower()}.", *tail]
-    room = MAX_LINES - len(head) - len(tail) - 2
-    tasks = view.next_up(min(4, max(room - len(meetings), room // 2)))
-    if len(meetings) > (fits := max(room - len(tasks), 1)):
-        rest = meeting_lines(view, agenda, day, context=False)[fits - 1 :]
-        meetings = [*meetings[: fits - 1], listed(rest[:2], len(rest), "; ")]
-    others = view.active_count - 1
-    heading = f"{tasks_heading} ({len(tasks)} of {others:,})" if others > len(tasks) else tasks_heading
-    lines = [*head, *_list(heading, [task_line(task, view.today) for task in tasks]), *_list(name, meetings), *tail]
-    focus = [view.focus.task] if view.focus else []
-    return BriefText("\n".join(lines), [task.id for task in (*focus, *tasks)])
+    name = day_name(day, view.today)
+    entries = _meeting_entries(view, agenda, day)
+    if agenda.complete and not entries:
+        whole_day = Orientation(view.canon, view.config, midnight(day, view.config.zone)).day(day)
+        tail = [f"No more meetings {name}." if whole_day.meetings else f"No meetings {name}.", *tail]
+    room = _MAX_LINES - len(head) - len(tail) - 2  # Each list has a heading.
+    tasks = view.next_up(min(4, max(room - len(entries), room // 2)))
+    meetings = [with_details(line, details, "; ") for line, details in entries]
+    meeting_room = max(room - len(tasks), 1)
+    if len(meetings) > meeting_room:
+        rest = [line for line, _ in entries[meeting_room - 1 :]]
+        meetings[meeting_room - 1 :] = [listed(rest[:2], len(rest), "; ")]
+    if view.active_count - 1 > len(tasks):
+        heading += f" ({len(tasks)} of {view.active_count - 1:,})"
+    lines = list(head)
+    for title, items in [(heading, [task_line(task, view.today) for task in tasks]), (name.capitalize(), meetings)]:
+        if items:
+            lines += [f"{title}:", *(f"- {item}" for item in items)]
+    return BriefText("\n".join(lines + tail), [task.id for task in view.with_focus(tasks)])
 
 
-def _had_meetings(view: Orientation, day: date) -> bool:
-    dawn = datetime.combine(day, datetime.min.time(), view.config.zone)
-    return bool(Orientation(view.canon, view.config, dawn).day(day).meetings)
-
-
-def _list(heading: str, items: list[str]) -> list[str]:
-    return [f"{heading}:", *(f"- {item}" for item in items)] if items else []
-
-
-def _changes(view: Orientation) -> tuple[str, list[str]]:
+def _change_lines(view: Orientation) -> list[str]:
+    """Count what has changed since last evening, and then name what is done and new."""
     tasks = view.canon.tasks
     last_evening = datetime.combine(view.today - timedelta(days=1), view.config.voice.evening, view.config.zone)
     since = last_evening + timedelta(minutes=1)
-    counts = {name: count for name, count in tasks.count_changes(since).items() if count}
-    done = [task.title for task in tasks.closed_since(since, "done", limit=3, newest_first=True)]
-    new = [task.title for task in tasks.created_since(since, limit=3)]
-    lines = [sentence(f"Done: {listed(done, counts['done'], '; ')}")] if done else []
-    # With few Tasks open the list below names the new ones anyway.
-    lines += [sentence(f"New: {listed(new, counts['new'], '; ')}")] if new and view.active_count > len(new) else []
-    changed = listed([f"{count:,} {name}" for name, count in counts.items()])
+    counts = tasks.count_changes(since)
+    changed = listed([f"{count:,} {name}" for name, count in counts.items() if count])
+    summary = f"Today: {changed}." if changed else "No Task came or went today."
     open_count = tasks.count(Scope.OPEN)
     left = f"{counted(open_count, 'Task is', 'Tasks are')} open." if open_count else "Nothing is open."
-    return f"{f'Today: {changed}' if changed else 'No Task came or went today'}. {left}", lines
+    done = [task.title for task in tasks.closed_since(since, "done", limit=3, newest_first=True)]
+    new = [task.title for task in tasks.created_since(since, limit=3)]
+    parts = {"Done": listed(done, counts["done"], "; ")}
+    if view.active_count > len(new):  # With fewer, the list of open Tasks names the new ones anyway.
+        parts["New"] = listed(new, counts["new"], "; ")
+    return [f"{summary} {left}", *_labelled(parts)]
 
 
-def _carried(view: Orientation, day: date) -> list[str]:
-    """Reminders, and what waits on other people."""
+def _waiting_lines(view: Orientation, day: date) -> list[str]:
+    """List the day's reminders, and what waits on other people."""
     reminders = [f"{task.title} at {moment:%H:%M}" for moment, task in view.reminders(day)]
     waits, wait_count = view.waits(2)
-    rechecks = view.rechecks(day, 2)
     parts = {
         "Reminders": listed(reminders[:2], len(reminders), "; "),
         "Waiting": listed(waits, wait_count, "; "),
-        "Time to check on": listed(rechecks, None, "; "),
+        "Time to check on": "; ".join(view.rechecks(day, 2)),
     }
-    return [sentence(f"{label}: {text}") for label, text in parts.items() if text]
+    return _labelled(parts)
 
 
-def _people(view: Orientation) -> list[str]:
-    """What their notes say of today's people, and who is overdue a word."""
-    from pulse.voice.people import about, follow_ups
+def _people_lines(view: Orientation) -> list[str]:
+    """Say what their notes hold of today's people, and who is overdue a word."""
+    from pulse.voice.people import about, follow_ups  # An idle wake need not load the notes' code.
 
-    meeting = [name for one in view.day(view.today).meetings if len(one.people) <= 4 for name in one.people]
-    people = dict.fromkeys([*meeting[:8], *filter(None, [view.focus.task.person if view.focus else None])])
-    known = [f"{name} ({clause})" for name in people if (clause := about(view.canon, name))]
-    parts = {"Good to know": known[:2], "Follow up": follow_ups(view.canon, view.config, view.today, 3)}
-    return [sentence(f"{label}: {'; '.join(found)}") for label, found in parts.items() if found]
+    names = [name for meeting in view.day(view.today).meetings if len(meeting.people) <= 4 for name in meeting.people]
+    people = names[:8]
+    if view.focus and view.focus.task.person:
+        people.append(view.focus.task.person)
+    clauses = {name: about(view.canon, name) for name in dict.fromkeys(people)}
+    known = [f"{name} ({clause})" for name, clause in clauses.items() if clause]
+    overdue = follow_ups(view.canon, view.config, view.today, 3)
+    return _labelled({"Good to know": "; ".join(known[:2]), "Follow up": "; ".join(overdue)})
 
 
-def _goals(view: Orientation) -> list[str]:
+def _goal_lines(view: Orientation) -> list[str]:
     parts = [f"This {horizon}: {listed(aims[:2], len(aims), '; ')}." for horizon, aims in goals(view.canon).items()]
     return [" ".join(parts)] if parts else []
 
 
-def _gaps(view: Orientation) -> list[str]:
+def _coverage_lines(view: Orientation) -> list[str]:
+    """Say what Pulse has not seen, and which sign-ins run out."""
     if not view.states:
         return ["I have no sources yet; `pulse source add` connects one."]
-    clauses = [*view.unknown, *view.expiring]
-    if len(clauses) > _GAPS_NAMED + 1:
-        clauses[_GAPS_NAMED:] = [f"{len(clauses) - _GAPS_NAMED} more sources need a look; see `pulse source list`"]
+    clauses = list(view.doubts.values())
+    for name, state in view.states.items():
+        if not state.incident and state.expires_at and state.expires_at - view.now <= _EXPIRY_MENTIONED_FROM:
+            verb = "expires" if state.expires_at > view.now else "expired"
+            day = day_name(view.local(state.expires_at).date(), view.today)
+            clauses.append(f"the sign-in for {source_label(name, state)} {verb} {day}")
+    if len(clauses) > _DOUBTS_NAMED + 1:
+        clauses[_DOUBTS_NAMED:] = [f"{len(clauses) - _DOUBTS_NAMED} more sources need a look; see `pulse source list`"]
     if any(state.calendar and state.incident for state in view.states.values()):
         clauses.append("you may have meetings that I cannot see")
     return [" ".join(map(sentence, clauses))] if clauses else []
 
 
-def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
-    start, end = (moment.astimezone(view.config.zone) for moment in (meeting.start, meeting.end))
-    if _takes_all_of(view, meeting, day):
-        when = "All day:"
-    else:
-        when = f"{start:%H:%M}" if start.date() == day else f"Until {end:%H:%M}:"
-    others = [person for person in meeting.people if not names_person(meeting.title, person)]
-    return f"{when} {meeting.title}{f', with {listed(others[:2], len(others))}' if others else ''}"
+def _labelled(parts: dict[str, str]) -> list[str]:
+    return [sentence(f"{label}: {text}") for label, text in parts.items() if text]
 
 
-def meeting_lines(view: Orientation, agenda: Day, day: date, *, context: bool = True) -> list[str]:
-    """The day's meetings, and then those that have moved off it. What is open with someone is said once."""
-    lines = []
-    said: set[str] = set()
-    timed = [meeting for meeting in agenda.meetings if not _takes_all_of(view, meeting, day)]
+def _meeting_entries(view: Orientation, agenda: Day, day: date) -> list[tuple[str, list[str]]]:
+    """Return a line and its details for each of a day's meetings, and then for those that have moved off it."""
+    entries = []
+    mentioned: list[str] = []  # What is open with someone is said once.
+    timed = [meeting for meeting in agenda.meetings if not _takes_all_day(view, meeting, day)]
     for meeting in agenda.meetings:
+        details = []
+        if meeting.id in agenda.moved_from:
+            details.append(f"moved from {_time_name(view, agenda.moved_from[meeting.id], day)}")
         earlier = timed[: timed.index(meeting)] if meeting in timed else []
-        open_with = [note for note in _with_these_people(view, meeting) if note not in said]
-        said.update(open_with)
-        notes = [
-            *(f"moved from {_when(view, was, day)}" for was in filter(None, [agenda.moved_from.get(meeting.id)])),
-            *[f"clashes with {other.title}" for other in earlier if other.end > meeting.start][:1],
-            *open_with,
-        ]
-        lines.append(meeting_line(view, meeting, day) + (f" ({'; '.join(notes)})" if notes and context else ""))
-    return lines + [f"{one.title} has moved to {_when(view, one.start, day)}" for one in agenda.moved_away]
+        details += [f"clashes with {other.title}" for other in earlier if other.end > meeting.start][:1]
+        still_open = [detail for detail in _open_with(view, meeting.people) if detail not in mentioned]
+        mentioned += still_open
+        entries.append((meeting_line(view, meeting, day), details + still_open))
+    for meeting in agenda.moved_away:
+        entries.append((f"{meeting.title} has moved to {_time_name(view, meeting.start, day)}", []))
+    return entries
 
 
-def _takes_all_of(view: Orientation, meeting: Meeting, day: date) -> bool:
-    start, end = (moment.astimezone(view.config.zone).date() for moment in (meeting.start, meeting.end))
-    return meeting.all_day or start < day < end
-
-
-def _when(view: Orientation, moment: datetime, day: date) -> str:
-    local = moment.astimezone(view.config.zone)
-    return f"{local:%H:%M}" if local.date() == day else f"{day_name(local.date(), view.today)} {local:%H:%M}"
-
-
-def _with_these_people(view: Orientation, meeting: Meeting) -> list[str]:
-    people = meeting.people if len(meeting.people) <= _LARGEST_MEETING else ()
+def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
+    """Name the first Task and the first wait with any of a meeting's people."""
+    if len(people) > _LARGEST_MEETING:
+        return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
-    waits = [
-        view.promise(wait)
-        for wait in (view.canon.index.open_waits() if people else [])
-        if any(same_name(owing, person) for owing in wait.fields.get("people", ()) for person in people)
-    ]
+    waits = [view.promise(wait) for wait in waits_on(view.canon, people)]
     parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
     return [f"{label}: {listed(found[:1], len(found))}" for label, found in parts.items() if found]
 
 
-def nudge(view: Orientation, voice: Voice | None = None) -> str | None:
-    """A brief leaves a marker in NOW.md. An answer writes no NOW.md, so the home remembers too."""
-    canon, focus, underway = view.canon, view.focus, doing(view.canon)
-    if not focus or not focus.chosen or not underway:
-        return None
-    if focus.task.status == "doing" and not started_for_them(canon, focus.task):
-        return None
-    marker = f"nudge:{digest(focus.task.id, underway.id)[:8]}"
-    now = canon.records.at(NOW)
-    if canon.state.get(_NUDGED, marker) or (now and marker in now.fields.get("markers", {})):
-        return None
-    canon.state.put(_NUDGED, marker, True)
-    if voice:
-        voice.mark(marker, _REMEMBERED_DAYS)
-    return f"That puts it ahead of “{underway.title}”, which you are on. Switch? If not, I won't ask again."
+def _takes_all_day(view: Orientation, meeting: Meeting, day: date) -> bool:
+    return meeting.all_day or view.local(meeting.start).date() < day < view.local(meeting.end).date()
+
+
+def _time_name(view: Orientation, moment: datetime, day: date) -> str:
+    local = view.local(moment)
+    return f"{local:%H:%M}" if local.date() == day else f"{day_name(local.date(), view.today)} {local:%H:%M}"

@@ -10,12 +10,14 @@ from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.clock import midnight
 from pulse.home.identity import proved_conversation
-from pulse.incidents import Alerts, Incident
+from pulse.incidents import Alerts
 from pulse.judge.contract import BLOCKED_TITLE
-from pulse.language.phrasing import day_name, due_phrase, moment_name, sentence
+from pulse.language.phrasing import day_name, moment_name, sentence
+from pulse.llm import model_state
 from pulse.run import Run
 from pulse.sources.state import SourceState
-from pulse.tasks.notices import ALARMS, QUESTIONS, Question, open_questions
+from pulse.tasks.notices import ALARMS, QUESTIONS, Question, open_questions, with_due
+from pulse.tasks.requests import is_overtaken
 from pulse.voice.orientation import has_backlog, source_label, span_name
 
 Reason = Literal["morning", "evening", "question", "emergency", "blocked"]
@@ -27,15 +29,26 @@ _KIND_AND_DAYS_KEPT: dict[Reason, tuple[MessageKind, int]] = {
     "emergency": ("alert", 2),
     "blocked": ("alert", 7),
 }
+_ALARM_IS_NEWS_FOR = {"emergency": timedelta(days=1), "blocked": timedelta(days=5)}
+"""Both are shorter than their markers last, so a rebuilt home repeats none."""
 _INCIDENT = "incident:"
-_NEWS_FOR = {"emergency": timedelta(days=1), "blocked": timedelta(days=5)}
-"""Older ones are history. Both are shorter than their markers last, so a rebuilt home repeats none."""
-MODEL = "@model"
-"""The incident's subject. No source can have this name."""
+_MODEL = "@model"
+"""The subject of the language model's incident. No source can have this name."""
+
+
+class Stoppage(Frozen):
+    """A failure that stops wakes. The vault may not be writable then, so the home remembers the alert."""
+
+    began: str
+    """The first wake that it stopped."""
+    diagnosis: str
+
+
+STOPPAGES = Space("trouble", Stoppage)
 
 
 class Voice:
-    """Used inside the transaction that writes NOW.md, so a message and its marker are committed together.
+    """Says each thing once. Use it in the transaction that writes NOW.md, so a message and its marker commit together.
 
     A marker's value is the last day on which it is kept or, for an open incident, its outcome and first wake.
     """
@@ -67,9 +80,8 @@ class Voice:
         if self.has_said(marker):
             return False
         self.mark(marker, days)
-        return self.conversation.add(
-            f"{marker}:{occasion}" if occasion else marker, kind, text, about, tasks=tasks, proposes=proposes
-        )
+        key = f"{marker}:{occasion}" if occasion else marker
+        return self.conversation.add(key, kind, text, about, tasks=tasks, proposes=proposes)
 
     def mark(self, marker: str, days: int) -> None:
         self.markers[marker] = str(self.today + timedelta(days=days))
@@ -78,17 +90,17 @@ class Voice:
         return [name.removeprefix(_INCIDENT) for name in self.markers if name.startswith(_INCIDENT)]
 
     def alert(self, subject: str, outcome: str, first_wake: str, text: str) -> None:
-        """Once for each outcome of an incident."""
-        told, _, began = self.markers.get(_INCIDENT + subject, "").partition(" ")
-        if told != outcome:
+        """Tell of an incident, once for each outcome that it has."""
+        last_outcome, _, began = self.markers.get(_INCIDENT + subject, "").partition(" ")
+        if last_outcome != outcome:
             self.markers[_INCIDENT + subject] = f"{outcome} {began or first_wake}"
             Alerts(self.conversation, subject, began or first_wake).alert(outcome, text)
 
-    def clear(self, subject: str, text: str | None) -> None:
-        """Without a text, the incident ends in silence."""
-        began = self.markers.pop(_INCIDENT + subject).partition(" ")[2]
-        if text:
-            Alerts(self.conversation, subject, began).clear(text)
+    def clear(self, subject: str, text: str | None = None) -> None:
+        """End an incident, if one is open. Without a text, it ends in silence."""
+        marker = self.markers.pop(_INCIDENT + subject, None)
+        if marker is not None and text:
+            Alerts(self.conversation, subject, marker.partition(" ")[2]).clear(text)
 
 
 def tell_alarms(run: Run, voice: Voice) -> None:
@@ -96,85 +108,56 @@ def tell_alarms(run: Run, voice: Voice) -> None:
     for key, alarm in run.canon.state.all(ALARMS).items():
         kind, _, thread = key.partition(":")
         run.canon.state.put(ALARMS, key, None)
-        if run.canon.ledger.owner_wrote_in(thread, alarm.at) or run.now - alarm.at > _NEWS_FOR[kind]:
+        if run.canon.ledger.owner_wrote_in(thread, alarm.at) or run.now - alarm.at > _ALARM_IS_NEWS_FOR[kind]:
             continue
         person = alarm.person or "Someone"
         when = moment_name(alarm.at, run.now, run.config.zone)
-        reason: Reason
         if kind == "emergency":
-            reason = "emergency"
             text = f"{person} reports an emergency ({when}): {sentence(alarm.title)} Call or answer them now."
+            voice.say("emergency", thread[:10], text, occasion=str(run.today), about=alarm.ref)
         else:
-            reason = "blocked"
             detail = "." if alarm.title == BLOCKED_TITLE else f": {sentence(alarm.title)}"
             text = f"{person} cannot go on without you ({when}){detail} Even a short answer would help."
-        voice.say(reason, thread[:10], text, occasion=str(run.today), about=alarm.ref)
+            voice.say("blocked", thread[:10], text, occasion=str(run.today), about=alarm.ref)
 
 
 def tell_incidents(run: Run, voice: Voice, states: Mapping[str, SourceState]) -> None:
+    """Tell of each source, and of the language model, that keeps failing or works again."""
     for name, state in states.items():
         if (incident := state.incident) and incident.is_worth_telling(run.now, run.config.wake):
-            voice.alert(name, incident.failure.outcome, incident.first_wake, _alert_text(run, name, state, incident))
+            failure = incident.failure
+            text = f"I cannot read {source_label(name, state)}: {failure.cause}. {_cost(run, state)} {failure.fix}"
+            voice.alert(name, failure.outcome, incident.first_wake, text)
     for name in voice.open_incidents():
-        if name == MODEL:
-            continue
-        if name not in states:
-            voice.clear(name, None)
-        elif states[name].outcome and not states[name].incident:
+        if name in states and states[name].outcome and not states[name].incident:
             voice.clear(name, _cleared_text(run, name, states[name]))
-
-
-def _alert_text(run: Run, name: str, state: SourceState, incident: Incident) -> str:
-    if state.calendar:
-        cost = "Until I can, I do not know your meetings."
-    elif state.covered_through:
-        cost = f"I have seen nothing there since {moment_name(state.covered_through, run.now, run.config.zone)}."
+        elif name not in states and name != _MODEL:
+            voice.clear(name)
+    if run.config.judge.kind == "embedded":
+        voice.clear(_MODEL)
     else:
-        cost = "I have seen nothing there yet."
-    return f"I cannot read {source_label(name, state)}: {incident.failure.cause}. {cost} {incident.failure.fix}"
+        _tell_model_incident(run, voice)
 
 
-def _cleared_text(run: Run, name: str, state: SourceState) -> str:
-    if state.gap and state.gap_found_at == run.now:
-        progress = f"but not what came {span_name(state.gap, run.now, run.config.zone)}"
-    else:
-        progress = "and I am still catching up" if has_backlog(state) else "and I have caught up"
-    return f"I can read {source_label(name, state)} again, {progress}."
-
-
-def tell_model_trouble(run: Run, voice: Voice) -> None:
-    settings, limits = run.config.judge, run.config.wake
-    told = MODEL in voice.open_incidents()
-    if settings.kind == "embedded":
-        if told:
-            voice.clear(MODEL, None)
+def ask_questions(run: Run, voice: Voice, *, has_news: bool) -> None:
+    """Ask the most pressing questions that the day has room for, and drop those that are too old or needless."""
+    canon, settings = run.canon, run.config.voice
+    questions = open_questions(canon)
+    if not questions:
         return
-    from pulse.llm import model_state
-
-    state = model_state(run.canon, run.today)
-    if incident := state.incident:
-        failure = incident.failure
-        if incident.is_worth_telling(run.now, limits):
-            cost = (
-                "New messages wait for it; none is lost."
-                if settings.fallback == "wait"
-                else "The embedded judge stands in."
-            )
-            text = f"I cannot use the language model: {failure.cause}. {cost} {failure.fix}"
-            voice.alert(MODEL, "refused" if failure.permanent else "failing", incident.first_wake, text)
-    elif told and state.ever_worked:
-        voice.clear(MODEL, "The language model works again.")
-
-
-class Stoppage(Frozen):
-    """A failure that stops wakes. The vault may not be writable then, so the home remembers that it was told."""
-
-    began: str
-    """The first wake that it stopped."""
-    diagnosis: str
-
-
-STOPPAGES = Space("trouble", Stoppage)
+    said_today = canon.conversation.delivered(midnight(run.today, run.config.zone)) + canon.conversation.pending()
+    room = settings.questions_per_day - len([message for message in said_today if message.kind == "question"])
+    for key, question in sorted(questions.items(), key=lambda item: _urgency(item[1])):
+        has_lapsed = run.now - question.queued >= timedelta(days=settings.question_days)
+        is_due = not question.asked and room > 0 and run.today >= (question.held_until or date.min)
+        needs_check = is_due or (question.asked and has_news)
+        if has_lapsed or (needs_check and _is_needless(run, question)):
+            canon.state.put(QUESTIONS, key, None)
+        elif is_due:
+            text = _question_text(question, run.today)
+            if voice.say("question", key, text, occasion=question.finding.key[:6], about=question.finding.ref):
+                room -= 1
+            canon.state.put(QUESTIONS, key, question.model_copy(update={"asked": True}))
 
 
 def report_stopped(run: Run, subject: str, diagnosis: str, cause: str = "") -> None:
@@ -186,9 +169,8 @@ def report_stopped(run: Run, subject: str, diagnosis: str, cause: str = "") -> N
         canon.state.put(STOPPAGES, subject, Stoppage(began=began, diagnosis=diagnosis))
         if proved_conversation(canon):
             text = f"I have stopped, and will read nothing until this is mended. {diagnosis}"
-            Alerts(canon.conversation, f"pulse-{subject}", began, at_once=True).alert(
-                digest(cause or diagnosis)[:6], text
-            )
+            alerts = Alerts(canon.conversation, f"pulse-{subject}", began, at_once=True)
+            alerts.alert(digest(cause or diagnosis)[:6], text)
 
 
 def clear_stopped(canon: Canon) -> None:
@@ -197,30 +179,36 @@ def clear_stopped(canon: Canon) -> None:
         Alerts(canon.conversation, f"pulse-{subject}", stoppage.began).clear("I am running again.")
 
 
-def ask_questions(run: Run, voice: Voice, *, has_news: bool) -> None:
-    canon, settings = run.canon, run.config.voice
-    questions = open_questions(canon)
-    if not questions:
-        return
-    today = canon.conversation.delivered(midnight(run.today, run.config.zone)) + canon.conversation.pending()
-    room = settings.questions_per_day - sum(message.kind == "question" for message in today)
-    for key, question in sorted(questions.items(), key=lambda item: _importance(item[1])):
-        has_lapsed = run.now - question.queued >= timedelta(days=settings.question_days)
-        if has_lapsed or (question.asked and has_news and _is_moot(run, question)):
-            canon.state.put(QUESTIONS, key, None)
-        elif not question.asked and room > 0 and run.today >= (question.held_until or date.min):
-            if _is_moot(run, question):
-                canon.state.put(QUESTIONS, key, None)
-                continue
-            text = _question_text(question, run.today)
-            room -= voice.say("question", key, text, occasion=question.finding.key[:6], about=question.finding.ref)
-            asked = question.model_copy(update={"asked": True})
-            canon.state.put(QUESTIONS, key, asked)
+def _cost(run: Run, state: SourceState) -> str:
+    """Say what the owner misses while a source fails."""
+    if state.calendar:
+        return "Until I can, I do not know your meetings."
+    if state.covered_through:
+        return f"I have seen nothing there since {moment_name(state.covered_through, run.now, run.config.zone)}."
+    return "I have seen nothing there yet."
 
 
-def _is_moot(run: Run, question: Question) -> bool:
-    from pulse.tasks.requests import is_moot
+def _cleared_text(run: Run, name: str, state: SourceState) -> str:
+    progress = "and I am still catching up" if has_backlog(state) else "and I have caught up"
+    if state.gap and state.gap_found_at == run.now:
+        progress = f"but not what came {span_name(state.gap, run.now, run.config.zone)}"
+    return f"I can read {source_label(name, state)} again, {progress}."
 
+
+def _tell_model_incident(run: Run, voice: Voice) -> None:
+    state = model_state(run.canon, run.today)
+    if (incident := state.incident) and incident.is_worth_telling(run.now, run.config.wake):
+        failure = incident.failure
+        messages_wait = run.config.judge.fallback == "wait"
+        cost = "New messages wait for it; none is lost." if messages_wait else "The embedded judge stands in."
+        text = f"I cannot use the language model: {failure.cause}. {cost} {failure.fix}"
+        voice.alert(_MODEL, "refused" if failure.permanent else "failing", incident.first_wake, text)
+    elif not incident and state.ever_worked:
+        voice.clear(_MODEL, "The language model works again.")
+
+
+def _is_needless(run: Run, question: Question) -> bool:
+    """Whether events have settled a question. A proposal also ends once it is answered, asked about or past."""
     canon, finding = run.canon, question.finding
     if question.held_until:
         answered = canon.ledger.owner_wrote_in(finding.thread, finding.at)
@@ -228,22 +216,22 @@ def _is_moot(run: Run, question: Question) -> bool:
         raised = canon.tasks.citing(finding.key) or (entry is not None and entry.verdict == "ask")
         if answered or raised or run.today > question.held_until + timedelta(days=1):
             return True
-    return is_moot(canon, finding, question.claim)
+    return is_overtaken(canon, finding, question.claim)
 
 
-def _importance(question: Question) -> tuple[date, float, float]:
+def _urgency(question: Question) -> tuple[date, float, float]:
+    """Sort by the nearest date, then the surest claim, then the newest message."""
     return question.claim.due or date.max, -question.claim.confidence, -question.finding.at.timestamp()
 
 
 def _question_text(question: Question, today: date) -> str:
-    claim, day = question.claim, day_name(question.finding.at.date(), today)
+    claim = question.claim
+    day = day_name(question.finding.at.date(), today)
     when = day if day in ("today", "yesterday") else f"on {day}"
     if question.held_until and claim.due:
         deadline = day_name(claim.due, today)
         return f"{claim.title}. It came {when}, is unanswered, and ends {deadline}. Make that a Task? Say yes or no."
+    origin = f"You may have promised it to {claim.person}" if claim.person else "You may have promised it"
     if claim.kind == "request":
-        origin = f"{claim.person or 'Someone'} may have asked for it {when}"
-    else:
-        origin = f"You may have promised it{f' to {claim.person}' if claim.person else ''} {when}"
-    due = f" ({due_phrase(claim.due, today)})" if claim.due else ""
-    return f"Is this a Task: {claim.title}{due}? {origin}. Say yes or no."
+        origin = f"{claim.person or 'Someone'} may have asked for it"
+    return f"Is this a Task: {with_due(claim.title, claim.due, today)}? {origin} {when}. Say yes or no."

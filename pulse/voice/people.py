@@ -16,28 +16,27 @@ from pulse.notes.loops import has_passed, is_closed
 from pulse.notes.payload import link_name
 from pulse.tasks.facts import DISPUTED, is_blocker
 
-_LONGEST_CLAUSE = 90
-_PASSING = ("away", "health", "blocker")
-_PASSES_IN = timedelta(days=30)
-_WORTH_KNOWING = ("next_action", *_PASSING, "role", "job", "position", "location", "city", "preference", "diet")
-_MOST_LOOKED_AT = 200
+_MAX_CLAUSE_CHARS = 90
+_MAX_NOTES_SCANNED = 200
+_TRANSIENT = ("away", "health", "blocker")
+_TRANSIENT_FOR = timedelta(days=30)
+_WORTH_KNOWING = ("next_action", *_TRANSIENT, "role", "job", "position", "location", "city", "preference", "diet")
 
 
 def about(canon: Canon, name: str) -> str | None:
-    """One clause worth knowing before meeting someone. Nothing if the name could mean two people."""
+    """Return one clause worth knowing before meeting someone. None if the name could mean two people."""
     notes = entities_named(canon, link_name(name), TYPES)
     if len(notes) != 1 or notes[0].problem or entities_named(canon, f"{link_name(name)} (2)", TYPES):
         return None
-    state = Note(canon.records.text(notes[0])).state
-    clauses = _clauses(state, canon.db.clock().date())
-    return next((clause for clause in clauses if len(clause) <= _LONGEST_CLAUSE), None)
+    clauses = _clauses(Note(canon.records.text(notes[0])).state, canon.db.clock().date())
+    return next((clause for clause in clauses if len(clause) <= _MAX_CLAUSE_CHARS), None)
 
 
 def follow_ups(canon: Canon, config: Config, today: date, limit: int) -> list[str]:
-    """Follow-ups that are due and people who have gone silent, in turns, each the most overdue first."""
-    due = {note.number: _due(note, today) for note in islice(_since(canon, config, "follow_up", today), limit)}
-    quiet = _since(canon, config, "last_contact", today - timedelta(config.notes.silent_days))
-    silent = (_silent(note, today) for note in quiet if _is_missed(canon, note))
+    """List follow-ups that are due and people who have gone silent, alternately, each the most overdue first."""
+    due = {note.number: _due_line(note, today) for note in islice(_dated(canon, config, "follow_up", today), limit)}
+    quiet = _dated(canon, config, "last_contact", today - timedelta(config.notes.silent_days))
+    silent = (_silent_line(note, today) for note in quiet if _is_missed(canon, note))
     return [line for pair in zip_longest(due.values(), islice(silent, limit)) for line in pair if line][:limit]
 
 
@@ -46,9 +45,9 @@ def _clauses(state: dict[str, Bullet], today: date) -> Iterator[str]:
         if key.endswith(DISPUTED) and (held := state.get(key.removesuffix(DISPUTED))):
             yield f"unclear whether “{_plain(held.value)}” or “{_plain(bullet.value)}”"
     for bullet in (state[key] for key in _WORTH_KNOWING if key in state):
-        old = bullet.key in _PASSING and today - (bullet.day or today) > _PASSES_IN
-        over = has_passed(bullet, today) and bullet.key in ("next_action", *_PASSING)
-        if bullet.value and not (old or over or (bullet.key == "blocker" and not is_blocker(bullet))):
+        is_old = bullet.key in _TRANSIENT and today - (bullet.day or today) > _TRANSIENT_FOR
+        is_over = has_passed(bullet, today) and bullet.key in ("next_action", *_TRANSIENT)
+        if bullet.value and not (is_old or is_over or (bullet.key == "blocker" and not is_blocker(bullet))):
             yield f"{bullet.key.replace('_', ' ')}: {_plain(bullet.value)}"
 
 
@@ -56,25 +55,23 @@ def _plain(value: str) -> str:
     return mirror(WIKILINK.sub(lambda link: link_targets(link[0])[0], value.replace(" — ", ", ")))
 
 
-def _since(canon: Canon, config: Config, key: str, latest: date) -> Iterator[Record]:
-    notes = list(islice(canon.index.entities_dated(key, latest, config.notes.types), _MOST_LOOKED_AT))
+def _dated(canon: Canon, config: Config, key: str, latest: date) -> Iterator[Record]:
+    notes = list(islice(canon.index.entities_dated(key, latest, config.notes.types), _MAX_NOTES_SCANNED))
     return (note for note in notes if not is_closed(note.fields.get("stage", "")))
 
 
 def _is_missed(canon: Canon, note: Record) -> bool:
-    """Someone who once asked for something is not. Nor is one whose follow-up already says when to act."""
-    if "person" not in note.fields["types"] or "follow_up" in note.fields:
-        return False
-    return canon.history.was_edited_by(note.number, OWNER)
+    """Whether silence is worth a word: only for a person whose note the owner has edited, and sets no follow-up."""
+    is_unplanned = "person" in note.fields["types"] and "follow_up" not in note.fields
+    return is_unplanned and canon.history.was_edited_by(note.number, OWNER)
 
 
-def _due(note: Record, today: date) -> str:
-    fields = note.fields
-    action = _plain(fields.get("next_action", ""))
-    step = f": {action}" if 0 < len(action) <= _LONGEST_CLAUSE else ""
-    return f"{fields['names'][0]} ({due_phrase(date.fromisoformat(fields['follow_up']), today)}{step})"
+def _due_line(note: Record, today: date) -> str:
+    action = _plain(note.fields.get("next_action", ""))
+    step = f": {action}" if 0 < len(action) <= _MAX_CLAUSE_CHARS else ""
+    return f"{note.fields['names'][0]} ({due_phrase(date.fromisoformat(note.fields['follow_up']), today)}{step})"
 
 
-def _silent(note: Record, today: date) -> str:
+def _silent_line(note: Record, today: date) -> str:
     days = (today - date.fromisoformat(note.fields["last_contact"])).days
     return f"{note.fields['names'][0]} (no contact for {counted(days, 'day')})"

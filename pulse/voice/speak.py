@@ -5,16 +5,8 @@ from typing import Literal
 from canon.conversation import BRIEFS, ConversationMessage
 from pulse.run import Run
 from pulse.tasks.notices import notice_text
-from pulse.voice import now
-from pulse.voice.briefs import evening, morning, nudge
-from pulse.voice.interruptions import (
-    Voice,
-    ask_questions,
-    clear_stopped,
-    tell_alarms,
-    tell_incidents,
-    tell_model_trouble,
-)
+from pulse.voice import briefs, interruptions, now
+from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
 
 
@@ -23,50 +15,53 @@ def speak(run: Run, *, has_news: bool) -> list[str]:
     canon = run.canon
     before = canon.db.seq
     with canon.transaction():
-        record = now.current_now(canon)
-        voice = Voice(canon.conversation, record.fields.get("markers", {}) if record else {}, run.today)
+        voice = Voice(canon.conversation, now.read_markers(canon), run.today)
         view = Orientation(canon, run.config, run.now)
-        clear_stopped(canon)
-        tell_alarms(run, voice)
-        tell_incidents(run, voice, view.states)
-        tell_model_trouble(run, voice)
-        ask_questions(run, voice, has_news=has_news)
-        _brief(run, voice, view)
+        interruptions.clear_stopped(canon)
+        interruptions.tell_alarms(run, voice)
+        interruptions.tell_incidents(run, voice, view.states)
+        interruptions.ask_questions(run, voice, has_news=has_news)
+        _say_brief(run, voice, view)
         now.write_now(canon, view, voice.markers, run.author)
     canon.read_back(before)
     return view.unknown
 
 
-def brief_due(run: Run) -> Literal["morning", "evening"] | None:
-    clock, hours = run.now.astimezone(run.config.zone).time(), run.config.voice
-    return "evening" if clock >= hours.evening else "morning" if clock >= hours.morning else None
-
-
-def _brief(run: Run, voice: Voice, view: Orientation) -> None:
-    kind, day = brief_due(run), str(run.today)
-    if not kind or voice.has_said(f"{kind}:{day}"):
-        return
-    question = nudge(view, voice) if kind == "morning" else None
-    brief = morning(view, question) if kind == "morning" else evening(view)
-    voice.say(kind, day, brief.text, about=day, tasks=brief.task_ids, proposes="switch" if question else None)
-
-
 def deliver(run: Run) -> list[str]:
-    """The keys delivered, those that an earlier wake left behind among them."""
+    """Deliver each pending message that is still true, also from an earlier wake. Return their keys."""
     conversation = run.canon.conversation
     pending = conversation.pending()
     if not pending:
         return []
     with run.canon.transaction():
-        sent = [message.key for message in pending if _still_true(run, message)]
+        sent = [message.key for message in pending if _revalidate(run, message)]
         for message in pending:
             conversation.settle(message.key, "delivered" if message.key in sent else "withdrawn")
     return sent
 
 
-def _still_true(run: Run, message: ConversationMessage) -> bool:
+def brief_due(run: Run) -> Literal["morning", "evening"] | None:
+    """Return the brief that belongs to this time of day."""
+    clock = run.now.astimezone(run.config.zone).time()
+    if clock >= run.config.voice.evening:
+        return "evening"
+    return "morning" if clock >= run.config.voice.morning else None
+
+
+def _say_brief(run: Run, voice: Voice, view: Orientation) -> None:
+    kind = brief_due(run)
+    day = str(run.today)
+    if not kind or voice.has_said(f"{kind}:{day}"):
+        return
+    question = briefs.nudge(view, voice) if kind == "morning" else None
+    brief = briefs.morning(view, question) if kind == "morning" else briefs.evening(view)
+    voice.say(kind, day, brief.text, about=day, tasks=brief.task_ids, proposes="switch" if question else None)
+
+
+def _revalidate(run: Run, message: ConversationMessage) -> bool:
+    """Return whether a pending message is still true. A notice is reworded for its Task as it is now."""
     if message.kind in BRIEFS:
-        return (message.kind, message.about) == (brief_due(run), str(run.today))
+        return message.kind == brief_due(run) and message.about == str(run.today)
     if message.kind not in ("task", "reminder"):
         return True
     task = run.canon.tasks.named(message.about or "")

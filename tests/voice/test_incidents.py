@@ -32,12 +32,12 @@ def test_two_attempts_or_a_short_outage_are_not_worth_a_word(sam, stage):
 @pytest.mark.parametrize(
     ("outcome", "first"), [("auth_failed", False), ("tool_absent", False), ("provider_failed", True)]
 )
-def test_a_critical_failure_is_told_in_the_wake_that_finds_it(sam, stage, outcome, first):
+def test_a_critical_failure_is_reported_in_the_wake_that_finds_it(sam, stage, outcome, first):
     stage.add("mail", first=first).fail(outcome)
     assert len(stage.wake(at("05:00")).sent) == len(sam.said("alert")) == 1
 
 
-def test_a_changed_incident_and_a_later_one_are_each_told(sam, stage):
+def test_a_changed_incident_and_a_later_one_are_each_reported(sam, stage):
     script = stage.add("w", first=True)
     for clock, outcome in enumerate(["provider_failed", "provider_failed", "tool_absent", None, "tool_absent"]):
         script.failure = None

@@ -57,7 +57,7 @@ def test_a_brief_left_undelivered_until_evening_is_withdrawn(sam, monkeypatch):
     assert sam.wake(at("20:00")).sent == ["evening:2026-03-02"]
 
 
-def test_a_blocked_person_is_told_once_for_the_thread(sam):
+def test_a_blocked_person_is_reported_once_for_the_thread(sam):
     for clock in ("09:00", "10:00"):
         sam.hear(clock, "I'm blocked until you approve the budget.", at(clock), thread="t")
         sam.wake(at(clock))
