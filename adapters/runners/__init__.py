@@ -35,10 +35,6 @@ OutputEvent = Mapping[str, Any]
 """A line of output that is a JSON object."""
 
 
-class RunnerError(Exception):
-    """A run cannot be started. The text is a sentence that names the fix."""
-
-
 class RunReport(BaseModel):
     """A runner's last word on a run. It is a claim, which nothing has checked."""
 

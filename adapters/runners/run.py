@@ -14,8 +14,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from adapters.errors import AdapterError
 from adapters.process import bare_environment, find_program, signal_group
-from adapters.runners import RUNNERS, OutputEvent, RunnerError, RunOrder, RunReport, keeper
+from adapters.runners import RUNNERS, OutputEvent, RunOrder, RunReport, keeper
 
 _READ_BYTES = 2_000_000
 _THREAD_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,127}", re.ASCII)  # It is passed back as an argument.
@@ -76,12 +77,18 @@ class DetachedRun:
         return False
 
     @property
+    def exit_status(self) -> int | None:
+        """The runner's own exit status. None unless it ended by itself."""
+        ending = self._read("ending")
+        return int(ending) if ending.lstrip("-").isdecimal() else None
+
+    @property
     def failure(self) -> str | None:
         """Why a run that is over did not end well, as a clause."""
-        ending = self._read("ending") or "it was interrupted"
-        if ending.lstrip("-").isdecimal():
-            return None if ending == "0" else f"it failed with status {ending}"
-        return ending
+        status = self.exit_status
+        if status is None:
+            return self._read("ending") or "it was interrupted"
+        return f"it failed with status {status}" if status else None
 
     @property
     def thread(self) -> str | None:
@@ -122,11 +129,11 @@ class DetachedRun:
 
 
 def locate(program: str) -> Path:
-    """Return the full path of a runner's program. Raises RunnerError."""
+    """Return the full path of a runner's program. Raises AdapterError."""
     if path := find_program(program):
         return path
     fix = "Install it, or give its full path in `hands.command`."
-    raise RunnerError(f"The runner cannot be started: there is no program {program}. {fix}")
+    raise AdapterError(f"there is no program {program}", fix, permanent=True)
 
 
 def _wait(over: Callable[[], bool], seconds: float) -> None:

@@ -40,7 +40,7 @@ class Crew:
 
     @property
     def states(self):
-        return {one["task"]: one["state"] for one in self.sam.json("hand", "list", "--all")}
+        return {hand["task"]: hand["state"] for hand in self.sam.json("hand", "list", "--all")}
 
     def runs(self):
         with self.sam.home.open() as canon:

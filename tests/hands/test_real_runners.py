@@ -17,7 +17,7 @@ BLANK = {"reason": "", "why": "", "checked": "", "steps_done": []}
 
 
 def stream(*events):
-    body = "".join(f"event: {one['type']}\ndata: {json.dumps(one)}\n\n" for one in events)
+    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
     return 200, body, {"content-type": "text/event-stream"}
 
 

@@ -59,7 +59,7 @@ def test_a_wake_starts_one_new_hand_and_none_past_its_soft_limit(sam, crew):
         assert [start["name"] for start in crew.starts] == expected
 
 
-@pytest.mark.parametrize("step", [(DetachedRun, "start"), (DetachedRun, "await_thread"), (progress, "_bind")])
+@pytest.mark.parametrize("step", [(DetachedRun, "start"), (DetachedRun, "await_thread"), (progress, "_bind_thread")])
 def test_a_crash_around_the_start_leaves_exactly_one_hand(sam, crew, monkeypatch, step):
     crew.task()
     with monkeypatch.context() as patch, pytest.raises(CrashError):
