@@ -16,7 +16,6 @@ from pulse.tasks.undo import undo_run
 
 app = typer.Typer()
 _SHOWN_ON_OPENING = 8
-_TYPED_HERE = ":say:"  # In the keys of what the owner typed at a prompt, and of its answer.
 
 
 @app.command("say")
@@ -93,7 +92,7 @@ def _print_messages(home: Home, messages: list[ConversationMessage]) -> None:
 def _converse(home: Home, messages: list[ConversationMessage]) -> None:
     import readline  # noqa: F401  # Importing it gives `input` line editing and history.
 
-    from pulse.replies import answering
+    from pulse.replies import answering, is_from_say
 
     _print_messages(home, messages[-_SHOWN_ON_OPENING:])
     typer.secho("Say “help” for what you can say. Ctrl-D leaves.", dim=True)
@@ -108,7 +107,7 @@ def _converse(home: Home, messages: list[ConversationMessage]) -> None:
             return
         with home.open() as canon:
             delivered = canon.conversation.delivered()
-        news = [message for message in delivered if message.key not in seen and _TYPED_HERE not in message.key]
+        news = [message for message in delivered if message.key not in seen and not is_from_say(message.key)]
         seen |= {message.key for message in news}
         if news:
             # A wake spoke while the prompt waited, so "done" would now mean something that was not on the screen.

@@ -7,7 +7,7 @@ from canon.kinds import Kind, file_stem
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.store import Canon, Change
-from canon.tasks import Scope
+from canon.tasks import Scope, Task
 from canon.text import escape
 from pulse.judge.mind import dismissal, remember
 from pulse.language.english import object_of, todo_likeness
@@ -15,160 +15,158 @@ from pulse.language.names import first_name, same_name
 from pulse.language.phrasing import sentence
 from pulse.language.tokens import plain_words
 from pulse.language.when import stored
-from pulse.replies.changes import move, move_reminder, remind_of
+from pulse.replies.changes import move, move_reminder, set_reminder
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import is_name, named, record_of, subject_for, subjects_of
+from pulse.replies.targets import match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import QUESTIONS, Question, open_questions
 from pulse.tasks.requests import create_from_claim, same_obligation
 from pulse.tasks.service import create_task, free_id
 
-_WHEN = "When should I remind you?"
+_ASK_WHEN = "When should I remind you?"
+_FIRES_ONCE = "A reminder fires once, so I have set none. Say the first time, and snooze it when it comes."
+_SETTLED = "That question is settled or has lapsed. To make the Task anyway, say “add task” and its title."
 _ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
 _RECURRING = re.compile(
     r"\b(?:every|each) (?:other )?(?:\w*day|week|month|year|morning|evening|night|hour)\b", re.IGNORECASE
 )
-_NAME = re.compile(
+_PERSON = re.compile(
     r"(?:^(?:send|give|call|ring|phone|text|e-?mail|tell|ask|pay|show|bring|get|meet|answer|thank|lend)|\b(?:to|for|with))"
     r" (?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]+(?: [A-ZÀ-Þ][a-zß-ÿ]+)?))\b",
     re.IGNORECASE,
 )
-_FOLDER = "drafts"
 
 
-def remind(exchange: ReplyContext, order: Command) -> str:
-    if _RECURRING.search(f"{order.text} {order.when}"):
-        raise UnclearError(
-            "A reminder fires once, so I have set none. Say the first time, and snooze it when it comes."
-        )
-    if is_name(order.target) and not named(exchange.canon, order.target):
-        order = Command(verb="remind", text=order.target, when=order.when)
-    if record := _known(exchange, order):
-        return move_reminder(exchange, order, record, _WHEN)
-    moment = exchange.moment(order, _WHEN)
-    return remind_of(exchange, _create(exchange, order.text, {}), moment)
+def remind(context: ReplyContext, command: Command) -> str:
+    """Set a reminder on the Task that the command speaks of, or on a new one."""
+    if _RECURRING.search(f"{command.text} {command.when}"):
+        raise UnclearError(_FIRES_ONCE)
+    if may_be_title(command.target) and not match_title(context.canon, command.target):
+        command = Command(verb="remind", text=command.target, when=command.when)
+    if record := _existing_task(context, command):
+        return move_reminder(context, command, record, _ASK_WHEN)
+    moment = context.future_time(command, _ASK_WHEN)
+    return set_reminder(context, _create_task(context, command.text, {}).record, moment)
 
 
-def add(exchange: ReplyContext, order: Command) -> str:
-    asked = exchange.topic.it[0] if [subject.kind for subject in exchange.topic.it] == ["question"] else None
-    if asked and order.text.lower() in ("do it", "do that"):  # That is a yes.
-        accepted = accept(exchange, order, asked)
-        return f"{accepted} {move(exchange, order, exchange.topic.it[0])}" if order.when else accepted
-    if record := _known(exchange, order):
-        if order.when:
-            return move(exchange, order, subject_for(record))
-        raise UnclearError(f"You already have “{record.title}”.", choices=(subject_for(record),))
-    moment = exchange.moment(order, "When is it due?") if order.when else None
-    fields: dict[str, object] = {"due": moment and stored(moment)}
-    if order.verb == "promise":
-        fields |= {"rule": "commitment", "evidence": [exchange.source]}
-    record = _create(exchange, order.text, fields)
-    exchange.timed("move", subject_for(record))
-    return f"New Task: {record.title}{f', due {exchange.name(moment)}' if moment else ''}."
+def add(context: ReplyContext, command: Command) -> str:
+    """Make a Task or a promise. If it exists already, only move it."""
+    if [subject.kind for subject in context.topic.it] == ["question"] and command.text.lower() in ("do it", "do that"):
+        answer = accept(context, command, context.topic.it[0])  # "It" is then the new Task.
+        return f"{answer} {move(context, command, context.topic.it[0])}" if command.when else answer
+    if record := _existing_task(context, command):
+        if command.when:
+            return move(context, command, Subject.of(record))
+        raise UnclearError(f"You already have “{record.title}”.", choices=(Subject.of(record),))
+    due = context.future_time(command, "When is it due?") if command.when else None
+    fields: dict[str, object] = {"due": stored(due) if due else None}
+    if command.verb == "promise":
+        fields |= {"rule": "commitment", "evidence": [context.source]}
+    return _announce(context, _create_task(context, command.text, fields), due)
 
 
-def accept(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    question = _settled(exchange, subject)
-    finding, claim = question.finding, question.claim
-    if (known := same_obligation(exchange.canon, finding, claim)) and known[0].is_open:
-        exchange.speak_of(subject_for(known[0]))
-        return f"You already have “{known[0].title}”."
-    task = create_from_claim(exchange, finding, claim, accepted_in=exchange.source)
-    exchange.speak_of(subject_for(task.record))
-    exchange.timed("move", subject_for(task.record))
-    return f"New Task: {task.title}{f', due {exchange.name(task.due_day)}' if task.due_day else ''}."
+def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Make the Task that a question asked about."""
+    question = _settle_question(context.canon, subject)
+    existing, _ = same_obligation(context.canon, question.finding, question.claim) or (None, None)
+    if existing and existing.is_open:
+        context.speak_of(Subject.of(existing))
+        return f"You already have “{existing.title}”."
+    task = create_from_claim(context, question.finding, question.claim, accepted_in=context.source)
+    return _announce(context, task, task.due_day)
 
 
-def refuse(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    claim = _settled(exchange, subject).claim
-    if order.verb in ("done", "drop"):
+def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Settle a question without a Task. Only "no" and "not a task" teach Pulse anything."""
+    claim = _settle_question(context.canon, subject).claim
+    if command.verb in ("done", "drop"):
         return f"Then I will make no Task of “{claim.title}”."
-    remember(exchange.canon, dismissal(claim.title, claim.person), author=exchange.author)
+    remember(context.canon, dismissal(claim.title, claim.person), author=context.author)
     return f"Noted in MIND.md that “{claim.title}” is not a Task."
 
 
-def _settled(exchange: ReplyContext, subject: Subject) -> Question:
-    question = open_questions(exchange.canon).get(subject.id)
-    if question is None:
-        raise UnclearError(
-            "That question is settled or has lapsed. To make the Task anyway, say “add task” and its title."
-        )
-    exchange.canon.state.put(QUESTIONS, subject.id, None)
+def draft(context: ReplyContext, command: Command, subject: Subject) -> str:
+    record = record_of(context.canon, subject, must_be_open=False)
+    title = f"Reply to {record.person}" if record.person else "Reply"
+    greeting = f"Hi {first_name(record.person)}," if record.person else "Hi,"
+    path = f"drafts/{free_id(context.canon, Kind.NOTE, 'drafts', title, context.id)}.md"
+    fields = {
+        "type": "draft",
+        "created-by": "ai",
+        "created": context.today,
+        "about": f"[[{file_stem(record.path)}]]",
+        "in_reply_to": record.fields.get("evidence", [])[-1:],
+    }
+    message = sentence(command.text) if command.text else _default_message(record, context.today)
+    paragraphs = [greeting, message, first_name(context.config.owner.name)]
+    text = Document.new(fields, title).with_lines("".join(f"\n{escape(line)}\n" for line in paragraphs)).text
+    context.canon.commit([Change(path, 0, text)], author=context.author, why=context.why)
+    context.speak_of(subject)
+    return f"Drafted in {path}, for you to send: “{message}”"
+
+
+def _settle_question(canon: Canon, subject: Subject) -> Question:
+    if not (question := open_questions(canon).get(subject.id)):
+        raise UnclearError(_SETTLED)
+    canon.state.put(QUESTIONS, subject.id, None)
     return question
 
 
-def _known(exchange: ReplyContext, order: Command) -> Record | None:
-    """The open Task that the order speaks of, if it is not about a new one."""
-    if order.target or not order.text or _ABOUT_IT.fullmatch(order.text):
-        return record_of(exchange.canon, subjects_of(exchange, order)[0])
-    person, deed = _person_in(exchange.canon, order.text), re.sub(r"^(?:finish|complete) ", "do ", order.text)
-    for task in exchange.canon.tasks.with_title_like(plain_words(order.text), Scope.OPEN):
-        same_person = same_name(person, task.person) or not (person and task.person)
-        has_it_all = object_of(order.text, person, task.person) <= object_of(task.title)
-        if same_person and has_it_all and todo_likeness(task.title, deed, person, task.person) == 1:
+def _existing_task(context: ReplyContext, command: Command) -> Record | None:
+    """Return the open Task that the command speaks of. None if it is about a new one."""
+    if command.target or not command.text or _ABOUT_IT.fullmatch(command.text):
+        return record_of(context.canon, subjects_of(context, command)[0])
+    person = _person_in(context.canon, command.text)
+    title = re.sub(r"^(?:finish|complete) ", "do ", command.text)
+    for task in context.canon.tasks.with_title_like(plain_words(command.text), Scope.OPEN):
+        person_fits = same_name(person, task.person) or not (person and task.person)
+        object_fits = object_of(command.text, person, task.person) <= object_of(task.title)
+        if person_fits and object_fits and todo_likeness(task.title, title, person, task.person) == 1:
             return task.record
     return None
 
 
-def _create(exchange: ReplyContext, text: str, fields: dict[str, object]) -> Record:
+def _create_task(context: ReplyContext, text: str, fields: dict[str, object]) -> Task:
     title = text[:1].upper() + text[1:]
-    task = create_task(
-        exchange.canon,
+    return create_task(
+        context.canon,
         title,
-        {"next_action": title, "person": _person_in(exchange.canon, text), **fields},
-        origin=exchange.id,
-        today=exchange.today,
-        log=exchange.log_line("You said so"),
-        author=exchange.author,
-        why=exchange.why,
+        {"next_action": title, "person": _person_in(context.canon, text), **fields},
+        origin=context.id,
+        today=context.today,
+        log=context.log_line("You said so"),
+        author=context.author,
+        why=context.why,
     )
-    exchange.speak_of(subject_for(task.record))
-    return task.record
+
+
+def _announce(context: ReplyContext, task: Task, due: date | None) -> str:
+    context.speak_of(Subject.of(task.record))
+    context.allow_new_time("move", Subject.of(task.record))
+    return f"New Task: {task.title}, due {context.time_name(due)}." if due else f"New Task: {task.title}."
 
 
 def _person_in(canon: Canon, text: str) -> str | None:
-    """In full, if the Tasks know one person by that name."""
-    if not (found := _NAME.search(text)):
+    """Return whom a text names: in full, if the Tasks know one person by that name."""
+    if not (match := _PERSON.search(text)):
         return None
-    name = found["name"]
-    known = [person for person in canon.tasks.people() if person.casefold().startswith(f"{name.casefold()} ")]
-    return known[0] if len(known) == 1 else name
+    known = [person for person in canon.tasks.people() if person.casefold().startswith(f"{match['name'].casefold()} ")]
+    return known[0] if len(known) == 1 else match["name"]
 
 
-def draft(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    canon = exchange.canon
-    record = record_of(canon, subject, must_be_open=False)
-    person = record.person
-    title = f"Reply to {person}" if person else "Reply"
-    name = free_id(canon, Kind.NOTE, _FOLDER, title, exchange.id)
-    fields = {
-        "type": "draft",
-        "created-by": "ai",
-        "created": exchange.today,
-        "about": f"[[{file_stem(record.path)}]]",
-        "in_reply_to": record.fields.get("evidence", [])[-1:],
-    }
-    message = sentence(order.text) if order.text else _message(exchange, record, person)
-    paragraphs = [f"Hi {first_name(person)}," if person else "Hi,", message, first_name(exchange.config.owner.name)]
-    text = Document.new(fields, title).with_lines("".join(f"\n{escape(line)}\n" for line in paragraphs)).text
-    canon.commit([Change(f"{_FOLDER}/{name}.md", 0, text)], author=exchange.author, why=exchange.why)
-    exchange.speak_of(subject)
-    return f"Drafted in {_FOLDER}/{name}.md, for you to send: “{message}”"
-
-
-def _message(exchange: ReplyContext, record: Record, person: str | None) -> str:
-    """It says no more than the record does."""
-    deed = record.title[:1].lower() + record.title[1:]
-    if person:
-        names = rf"\b(?:{re.escape(person)}|{re.escape(first_name(person))})"
-        deed = re.sub(rf"{names}\b", "you", re.sub(rf"{names}['’]s\b", "your", deed))
-    due = date.fromisoformat(record.fields["due"][:10]) if record.fields.get("due") else None
+def _default_message(record: Record, today: date) -> str:
+    """Return the words of a draft, which say no more than the record does."""
+    action = record.title[:1].lower() + record.title[1:]
+    if record.person:
+        names = rf"\b(?:{re.escape(record.person)}|{re.escape(first_name(record.person))})"
+        action = re.sub(rf"{names}\b", "you", re.sub(rf"{names}['’]s\b", "your", action))
     status = record.fields["status"]
     if record.kind is Kind.WORK_THREAD:
-        return "Thank you, it has arrived." if status == "done" else f"Have you had a chance to {deed}?"
+        return "Thank you, it has arrived." if status == "done" else f"Have you had a chance to {action}?"
     if status == "done":
-        return f"You were waiting for me to {deed}. That is done."
+        return f"You were waiting for me to {action}. That is done."
     if status in ("dropped", "superseded"):
-        return f"I am sorry, but I will not be able to {deed}."
-    if due and due < exchange.today:
-        return f"Sorry for the delay. I will {deed} as soon as I can."
-    return f"I will {deed}{f' by {due:%A} {due.day} {due:%B}' if due else ''}."
+        return f"I am sorry, but I will not be able to {action}."
+    due = Task.of(record).due_day
+    if due and due < today:
+        return f"Sorry for the delay. I will {action} as soon as I can."
+    return f"I will {action} by {due:%A} {due.day} {due:%B}." if due else f"I will {action}."

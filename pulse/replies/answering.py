@@ -1,8 +1,9 @@
 """Handles the owner's replies: in a wake before any source, and at once for `pulse say` and `pulse listen`."""
 
-import os
+import logging
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
+from functools import partial
 
 from pydantic import Field
 
@@ -13,18 +14,20 @@ from canon.signals import OWNER_SAID, Signal, SignalResult
 from canon.state import Frozen
 from canon.store import Canon
 from canon.text import one_line
+from pulse import replies
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.home.identity import as_resident
 from pulse.llm import consult, has_model
-from pulse.replies import ANSWERED, HEARD, MAX_REPLY_CHARS, Answered, Heard, record_reply
+from pulse.replies import ANSWERED, HEARD, MAX_REPLY_CHARS, Answered, Heard
 from pulse.replies.context import TOPICS, Command, ReplyContext, UnclearError, Verb, last_shown, topic_of
-from pulse.replies.execute import NOT_UNDERSTOOD, completed, execute
+from pulse.replies.execute import NOT_UNDERSTOOD, complete_commands, execute
 from pulse.replies.grammar import understand
 from pulse.signals import SignalReport, process_signal
 from pulse.tasks.portfolio import keep_portfolio
 
-_SECONDS = 45
+log = logging.getLogger(__name__)
+_MODEL_SECONDS = 45
 _SYSTEM = """You turn what a person tells their task assistant, in any language, into orders.
 Give no order if they ask for anything else, are unsure, or are only chatting.
 
@@ -54,41 +57,49 @@ class Answer:
     """The ids of the records that the reply changed."""
 
 
+class _ProposedCommand(Frozen):
+    verb: Verb
+    target: str = Field(max_length=200)
+    when: str = Field(max_length=60)
+    text: str = Field(max_length=300)
+
+
+class _Interpretation(Frozen):
+    orders: list[_ProposedCommand] = Field(max_length=5)
+
+
 def say(home: Home, text: str, relayed_by: str | None = None) -> Answer:
-    """Raises IdentityError if this run is not the resident."""
+    """Record a reply and answer it at once. Raises IdentityError if this run is not the resident."""
     if not text.strip() or len(text) > MAX_REPLY_CHARS:
         raise UsageError(f'Say something in at most {MAX_REPLY_CHARS:,} characters, as in: pulse say "what\'s up?"')
-    key = ":".join(filter(None, ["say", relayed_by, os.urandom(6).hex()]))
+    key = replies.new_say_key(relayed_by)
     with as_resident(home) as canon:
         canon.sync()
-        signal = canon.signals.get(record_reply(canon, text, key=key, written_at=home.clock()))
-        [account] = answer_replies(home, canon, [signal])
-        said = canon.conversation.get(f"answer:{key}")
-        if said is None:
-            return Answer(signal.key, f"I could not do that yet: {account.reason}. The next wake tries again.", [])
-        _deliver(canon)
-        answered = canon.state.get(ANSWERED, said.key)
-        return Answer(said.key, said.text, answered.changed if answered else [])
+        signal = canon.signals.get(replies.record_reply(canon, text, key=key, written_at=home.clock()))
+        [report] = answer_replies(home, canon, [signal])
+        answer = canon.conversation.get(replies.answer_key(key))
+        if answer is None:
+            return Answer(signal.key, f"I could not do that yet: {report.reason}. The next wake tries again.", [])
+        _deliver_answers(canon)
+        answered = canon.state.get(ANSWERED, answer.key)
+        return Answer(answer.key, answer.text, answered.changed if answered else [])
 
 
 def answer_pending(home: Home) -> list[str]:
-    """The texts of the answers. Raises IdentityError if this run is not the resident."""
+    """Answer the replies that wait, and return the answers. Raises IdentityError if this run is not the resident."""
     with as_resident(home) as canon:
         canon.sync()
         answer_replies(home, canon, canon.signals.pending_of(OWNER_SAID))
-        return _deliver(canon)
+        return _deliver_answers(canon)
 
 
 def answer_replies(home: Home, canon: Canon, signals: list[Signal]) -> list[SignalReport]:
-    """Each answer is committed with what it reports, and is left for the caller to deliver."""
+    """Answer each signal's reply. An answer is committed with what it reports, and left for the caller to deliver."""
     revision = canon.signals.revision
-    return [
-        process_signal(canon, home.config, one, revision, lambda signal: _answer(home, canon, signal))
-        for one in signals
-    ]
+    return [process_signal(canon, home.config, signal, revision, partial(_answer, home, canon)) for signal in signals]
 
 
-def _deliver(canon: Canon) -> list[str]:
+def _deliver_answers(canon: Canon) -> list[str]:
     with canon.transaction():
         answers = [message for message in canon.conversation.pending() if message.kind == "answer"]
         for message in answers:
@@ -97,25 +108,31 @@ def _deliver(canon: Canon) -> list[str]:
 
 
 def _answer(home: Home, canon: Canon, signal: Signal) -> SignalResult:
-    key = f"answer:{signal.key.removeprefix('owner:')}"
+    key = replies.answer_key(signal.key)
     reply = canon.conversation.get(signal.key)
     if reply is None:
         return SignalResult("rejected", "its words are gone")
-    exchange = _exchange(home, canon, signal)
-    orders, excuse = _orders(exchange, reply.text)
+    context = _context_for(home, canon, signal)
+    commands = understand(reply.text, context.written_at)
+    excuse = None
+    try:
+        commands = commands or _ask_model(context, reply.text)
+    except AdapterError as error:
+        excuse = f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause}."
+    log.debug("reply %s was read as %s", context.id, [command.verb for command in commands])
     with canon.transaction():
         if not canon.conversation.get(key):  # A wake and `pulse listen` may both have come this far.
-            text = excuse or _carry_out(exchange, orders, reply.text)
-            changed = _changed(exchange)
-            undoable = changed and all(order.verb != "undo" for order in orders)
-            topic = exchange.topic.model_copy(update={"undoable": exchange.id} if undoable else {})
-            canon.state.put(TOPICS, key, topic)
-            canon.state.put(ANSWERED, key, Answered(changed=changed) if changed else None)
+            text = excuse or _carry_out(context, commands, reply.text)
+            if changed := [record.id for record in canon.index.written_now_by_pulse()]:
+                canon.state.put(ANSWERED, key, Answered(changed=changed))
+            if changed and all(command.verb != "undo" for command in commands):
+                context.update_topic(undoable=context.id)
+            canon.state.put(TOPICS, key, context.topic)
             canon.conversation.add(key, "answer", text, signal.key)
     return SignalResult("accepted", "it was answered")
 
 
-def _exchange(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
+def _context_for(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
     now = home.clock().astimezone(UTC).replace(microsecond=0)
     heard = canon.state.get(HEARD, signal.key) or Heard(written_at=now, shown=None)
     written_at = min(heard.written_at, now).astimezone(home.config.zone)
@@ -128,67 +145,43 @@ def _exchange(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
         home=home,
         written_at=written_at,
         topic=topic_of(canon, shown),
-        why="as an agent said that you wished" if signal.key.startswith("owner:say:mcp:") else "as you said",
+        why="as an agent said that you wished" if replies.is_from_agent(signal.key) else "as you said",
     )
 
 
-def _orders(exchange: ReplyContext, words: str) -> tuple[list[Command], str | None]:
-    """The orders, or why there are none."""
-    orders = understand(words, exchange.written_at)
-    finishing = exchange.topic.unfinished and exchange.topic.awaits != "yes"
-    if orders or finishing or not has_model(exchange.home):
-        return orders, None
-
-    try:
-        return interpret(exchange.home, exchange.canon, words, exchange.written_at), None
-    except AdapterError as error:
-        return [], f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause}."
-
-
-def _carry_out(exchange: ReplyContext, orders: list[Command], words: str) -> str:
-    """All of a reply's orders, or none."""
-    before = exchange.topic
-    try:
-        with exchange.canon.db.savepoint():
-            orders = completed(exchange, orders, words)
-            exchange.topic = before.model_copy(update={"unfinished": None, "timed": None})
-            text = execute(exchange, orders)
-            if _changed(exchange):
-                keep_portfolio(exchange.canon, exchange.author)
-            return text
-    except UnclearError as unclear:
-        listed = {"numbered": unclear.choices} if unclear.unfinished and unclear.awaits == "which" else {}
-        spoken_of = {"it": unclear.choices, "ranked": False, **listed} if unclear.choices else {}
-        asked: dict[str, object] = {"unfinished": unclear.unfinished, "awaits": unclear.awaits}
-        exchange.topic = before.model_copy(update=asked | spoken_of)
-        return f"I have done none of that. {unclear}" if orders[1:] else str(unclear)
-    except (BadInputError, NotFoundError) as error:
-        exchange.topic = before
-        return f"Nothing has changed. {error}"
-
-
-def _changed(exchange: ReplyContext) -> list[str]:
-    """What the open transaction has written, apart from hand edits that it took in."""
-    return [record.id for record in exchange.canon.index.written_now_by_pulse()]
-
-
-class _ProposedCommand(Frozen):
-    verb: Verb
-    target: str = Field(max_length=200)
-    when: str = Field(max_length=60)
-    text: str = Field(max_length=300)
-
-
-class _Interpretation(Frozen):
-    orders: list[_ProposedCommand] = Field(max_length=5)
-
-
-def interpret(home: Home, canon: Canon, words: str, written_at: datetime) -> list[Command]:
-    """Empty if any order has words that the owner did not say. Raises AdapterError."""
-    prompt = f"It is {written_at:%A %Y-%m-%d %H:%M}. They said:\n\n{words}"
-    reading = consult(home, canon, _SYSTEM, prompt, _Interpretation, _SECONDS)
-    orders = [Command.model_validate({name: one_line(part) for name, part in one}) for one in reading.orders]
+def _ask_model(context: ReplyContext, words: str) -> list[Command]:
+    """Return the commands that a language model reads, unless any has words that the owner did not say."""
+    awaits_free_words = context.topic.unfinished and context.topic.awaits != "yes"  # A title or a time.
+    if awaits_free_words or not has_model(context.home):
+        return []
+    prompt = f"It is {context.written_at:%A %Y-%m-%d %H:%M}. They said:\n\n{words}"
+    proposals = consult(context.home, context.canon, _SYSTEM, prompt, _Interpretation, _MODEL_SECONDS).orders
+    commands = [Command.model_validate({name: one_line(part) for name, part in proposal}) for proposal in proposals]
     said = one_line(words).casefold()
-    quoted = all(part.casefold() in said for order in orders for part in (order.target, order.text))
-    whole = all(order.text or order.verb not in _NEEDS_TEXT for order in orders)
-    return orders if quoted and whole else []
+    are_quoted = all(command.target.casefold() in said and command.text.casefold() in said for command in commands)
+    are_complete = all(command.text or command.verb not in _NEEDS_TEXT for command in commands)
+    return commands if are_quoted and are_complete else []
+
+
+def _carry_out(context: ReplyContext, commands: list[Command], words: str) -> str:
+    """Carry out all of a reply's commands or none, and return the answer."""
+    topic_before = context.topic
+    try:
+        with context.canon.db.savepoint():
+            commands = complete_commands(context, commands, words)
+            context.update_topic(unfinished=None, timed=None)
+            answer = execute(context, commands)
+            if context.canon.index.written_now_by_pulse():
+                keep_portfolio(context.canon, context.author)
+            return answer
+    except UnclearError as unclear:
+        context.topic = topic_before
+        context.update_topic(unfinished=unclear.unfinished, awaits=unclear.awaits)
+        if unclear.choices:
+            context.speak_of(*unclear.choices)
+            if unclear.unfinished and unclear.awaits == "which":
+                context.update_topic(numbered=unclear.choices)
+        return f"I have done none of that. {unclear.answer}" if len(commands) > 1 else unclear.answer
+    except (BadInputError, NotFoundError) as error:
+        context.topic = topic_before
+        return f"Nothing has changed. {error}"

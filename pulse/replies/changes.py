@@ -13,192 +13,198 @@ from pulse.judge.mind import Mind, dismissal, unlearn
 from pulse.language.english import PAST_TENSES, SAME, content_stems, object_of, todo_likeness
 from pulse.language.phrasing import sentence
 from pulse.language.when import stored
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, confirm, pinned
-from pulse.replies.targets import is_name, record_of, subject_for, subjects_of
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
+from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, may_be_title, record_of, subjects_of
 from pulse.tasks.requests import LEARNED, learn_dismissal
 from pulse.tasks.service import edit_task, revised
 
 _MOST_RESTATED = 3
 
 
+def done(context: ReplyContext, command: Command, subject: Subject) -> str:
+    record = change(context, record_of(context.canon, subject), "Done", {"status": "done"})
+    return f"Done: “{record.title}”."
+
+
+def did(context: ReplyContext, command: Command) -> str:
+    """Close a Task to send the lease on "sent the lease". Ask first on "printed the lease" or "emailed Ana"."""
+    verb = PAST_TENSES.get(command.text.lower(), command.text.lower())
+    subjects = subjects_of(context, command)
+    for subject in subjects:
+        record = record_of(context.canon, subject)
+        has_arrived = subject.kind == "wait" and verb in ("get", "received")
+        verb_fits = has_arrived or todo_likeness(verb, record.title.split()[0]) >= SAME
+        names_only_person = may_be_title(command.target) and not content_stems(command.target, record.person)
+        if not verb_fits or (names_only_person and object_of(record.title, record.person)):
+            raise ask_to_confirm(f"Does that finish “{record.title}”?", Command(verb="done"), subject)
+    return " ".join(done(context, command, subject) for subject in subjects)
+
+
+def dismiss(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Drop a Task that should never have been one, and learn from that."""
+    record = change(context, record_of(context.canon, subject), "Not a Task", {"status": "dropped"})
+    if dismissal(record.title, record.person) not in Mind(context.canon).sentences:
+        context.canon.state.put(LEARNED, record.id, None)  # An earlier dismissal was taken back.
+    if record.kind is Kind.TASK and learn_dismissal(context, context.canon.tasks.resolve(record.id)):
+        return f"Dropped “{record.title}”, and noted in MIND.md that it is not a Task."
+    return f"Dropped “{record.title}”."
+
+
+def drop(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Drop a Task that the owner will not do, which says nothing of whether Pulse was right to make it."""
+    record = record_of(context.canon, subject)
+    if command.text and record.title.lower().startswith(f"{command.text.lower()} "):  # It may only repeat the title.
+        raise ask_to_confirm(f"Drop the Task “{record.title}”?", Command(verb="drop"), subject)
+    change(context, record, "Dropped", {"status": "dropped", "resolution": "declined"})
+    return f"Dropped “{record.title}”."
+
+
+def reopen(context: ReplyContext, command: Command, subject: Subject) -> str:
+    record = record_of(context.canon, subject, must_be_open=False)
+    if record.is_open and record.fields["status"] != "someday":
+        raise UnclearError(f"“{record.title}” is still open.")
+    dismissed = dismissal(record.title, record.person)
+    if dismissed in Mind(context.canon).sentences:
+        unlearn(context.canon, lambda line: line == dismissed, author=context.author)
+    record = change(context, record, "Reopened", {"status": "todo" if subject.kind == "task" else "waiting"})
+    return f"“{record.title}” is open again."
+
+
+def start(context: ReplyContext, command: Command, subject: Subject) -> str:
+    record = change(context, record_of(context.canon, subject), "Started", {"status": "doing", "next_actor": "owner"})
+    return f"You are on “{record.title}”."
+
+
+def wait(context: ReplyContext, command: Command) -> str:
+    subjects = subjects_of(context, command, ("task",))
+    records = [record_of(context.canon, subject) for subject in subjects]
+    if not command.target and not command.text[0].isupper():  # "I'm waiting for the bus" may be about no Task.
+        raise ask_to_confirm(f"Does “{records[0].title}” wait for {command.text}?", command, subjects[0])
+    fields = {"status": "waiting", "next_actor": "other", "next_action": f"Wait for {command.text}"}
+    for record in records:
+        change(context, record, f"Waiting for {command.text}", fields)
+    return " ".join(f"“{record.title}” now waits for {command.text}." for record in records)
+
+
+def rename(context: ReplyContext, command: Command, subject: Subject) -> str:
+    record = record_of(context.canon, subject)
+    title = command.text[:1].upper() + command.text[1:]
+    change(context, record, f"Renamed from {record.title}", {}, title)
+    return f"“{record.title}” is now “{title}”."
+
+
+def move(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Change the due date, or the reminder of a Task that has only that."""
+    record = record_of(context.canon, subject)
+    question = f"To when should I move “{record.title}”?"
+    due = _time_in(context, record, "due")
+    if record.fields.get("remind_at") and not due:
+        return move_reminder(context, command.model_copy(update={"verb": "remind"}), record, question)
+    moment = context.future_time(command, question, due)
+    fields = {"due": stored(moment)}
+    if subject.kind == "wait":
+        fields["recheck"] = day_of(moment)
+    change(context, record, f"Moved to {stored(moment)}", fields)
+    context.allow_new_time("move", subject)
+    return f"“{record.title}” is now due {context.time_name(moment)}."
+
+
+def snooze(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Make a Task `someday` until its reminder, which gives it back the status that it had."""
+    record = record_of(context.canon, subject)
+    moment = context.future_time(command.at(command.when or "tomorrow"), "Until when?")
+    if re.fullmatch(r"(?:\S+ )?(?:next week|the weekend)", command.when.lower()):
+        # As a deadline each means its end, but here its start.
+        moment -= timedelta(days=1 if moment.weekday() == SUNDAY else moment.weekday())
+    if subject.kind == "wait":
+        return set_reminder(context, record, moment)
+    status = _status_before_snooze(context, record) or record.fields["status"]
+    fields = {"status": "someday", "snoozed": status, "remind_at": stored(moment)}
+    change(context, record, f"Snoozed until {stored(moment)}", fields)
+    context.allow_new_time("snooze", subject)
+    answer = f"Snoozed “{record.title}” until {context.time_name(moment)}."
+    due = _time_in(context, record, "due")
+    if due and context.today <= day_of(due) < day_of(moment):
+        answer += f" It is still due {context.time_name(due)}."
+    return answer
+
+
+def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
+    record = record_of(context.canon, subject)
+    if not record.fields.get("remind_at"):
+        raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))
+    status = _status_before_snooze(context, record) or record.fields["status"]
+    change(context, record, "Reminder taken off", {"status": status, "snoozed": None, "remind_at": None})
+    return f"I will not remind you of “{record.title}”. It stays open unless you say “drop it”."
+
+
+def undo(context: ReplyContext, command: Command) -> str:
+    from pulse.tasks.undo import undo_run
+
+    if not context.topic.undoable:
+        raise UnclearError("I have nothing to undo here. `pulse undo` reverses an earlier wake or reply.")
+    undone = undo_run(context.canon, context.topic.undoable, context.written_at)
+    context.update_topic(undoable=None)
+    records = list(filter(None, (context.canon.find(item.path) for item in undone.reversed)))
+    tasks = [record for record in records if record.kind in RECORD_KINDS.values()]
+    if undone.kept or not 0 < len(tasks or records) <= _MOST_RESTATED:
+        return undone.summary
+    lines = [_status_line(context, task) for task in tasks] or [f"{record.path} is as it was." for record in records]
+    return f"Undone. {' '.join(lines)}"
+
+
 def change(
-    exchange: ReplyContext, record: Record, what: str, fields: Mapping[str, object], title: str | None = None
+    context: ReplyContext, record: Record, what: str, fields: Mapping[str, object], title: str | None = None
 ) -> Record:
     """Change a Task or a wait on the owner's word. A change that changes nothing leaves no line in the Log."""
 
     def decide(task: Document) -> Document:
         if revised(task, fields, title=title).text == task.text:
             return task
-        return revised(task, fields, title=title, log=exchange.log_line(what))
+        return revised(task, fields, title=title, log=context.log_line(what))
 
-    record = edit_task(exchange.canon, record, decide, author=exchange.author, why=f"{what}, {exchange.why}")
-    exchange.speak_of(subject_for(record))
+    record = edit_task(context.canon, record, decide, author=context.author, why=f"{what}, {context.why}")
+    context.speak_of(Subject.of(record))
     return record
 
 
-def done(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record = change(exchange, record_of(exchange.canon, subject), "Done", {"status": "done"})
-    return f"Done: “{record.title}”."
-
-
-def did(exchange: ReplyContext, order: Command) -> str:
-    """ "Sent the lease" closes a Task to send it. "Printed the lease" and "emailed Ana" only may."""
-    verb = PAST_TENSES.get(order.text.lower(), order.text.lower())
-    subjects = subjects_of(exchange, order)
-    for subject in subjects:
-        record = record_of(exchange.canon, subject)
-        person = record.person
-        arrived = subject.kind == "wait" and verb in ("get", "received")
-        only_person = (
-            is_name(order.target) and not content_stems(order.target, person) and object_of(record.title, person)
-        )
-        if only_person or not (arrived or todo_likeness(verb, record.title.split()[0]) >= SAME):
-            raise confirm(f"Does that finish “{record.title}”?", Command(verb="done"), subject)
-    return " ".join(done(exchange, order, subject) for subject in subjects)
-
-
-def dismiss(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record = change(exchange, record_of(exchange.canon, subject), "Not a Task", {"status": "dropped"})
-    if dismissal(record.title, record.person) not in Mind(exchange.canon).sentences:
-        exchange.canon.state.put(LEARNED, record.id, None)  # An earlier dismissal was taken back.
-    learned = record.kind is Kind.TASK and learn_dismissal(exchange, exchange.canon.tasks.resolve(record.id))
-    return f"Dropped “{record.title}”{', and noted in MIND.md that it is not a Task' if learned else ''}."
-
-
-def drop(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    """Unlike a dismissal, it says nothing of whether Pulse was right to make the Task."""
-    record = record_of(exchange.canon, subject)
-    if order.text and record.title.lower().startswith(f"{order.text.lower()} "):  # It may only repeat the title.
-        raise confirm(f"Drop the Task “{record.title}”?", Command(verb="drop"), subject)
-    change(exchange, record, "Dropped", {"status": "dropped", "resolution": "declined"})
-    return f"Dropped “{record.title}”."
-
-
-def reopen(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record = record_of(exchange.canon, subject, must_be_open=False)
-    if record.is_open and record.fields["status"] != "someday":
-        raise UnclearError(f"“{record.title}” is still open.")
-    dismissed = dismissal(record.title, record.person)
-    if dismissed in Mind(exchange.canon).sentences:
-        unlearn(exchange.canon, lambda sentence: sentence == dismissed, author=exchange.author)
-    fields = {"status": "todo" if subject.kind == "task" else "waiting"}
-    return f"“{change(exchange, record, 'Reopened', fields).title}” is open again."
-
-
-def start(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record = record_of(exchange.canon, subject)
-    change(exchange, record, "Started", {"status": "doing", "next_actor": "owner"})
-    return f"You are on “{record.title}”."
-
-
-def wait(exchange: ReplyContext, order: Command) -> str:
-    subjects = subjects_of(exchange, order, ("task",))
-    records = [record_of(exchange.canon, subject) for subject in subjects]
-    if not order.target and not order.text[0].isupper():  # "I'm waiting for the bus" may be about no Task.
-        raise confirm(f"Does “{records[0].title}” wait for {order.text}?", order, subjects[0])
-    fields = {"status": "waiting", "next_actor": "other", "next_action": f"Wait for {order.text}"}
-    for record in records:
-        change(exchange, record, f"Waiting for {order.text}", fields)
-    return " ".join(f"“{record.title}” now waits for {order.text}." for record in records)
-
-
-def rename(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record, title = record_of(exchange.canon, subject), order.text[:1].upper() + order.text[1:]
-    change(exchange, record, f"Renamed from {record.title}", {}, title)
-    return f"“{record.title}” is now “{title}”."
-
-
-def undo(exchange: ReplyContext, order: Command) -> str:
-    from pulse.tasks.undo import undo_run
-
-    if not (run := exchange.topic.undoable):
-        raise UnclearError("I have nothing to undo here. `pulse undo` reverses an earlier wake or reply.")
-    exchange.topic = exchange.topic.model_copy(update={"undoable": None})
-    undone = undo_run(exchange.canon, run, exchange.written_at)
-    records = [record for item in undone.reversed if (record := exchange.canon.find(item.path))]
-    matters = [record for record in records if record.kind in (Kind.TASK, Kind.WORK_THREAD)]
-    if undone.kept or not 0 < len(matters or records) <= _MOST_RESTATED:
-        return undone.summary
-    restated = [_standing(exchange, record) for record in matters]
-    return " ".join(["Undone.", *(restated or (f"{record.path} is as it was." for record in records))])
-
-
-def _standing(exchange: ReplyContext, record: Record) -> str:
-    if not record.is_open:
-        return f"“{record.title}” is {record.fields['status']}."
-    times = {"due": time_in(exchange, record, "due"), "with a reminder": time_in(exchange, record, "remind_at")}
-    details = [f", {label} {exchange.name(moment)}" for label, moment in times.items() if moment]
-    return f"“{record.title}” is {'snoozed' if snoozed_from(exchange, record) else 'open'}{''.join(details)}."
-
-
-def time_in(exchange: ReplyContext, record: Record, key: str) -> date | datetime | None:
-    if not (text := record.fields.get(key)):
-        return None
-    return in_zone(text, exchange.config.zone) if len(text) > len("YYYY-MM-DD") else date.fromisoformat(text)
-
-
-def snoozed_from(exchange: ReplyContext, record: Record) -> object:
-    return Document(exchange.canon.records.text(record)).fields.get("snoozed")
-
-
-def move(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record = record_of(exchange.canon, subject)
-    question, due = f"To when should I move “{record.title}”?", time_in(exchange, record, "due")
-    if record.fields.get("remind_at") and not due:
-        return move_reminder(exchange, order.model_copy(update={"verb": "remind"}), record, question)
-    moment = exchange.moment(order, question, due)
-    recheck = {"recheck": _day(moment)} if subject.kind == "wait" else {}
-    change(exchange, record, f"Moved to {stored(moment)}", {"due": stored(moment), **recheck})
-    exchange.timed("move", subject)
-    return f"“{record.title}” is now due {exchange.name(moment)}."
-
-
-def snooze(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    """A snoozed Task is `someday` until its reminder, which gives it back the status that it had."""
-    record = record_of(exchange.canon, subject)
-    moment = exchange.moment(order.model_copy(update={"when": order.when or "tomorrow"}), "Until when?")
-    if re.fullmatch(r"(?:\S+ )?(?:next week|the weekend)", order.when.lower()):
-        # As a deadline each means its end, but here its start.
-        moment -= timedelta(days=1 if moment.weekday() == SUNDAY else moment.weekday())
-    if subject.kind == "wait":
-        return remind_of(exchange, record, moment)
-    was = snoozed_from(exchange, record) or record.fields["status"]
-    fields = {"status": "someday", "snoozed": was, "remind_at": stored(moment)}
-    change(exchange, record, f"Snoozed until {stored(moment)}", fields)
-    exchange.timed("snooze", subject)
-    due = time_in(exchange, record, "due")
-    warning = f" It is still due {exchange.name(due)}." if due and exchange.today <= _day(due) < _day(moment) else ""
-    return f"Snoozed “{record.title}” until {exchange.name(moment)}.{warning}"
-
-
-def move_reminder(exchange: ReplyContext, order: Command, record: Record, question: str) -> str:
-    """When a reminder is moved, what the owner does not say of its day and hour stays."""
-    was = time_in(exchange, record, "remind_at") if order.target == subject_for(record).target else None
-    moment = exchange.moment(pinned(order, subject_for(record)), question, was)
+def move_reminder(context: ReplyContext, command: Command, record: Record, question: str) -> str:
+    """Set a record's reminder. If the command is a follow-up, what it does not say of the day and hour stays."""
+    follow_up = command.about(Subject.of(record))
+    was = _time_in(context, record, "remind_at") if command == follow_up else None
+    moment = context.future_time(follow_up, question, was)
     if isinstance(was, datetime) and not isinstance(moment, datetime):
         moment = datetime.combine(moment, was.timetz())
-    return remind_of(exchange, record, moment)
+    return set_reminder(context, record, moment)
 
 
-def remind_of(exchange: ReplyContext, record: Record, moment: date | datetime) -> str:
-    exchange.timed("remind", subject_for(record))
+def set_reminder(context: ReplyContext, record: Record, moment: date | datetime) -> str:
+    """Give a Task its reminder, or a wait the day from which the briefs bring it up."""
+    context.allow_new_time("remind", Subject.of(record))
     if record.kind is not Kind.TASK:
-        change(exchange, record, f"To be checked on {_day(moment)}", {"recheck": _day(moment)})
-        return f"The briefs will bring up “{record.title}” from {exchange.name(_day(moment))}."
-    was = time_in(exchange, record, "remind_at")
-    instead = f", not {exchange.name(was)}" if was and was != moment else ""
-    change(exchange, record, f"Reminder set for {stored(moment)}", {"remind_at": stored(moment)})
-    return f"I will remind you {exchange.name(moment)}{instead}: {sentence(record.title)}"
+        change(context, record, f"To be checked on {day_of(moment)}", {"recheck": day_of(moment)})
+        return f"The briefs will bring up “{record.title}” from {context.time_name(day_of(moment))}."
+    was = _time_in(context, record, "remind_at")
+    instead = f", not {context.time_name(was)}" if was and was != moment else ""
+    change(context, record, f"Reminder set for {stored(moment)}", {"remind_at": stored(moment)})
+    return f"I will remind you {context.time_name(moment)}{instead}: {sentence(record.title)}"
 
 
-def unremind(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    record = record_of(exchange.canon, subject)
-    if not record.fields.get("remind_at"):
-        raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))
-    status = snoozed_from(exchange, record) or record.fields["status"]
-    change(exchange, record, "Reminder taken off", {"status": status, "snoozed": None, "remind_at": None})
-    return f"I will not remind you of “{record.title}”. It stays open unless you say “drop it”."
+def _status_line(context: ReplyContext, record: Record) -> str:
+    if not record.is_open:
+        return f"“{record.title}” is {record.fields['status']}."
+    details = ["snoozed" if _status_before_snooze(context, record) else "open"]
+    for key, label in (("due", "due"), ("remind_at", "with a reminder")):
+        if moment := _time_in(context, record, key):
+            details.append(f"{label} {context.time_name(moment)}")
+    return f"“{record.title}” is {', '.join(details)}."
 
 
-def _day(moment: date | datetime) -> date:
-    return moment.date() if isinstance(moment, datetime) else moment
+def _time_in(context: ReplyContext, record: Record, key: str) -> date | datetime | None:
+    if not (text := record.fields.get(key)):
+        return None
+    return in_zone(text, context.config.zone) if len(text) > len("YYYY-MM-DD") else date.fromisoformat(text)
+
+
+def _status_before_snooze(context: ReplyContext, record: Record) -> object:
+    return Document(context.canon.records.text(record)).fields.get("snoozed")

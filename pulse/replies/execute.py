@@ -1,35 +1,32 @@
-"""Gives each command to what carries it out, after finishing one that an earlier answer left open."""
+"""Gives each command to its handler, after finishing one that an earlier answer left open."""
 
 from collections.abc import Callable
 
-from pulse.replies import additions, changes, reports
-from pulse.replies.additions import draft
-from pulse.replies.changes import move, snooze, unremind
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, Verb, confirm, pinned
-from pulse.replies.preferences import focus, goal, heed, keep_going, note, prioritize, switch, unfocus
-from pulse.replies.targets import first_answer, is_pronoun, named, pick, subjects_of, title_of, which
+from canon.store import Canon
+from pulse.replies import additions, changes, preferences, reports, targets
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, Verb
 from pulse.tasks.notices import open_questions
 
-Action = Callable[[ReplyContext, Command, Subject], str]
 NOT_UNDERSTOOD = (
     "I did not understand that, so nothing has changed. "
     "Try “done”, “move it to Tuesday”, “remind me to call Dad at 9”, “what's up?” or “help”."
 )
-_WHOLE: dict[Verb, Callable[[ReplyContext, Command], str]] = {
+_GREETINGS = ("morning", "afternoon", "evening", "night")
+# These need no subject, or find their own.
+_HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "undo": changes.undo,
-    "leave": lambda *_: "Then I will leave it as it is.",
     "did": changes.did,
-    "remind": additions.remind,
     "wait": changes.wait,
+    "remind": additions.remind,
     "promise": additions.add,
     "add": additions.add,
-    "ignore": note,
-    "remember": note,
-    "heed": heed,
-    "focus": focus,
-    "unfocus": unfocus,
-    "keep_going": keep_going,
-    "goal": goal,
+    "ignore": preferences.add_instruction,
+    "remember": preferences.add_instruction,
+    "heed": preferences.stop_ignoring,
+    "focus": preferences.focus,
+    "unfocus": preferences.unfocus,
+    "keep_going": preferences.keep_going,
+    "goal": preferences.add_goal,
     "status": reports.status,
     "list": reports.open_tasks,
     "waiting": reports.waiting,
@@ -37,119 +34,118 @@ _WHOLE: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "why": reports.why,
     "help": reports.help_text,
 }
-
-
-def _on_matters(action: Action, **others: Action) -> dict[str, Action]:
-    return {"task": action, "wait": action, **others}
-
-
-_BY_SUBJECT: dict[Verb, dict[str, Action]] = {
-    "yes": {"question": additions.accept, "nudge": switch},
-    "no": {"question": additions.refuse, "nudge": keep_going},
-    "done": _on_matters(changes.done, question=additions.refuse),
-    "dismiss": _on_matters(changes.dismiss, question=additions.refuse),
-    "drop": _on_matters(changes.drop, question=additions.refuse),
-    "reopen": _on_matters(changes.reopen),
-    "move": _on_matters(move),
-    "snooze": _on_matters(snooze),
-    "unremind": {"task": unremind},
-    "rename": _on_matters(changes.rename),
-    "draft": _on_matters(draft),
+# These are called once for each subject, by its kind. The verb applies to no other kind.
+_SUBJECT_HANDLERS: dict[Verb, dict[str, Callable[[ReplyContext, Command, Subject], str]]] = {
+    "yes": {"question": additions.accept, "nudge": preferences.switch},
+    "no": {"question": additions.refuse, "nudge": preferences.keep_going},
+    "done": {"task": changes.done, "wait": changes.done, "question": additions.refuse},
+    "dismiss": {"task": changes.dismiss, "wait": changes.dismiss, "question": additions.refuse},
+    "drop": {"task": changes.drop, "wait": changes.drop, "question": additions.refuse},
+    "reopen": {"task": changes.reopen, "wait": changes.reopen},
+    "move": {"task": changes.move, "wait": changes.move},
+    "snooze": {"task": changes.snooze, "wait": changes.snooze},
+    "rename": {"task": changes.rename, "wait": changes.rename},
+    "draft": {"task": additions.draft, "wait": additions.draft},
+    "unremind": {"task": changes.unremind},
     "start": {"task": changes.start},
-    "prioritize": {"task": prioritize},
+    "prioritize": {"task": preferences.prioritize},
 }
 
 
-def execute(exchange: ReplyContext, orders: list[Command]) -> str:
-    """The answer. Raises UnclearError, after which the caller takes back whatever was done."""
-    if not orders:
+def execute(context: ReplyContext, commands: list[Command]) -> str:
+    """Carry out commands and return the answer. After an UnclearError the caller takes back whatever was done."""
+    if not commands:
         raise UnclearError(NOT_UNDERSTOOD)
-    if orders[1:] and orders[0] in (Command(verb="yes"), Command(verb="no")) and not _is_asking(exchange):
-        orders = orders[1:]  # As in "yep, done".
-    return " ".join(_one(exchange, order) for order in orders)
+    if len(commands) > 1 and commands[0] in (Command(verb="yes"), Command(verb="no")) and not _has_just_asked(context):
+        commands = commands[1:]  # As in "yep, done".
+    return " ".join(_execute_command(context, command) for command in commands)
 
 
-def _one(exchange: ReplyContext, order: Command) -> str:
-    if order.verb == "thanks":
-        return "Noted." if order.text else "You're welcome."
-    if order.verb in ("yes", "no") and not order.target and not _is_asking(exchange):
-        raise _nothing_asked(exchange, order)
-    if order.verb == "when":
-        order = _new_time(exchange, order)
-    if order.verb in _WHOLE:
-        return _WHOLE[order.verb](exchange, order)
-    if order.verb not in _BY_SUBJECT:
+def complete_commands(context: ReplyContext, commands: list[Command], words: str) -> list[Command]:
+    """Return the command that a short reply finishes, or whose time it corrects. Otherwise return the reply's own."""
+    topic = context.topic
+    if len(commands) > 1:
+        return commands
+    reply = next(iter(commands), None)
+    if topic.unfinished and topic.awaits == "when":
+        return _with_time(topic.unfinished, reply, words) or commands
+    if topic.unfinished and topic.awaits == "which":
+        return _with_target(context, topic.unfinished, reply, words) or commands
+    if topic.unfinished:
+        return _with_consent(topic.unfinished, reply) or commands
+    if topic.timed and reply and reply.verb in ("when", "move") and targets.is_pronoun(reply.target):
+        return commands if reply.when.lower() in _GREETINGS else [topic.timed.at(reply.when)]
+    return commands
+
+
+def _execute_command(context: ReplyContext, command: Command) -> str:
+    if command.verb == "thanks":  # Its text is an "OK".
+        return "Noted." if command.text else "You're welcome."
+    if command.verb == "leave":
+        return "Then I will leave it as it is."
+    if command.verb in ("yes", "no") and not command.target and not _has_just_asked(context):
+        raise _nothing_asked(context.canon, command)
+    if command.verb == "when":
+        command = _command_for_bare_time(context, command)
+    if command.verb in _HANDLERS:
+        return _HANDLERS[command.verb](context, command)
+    if command.verb not in _SUBJECT_HANDLERS:
         raise UnclearError("What should I do with that? Say, for example, “2 done” or “move 2 to Tuesday”.")
-    actions = _BY_SUBJECT[order.verb]
-    subjects = subjects_of(exchange, order, actions, closed=order.verb == "reopen")
-    answer = " ".join(actions[subject.kind](exchange, pinned(order, subject), subject) for subject in subjects)
-    if subjects[1:]:  # "It" is now none of them alone.
-        exchange.topic = exchange.topic.model_copy(update={"it": tuple(subjects), "timed": None})
+    handlers = _SUBJECT_HANDLERS[command.verb]
+    subjects = targets.subjects_of(context, command, handlers)
+    answer = " ".join(handlers[subject.kind](context, command.about(subject), subject) for subject in subjects)
+    if len(subjects) > 1:  # "It" is now none of them alone.
+        context.update_topic(it=tuple(subjects), timed=None)
     return answer
 
 
-def _new_time(exchange: ReplyContext, order: Command) -> Command:
-    """A time alone moves the Task that this reply has just made. Of any other it is only likely."""
-    if exchange.topic.timed:
-        return exchange.topic.timed.model_copy(update={"when": order.when})
-    moving = order.model_copy(update={"verb": "move"})
-    [subject] = subjects_of(exchange, moving)
-    moment = exchange.moment(pinned(moving, subject), "To when?")
-    raise confirm(f"Move “{title_of(exchange.canon, subject)}” to {exchange.name(moment)}?", moving, subject)
+def _command_for_bare_time(context: ReplyContext, command: Command) -> Command:
+    """Give a time to the Task that this reply has just made. Of any other Task it is only likely, so ask."""
+    if context.topic.timed:
+        return context.topic.timed.at(command.when)
+    move = command.model_copy(update={"verb": "move"})
+    [subject] = targets.subjects_of(context, move)
+    when = context.time_name(context.future_time(move.about(subject), "To when?"))
+    raise targets.ask_to_confirm(f"Move “{targets.title_of(context.canon, subject)}” to {when}?", move, subject)
 
 
-def _is_asking(exchange: ReplyContext) -> bool:
-    return any(subject.kind in _BY_SUBJECT["yes"] for subject in exchange.topic.it)
+def _has_just_asked(context: ReplyContext) -> bool:
+    return any(subject.kind in _SUBJECT_HANDLERS["yes"] for subject in context.topic.it)
 
 
-def _nothing_asked(exchange: ReplyContext, order: Command) -> UnclearError:
-    """An older question may be meant, but that would be a guess."""
-    older = [Subject(kind="question", id=key) for key, one in open_questions(exchange.canon).items() if one.asked]
+def _nothing_asked(canon: Canon, command: Command) -> UnclearError:
+    """Answer a yes or no that follows no question. An older one may be meant, but that would be a guess."""
+    older = [Subject(kind="question", id=key) for key, question in open_questions(canon).items() if question.asked]
     if older:
-        return which(exchange, order, older) if older[1:] else first_answer(exchange, older[0])
-    hint = " To drop a Task, say “not a task”." if order.verb == "no" else ""
+        return targets.ask_which(canon, command, older) if len(older) > 1 else targets.ask_again(canon, older[0])
+    hint = " To drop a Task, say “not a task”." if command.verb == "no" else ""
     return UnclearError(f"I have no question open, so nothing has changed.{hint}")
 
 
-def completed(exchange: ReplyContext, orders: list[Command], words: str) -> list[Command]:
-    """After a question of Pulse's, or an answer with a time in it, a few words finish or correct an order."""
-    topic = exchange.topic
-    if len(orders) > 1:
-        return orders
-    only = orders[0] if orders else None
-    if topic.unfinished:
-        return _FINISHERS[topic.awaits](exchange, topic.unfinished, only, words) or orders
-    greeting = only and only.when.lower() in ("morning", "afternoon", "evening", "night")
-    if topic.timed and only and not greeting and only.verb in ("when", "move") and is_pronoun(only.target):
-        return [topic.timed.model_copy(update={"when": only.when})]
-    return orders
+def _with_time(unfinished: Command, reply: Command | None, words: str) -> list[Command]:
+    if reply is None and words:
+        return [unfinished.at(words)]
+    if reply and reply.verb == "pick" and reply.target.isdigit() and unfinished.verb in ("remind", "snooze"):
+        return [unfinished.at(f"at {reply.target}")]
+    if reply and reply.verb == "when" and reply.when:
+        return [unfinished.at(reply.when)]
+    return []
 
 
-def _with_time(exchange: ReplyContext, order: Command, reply: Command | None, words: str) -> list[Command]:
-    if reply is None:
-        when = words
-    elif reply.verb == "pick" and reply.target.isdigit() and order.verb in ("remind", "snooze"):
-        when = f"at {reply.target}"
-    else:
-        when = reply.when if reply.verb == "when" else ""
-    return [order.model_copy(update={"when": when})] if when else []
-
-
-def _with_target(exchange: ReplyContext, order: Command, reply: Command | None, words: str) -> list[Command]:
-    choices = exchange.topic.numbered if exchange.topic.it == exchange.topic.numbered else ()
+def _with_target(context: ReplyContext, unfinished: Command, reply: Command | None, words: str) -> list[Command]:
+    topic = context.topic
     if reply and reply.verb == "pick":
-        return [pinned(order, one) for one in pick(exchange.topic.numbered, reply.target) or []]
+        return [unfinished.about(subject) for subject in targets.pick_by_number(topic.numbered, reply.target)]
     if reply or "?" in words:
         return []
-    fitting = [one for one in named(exchange.canon, words, ("task", "wait", "question")) if one in choices]
-    return [pinned(order, fitting[0]) if len(fitting) == 1 else order.model_copy(update={"target": words})]
+    found = targets.match_title(context.canon, words, ("task", "wait", "question"))
+    offered = [subject for subject in found if subject in topic.numbered]
+    if len(offered) == 1 and topic.it == topic.numbered:  # Else the list is older than the question.
+        return [unfinished.about(offered[0])]
+    return [unfinished.model_copy(update={"target": words})]
 
 
-def _with_consent(exchange: ReplyContext, order: Command, reply: Command | None, words: str) -> list[Command]:
-    """Only here is "OK" a yes."""
-    if reply == Command(verb="yes") or (reply and reply.verb == "thanks" and reply.text):
-        return [order]
-    return [Command(verb="leave")] if reply == Command(verb="no") and order.verb != "yes" else []
-
-
-_FINISHERS = {"when": _with_time, "which": _with_target, "yes": _with_consent}
+def _with_consent(unfinished: Command, reply: Command | None) -> list[Command]:
+    if reply == Command(verb="yes") or (reply and reply.verb == "thanks" and reply.text):  # Only here is "OK" a yes.
+        return [unfinished]
+    return [Command(verb="leave")] if reply == Command(verb="no") and unfinished.verb != "yes" else []

@@ -1,4 +1,4 @@
-"""The ways of saying each order. A reply must fit a pattern whole, and the first that fits counts."""
+"""The ways of saying each command. A reply must fit a pattern whole, and the first that fits counts."""
 
 from pulse.language.english import PAST_TENSES
 from pulse.replies.context import Verb
@@ -16,6 +16,7 @@ _PAST = "|".join(PAST_TENSES) + (
     "|renew|repli|return|review|schedul|shar|sign|submitt|text|transferr|updat|upload)ed"
 )
 
+# The groups `target`, `when` and `text` fill a Command. After a `cue`, as in "I'll try", the text may name no work.
 ASKING: dict[Verb, list[str]] = {
     "status": [
         r"(?:what'?s|what is|what|anything) (?:up|new|next|on|going on|on my plate)(?: today)?",
@@ -38,6 +39,7 @@ ASKING: dict[Verb, list[str]] = {
     ],
     "help": [r"help|start|commands|what can (?:you do|i say)"],
 }
+# Unlike those above, these do not count when they end in a question mark.
 TELLING: dict[Verb, list[str]] = {
     "undo": [
         r"(?:no )?(?:undo|revert)(?: that| it| this|(?: the| my)? last(?: one| change)?)?",

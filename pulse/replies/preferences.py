@@ -1,4 +1,4 @@
-"""Orders that stand: corrections and the focus in MIND.md, goals in Direction.md, and the Portfolio's order."""
+"""Commands that set a preference: instructions and the focus in MIND.md, goals, and the Portfolio's order."""
 
 import re
 
@@ -12,7 +12,7 @@ from pulse.language.phrasing import sentence
 from pulse.language.tokens import stems
 from pulse.replies import changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import MATTERS, is_name, named, record_of, subject_for, subjects_of
+from pulse.replies.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
 from pulse.voice.ranking import HORIZONS, doing, goals
@@ -21,106 +21,108 @@ _A_THING = re.compile(r"\w+ ((?:the|that|this|my) .+)", re.IGNORECASE)
 _SOMEONE = re.compile(r"\b(?:him|her|them|this (?:sender|person))$", re.IGNORECASE)
 
 
-def note(exchange: ReplyContext, order: Command) -> str:
-    """An instruction or correction, as a sentence in MIND.md."""
-    if order.verb == "ignore" and (thing := _A_THING.fullmatch(order.text)) and named(exchange.canon, thing[1]):
-        raise UnclearError(f"Say “drop {thing[1]}” for the Task, or “ignore messages about {thing[1]}” for good.")
-    text = sentence(
-        _SOMEONE.sub(lambda _: _last_person(exchange), order.text) if order.verb == "ignore" else order.text
-    )
-    if text in Mind(exchange.canon).sentences:
+def add_instruction(context: ReplyContext, command: Command) -> str:
+    """Write what to ignore or remember as a sentence in MIND.md."""
+    text = command.text
+    if command.verb == "ignore":
+        if (thing := _A_THING.fullmatch(text)) and match_title(context.canon, thing[1]):
+            raise UnclearError(f"Say “drop {thing[1]}” for the Task, or “ignore messages about {thing[1]}” for good.")
+        text = _SOMEONE.sub(lambda _: _person_spoken_of(context), text)
+    text = sentence(text)
+    if text in Mind(context.canon).sentences:
         return f"MIND.md already says: {text}"
-    remember(exchange.canon, text, author=exchange.author)
-    unheeded = not is_obeyed(text) and exchange.config.judge.kind == "embedded"
-    return f"Noted in MIND.md: {text}{' Only a language model can act on it.' if unheeded else ''}"
+    remember(context.canon, text, author=context.author)
+    if context.config.judge.kind == "embedded" and not is_obeyed(text):
+        return f"Noted in MIND.md: {text} Only a language model can act on it."
+    return f"Noted in MIND.md: {text}"
 
 
-def heed(exchange: ReplyContext, order: Command) -> str:
-    wanted = stems(order.text) - stems("messages mail")
-    gone = unlearn(
-        exchange.canon,
-        lambda line: _ignores(line) and bool(wanted) and wanted <= stems(line),
-        author=exchange.author,
-    )
-    if not gone:
-        raise UnclearError(f"MIND.md has no line of its own that ignores {order.text}.")
-    return f"Taken out of MIND.md: {' '.join(gone)}"
+def stop_ignoring(context: ReplyContext, command: Command) -> str:
+    wanted = stems(command.text) - stems("messages mail")
+
+    def ignores_them(line: str) -> bool:
+        ignores = is_ignoring(line) or line.startswith(("Ignore ", "Mute "))  # Also with a condition, for a model.
+        return ignores and bool(wanted) and wanted <= stems(line)
+
+    if removed := unlearn(context.canon, ignores_them, author=context.author):
+        return f"Taken out of MIND.md: {' '.join(removed)}"
+    raise UnclearError(f"MIND.md has no line of its own that ignores {command.text}.")
 
 
-def focus(exchange: ReplyContext, order: Command) -> str:
-    if is_name(order.target) and len(named(exchange.canon, order.target, ("task",))) != 1:
-        _focus_on(exchange, order.target)
-        first = exchange.view.focus
-        if first and first.instructed:
-            exchange.speak_of(subject_for(first.task.record))
-            return f"The focus is now {order.target}, starting with “{first.task.title}”."
-        return f"The focus is now {order.target}, though no open Task is about it yet."
-    record = record_of(exchange.canon, subjects_of(exchange, order, ("task",))[0])
-    _focus_on(exchange, f"“{record.title}”")
-    exchange.speak_of(subject_for(record))
-    return f"The focus is now “{record.title}”."
+def focus(context: ReplyContext, command: Command) -> str:
+    """Focus on the one Task that the target names, or else on its words as a theme."""
+    if not may_be_title(command.target) or len(match_title(context.canon, command.target, ("task",))) == 1:
+        subject = subjects_of(context, command, ("task",))[0]
+        title = record_of(context.canon, subject).title
+        _set_focus(context, f"“{title}”")
+        context.speak_of(subject)
+        return f"The focus is now “{title}”."
+    _set_focus(context, command.target)
+    first = context.orientation.focus
+    if first and first.instructed:
+        context.speak_of(Subject.of(first.task.record))
+        return f"The focus is now {command.target}, starting with “{first.task.title}”."
+    return f"The focus is now {command.target}, though no open Task is about it yet."
 
 
-def unfocus(exchange: ReplyContext, order: Command) -> str:
-    if not (gone := unlearn(exchange.canon, is_focus, author=exchange.author)):
-        raise UnclearError("MIND.md has no line of its own that sets a focus.")
-    return f"Taken out of MIND.md: {' '.join(gone)}"
+def unfocus(context: ReplyContext, command: Command) -> str:
+    if removed := unlearn(context.canon, is_focus, author=context.author):
+        return f"Taken out of MIND.md: {' '.join(removed)}"
+    raise UnclearError("MIND.md has no line of its own that sets a focus.")
 
 
-def keep_going(exchange: ReplyContext, order: Command, subject: Subject | None = None) -> str:
-    if not (task := doing(exchange.canon)):
+def keep_going(context: ReplyContext, command: Command, subject: Subject | None = None) -> str:
+    """Make the Task under way the focus, which is also what a no to the nudge means."""
+    if not (task := doing(context.canon)):
         return "Carry on. If you say “working on” and a Task's title, I will know what you are on."
-    _focus_on(exchange, f"“{task.title}”")
-    exchange.speak_of(subject_for(task.record))
+    _set_focus(context, f"“{task.title}”")
+    context.speak_of(Subject.of(task.record))
     return f"“{task.title}” stays the focus, and I won't ask again."
 
 
-def switch(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    """Yes to the nudge."""
-    first, underway = exchange.view.focus, doing(exchange.canon)
-    if not first:
+def switch(context: ReplyContext, command: Command, subject: Subject) -> str:
+    """Set the Task under way aside and start the one that comes first, as the nudge proposed."""
+    if not (first := context.orientation.focus):
         raise UnclearError("There is nothing to switch to any more.")
+    underway = doing(context.canon)
     if underway and underway.id != first.task.id:
-        changes.change(exchange, underway.record, "Set aside", {"status": "todo"})
-    return changes.start(exchange, order, subject_for(first.task.record))
+        changes.change(context, underway.record, "Set aside", {"status": "todo"})
+    return changes.start(context, command, Subject.of(first.task.record))
 
 
-def prioritize(exchange: ReplyContext, order: Command, subject: Subject) -> str:
-    task = Task.of(record_of(exchange.canon, subject))
-    put_first(exchange.canon, task, exchange.author)
-    unlearn(exchange.canon, is_focus, author=exchange.author)  # It would outrank the Portfolio, and is the older word.
-    exchange.speak_of(subject)
+def prioritize(context: ReplyContext, command: Command, subject: Subject) -> str:
+    task = Task.of(record_of(context.canon, subject))
+    put_first(context.canon, task, context.author)
+    unlearn(context.canon, is_focus, author=context.author)  # It would outrank the Portfolio, and is the older word.
+    context.speak_of(subject)
     return f"“{task.title}” is now first in your Portfolio."
 
 
-def goal(exchange: ReplyContext, order: Command) -> str:
-    horizon = order.when.lower() if order.when.lower() in HORIZONS else HORIZONS[0]
-    aim = order.text[:1].upper() + order.text[1:]
+def add_goal(context: ReplyContext, command: Command) -> str:
+    horizon = command.when.lower() if command.when.lower() in HORIZONS else HORIZONS[0]
+    goal = command.text[:1].upper() + command.text[1:]
 
-    def add(document: Document) -> Document:
-        return document.with_bullet(horizon if document.section(horizon) else f"This {horizon}", escape(aim))
+    def with_goal(direction: Document) -> Document:
+        return direction.with_bullet(horizon if direction.section(horizon) else f"This {horizon}", escape(goal))
 
-    if aim not in goals(exchange.canon).get(horizon, []):
-        edit_starter(exchange.canon, DIRECTION, add, author=exchange.author, why=exchange.why)
-    return f"Among this {horizon}'s goals in Direction.md: {sentence(aim)}"
-
-
-def _ignores(line: str) -> bool:
-    """Also with a condition, which only a language model reads."""
-    return is_ignoring(line) or line.startswith(("Ignore ", "Mute "))
+    if goal not in goals(context.canon).get(horizon, []):
+        edit_starter(context.canon, DIRECTION, with_goal, author=context.author, why=context.why)
+    return f"Among this {horizon}'s goals in Direction.md: {sentence(goal)}"
 
 
-def _focus_on(exchange: ReplyContext, what: str) -> None:
-    unlearn(exchange.canon, is_focus, author=exchange.author)
-    remember(exchange.canon, f"Focus on {what}.", author=exchange.author)
+def _set_focus(context: ReplyContext, what: str) -> None:
+    unlearn(context.canon, is_focus, author=context.author)
+    remember(context.canon, f"Focus on {what}.", author=context.author)
 
 
-def _last_person(exchange: ReplyContext) -> str:
-    canon, spoken = exchange.canon, exchange.topic.it
-    people = {record_of(canon, one, must_be_open=False).person for one in spoken if one.kind in MATTERS}
-    people |= {
-        one.claim.person for key, one in open_questions(canon).items() if Subject(kind="question", id=key) in spoken
-    }
-    if len(people) != 1 or not (person := people.pop()):
-        raise UnclearError("Whom do you mean? Say it with their name.")
-    return person
+def _person_spoken_of(context: ReplyContext) -> str:
+    questions = open_questions(context.canon)
+    people = set()
+    for subject in context.topic.it:
+        if subject.kind in RECORD_KINDS:
+            people.add(record_of(context.canon, subject, must_be_open=False).person)
+        elif subject.kind == "question" and subject.id in questions:
+            people.add(questions[subject.id].claim.person)
+    if len(people) == 1 and (person := people.pop()):
+        return person
+    raise UnclearError("Whom do you mean? Say it with their name.")

@@ -1,16 +1,16 @@
-"""Orders that only ask. They change nothing."""
+"""Commands that only ask. They change nothing."""
 
+from canon.records import Record
 from canon.tasks import Scope
 from pulse.language.phrasing import counted, moment_name, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import subject_for, subjects_of
+from pulse.replies.targets import numbered_lines, subjects_of
 from pulse.tasks.notices import open_questions, reminder_time, task_line
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs
-from pulse.voice.briefs import nudge
 
 _MOST_LISTED = 10
-HELP = """You can say:
+_HELP = """You can say:
 - done, not a task, yes, no, undo (alone, or with a number or words of a title)
 - move the lease to Tuesday; snooze until Monday; remind me to call Dad tomorrow at 9
 - I'll send Ana the deck by Friday; draft a reply to Ana
@@ -19,73 +19,75 @@ HELP = """You can say:
 - what's up? what am I waiting for? why? list, reminders"""
 
 
-def help_text(exchange: ReplyContext, order: Command) -> str:
-    return HELP
+def help_text(context: ReplyContext, command: Command) -> str:
+    return _HELP
 
 
-def status(exchange: ReplyContext, order: Command) -> str:
-    view = exchange.view
-    question = nudge(view)
-    first = [subject_for(view.focus.task.record)] if view.focus else []
-    others = [subject_for(task.record) for task in view.next_up(4)]
-    exchange.speak_of(*first, *others, *([Subject(kind="nudge", id="")] if question else []), ranked=True)
-    return briefs.whats_up(view, question).text
+def status(context: ReplyContext, command: Command) -> str:
+    orientation = context.orientation
+    subjects = [Subject.of(task.record) for task in orientation.next_up(4)]
+    if orientation.focus:
+        subjects.insert(0, Subject.of(orientation.focus.task.record))
+    if nudge := briefs.nudge(orientation):
+        subjects.append(Subject(kind="nudge", id=""))
+    context.speak_of(*subjects, ranked=True)
+    return briefs.whats_up(orientation, nudge).text
 
 
-def open_tasks(exchange: ReplyContext, order: Command) -> str:
-    view = exchange.view
-    resting = exchange.canon.tasks.count(Scope.OPEN) - view.active_count
-    aside = f"\n{counted(resting, 'Task is', 'Tasks are')} waiting or put aside." if resting else ""
-    if not view.focus:
-        return briefs.headline(view) + aside
-    tasks = [view.focus.task, *view.next_up(_MOST_LISTED - 1)]
-    lines = exchange.number(
-        [subject_for(task.record) for task in tasks], [task_line(task, view.today) for task in tasks]
-    )
-    return lines + _more(view.active_count - len(tasks)) + aside
+def open_tasks(context: ReplyContext, command: Command) -> str:
+    orientation = context.orientation
+    inactive = context.canon.tasks.count(Scope.OPEN) - orientation.active_count
+    aside = f"\n{counted(inactive, 'Task is', 'Tasks are')} waiting or put aside." if inactive else ""
+    if not orientation.focus:
+        return briefs.headline(orientation) + aside
+    tasks = [orientation.focus.task, *orientation.next_up(_MOST_LISTED - 1)]
+    rows = [(task_line(task, context.today), task.record) for task in tasks]
+    return _show_list(context, rows, orientation.active_count) + aside
 
 
-def waiting(exchange: ReplyContext, order: Command) -> str:
-    view, tasks = exchange.view, exchange.canon.tasks
-    held = tasks.waiting(_MOST_LISTED)
-    promises = exchange.canon.index.open_waits()
-    rows = [(task.due or "~", task_line(task, view.today), task.record) for task in held]
-    rows += [(wait.fields.get("due", "~"), view.promise(wait), wait) for wait in promises]
-    shown = sorted(rows, key=lambda row: row[:2])[:_MOST_LISTED]
-    if not shown:
+def waiting(context: ReplyContext, command: Command) -> str:
+    waits = context.canon.index.open_waits()
+    rows = [(task_line(task, context.today), task.record) for task in context.canon.tasks.waiting(_MOST_LISTED)]
+    rows += [(context.orientation.promise(wait), wait) for wait in waits]
+    if not rows:
         return "You are waiting for nothing that I know of."
-    lines = exchange.number([subject_for(record) for _, _, record in shown], [line for _, line, _ in shown])
-    return f"You are waiting for:\n{lines}{_more(tasks.count(Scope.WAITING) + len(promises) - len(shown))}"
+    rows.sort(key=lambda row: (row[1].fields.get("due", "~"), row[0]))  # "~" sorts after any date.
+    total = context.canon.tasks.count(Scope.WAITING) + len(waits)
+    return f"You are waiting for:\n{_show_list(context, rows[:_MOST_LISTED], total)}"
 
 
-def reminders(exchange: ReplyContext, order: Command) -> str:
-    tasks = exchange.canon.tasks
-    if not (shown := tasks.reminders(limit=_MOST_LISTED)):
-        return "You have no reminders to come."
-    lines = [f"{task.title} ({exchange.name(reminder_time(task.remind_at or '', exchange.config))})" for task in shown]
-    return exchange.number([subject_for(task.record) for task in shown], lines) + _more(
-        tasks.count(Scope.WITH_REMINDER) - len(shown)
-    )
+def reminders(context: ReplyContext, command: Command) -> str:
+    rows = []
+    for task in context.canon.tasks.reminders(limit=_MOST_LISTED):
+        when = context.time_name(reminder_time(task.remind_at or "", context.config))
+        rows.append((f"{task.title} ({when})", task.record))
+    total = context.canon.tasks.count(Scope.WITH_REMINDER)
+    return _show_list(context, rows, total) if rows else "You have no reminders to come."
 
 
-def why(exchange: ReplyContext, order: Command) -> str:
-    first = exchange.view.focus
-    if first and not order.target and exchange.topic.ranked and subject_for(first.task.record) in exchange.topic.it:
-        exchange.speak_of(subject_for(first.task.record), *(one for one in exchange.topic.it if one.kind == "nudge"))
+def why(context: ReplyContext, command: Command) -> str:
+    """Explain why the focus comes first if it was just given, and otherwise where the subject came from."""
+    first = context.orientation.focus
+    if first and not command.target and context.topic.ranked and Subject.of(first.task.record) in context.topic.it:
+        nudges = [subject for subject in context.topic.it if subject.kind == "nudge"]
+        context.speak_of(Subject.of(first.task.record), *nudges)
         return f"“{first.task.title}” comes first because {first.why}."
-    subject = subjects_of(exchange, order, ("task", "wait", "question", "message"))[0]
-    exchange.speak_of(subject)
+    subject = subjects_of(context, command, ("task", "wait", "question", "message"))[0]
+    context.speak_of(subject)
     if subject.kind == "question":
-        question = open_questions(exchange.canon).get(subject.id)
-        if question is None:
+        if not (question := open_questions(context.canon).get(subject.id)):
             raise UnclearError("That question is settled.")
         subject = Subject(kind="message", id=question.finding.ref)
-    found = explain_subject(exchange.home, exchange.canon, subject.id)
-    cited = next((one for one in found.evidence if one.at), None)
-    where = f" ({moment_name(cited.at, exchange.now, exchange.config.zone)}, {cited.ref})" if cited and cited.at else ""
-    reason = f"{found.reason}{where}"
-    return f"“{found.title}”: {reason}." if subject.kind != "message" else sentence(reason)
+    explanation = explain_subject(context.home, context.canon, subject.id)
+    zone = context.config.zone
+    cited = (f" ({moment_name(item.at, context.now, zone)}, {item.ref})" for item in explanation.evidence if item.at)
+    reason = explanation.reason + next(cited, "")
+    return sentence(reason) if subject.kind == "message" else f"“{explanation.title}”: {reason}."
 
 
-def _more(count: int) -> str:
-    return f"\nAnd {count:,} more." if count > 0 else ""
+def _show_list(context: ReplyContext, rows: list[tuple[str, Record]], total: int) -> str:
+    """Return a numbered line for each row, and make those the numbers that the next reply counts in."""
+    subjects = tuple(Subject.of(record) for _, record in rows)
+    context.update_topic(it=subjects, ranked=False, numbered=subjects)
+    lines = numbered_lines(line for line, _ in rows)
+    return f"{lines}\nAnd {total - len(rows):,} more." if total > len(rows) else lines

@@ -17,15 +17,15 @@ def model(lease):
     lease.sam.run("model", "set", "openai", "model=small", f"url={server.url}")
     lease.sam.run("model", "login", stdin=KEY.encode())
 
-    def reads(**order):
-        server.scenes["answer"] = completion(json.dumps({"orders": [{"target": "", "when": "", "text": ""} | order]}))
+    def reads(**command):
+        server.scenes["answer"] = completion(json.dumps({"orders": [{"target": "", "when": "", "text": ""} | command]}))
 
     server.reads = reads
     yield server
     server.close()
 
 
-def test_a_model_maps_free_text_onto_the_same_orders_and_sees_no_evidence(lease, model):
+def test_a_model_maps_free_text_onto_the_same_commands_and_sees_no_evidence(lease, model):
     model.reads(verb="move", target="lease", when="Tuesday")
     lease.say("zet de lease maar op dinsdag")
     assert lease.task("lease")["due"] == "2026-03-03"
@@ -34,9 +34,9 @@ def test_a_model_maps_free_text_onto_the_same_orders_and_sees_no_evidence(lease,
     assert len(model.requests) == lease.sam.json("status")["judge"]["calls"] == 1
 
 
-@pytest.mark.parametrize("order", [{"verb": "add", "text": "Wire the money"}, {"verb": "approve"}, {"verb": "goal"}])
-def test_a_model_cannot_put_words_in_the_owners_mouth(lease, model, order):
-    model.reads(**order)
+@pytest.mark.parametrize("command", [{"verb": "add", "text": "Wire the money"}, {"verb": "approve"}, {"verb": "goal"}])
+def test_a_model_cannot_put_words_in_the_owners_mouth(lease, model, command):
+    model.reads(**command)
     assert "did not understand" in lease.changes_nothing("lovely weather")
 
 

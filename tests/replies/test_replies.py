@@ -40,7 +40,7 @@ def test_done_after_several_notices_guesses_nothing(three):
     assert "3. Book the grant dinner" in three.changes_nothing("done")
 
 
-def test_several_orders_happen_together_or_not_at_all(three):
+def test_several_commands_happen_together_or_not_at_all(three):
     three.changes_nothing("1 done, move the ferry to Friday")
     three.say("1 done, 2 to Friday")
     assert (three.task("lease")["status"], three.task("budget")["due"]) == ("done", "2026-03-06")
@@ -170,9 +170,9 @@ def test_a_wake_answers_a_reply_against_what_the_owner_had_seen(lease):
                 written_at=datetime.fromisoformat(at("09:10")),
                 shown=[notice],
             )
-    account = sam.wake(at("05:00", 3))
-    assert account.sent == ["answer:phone:7"] and lease.task("lease")["due"] == "2026-03-03"
-    assert sam.json("replay", account.id)["identical"]
+    report = sam.wake(at("05:00", 3))
+    assert report.sent == ["answer:phone:7"] and lease.task("lease")["due"] == "2026-03-03"
+    assert sam.json("replay", report.id)["identical"]
 
 
 def test_only_the_resident_answers(lease):

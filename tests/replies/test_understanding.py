@@ -12,7 +12,7 @@ NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
 
 
 @pytest.mark.parametrize(
-    ("words", "orders"),
+    ("words", "commands"),
     [
         ("DONE!", ["done"]),
         ("the lease is done, thanks", ["done the lease"]),
@@ -45,8 +45,8 @@ NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
         ("ignore what I said", ["leave"]),
     ],
 )
-def test_ordinary_spellings(words, orders):
-    assert [" ".join(filter(None, dict(order).values())) for order in understand(words, NOW)] == orders
+def test_ordinary_spellings(words, commands):
+    assert [" ".join(filter(None, dict(command).values())) for command in understand(words, NOW)] == commands
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_ordinary_spellings(words, orders):
         *("I have to go", "mute for an hour", "ignore everything", "don't move it to Friday"),
     ],
 )
-def test_what_only_looks_like_an_order_is_none(words):
+def test_what_only_looks_like_a_command_is_none(words):
     assert understand(words, NOW) == []
 
 
@@ -96,6 +96,6 @@ WORDS = ["move", "remind me", "to", "at", "99", "9", ":", "in", "9999", "weeks",
 
 
 @given(st.lists(st.sampled_from(WORDS), max_size=9))
-def test_an_order_holds_only_the_owners_words(words):
+def test_a_command_holds_only_the_owners_words(words):
     text = " ".join(words)
-    assert all(order.target in text and order.text in text for order in understand(text, NOW))
+    assert all(command.target in text and command.text in text for command in understand(text, NOW))
