@@ -103,13 +103,13 @@ def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Recor
         *canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES),
         *(record for ref in claim.refs(finding) for record in canon.records.linked("source", ref)),
         *(task.record for task in canon.tasks.with_title_like(plain_words(claim.title), limit=MAX_CANDIDATES)),
-        *waits_on(canon, [claim.person]),
+        *waits_on([claim.person], canon.index.open_waits()),
     ]
     unique = {record.number: record for record in records if _is_obligation(record)}
     return [(record, Obligation.of(canon, record)) for record in sorted(unique.values(), key=lambda record: record.id)]
 
 
-def open_items(canon: Canon, message: Message) -> list[OpenItem]:
+def open_items(canon: Canon, message: Message, open_waits: Sequence[Record]) -> list[OpenItem]:
     """Return the few obligations that a judge is shown: open in the thread, with its people, or typed by the owner."""
     others = message.to[:_MAX_RECIPIENTS] if message.from_owner else [message.sender]
     names = list(filter(None, (person_name(person.name) for person in others)))
@@ -119,7 +119,7 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
         # A chat may know only the first name of someone who writes mail under their whole name, and the reverse.
         tasks = canon.tasks.open_with_first_name(first_name(name), MAX_CANDIDATES)
         elsewhere += [task.record for task in tasks if same_name(task.person, name)]
-    elsewhere += waits_on(canon, names)
+    elsewhere += waits_on(names, open_waits)
     if message.from_owner:
         typed = canon.tasks.with_title_like(plain_words(opening)[:_OPENING_WORDS], Scope.FOR_NOBODY, _MAX_TYPED_TASKS)
         elsewhere += [task.record for task in typed if not task.evidence]
@@ -130,9 +130,8 @@ def open_items(canon: Canon, message: Message) -> list[OpenItem]:
     return [_open_item(record, Obligation.of(canon, record)) for record in list(unique.values())[:_MAX_SHOWN]]
 
 
-def waits_on(canon: Canon, names: Sequence[str | None]) -> list[Record]:
-    """Return the open waits on any of these people."""
-    waits = canon.index.open_waits() if any(names) else []
+def waits_on(names: Sequence[str | None], waits: Sequence[Record]) -> list[Record]:
+    """Return those of the waits that are on any of these people."""
     return [wait for wait in waits if any(same_name(person, name) for person in wait.people for name in names)]
 
 

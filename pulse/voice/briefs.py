@@ -211,10 +211,10 @@ def _meeting_entries(view: Orientation, agenda: Day, day: date) -> list[tuple[st
 
 def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
     """Name the first Task and the first wait with any of a meeting's people."""
-    if len(people) > _LARGEST_MEETING:
+    if not people or len(people) > _LARGEST_MEETING:
         return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
-    waits = [view.promise(wait) for wait in waits_on(view.canon, people)]
+    waits = [view.promise(wait) for wait in waits_on(people, view.canon.index.open_waits())]
     parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
     return [f"{label}: {listed(found[:1], len(found))}" for label, found in parts.items() if found]
 

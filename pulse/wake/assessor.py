@@ -9,6 +9,7 @@ from typing import Any
 from adapters.sources.contract import Owner, Source
 from adapters.sources.items import Message, Person, digest, reference
 from canon.dates import stamp
+from canon.records import Record
 from canon.store import Canon
 from canon.text import slug
 from pulse.home import KeyedHash
@@ -54,7 +55,8 @@ class Assessor:
         # The ledger does not have this batch yet.
         written_to = {finding.person_key for finding in screened if finding.from_owner and finding.person_key}
         threads = zip(to_judge.values(), self.contexts(list(to_judge.values())), strict=True)
-        cases = [self._case(message, earlier, written_to) for message, earlier in threads]
+        waits = self.canon.index.open_waits()
+        cases = [self._case(message, earlier, written_to, waits) for message, earlier in threads]
         for index, case, opinion in zip(to_judge, cases, self.opinions(cases, self.source.visit.owner), strict=True):
             findings[index] = self._with_claims(screened[index], case, opinion) if opinion else None
         return findings
@@ -104,7 +106,9 @@ class Assessor:
             return f"MIND.md says: {sentence}"
         return None
 
-    def _case(self, message: Message, earlier: Sequence[Message] | None, written_to: set[str]) -> Case:
+    def _case(
+        self, message: Message, earlier: Sequence[Message] | None, written_to: set[str], waits: list[Record]
+    ) -> Case:
         key = None if message.from_owner else self._person_key(message.sender)
         # Speaking in a group makes no correspondent of everyone in it.
         in_thread = any(other.from_owner and message.sender in other.to for other in earlier or ())
@@ -112,7 +116,7 @@ class Assessor:
         return Case(
             message=self._in_local_time(message),
             earlier=None if earlier is None else shown,
-            open=open_items(self.canon, message),
+            open=open_items(self.canon, message, waits),
             known=key is not None and (in_thread or key in written_to or self.canon.ledger.was_written_to(key)),
             instructions=self._mind.sentences,
         )
