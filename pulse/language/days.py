@@ -8,10 +8,8 @@ from dateutil.relativedelta import relativedelta
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2} | {
-    word: number for number, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1)
-}
-_COUNTS |= {"nine": 9, "ten": 10}
+NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2} | {word: n for n, word in enumerate(NUMERALS[:10], 1)}
 _WEDNESDAY, _FRIDAY, _SUNDAY = 2, 4, 6
 _RECENT_PAST = timedelta(days=90)
 """A day without a year that lies this little behind us is the one just gone, not next year's."""
@@ -43,87 +41,129 @@ _COUNTING_CHARS = 60
 _YEARS = range(1900, 9000)
 
 NamedDay = tuple[int, int, date | None]
-Resolver = Callable[[re.Match[str], date], date | None]
+"""Where a phrase starts and ends, and its day, or None if that cannot be told."""
+_Resolver = Callable[[re.Match[str], date], date | None]
+
+
+def named_days(text: str, today: date) -> list[NamedDay]:
+    """Find the phrases that name a day. Of two that overlap, the earlier and then the longer wins."""
+    found = [(match, resolve) for pattern, resolve in _PATTERNS for match in pattern.finditer(text)]
+    days: list[NamedDay] = []
+    for match, resolve in sorted(found, key=lambda pair: (pair[0].start(), -pair[0].end())):
+        if not days or match.start() >= days[-1][1]:
+            try:
+                day = resolve(match, today)
+            except (ValueError, OverflowError):  # The 31st of June.
+                day = None
+            days.append((*match.span(), day))
+    return [_counted_from(text, *named) for named in _without_weekdays_of_dates(text, days)]
+
+
+def _without_weekdays_of_dates(text: str, days: list[NamedDay]) -> list[NamedDay]:
+    """Join a weekday to the date beside it, which decides: "Friday (13 March)", "13 March, a Friday"."""
+    kept = days[:1]
+    for start, end, day in days[1:]:
+        last_start, last_end, last_day = kept[-1]
+        last_is_date = any(map(str.isdigit, text[last_start:last_end]))
+        if last_is_date != any(map(str.isdigit, text[start:end])) and _APPOSITION.fullmatch(text, last_end, start):
+            kept[-1] = (last_start, end, last_day if last_is_date else day)
+        else:
+            kept.append((start, end, day))
+    return kept
+
+
+def _counted_from(text: str, start: int, end: int, day: date | None) -> NamedDay:
+    """Apply the words that count from a day, as in "two days before 20 March". Unknown ways to count give no day."""
+    if _COUNTS_ON.match(text, end):
+        return start, end, None
+    lead = _COUNTING.search(text, max(0, start - _COUNTING_CHARS), start)
+    if not lead:
+        return start, end, day
+    count = _count((lead["count"] or "").casefold().replace("the", "a"))
+    if not (day and day.year in _YEARS and lead["unit"]) or count is None:
+        return lead.start(), end, None
+    sign = 1 if lead["direction"].casefold() in ("after", "from") else -1
+    return lead.start(), end, _shifted(day, sign * count, lead)
+
+
+def _count(word: str) -> int | None:
+    return int(word) if re.fullmatch("[0-9]{1,3}", word) else _COUNTS.get(word.casefold())
+
+
+def _shifted(day: date, count: int, units: re.Match[str]) -> date:
+    """Move a day by a number of the units that `_UNIT` matched."""
+    unit = units["unit"].casefold()
+    if unit == "month":
+        return day + relativedelta(months=count)
+    if units["working"] and unit == "day":
+        days = (day + timedelta(days=step if count > 0 else -step) for step in range(1, 2 * abs(count) + 3))
+        return [day, *(other for other in days if other.weekday() <= _FRIDAY)][abs(count)]
+    return day + timedelta(hours=count * {"hour": 1, "day": 24, "week": 168, "fortnight": 336}[unit])
 
 
 def _in_week(today: date, weekday: int, weeks_on: int = 0) -> date:
     return today + timedelta(days=weekday - today.weekday(), weeks=weeks_on)
 
 
-def _upcoming(today: date, month: int, day: int, year: str | None) -> date | None:
+def _upcoming(today: date, month: int, day: int, year: str | None = None) -> date:
     if year:
-        return date(int(year) + (2000 if len(year) == 2 else 0), month, day)
-    found = today + relativedelta(month=month, day=day)
-    if found < today:
-        if today - found <= _RECENT_PAST:
-            return date(today.year, month, day)
+        return date(int(f"20{year}" if len(year) == 2 else year), month, day)
+    this_year = today + relativedelta(month=month, day=day)
+    if today - this_year > _RECENT_PAST:
         return date(today.year + 1, month, day)
-    last_year = found - relativedelta(years=1)
-    return date(today.year - (today - last_year <= _RECENT_PAST), month, day)
+    if today - (this_year - relativedelta(years=1)) <= _RECENT_PAST:
+        return date(today.year - 1, month, day)
+    return date(today.year, month, day)
 
 
-def _month_number(name: str) -> int:
-    return _MONTHS.index(name[:3].casefold()) + 1
+def _month(match: re.Match[str]) -> int:
+    return _MONTHS.index(match["month"][:3].casefold()) + 1
 
 
-def _named_date(match: re.Match[str], today: date) -> date | None:
-    return _upcoming(today, _month_number(match["month"]), int(match["day"]), match["year"])
+def _named_date(match: re.Match[str], today: date) -> date:
+    return _upcoming(today, _month(match), int(match["day"]), match["year"])
 
 
 def _numeric_date(match: re.Match[str], today: date) -> date | None:
-    first, second = int(match["first"]), int(match["second"])
-    if first != second and max(first, second) <= 12:
-        # March or April, depending on the writer's country. Only a weekday beside it can tell.
-        readings = [_upcoming(today, *pair, match["year"]) for pair in ((first, second), (second, first))]
-        fitting = [day for day in readings if day and _WEEKDAYS[day.weekday()] in match[0].casefold()]
-        return fitting[0] if len(fitting) == 1 else None
-    return _upcoming(today, min(first, second), max(first, second), match["year"])
+    low, high = sorted((int(match["first"]), int(match["second"])))
+    if low == high or high > 12:
+        return _upcoming(today, low, high, match["year"])
+    # 3/4 is in March or April, depending on the writer's country. Only a weekday beside it can tell.
+    readings = [_upcoming(today, low, high, match["year"]), _upcoming(today, high, low, match["year"])]
+    fitting = [day for day in readings if _WEEKDAYS[day.weekday()] in match[0].casefold()]
+    return fitting[0] if len(fitting) == 1 else None
 
 
-def _day_of_month(match: re.Match[str], today: date) -> date | None:
+def _day_of_month(match: re.Match[str], today: date) -> date:
     day = int(match["day"])
-    month = today + relativedelta(months=int(day < today.day))
+    month = today if day >= today.day else today + relativedelta(months=1)
     return month.replace(day=day)
 
 
 def _weekday(match: re.Match[str], today: date) -> date:
     weekday = _WEEKDAYS.index(match["weekday"][:3].casefold())
     phrase = match[0].casefold()
+    if count := match.groupdict().get("count"):
+        return _in_week(today, weekday, _count(count) or 0)
     if "next" in phrase:
         return _in_week(today, weekday, 1)
     ahead = (weekday - today.weekday()) % 7
     return today + timedelta(days=ahead if ahead or "this" in phrase else 7)
 
 
-def _weekday_weeks_on(match: re.Match[str], today: date) -> date:
-    count = _COUNTS.get(match["count"].casefold()) or int(match["count"])
-    return _in_week(today, _WEEKDAYS.index(match["weekday"][:3].casefold()), count)
+def _from_today(match: re.Match[str], today: date) -> date:
+    return _shifted(today, _count(match["count"]) or 0, match)
 
 
-def _counted(match: re.Match[str], today: date) -> date:
-    count = _COUNTS.get(match["count"].casefold()) or int(match["count"])
-    return _shifted(today, count, match["unit"].casefold(), bool(match["working"]))
-
-
-def _shifted(day: date, count: int, unit: str, in_working_days: bool) -> date:
-    if unit == "month":
-        return day + relativedelta(months=count)
-    if in_working_days and unit == "day":
-        days = (day + timedelta(days=step if count > 0 else -step) for step in range(1, 2 * abs(count) + 3))
-        return [day, *(one for one in days if one.weekday() <= _FRIDAY)][abs(count)]
-    return day + timedelta(hours=count * {"hour": 1, "day": 24, "week": 168, "fortnight": 336}[unit])
-
-
-def _end_of_month(match: re.Match[str], today: date) -> date | None:
-    found = _upcoming(today, _month_number(match["month"]), 28, None)
-    return found and found + relativedelta(day=31)
+def _end_of_month(match: re.Match[str], today: date) -> date:
+    return _upcoming(today, _month(match), 28) + relativedelta(day=31)
 
 
 def _end_of_week(_: re.Match[str], today: date) -> date:
     return _in_week(today, _FRIDAY if today.weekday() <= _FRIDAY else _SUNDAY)
 
 
-_RULES: tuple[tuple[str, Resolver], ...] = (
+_RULES: tuple[tuple[str, _Resolver], ...] = (
     (r"(\d{4})-(\d\d)-(\d\d)", lambda match, _: date(*map(int, match.groups()))),
     (rf"{_ON_WEEKDAY}(?:the\ )?(?P<day>\d\d?)(?:st|nd|rd|th)?\ (?:of\ )?(?P<month>{_MONTH}){_YEAR}", _named_date),
     (rf"{_ON_WEEKDAY}(?P<month>{_MONTH})\.?\ (?:the\ )?(?P<day>\d\d?)(?:st|nd|rd|th)?(?!:\d){_YEAR}", _named_date),
@@ -132,7 +172,7 @@ _RULES: tuple[tuple[str, Resolver], ...] = (
         _numeric_date,
     ),
     (rf"(?:{_WEEKDAY},?\ (?:the\ )?|the\ )(?P<day>\d\d?)(?:st|nd|rd|th){_OF_THE_MONTH}", _day_of_month),
-    (rf"(?P<weekday>{_WEEKDAY})\ in\ (?P<count>{_COUNT})\ weeks?", _weekday_weeks_on),
+    (rf"(?P<weekday>{_WEEKDAY})\ in\ (?P<count>{_COUNT})\ weeks?", _weekday),
     (
         rf"""(?:this\ coming\ |this\ |coming\ |next\ week\ |next\ )?
         (?P<weekday>{_WEEKDAY}) (?:\ (?:of\ )?(?:this|next)\ week)?""",
@@ -156,52 +196,11 @@ _RULES: tuple[tuple[str, Resolver], ...] = (
     (rf"{_END_OF}next\ month", lambda _, today: today + relativedelta(months=1, day=31)),
     (rf"{_END_OF}(?P<month>{_MONTH})", _end_of_month),
     (rf"{_END_OF}year|year[\ -]end", lambda _, today: date(today.year, 12, 31)),
-    (rf"(?:with)?in\ (?:the\ next\ )?(?P<count>{_COUNT})\ {_UNIT}(?:'?\ time)?", _counted),
-    (rf"(?P<count>{_COUNT})\ {_UNIT}\ from\ now", _counted),
-    (rf"mid[\ -](?P<month>{_MONTH})", lambda match, today: _upcoming(today, _month_number(match["month"]), 15, None)),
+    (rf"(?:with)?in\ (?:the\ next\ )?(?P<count>{_COUNT})\ {_UNIT}(?:'?\ time)?", _from_today),
+    (rf"(?P<count>{_COUNT})\ {_UNIT}\ from\ now", _from_today),
+    (rf"mid[\ -](?P<month>{_MONTH})", lambda match, today: _upcoming(today, _month(match), 15)),
 )
 _PATTERNS = [
     (re.compile(rf"(?<![\w/-])(?:{pattern})(?![\w/])", re.IGNORECASE | re.VERBOSE | re.ASCII), resolve)
     for pattern, resolve in _RULES
 ]
-
-
-def named_days(text: str, today: date) -> list[NamedDay]:
-    """Where each phrase that names a day starts and ends, and its day, or None if that cannot be told."""
-    found = [(match, resolve) for pattern, resolve in _PATTERNS for match in pattern.finditer(text)]
-    days: list[NamedDay] = []
-    for match, resolve in sorted(found, key=lambda pair: (pair[0].start(), -pair[0].end())):
-        if not days or match.start() >= days[-1][1]:
-            try:
-                day = resolve(match, today)
-            except (ValueError, OverflowError):  # The 31st of June.
-                day = None
-            days.append((*match.span(), day))
-    return [_counted_from(text, *one) for one in _without_weekdays_of_dates(text, days)]
-
-
-def _without_weekdays_of_dates(text: str, days: list[NamedDay]) -> list[NamedDay]:
-    """In "Friday (13 March)" and "13 March, a Friday" the date says it all."""
-    kept = days[:1]
-    for start, end, day in days[1:]:
-        first, last, other = kept[-1]
-        dated = [any(map(str.isdigit, words)) for words in (text[first:last], text[start:end])]
-        if dated[0] != dated[1] and _APPOSITION.fullmatch(text, last, start):
-            kept[-1] = (first, end, other if dated[0] else day)
-        else:
-            kept.append((start, end, day))
-    return kept
-
-
-def _counted_from(text: str, start: int, end: int, day: date | None) -> NamedDay:
-    """ "Two days before 20 March" is the 18th. What is counted in a way that is not known here names no day."""
-    if _COUNTS_ON.match(text, end):
-        return start, end, None
-    lead = _COUNTING.search(text, max(0, start - _COUNTING_CHARS), start)
-    if not lead:
-        return start, end, day
-    count = _COUNTS.get((lead["count"] or "").casefold().replace("the", "a")) or (lead["count"] or "")
-    if not (day and day.year in _YEARS and lead["unit"] and re.fullmatch("[0-9]{1,3}", str(count))):
-        return lead.start(), end, None
-    sign = 1 if lead["direction"].casefold() in ("after", "from") else -1
-    return lead.start(), end, _shifted(day, sign * int(count), lead["unit"].casefold(), bool(lead["working"]))

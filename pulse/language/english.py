@@ -1,7 +1,6 @@
 """English word lists and comparisons, for the owner's own notes and replies. An idle wake must not load this."""
 
 import calendar
-import re
 
 from pulse.language.tokens import numbers_in, overlap_ratio, stem, stems
 
@@ -56,12 +55,6 @@ _VERB_FAMILIES = [
 ]
 
 
-def phrases(pattern: str) -> re.Pattern[str]:
-    """Compile a pattern laid out over lines. A space is a space, but for indentation and after a leading `|`."""
-    lines = (re.sub(r"^\| ", "|", line.strip()) for line in pattern.splitlines()) if "\n" in pattern else [pattern]
-    return re.compile("".join(lines), re.IGNORECASE)
-
-
 def content_stems(text: str, *people: str | None) -> set[str]:
     """Return what a text speaks of, leaving out the people concerned and words that could mean anything."""
     return stems(text) - stems(" ".join(filter(None, people))) - _VAGUE
@@ -74,18 +67,19 @@ def object_of(title: str, *people: str | None) -> set[str]:
 
 def overlap(some: set[str], others: set[str]) -> float:
     """Return how alike two sets of stems are, from 0 to 1. The March invoice is not the April one, nor 12 like 13."""
-    marks = {word for word in some ^ others if word in _MONTHS or numbers_in(word)}
-    return 0 if marks & some and marks & others else overlap_ratio(some, others)
+    specifics = {word for word in some ^ others if word in _MONTHS or numbers_in(word)}
+    return 0 if specifics & some and specifics & others else overlap_ratio(some, others)
 
 
 def todo_likeness(title: str, other: str, *people: str | None) -> float:
     """Return how alike two to-dos are, from 0 to 1. To review a thing is only half like sending it."""
-    objects = object_of(title, *people), object_of(other, *people)
+    thing, other_thing = object_of(title, *people), object_of(other, *people)
     family, other_family = _verb_family(title), _verb_family(other)
-    if not any(objects):
+    if not thing and not other_thing:
         return 1 if family == other_family else 0
-    differ = family != other_family and family in _VERB_FAMILIES and other_family in _VERB_FAMILIES
-    return overlap(*objects) / (2 if differ else 1)
+    if family != other_family and family in _VERB_FAMILIES and other_family in _VERB_FAMILIES:
+        return overlap(thing, other_thing) / 2
+    return overlap(thing, other_thing)
 
 
 def _verb_family(title: str) -> set[str]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from canon.text import fold
 
-_UNTOLD = "?"
+_UNKNOWN = "?"
 """Stands for words that count from a day in a way that is not worked out."""
 _IDIOMS = {
     "fr": {
@@ -28,7 +28,7 @@ _IDIOMS = {
         "avant|d'ici": "before",
         "apres(?!-midi)": "after",
         "dans|sous|endeans": "in",
-        r"veille|lendemain|suivante?|en huit|en quinze|dernier|premier(?= \w+di)|deuxieme|troisieme": _UNTOLD,
+        r"veille|lendemain|suivante?|en huit|en quinze|dernier|premier(?= \w+di)|deuxieme|troisieme": _UNKNOWN,
     },
     "nl": {
         r"van(?:avond|middag|ochtend|nacht|morgen|namiddag)|straks|deze (?:\w*middag|avond|ochtend)": "today",
@@ -43,7 +43,7 @@ _IDIOMS = {
         "voor": "before",
         "na": "after",
         "binnen|over": "in",
-        "daarna|erna|daarop|(?<!ten )laatste|eerste|tweede|derde": _UNTOLD,
+        "daarna|erna|daarop|(?<!ten )laatste|eerste|tweede|derde": _UNKNOWN,
     },
     "de": {
         "heute?(?: (?:morgen|fruh))?|nachher": "today",
@@ -58,7 +58,7 @@ _IDIOMS = {
         "vor": "before",
         "nach": "after",
         "in|binnen|innerhalb|innert": "in",
-        r"drauf|darauf|danach|ubernachste\w?|kw|vortag|(?:letzte|erste|zweite|dritte)\w?": _UNTOLD,
+        r"drauf|darauf|danach|ubernachste\w?|kw|vortag|(?:letzte|erste|zweite|dritte)\w?": _UNKNOWN,
     },
     "es": {
         "esta (?:noche|tarde|manana)|al rato": "today",
@@ -75,7 +75,7 @@ _IDIOMS = {
         "antes": "before",
         "despues": "after",
         "en|dentro": "in",
-        "siguiente|vispera|ultimo|primer|segundo|tercer": _UNTOLD,
+        "siguiente|vispera|ultimo|primer|segundo|tercer": _UNKNOWN,
     },
 }
 """Patterns without accents, and their English."""
@@ -106,14 +106,14 @@ _WORD_ORDER = (
     (r"(?<!next )(?<!this )\bweekend", "the weekend"),
     (r"\b(today|tomorrow)(?: (?:before |after )?\d\d?)+$", r"\1"),
     (r"^this$|^(?:before |in )?end day$", "today"),
-    (r"^after .*|.*\bweek \d.*", _UNTOLD),
+    (r"^after .*|.*\bweek \d.*", _UNKNOWN),
     (rf"(?<!\S)(\d\d?)\b(?! (?:{_MONTH}|working|day|week|month))", r"the \1th"),
     (r"\b(?:before|after|in)$", ""),
 )
 
 
 def in_english(phrase: str, language: str) -> str:
-    """Only the words that tell the day. Empty if the day cannot be told."""
+    """Translate the words that tell the day, and drop the rest. Empty if the day cannot be told."""
     phrase = _PART_OF_DAY.sub("", " ".join(fold(phrase).replace("’", "'").split()))
     phrase, clocks = _CLOCK.subn(" ", phrase)
     phrase = _NUMERIC.sub(_spelt_date, phrase)
@@ -124,22 +124,23 @@ def in_english(phrase: str, language: str) -> str:
     english = " ".join(filter(None, words))
     for pattern, replacement in _WORD_ORDER:
         english = re.sub(pattern, replacement, english).strip()
-    return "" if _UNTOLD in english else english or "today" * bool(clocks)
+    if clocks and not english:
+        return "today"
+    return "" if _UNKNOWN in english else english
 
 
 def _spelt_date(date: re.Match[str]) -> str:
-    """All four languages put the day first."""
+    """Spell out a date in numbers. All four languages put the day first."""
     year = f"20{date['year']}" if date["year"] else ""
     return f" {date['day']} {calendar.month_name[int(date['month'])].upper()} {year} "
 
 
 @lru_cache(1024)
 def _translated(word: str, language: str) -> str:
-    """What is in capitals is English already."""
     from dateparser.conf import settings
     from dateparser.languages.loader import default_loader
 
-    if not word.islower():
+    if not word.islower():  # What is in capitals is English already.
         return word.lower()
     english = str(default_loader.get_locale(language).translate(word, settings=settings)).strip()
     return english if _UNDERSTOOD.fullmatch(english) else _FROM_LIBRARY.get(english, "")

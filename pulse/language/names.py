@@ -1,4 +1,4 @@
-"""Compares people's names, finds them in a text, and tells whom an ask is aimed at. It knows no language."""
+"""Compares people's names, finds them in a text, and tells whom an ask is aimed at."""
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
@@ -14,15 +14,28 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 # With the underscore, so that no name is found inside an identifier.
 NAME_WORD = re.compile(r"\w+")
 _GREETING_WORDS = 3
+# Not compiled here, since an idle wake loads this module.
+_HONORIFIC = r"(?i)(?:dr|dra|prof|mr|mrs|ms|miss|mme|madame|monsieur|meneer|mevrouw|herr|frau|sra?)\.?"
+_ORGANISATION = r"(?i)&|^the |\b(?:ltd|llc|inc|gmbh|bv|nv|sa|srl|team|bank|office|services?|school|club)\b"
 
 
 def first_name(name: str) -> str:
     return name.split()[0]
 
 
-def without_affiliation(display_name: str) -> str:
-    """Cut off what follows the name, as in "Ana (Acme)", "Ana - Sales" and "Ana via Docs"."""
-    return re.split(r"[(<|\[]| - | via ", display_name)[0]
+def short_name(display_name: str | None) -> str:
+    """Return what to call someone: "Ana", "Dr. Okafor", "Harbour Bank". Empty for an address or a number."""
+    name = _without_affiliation((display_name or "")[:80]).strip(" \"'~")
+    if re.search(r"(?i)@|\d{3}|^unknown\b", name):
+        return ""
+    words: list[str] = re.findall(r"[^\W_][\w'’.-]*|&", name)
+    if not words or re.search(_ORGANISATION, name.partition(",")[0]):
+        return " ".join(words[:4])
+    if re.fullmatch(_HONORIFIC, words[0]):
+        return f"{words[0]} {words[-1]}" if len(words) > 1 else words[0]
+    is_surname_first = len(words) > 1 and name.startswith(f"{words[0]},")
+    first = words[1] if is_surname_first else words[0]
+    return " ".join(words[:3]) if len(first.rstrip(".")) == 1 else first[0].upper() + first[1:]
 
 
 @lru_cache(100_000)
@@ -126,9 +139,14 @@ def _opens(sentence: str, name: Extent) -> bool:
     return len(_LETTERS.findall(sentence, 0, name.start)) <= 1 and _is_set_off(sentence, name)
 
 
+def _without_affiliation(display_name: str) -> str:
+    """Cut off what follows the name, as in "Ana (Acme)", "Ana - Sales" and "Ana via Docs"."""
+    return re.split(r"[(<|\[]| - | via ", display_name)[0]
+
+
 @lru_cache(1024)
 def _forms(name: str) -> frozenset[str]:
-    words = [word for word in _LETTERS.findall(fold(without_affiliation(name[:100]))) if len(word) > 1]
+    words = [word for word in _LETTERS.findall(fold(_without_affiliation(name[:100]))) if len(word) > 1]
     if not words:
         return frozenset()
     first, last = words[0], words[-1]

@@ -11,7 +11,7 @@ def short_date(day: date) -> str:
 def day_name(day: date, today: date) -> str:
     days = (day - today).days
     if abs(days) <= 1:
-        return ("today", "tomorrow", "yesterday")[days]
+        return {-1: "yesterday", 0: "today", 1: "tomorrow"}[days]
     if 0 < days < 7:
         return f"{day:%A}"
     return short_date(day) if abs(days) < 300 else f"{day.day} {day:%b %Y}"

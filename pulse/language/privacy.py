@@ -28,6 +28,7 @@ _CURRENCY_AFTER = re.compile(r"\s*(?:[€$£]|(?:euros?|eur|dollars?|usd|pounds?
 
 
 def claim_line(text: str, limit: int = MAX_CLAIM_CHARS) -> str:
+    """Return a text as one short line, with all that looks private hidden."""
     line = _PRIVATE.sub(HIDDEN, one_line(text[: 10 * limit]))
     line = _NAMED_SECRET.sub(lambda match: f"{match['name']}{match['joint'] or match['gap']}{HIDDEN}", line)
     line = _NUMBER.sub(_hide_number, line)
@@ -35,13 +36,13 @@ def claim_line(text: str, limit: int = MAX_CLAIM_CHARS) -> str:
 
 
 def person_name(name: str) -> str | None:
-    """A display name, unless there is nothing to it but an address or a number."""
+    """Return a display name as it may be stored, or None if it is only an address or a number."""
     line = claim_line(name, 60).replace(HIDDEN, "").strip(" <>()\"'-,")
     return line if any(char.isalpha() for char in line) else None
 
 
 def _hide_number(match: re.Match[str]) -> str:
-    """Dates, amounts and invoice numbers make a title useful. Any other long number may be a phone or a code."""
+    """Hide a long number, which may be a phone or a code. Dates, amounts and invoice numbers make a title useful."""
     short = sum(char.isdigit() for char in match[0]) <= 8
     labelled = _LABEL_BEFORE.search(match.string, 0, match.start()) or _CURRENCY_AFTER.match(match.string, match.end())
     return match[0] if short and (labelled or _HARMLESS.fullmatch(match[0])) else HIDDEN

@@ -28,7 +28,7 @@ class Extent(NamedTuple):
 
 
 def split_sentences(text: str) -> list[Extent]:
-    """A list item and a short line are sentences too."""
+    """Return where each sentence stands. A list item and a short line count as one."""
     return [
         Extent(piece.start(), piece.start() + len(piece[0].rstrip()))
         for block in _blocks(text)
@@ -38,7 +38,7 @@ def split_sentences(text: str) -> list[Extent]:
 
 
 def _blocks(text: str) -> Iterator[Extent]:
-    """Runs of lines that only a mail program's wrapping has broken."""
+    """Yield the runs of lines that only a mail program's wrapping has broken."""
     start = end = 0
     previous = ""
     for line in text.splitlines(keepends=True):

@@ -91,8 +91,8 @@ def shared_ratio(text: str, other: str, *people: str | None) -> float:
 def says_no_more(new: str, known: str, *people: str | None) -> bool:
     """Whether every word of a new title is in a known one. "The expense report" says more than "the report"."""
     names = _whole_words(" ".join(filter(None, people)))
-    said, had = _whole_words(new) - names, _whole_words(known) - names
-    return said == had or (said < had and len(said) > 1)
+    new_words, known_words = _whole_words(new) - names, _whole_words(known) - names
+    return new_words == known_words or (new_words < known_words and len(new_words) > 1)
 
 
 def is_alike(title: str, other: str, *people: str | None) -> bool:

@@ -1,16 +1,14 @@
 """Reads a time: one that the owner gives, as in "tomorrow at 9", and the deadline in a sentence."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import IntEnum
 from itertools import zip_longest
 from zoneinfo import ZoneInfo
 
 from canon.dates import parse_written_date
-from pulse.language.days import named_days
+from pulse.language.days import NUMERALS, named_days
 from pulse.language.sentences import Extent
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -47,28 +45,11 @@ _NOUN_FOLLOWS = re.compile(
 )
 _YEAR_FIRST = re.compile(r"\d{4}\b")
 _LONGEST_PHRASE = 9
-_HOURS = {
-    "morning": 9,
-    "noon": 12,
-    "midday": 12,
-    "lunch": 12,
-    "lunchtime": 12,
-    "afternoon": 14,
-    "evening": 19,
-    "night": 20,
-}
-_NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_SPAN_COUNTS = {
-    "half an": 0.5,
-    "a": 1,
-    "an": 1,
-    "a couple of": 2,
-    "a few": 3,
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-}
-_RESPELT = (
+_HOURS = {"morning": 9, "afternoon": 14, "evening": 19, "night": 20}
+_HOURS |= dict.fromkeys(("noon", "midday", "lunch", "lunchtime"), 12)
+_SPAN_COUNTS = {"half an": 0.5, "a": 1, "an": 1, "a couple of": 2, "a few": 3}
+_SPAN_COUNTS |= {"fifteen": 15, "twenty": 20, "thirty": 30}
+_RESPELLINGS = (
     (r"^(?:by(?! \d\d?$)|on|before|until|'?till?|to|for(?= \w+day| tomorrow)) ", ""),
     (r"\ban hour and a half\b", "90 min"),
     (r"\b(?:at )?half past (\d\d?)\b", r"at \1:30"),
@@ -93,132 +74,76 @@ _PART = re.compile(rf"\b(?:(?P<this>this )|in the |at |after )?(?P<part>{'|'.joi
 class _Force(IntEnum):
     """How surely a day is meant as the deadline."""
 
+    NONE = 0  # "the minutes of Friday"
     PURPOSE = 1  # "a table for Friday"
     TIME = 2  # "on Friday"
     LIMIT = 3  # "by Friday"
 
 
-@dataclass(frozen=True, slots=True)
-class _Deadline:
-    day: date | None
-    force: _Force
-
-
 def find_due(text: str, said_at: datetime) -> date | None:
-    """The deadline that a sentence gives, counted from when it was said."""
+    """Return the deadline that a sentence gives, counted from when it was said."""
     today = said_at.date()
-    deadlines = [found for found in _deadlines(_plain(text), today) if not found.day or found.day >= today]
-    return max(deadlines, key=lambda found: found.force).day if deadlines else None
+    text = _plain(text)
+    days = named_days(text, today)
+    if not days and _BY_THE_CLOCK.search(text):
+        return today
+    due, strongest = None, _Force.NONE
+    for (start, end, day), following in zip_longest(days, days[1:]):
+        # In "EOD Friday" the first day is only an hour of the second.
+        if following and re.fullmatch(_DAY_END, text[start:end], _FLAGS) and text[end : following[0]] in (" ", " on "):
+            continue
+        force = _force(text, start, end)
+        if force > strongest and (not day or day >= today):
+            due, strongest = day, force
+    return due
 
 
 def marked_due(text: str, marked: Extent, said_at: datetime) -> date | None:
-    """The day in the words that are marked as a deadline. What stands around them may count from it, or be its date."""
-    today, text = said_at.date(), re.sub(r"\s", " ", text).replace("’", "'")
+    """Return the day in the words that are marked as a deadline. The words around them may shift it, or date it."""
+    today = said_at.date()
     phrase = _plain(marked.of(text))
-    days = [day for *place, day in named_days(text, today) if marked.overlaps(Extent(*place))]
-    days = days or [day for *_, day in named_days(_ORDINAL.sub(r"the \g<0>", phrase), today)]
-    days = days or [today] * bool(_BY_THE_CLOCK.search(phrase))
+    text = re.sub(r"\s", " ", text).replace("’", "'")
+    days = {day for start, end, day in named_days(text, today) if marked.overlaps(Extent(start, end))}
+    days = days or {day for *_, day in named_days(_ORDINAL.sub(r"the \g<0>", phrase), today)}
+    if not days and _BY_THE_CLOCK.search(phrase):
+        days = {today}
     # "EOD Friday" names today and Friday, and means Friday. Any other two days could mean either.
-    meant = set(days) - {today} or set(days)
-    day = meant.pop() if len(meant) == 1 else None
-    return day if day and day >= today and not phrase.lower().startswith("after ") else None
+    meant = days - {today} or days
+    if len(meant) != 1 or phrase.lower().startswith("after "):
+        return None
+    day = meant.pop()
+    return day if day and day >= today else None
 
 
 def parse_day(phrase: str, today: date) -> date | None:
-    """The day that a whole phrase names, or None unless all of it is a date."""
+    """Return the day that a phrase names, or None unless all of it is a date."""
     phrase = re.sub(r"^(?:by|on|before|until) ", "", _plain(phrase).lower())
-    for start, end, day in named_days(phrase, today):
-        if (start, end) == (0, len(phrase)):
-            return day
-    return None
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.replace("’", "'").split())
-
-
-def _deadlines(text: str, today: date) -> Iterator[_Deadline]:
-    days = named_days(text, today)
-    for (start, end, day), following in zip_longest(days, days[1:]):
-        if following and _is_hour_of(text, start, end, following[0]):
-            continue
-        if found := _as_deadline(text, start, end, day):
-            yield found
-    if not days:
-        yield from (_Deadline(today, _Force.LIMIT) for _ in _BY_THE_CLOCK.finditer(text))
-
-
-def _is_hour_of(text: str, start: int, end: int, next_start: int) -> bool:
-    """In "EOD Friday" the first day is only an hour of the second."""
-    return bool(re.fullmatch(_DAY_END, text[start:end], _FLAGS)) and text[end:next_start] in (" ", " on ")
-
-
-def _as_deadline(text: str, start: int, end: int, day: date | None) -> _Deadline | None:
-    window = max(0, start - _CONTEXT_CHARS)
-    lead, tail = _LEAD_IN.search(text, window, start), _TAIL.match(text, end)
-    assert lead and tail  # Both match the empty string.
-    phrase = text[start:end]
-    if _BARE_ORDINAL.fullmatch(phrase) and _NOUN_FOLLOWS.match(text, end):
-        return None
-    if text.startswith("'s", tail.end()):
-        # "Friday's minutes" describes; "before Friday's meeting" is also a deadline.
-        return _Deadline(day, _Force.LIMIT) if lead["limit"] else None
-    if lead["limit"]:
-        return _Deadline(day, _Force.LIMIT)
-    if lead["purpose"]:
-        return _Deadline(day, _Force.PURPOSE)
-    if _DESCRIBING.search(text, window, start) or (_NEEDS_A_PREPOSITION.fullmatch(phrase) and not lead["on"]):
-        return None
-    return _Deadline(day, _Force.TIME)
+    return next((day for start, end, day in named_days(phrase, today) if (start, end) == (0, len(phrase))), None)
 
 
 def parse_when(phrase: str, now: datetime) -> date | datetime | None:
-    """None unless the whole phrase is a time. `now` is in the owner's zone, and so is the result."""
-    if written := _written_out(phrase, now):
+    """Return the time that a phrase names, in the zone of `now`, or None unless all of it is a time."""
+    written = _written_out(phrase)
+    if isinstance(written, datetime):
+        return written.astimezone(now.tzinfo) if written.tzinfo else written.replace(tzinfo=now.tzinfo)
+    if written:
         return written
     words = _respelt(phrase)
     if span := _SPAN.fullmatch(words):
-        unit = span.lastgroup or ""
-        length = timedelta(**{unit: _SPAN_COUNTS.get(span["count"]) or float(span["count"])})
-        # Hours are counted on the clock that summer time does not move.
-        return (
-            now.date() + length if unit in ("days", "weeks") else (now.astimezone(UTC) + length).astimezone(now.tzinfo)
-        )
-    part = _PART.search(words)
-    clock = next((one for one in _SAID_CLOCK.finditer(words) if any(one.group("at", "minute", "half", "sharp"))), None)
-    rest = words
-    for found in filter(None, (part, clock)):
-        rest = rest.replace(found[0], " ", 1)
-    rest = " ".join(rest.replace(",", " ").split())
-    if not part and not clock:
-        return parse_day(words, now.date())
-    hour = _time_of(clock, part["part"] if part else "")
-    if hour is None:
-        return None
-    if rest:
-        day = parse_day(rest, now.date())
-        return datetime.combine(day, hour, now.tzinfo) if day else None
-    return _next(hour, now, clock, today_only=bool(part and (part["this"] or part["part"] == "tonight")))
+        length = timedelta(**{span.lastgroup or "": _SPAN_COUNTS.get(span["count"]) or float(span["count"])})
+        if span["days"] or span["weeks"]:
+            return now.date() + length
+        return (now.astimezone(UTC) + length).astimezone(now.tzinfo)  # Summer time does not move UTC.
+    return _day_and_hour(words, now)
 
 
 def read_time(typed: str, now: datetime) -> date | datetime:
-    """Read a time that was given to a command or a tool. Raises ValueError, which says how to write it."""
-    if _YEAR_FIRST.match(typed):  # An offset that was typed is kept.
-        with suppress(ValueError):
-            return parse_written_date(typed)
-    return parse_when(typed, now) or parse_written_date(typed)
-
-
-def stored(moment: date | datetime) -> date | str:
-    """Return a time as frontmatter has it. In the owner's zone, only the hour that comes twice needs its offset."""
-    if not isinstance(moment, datetime):
-        return moment
-    is_local = isinstance(moment.tzinfo, ZoneInfo) and not moment.fold
-    return (moment.replace(tzinfo=None) if is_local else moment).isoformat(timespec="minutes")
+    """Read a time that was given to a command or a tool, and keep its offset. A ValueError says how to write one."""
+    return _written_out(typed) or parse_when(typed, now) or parse_written_date(typed)
 
 
 def parse_change(phrase: str, now: datetime, was: date | datetime) -> date | datetime | None:
-    """A new time for something that has one. "By a week" counts from it, and "at 10" keeps its day."""
+    """Return a new time for something that has one. "By a week" counts from it, and "at 10" keeps its day."""
     words = _respelt(phrase)
     old = was if isinstance(was, datetime) else datetime.combine(was, time(), now.tzinfo)
     if old > now and re.match("by |for ", phrase, re.IGNORECASE) and _SPAN.fullmatch(words):
@@ -231,62 +156,108 @@ def parse_change(phrase: str, now: datetime, was: date | datetime) -> date | dat
 
 
 def split_when(text: str, now: datetime, *, after_a_target: bool = False) -> tuple[str, str]:
-    """The text without the time that it begins or ends with, and that time's words."""
+    """Split a text into the rest and the time that it ends with or, unless `after_a_target`, begins with."""
     words = text.split()
     for size in range(min(len(words), _LONGEST_PHRASE), 0, -1):
-        ends = [(words[:-size], words[-size:]), (words[size:], words[:size])]
-        for rest, phrase in ends[:1] if after_a_target else ends:
+        splits = [(words[:-size], words[-size:])]
+        if not after_a_target:
+            splits.append((words[size:], words[:size]))
+        for rest, phrase in splits:
             # "Buy a week" of something is no time, though "in a week" is.
-            bare_span = _SPAN.fullmatch(" ".join(phrase).lower()) and phrase[0].lower() not in ("in", "for")
-            if (after_a_target or not (bare_span and rest)) and parse_when(" ".join(phrase), now):
+            is_bare_span = _SPAN.fullmatch(" ".join(phrase).lower()) and phrase[0].lower() not in ("in", "for")
+            if (after_a_target or not (is_bare_span and rest)) and parse_when(" ".join(phrase), now):
                 return _with_other_half(" ".join(rest).strip(" ,"), " ".join(phrase), now)
     return text, ""
 
 
+def stored(moment: date | datetime) -> date | str:
+    """Return a time as frontmatter has it. In the owner's zone, only the hour that comes twice needs its offset."""
+    if not isinstance(moment, datetime):
+        return moment
+    is_local = isinstance(moment.tzinfo, ZoneInfo) and not moment.fold
+    return (moment.replace(tzinfo=None) if is_local else moment).isoformat(timespec="minutes")
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.replace("’", "'").split())
+
+
+def _force(text: str, start: int, end: int) -> _Force:
+    window = max(0, start - _CONTEXT_CHARS)
+    lead, tail = _LEAD_IN.search(text, window, start), _TAIL.match(text, end)
+    assert lead and tail  # Both match the empty string.
+    phrase = text[start:end]
+    if _BARE_ORDINAL.fullmatch(phrase) and _NOUN_FOLLOWS.match(text, end):
+        return _Force.NONE
+    if lead["limit"]:
+        return _Force.LIMIT
+    if text.startswith("'s", tail.end()):  # "Friday's minutes" describes, unlike "before Friday's meeting".
+        return _Force.NONE
+    if lead["purpose"]:
+        return _Force.PURPOSE
+    if _DESCRIBING.search(text, window, start) or (_NEEDS_A_PREPOSITION.fullmatch(phrase) and not lead["on"]):
+        return _Force.NONE
+    return _Force.TIME
+
+
+def _written_out(phrase: str) -> date | datetime | None:
+    if _YEAR_FIRST.match(phrase):
+        with suppress(ValueError):
+            return parse_written_date(phrase)
+    return None
+
+
 def _respelt(phrase: str) -> str:
-    words = " ".join(
-        str(_NUMERALS.index(word) + 1) if word in _NUMERALS else word for word in phrase.lower().strip(" ,.").split()
-    )
-    for pattern, plain in _RESPELT:
+    typed = phrase.lower().strip(" ,.").split()
+    words = " ".join(str(NUMERALS.index(word) + 1) if word in NUMERALS else word for word in typed)
+    for pattern, plain in _RESPELLINGS:
         words = re.sub(pattern, plain, words)
     return words
 
 
 def _with_other_half(text: str, when: str, now: datetime) -> tuple[str, str]:
-    """As in "at 3pm to call Bo tomorrow"."""
+    """Join a time that stands at both ends, as in "at 3pm to call Bo tomorrow"."""
     rest, more = split_when(text, now)
     both = f"{more} {when}"
     return (rest, both) if more and rest and isinstance(parse_when(both, now), datetime) else (text, when)
 
 
-def _time_of(clock: re.Match[str] | None, part: str) -> time | None:
-    usual = _HOURS.get(part.removeprefix("to"))
+def _day_and_hour(words: str, now: datetime) -> date | datetime | None:
+    """Read a day, an hour or both. An hour alone is the next one, unless it is "tonight" or "this morning"."""
+    part = _PART.search(words)
+    clocks = (match for match in _SAID_CLOCK.finditer(words) if any(match.group("at", "minute", "half", "sharp")))
+    clock = next(clocks, None)
+    if not part and not clock:
+        return parse_day(words, now.date())
+    hour = _hour(clock, part["part"] if part else "")
+    if hour is None:
+        return None
+    for found in filter(None, (part, clock)):
+        words = words.replace(found[0], " ", 1)
+    if rest := words.replace(",", " ").strip():
+        day = parse_day(rest, now.date())
+        return datetime.combine(day, hour, now.tzinfo) if day else None
+    today = datetime.combine(now.date(), hour, now.tzinfo)
+    if today > now or (part and (part["this"] or part["part"] == "tonight")):
+        return today
+    later = today + timedelta(hours=12)
+    return later if clock and _could_be_pm(clock, hour.hour) and later > now else today + timedelta(days=1)
+
+
+def _hour(clock: re.Match[str] | None, part_of_day: str) -> time | None:
+    usual = _HOURS.get(part_of_day.removeprefix("to"))
     if clock is None:
         return time(usual or 0)
     hour, minute = int(clock["hour"]), int(clock["minute"] or 0)
     if hour > (12 if clock["half"] else 23) or minute > 59:
         return None
     if clock["half"]:
-        hour = hour % 12 + 12 * (clock["half"] == "p")
-    elif hour < 12 and not clock["hour"].startswith("0") and (usual >= 12 if usual else hour <= 6):
-        hour += 12  # "At 3" is never the middle of the night.
+        hour %= 12
+    seems_pm = usual >= 12 if usual else hour <= 6  # "At 3" is never the middle of the night.
+    if clock["half"] == "p" or (seems_pm and _could_be_pm(clock, hour)):
+        hour += 12
     return time(hour, minute)
 
 
-def _next(hour: time, now: datetime, clock: re.Match[str] | None, today_only: bool) -> datetime:
-    today = datetime.combine(now.date(), hour, now.tzinfo)
-    if today > now or today_only:
-        return today
-    either_half = clock and not clock["half"] and not clock["hour"].startswith("0") and hour.hour < 12
-    later = today + timedelta(hours=12)
-    return later if either_half and later > now else today + timedelta(days=1)
-
-
-def _written_out(phrase: str, now: datetime) -> date | datetime | None:
-    if _YEAR_FIRST.match(phrase):
-        with suppress(ValueError):
-            moment = parse_written_date(phrase)
-            if isinstance(moment, datetime):
-                return moment.astimezone(now.tzinfo) if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
-            return moment
-    return None
+def _could_be_pm(clock: re.Match[str], hour: int) -> bool:
+    return hour < 12 and not clock["half"] and not clock["hour"].startswith("0")

@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.language.names import find_names, is_aimed_at, mentions, same_name
+from pulse.language.names import find_names, is_aimed_at, mentions, same_name, short_name
 from pulse.language.sentences import Extent
 
 
@@ -84,3 +84,18 @@ def test_the_longest_known_name_wins(starts):
     known = {name.lower(): name for name in ("Ana", "Ana Silva", "Silva", "Acme", "Acme Inc.", "Will")}
     found = find_names("ana silva of Acme Inc. will ask Ana about ask_Will.", known, 3, starts)
     assert [name for name, _ in found] == ["Ana Silva", "Acme Inc.", "Ana"]
+
+
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("Ana Silva", "Ana"),
+        ("Silva, Ana", "Ana"),
+        ("Dr. Ngozi Okafor", "Dr. Okafor"),
+        ("Madame Claire Verhaegen", "Madame Verhaegen"),
+        ("Harbour Bank", "Harbour Bank"),
+        ("+32 470 00 00 00", ""),
+    ],
+)
+def test_short_names(name, short):
+    assert short_name(name) == short

@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.judge.embedded.labels import Language, StockVerb
-from pulse.judge.embedded.titles import MAX_TITLE_CHARS, Wording, corrected, short_name, word_title
+from pulse.judge.embedded.titles import MAX_TITLE_CHARS, Wording, corrected, word_title
 
 
 def title(language="EN", deed="DO", **pieces):
@@ -55,18 +55,3 @@ def test_a_long_title_is_cut_between_words():
 )
 def test_a_title_is_corrected_or_loses_a_part(old, new, expected):
     assert corrected("Order 20 chairs and the tent", old, new) == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "short"),
-    [
-        ("Ana Silva", "Ana"),
-        ("Silva, Ana", "Ana"),
-        ("Dr. Ngozi Okafor", "Dr. Okafor"),
-        ("Madame Claire Verhaegen", "Madame Verhaegen"),
-        ("Harbour Bank", "Harbour Bank"),
-        ("+32 470 00 00 00", ""),
-    ],
-)
-def test_short_names(name, short):
-    assert short_name(name) == short

@@ -9,7 +9,6 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.contract import Case, Judge, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.subjects import bare_subject
-from pulse.language.english import phrases
 from pulse.language.sentences import split_sentences
 from pulse.language.tokens import plain_words
 from pulse.language.when import find_due
@@ -20,8 +19,14 @@ _MOST_WORDS = 12
 _MOST_KEYWORDS = 8
 _MOST_SENTENCES = 40
 
+
+def _phrases(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern laid out over lines. A space is a space, but for indentation and after a leading `|`."""
+    return re.compile(re.sub(r"\n *(?:(\|) )?", r"\1", pattern), re.IGNORECASE)
+
+
 _NAME = r"(?-i:[A-Z])"
-_NEWS = phrases(rf"""
+_NEWS = _phrases(rf"""
     ^(?:(?:(?:hi|hey|hello) \w+|by the way|btw|fyi|just so you know|heads[- ]up|(?:good|big|some) news|guess what|also
     | oh|and|so|actually|sorry|note that|ps)[,:!.]?(?: [-–—])? ){{0,3}}
     (?:I|we)(?:'m| am|'re| are|'ve| have|'ll| will)?(?: be| been| just| finally| still| actually){{0,2}} (?P<news>
@@ -37,30 +42,30 @@ _NEWS = phrases(rf"""
     | prefer (?:calls?|e-?mails?|phone|texts?|mornings|afternoons|to be called)
     | (?:tentatively|provisionally|pencill?ed in) ).*)
 """)
-_END_OF_CLAUSE = phrases(r"[,;:!(]|\.$| [-–—] | (?:so|because|but|and (?:(?:I|we)(?:'\w+)?|will|can)|which|since) ")
-_BARE_VERB = phrases(r"^(?:now |no longer )?(?:live|work|prefer)\b")
-_NOT_MEANT = phrases(r"\b(?:if|unless|kidding|joking|jk|lol|haha|in my dreams)\b|\?")
-_YES = phrases(r"""
+_END_OF_CLAUSE = _phrases(r"[,;:!(]|\.$| [-–—] | (?:so|because|but|and (?:(?:I|we)(?:'\w+)?|will|can)|which|since) ")
+_BARE_VERB = _phrases(r"^(?:now |no longer )?(?:live|work|prefer)\b")
+_NOT_MEANT = _phrases(r"\b(?:if|unless|kidding|joking|jk|lol|haha|in my dreams)\b|\?")
+_YES = _phrases(r"""
     ^\W*(?:yes+|yeah+|yep|yup|sure|ok(?:ay)?|of course|absolutely|definitely|sounds good|(?:that )?works(?: for me)?
     | still on|we're on|confirmed|correct|that's right|indeed|see you (?:then|there)|I am|it is)(?:$|[,.!]| \W)
     | ^[👍👌]
 """)
-_OFFER = phrases(r"""
+_OFFER = _phrases(r"""
     \b(?:my|our|the) (?P<what>(?:offer|proposal|quote|invitation)\b.{0,60}?) (?:is )?
     (?:(?:valid|open|good|stands|holds) (?:until|till|through)|(?:expires|lapses|runs out)(?: on)?) (?P<day>.+)
 """)
-_OPEN_QUESTION = phrases(r"(?:^|, )(?:what|when|where|who|why|how|which)\b| or ")
-_BUT = phrases(r"\b(?:but|instead|though|not|maybe|perhaps|might|depends)\b|n't|\?")
-_CHEER = phrases(r"""
+_OPEN_QUESTION = _phrases(r"(?:^|, )(?:what|when|where|who|why|how|which)\b| or ")
+_BUT = _phrases(r"\b(?:but|instead|though|not|maybe|perhaps|might|depends)\b|n't|\?")
+_CHEER = _phrases(r"""
     \b(?:yay+|woo+(?:hoo+)?|hoo?ray|finally|congrat\w+|(?:great|amazing|wonderful|fantastic|brilliant|best) news
     | what a relief|(?:amazing|fantastic|brilliant|awesome|yes+|omg)(?=!))|[🎉🥳🙌🍾]
 """)
-_DISMAY = phrases(r"\b(?:oh no|sorry|ugh|not|but|hope\w*|fingers crossed)\b|\?")
-_GOOD_NEWS = phrases(r"""
+_DISMAY = _phrases(r"\b(?:oh no|sorry|ugh|not|but|hope\w*|fingers crossed)\b|\?")
+_GOOD_NEWS = _phrases(r"""
     \b(?:approved|granted|came through|went through|arrived|cleared|sorted|fixed|resolved|unblocked|signed
     | got (?:the|my)|is (?:in|here|done|through))\b
 """)
-_NOT_YET = phrases(r"\b(?:not|never|if|once|when|until|hope\w*|should|will|might)\b|n't|\?")
+_NOT_YET = _phrases(r"\b(?:not|never|if|once|when|until|hope\w*|should|will|might)\b|n't|\?")
 
 
 class Sentence(NamedTuple):

@@ -4,16 +4,12 @@ import re
 from dataclasses import dataclass
 
 from pulse.judge.embedded.labels import Language, StockVerb
-from pulse.language.names import without_affiliation
+from pulse.language.names import short_name
 from pulse.language.tokens import overlap_ratio, telling_keys
 
 MAX_TITLE_CHARS = 96
 TOPIC_CHARS = 45
 
-_HONORIFIC = re.compile(r"(?:dr|dra|prof|mr|mrs|ms|miss|mme|madame|monsieur|meneer|mevrouw|herr|frau|sra?)\.?", re.I)
-_ORGANISATION = re.compile(
-    r"&|^the |\b(?:ltd|llc|inc|gmbh|bv|nv|sa|srl|team|bank|office|services?|school|club)\b", re.I
-)
 _AND = "(?:and|et|en|und|y|&|\\+)"
 _YOU_AS_SUBJECT = re.compile(r"\b((?:wh\w+|if|how|that)(?: \w+)? )you(?= \w)")
 _I_AS_SUBJECT = re.compile(r"(\w )I(?= (?!am|was)[a-z])")
@@ -121,21 +117,6 @@ def corrected(title: str, old: str, new: str) -> str:
     )
     changed = " ".join(re.sub(gone, lambda _: new, title, count=1).split()).strip(" ,")
     return _shortened(changed[:1].upper() + changed[1:], MAX_TITLE_CHARS)
-
-
-def short_name(display_name: str | None) -> str:
-    """What one would call them in a note: "Ana", "Dr. Okafor", "Harbour Bank". Empty for an address or a number."""
-    name = without_affiliation((display_name or "")[:80]).strip(" \"'~")
-    if "@" in name or re.search(r"(?i)\d{3}|^unknown\b", name):
-        return ""
-    words: list[str] = re.findall(r"[^\W_][\w'’.-]*|&", name)
-    if not words or _ORGANISATION.search(name.partition(",")[0]):
-        return " ".join(words[:4])
-    if _HONORIFIC.fullmatch(words[0]):
-        return f"{words[0]} {words[-1]}" if len(words) > 1 else words[0]
-    is_surname_first = len(words) > 1 and name.startswith(f"{words[0]},")
-    first = words[1] if is_surname_first else words[0]
-    return " ".join(words[:3]) if len(first.rstrip(".")) == 1 else first[0].upper() + first[1:]
 
 
 def _retold(words: str, wording: Wording) -> str:
