@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from adapters.sources.items import Message
 from ops.judge.lessons import Befalls, Lesson
-from pulse.judge.embedded.labels import Language, Relation
 from pulse.judge.embedded.page import MAX_JOBS, Flag, ShownJob
+from pulse.judge.embedded.reader import Language, Relation
 
 _STRAY_JOBS, _EARLIER_TALK = 0.13, 0.15
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.judge.embedded.labels import Alarm, Language, SpanRole, StockVerb
+from pulse.judge.embedded.reader import Alarm, Language, SpanRole, StockVerb
 from pulse.language.sentences import Extent
 
 RAISING = "RQXCP"

@@ -9,8 +9,7 @@ import numpy as np
 from ops.judge.lessons import Lesson
 from ops.judge.targets import Example, example_of
 from pulse.judge.embedded.encoder import Passage
-from pulse.judge.embedded.labels import Holds, Language, Relation, SpanRole
-from pulse.judge.embedded.reader import PageReading, Reader
+from pulse.judge.embedded.reader import Holds, Language, PageReading, Reader, Relation, SpanRole
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from adapters.sources.items import Message
 from ops.judge.conversations import RAISING, Conversation, Mark, Place, Tag, Turn
 from ops.judge.real import as_received
-from pulse.judge.embedded.labels import Act, Alarm, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.page import MAX_JOBS, Setting, stretches
+from pulse.judge.embedded.reader import Act, Alarm, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.scene import OwedJob, other_party
 from pulse.judge.embedded.titles import Wording, corrected, word_title
 from pulse.judge.subjects import bare_subject
@@ -113,7 +113,7 @@ def _lessons(
         message, owner = as_received(message, owner)
     is_quoted = conversation.kind == "real" and len(turns) < len(conversation.turns)
     if is_quoted:
-        message = replace(message, subject=bare_subject(message).of(message.subject))
+        message = replace(message, subject=bare_subject(message))
     known = conversation.known or is_quoted or any(one.from_owner for one in earlier if one.direct)
     setting = Setting(message=message, owner=owner, known=known, earlier=earlier, jobs=shown)
     shift = len(turn.message.subject) - len(message.subject)
@@ -252,7 +252,7 @@ def _title(conversation: Conversation, turns: list[Turn], tag: Tag) -> str:
     after = [mark.place.of(turn.message) for mark, turn in verbs if trails and mark.place.extent.start > start]
     wording = Wording(
         language=conversation.language,
-        deed=tag.deed or StockVerb.DO,
+        stock_verb=tag.deed or StockVerb.DO,
         before=" ".join(words for words in _words(turns, tag.job, SpanRole.VERB) if words not in after),
         thing=" ".join(_words(turns, tag.job, SpanRole.OBJECT)),
         after=" ".join(after),

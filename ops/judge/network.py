@@ -8,9 +8,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ops.judge.base import FROZEN_LAYERS, LAYERS, WIDTH, Layer, export
-from pulse.judge.embedded.labels import SLOTS, Act, Alarm, Holds, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.page import Flag, Zone
-from pulse.judge.embedded.reader import OUTPUTS, READER
+from pulse.judge.embedded.reader import (
+    OUTPUTS,
+    READER,
+    SLOTS,
+    Act,
+    Alarm,
+    Holds,
+    Language,
+    Relation,
+    SpanRole,
+    StockVerb,
+)
 
 _UNIT, _PAIR = 256, 128
 _HIDDEN = -1e4

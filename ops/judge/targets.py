@@ -12,8 +12,8 @@ from torch.nn import functional
 from ops.judge.conversations import Place
 from ops.judge.lessons import Lesson, Said, Span
 from pulse.judge.embedded.encoder import Passage
-from pulse.judge.embedded.labels import SLOTS, Act, Holds, Relation, SpanRole
 from pulse.judge.embedded.page import Flag, Page, PagePart, Zone, lay_out
+from pulse.judge.embedded.reader import SLOTS, Act, Holds, Relation, SpanRole
 from pulse.language.sentences import Extent
 
 UNLABELLED = -1

@@ -22,8 +22,8 @@ from ops.judge.network import Network
 from ops.judge.real import real_conversations
 from ops.judge.written import written_conversations
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
-from pulse.judge.embedded.labels import Language
 from pulse.judge.embedded.page import Setting, lay_out
+from pulse.judge.embedded.reader import Language
 from pulse.language.sentences import Extent
 
 SEED = 7

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from ops.judge.conversations import ROLES, Conversation, Mark, Place, Tag, Turn
-from pulse.judge.embedded.labels import Language
+from pulse.judge.embedded.reader import Language
 from pulse.language.sentences import Extent
 
 THREADS = Path(__file__).with_name("threads")

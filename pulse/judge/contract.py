@@ -16,13 +16,12 @@ from adapters.sources.items import Message
 from canon.state import Frozen
 
 Rule = Literal["commitment", "request", "acceptance"]
-"""What can birth a Task."""
+"""What can create a Task."""
 UpdateKind = Literal["delivered", "received", "partial", "withdrawn", "moved", "corrected", "waiting"]
-"""What can befall a Task or a wait that is already open."""
+"""What can happen to an open Task or wait."""
 AnswerKind = Literal["confirmed", "resolved"]
 """What an answer to the owner can do to a fact that a note already holds."""
 ProposalKind = Literal[Rule, UpdateKind, AnswerKind, "wait", "offer", "fact", "emergency", "blocked"]
-
 
 BLOCKED_TITLE = "They cannot go on without you"
 """The title of a `blocked` proposal that has no more to say than its kind."""
@@ -41,7 +40,7 @@ class OpenItem:
     """The owner waits for the other person before they can go on."""
     threads: frozenset[str] = frozenset()
     keys: frozenset[str] = frozenset()
-    """Of the messages that it cites."""
+    """The keys of the messages that it cites."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,7 +98,7 @@ class Proposal(Frozen):
     title: str
     """For a Task, a to-do such as "Send Ana the signed lease", and for a wait what the other will do, worded alike.
 
-    For most turns, the thing concerned in the message's own words ("the lease"), or nothing if it says only "it".
+    For most updates, the thing concerned in the message's own words ("the lease"), or nothing if it says only "it".
     For `confirmed` and `resolved`, the key words of the owner's question or news. For the rest, a few words.
     """
     next_action: str | None = None
@@ -122,8 +121,6 @@ class Opinion(Frozen):
 
 
 class Judge(Protocol):
-    name: str
-
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
-        """One opinion for each case, in order. Raises ModelError."""
+        """Return one opinion for each case, in order. Raises ModelError."""
         ...

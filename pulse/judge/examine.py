@@ -17,9 +17,8 @@ from pulse.language.privacy import claim_line, person_name
 from pulse.language.sentences import Extent
 from pulse.language.tokens import shared_ratio, word_keys
 
-CROWD = 25
+_CROWD = 25
 """A mail to more people than this is to everybody, and asks the owner nothing unless it names them."""
-
 _FURTHEST_DUE = timedelta(days=5 * 366)
 _JUST_BEFORE = 4
 _TO_DOS = ("request", "commitment", "acceptance", "wait", "corrected", "partial")
@@ -27,6 +26,8 @@ _TO_DOS = ("request", "commitment", "acceptance", "wait", "corrected", "partial"
 
 @dataclass(frozen=True, slots=True)
 class Examiner:
+    """Turns the proposals about one source's messages into claims."""
+
     owner: Owner
     mind: Mind
     ref: Callable[[Message], str]
@@ -35,33 +36,34 @@ class Examiner:
 
     def claim(self, proposal: Proposal, case: Case) -> Claim:
         message = case.message
-        span = _locate(proposal.span, message)
-        is_cited = span is not None or _is_in_subject(proposal.span, message, _citable_subject(proposal, case))
-        item = next((one for one in case.open if one.label == proposal.task), None)
+        extent = _locate(proposal.span, message)
+        is_cited = extent is not None or _is_in_subject(proposal.span, message, _citable_subject(proposal, case))
+        item = next((item for item in case.open if item.label == proposal.task), None)
         answered = _answered(proposal, case)
         person = _person_concerned(proposal, message, answered, item)
         name = person_name(person.name) if person else None
-        title = claim_line(proposal.title) if is_cited else ""
+        title = next_action = ""
+        if is_cited:
+            title, next_action = claim_line(proposal.title), claim_line(proposal.next_action or "")
         due = proposal.due
-        next_action = claim_line(proposal.next_action or "") if is_cited else ""
         return Claim(
             kind=proposal.kind,
             title=title,
             task=item.label if item else None,
-            next_action=next_action if next_action and self._grounded(next_action, proposal, case, item) else None,
+            next_action=next_action if next_action and self._is_grounded(next_action, proposal, case, item) else None,
             person=name,
             person_key=self.person_key(person) if person else None,
             due=due if due and timedelta(0) <= due - (answered or message).at.date() < _FURTHEST_DUE else None,
             confidence=round(proposal.confidence, 2),
-            span=span,
+            span=extent,
             answers=Citation(ref=self.ref(answered), key=answered.key) if answered else None,
-            just_before=tuple(one.key for one in (case.earlier or ())[-_JUST_BEFORE:]),
+            just_before=tuple(earlier.key for earlier in (case.earlier or ())[-_JUST_BEFORE:]),
             facts=Facts(
                 cited=is_cited,
-                grounded=self._grounded(title, proposal, case, item),
+                grounded=self._is_grounded(title, proposal, case, item),
                 by_owner=message.from_owner,
                 genuine=is_genuine(message),
-                to_owner=is_cited and self._to_owner(case, span),
+                to_owner=is_cited and self._is_to_owner(case, extent),
                 answers_proposal=bool(item or (answered and answered.from_owner != message.from_owner)),
                 had_context=case.earlier is not None,
                 known_sender=case.known or self.is_acquainted(message),
@@ -72,24 +74,26 @@ class Examiner:
             ),
         )
 
-    def _to_owner(self, case: Case, span: Extent | None) -> bool:
+    def _is_to_owner(self, case: Case, extent: Extent | None) -> bool:
         message = case.message
         if message.medium == "chat" and message.direct:  # In a chat of two, any name can only be a nickname.
             return True
-        text = message.text if span else message.subject
-        others = [*message.to, *message.cc, *(one.sender for one in case.earlier or () if not one.from_owner)]
-        names = [person.name for person in others[:CROWD] if person != message.sender]
-        is_named = is_aimed_at(text, span or Extent(0, len(text)), self.owner.name, names, message.sender.name)
-        return message.direct and len(message.to) < CROWD if is_named is None else is_named
+        text = message.text if extent else message.subject
+        others = [*message.to, *message.cc, *(other.sender for other in case.earlier or () if not other.from_owner)]
+        names = [person.name for person in others[:_CROWD] if person != message.sender]
+        is_named = is_aimed_at(text, extent or Extent(0, len(text)), self.owner.name, names, message.sender.name)
+        if is_named is None:
+            return message.direct and len(message.to) < _CROWD
+        return is_named
 
-    def _grounded(self, title: str, proposal: Proposal, case: Case, item: OpenItem | None) -> bool:
-        """A real quote must not carry an invented Task, so a title has to speak of what the evidence speaks of."""
+    def _is_grounded(self, title: str, proposal: Proposal, case: Case, item: OpenItem | None) -> bool:
+        """Whether a title speaks of what the evidence speaks of. A real quote must not carry an invented Task."""
         if proposal.kind in ("emergency", "blocked"):
             return True  # An alarm's title sums up, and causes no more than one alert that names the sender.
         is_to_do = proposal.kind in _TO_DOS
         thread = [case.message, *(case.earlier or ())] if is_to_do else [case.message]
-        people = [self.owner.name, *(person.name for one in thread for person in (one.sender, *one.to[:CROWD]))]
-        evidence = " ".join(f"{one.subject} {one.text}" for one in thread)
+        people = [self.owner.name, *(person.name for said in thread for person in (said.sender, *said.to[:_CROWD]))]
+        evidence = " ".join(f"{said.subject} {said.text}" for said in thread)
         if item and is_to_do and (case.message.thread in item.threads or shared_ratio(item.title, evidence, *people)):
             if proposal.kind in ("corrected", "partial"):  # Whatever it adds to the old title must have been said.
                 return word_keys(title).keys() <= word_keys(f"{item.title} {evidence}").keys()
@@ -97,31 +101,32 @@ class Examiner:
         return _speaks_of(title, evidence, people, is_to_do=is_to_do)
 
 
+def is_genuine(message: Message) -> bool:
+    """Whether a message is neither bulk, nor Pulse's own, nor forged in the owner's name."""
+    return not (message.bulk or message.from_pulse or (message.claims_owner and not message.from_owner))
+
+
 def _speaks_of(title: str, evidence: str, people: list[str], *, is_to_do: bool) -> bool:
-    """Half of the title's telling words are in the evidence, not counting names."""
+    """Whether half of the title's telling words are in the evidence, not counting names."""
     names = mentions(title, people)
     for name in sorted(names, reverse=True):
         title = f"{title[: name.start]} {title[name.end :]}"
     words, said, folded = word_keys(title), word_keys(evidence), fold(evidence)
     first, last = next(iter(words), None), next(reversed(words), None)
     # Grammar does not end a title, so a small word there is a thing: "the gas".
-    wanted = [stem for stem, is_telling in words.items() if is_telling or stem == last]
-    found = [stem for stem in wanted if stem in said or (len(stem) > 3 and stem in folded)]
+    wanted = [key for key, is_telling in words.items() if is_telling or key == last]
+    found = [key for key in wanted if key in said or (len(key) > 3 and key in folded)]
     if not found:
-        return len(wanted) <= (is_to_do and bool(names))  # "Ring Ana", for "call me".
+        return not wanted or (is_to_do and bool(names) and len(wanted) == 1)  # "Ring Ana", for "call me".
     if found == [first] and len(words) > 2:
         return False  # An opening word that is all that a longer title shares may be no more than its verb.
     # The words that make a to-do of a thing, as in "Answer Ana about the gas", need not have been said.
-    return len(wanted) - len(found) <= len(found) + (is_to_do and last in found)
-
-
-def is_genuine(message: Message) -> bool:
-    """Whether a message is neither bulk, nor Pulse's own, nor forged in the owner's name."""
-    return not (message.bulk or message.from_pulse or (message.claims_owner and not message.from_owner))
+    spare = 1 if is_to_do and last in found else 0
+    return len(wanted) <= 2 * len(found) + spare
 
 
 def _locate(span: Span, message: Message) -> Extent | None:
-    """Where the quote stands, however its lines were wrapped."""
+    """Find where the quote stands, however its lines were wrapped."""
     words = span.quote.split()
     if span.message_id != message.id or not words:
         return None
@@ -132,32 +137,30 @@ def _locate(span: Span, message: Message) -> Extent | None:
 
 
 def _citable_subject(proposal: Proposal, case: Case) -> str:
-    """A bare attachment delivers with no words, so it is cited by its subject, whoever wrote that."""
+    """Return the subject if the sender wrote it, or if a bare attachment has no other words to be cited by."""
     message = case.message
     is_bare_delivery = proposal.kind in ("delivered", "partial") and message.has_attachment and not message.text.strip()
     return message.subject if is_bare_delivery else own_subject(message, case.earlier)
 
 
 def _is_in_subject(span: Span, message: Message, subject: str) -> bool:
-    """A language model is shown the subject without its numbers and addresses."""
     quote = " ".join(span.quote.split())
-    return (
-        span.message_id == message.id and bool(quote) and (quote in one_line(subject) or quote in claim_line(subject))
-    )
+    forms = one_line(subject), claim_line(subject)  # A language model sees it without its numbers and addresses.
+    return span.message_id == message.id and bool(quote) and any(quote in form for form in forms)
 
 
 def _answered(proposal: Proposal, case: Case) -> Message | None:
     cited = proposal.answers
-    for one in case.earlier or ():
-        if cited and is_genuine(one) and (_locate(cited, one) or _is_in_subject(cited, one, own_subject(one))):
-            return one
+    for other in case.earlier or ():
+        if cited and is_genuine(other) and (_locate(cited, other) or _is_in_subject(cited, other, own_subject(other))):
+            return other
     return None
 
 
 def _person_concerned(
     proposal: Proposal, message: Message, answered: Message | None, item: OpenItem | None
 ) -> Person | None:
-    """Always a party to the evidence, whatever name the judge gives."""
+    """Return the other party. It is always one of the evidence, whatever name the judge gives."""
     if not message.from_owner:
         return message.sender
     if answered and not answered.from_owner:

@@ -55,29 +55,33 @@ class Claim(Frozen):
 
     @property
     def is_update(self) -> bool:
-        """It acts only on something already on record."""
+        """Whether it acts only on something already on record."""
         return self.kind in get_args(UpdateKind) or self.is_reply
 
     @property
     def retitles(self) -> bool:
-        """The title of any other turn is looked up and never written."""
+        """Whether its title replaces the Task's. That of any other update serves only to find the Task."""
         return self.kind in ("corrected", "partial")
 
     @property
     def is_reply(self) -> bool:
+        """Whether it confirms or resolves a fact in a note."""
         return self.kind in get_args(AnswerKind)
 
     def refs(self, finding: "Finding") -> list[str]:
-        return [finding.ref, self.answers.ref] if self.answers else [finding.ref]
+        return [cited.ref for cited in (finding, self.answers) if cited]
 
     def keys(self, finding: "Finding") -> list[str]:
-        return [finding.key, self.answers.key] if self.answers else [finding.key]
+        return [cited.key for cited in (finding, self.answers) if cited]
 
 
 class Finding(Frozen):
+    """A message without its words, and the claims about it."""
+
     ref: str
     key: str
     echo: str
+    """A digest of its content, which a copy in another source shares."""
     thread: str
     at: datetime
     from_owner: bool = False

@@ -10,7 +10,6 @@ SURE = 0.7
 UNSURE = 0.4
 Action = Literal["task", "update", "alert", "ask", "wait", "note", "silent"]
 """Weightiest first."""
-_UNKNOWN_LANGUAGE = "it is in a language that the embedded judge does not know"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,29 +28,31 @@ _ADMITTED = {
     "offer": Verdict("note", "it is a proposal, to be raised if it is unanswered the day before its deadline"),
     "fact": Verdict("note", "it tells something that will matter later"),
 }
-
-
-_TURN = Verdict("update", "it delivers, withdraws, moves, corrects or holds up something")
+_UPDATE = Verdict("update", "it delivers, withdraws, moves, corrects or holds up something")
 
 
 def decide(claim: Claim) -> Verdict:
+    """Return what a claim may cause, and why."""
     if refusal := _refusal(claim):
         return Verdict("silent", refusal)
-    births = claim.kind in get_args(Rule)
-    if claim.confidence < (UNSURE if births else SURE):
-        return Verdict("silent", "it is unlikely to need your action" if births else "it is too unclear to act on")
+    if claim.confidence < SURE and claim.kind not in get_args(Rule):
+        return Verdict("silent", "it is too unclear to act on")
+    if claim.confidence < UNSURE:
+        return Verdict("silent", "it is unlikely to need your action")
     if claim.kind == "acceptance" and not claim.facts.had_context:
         return Verdict("ask", "you said yes, but what came before could not be read")
     if claim.confidence < SURE:
         return Verdict("ask", "it may need your action, but that is not clear")
-    return _ADMITTED.get(claim.kind, _TURN)
+    return _ADMITTED.get(claim.kind, _UPDATE)
 
 
 def overall(finding: Finding, verdicts: list[Verdict]) -> Verdict:
-    """One verdict for a message, from those of its claims."""
-    unread = _UNKNOWN_LANGUAGE if finding.unknown_language else None
-    nothing = Verdict("silent", finding.screened or unread or "it holds no request, promise or acceptance for you")
-    return min(verdicts, key=lambda verdict: get_args(Action).index(verdict.action), default=nothing)
+    """Return a message's verdict: the weightiest of those of its claims."""
+    if verdicts:
+        return min(verdicts, key=lambda verdict: get_args(Action).index(verdict.action))
+    if finding.unknown_language and not finding.screened:
+        return Verdict("silent", "it is in a language that the embedded judge does not know")
+    return Verdict("silent", finding.screened or "it holds no request, promise or acceptance for you")
 
 
 def _refusal(claim: Claim) -> str | None:
@@ -70,22 +71,21 @@ def _refusal(claim: Claim) -> str | None:
         return "it is a proposal with no deadline"
     if facts.ruled_out_by:
         return f"MIND.md says: {facts.ruled_out_by}"
-    return _wrong_writer(claim) or _stranger(claim)
+    return _wrong_party(claim)
 
 
-def _wrong_writer(claim: Claim) -> str | None:
+def _wrong_party(claim: Claim) -> str | None:
     facts = claim.facts
-    if claim.kind not in ("commitment", "acceptance"):
-        return "you wrote it yourself" if facts.by_owner else None if facts.to_owner else "it is not addressed to you"
-    if not facts.by_owner:
+    must_be_owners = claim.kind in ("commitment", "acceptance")
+    if must_be_owners and not facts.by_owner:
         return "you did not write it"
+    if facts.by_owner and not must_be_owners:
+        return "you wrote it yourself"
+    if not facts.by_owner and not facts.to_owner:
+        return "it is not addressed to you"
     if claim.kind == "acceptance" and facts.had_context and not facts.answers_proposal:
         return "it answers no earlier proposal"
-    return None
-
-
-def _stranger(claim: Claim) -> str | None:
-    if claim.kind == "emergency" and not claim.facts.known_sender:
+    if claim.kind == "emergency" and not facts.known_sender:
         return "it reports an emergency, but from someone you have not corresponded with"
     if claim.kind in ("fact", "wait") and not claim.person:
         return "it is about someone who gave no name"

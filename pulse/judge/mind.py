@@ -42,31 +42,30 @@ _CONDITIONAL = re.compile(r"\b(?:unless|except|until|if|when|but|during|before|a
 
 
 @dataclass(frozen=True, slots=True)
-class _Ignored:
+class _IgnoreRule:
     sentence: str
     senders: list[str]
     topics: list[set[str]]
-    either: bool
+    is_either: bool
     """The sentence does not say whether it names a sender or a topic."""
 
     def covers(self, message: Message) -> bool:
         names = message.sender.name, message.chat
         by_sender = any(fits_sender(typed, message.sender.handle, names) for typed in self.senders)
-        if self.either and by_sender:
-            return True
-        if self.senders and not (by_sender or self.either):
+        if self.is_either:
+            # "Ignore Bob" is about Bob's messages, not about all that mention him.
+            are_people = all(name.istitle() and not self.sentence.startswith(name) for name in self.senders)
+            if by_sender or are_people:
+                return by_sender
+        elif self.senders and not by_sender:
             return False
         said = stems(f"{message.subject} {message.text}")
-        # "Ignore Bob" is about Bob's messages, not about all that mention him.
-        topics = [topic for topic in self.topics if topic and not (self.either and self._names_people)]
-        return any(topic <= said for topic in topics) or not self.topics
-
-    @property
-    def _names_people(self) -> bool:
-        return all(name.istitle() and not self.sentence.startswith(name) for name in self.senders)
+        return not self.topics or any(topic and topic <= said for topic in self.topics)
 
 
 class Mind:
+    """The sentences that the owner added to MIND.md, and what they forbid."""
+
     def __init__(self, canon: Canon) -> None:
         starter = STARTERS[MIND].splitlines()
         written = (block for block in Document(canon.text_at(MIND)).blocks if block.text and not block.level)
@@ -77,16 +76,16 @@ class Mind:
     @property
     def focus(self) -> str | None:
         """The last thing that the owner said to focus on."""
-        return next((match[1] for line in reversed(self.sentences) if (match := _FOCUS.fullmatch(line))), None)
+        return next((match[1] for match in map(_FOCUS.fullmatch, reversed(self.sentences)) if match), None)
 
     def ignores(self, message: Message) -> str | None:
-        """The sentence by which no judge should see a message. The owner's own words are never ignored."""
+        """Return the sentence that keeps a message from the judge. The owner's own words are never ignored."""
         if message.from_owner:
             return None
-        return next((claim_line(rule.sentence) for rule in self._ignored if rule.covers(message)), None)
+        return next((claim_line(rule.sentence) for rule in self._ignore_rules if rule.covers(message)), None)
 
     def rules_out(self, title: str, person: str | None) -> str | None:
-        """The sentence that dismisses this very ask."""
+        """Return the sentence that dismisses this very ask."""
         for match in self._dismissals:
             theirs = not match["person"] or same_name(match["person"], person)
             if theirs and is_alike(title, match["title"], person):
@@ -98,12 +97,13 @@ class Mind:
         return list(filter(None, map(_DISMISSAL.fullmatch, self.sentences)))
 
     @cached_property
-    def _ignored(self) -> list[_Ignored]:
-        return list(filter(None, map(_read_ignoring, self.sentences)))
+    def _ignore_rules(self) -> list[_IgnoreRule]:
+        return list(filter(None, map(_parse_ignore_rule, self.sentences)))
 
 
 def dismissal(title: str, person: str | None) -> str:
-    return f"“{title}”{f' from {person}' if person else ''} is not a Task."
+    """Return the sentence for MIND.md that rules out a Task."""
+    return f"“{title}” from {person} is not a Task." if person else f"“{title}” is not a Task."
 
 
 def is_focus(sentence: str) -> bool:
@@ -111,7 +111,7 @@ def is_focus(sentence: str) -> bool:
 
 
 def is_ignoring(sentence: str) -> bool:
-    return _read_ignoring(sentence) is not None
+    return _parse_ignore_rule(sentence) is not None
 
 
 def is_obeyed(sentence: str) -> bool:
@@ -124,7 +124,7 @@ def remember(canon: Canon, sentence: str, *, author: str) -> None:
 
 
 def unlearn(canon: Canon, outdated: Callable[[str], bool], *, author: str) -> list[str]:
-    """Take out the bullets that are one such sentence and no more. Returns them."""
+    """Remove and return the bullets that are one outdated sentence and no more."""
     gone = []
 
     def prune(mind: Document) -> Document:
@@ -147,17 +147,19 @@ def unlearn(canon: Canon, outdated: Callable[[str], bool], *, author: str) -> li
     return gone
 
 
-def _read_ignoring(sentence: str) -> _Ignored | None:
+def _parse_ignore_rule(sentence: str) -> _IgnoreRule | None:
     # A reason after a dash, a colon or a semicolon is for the reader.
     order = _IGNORE.fullmatch(re.split(r";|: | [-–—] | \(| because ", sentence)[0].rstrip(".!"))
     if not order or _DISMISSAL.fullmatch(sentence) or _CONDITIONAL.search(sentence):
         return None
     whose, *about = _ABOUT.split(order["ignored"] or order["refused"] or order["denied"], maxsplit=1)
     scope = _WHOSE.fullmatch(whose.strip())
-    bare = scope["bare"] if scope and not about else None
-    senders = _alternatives(scope and (scope["owner"] or scope["sender"] or scope["bare"]))
-    topics = [stems(topic) for topic in _alternatives(about[0] if about else bare)]
-    return _Ignored(sentence, senders, topics, either=bool(bare)) if senders or topics else None
+    assert scope  # Its last alternative matches any line.
+    senders = _alternatives(scope["owner"] or scope["sender"] or scope["bare"])
+    if scope["bare"] and senders and not about:
+        return _IgnoreRule(sentence, senders, list(map(stems, senders)), is_either=True)
+    topics = list(map(stems, _alternatives("".join(about))))
+    return _IgnoreRule(sentence, senders, topics, is_either=False) if senders or topics else None
 
 
 def _alternatives(phrase: str | None) -> list[str]:

@@ -1,16 +1,20 @@
-"""The judge that asks a language model: what it is told, what it must answer, and what of that is believed."""
+"""The judge that asks a language model: what it is sent, what it must answer, and what of that is believed."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
+from itertools import accumulate, count
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from adapters.sources.contract import Owner
-from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Rule, Span
-from pulse.judge.model_request import Request, groups
-from pulse.language.privacy import MAX_CLAIM_CHARS
+from adapters.sources.items import Message, Person
+from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind, Rule, Span
+from pulse.judge.examine import is_genuine
+from pulse.judge.subjects import addressee_count, own_subject
+from pulse.language.privacy import MAX_CLAIM_CHARS, claim_line, person_name
 from pulse.llm import BadAnswerError, LanguageModel
 
 SYSTEM = """\
@@ -71,6 +75,20 @@ confidence: "sure" if any reader would agree, "unsure" if the owner should be as
 
 Reply with only a JSON object that has a list of proposals for every m id, and no reasoning: \
 {"m1":[],"m2":[{"quote":...}]}"""
+
+# Sizes are in bytes of UTF-8, which follow tokens more closely than characters do.
+REQUEST_BYTES = 6000
+"""Cases share a request up to this size. One case alone may need more, within the bounds below."""
+MESSAGE_BYTES = 3500
+EARLIER_BYTES = 600
+CONTEXT_BYTES = 1500
+RULES_BYTES = 1500
+MAX_CASES = 8
+MAX_EARLIER = 6
+MAX_OPEN = 8
+MAX_ADDRESSEES = 5
+CALENDAR_DAYS = 15
+_CUT = "\n[…]\n"
 _CONFIDENCE = {"sure": 0.9, "unsure": 0.55, "doubtful": 0.2}
 """Words, one for each thing that the gate can do. A model's numbers mean little, and not every schema can bound one."""
 _MOST_PROPOSALS = 20
@@ -78,7 +96,7 @@ _MOST_CHARS = {"quote": 300, "answers_quote": 300, "task": 4, "answers_id": 4, "
 
 
 class _Proposed(BaseModel):
-    """An empty string stands for none, since providers limit unions. The quote is first so that the rest follows it."""
+    """A proposal. "" stands for none, since providers limit unions. The quote leads, so the rest follows it."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -97,17 +115,110 @@ class _Proposed(BaseModel):
 _ANSWER = TypeAdapter(dict[str, list[_Proposed]])
 
 
+class ModelJudge:
+    def __init__(self, model: LanguageModel) -> None:
+        self._model = model
+
+    def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
+        opinions: dict[int, Opinion] = {}
+        for indexes in groups(cases):
+            request = Request([cases[index] for index in indexes], owner.name)
+            answered = self._model.ask(SYSTEM, request.prompt, answer_schema(request), partial(_opinions, request))
+            opinions.update(zip(indexes, answered, strict=True))
+        return [opinions[index] for index in range(len(cases))]
+
+
+class Request:
+    """Some cases as one prompt, in which messages go by short labels. Nothing else of a case leaves the machine."""
+
+    def __init__(self, cases: Sequence[Case], owner_name: str) -> None:
+        messages = dict.fromkeys(case.message for case in cases)
+        self._judged = {message: f"m{number}" for number, message in enumerate(messages, 1)}
+        self.labels = [self._judged[case.message] for case in cases]
+        self.ids: dict[str, str] = {}
+        """The real id behind each label, context included."""
+        self.tasks: dict[str, str] = {}
+        """The real label behind each short one. A Task's own holds words of its title, unscrubbed."""
+        self._context_numbers = count(1)
+        document = {
+            "owner": person_name(owner_name) or "",
+            "owner_rules": _rules(cases),
+            "calendar": _calendar(case.message.at.date() for case in cases),
+            "threads": [self._thread([cases[index] for index in thread]) for thread in _threads(cases)],
+        }
+        # As JSON, no text can close its own quotation and pose as another message or as the owner's rules.
+        prompt = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+        self.prompt = prompt.encode(errors="replace").decode()  # Providers reject the lone surrogates of broken mail.
+
+    def _thread(self, cases: Sequence[Case]) -> dict[str, Any]:
+        # A source may describe a message a little differently as context, so the judged version comes last and wins.
+        shown = {message.id: message for case in cases for message in (*_context(case), case.message)}
+        shown |= {case.message.id: case.message for case in cases}
+        messages = dict.fromkeys([*shown.values(), *(case.message for case in cases)])
+        # What the owner typed for themselves is no part of any conversation, and stays here.
+        items = {item.label: item for case in cases for item in case.open[:MAX_OPEN] if item.keys or item.person}
+        thread: dict[str, Any] = {"medium": cases[0].message.medium}
+        if items:
+            thread["open"] = list(map(self._open, items.values()))
+        if any(case.earlier is None for case in cases):
+            thread["context"] = "unreadable"
+        thread["messages"] = [self._entry(message) for message in sorted(messages, key=lambda message: message.at)]
+        return thread
+
+    def _open(self, item: OpenItem) -> dict[str, str]:
+        label = f"t{len(self.tasks) + 1}"
+        self.tasks[label] = item.label
+        return {"id": label, "title": claim_line(item.title), "owed_by": "owner" if item.owner_owes else "other"}
+
+    def _entry(self, message: Message) -> dict[str, Any]:
+        label, limit = self._judged.get(message), MESSAGE_BYTES
+        if not label:
+            label, limit = f"e{next(self._context_numbers)}", EARLIER_BYTES
+        self.ids[label] = message.id
+        entry = {
+            "id": label,
+            "sent": f"{message.at:%a %Y-%m-%d %H:%M}",
+            "by_owner": message.from_owner,
+            "from": "" if message.from_owner else _name(message.sender),
+            "to": list(filter(None, map(_name, message.to[:MAX_ADDRESSEES]))),
+            "addressees": addressee_count(message) if message.medium == "mail" else "",
+            "audience": "direct" if message.direct else "group or copy",
+            "subject": claim_line(message.subject),
+            "text": _clip(message.text, limit),
+        }
+        return {field: value for field, value in entry.items() if value not in ("", [])}
+
+
+def groups(cases: Sequence[Case]) -> list[list[int]]:
+    """Return the indexes of the cases that go into each request. One group's cases make that one group again."""
+
+    def pack(pieces: Iterable[list[int]]) -> list[list[int]]:
+        packed: list[list[int]] = []
+        for piece in pieces:
+            if packed and _fit([cases[index] for index in packed[-1] + piece]):
+                packed[-1] += piece
+            else:
+                packed.append(piece)
+        return packed
+
+    return pack(piece for thread in _threads(cases) for piece in pack([index] for index in thread))
+
+
 def answer_schema(request: Request) -> dict[str, Any]:
-    """Every label is a required key, so a server that enforces the schema cannot leave a message out."""
-    fields = {
-        name: {"type": "string", "enum": field["enum"]} if "enum" in field else _string(name)
-        for name, field in _Proposed.model_json_schema()["properties"].items()
-    }
+    """Return the answer's JSON schema. Every label is required, so that no message can be left out."""
+    fields = {}
+    for name, field in _Proposed.model_json_schema()["properties"].items():
+        lengths = {"minLength": 1 if name == "quote" else 0, "maxLength": _MOST_CHARS.get(name, MAX_CLAIM_CHARS)}
+        fields[name] = {"type": "string"} | ({"enum": field["enum"]} if "enum" in field else lengths)
     proposals = {"type": "array", "items": {"$ref": "#/$defs/proposal"}, "maxItems": _MOST_PROPOSALS}
-    return {**_closed(dict.fromkeys(request.labels, proposals)), "$defs": {"proposal": _closed(fields)}}
+    return {**_object_schema(dict.fromkeys(request.labels, proposals)), "$defs": {"proposal": _object_schema(fields)}}
 
 
-def parse_opinions(request: Request, text: str) -> list[Opinion]:
+def _object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _opinions(request: Request, text: str) -> list[Opinion]:
     """Return one opinion for each case of the request. Raises an error unless the text is a whole answer to it."""
     answer = _ANSWER.validate_json(text)
     if not set(request.labels) <= answer.keys() <= request.ids.keys():
@@ -115,34 +226,24 @@ def parse_opinions(request: Request, text: str) -> list[Opinion]:
     return [_opinion(answer[label], label, request) for label in request.labels]
 
 
-def _string(field: str) -> dict[str, Any]:
-    return {"type": "string", "minLength": int(field == "quote"), "maxLength": _MOST_CHARS.get(field, MAX_CLAIM_CHARS)}
-
-
-def _closed(properties: Mapping[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _opinion(proposed: Sequence[_Proposed], label: str, request: Request) -> Opinion:
-    proposals = tuple(_proposals(proposed, label, request))
-    score = max((one.confidence for one in proposals if one.kind in get_args(Rule)), default=0)
+def _opinion(answer: Sequence[_Proposed], label: str, request: Request) -> Opinion:
+    proposals = tuple(
+        Proposal(
+            kind=proposed.kind,
+            span=Span(message_id=request.ids[label], quote=proposed.quote.strip()),
+            answers=_span(request.ids.get(proposed.answers_id), proposed.answers_quote),
+            task=request.tasks.get(proposed.task.strip()),
+            title=proposed.title.strip(),
+            next_action=proposed.next_action.strip() or None,
+            person=proposed.person.strip() or None,
+            due=_date(proposed.due),
+            confidence=_CONFIDENCE[proposed.confidence],
+        )
+        for proposed in answer
+        if proposed.quote.strip()
+    )
+    score = max((proposal.confidence for proposal in proposals if proposal.kind in get_args(Rule)), default=0)
     return Opinion(proposals=proposals, score=score)
-
-
-def _proposals(proposed: Sequence[_Proposed], label: str, request: Request) -> Iterable[Proposal]:
-    for one in proposed:
-        if span := _span(request.ids[label], one.quote):
-            yield Proposal(
-                kind=one.kind,
-                span=span,
-                answers=_span(request.ids.get(one.answers_id), one.answers_quote),
-                task=request.tasks.get(one.task.strip()),
-                title=one.title.strip(),
-                next_action=one.next_action.strip() or None,
-                person=one.person.strip() or None,
-                due=_date(one.due),
-                confidence=_CONFIDENCE[one.confidence],
-            )
 
 
 def _span(message_id: str | None, quote: str) -> Span | None:
@@ -156,16 +257,54 @@ def _date(text: str) -> date | None:
         return None
 
 
-class ModelJudge:
-    name = "model"
+def _fit(cases: Sequence[Case]) -> bool:
+    share_rules = len({tuple(case.instructions) for case in cases}) == 1
+    return len(cases) <= MAX_CASES and share_rules and _size(Request(cases, "").prompt) <= REQUEST_BYTES
 
-    def __init__(self, model: LanguageModel) -> None:
-        self._model = model
 
-    def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
-        opinions: dict[int, Opinion] = {}
-        for places in groups(cases):
-            request = Request([cases[place] for place in places], owner.name)
-            answered = self._model.ask(SYSTEM, request.prompt, answer_schema(request), partial(parse_opinions, request))
-            opinions.update(zip(places, answered, strict=True))
-        return [opinions[place] for place in range(len(cases))]
+def _threads(cases: Sequence[Case]) -> list[list[int]]:
+    threads: dict[str, list[int]] = {}
+    for index, case in enumerate(cases):
+        threads.setdefault(case.message.thread, []).append(index)
+    return list(threads.values())
+
+
+def _context(case: Case) -> list[Message]:
+    """Return the latest earlier messages that the gate would let a proposal answer."""
+    worded = [message for message in case.earlier or () if message.text.strip() or own_subject(message)]
+    genuine = [message for message in worded if is_genuine(message)][-MAX_EARLIER:]
+    return genuine[_first_fitting([min(_size(message.text), EARLIER_BYTES) for message in genuine], CONTEXT_BYTES) :]
+
+
+def _rules(cases: Sequence[Case]) -> list[str]:
+    """Return the last of the owner's rules that fit, since corrections are appended."""
+    rules = [_clip(rule, EARLIER_BYTES) for rule in dict.fromkeys(rule for case in cases for rule in case.instructions)]
+    return rules[_first_fitting([_size(rule) for rule in rules], RULES_BYTES) :]
+
+
+def _first_fitting(sizes: Sequence[int], room: int) -> int:
+    """Return the index from which the rest fit in the room."""
+    return len([total for total in accumulate(reversed(sizes)) if total > room])
+
+
+def _calendar(days: Iterable[date]) -> str:
+    coming = {day + timedelta(days=ahead) for day in set(days) for ahead in range(CALENDAR_DAYS)}
+    return ", ".join(f"{day:%a} {day}" for day in sorted(coming))
+
+
+def _name(person: Person) -> str:
+    """Return a display name, unless a program has put the address or the account's id in its place."""
+    return "" if person.name.casefold() == person.handle.casefold() else person_name(person.name) or ""
+
+
+def _clip(text: str, limit: int) -> str:
+    """Keep the start and the end of a long text, which is where people ask for things."""
+    raw = text.strip().encode(errors="replace")
+    if len(raw) <= limit:
+        return raw.decode()
+    tail = limit // 3
+    return raw[: limit - tail - _size(_CUT)].decode(errors="ignore") + _CUT + raw[-tail:].decode(errors="ignore")
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -1,5 +1,6 @@
 """Picks who judges. Nothing of a judge is loaded until a message needs judging."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,7 @@ from pulse.home import Home
 from pulse.judge.contract import Case, Judge, Opinion
 from pulse.llm import LanguageModel, OverCapError
 
+log = logging.getLogger(__name__)
 _LEAST_SECONDS = 5
 
 
@@ -23,19 +25,13 @@ def embedded_judge() -> Judge:
     return EmbeddedJudge()
 
 
-def _embedded_with_facts() -> Judge:
-    from pulse.judge.embedded.facts import WithFacts
-
-    return WithFacts(embedded_judge())
-
-
 @dataclass
 class JudgeSelector:
-    """The language model if there is one and it can be asked, else the embedded judge or, as configured, nobody."""
+    """Uses the language model if one can be asked, else the embedded judge or, as configured, nobody."""
 
     model: LanguageModel
     now: datetime
-    embedded: Callable[[], Judge] = _embedded_with_facts
+    embedded: Callable[[], Judge] = embedded_judge
     _stopped: bool = False
 
     @classmethod
@@ -51,29 +47,26 @@ class JudgeSelector:
     def opinions(self, cases: Sequence[Case], owner: Owner) -> list[Opinion | None]:
         """Judge each case. None for one that nobody could judge."""
         settings = self.model.settings
-        found: dict[int, Opinion] = {}
-        if settings.kind != "embedded":
-            from pulse.judge.model_request import groups
-
-            for places in groups(cases):
-                found |= zip(places, self._ask_model([cases[place] for place in places], owner), strict=False)
-        rest = [place for place in range(len(cases)) if place not in found]
+        found = {} if settings.kind == "embedded" else self._ask_model(cases, owner)
+        rest = [index for index in range(len(cases)) if index not in found]
         if rest and "embedded" in (settings.kind, settings.fallback):
-            found |= zip(rest, self.embedded().judge([cases[place] for place in rest], owner), strict=True)
-        return [found.get(place) for place in range(len(cases))]
+            found |= zip(rest, self.embedded().judge([cases[index] for index in rest], owner), strict=True)
+        return [found.get(index) for index in range(len(cases))]
 
-    def _ask_model(self, cases: list[Case], owner: Owner) -> list[Opinion]:
-        """Return the model's opinions, or none. After one failure it is not asked again in this wake."""
-        from pulse.judge.model import ModelJudge
+    def _ask_model(self, cases: Sequence[Case], owner: Owner) -> dict[int, Opinion]:
+        """Return by index the opinions that the model gave. After one failure it is not asked again in this wake."""
+        from pulse.judge.model import ModelJudge, groups
 
-        if self._stopped or self.model.is_backing_off(self.now) or self.model.seconds_left() < _LEAST_SECONDS:
-            return []
-        try:
-            opinions = ModelJudge(self.model).judge(cases, owner)
-        except AdapterError as error:
-            self._stopped = True
-            if not isinstance(error, OverCapError) and self.model.seconds_left() >= _LEAST_SECONDS:
-                self.model.note_outcome(error)
-            return []
-        self.model.note_outcome(None)
-        return opinions
+        found: dict[int, Opinion] = {}
+        for group in groups(cases):
+            if self._stopped or self.model.is_backing_off(self.now) or self.model.seconds_left() < _LEAST_SECONDS:
+                break
+            try:
+                found |= zip(group, ModelJudge(self.model).judge([cases[index] for index in group], owner), strict=True)
+                self.model.note_outcome(None)
+            except AdapterError as error:
+                self._stopped = True
+                if not isinstance(error, OverCapError) and self.model.seconds_left() >= _LEAST_SECONDS:
+                    self.model.note_outcome(error)
+        log.debug("the model judged %d of %d messages", len(found), len(cases))
+        return found

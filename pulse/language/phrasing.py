@@ -41,4 +41,8 @@ def listed(items: Sequence[str], total: int | None = None, separator: str = ", "
 
 def sentence(clause: str) -> str:
     """Give a clause its capital and its full stop."""
-    return clause[:1].upper() + clause[1:] + ("" if clause.endswith((".", "?", "!", "…")) else ".")
+    return capitalised(clause if clause.endswith((".", "?", "!", "…")) else f"{clause}.")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -4,8 +4,6 @@ from pulse.judge.contract import Opinion, Proposal, Span
 
 
 class Scripted:
-    name = "scripted"
-
     def __init__(self):
         self.script = {}
         self.seen = []

@@ -87,7 +87,7 @@ def test_other_peoples_messages_in_the_batch_change_nothing():
         Case(message=heard(text, id=name, key=name, thread=name, sender=Person(name)))
         for name, text in zip(("Ana", "Bo", "Cy", "Dee"), texts, strict=True)
     ]
-    alone = [embedded_judge().judge([one], OWNER)[0] for one in cases]
+    alone = [embedded_judge().judge([case], OWNER)[0] for case in cases]
     assert embedded_judge().judge(cases[::-1], OWNER)[::-1] == alone
 
 
@@ -108,7 +108,10 @@ def test_any_text_gives_spans_that_are_in_it(first, second, subject):
 
 
 def test_the_thresholds_fall_on_the_gates_marks():
-    assert [thresholds.confidence(chance) for chance in (thresholds.ASK, thresholds.CREATE)] == [UNSURE, SURE]
+    assert [thresholds.confidence(chance, thresholds.CREATE) for chance in (thresholds.ASK, thresholds.CREATE)] == [
+        UNSURE,
+        SURE,
+    ]
 
 
 def test_a_damaged_model_is_a_judge_error(tmp_path):

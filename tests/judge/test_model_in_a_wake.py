@@ -21,8 +21,8 @@ class Answers(dict):
         if scene != "answer":
             return super().__getitem__(scene)
         prompt = json.loads(self.server.requests[-1]["body"]["messages"][-1]["content"])
-        judged = [one for thread in prompt["threads"] for one in thread["messages"] if one["id"].startswith("m")]
-        return completion(json.dumps({one["id"]: self.by_text.get(one["text"], []) for one in judged}))
+        judged = [entry for thread in prompt["threads"] for entry in thread["messages"] if entry["id"].startswith("m")]
+        return completion(json.dumps({entry["id"]: self.by_text.get(entry["text"], []) for entry in judged}))
 
 
 @pytest.fixture

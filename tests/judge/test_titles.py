@@ -1,11 +1,13 @@
 import pytest
 
-from pulse.judge.embedded.labels import Language, StockVerb
+from pulse.judge.embedded.reader import Language, StockVerb
 from pulse.judge.embedded.titles import MAX_TITLE_CHARS, Wording, corrected, word_title
 
 
-def title(language="EN", deed="DO", **pieces):
-    return word_title(Wording(language=Language[language], deed=StockVerb[deed], **{"person": "Ana Silva", **pieces}))
+def title(language="EN", stock_verb="DO", **pieces):
+    return word_title(
+        Wording(language=Language[language], stock_verb=StockVerb[stock_verb], **{"person": "Ana Silva", **pieces})
+    )
 
 
 @pytest.mark.parametrize(
@@ -16,17 +18,17 @@ def title(language="EN", deed="DO", **pieces):
         ({"before": "bring", "thing": "your tent", "by_owner": True}, "Bring Ana's tent"),
         ({"before": "send you", "thing": "my notes", "owner_owes": False}, "Send you their notes"),
         ({"before": "send me", "thing": "the quote", "by_owner": True, "owner_owes": False}, "Send you the quote"),
-        ({"deed": "SEND", "thing": "the logo as svg"}, "Send Ana the logo as svg"),
-        ({"deed": "CALL", "before": "call me", "thing": "the audit"}, "Call Ana about the audit"),
-        ({"deed": "ANSWER", "subject": "Rent increase"}, "Answer Ana about Rent increase"),
-        ({"deed": "ANSWER", "thing": "the audit", "person": ""}, "Reply about the audit"),
+        ({"stock_verb": "SEND", "thing": "the logo as svg"}, "Send Ana the logo as svg"),
+        ({"stock_verb": "CALL", "before": "call me", "thing": "the audit"}, "Call Ana about the audit"),
+        ({"stock_verb": "ANSWER", "subject": "Rent increase"}, "Answer Ana about Rent increase"),
+        ({"stock_verb": "ANSWER", "thing": "the audit", "person": ""}, "Reply about the audit"),
         ({"before": "review", "thing": "the draft", "topic": "Ghent lease"}, "Review the draft (Ghent lease)"),
         ({"before": "review", "thing": "the lease", "topic": "Lease"}, "Review the lease"),
-        ({"language": "FR", "deed": "SEND", "thing": "le bail"}, "Envoyer le bail à Ana"),
+        ({"language": "FR", "stock_verb": "SEND", "thing": "le bail"}, "Envoyer le bail à Ana"),
         ({"language": "NL", "thing": "de zaal", "after": "vastleggen"}, "De zaal vastleggen"),
-        ({"language": "DE", "deed": "ANSWER", "subject": "Miete"}, "Ana antworten: Miete"),
+        ({"language": "DE", "stock_verb": "ANSWER", "subject": "Miete"}, "Ana antworten: Miete"),
         ({"language": "ES", "before": "enviarme", "thing": "el contrato"}, "Enviar el contrato"),
-        ({"deed": "ANSWER", "thing": "the file I sent"}, "Answer Ana about the file they sent"),
+        ({"stock_verb": "ANSWER", "thing": "the file I sent"}, "Answer Ana about the file they sent"),
         ({"before": "sort out"}, ""),
     ],
 )

@@ -3,16 +3,15 @@ from datetime import UTC, datetime
 import pytest
 
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case
-from pulse.judge.embedded.facts import WithFacts
-from tests.judge.scripted import Scripted
+from pulse.judge.contract import Case, Opinion
+from pulse.judge.embedded.facts import with_facts
 
 
 def proposed(text, owners=None):
     common = {"key": "", "thread": "t", "at": datetime(2026, 3, 2, tzinfo=UTC), "medium": "chat"}
     earlier = [Message(id="e", sender=Person("Sam"), text=owners, from_owner=True, **common)] if owners else []
     case = Case(message=Message(id="m", sender=Person("Ana"), text=text, **common), earlier=earlier)
-    return [(one.kind, one.title) for one in WithFacts(Scripted()).judge([case], None)[0].proposals]
+    return [(proposal.kind, proposal.title) for proposal in with_facts(case, Opinion()).proposals]
 
 
 @pytest.mark.parametrize(

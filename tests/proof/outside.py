@@ -99,8 +99,6 @@ _READINGS = {
 class Judge:
     """It reads the simulation's few sentences without fail, so every ask is known. What it adds, code must refuse."""
 
-    name = "simulated"
-
     def judge(self, cases, owner):
         mood = Feed.weather.judge
         if mood == "raising":

@@ -15,20 +15,21 @@ from pulse.language.sentences import Extent
 
 MODEL_FOLDER = Path(__file__).with_name("model")
 ENCODER, TOKENIZER = "encoder.onnx", "tokenizer.json"
-MAX_TOKENS = 320
-"""Of one passage. Only text in a script that the vocabulary lacks comes near it."""
-
-Floats = NDArray[np.float32]
-
+_MAX_TOKENS = 320
+"""The most in one passage. Only text in a script that the vocabulary lacks comes near it."""
 _START, _END = 0, 2
 _WORD_TOKENS = 12
 """A longer word is a link or a code, whose start says enough."""
 _WORD_CHARS = 60
 _WORDS_KEPT = 20_000
 
+Floats = NDArray[np.float32]
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A text, and a vector for each of its tokens."""
+
     text: str
     tokens: list[Extent]
     """The first and the last stand for no text."""
@@ -48,7 +49,7 @@ class Encoder:
         self._pieces = lru_cache(_WORDS_KEPT)(self._split)
 
     def encode(self, text: str) -> Passage:
-        """One text at a time: int8 activations are scaled for each run, so batch-mates would change the result."""
+        """Encode one text alone: int8 activations are scaled for each run, so batch-mates would change the result."""
         ids, tokens = [_START], [Extent(0, 0)]
         for word in re.finditer(r"\S+", text):
             start = word.start()
@@ -57,23 +58,19 @@ class Encoder:
                 ids.append(number)
                 tokens.append(Extent(start, min(start + max(length, 1), word.end())))
                 start += length
-        ids, tokens = [*ids[:MAX_TOKENS], _END], [*tokens[:MAX_TOKENS], Extent(len(text), len(text))]
+        ids, tokens = [*ids[:_MAX_TOKENS], _END], [*tokens[:_MAX_TOKENS], Extent(len(text), len(text))]
         return Passage(text, tokens, self._network.run(None, {"ids": [ids]})[0][0])
 
     def _split(self, word: str) -> list[tuple[int, int]]:
-        """Each token's id, and how many characters it covers. The tokenizer gives no offsets."""
+        """Return each token's id, and how many characters it covers. The tokenizer gives no offsets."""
         ids = self._tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids
         pieces = [(number, self._tokenizer.id_to_token(number)) for number in list(ids)[:_WORD_TOKENS]]
         return [(number, 1 if piece == "<unk>" else len(piece.removeprefix("▁"))) for number, piece in pieces]
 
 
-def silence_onnxruntime() -> None:
-    """Its builds report to Microsoft and leave a device id on disk, unless told otherwise before they are imported."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-
 def open_network(path: Path) -> Any:
-    silence_onnxruntime()
+    # Unless told so before it is imported, onnxruntime reports to Microsoft and leaves a device id on disk.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import onnxruntime
 

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.judge.contract import Case, Judge, Opinion, Proposal, ProposalKind, Span
+from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.subjects import bare_subject
+from pulse.language.phrasing import capitalised
 from pulse.language.sentences import split_sentences
 from pulse.language.tokens import plain_words
 from pulse.language.when import find_due
@@ -69,102 +68,75 @@ _NOT_YET = _phrases(r"\b(?:not|never|if|once|when|until|hope\w*|should|will|migh
 
 
 class Sentence(NamedTuple):
+    message_id: str
     quote: str
     text: str
     """On one line, with plain apostrophes."""
 
-
-_Pair = tuple[Sentence, Sentence]
-"""The owner's sentence, and the one that answers it."""
-
-
-@dataclass
-class WithFacts:
-    """Adds these proposals to those of a judge that looks only for what is owed."""
-
-    inner: Judge
-    name: str = "embedded"
-
-    def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
-        return [_with_facts(*pair) for pair in zip(cases, self.inner.judge(cases, owner), strict=True)]
+    @property
+    def span(self) -> Span:
+        return Span(message_id=self.message_id, quote=self.quote)
 
 
-def _with_facts(case: Case, opinion: Opinion) -> Opinion:
+def with_facts(case: Case, opinion: Opinion) -> Opinion:
+    """Add these proposals to an opinion that has only what is owed."""
     if case.message.from_owner or opinion.unknown_language:
         return opinion
     sentences = _sentences(case.message)
-    found = [*list(_news(case.message, sentences))[:_MOST_FACTS], *_replies(case, sentences)]
+    found = list(_news(sentences))[:_MOST_FACTS]
+    if case.earlier and case.earlier[-1].from_owner:
+        owners = _sentences(case.earlier[-1])
+        found += [*_yes_to(owners, sentences), *_cheer_at(owners, sentences)]
     if not any(proposal.kind == "offer" for proposal in opinion.proposals):
-        found += _offers(case.message, sentences)
-    return opinion.model_copy(update={"proposals": (*opinion.proposals, *found)}) if found else opinion
+        found += _offer(case.message, sentences)
+    return opinion.model_copy(update={"proposals": (*opinion.proposals, *found)})
 
 
 def _sentences(message: Message) -> list[Sentence]:
-    quotes = [one.of(message.text) for one in split_sentences(message.text)[:_MOST_SENTENCES]]
-    spelt = (re.sub(r"(?i)\bi(m|ve)\b", r"I'\1", " ".join(quote.split()).replace("’", "'")) for quote in quotes)
-    return list(map(Sentence, quotes, spelt))
+    sentences = []
+    for extent in split_sentences(message.text)[:_MOST_SENTENCES]:
+        quote = extent.of(message.text)
+        text = re.sub(r"(?i)\bi(m|ve)\b", r"I'\1", " ".join(quote.split()).replace("’", "'"))
+        sentences.append(Sentence(message.id, quote, text))
+    return sentences
 
 
-def _news(message: Message, sentences: Sequence[Sentence]) -> Iterator[Proposal]:
+def _news(sentences: Sequence[Sentence]) -> Iterator[Proposal]:
     for sentence in sentences:
         found = _NEWS.match(sentence.text)
-        clause = _END_OF_CLAUSE.split(found["news"])[0].strip() if found else ""
-        # A longer one would have to be cut, and could lose what it turns on.
-        if 0 < len(clause.split()) <= _MOST_WORDS and not _NOT_MEANT.search(sentence.text):
+        if not found or _NOT_MEANT.search(sentence.text):
+            continue
+        clause = _END_OF_CLAUSE.split(found["news"])[0].strip()
+        if 0 < len(clause.split()) <= _MOST_WORDS:  # Cutting a longer one could change its meaning.
             title = _BARE_VERB.sub(r"\g<0>s", re.sub(r"\b(?:my|our)\b", "their", clause)).replace("don't", "does not")
-            yield _proposal("fact", message, sentence, title[:1].upper() + title[1:])
+            yield Proposal(kind="fact", span=sentence.span, title=capitalised(title), confidence=_CONFIDENCE)
 
 
-def _offers(message: Message, sentences: Sequence[Sentence]) -> list[Proposal]:
-    """A quote that only states how long it holds asks nothing, so the reader passes over it."""
+def _offer(message: Message, sentences: Sequence[Sentence]) -> list[Proposal]:
+    """Find a quote that only states how long it holds. It asks nothing, so the reader passes over it."""
     for sentence in sentences:
         if (found := _OFFER.search(sentence.text)) and (due := find_due(f"by {found['day']}", message.at)):
-            title = bare_subject(message).of(message.subject) or found["what"]
-            return [_proposal("offer", message, sentence, title).model_copy(update={"due": due})]
+            title = bare_subject(message) or found["what"]
+            return [Proposal(kind="offer", span=sentence.span, title=title, due=due, confidence=_CONFIDENCE)]
     return []
 
 
-def _replies(case: Case, sentences: Sequence[Sentence]) -> list[Proposal]:
-    """Only to the owner's message just before."""
-    last = next(iter(reversed(case.earlier or ())), None)
-    if last is None or not last.from_owner:
-        return []
-    said = _sentences(last)
-    pairs: dict[ProposalKind, _Pair | None] = {
-        "confirmed": _yes_to(said, sentences),
-        "resolved": _cheer_at(said, sentences),
-    }
-    return [
-        _proposal(kind, case.message, pair[1], _keywords(pair[0]), _span(last, pair[0]))
-        for kind, pair in pairs.items()
-        if pair
-    ]
+def _yes_to(owners: Sequence[Sentence], reply: Sequence[Sentence]) -> Iterator[Proposal]:
+    questions = [sentence for sentence in owners if sentence.text.endswith("?")]
+    yeses = [sentence for sentence in reply[:2] if _YES.search(sentence.text)]
+    is_hedged = any(_BUT.search(sentence.text) for sentence in reply[:3])
+    if yeses and not is_hedged and len(questions) == 1 and not _OPEN_QUESTION.search(questions[0].text):
+        yield _answer("confirmed", questions[0], yeses[0])
 
 
-def _yes_to(said: Sequence[Sentence], reply: Sequence[Sentence]) -> _Pair | None:
-    questions = [one for one in said if one.text.endswith("?")]
-    yes = next((one for one in reply[:2] if _YES.search(one.text)), None)
-    if not yes or len(questions) != 1 or _OPEN_QUESTION.search(questions[0].text):
-        return None
-    return None if any(_BUT.search(one.text) for one in reply[:3]) else (questions[0], yes)
+def _cheer_at(owners: Sequence[Sentence], reply: Sequence[Sentence]) -> Iterator[Proposal]:
+    cheers = [said for said in reply[:2] if _CHEER.search(said.quote) and not _DISMAY.search(said.text)]
+    news = [said for said in owners if _GOOD_NEWS.search(said.text) and not _NOT_YET.search(said.text)]
+    if news and cheers:
+        yield _answer("resolved", news[0], cheers[0])
 
 
-def _cheer_at(said: Sequence[Sentence], reply: Sequence[Sentence]) -> _Pair | None:
-    cheer = next((one for one in reply[:2] if _CHEER.search(one.quote) and not _DISMAY.search(one.text)), None)
-    news = next((one for one in said if _GOOD_NEWS.search(one.text) and not _NOT_YET.search(one.text)), None)
-    return (news, cheer) if news and cheer else None
-
-
-def _keywords(sentence: Sentence) -> str:
-    """Enough to find the fact that is meant. In another order they are no longer the owner's sentence."""
-    return " ".join(sorted(set(plain_words(sentence.text)[:_MOST_KEYWORDS])))
-
-
-def _span(message: Message, sentence: Sentence) -> Span:
-    return Span(message_id=message.id, quote=sentence.quote)
-
-
-def _proposal(
-    kind: ProposalKind, message: Message, sentence: Sentence, title: str, answers: Span | None = None
-) -> Proposal:
-    return Proposal(kind=kind, span=_span(message, sentence), answers=answers, title=title, confidence=_CONFIDENCE)
+def _answer(kind: ProposalKind, owners: Sentence, reply: Sentence) -> Proposal:
+    # Enough words to find the fact that is meant. In another order they are no longer the owner's sentence.
+    title = " ".join(sorted(set(plain_words(owners.text)[:_MOST_KEYWORDS])))
+    return Proposal(kind=kind, span=reply.span, answers=owners.span, title=title, confidence=_CONFIDENCE)

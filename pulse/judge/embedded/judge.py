@@ -10,14 +10,14 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.contract import BLOCKED_TITLE, Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.changes import about, changes_to, unseen_ending, unseen_yes
+from pulse.judge.embedded.changes import about_job, changes_to, unseen_ending, unseen_yes
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
-from pulse.judge.embedded.labels import Act, Alarm, Language
+from pulse.judge.embedded.facts import with_facts
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
-from pulse.judge.embedded.raising import Raised, raised_on
-from pulse.judge.embedded.reader import PageReading, Reader
+from pulse.judge.embedded.raising import RaisedJob, raised_on
+from pulse.judge.embedded.reader import Act, Alarm, Language, PageReading, Reader, Relation
 from pulse.judge.embedded.scene import OwedJob, Scene, other_party
-from pulse.judge.embedded.titles import untitled
+from pulse.judge.embedded.titles import fallback_title
 from pulse.judge.gate import SURE, UNSURE
 from pulse.judge.subjects import bare_subject
 from pulse.language.names import mentions
@@ -29,6 +29,7 @@ _JOBS_KEPT = 200
 _GREETING_CHARS = 30
 _OPENING_CHARS = 400
 _ONLY_ASKS = 0.65
+"""A confidence at which the gate asks, and does not act."""
 # Fixed words, so that nothing private in an alarming message reaches a lock screen.
 _ALARMS = {
     Alarm.BLOCKED: BLOCKED_TITLE,
@@ -40,26 +41,25 @@ _ALARMS = {
     Alarm.MONEY: "Money is at risk",
     Alarm.ACCESS: "Locked out, or something is down",
 }
+_ALARM_KINDS: dict[ProposalKind, list[Alarm]] = {"emergency": list(Alarm)[Alarm.HEALTH :], "blocked": [Alarm.BLOCKED]}
 
 
+@dataclass
 class EmbeddedJudge:
-    name = "embedded"
-
-    def __init__(self, folder: Path = MODEL_FOLDER) -> None:
-        self._folder = folder
+    folder: Path = MODEL_FOLDER
 
     @cached_property
     def _model(self) -> tuple[Encoder, Reader]:
-        return Encoder(self._folder), Reader(self._folder)
+        return Encoder(self.folder), Reader(self.folder)
 
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         if not cases:
             return []
         encoder, reader = self._model
         batch = _Batch(lru_cache(_PASSAGES_KEPT)(encoder.encode), reader, owner)
-        in_order = sorted(range(len(cases)), key=lambda place: cases[place].message.at)
-        opinions = {place: batch.opinion(cases[place]) for place in in_order}
-        return [opinions[place] for place in range(len(cases))]
+        in_order = sorted(range(len(cases)), key=lambda index: cases[index].message.at)
+        opinions = {index: batch.judge(cases[index]) for index in in_order}
+        return [with_facts(case, opinions[index]) for index, case in enumerate(cases)]
 
 
 @dataclass
@@ -69,50 +69,42 @@ class _Batch:
     owner: Owner
     recorded: dict[str, OwedJob] = field(default_factory=dict)
     unrecorded: list[OwedJob] = field(default_factory=list)
-    read: set[str] = field(default_factory=set)
+    read_keys: set[str] = field(default_factory=set)
 
-    def opinion(self, case: Case) -> Opinion:
-        """Earlier messages are read again for what is not on record: a proposal, or an ask that was left as unsure."""
+    def judge(self, case: Case) -> Opinion:
+        """Judge a message, after reading those before it for proposals and unsure asks, which are not on record."""
         earlier = case.earlier or ()
-        on_record = [self.recorded.setdefault(item.label, _job(item)) for item in case.open]
+        on_record = [self.recorded.setdefault(item.label, _recorded_job(item)) for item in case.open]
         cited = {key for item in case.open for key in item.keys}
-        for place in range(max(0, len(earlier) - _MESSAGES_BACK), len(earlier)):
-            if earlier[place].key not in self.read | cited:
-                known = case.known and earlier[place].sender == case.message.sender
-                before = [job for job in on_record if job.keys & {one.key for one in earlier[:place]}]
-                self._opinion(
-                    Case(message=earlier[place], earlier=earlier[:place], known=known), [replace(job) for job in before]
-                )
+        for index, message in list(enumerate(earlier))[-_MESSAGES_BACK:]:
+            if message.key not in self.read_keys | cited:
+                before = earlier[:index]
+                known = case.known and message.sender == case.message.sender
+                jobs = [replace(job) for job in on_record if any(other.key in job.keys for other in before)]
+                self._opinion(Case(message=message, earlier=before, known=known), jobs)
         return self._opinion(case, on_record)
 
     def _opinion(self, case: Case, on_record: list[OwedJob]) -> Opinion:
         message, earlier = case.message, case.earlier or ()
-        self.read.add(message.key)
+        self.read_keys.add(message.key)
         jobs = self._jobs_for(message, on_record)
         shown = [job.shown(message, earlier) for job in jobs]
         setting = Setting(message=message, owner=self.owner, known=case.known, earlier=earlier, jobs=shown)
         scenes = list(self._scenes(setting, jobs))
-        proposals = self._changes(scenes)
-        for scene, raised in _distinct(scenes):
-            proposals += self._raise(case, scene, raised, proposals)
-        proposals = [one for one in (*_alarms(scenes), *proposals) if one.confidence >= UNSURE]
-        proposals = proposals or self._unseen(case, scenes[0])
+        proposals = list(self._changes(scenes))
+        for raised in _distinct(scenes):
+            if proposal := self._raise(raised, proposals):
+                proposals.append(proposal)
+        proposals = [proposal for proposal in (*_alarm(scenes), *proposals) if proposal.confidence >= UNSURE]
+        if not proposals and (unseen := self._unseen(case, scenes[0])):
+            proposals = [unseen]
         is_foreign = scenes[0].language is Language.OTHER
         if is_foreign:
-            proposals = [one.model_copy(update={"confidence": min(one.confidence, _ONLY_ASKS)}) for one in proposals]
+            proposals = list(map(_only_asking, proposals))
         return Opinion(proposals=tuple(proposals), score=max(map(_score, scenes)), unknown_language=is_foreign)
 
-    def _unseen(self, case: Case, scene: Scene) -> list[Proposal]:
-        def suppose(job: ShownJob) -> PageReading:
-            setting = replace(scene.setting, jobs=[job])
-            return self.reader.read(lay_out(setting, stretches(case.message.text)[0], self.encode))
-
-        if case.earlier is None and case.message.from_owner:
-            return [*unseen_yes(scene, suppose, other_party(case.message))] or [*unseen_ending(scene, suppose)]
-        return [*unseen_ending(scene, suppose)]
-
     def _jobs_for(self, message: Message, on_record: list[OwedJob]) -> list[OwedJob]:
-        """Those of its thread, newest first, and then those with the same person that share most words with it."""
+        """Pick the jobs to show: those of its thread, then those with its person, by the words that they share."""
         near = [job for job in reversed(self.unrecorded) if message.thread in job.threads or job.is_with(message)]
         said = word_keys(f"{message.subject} {message.text[:_OPENING_CHARS]}").keys()
         jobs = [job for job in (*near, *on_record) if not job.is_ended]
@@ -120,95 +112,123 @@ class _Batch:
         return jobs[:MAX_JOBS]
 
     def _scenes(self, setting: Setting, jobs: list[OwedJob]) -> Iterator[Scene]:
-        """Of a message that is not to the owner and does not name them, the start is enough."""
-        message, language = setting.message, None
-        is_for_owner = message.direct or message.from_owner or mentions(message.text, [self.owner.name])
+        """Read each page. Of a message that is not to the owner and does not name them, the first is enough."""
+        message = setting.message
         is_greeted = bool(mentions(message.text[:_GREETING_CHARS], [self.owner.name]))
         is_personal = message.direct and not message.to and (is_greeted or setting.known or message.medium == "chat")
-        for place, stretch in enumerate(stretches(message.text)[: None if is_for_owner else 1]):
-            page = lay_out(setting, stretch, self.encode)
-            if place and is_personal:  # The reader has learned that the depths of a long mail are a newsletter's.
-                page.flags[:, [Flag.CONTINUED, Flag.LONG]] = 0
-            reading = self.reader.read(page)
-            language = _language(message, reading) if language is None else language
-            yield Scene(setting, jobs, reading, language)
+        first, *rest = stretches(message.text)
+        reading = self.reader.read(lay_out(setting, first, self.encode))
+        language = _language(message, reading)
+        yield Scene(setting, jobs, reading, language)
+        if message.direct or message.from_owner or mentions(message.text, [self.owner.name]):
+            for stretch in rest:
+                page = lay_out(setting, stretch, self.encode)
+                if is_personal:  # The reader has learned that the depths of a long mail are a newsletter's.
+                    page.flags[:, [Flag.CONTINUED, Flag.LONG]] = 0
+                yield Scene(setting, jobs, self.reader.read(page), language)
 
-    def _changes(self, scenes: list[Scene]) -> list[Proposal]:
-        """Each job is judged on the page that is most about it."""
-        proposals = []
+    def _reread(self, scene: Scene, *jobs: ShownJob) -> PageReading:
+        stretch = [extent for part, extent in scene.reading.page.sentences if part.kind is Flag.TEXT]
+        return self.reader.read(lay_out(replace(scene.setting, jobs=jobs), stretch, self.encode))
+
+    def _changes(self, scenes: list[Scene]) -> Iterator[Proposal]:
+        """Judge each job on the page that is most about it."""
         for job in scenes[0].jobs:
-            scene = min(scenes, key=lambda one: one.reading.relations[one.unit_of(job), 0])
+            scene = min(scenes, key=lambda scene: scene.relations_to(job)[Relation.UNRELATED])
             # The gate takes a cited message for its only Task, which must not close when a lesser ask beside it does.
-            has_sibling = any(
-                other is not job and not other.is_doubted and other.origin == job.origin for other in self.unrecorded
-            )
+            siblings = [other for other in self.unrecorded if other is not job and other.raised_in == job.raised_in]
             changes = list(changes_to(scene, job))
-            proposals += [] if job.is_proposed or (job.is_doubted and has_sibling) else changes
-        return proposals
+            if not job.is_proposed and (not job.is_doubted or all(other.is_doubted for other in siblings)):
+                yield from changes
 
-    def _chance_alone(self, scene: Scene, raised: Raised) -> float:
-        """Beside a job that it was unsure of, more of the same sounds like a nudge, so that would feed on itself."""
-        sentences = [extent for part, extent in scene.reading.page.sentences if part.kind is Flag.TEXT]
-        reading = self.reader.read(lay_out(replace(scene.setting, jobs=()), sentences, self.encode))
-        alone = raised_on(replace(scene, jobs=(), reading=reading))
-        return max((one.chance for one in alone if one.act is raised.act), default=0)
-
-    def _raise(self, case: Case, scene: Scene, raised: Raised, so_far: list[Proposal]) -> list[Proposal]:
-        message = case.message
-        creates_from = thresholds.CREATE if message.medium == "mail" else thresholds.CREATE_IN_CHAT
-        job = raised.repeats
-        chance = min(raised.chance, self._chance_alone(scene, raised)) if job and job.is_doubted else raised.chance
-        confidence = thresholds.confidence(chance, creates_from)
-        if job and any(one.span == raised.span and one.kind != "moved" for one in so_far):
-            return []
-        title = job.title if job else raised.title or untitled(scene.language, other_party(message))
-        if not (job or raised.title):
-            confidence = min(confidence, _ONLY_ASKS)
+    def _raise(self, raised: RaisedJob, so_far: list[Proposal]) -> Proposal | None:
+        """Keep a raised job in mind, and propose it if it concerns the owner."""
+        scene = raised.slot.scene
+        message = scene.message
+        span, due = scene.span(raised.slot.unit), raised.slot.due()
+        job = raised.repeated_job()
+        if job and any(proposal.span == span and proposal.kind != "moved" for proposal in so_far):
+            return None
+        confidence = self._confidence(raised, job)
         if job:
+            title = job.title
             job.keys.add(message.key)
-            job.is_doubted &= confidence < SURE
+            job.is_doubted = job.is_doubted and confidence < SURE
         else:
-            self.unrecorded = [*self.unrecorded[-_JOBS_KEPT:], _raised_job(message, raised, title, confidence)]
-        if not (kind := _kind(case, raised)):
-            return []
-        if kind == "offer":
-            title = bare_subject(message).of(message.subject) or title
+            title = raised.title or fallback_title(scene.language, other_party(message))
+            new_job = OwedJob(
+                title=title,
+                owner_owes=raised.owner_owes,
+                person=other_party(message),
+                threads={message.thread},
+                keys={message.key},
+                raised_in=message.id,
+                span=span,
+                due=due,
+                is_promised=raised.act is Act.PROMISE,
+                is_proposed=raised.act is Act.PROPOSAL,
+                is_doubted=confidence < SURE,
+            )
+            self.unrecorded = [*self.unrecorded[-_JOBS_KEPT:], new_job]
+        kind = _kind(message, raised.act)
+        if kind == "offer" and due and raised.chance >= thresholds.OFFER:
+            title = bare_subject(message) or title
             confidence = thresholds.confidence(raised.chance, thresholds.OFFER)
-        proposal = Proposal(kind=kind, span=raised.span, title=title, due=raised.due, confidence=confidence)
-        return [about(job, scene, proposal) if job else proposal]
+        elif kind is None or kind == "offer":
+            return None
+        proposal = Proposal(kind=kind, span=span, title=title, due=due, confidence=confidence)
+        return about_job(job, scene, proposal) if job else proposal
+
+    def _confidence(self, raised: RaisedJob, repeated: OwedJob | None) -> float:
+        scene, chance = raised.slot.scene, raised.chance
+        if repeated and repeated.is_doubted:
+            # Beside a job that it was unsure of, more of the same sounds like a nudge, so that would feed on itself.
+            alone = raised_on(replace(scene, jobs=(), reading=self._reread(scene)))
+            chance = min(chance, max((other.chance for other in alone if other.act is raised.act), default=0))
+        creates_from = thresholds.CREATE if scene.message.medium == "mail" else thresholds.CREATE_IN_CHAT
+        confidence = thresholds.confidence(chance, creates_from)
+        return confidence if repeated or raised.title else min(confidence, _ONLY_ASKS)
+
+    def _unseen(self, case: Case, scene: Scene) -> Proposal | None:
+        if case.earlier is None and case.message.from_owner and (yes := unseen_yes(scene, self._reread)):
+            return yes
+        return unseen_ending(scene, self._reread)
 
 
 def _language(message: Message, reading: PageReading) -> Language:
-    """The vocabulary has only the Latin script, so the reader sees next to nothing of any other."""
     letters = [char for char in message.text[:_OPENING_CHARS] if char.isalpha()]
-    is_unseen = 2 * sum("LATIN" not in unicodedata.name(char, "") for char in letters) > len(letters)
-    if is_unseen or reading.language[Language.OTHER] >= thresholds.FOREIGN:
+    # The vocabulary has only the Latin script, so the reader sees next to nothing of any other.
+    unseen = [char for char in letters if "LATIN" not in unicodedata.name(char, "")]
+    if len(unseen) > len(letters) / 2 or reading.language[Language.OTHER] >= thresholds.FOREIGN:
         return Language.OTHER
     return Language(int(reading.language[: Language.OTHER].argmax()))
 
 
-def _kind(case: Case, raised: Raised) -> ProposalKind | None:
-    """None for what is only kept in mind, such as the owner's own ask."""
-    message = case.message
-    if raised.act is Act.PROMISE:
-        return "commitment" if message.from_owner else "wait" if message.direct else None
-    if raised.act is Act.PROPOSAL:
-        return "offer" if not message.from_owner and raised.due and raised.chance >= thresholds.OFFER else None
-    return None if message.from_owner else "request"
+def _kind(message: Message, act: Act) -> ProposalKind | None:
+    """Return what to propose of a raised job. None for what is only kept in mind, such as the owner's own ask."""
+    if message.from_owner:
+        return "commitment" if act is Act.PROMISE else None
+    if act is Act.PROMISE:
+        return "wait" if message.direct else None
+    return "offer" if act is Act.PROPOSAL else "request"
 
 
-def _distinct(scenes: list[Scene]) -> list[tuple[Scene, Raised]]:
-    """A long mail often closes by asking again what it opened with."""
-    kept: list[tuple[Scene, Raised]] = []
+def _only_asking(proposal: Proposal) -> Proposal:
+    return proposal.model_copy(update={"confidence": min(proposal.confidence, _ONLY_ASKS)})
+
+
+def _distinct(scenes: list[Scene]) -> list[RaisedJob]:
+    """Return the jobs of all pages, each once. A long mail often closes by asking again what it opened with."""
+    kept: list[RaisedJob] = []
     for scene in scenes:
         for raised in raised_on(scene):
-            twins = [pair for pair in kept if pair[1].act is raised.act and is_alike(pair[1].title, raised.title)]
-            if all(raised.chance > twin.chance for _, twin in twins):
-                kept = [*(pair for pair in kept if pair not in twins), (scene, raised)]
+            twins = [other for other in kept if other.act is raised.act and is_alike(other.title, raised.title)]
+            if all(raised.chance > twin.chance for twin in twins):
+                kept = [*(other for other in kept if other not in twins), raised]
     return kept
 
 
-def _job(item: OpenItem) -> OwedJob:
+def _recorded_job(item: OpenItem) -> OwedJob:
     return OwedJob(
         title=item.title,
         owner_owes=item.owner_owes,
@@ -221,43 +241,27 @@ def _job(item: OpenItem) -> OwedJob:
     )
 
 
-def _raised_job(message: Message, raised: Raised, title: str, confidence: float) -> OwedJob:
-    return OwedJob(
-        title=title,
-        owner_owes=raised.owner_owes,
-        person=other_party(message),
-        threads={message.thread},
-        keys={message.key},
-        span=raised.span,
-        due=raised.due,
-        is_promised=raised.act is Act.PROMISE,
-        is_proposed=raised.act is Act.PROPOSAL,
-        is_doubted=confidence < SURE,
-    )
-
-
-def _alarms(scenes: list[Scene]) -> Iterator[Proposal]:
-    if scenes[0].message.from_owner:
-        return
-    places = [(scene, unit, scene.reading.alarms[unit]) for scene in scenes for unit in scene.own_units]
-    kinds: dict[ProposalKind, list[Alarm]] = {"emergency": list(Alarm)[Alarm.HEALTH :], "blocked": [Alarm.BLOCKED]}
-    for kind, alarms in kinds.items() if places else ():
-        scene, unit, chances = max(places, key=lambda place: place[2][alarms].sum())
-        if (chance := float(chances[alarms].sum())) >= thresholds.ALARM:
-            title, confidence = (
-                _ALARMS[max(alarms, key=chances.__getitem__)],
-                thresholds.confidence(chance, thresholds.ALARM),
-            )
-            yield Proposal(kind=kind, span=scene.span(unit), title=title, confidence=confidence)
-            return
+def _alarm(scenes: list[Scene]) -> list[Proposal]:
+    """Propose an emergency, or else that the sender is blocked, or nothing."""
+    sentences = [(scene, unit, scene.reading.alarms[unit]) for scene in scenes for unit in scene.own_units]
+    if scenes[0].message.from_owner or not sentences:
+        return []
+    for kind, alarms in _ALARM_KINDS.items():
+        scene, unit, chances = max(sentences, key=lambda sentence: sentence[2][alarms].sum())
+        chance = float(chances[alarms].sum())
+        if chance >= thresholds.ALARM:
+            title = _ALARMS[max(alarms, key=chances.__getitem__)]
+            confidence = thresholds.confidence(chance, thresholds.ALARM)
+            return [Proposal(kind=kind, span=scene.span(unit), title=title, confidence=confidence)]
+    return []
 
 
 def _score(scene: Scene) -> float:
-    reading, units = scene.reading, scene.own_units
-    acts = (
-        [Act.PROMISE, Act.YES] if scene.message.from_owner else [Act.ASK, Act.QUESTION, Act.ASK_OF_OTHER, Act.PROPOSAL]
-    )
-    chances = reading.acts[units, 0][:, acts].sum(-1)
-    if not scene.message.from_owner:
-        chances = 0.8 * reading.sounds[units] + 0.2 * chances
+    """Return how much a page sounds like the owner's promise or yes, or like another's ask of anyone."""
+    acts = scene.reading.acts[scene.own_units, 0]
+    if scene.message.from_owner:
+        chances = acts[:, [Act.PROMISE, Act.YES]].sum(-1)
+    else:
+        asks = acts[:, [Act.ASK, Act.QUESTION, Act.ASK_OF_OTHER, Act.PROPOSAL]].sum(-1)
+        chances = 0.8 * scene.reading.sounds[scene.own_units] + 0.2 * asks
     return min(1.0, float(chances.max(initial=0)))

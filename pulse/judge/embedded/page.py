@@ -1,12 +1,14 @@
-"""Lays out what the reader sees at once: a stretch of a message, its subject, the message before, and open jobs.
+"""Lays out a *page*, which is all that the reader sees at once.
 
-Facts that code knows are given as flags on the tokens. Training uses this too, so the two cannot drift apart.
+It holds a *stretch* of a message (a run of its sentences), the subject, the message before, and the titles of open
+jobs. A *unit* is what the reader answers about: the subject if there is one, then each sentence, then each job. Facts
+that code knows are flags on the tokens. Training lays out its pages here too, so the two cannot drift apart.
 """
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import auto
+from enum import IntEnum, auto
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +16,12 @@ from numpy.typing import NDArray
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.embedded.encoder import Floats, Passage
-from pulse.judge.embedded.labels import IndexEnum
-from pulse.judge.subjects import bare_subject, is_forward, is_reply
+from pulse.judge.subjects import addressee_count, is_forward, is_reply, subject_extent
 from pulse.language.names import mentions
 from pulse.language.sentences import Extent, split_sentences
 
 MAX_JOBS = 6
-STRETCH_CHARS = 700
-
+_STRETCH_CHARS = 700
 _STRETCH_SENTENCES = 16
 _PREVIOUS_CHARS = 160
 _OPENING_CHARS = 30
@@ -30,8 +30,16 @@ _STEM_CHARS = 5
 _WORD = re.compile(r"\w{3,}|\d+")
 
 
+class IndexEnum(IntEnum):
+    """Counts from 0, so that a member is an index. The weights depend on the order of the members."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return count
+
+
 class Flag(IndexEnum):
-    """The weights depend on this order."""
+    """A fact that the reader is told. The first four also name the kinds of part."""
 
     # Of a token.
     SUBJECT = auto()
@@ -119,7 +127,7 @@ class PagePart:
 
     def tokens_of(self, extent: Extent) -> list[int]:
         wanted = Extent(extent.start - self.offset, extent.end - self.offset)
-        return [place for place, one in enumerate(self.passage.tokens, self.first_token) if one.overlaps(wanted)]
+        return [index for index, token in enumerate(self.passage.tokens, self.first_token) if token.overlaps(wanted)]
 
     @property
     def tokens(self) -> slice:
@@ -128,14 +136,13 @@ class PagePart:
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """Its *units* are the subject, if there is one, then the sentences, then the jobs."""
-
     parts: list[PagePart]
     sentences: list[tuple[PagePart, Extent]]
+    """The units that are not jobs."""
     states: Floats
     flags: Floats
     zones: NDArray[np.int64]
-    """For each unit and token."""
+    """The `Zone` of each token, for each unit."""
 
     @property
     def job_parts(self) -> list[PagePart]:
@@ -143,17 +150,18 @@ class Page:
 
 
 def stretches(text: str) -> list[list[Extent]]:
-    """The sentences, in runs that each fill one page. A text with none has one empty run."""
+    """Group the sentences in runs that each fill one page. A text with none has one empty run."""
     runs: list[list[Extent]] = [[]]
     for sentence in split_sentences(text):
-        if runs[-1] and (sentence.end - runs[-1][0].start > STRETCH_CHARS or len(runs[-1]) == _STRETCH_SENTENCES):
+        if runs[-1] and (sentence.end - runs[-1][0].start > _STRETCH_CHARS or len(runs[-1]) == _STRETCH_SENTENCES):
             runs.append([])
         runs[-1].append(sentence)
     return runs
 
 
 def lay_out(setting: Setting, stretch: Sequence[Extent], encode: Callable[[str], Passage]) -> Page:
-    message, subject = setting.message, bare_subject(setting.message)
+    message = setting.message
+    subject = subject_extent(message)
     whole = Extent(stretch[0].start, stretch[-1].end) if stretch else Extent(0, 0)
     is_continued = bool(message.text[: whole.start].strip())
     texts = [
@@ -163,43 +171,49 @@ def lay_out(setting: Setting, stretch: Sequence[Extent], encode: Callable[[str],
         *((Flag.JOB, job.title, 0) for job in setting.jobs),
     ]
     parts: list[PagePart] = []
+    length = 0
     for kind, text, offset in texts:
         if text or kind in (Flag.TEXT, Flag.JOB):
-            parts.append(PagePart(kind, encode(text), parts[-1].tokens.stop if parts else 0, offset))
+            parts.append(PagePart(kind, encode(text), length, offset))
+            length = parts[-1].tokens.stop
     sentences = [(part, subject) for part in parts if part.kind is Flag.SUBJECT]
-    sentences += [(part, one) for part in parts if part.kind is Flag.TEXT for one in stretch or [whole]]
-    flags = np.zeros((parts[-1].tokens.stop, len(Flag)), np.float32)
-    flags[:, [*_of_message(setting), *[Flag.CONTINUED] * is_continued]] = 1
-    _flag_tokens(flags, setting, parts, sentences)
+    sentences += [(part, extent) for part in parts if part.kind is Flag.TEXT for extent in stretch or [whole]]
     states = np.concatenate([part.passage.states for part in parts], dtype=np.float32)
-    return Page(parts, sentences, states, flags, _zones(parts, sentences))
+    flags = np.zeros((length, len(Flag)), np.float32)
+    flags[:, _message_flags(setting)] = 1
+    flags[:, Flag.CONTINUED] = is_continued
+    page = Page(parts, sentences, states, flags, np.zeros((len(sentences) + len(setting.jobs), length), np.int64))
+    _flag_tokens(page, setting)
+    _set_zones(page)
+    return page
 
 
 def _gist(text: str) -> str:
-    """What a reply most likely answers: the last question and what leads to it, or else the start."""
+    """Return what a reply most likely answers: the last question and what leads to it, or else the start."""
     text = text[:_LONG_CHARS]
-    end = text.rfind("?") + 1 if len(text) > _PREVIOUS_CHARS else 0
+    end = text.rfind("?") + 1
     if end > _PREVIOUS_CHARS:
         return " ".join(text[end - _PREVIOUS_CHARS : end].split()[1:])
     return " ".join(text[:_PREVIOUS_CHARS].split())
 
 
 def _people(setting: Setting) -> tuple[list[str], list[str], list[str]]:
-    """The names of the readers whose jobs count, of the writer, and of everyone else."""
+    """Return the names of the readers whose jobs count, of the writer, and of everyone else."""
     message = setting.message
     addressees = [person.name for person in message.to[:20]]
     others = [person.name for person in message.cc[:20]]
-    others += [one.sender.name for one in setting.earlier if not one.from_owner and one.sender != message.sender]
+    others += [said.sender.name for said in setting.earlier if not said.from_owner and said.sender != message.sender]
     if message.from_owner:
         return addressees, [setting.owner.name], [name for name in others if name not in addressees]
     return [setting.owner.name], [message.sender.name], addressees + others
 
 
-def _of_message(setting: Setting) -> Iterator[Flag]:
+def _message_flags(setting: Setting) -> list[Flag]:
     message = setting.message
     readers, _, others = _people(setting)
-    count = len(message.to) + (message.direct and not message.from_owner)
-    domain = message.sender.handle.partition("@")[2] if not message.from_owner else ""
+    count = addressee_count(message)
+    domain = message.sender.handle.partition("@")[2]
+    has_domain = bool(domain) and not message.from_owner
     is_own_domain = any(address.endswith(f"@{domain}") for address in setting.owner.addresses)
     opening = message.text[:_OPENING_CHARS]
     facts = {
@@ -212,8 +226,8 @@ def _of_message(setting: Setting) -> Iterator[Flag]:
         Flag.MANY_READERS: count > 12,
         Flag.COPIES: bool(message.cc),
         Flag.KNOWN: setting.known and not message.from_owner,
-        Flag.SAME_DOMAIN: bool(domain) and is_own_domain,
-        Flag.OTHER_DOMAIN: bool(domain) and not is_own_domain,
+        Flag.SAME_DOMAIN: has_domain and is_own_domain,
+        Flag.OTHER_DOMAIN: has_domain and not is_own_domain,
         Flag.ATTACHMENT: message.has_attachment,
         Flag.REPLY: is_reply(message),
         Flag.FORWARD: is_forward(message),
@@ -221,16 +235,16 @@ def _of_message(setting: Setting) -> Iterator[Flag]:
         Flag.OPENS_WITH_OTHER: bool(mentions(opening, others)),
         Flag.LONG: len(message.text) > _LONG_CHARS,
     }
-    return (flag for flag, holds in facts.items() if holds)
+    return [flag for flag, holds in facts.items() if holds]
 
 
-def _flag_tokens(
-    flags: Floats, setting: Setting, parts: list[PagePart], sentences: list[tuple[PagePart, Extent]]
-) -> None:
+def _flag_tokens(page: Page, setting: Setting) -> None:
     def mark(part: PagePart, extent: Extent, flag: Flag) -> None:
         flags[part.tokens_of(Extent(extent.start + part.offset, extent.end + part.offset)), flag] = 1
 
-    message, jobs = setting.message, iter(setting.jobs)
+    flags, parts = page.flags, page.parts
+    message = setting.message
+    jobs = iter(setting.jobs)
     people = dict(zip((Flag.READERS_NAME, Flag.WRITERS_NAME, Flag.OTHERS_NAME), _people(setting), strict=True))
     said = {stem for part in parts if part.kind in (Flag.SUBJECT, Flag.TEXT) for stem, _ in _stems(part)}
     owed = {stem for part in parts if part.kind is Flag.JOB for stem, _ in _stems(part)}
@@ -245,19 +259,19 @@ def _flag_tokens(
             flags[part.tokens, Flag.SAME_WRITER] = is_same
             continue
         if part.kind is Flag.JOB:
-            flags[part.tokens, [*next(jobs).flags, *[Flag.ONLY_JOB] * (len(setting.jobs) == 1)]] = 1
-        for stem, word in _stems(part) if owed else ():
+            flags[part.tokens, list(next(jobs).flags)] = 1
+            flags[part.tokens, Flag.ONLY_JOB] = len(setting.jobs) == 1
+        for stem, word in _stems(part):
             if stem in said and stem in owed:
                 mark(part, word, Flag.SHARED_WORD)
             elif part.kind is Flag.JOB:
                 mark(part, word, Flag.UNSHARED_WORD)
-    for part, sentence in sentences:
+    for part, sentence in page.sentences:
         tokens = part.tokens_of(sentence)
         for named, beside in ((Flag.READERS_NAME, Flag.BESIDE_READER), (Flag.OTHERS_NAME, Flag.BESIDE_OTHER)):
             flags[tokens, beside] = flags[tokens, named].any()
-        first = tokens[:1]
-        flags[first, Flag.OPENS_SENTENCE] = 1
-        flags[first, Flag.OPENS_LINE] = part.kind is Flag.TEXT and "\n" in message.text[: sentence.start][-2:]
+        flags[tokens[:1], Flag.OPENS_SENTENCE] = 1
+        flags[tokens[:1], Flag.OPENS_LINE] = part.kind is Flag.TEXT and "\n" in message.text[: sentence.start][-2:]
 
 
 def _stems(part: PagePart) -> Iterator[tuple[str, Extent]]:
@@ -266,11 +280,10 @@ def _stems(part: PagePart) -> Iterator[tuple[str, Extent]]:
         yield word[0].casefold().removesuffix("s")[:_STEM_CHARS], Extent(*word.span())
 
 
-def _zones(parts: list[PagePart], sentences: list[tuple[PagePart, Extent]]) -> NDArray[np.int64]:
-    jobs = [part for part in parts if part.kind is Flag.JOB]
-    zones = np.zeros((len(sentences) + len(jobs), parts[-1].tokens.stop), np.int64)
+def _set_zones(page: Page) -> None:
+    zones, sentences = page.zones, page.sentences
     by_kind = {Flag.SUBJECT: Zone.SUBJECT, Flag.TEXT: Zone.AFTER, Flag.PREVIOUS: Zone.PREVIOUS}
-    for part in parts:
+    for part in page.parts:
         zones[:, part.tokens] = by_kind.get(part.kind, Zone.OTHER_JOB)
     # A sentence with no token of its own, as in an empty text, takes its passage's first.
     members = [part.tokens_of(sentence) or [part.first_token] for part, sentence in sentences]
@@ -282,6 +295,5 @@ def _zones(parts: list[PagePart], sentences: list[tuple[PagePart, Extent]]) -> N
                 zones[unit, members[neighbour]] = zone
     for unit, tokens in enumerate(members):
         zones[unit, tokens] = Zone.INSIDE
-    for unit, part in enumerate(jobs, len(members)):
+    for unit, part in enumerate(page.job_parts, len(members)):
         zones[unit, part.tokens] = Zone.INSIDE
-    return zones

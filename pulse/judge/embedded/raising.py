@@ -1,16 +1,14 @@
-"""The jobs that a page raises (asks, promises and proposals), and the pieces of their titles."""
+"""Finds the jobs that a page raises, and the pieces of their titles. To *raise* a job is to ask, promise or propose."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date
+from functools import cached_property
 
-from pulse.judge.contract import Span
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.labels import SLOTS, Act, Holds, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.page import Flag
-from pulse.judge.embedded.reader import WordRun
-from pulse.judge.embedded.scene import SAID, OwedJob, Scene, gap, other_party
+from pulse.judge.embedded.reader import SLOTS, Act, Holds, Language, Relation, SpanRole, StockVerb
+from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, WordRun, other_party
 from pulse.judge.embedded.titles import TOPIC_CHARS, Wording, word_title
 from pulse.judge.subjects import bare_subject
 from pulse.language.sentences import Extent
@@ -25,160 +23,138 @@ _HOLDS = {Act.ASK: Holds.ASK, Act.PROMISE: Holds.PROMISE}
 
 
 @dataclass(frozen=True)
-class Naming:
-    scene: Scene
-    unit: int
-    slot: int
-
-    def title(self, *, owner_owes: bool, is_question: bool) -> str:
-        scene, subject, thing = self.scene, self._subject(), self._thing()
-        verbs = self._verbs(thing) if thing and not is_question else []
-        after = [verb for verb in verbs if thing and self._trails(verb, thing)]
-        wording = Wording(
-            language=scene.language,
-            deed=StockVerb.ANSWER
-            if is_question
-            else StockVerb(int(scene.reading.deeds[self.unit, self.slot].argmax())),
-            before=" ".join(verb.text for verb in verbs if verb not in after),
-            thing=thing.text if thing else "",
-            after=" ".join(verb.text for verb in after),
-            is_clause=all(thing and gap(verb, thing) <= _CLAUSE_CHARS for verb in verbs),
-            topic=self._topic(subject) if thing else "",
-            subject=subject,
-            person=other_party(scene.message),
-            by_owner=scene.message.from_owner,
-            owner_owes=owner_owes,
-        )
-        return word_title(wording)
-
-    def _words(self, role: SpanRole) -> WordRun | None:
-        return self.scene.words(self.unit, self.slot, role)
-
-    def _subject(self) -> str:
-        """Unless it is the ask itself, from which the spans are cut."""
-        reading, message = self.scene.reading, self.scene.message
-        in_subject = reading.page.sentences[self.unit][0].kind is Flag.SUBJECT
-        is_ask = in_subject and reading.presence(self.unit, self.slot, SpanRole.VERB, SAID) > 0.5
-        return "" if is_ask else bare_subject(message).of(message.subject).rstrip(".!? ")
-
-    def _subject_tells(self) -> bool:
-        roles = (SpanRole.TOPIC, SpanRole.OBJECT)
-        chance = sum(self.scene.reading.presence(self.unit, self.slot, role, [Flag.SUBJECT]) for role in roles)
-        return chance >= thresholds.TOPIC
-
-    def _thing(self) -> WordRun | None:
-        """None where the whole subject will serve better."""
-        thing, subject = self.scene.thing(self.unit, self.slot), self._subject()
-        if not (thing and subject):
-            return thing
-        if thing.part.kind is Flag.SUBJECT:
-            is_whole = len(subject) <= _WHOLE_SUBJECT_CHARS and not self._verbs(thing)
-            return None if is_whole or thing.chance < thresholds.CLEAN_SPAN else thing
-        least = thresholds.CLEAN_SPAN if self._subject_tells() else thresholds.CLEAN_SPAN / 3
-        return thing if thing.chance >= least else None
-
-    def _topic(self, subject: str) -> str:
-        if subject and self._subject_tells():
-            part = self.scene.reading.span(self.unit, self.slot, SpanRole.TOPIC, [Flag.SUBJECT])
-            return part.text if part and len(subject) > TOPIC_CHARS else subject
-        topic = self._words(SpanRole.TOPIC)
-        return topic.text if topic and topic.chance >= thresholds.CLEAN_SPAN else ""
-
-    def _verbs(self, thing: WordRun) -> list[WordRun]:
-        verb, particle = self._words(SpanRole.VERB), self._words(SpanRole.PARTICLE)
-        if not verb or verb.chance < thresholds.CLEAN_VERB or gap(verb, thing) < 0:
-            return []
-        if particle and particle.part is verb.part and min(gap(particle, verb), gap(particle, thing)) > 0:
-            return [verb, particle]
-        return [self._up_to(verb, thing)]
-
-    def _up_to(self, verb: WordRun, thing: WordRun) -> WordRun:
-        """An English verb keeps the small words that lead to its object: "add me to the calendar"."""
-        between = Extent(verb.extent.end, thing.extent.start).of(verb.part.passage.text)
-        day = self._words(SpanRole.DAY)
-        is_joined = gap(verb, thing) <= _CLAUSE_CHARS and _JOINING_WORDS.fullmatch(between) and between.count("\n") < 2
-        longer = replace(verb, extent=Extent(verb.extent.start, thing.extent.start))
-        return (
-            longer if self.scene.language is Language.EN and is_joined and not (day and gap(day, longer) < 0) else verb
-        )
-
-    def _trails(self, verb: WordRun, thing: WordRun) -> bool:
-        """A Dutch or German infinitive follows its object, also where the object is an item of a list below it."""
-        follows = verb.extent.start > thing.extent.start and gap(verb, thing) <= _CLAUSE_CHARS
-        return self.scene.language in (Language.NL, Language.DE) and (verb.text.endswith("n") or follows)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Raised:
+class RaisedJob:
+    slot: JobSlot
     act: Act
     chance: float
-    span: Span
-    title: str
-    due: date | None
-    owner_owes: bool
-    repeats: OwedJob | None
 
+    @property
+    def owner_owes(self) -> bool:
+        return self.slot.scene.message.from_owner == (self.act is Act.PROMISE)
 
-def raised_on(scene: Scene) -> list[Raised]:
-    """In the order of the text. No two are about the same words."""
-    found: dict[tuple[int, int], Raised] = {}
-    things: list[WordRun] = []
-    for chance, act, unit, slot in sorted(_candidates(scene), reverse=True):
-        thing = scene.thing(unit, slot)
-        is_further = any(one.act is act for one in found.values())
-        is_clean = thing is not None and thing.chance >= thresholds.CLEAN_SPAN
-        if (unit, slot) in found or (is_further and not is_clean) or any(_is_same(thing, other) for other in things):
-            continue
-        owner_owes = scene.message.from_owner == (act is Act.PROMISE)
-        acts = scene.reading.acts[unit, slot]
-        is_question = act is Act.ASK and acts[Act.QUESTION] > acts[Act.ASK]
-        things += [thing] if thing else []
-        title = Naming(scene, unit, slot).title(owner_owes=owner_owes, is_question=is_question)
-        found[unit, slot] = Raised(
-            act=act,
-            chance=chance,
-            span=scene.span(unit),
-            title=title,
-            due=scene.due(unit, slot),
-            owner_owes=owner_owes,
-            repeats=_repeated(scene, unit, slot, owner_owes, title),
+    @cached_property
+    def title(self) -> str:
+        """Empty if nothing says what the job is about."""
+        slot, scene = self.slot, self.slot.scene
+        acts, stock_verbs = scene.reading.acts[slot.unit, slot.index], scene.reading.deeds[slot.unit, slot.index]
+        is_question = self.act is Act.ASK and acts[Act.QUESTION] > acts[Act.ASK]
+        wording = Wording(
+            language=scene.language,
+            stock_verb=StockVerb.ANSWER if is_question else StockVerb(int(stock_verbs.argmax())),
+            subject=_subject(slot),
+            person=other_party(scene.message),
+            by_owner=scene.message.from_owner,
+            owner_owes=self.owner_owes,
         )
+        if thing := _thing(slot, wording.subject):
+            verbs = [] if is_question else _verbs(slot, thing)
+            after = [verb for verb in verbs if scene.language in (Language.NL, Language.DE) and _trails(verb, thing)]
+            wording = replace(
+                wording,
+                before=" ".join(verb.text for verb in verbs if verb not in after),
+                thing=thing.text,
+                after=" ".join(verb.text for verb in after),
+                is_clause=all(verb.gap(thing) <= _CLAUSE_CHARS for verb in verbs),
+                topic=_topic(slot, wording.subject),
+            )
+        return word_title(wording)
+
+    def repeated_job(self) -> OwedJob | None:
+        """Return the open job that this one only repeats."""
+        jobs = [job for job in self.slot.scene.jobs if job.owner_owes == self.owner_owes and not job.is_ended]
+        likeliest = max(jobs, key=self._chance_of_repeating, default=None)
+        return likeliest if likeliest and self._chance_of_repeating(likeliest) >= thresholds.SAME_JOB else None
+
+    def _chance_of_repeating(self, job: OwedJob) -> float:
+        if self.title and says_no_more(self.title, job.title, job.person):
+            return 1
+        if job.differs_from(self.title):
+            return 0
+        # A wrong join would lose an ask, so both the sentence and the message must be about the job.
+        scene = self.slot.scene
+        link = scene.reading.links[self.slot.unit, self.slot.index, scene.unit_of(job)]
+        return float(min(link, 1 - scene.relations_to(job)[Relation.UNRELATED]))
+
+
+def raised_on(scene: Scene) -> list[RaisedJob]:
+    """Return the jobs that a page raises, in the order of the text. No two are about the same words."""
+    found: dict[tuple[int, int], RaisedJob] = {}
+    for chance, act, unit, index in sorted(_candidates(scene), reverse=True):
+        slot = JobSlot(scene, unit, index)
+        thing = slot.thing
+        if (unit, index) in found or (thing and any(thing.overlaps(other.slot.thing) for other in found.values())):
+            continue
+        is_first = all(other.act is not act for other in found.values())
+        if is_first or (thing and thing.chance >= thresholds.CLEAN_SPAN):
+            found[unit, index] = RaisedJob(slot, act, chance)
     return [found[place] for place in sorted(found)]
 
 
 def _candidates(scene: Scene) -> Iterator[tuple[float, Act, int, int]]:
+    """Yield the chance, act, unit and slot of each job that may be raised."""
+    slots = [(unit, index) for unit in scene.own_units for index in range(SLOTS)]
     for act, members in _ACTS.items():
         chances = scene.reading.acts[..., members].sum(-1)
-        ranked = sorted(
-            ((float(chances[unit, slot]), unit, slot) for unit in scene.own_units for slot in range(SLOTS)),
-            reverse=True,
-        )
-        for rank, (chance, unit, slot) in enumerate(ranked):
-            whole = float(scene.reading.holds[_HOLDS[act]]) if act in _HOLDS else chance
-            if not rank and (whole + chance) / 2 >= thresholds.FOLLOW:
-                yield (whole + min(whole, sum(one for one, _, _ in ranked))) / 2, act, unit, slot
-            elif rank and chance >= thresholds.FURTHER:
-                yield min(chance, whole), act, unit, slot
+        ranked = sorted(((float(chances[slot]), *slot) for slot in slots), reverse=True)
+        total = sum(chance for chance, _, _ in ranked)
+        for rank, (chance, unit, index) in enumerate(ranked):
+            on_page = float(scene.reading.holds[_HOLDS[act]]) if act in _HOLDS else chance
+            if rank == 0 and (on_page + chance) / 2 >= thresholds.FOLLOW:
+                yield (on_page + min(on_page, total)) / 2, act, unit, index
+            elif rank > 0 and chance >= thresholds.FURTHER:
+                yield min(chance, on_page), act, unit, index
 
 
-def _is_same(thing: WordRun | None, other: WordRun) -> bool:
-    return thing is not None and thing.part is other.part and thing.extent.overlaps(other.extent)
+def _subject(slot: JobSlot) -> str:
+    """Return the subject, unless it is the ask itself, from which the spans are cut."""
+    part, _ = slot.scene.reading.page.sentences[slot.unit]
+    is_ask = part.kind is Flag.SUBJECT and slot.presence(SpanRole.VERB, OWN_PARTS) > 0.5
+    return "" if is_ask else bare_subject(slot.scene.message).rstrip(".!? ")
 
 
-def _repeated(scene: Scene, unit: int, slot: int, owner_owes: bool, title: str) -> OwedJob | None:
-    """Both the sentence and the message must be about the job. A wrong join would lose an ask."""
+def _subject_tells(slot: JobSlot) -> bool:
+    return sum(slot.presence(role, [Flag.SUBJECT]) for role in (SpanRole.TOPIC, SpanRole.OBJECT)) >= thresholds.TOPIC
 
-    def chance(job: OwedJob) -> float:
-        if title and says_no_more(title, job.title, job.person):
-            return 1
-        if job.differs_from(title):
-            return 0
-        place = scene.unit_of(job)
-        return float(
-            min(scene.reading.links[unit, slot, place], 1 - scene.reading.relations[place, Relation.UNRELATED])
-        )
 
-    likeliest = max(
-        (job for job in scene.jobs if job.owner_owes == owner_owes and not job.is_ended), key=chance, default=None
-    )
-    return likeliest if likeliest and chance(likeliest) >= thresholds.SAME_JOB else None
+def _thing(slot: JobSlot, subject: str) -> WordRun | None:
+    """Return the job's object, or None where the whole subject will serve better."""
+    thing = slot.thing
+    if not (thing and subject):
+        return thing
+    least = thresholds.CLEAN_SPAN
+    if thing.part.kind is Flag.SUBJECT:
+        if len(subject) <= _WHOLE_SUBJECT_CHARS and not _verbs(slot, thing):
+            return None
+    elif not _subject_tells(slot):
+        least /= 3
+    return thing if thing.chance >= least else None
+
+
+def _topic(slot: JobSlot, subject: str) -> str:
+    if subject and _subject_tells(slot):
+        topic = slot.likeliest(SpanRole.TOPIC, [Flag.SUBJECT])
+        return topic.text if topic and len(subject) > TOPIC_CHARS else subject
+    topic = slot.words(SpanRole.TOPIC)
+    return topic.text if topic and topic.chance >= thresholds.CLEAN_SPAN else ""
+
+
+def _verbs(slot: JobSlot, thing: WordRun) -> list[WordRun]:
+    """Return the verb and its particle, if the reader is sure of them."""
+    verb = slot.verb
+    if not verb or verb.chance < thresholds.CLEAN_VERB or verb.overlaps(thing):
+        return []
+    particle = slot.words(SpanRole.PARTICLE)
+    if particle and particle.part is verb.part and min(particle.gap(verb), particle.gap(thing)) > 0:
+        return [verb, particle]
+    # An English verb keeps the small words that lead to its object: "add me to the calendar".
+    between = Extent(verb.extent.end, thing.extent.start).of(verb.part.passage.text)
+    is_joined = verb.gap(thing) <= _CLAUSE_CHARS and _JOINING_WORDS.fullmatch(between) and between.count("\n") < 2
+    longer = replace(verb, extent=Extent(verb.extent.start, thing.extent.start))
+    if slot.scene.language is Language.EN and is_joined and not longer.overlaps(slot.words(SpanRole.DAY)):
+        return [longer]
+    return [verb]
+
+
+def _trails(verb: WordRun, thing: WordRun) -> bool:
+    """Whether a Dutch or German verb goes after its object. An infinitive does, even if that is in a list below it."""
+    return verb.text.endswith("n") or (verb.extent.start > thing.extent.start and verb.gap(thing) <= _CLAUSE_CHARS)

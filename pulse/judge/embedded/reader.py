@@ -1,49 +1,121 @@
-"""Runs the trained layers over a page, and reads chances and spans off their outputs."""
+"""Runs the trained layers over a page, and says what their outputs mean.
 
-import re
-from collections.abc import Collection
+A sentence can raise two jobs, as in "sign it and send the plan". So a unit has two *slots*, each for one job's act
+and words.
+"""
+
 from dataclasses import dataclass
+from enum import auto
 from pathlib import Path
 
 import numpy as np
 
-from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, open_network
-from pulse.judge.embedded.labels import SpanRole
-from pulse.judge.embedded.page import Flag, Page, PagePart
-from pulse.language.sentences import Extent
+from pulse.judge.embedded.encoder import Floats, open_network
+from pulse.judge.embedded.page import IndexEnum, Page
 
 READER = "reader.onnx"
+SLOTS = 2
 OUTPUTS = ("acts", "deeds", "alarms", "relations", "sounds", "holds", "language", "links", "roles")
-
 _YES_OR_NO = ("sounds", "holds", "links")
-_MOST_WORDS = 14
-_PARAGRAPH = re.compile(r"\n\s*\n")
-_WORD = re.compile(r"[\w€$£#%&]+(?:[.,:]\d+|[-'’/]\w+)*")
-_BARE_WORD = re.compile(r"(?:\w+-(?!(?:[mt]oi|[nv]ous|tu|les?|la|lui)\b))*\w+")
-"""A verb leaves behind the pronoun that French joins to it."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class WordRun:
-    """A run of words on a page."""
+class Act(IndexEnum):
+    """What a sentence does, whoever wrote it."""
 
-    part: PagePart
-    extent: Extent
-    """In the part's passage."""
-    chance: float
+    NONE = auto()
+    ASK = auto()
+    QUESTION = auto()
+    ASK_OF_OTHER = auto()
+    PROMISE = auto()
+    PROPOSAL = auto()
+    YES = auto()
+    DELIVERY = auto()
+    WITHDRAWAL = auto()
 
-    @property
-    def text(self) -> str:
-        return " ".join(self.extent.of(self.part.passage.text).split())
+
+class Holds(IndexEnum):
+    """What a page as a whole has. Two sentences may share the chance of being its one ask."""
+
+    ASK = auto()
+    PROMISE = auto()
+
+
+class Relation(IndexEnum):
+    """What a message does to an open job."""
+
+    UNRELATED = auto()
+    CONTINUES = auto()
+    ACCEPTS = auto()
+    SETTLES = auto()
+    SETTLES_PART = auto()
+    ENDS = auto()
+    MOVES = auto()
+    CORRECTS = auto()
+    HOLDS_UP = auto()
+
+
+class SpanRole(IndexEnum):
+    """What a span is to a job."""
+
+    VERB = auto()
+    PARTICLE = auto()
+    """The verb's second part, where that stands apart."""
+    OBJECT = auto()
+    TOPIC = auto()
+    DAY = auto()
+    OLD = auto()
+    NEW = auto()
+
+
+class StockVerb(IndexEnum):
+    """The verb for a title, where the message has none."""
+
+    DO = auto()
+    SEND = auto()
+    REVIEW = auto()
+    SIGN = auto()
+    APPROVE = auto()
+    PAY = auto()
+    CALL = auto()
+    BOOK = auto()
+    BUY = auto()
+    BRING = auto()
+    RETURN = auto()
+    WRITE = auto()
+    FIX = auto()
+    ATTEND = auto()
+    ANSWER = auto()
+
+
+class Alarm(IndexEnum):
+    NONE = auto()
+    BLOCKED = auto()
+    HEALTH = auto()
+    ACCIDENT = auto()
+    FIRE = auto()
+    WATER = auto()
+    DANGER = auto()
+    MONEY = auto()
+    ACCESS = auto()
+
+
+class Language(IndexEnum):
+    EN = auto()
+    FR = auto()
+    NL = auto()
+    DE = auto()
+    ES = auto()
+    OTHER = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class PageReading:
-    """Chances, by unit and then by slot where there are slots."""
+    """The reader's chances for a page, by unit and then by slot where there are slots."""
 
     page: Page
     acts: Floats
     deeds: Floats
+    """For each `StockVerb`."""
     alarms: Floats
     relations: Floats
     sounds: Floats
@@ -55,44 +127,18 @@ class PageReading:
     roles: Floats
     """For each token and role, that the span starts there and that it ends there. The first token means no span."""
 
-    def span(self, unit: int, slot: int, role: SpanRole, kinds: Collection[Flag]) -> WordRun | None:
-        """The likeliest run of whole words, however unlikely."""
-        chances, word = self.roles[unit, slot, :, role], _BARE_WORD if role is SpanRole.VERB else _WORD
-        found = [run for part in self.page.parts if part.kind in kinds and (run := _likeliest(part, chances, word))]
-        return max(found, key=lambda run: run.chance, default=None)
-
-    def presence(self, unit: int, slot: int, role: SpanRole, kinds: Collection[Flag]) -> float:
-        """The chance that there is such a span in these parts, whatever its ends."""
-        chances = self.roles[unit, slot, :, role].mean(-1)
-        return sum(float(chances[part.tokens][1:].sum()) for part in self.page.parts if part.kind in kinds)
-
 
 class Reader:
-    def __init__(self, folder: Path = MODEL_FOLDER) -> None:
+    def __init__(self, folder: Path) -> None:
         self._network = open_network(folder / READER)
 
     def read(self, page: Page) -> PageReading:
         inputs = {"states": page.states[None], "flags": page.flags[None], "zones": page.zones[None]}
         outputs = dict(zip(OUTPUTS, self._network.run(None, inputs), strict=True))
         roles = _softmax(outputs.pop("roles")[0], axis=2)
-        chances = {
-            name: _logistic(odds[0]) if name in _YES_OR_NO else _softmax(odds[0]) for name, odds in outputs.items()
-        }
-        return PageReading(page, roles=roles, **chances)
-
-
-def _likeliest(part: PagePart, chances: Floats, word: re.Pattern[str]) -> WordRun | None:
-    text = part.passage.text
-    words = [Extent(*found.span()) for found in word.finditer(text)]
-    if not words:
-        return None
-    tokens, bounds = np.array(part.passage.tokens), np.array(words)
-    holds = (tokens[:, 0] < bounds[:, 1:]) & (tokens[:, 1] > bounds[:, :1])
-    starts, ends = (holds @ chances[part.tokens]).T
-    paragraphs = np.searchsorted([gap.start() for gap in _PARAGRAPH.finditer(text)], bounds[:, 0])
-    pairs = np.tril(np.triu(np.outer(starts, ends)), _MOST_WORDS - 1) * (paragraphs[:, None] == paragraphs)
-    first, last = divmod(int(pairs.argmax()), len(words))
-    return WordRun(part, Extent(words[first].start, words[last].end), float(pairs[first, last]))
+        yes_or_no = {name: _logistic(outputs.pop(name)[0]) for name in _YES_OR_NO}
+        choices = {name: _softmax(odds[0]) for name, odds in outputs.items()}
+        return PageReading(page, roles=roles, **yes_or_no, **choices)
 
 
 def _logistic(odds: Floats) -> Floats:

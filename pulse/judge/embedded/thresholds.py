@@ -1,4 +1,7 @@
-"""From which of the reader's chances the judge speaks. They are set on the tuning data, never on the test data."""
+"""From which of the reader's chances the judge speaks.
+
+They are set on the tuning data, except the two that say otherwise, and never on the test data.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from pulse.judge.gate import SURE, UNSURE
 CREATE, ASK = 0.6, 0.5
 """A message's likeliest job becomes a Task, or a question."""
 CREATE_IN_CHAT = 0.85
-"""It has seen no real chat, and there a bare phrase can pass for an ask."""
+"""Set on example sentences, not tuned. The reader has seen no real chat, where a bare phrase can pass for an ask."""
 FURTHER = 0.8
 """Another sentence of the same message raises a job of its own."""
 FOLLOW = 0.25
@@ -18,7 +21,7 @@ END = 0.5
 END_BY_REPLY = 0.2
 """A reply by mail from whoever was asked is nearly always the answer."""
 TAKEN_BACK = 0.25
-"""By whoever asked, who will ask again if that was not meant."""
+"""Set on example sentences, not tuned. Whoever takes back an ask will ask again if that was not meant."""
 RECEIPT = 0.8
 """Thanks for a yes sound much like thanks for the thing."""
 YES = 0.7
@@ -34,8 +37,8 @@ TOPIC = 0.25
 """That the subject says what a job is about."""
 
 
-def confidence(chance: float, acts_from: float = CREATE) -> float:
-    """On the contract's scale, where the gate asks from UNSURE and acts from SURE."""
+def confidence(chance: float, acts_from: float) -> float:
+    """Put a chance on the contract's scale, where the gate asks from UNSURE and acts from SURE."""
     asks_from = min(ASK, acts_from - 0.01)
     scaled = np.interp(chance, [0, asks_from, acts_from, 1], [0, UNSURE, SURE, 1])
     return int(scaled * 100 + 1e-6) / 100

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from pulse.judge.embedded.labels import Language, StockVerb
+from pulse.judge.embedded.reader import Language, StockVerb
 from pulse.language.names import short_name
+from pulse.language.phrasing import capitalised
 from pulse.language.tokens import overlap_ratio, telling_keys
 
 MAX_TITLE_CHARS = 96
 TOPIC_CHARS = 45
-
 _AND = "(?:and|et|en|und|y|&|\\+)"
 _YOU_AS_SUBJECT = re.compile(r"\b((?:wh\w+|if|how|that)(?: \w+)? )you(?= \w)")
 _I_AS_SUBJECT = re.compile(r"(\w )I(?= (?!am|was)[a-z])")
@@ -20,7 +20,7 @@ _FIT_A_SUBJECT = (*_SPEAKING, StockVerb.REVIEW, StockVerb.APPROVE, StockVerb.SIG
 # In the order of Language. `{}` is the thing, and `{to}` the other person with their preposition.
 _TO = ("{}", "à {}", "{}", "{}", "a {}")
 _ANSWER = ("Answer {to}", "Répondre {to}", "{to} antwoorden", "{to} antworten", "Responder {to}")
-_DEEDS = {
+_STOCK_TITLES = {
     StockVerb.DO: ("Follow up on {}", "S'occuper de : {}", "{} regelen", "Erledigen: {}", "Ocuparse de {}"),
     StockVerb.SEND: ("Send {to} {}", "Envoyer {} {to}", "{to} {} sturen", "{to} {} schicken", "Enviar {} {to}"),
     StockVerb.REVIEW: ("Review {}", "Vérifier {}", "{} nakijken", "{} prüfen", "Revisar {}"),
@@ -56,7 +56,7 @@ class Wording:
     """The pieces of a title."""
 
     language: Language
-    deed: StockVerb
+    stock_verb: StockVerb
     before: str = ""
     """The verb's words that stand before the thing."""
     thing: str = ""
@@ -70,61 +70,72 @@ class Wording:
     by_owner: bool = False
     owner_owes: bool = True
 
+    @property
+    def owed_to(self) -> str:
+        return short_name(self.person) if self.owner_owes else ""
+
 
 def word_title(wording: Wording) -> str:
-    """Empty if neither the spans nor the subject say what the job is about."""
+    """Put a title together. Empty if neither the spans nor the subject say what the job is about."""
     if not (wording.thing or wording.subject):
         return ""
-    title = " ".join((_as_said(wording) or _by_deed(wording)).split())
+    title = " ".join((_as_said(wording) or _from_stock(wording)).split())
     topic = _shortened(wording.topic, TOPIC_CHARS)
-    suffix = f" ({topic})" if topic and overlap_ratio(telling_keys(topic), telling_keys(title)) < 0.5 else ""
-    if len(title) + len(suffix) > MAX_TITLE_CHARS:  # So long a title says enough by itself.
-        title, suffix = _shortened(title, MAX_TITLE_CHARS), ""
-    return f"{title[:1].upper()}{title[1:]}{suffix}"
+    adds_topic = topic and overlap_ratio(telling_keys(topic), telling_keys(title)) < 0.5
+    whole = f"{title} ({topic})" if adds_topic else title
+    # A title too long for its topic says enough by itself.
+    return capitalised(whole if len(whole) <= MAX_TITLE_CHARS else _shortened(title, MAX_TITLE_CHARS))
 
 
-def _as_said(wording: Wording) -> str:
-    """With the message's own verb. "Call me" and a topic do not make a clause, so they are left to the deed."""
-    verb = _retold(wording.before, wording)
-    speaks = wording.deed in _SPEAKING and (verb != wording.before or not wording.is_clause)
-    if speaks or not wording.thing or not (verb or wording.after):
-        return ""
-    verb = _SPANISH_PRONOUN.sub("", verb) if wording.language is Language.ES else verb
-    return f"{verb} {_retold(wording.thing, wording)} {wording.after}"
-
-
-def _by_deed(wording: Wording) -> str:
-    language = wording.language if wording.language is not Language.OTHER else Language.EN
-    thing = _retold(wording.thing, wording) or wording.subject
-    deed = wording.deed if wording.thing or wording.deed in _FIT_A_SUBJECT else StockVerb.DO
-    name = short_name(wording.person) if wording.owner_owes else "you" if language is Language.EN else ""
-    to = _TO[language].format(name) if name and (deed in _SPEAKING or name not in thing) else ""
-    return _DEEDS[deed][language].format(thing, to=to).replace("Answer  about", "Reply about")
-
-
-def untitled(language: Language, person: str) -> str:
-    """For an ask that says nothing of what it is about."""
-    language = language if language is not Language.OTHER else Language.EN
-    name = short_name(person)
-    title = _ANSWER[language].format(to=_TO[language].format(name) if name else "").strip()
-    return title[:1].upper() + title[1:]
+def fallback_title(language: Language, person: str) -> str:
+    """Return the title for an ask that says nothing of what it is about."""
+    return capitalised(_filled(_ANSWER, language, short_name(person)).strip())
 
 
 def corrected(title: str, old: str, new: str) -> str:
-    """The title with other words in place of some, or without them and the "and" that joined them to the rest."""
-    gone = (
-        re.escape(old) if new else rf"{re.escape(old)}(?:,| {_AND}\b)|(?:,| {_AND}) {re.escape(old)}|{re.escape(old)}"
-    )
+    """Replace some words of a title. With no new ones, the "and" that joined them to the rest goes too."""
+    gone = re.escape(old)
+    if not new:
+        gone = rf"{gone}(?:,| {_AND}\b)|(?:,| {_AND}) {gone}|{gone}"
     changed = " ".join(re.sub(gone, lambda _: new, title, count=1).split()).strip(" ,")
-    return _shortened(changed[:1].upper() + changed[1:], MAX_TITLE_CHARS)
+    return _shortened(capitalised(changed), MAX_TITLE_CHARS)
+
+
+def _as_said(wording: Wording) -> str:
+    """Word a title with the message's own verb. Empty if that makes no clause, as with "call me" and a topic."""
+    verb = _retold(wording.before, wording)
+    speaks = wording.stock_verb in _SPEAKING and (verb != wording.before or not wording.is_clause)
+    if speaks or not wording.thing or not (verb or wording.after):
+        return ""
+    if wording.language is Language.ES:
+        verb = _SPANISH_PRONOUN.sub("", verb)
+    return f"{verb} {_retold(wording.thing, wording)} {wording.after}"
+
+
+def _from_stock(wording: Wording) -> str:
+    thing = _retold(wording.thing, wording) or wording.subject
+    verb = wording.stock_verb if wording.thing or wording.stock_verb in _FIT_A_SUBJECT else StockVerb.DO
+    name = wording.owed_to
+    if not wording.owner_owes and wording.language in (Language.EN, Language.OTHER):
+        name = "you"
+    if name in thing and verb not in _SPEAKING:
+        name = ""
+    return _filled(_STOCK_TITLES[verb], wording.language, name, thing).replace("Answer  about", "Reply about")
+
+
+def _filled(templates: tuple[str, ...], language: Language, name: str, thing: str = "") -> str:
+    if language is Language.OTHER:
+        language = Language.EN
+    return templates[language].format(thing, to=_TO[language].format(name) if name else "")
 
 
 def _retold(words: str, wording: Wording) -> str:
-    """English as Pulse would say it to the owner: Ana's "my claim" becomes "Ana's claim"."""
+    """Put English as Pulse would say it to the owner: Ana's "my claim" becomes "Ana's claim"."""
     if wording.language is not Language.EN:
         return words
-    name = short_name(wording.person) if wording.owner_owes else ""
-    other, owner = (name, f"{name}'s") if name else ("them", "their"), ("you", "your")
+    name = wording.owed_to
+    owner = ("you", "your")
+    other = (name, f"{name}'s") if name else ("them", "their")
     (me, my), (you, your) = (owner, other) if wording.by_owner else (other, owner)
     # The other person as the subject of a clause is "they", which keeps the verb right.
     words = (_YOU_AS_SUBJECT if wording.by_owner else _I_AS_SUBJECT).sub(r"\1they", words)
@@ -135,9 +146,11 @@ def _retold(words: str, wording: Wording) -> str:
 
 
 def _shortened(text: str, limit: int) -> str:
-    """Spans end on words, so a bracket or a quotation may have lost its other half."""
+    """Cut a text between words, and mend a bracket or a quotation that has lost its other half."""
     if len(text) > limit:
         text = text[:limit].rsplit(" ", 1)[0].rstrip(",;:") + "…"
-    if text.count("(") != text.count(")"):
-        text = f"{text})" if text.count("(") > text.count(")") else text.replace(")", "", 1)
+    if text.count("(") > text.count(")"):
+        text += ")"
+    elif text.count("(") < text.count(")"):
+        text = text.replace(")", "", 1)
     return text.replace('"', "") if text.count('"') % 2 else text
