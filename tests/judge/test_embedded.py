@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -55,6 +55,19 @@ def test_an_ask_that_says_nothing_of_its_object_is_only_a_question():
 def test_a_yes_in_an_unreadable_thread_is_a_question():
     [proposal] = opinion(written("sure, will do"), earlier=None).proposals
     assert proposal.kind == "acceptance" and UNSURE <= proposal.confidence < SURE
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("pls order tapas by 3/4", None),  # It could just be Spanish.
+        ("pls order tapas after Friday", None),
+        ("¿Puedes pagar la factura antes del 3/4?", date(2026, 4, 3)),
+    ],
+)
+def test_a_less_likely_language_gives_no_date_where_english_cannot_tell(text, due):
+    [proposal] = opinion(heard(text)).proposals
+    assert proposal.due == due
 
 
 def test_an_ask_at_the_end_of_a_long_mail_is_found():

@@ -143,9 +143,7 @@ def test_every_case_is_judged_in_exactly_one_bounded_request(shapes):
     mails = [
         mail(number, f"{number}" + " word" * words, thread=thread) for number, (thread, words) in enumerate(shapes)
     ]
-    cases = [
-        Case(message=mail, earlier=[m for m in mails[:n] if m.thread == mail.thread]) for n, mail in enumerate(mails)
-    ]
+    cases = [Case(message=new, earlier=[m for m in mails[:n] if m.thread == new.thread]) for n, new in enumerate(mails)]
     model = Scripted()
     opinions, grouped = model.judge(*cases), groups(cases)
     for number, opinion in enumerate(opinions):

@@ -18,6 +18,7 @@ from pulse.judge.embedded.encoder import Floats
 from pulse.judge.embedded.page import Flag, PagePart, Setting, ShownJob
 from pulse.judge.embedded.reader import Language, PageReading, SpanRole
 from pulse.judge.subjects import own_subject
+from pulse.language.days import named_days
 from pulse.language.foreign_days import in_english
 from pulse.language.names import same_name
 from pulse.language.sentences import Extent
@@ -186,6 +187,8 @@ class JobSlot:
         # A short message can pass for a neighbouring language, whose names of days then do not fit.
         chances = self.scene.reading.language[: Language.OTHER]
         languages = [Language(int(index)) for index in (-chances).argsort() if chances[index] >= _POSSIBLE_LANGUAGE]
+        if chances.argmax() == Language.EN and named_days(words.text, said_at.date()):
+            languages = languages[:1]  # These do fit, so no other language may settle what "3/4" leaves open.
         return next(filter(None, (_day(words, language, said_at) for language in languages)), None)
 
 
