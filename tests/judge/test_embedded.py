@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from adapters.models import ModelError
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case
+from pulse.judge.contract import Case, OpenItem
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.encoder import MODEL_FOLDER
 from pulse.judge.embedded.judge import EmbeddedJudge
+from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.reader import Reader
 from pulse.judge.gate import SURE, UNSURE
 from pulse.judge.selector import embedded_judge
@@ -81,6 +82,15 @@ def test_only_the_start_of_a_long_mail_to_others_is_read(monkeypatch):
     monkeypatch.setattr(Reader, "read", lambda reader, page: pages.append(page) or read(reader, page))
     opinion(heard("The pump was serviced. " * 400, direct=False))
     assert len(pages) == 1
+
+
+def test_reading_an_earlier_message_again_leaves_a_recorded_job_as_it_is(monkeypatch):
+    pages, read = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda reader, page: pages.append(page) or read(reader, page))
+    task = OpenItem(label="t1", title="Send Ana the site survey", threads=frozenset("t"), keys=frozenset(["ana"]))
+    case = Case(message=heard("thanks", id="new", key="new"), earlier=[heard(ASK), written("will do")], open=[task])
+    embedded_judge().judge([case], OWNER)
+    assert [page.flags[:, Flag.JUST_RAISED].any() for page in pages] == [True, False]
 
 
 @pytest.mark.parametrize("text", ["lol ok", "👍🎉", "Siobhán Ng, Oluwaseun Adebayo", "pls fwd kubernetes configs"])

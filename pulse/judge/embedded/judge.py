@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -80,8 +81,8 @@ class _Batch:
             if message.key not in self.read_keys | cited:
                 before = earlier[:index]
                 known = case.known and message.sender == case.message.sender
-                jobs = [replace(job) for job in on_record if any(other.key in job.keys for other in before)]
-                self._opinion(Case(message=message, earlier=before, known=known), jobs)
+                jobs = [job for job in on_record if any(other.key in job.keys for other in before)]
+                self._opinion(Case(message=message, earlier=before, known=known), deepcopy(jobs))
         return self._opinion(case, on_record)
 
     def _opinion(self, case: Case, on_record: list[OwedJob]) -> Opinion:
