@@ -11,7 +11,7 @@ def short_date(day: date) -> str:
 def day_name(day: date, today: date) -> str:
     days = (day - today).days
     if abs(days) <= 1:
-        return ("today", "tomorrow", "yesterday")[days]
+        return {-1: "yesterday", 0: "today", 1: "tomorrow"}[days]
     if 0 < days < 7:
         return f"{day:%A}"
     return short_date(day) if abs(days) < 300 else f"{day.day} {day:%b %Y}"
@@ -41,4 +41,8 @@ def listed(items: Sequence[str], total: int | None = None, separator: str = ", "
 
 def sentence(clause: str) -> str:
     """Give a clause its capital and its full stop."""
-    return clause[:1].upper() + clause[1:] + ("" if clause.endswith((".", "?", "!", "…")) else ".")
+    return capitalised(clause if clause.endswith((".", "?", "!", "…")) else f"{clause}.")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

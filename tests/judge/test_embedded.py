@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from adapters.models import ModelError
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
-from pulse.judge.contract import Case
+from pulse.judge.contract import Case, OpenItem
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.encoder import MODEL_FOLDER
 from pulse.judge.embedded.judge import EmbeddedJudge
+from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.reader import Reader
 from pulse.judge.gate import SURE, UNSURE
 from pulse.judge.selector import embedded_judge
@@ -57,6 +58,19 @@ def test_a_yes_in_an_unreadable_thread_is_a_question():
     assert proposal.kind == "acceptance" and UNSURE <= proposal.confidence < SURE
 
 
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("pls order tapas by 3/4", None),  # It could just be Spanish.
+        ("pls order tapas after Friday", None),
+        ("¿Puedes pagar la factura antes del 3/4?", date(2026, 4, 3)),
+    ],
+)
+def test_a_less_likely_language_gives_no_date_where_english_cannot_tell(text, due):
+    [proposal] = opinion(heard(text)).proposals
+    assert proposal.due == due
+
+
 def test_an_ask_at_the_end_of_a_long_mail_is_found():
     news = " ".join(f"Pump {n} was serviced and runs well." for n in range(60))
     [proposal] = opinion(heard(f"Hi Sam,\n\n{news}\n\n{ASK}", medium="mail", subject="Pumps")).proposals
@@ -68,6 +82,15 @@ def test_only_the_start_of_a_long_mail_to_others_is_read(monkeypatch):
     monkeypatch.setattr(Reader, "read", lambda reader, page: pages.append(page) or read(reader, page))
     opinion(heard("The pump was serviced. " * 400, direct=False))
     assert len(pages) == 1
+
+
+def test_reading_an_earlier_message_again_leaves_a_recorded_job_as_it_is(monkeypatch):
+    pages, read = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda reader, page: pages.append(page) or read(reader, page))
+    task = OpenItem(label="t1", title="Send Ana the site survey", threads=frozenset("t"), keys=frozenset(["ana"]))
+    case = Case(message=heard("thanks", id="new", key="new"), earlier=[heard(ASK), written("will do")], open=[task])
+    embedded_judge().judge([case], OWNER)
+    assert [page.flags[:, Flag.JUST_RAISED].any() for page in pages] == [True, False]
 
 
 @pytest.mark.parametrize("text", ["lol ok", "👍🎉", "Siobhán Ng, Oluwaseun Adebayo", "pls fwd kubernetes configs"])
@@ -87,7 +110,7 @@ def test_other_peoples_messages_in_the_batch_change_nothing():
         Case(message=heard(text, id=name, key=name, thread=name, sender=Person(name)))
         for name, text in zip(("Ana", "Bo", "Cy", "Dee"), texts, strict=True)
     ]
-    alone = [embedded_judge().judge([one], OWNER)[0] for one in cases]
+    alone = [embedded_judge().judge([case], OWNER)[0] for case in cases]
     assert embedded_judge().judge(cases[::-1], OWNER)[::-1] == alone
 
 
@@ -108,7 +131,10 @@ def test_any_text_gives_spans_that_are_in_it(first, second, subject):
 
 
 def test_the_thresholds_fall_on_the_gates_marks():
-    assert [thresholds.confidence(chance) for chance in (thresholds.ASK, thresholds.CREATE)] == [UNSURE, SURE]
+    assert [thresholds.confidence(chance, thresholds.CREATE) for chance in (thresholds.ASK, thresholds.CREATE)] == [
+        UNSURE,
+        SURE,
+    ]
 
 
 def test_a_damaged_model_is_a_judge_error(tmp_path):
