@@ -62,6 +62,8 @@ class Kind(StrEnum):
     NOTE = "note"
 
 
+OBLIGATION_KINDS = (Kind.TASK, Kind.WORK_THREAD)
+"""The kinds of record that say what is owed."""
 _SINGLETONS = {NOW: Kind.NOW, MIND: Kind.MIND, DIRECTION: Kind.DIRECTION, PORTFOLIO: Kind.PORTFOLIO}
 
 
@@ -237,7 +239,7 @@ def describe(path: str, text: str, was: Kind | None = None) -> Description:
     title = one_line(document.title or "") or file_stem(path)
     kept: dict[str, Any] = {}
     links: dict[str, list[str]] = {}
-    if kind in (Kind.TASK, Kind.WORK_THREAD):
+    if kind in OBLIGATION_KINDS:
         kept = validated(TaskFields if kind is Kind.TASK else WorkThreadFields, fields)
         links = {"evidence": kept.get("evidence_keys", []), "source": kept.get("evidence", [])}
     if kind is Kind.TASK and record_id == RESIDENT_ID:

@@ -65,9 +65,12 @@ class Purge:
 
     def redact_keys(self, redact: Redact) -> None:
         """Redact the ids and references by which the logs name things."""
-        self._rewrite("messages", ["key", "about", "tasks"], redact)
+        self._rewrite("messages", ["key", "about"], redact)
         self._rewrite("pushes", ["key", "push"], redact)
         self._rewrite("evidence", ["ref"], redact)
+
+    def redact_listed_tasks(self, redact: Redact) -> None:
+        self._rewrite("messages", ["tasks"], redact)
 
     def redact_reasons(self, redact: Redact) -> None:
         self._rewrite("evidence", ["reason"], redact)

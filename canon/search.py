@@ -12,7 +12,7 @@ from canon.database import Database
 from canon.dates import first_day
 from canon.errors import BadInputError
 from canon.index import quoted
-from canon.kinds import Kind
+from canon.kinds import OBLIGATION_KINDS, Kind
 from canon.markdown.note import ENTRY_KEYS, WIKILINK, Bullet, LogEntry, Note
 from canon.markdown.scanner import BlockKind, split_lines
 from canon.records import Record, Records
@@ -85,7 +85,7 @@ def _best(
     in_title = sum(-1 in places for places in holders)
     counts = Counter(place for places in holders if -1 not in places for place in places)
     most = max(counts.values(), default=0)
-    if record.kind in (Kind.TASK, Kind.WORK_THREAD) and counts[0] == most:
+    if record.kind in OBLIGATION_KINDS and counts[0] == most:
         best = claims[:1]
     elif most:
         best = [claims[place] for place in sorted(counts) if counts[place] == most]
@@ -110,7 +110,7 @@ def _claims(record: Record, text: str) -> list[_Excerpt]:
     covered = {number for bullet in (*fields, *note.bullets) for number in range(bullet.start, bullet.end)}
     covered |= {entry.start for entry in entries}
     covered |= {section.start for section in note.sections if section.name in ("state", "log")}
-    claims = [_of_task(record, note)] if record.kind in (Kind.TASK, Kind.WORK_THREAD) else []
+    claims = [_of_task(record, note)] if record.kind in OBLIGATION_KINDS else []
     for fact in note.bullets:
         said = _plain(f"{fact.label}: {fact.value}")
         claims.append(_Excerpt(said, fact.start + 1, fact.sources, fact.day, fact.score))

@@ -75,7 +75,7 @@ class Resident:
         )
 
     def wake(self, now=None, *, judge=None, budget=None):
-        """The wake's Account."""
+        """The wake's report."""
         self.now = now or self.now
         return wake_up(self.home, budget or Budget.starting_now(420, 480), WAKE_STEPS, judge and (lambda: judge))
 

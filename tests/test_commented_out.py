@@ -139,5 +139,5 @@ def test_the_brief_of_an_ordinary_task_keeps_its_digest(sam):
 def test_rewriting_or_deleting_a_fact_keeps_its_comment():
     note = Note("## State\n- **a:** 1 %% was\n- **a:** 0 %%\n- **b:** 2 <!-- why -->\n")
     first, second = note.bullets
-    edits = [shape.rewritten(note, first, "- **a:** 3"), shape.rewritten(note, second, "")]
+    edits = [shape.replace_bullet(note, first, "- **a:** 3"), shape.replace_bullet(note, second, "")]
     assert str(note.edited(edits)) == "## State\n- **a:** 3 %% was\n- **a:** 0 %%\n<!-- why -->\n"

@@ -65,7 +65,7 @@ class RunReport(BaseModel):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class RunOrder:
+class RunRequest:
     prompt: str
     work: Path
     """The folder that it works in."""
@@ -82,7 +82,7 @@ class RunOrder:
 class Runner:
     """Any program, as confined as the owner's command line makes it. A subclass knows one program's ways."""
 
-    def arguments(self, order: RunOrder, schema: Path) -> list[str]:
+    def arguments(self, order: RunRequest, schema: Path) -> list[str]:
         """Return what follows the command. The prompt goes to standard input, and `schema` holds a RunReport's."""
         return []
 
@@ -105,7 +105,7 @@ class Runner:
 class CodexRunner(Runner):
     """codex, whose sandbox lets commands write in the working folder alone, and gives them no network."""
 
-    def arguments(self, order: RunOrder, schema: Path) -> list[str]:
+    def arguments(self, order: RunRequest, schema: Path) -> list[str]:
         words = ["exec", "--json", "--skip-git-repo-check", "--output-schema", str(schema)]
         words += ["--ignore-user-config", "--ignore-rules", "--sandbox", "workspace-write"]
         words += [f"--config={name}={json.dumps(value)}" for name, value in _CODEX_SETTINGS.items()]
@@ -132,7 +132,7 @@ class CodexRunner(Runner):
 class ClaudeRunner(Runner):
     """claude, with file tools inside the working folder, and no shell, web or MCP server."""
 
-    def arguments(self, order: RunOrder, schema: Path) -> list[str]:
+    def arguments(self, order: RunRequest, schema: Path) -> list[str]:
         words = ["--print", "--output-format", "stream-json", "--verbose"]  # Only a stream gives the id at the start.
         words += ["--json-schema", schema.read_text(encoding="utf-8"), *_CLAUDE_CONFINEMENT.split()]
         return [*words, *option("--model", order.model), *option("--resume", order.thread)]

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from adapters.errors import AdapterError
 from adapters.process import bare_environment, find_program, signal_group
-from adapters.runners import RUNNERS, OutputEvent, RunOrder, RunReport, keeper
+from adapters.runners import RUNNERS, OutputEvent, RunReport, RunRequest, keeper
 
 _READ_BYTES = 2_000_000
 _THREAD_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,127}", re.ASCII)  # It is passed back as an argument.
@@ -27,7 +27,7 @@ class DetachedRun:
     kind: str
     folder: Path
 
-    def start(self, order: RunOrder) -> None:
+    def start(self, order: RunRequest) -> None:
         """Start the run and return at once. The lock is taken first, so a started run never looks idle."""
         runner = RUNNERS[self.kind]
         program = locate(order.command[0])

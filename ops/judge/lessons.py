@@ -12,7 +12,7 @@ from pulse.judge.embedded.page import MAX_JOBS, Setting, stretches
 from pulse.judge.embedded.reader import Act, Alarm, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.scene import OwedJob, other_party
 from pulse.judge.embedded.titles import Wording, corrected, word_title
-from pulse.judge.subjects import bare_subject
+from pulse.judge.headers import bare_subject
 from pulse.language.sentences import Extent, split_sentences
 from pulse.language.tokens import telling_keys
 

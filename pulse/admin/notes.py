@@ -17,13 +17,13 @@ from canon.store import Canon
 from canon.tasks import Scope, Task
 from canon.text import escape, slug
 from pulse.home import Home
-from pulse.notes.groom import Surroundings, groomed
-from pulse.notes.index import Known, known_from
-from pulse.notes.lint import matches, require_match
-from pulse.notes.loops import Loop
+from pulse.notes.groom import GroomContext, groomed
+from pulse.notes.index import KnownNames, known_from
+from pulse.notes.lint import matches_glob, require_match
+from pulse.notes.loops import OpenLoop
 from pulse.notes.migrate import migrated
-from pulse.notes.provenance import Clue, Finder, placeholders
-from pulse.notes.shape import Mended, Repair, read_note
+from pulse.notes.provenance import Clue, MessageFinder, placeholders
+from pulse.notes.shape import Repair, RepairedNote, read_note
 from pulse.tasks.service import edit_task, log_line, revised
 
 _AUTHOR = "pulse notes"
@@ -62,9 +62,11 @@ class Upkeep:
         self.warnings: list[str] = []
         unreadable = canon.sync().unreadable | dict(unreadable_notes(canon))
         require_match(glob, [*unreadable, *canon.index.paths()])
-        self._left_alone = [UpkeepResult(path, problem=why) for path, why in unreadable.items() if matches(path, glob)]
+        self._left_alone = [
+            UpkeepResult(path, problem=why) for path, why in unreadable.items() if matches_glob(path, glob)
+        ]
         self._entities = canon.index.entities(home.config.notes.types)
-        self._chosen = [record for record in self._entities if matches(record.path, glob) and not record.problem]
+        self._chosen = [record for record in self._entities if matches_glob(record.path, glob) and not record.problem]
 
     def migrate(self) -> Iterator[UpkeepResult]:
         yield from self._left_alone
@@ -74,20 +76,20 @@ class Upkeep:
     def groom(self) -> Iterator[UpkeepResult]:
         yield from self._left_alone
         known = known_from(record.fields["names"] for record in self._entities)
-        finder = Finder(self.home, {clue for record in self._chosen for clue in self._clues(record)})
+        finder = MessageFinder(self.home, {clue for record in self._chosen for clue in self._clues(record)})
         self.warnings += finder.problems
         for record in self._chosen:
             yield self._groom(record, known, finder)
         for task, newest in _obsolete_results(self.canon):
-            if matches(task.record.path, self.glob):
+            if matches_glob(task.record.path, self.glob):
                 supersede = partial(_superseded, newest, self.home.local_now())
                 yield self._mend(task.record, supersede, "superseded by a later run")
 
-    def _groom(self, record: Record, known: Known, finder: Finder) -> UpkeepResult:
+    def _groom(self, record: Record, known: KnownNames, finder: MessageFinder) -> UpkeepResult:
         def upgrade(source: str, day: date | None) -> str | None:
             return finder.only_match(Clue.of(source, day, file_stem(record.path)))
 
-        around = Surroundings(record.path, self.home.today(), known, upgrade=upgrade, loops=list(self._loops(record)))
+        around = GroomContext(record.path, self.home.today(), known, upgrade=upgrade, loops=list(self._loops(record)))
         return self._mend(record, lambda text: groomed(text, around), "groomed")
 
     def _clues(self, record: Record) -> Iterator[Clue]:
@@ -95,7 +97,7 @@ class Upkeep:
             if clue := Clue.of(source, day, file_stem(record.path)):
                 yield clue
 
-    def _loops(self, record: Record) -> Iterator[Loop]:
+    def _loops(self, record: Record) -> Iterator[OpenLoop]:
         """Yield an open loop for each open Task with the person whom a note is about."""
         for name in record.fields["names"]:
             for task in self.canon.tasks.open_with(name):
@@ -103,9 +105,9 @@ class Upkeep:
                     continue
                 cited = self.canon.ledger.cited_by(task.record.number)
                 day = first_day(cited[-1].at) if cited else None
-                yield Loop(escape(task.title), task.evidence[-1:] or (f"obsidian://{task.record.path[:-3]}",), day)
+                yield OpenLoop(escape(task.title), task.evidence[-1:] or (f"obsidian://{task.record.path[:-3]}",), day)
 
-    def _mend(self, record: Record, mend: Callable[[str], Mended], why: str) -> UpkeepResult:
+    def _mend(self, record: Record, mend: Callable[[str], RepairedNote], why: str) -> UpkeepResult:
         """Work out the repairs to a record, and with `apply` commit them from its file as it is then."""
         results = []
 
@@ -140,8 +142,8 @@ def _obsolete_results(canon: Canon) -> Iterator[tuple[Task, Task]]:
         yield from ((task, newest) for task in older)
 
 
-def _superseded(newest: Task, now: datetime, text: str) -> Mended:
+def _superseded(newest: Task, now: datetime, text: str) -> RepairedNote:
     link = f"[[{file_stem(newest.record.path)}]]"
     log = log_line(now, "Superseded by the result of a later run", link)
     document = revised(Document(text), {"status": "superseded", "superseded_by": link}, log=log)
-    return Mended(Note(document.text), [Repair("duplicate-result", f"{link} is the result of a later run.")])
+    return RepairedNote(Note(document.text), [Repair("duplicate-result", f"{link} is the result of a later run.")])

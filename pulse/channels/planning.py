@@ -13,6 +13,7 @@ from pulse.channels.connection import channel_subject
 from pulse.config import Config
 from pulse.incidents import clears
 from pulse.language.phrasing import counted
+from pulse.replies import is_answer_for_channel
 from pulse.tasks.notices import NEW_TASK, QUESTIONS, notice_text
 
 NOTICES_SHOWN = 5
@@ -30,10 +31,6 @@ class Notification:
     shown: Sequence[ConversationMessage]
     counted: Sequence[ConversationMessage] = ()
     """Notices that the text gives only as a number."""
-
-
-def reply_key(channel: str, reply_id: str) -> str:
-    return f"{channel}@{reply_id}"
 
 
 def plan_notifications(
@@ -84,7 +81,7 @@ def _loudness(message: ConversationMessage, quiet: bool) -> Loudness:
 
 def _is_for(channel: str, message: ConversationMessage) -> bool:
     if message.kind == "answer":
-        return message.key.startswith(f"answer:{reply_key(channel, '')}")
+        return is_answer_for_channel(message.key, channel)
     return message.about != channel_subject(channel)
 
 

@@ -24,10 +24,10 @@ from pulse.channels.connection import (
     sync_channel_list,
     update_channel,
 )
-from pulse.channels.planning import Notification, plan_notifications, reply_key, split_notification
+from pulse.channels.planning import Notification, plan_notifications, split_notification
 from pulse.home import Home, why_paused
 from pulse.incidents import Incident
-from pulse.replies import record_reply
+from pulse.replies import channel_reply_key, record_reply
 from pulse.run import Budget
 
 _ROUND_SECONDS = 120
@@ -122,7 +122,7 @@ def _record_inbox(canon: Canon, connection: ChannelConnection, inbox: Inbox) -> 
     with canon.db.transaction():
         for reply in inbox.replies:
             if one_line(reply.text):
-                key = reply_key(connection.name, reply.id)
+                key = channel_reply_key(connection.name, reply.id)
                 written_at = min(reply.at, now)
                 shown = pushes.shown_in(reply.to) if reply.to else pushes.last_shown(written_at)
                 record_reply(canon, reply.text, key=key, written_at=written_at, shown=shown)

@@ -22,7 +22,7 @@ from pulse.language.phrasing import counted
 from pulse.notes.index import entities_named, overdue_notes
 from pulse.notes.lint import lint_notes
 from pulse.notes.payload import read_payload
-from pulse.notes.writer import planned, write_notes
+from pulse.notes.writer import plan_changes, write_notes
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Notes on people and deals, in which every fact has a source.")
@@ -63,10 +63,10 @@ def write(
         if apply:
             changed = bool(write_notes(canon, {path: payload}, author=OWNER, why="notes write", types=types))
             after = canon.text_at(path)
-        elif changes := planned(canon, {path: payload}, types=types):
+        elif changes := plan_changes(canon, {path: payload}, types=types):
             changed = True
             after = changes[0].text or before
-    facts = [(fact.key, *fact.weighed(payload.sources)) for fact in payload.facts]
+    facts = [(fact.key, *fact.score_and_route(payload.sources)) for fact in payload.facts]
     if as_json:
         routed = [{"key": key, "score": score, "route": route} for key, score, route in facts]
         print_json({"path": path, "changed": changed, "applied": apply and changed, "facts": routed})

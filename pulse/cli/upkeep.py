@@ -15,7 +15,7 @@ from pulse.cli.shared import AsJson, echo, home_if_any, opened, print_json, prin
 from pulse.config import JOURNAL_HEADING
 from pulse.errors import PulseError, UsageError
 from pulse.forget import unfinished
-from pulse.forget.plan import ChangedLine, Plan, apply, finish, make_plan
+from pulse.forget.plan import Plan, PlanLine, apply, finish, make_plan
 from pulse.home import Home
 from pulse.journal import embedded as by_rules
 from pulse.journal import model, tagging
@@ -196,24 +196,24 @@ def _print_threads(result: tagging.Segmented, applied: bool) -> None:
 
 def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
     return {
-        "subject": plan.subject.label,
+        "subject": plan.target.label,
         "applied": applied,
-        "names": plan.subject.names,
-        "removed": [{"path": gone.path, "kind": gone.kind, "title": gone.title} for gone in plan.subject.records],
+        "names": plan.target.names,
+        "removed": [{"path": gone.path, "kind": gone.kind, "title": gone.title} for gone in plan.target.records],
         "changed": [_line_json(line, "becomes") for line in plan.changed],
         "purged": plan.traces.counts,
-        "other_files": list(map(str, plan.other_files.reach)),
+        "other_files": list(map(str, plan.other_files.paths)),
         "left": [_line_json(line, "why") for line in plan.left],
         "beyond_reach": _beyond_reach(home),
     }
 
 
-def _line_json(line: ChangedLine, outcome_key: str) -> dict[str, object]:
+def _line_json(line: PlanLine, outcome_key: str) -> dict[str, object]:
     return {"path": line.path, "line": line.line, "text": line.text, outcome_key: line.outcome}
 
 
 def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
-    subject = plan.subject
+    subject = plan.target
     if plan.is_empty:
         yield f"Pulse holds nothing of {subject.label} that it can forget."
     elif aliases := [name for name in subject.names if name != subject.label]:
@@ -227,7 +227,7 @@ def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
         "Changed": changed,
         "Plans, logs and hands' folders": [
             f"{place} ({'deleted' if place in plan.other_files.removed else 'loses the name'})"
-            for place in plan.other_files.reach
+            for place in plan.other_files.paths
         ],
         "Purged from the home": counts,
         "Left": [f"{_place(line)} ({line.outcome}){f': {line.text}' if line.text else ''}" for line in plan.left],
@@ -250,5 +250,5 @@ def _beyond_reach(home: Home) -> list[str]:
     return list(_BEYOND_REACH)
 
 
-def _place(line: ChangedLine) -> str:
+def _place(line: PlanLine) -> str:
     return f"{line.path}:{line.line}" if line.line else line.path

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from adapters.sources.items import Message, Person
 from canon.errors import BadInputError
-from canon.kinds import PORTFOLIO_ENTRY, Kind, file_stem
+from canon.kinds import OBLIGATION_KINDS, PORTFOLIO_ENTRY, Kind, file_stem
 from canon.markdown.document import Document
 from canon.markdown.scanner import LIST_MARKER
 from canon.records import Record
 from canon.store import Canon
 from pulse.forget.redactor import MARK, Redactor
-from pulse.forget.target import OBLIGATION_KINDS, ForgetTarget
+from pulse.forget.target import ForgetTarget
 from pulse.judge.mind import Mind
 from pulse.language.privacy import HIDDEN
 
@@ -86,9 +86,9 @@ class Mentions:
         """Take the target out of a revision's author. A hand signs with its Task's id."""
         return f"hand {MARK}" if author.removeprefix("hand ") in self.ids else self.certain.redact(author)
 
-    def redact_key(self, key: str) -> str:
-        """Take the target out of a key or an id. A brief keeps the id that a Task had then, such as its file's name."""
-        return MARK if key in self._task_ids else self.certain.redact(key)
+    def redact_task_id(self, task_id: str) -> str:
+        """Take the target out of a brief's list of Tasks, which keeps the id that each had then."""
+        return MARK if task_id in self._task_ids else self.certain.redact(task_id)
 
     def _redact_if_cited(self, part: re.Match[str]) -> str:
         """Take out what a wake put in a note about a Task that goes. The note's own person stays."""

@@ -32,7 +32,7 @@ _KEYS_TEXT = "Digests of messages that you had Pulse forget, so that a new home 
 
 
 @dataclass(frozen=True, slots=True)
-class ChangedLine:
+class PlanLine:
     path: str
     outcome: str
     """What it becomes, which is nothing if it goes. For one that is left, why."""
@@ -42,18 +42,18 @@ class ChangedLine:
 
 @dataclass
 class Plan:
-    subject: ForgetTarget
+    target: ForgetTarget
     mentions: Mentions
     traces: Traces
     other_files: OtherFiles
     changes: list[Change] = field(default_factory=list)
     """To the files that stay."""
-    changed: list[ChangedLine] = field(default_factory=list)
-    left: list[ChangedLine] = field(default_factory=list)
+    changed: list[PlanLine] = field(default_factory=list)
+    left: list[PlanLine] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.subject.records or self.changes or self.other_files.reach or any(self.traces.counts.values()))
+        return not (self.target.records or self.changes or self.other_files.paths or any(self.traces.counts.values()))
 
 
 def make_plan(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Plan:
@@ -66,7 +66,7 @@ def make_plan(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Plan
         if record.number not in mentions.numbers:
             _plan_file(canon, plan, record)
     plan.left += _out_of_reach(canon, mentions, skipped)
-    plan.left += (ChangedLine(str(path), why) for path, why in plan.other_files.left)
+    plan.left += (PlanLine(str(path), why) for path, why in plan.other_files.left)
     return plan
 
 
@@ -78,7 +78,7 @@ def apply(home: Home, canon: Canon, shown: Plan, plan_again: Callable[[], Plan])
         plan = plan_again()
         if _files_touched(plan) - _files_touched(shown):
             raise PulseError("The vault has changed meanwhile, so nothing was forgotten. Run the command again.")
-        log.info("forgetting %d records, and changing %d", len(plan.subject.records), len(plan.changes))
+        log.info("forgetting %d records, and changing %d", len(plan.target.records), len(plan.changes))
         purge_other_files(home, plan.other_files, plan.mentions)
         purge = Purge(canon.db)
         with canon.transaction():
@@ -114,15 +114,15 @@ def _plan_file(canon: Canon, plan: Plan, record: Record) -> None:
     renamed = []
     if path != record.path:
         path = _free_path(canon, plan, path)
-        renamed.append(ChangedLine(record.path, path, record.path))
+        renamed.append(PlanLine(record.path, path, record.path))
     if renamed or new != old:
         if problem := record.problem or _problem_after(canon, record, path, new):
-            plan.left.append(ChangedLine(record.path, f"it cannot be changed, because {problem}"))
+            plan.left.append(PlanLine(record.path, f"it cannot be changed, because {problem}"))
             return
         plan.changes.append(Change(record.path, record.revision, new, path))
         plan.changed += [*renamed, *_changed_lines(record.path, old, new)]
     if plan.mentions.certain.finds(folder):
-        plan.left.append(ChangedLine(path, "its folder has the name", folder))
+        plan.left.append(PlanLine(path, "its folder has the name", folder))
     plan.left += _lines_left(plan.mentions, path, new)
 
 
@@ -141,7 +141,7 @@ def _problem_after(canon: Canon, record: Record, path: str, text: str) -> str | 
     return None
 
 
-def _changed_lines(path: str, old: str, new: str) -> Iterator[ChangedLine]:
+def _changed_lines(path: str, old: str, new: str) -> Iterator[PlanLine]:
     before, after = old.splitlines(), new.splitlines()
     for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         if tag == "equal":
@@ -150,26 +150,26 @@ def _changed_lines(path: str, old: str, new: str) -> Iterator[ChangedLine]:
         for number in range(start, end):
             # Where some lines of a run go and others change, one that changed still begins as it did.
             stays = remaining and (len(remaining) == end - number or remaining[0][:3] == before[number][:3] != "- [")
-            yield ChangedLine(path, _excerpt(remaining.pop(0)) if stays else "", _excerpt(before[number]), number + 1)
+            yield PlanLine(path, _excerpt(remaining.pop(0)) if stays else "", _excerpt(before[number]), number + 1)
 
 
-def _lines_left(mentions: Mentions, path: str, text: str) -> Iterator[ChangedLine]:
+def _lines_left(mentions: Mentions, path: str, text: str) -> Iterator[PlanLine]:
     rules = [rule for rule in mentions.ignore_rules if rule in text]
     if not rules and not mentions.doubtful.finds(text):
         return
     for number, line in enumerate(text.splitlines(), 1):
         if any(rule in line for rule in rules):
-            yield ChangedLine(path, "it keeps their messages unread", _excerpt(line), number)
+            yield PlanLine(path, "it keeps their messages unread", _excerpt(line), number)
         elif mentions.doubtful.finds(line):
-            yield ChangedLine(path, "it may mean someone else", _excerpt(line), number)
+            yield PlanLine(path, "it may mean someone else", _excerpt(line), number)
 
 
-def _out_of_reach(canon: Canon, mentions: Mentions, skipped: SkippedFiles) -> Iterator[ChangedLine]:
+def _out_of_reach(canon: Canon, mentions: Mentions, skipped: SkippedFiles) -> Iterator[PlanLine]:
     for path, cause in sorted((skipped.copies | skipped.unreadable).items()):
         if path in skipped.unreadable:
-            yield ChangedLine(path, f"it was not searched, because {cause}")
+            yield PlanLine(path, f"it was not searched, because {cause}")
         elif mentions.certain.finds(f"{path} {(canon.vault.read(path) or b'').decode(errors='replace')}"):
-            yield ChangedLine(path, f"it is no record, because {cause}")
+            yield PlanLine(path, f"it is no record, because {cause}")
 
 
 def _excerpt(line: str) -> str:
@@ -177,12 +177,12 @@ def _excerpt(line: str) -> str:
 
 
 def _files_touched(plan: Plan) -> set[str]:
-    files = {record.path for record in plan.subject.records} | {change.path for change in plan.changes}
+    files = {record.path for record in plan.target.records} | {change.path for change in plan.changes}
     return files | set(map(str, plan.other_files.removed))
 
 
 def _change_files(canon: Canon, plan: Plan) -> None:
-    for record in plan.subject.records:
+    for record in plan.target.records:
         current = canon.find(record.path)
         if current and current.number == record.number:
             canon.commit([Change(current.path, current.revision, None)], author=OWNER, why=_WHY)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from canon.errors import BadInputError, NotFoundError
-from canon.kinds import Kind, as_list, describe, file_stem
+from canon.kinds import OBLIGATION_KINDS, Kind, as_list, describe, file_stem
 from canon.markdown.document import Document
 from canon.markdown.note import link_targets
 from canon.records import Record
@@ -19,9 +19,8 @@ from pulse.language.english import word_set
 from pulse.language.names import could_mean, first_name, is_among, name_words, same_name
 from pulse.language.phrasing import listed
 from pulse.tasks.notices import QUESTIONS
-from pulse.tasks.person_notes import bare_name, keys_of, note_known_by
+from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
 
-OBLIGATION_KINDS = (Kind.TASK, Kind.WORK_THREAD)
 _MAX_NAME_CHARS = 200
 _DRAFT_OR_PROGRESS = re.compile(r"^type: (?:draft|progress)\s*$", re.MULTILINE)
 _EVERYDAY_WORDS = word_set("""
@@ -147,7 +146,7 @@ def _person(
     parts = [word for name in names if is_a_name for word in (first_name(name), name.split()[-1]) if len(word) > 1]
     notes |= {record.number: record for record in directory.plain_notes if is_among(file_stem(record.path), certain)}
 
-    keys = {key for record in notes.values() for key in keys_of(canon, record)}
+    keys = {key for record in notes.values() for key in bindings_of(canon, record)}
     keys |= {home.keyed_hash(name.casefold()) for name in (*unshared, *also)}
     their_questions = (claim for claim in directory.questions if is_among(claim.person or "", unshared))
     keys |= {claim.person_key for claim in their_questions if claim.person_key}

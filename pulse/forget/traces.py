@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from canon.conversation import BRIEFS
 from canon.kinds import TERMINAL
 from canon.ledger import LedgerEntry
 from canon.purge import Purge, Redact, redact_value, stored_state
@@ -80,7 +81,7 @@ class OtherFiles:
     """Each with why."""
 
     @property
-    def reach(self) -> list[Path]:
+    def paths(self) -> list[Path]:
         return [*self.removed, *self.redacted, *self.renamed]
 
 
@@ -128,7 +129,8 @@ def purge_traces(canon: Canon, purge: Purge, traces: Traces, mentions: Mentions)
     purge.blank_ledger_entries(entry.key for entry in traces.evidence)
     purge.rewrite_messages(traces.messages)
     purge.erase_signals(traces.signals)
-    purge.redact_keys(mentions.redact_key)
+    purge.redact_keys(mentions.certain.redact)
+    purge.redact_listed_tasks(mentions.redact_task_id)
     purge.redact_reasons(mentions.probable.redact)
     for (space, key), goes_whole in traces.state.items():
         if goes_whole:
@@ -212,7 +214,7 @@ def _revisions(canon: Canon, mentions: Mentions) -> Iterator[tuple[tuple[int, in
 
 def _messages(canon: Canon, redactor: Redactor, identifiers: set[str]) -> Iterator[tuple[str, str]]:
     for message in canon.conversation.every():
-        if message.about in identifiers:
+        if message.about in identifiers and message.kind not in BRIEFS:  # A brief is about a date, as a daily note is.
             yield message.key, ""
         elif message.kind in _ITEMIZED_KINDS and redactor.finds(message.text):
             yield message.key, redactor.without_items(message.text)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from adapters.errors import AdapterError
-from adapters.runners import RunOrder, RunReport
+from adapters.runners import RunReport, RunRequest
 from adapters.runners.run import locate
 from canon.errors import BadInputError, ConflictError
 from canon.history import OWNER
@@ -137,7 +137,7 @@ class Dispatcher:
         settings = self.home.config.hands
         if settings.runner != hand.runner or not settings.argv:
             return "The runner's settings have changed since you approved it."
-        order = RunOrder(
+        order = RunRequest(
             prompt=prompt,
             work=hand.work(self.home),
             thread=hand.thread,

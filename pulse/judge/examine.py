@@ -10,8 +10,8 @@ from adapters.sources.items import Message, Person
 from canon.text import fold, one_line
 from pulse.judge.contract import Case, OpenItem, Proposal, Span
 from pulse.judge.findings import Citation, Claim, Facts
+from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
-from pulse.judge.subjects import own_subject
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import claim_line, person_name
 from pulse.language.sentences import Extent

@@ -56,7 +56,7 @@ class Claim(Frozen):
     @property
     def is_update(self) -> bool:
         """Whether it acts only on something already on record."""
-        return self.kind in get_args(UpdateKind) or self.is_reply
+        return self.kind in get_args(UpdateKind) or self.is_answer
 
     @property
     def retitles(self) -> bool:
@@ -64,7 +64,7 @@ class Claim(Frozen):
         return self.kind in ("corrected", "partial")
 
     @property
-    def is_reply(self) -> bool:
+    def is_answer(self) -> bool:
         """Whether it confirms or resolves a fact in a note."""
         return self.kind in get_args(AnswerKind)
 

@@ -46,7 +46,7 @@ def decide(claim: Claim) -> Verdict:
     return _ADMITTED.get(claim.kind, _UPDATE)
 
 
-def overall(finding: Finding, verdicts: list[Verdict]) -> Verdict:
+def message_verdict(finding: Finding, verdicts: list[Verdict]) -> Verdict:
     """Return a message's verdict: the weightiest of those of its claims."""
     if verdicts:
         return min(verdicts, key=lambda verdict: get_args(Action).index(verdict.action))

@@ -13,7 +13,7 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind, Rule, Span
 from pulse.judge.examine import is_genuine
-from pulse.judge.subjects import addressee_count, own_subject
+from pulse.judge.headers import addressee_count, own_subject
 from pulse.language.privacy import MAX_CLAIM_CHARS, claim_line, person_name
 from pulse.llm import BadAnswerError, LanguageModel
 

@@ -9,7 +9,7 @@ def word_set(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
-SAME = 0.66
+SAME_THING = 0.66
 """The likeness from which two texts speak of the same thing."""
 TASK_VERBS = word_set("""
     add adjust amend analyse analyze answer apply approve archive arrange ask assemble assess assign attach attend audit

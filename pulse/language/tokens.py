@@ -76,7 +76,7 @@ def telling_keys(text: str) -> set[str]:
     return {key for key, is_telling in word_keys(text).items() if is_telling}
 
 
-def subject_keys(text: str, *people: str | None) -> set[str]:
+def topic_keys(text: str, *people: str | None) -> set[str]:
     """Return what a text speaks of, besides the people concerned. Small words count only if there are no others."""
     names = word_keys(" ".join(filter(None, people))).keys()
     return telling_keys(text) - names or word_keys(text).keys() - names
@@ -84,7 +84,7 @@ def subject_keys(text: str, *people: str | None) -> set[str]:
 
 def shared_ratio(text: str, other: str, *people: str | None) -> float:
     """Return how much of what a text speaks of is in the other too, from 0 to 1."""
-    wanted = subject_keys(text, *people)
+    wanted = topic_keys(text, *people)
     return len(wanted & word_keys(other).keys()) / len(wanted) if wanted else 0
 
 

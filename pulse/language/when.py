@@ -170,7 +170,7 @@ def split_when(text: str, now: datetime, *, after_a_target: bool = False) -> tup
     return text, ""
 
 
-def stored(moment: date | datetime) -> date | str:
+def stored_time(moment: date | datetime) -> date | str:
     """Return a time as frontmatter has it. In the owner's zone, only the hour that comes twice needs its offset."""
     if not isinstance(moment, datetime):
         return moment

@@ -157,7 +157,7 @@ def _fact_outcomes(text: str, payload: Payload) -> list[Result]:
     """Say where each fact went, and what State has now. A fact may score too low, or be older than what is there."""
     values = {key: bullet.value for key, bullet in Note(text).state.items()}
     return [
-        {"key": fact.key, "route": fact.weighed(payload.sources)[1], "state_now": values.get(fact.key)}
+        {"key": fact.key, "route": fact.score_and_route(payload.sources)[1], "state_now": values.get(fact.key)}
         for fact in payload.facts
     ]
 

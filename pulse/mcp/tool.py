@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from canon import kinds
 from canon.errors import BadInputError, ConflictError
-from canon.kinds import NOW, RESIDENT_ID, Description, Kind, as_list, file_stem
+from canon.kinds import NOW, OBLIGATION_KINDS, RESIDENT_ID, Description, Kind, as_list, file_stem
 from canon.markdown.document import Document
 from canon.markdown.note import Note
 from canon.records import Record
@@ -28,7 +28,6 @@ Revision = Annotated[int, Field(ge=0, le=2**62), BeforeValidator(str)]
 """Read as text, since some clients quote their numbers, and `true` is none."""
 _PAGE_CHARS = 40_000
 _DROPPED_KEYWORDS = ("title", "maxLength", "$defs")
-_OBLIGATIONS = (Kind.TASK, Kind.WORK_THREAD)
 _PROVENANCE = ("rule", "resolution", "evidence", "evidence_keys")
 """What says that Pulse read a message and its gate admitted it."""
 
@@ -133,7 +132,7 @@ def _check_allowed(call: ToolCall, change: Change) -> None:
     before = call.canon.text_at(path)
     if _folded(kinds.declared_id(_frontmatter(text))) == RESIDENT_ID:
         raise UsageError(f"The id {RESIDENT_ID} is Pulse's own, so {path} was not written.")
-    if record and record.kind in _OBLIGATIONS and (record.id, record.kind) != (after.id, after.kind):
+    if record and record.kind in OBLIGATION_KINDS and (record.id, record.kind) != (after.id, after.kind):
         raise UsageError(f"{path} was not written: an agent cannot change its `id` or `type`.")
     old, new = _reserved_fields(record, before), _reserved_fields(after, text)
     for name in old:
@@ -148,7 +147,7 @@ def _reserved_fields(parsed: Record | Description | None, text: str) -> dict[str
     """Return the values that only Pulse sets. Provenance is among them only in a Task or a WorkThread."""
     fields = _frontmatter(text)
     provenance: dict[str, Any] = {}
-    if parsed and parsed.kind in _OBLIGATIONS:
+    if parsed and parsed.kind in OBLIGATION_KINDS:
         fields = provenance = parsed.fields
     return {
         "active_thread_id": fields.get("active_thread_id") or None,

@@ -21,13 +21,22 @@ from canon.markdown.note import (
     without_sources,
 )
 from pulse.notes import shape
-from pulse.notes.index import Known, missing_mentions, wikilinks
+from pulse.notes.index import KnownNames, missing_mentions, wikilinks
 from pulse.notes.lint import has_double_source, unpromoted_facts
-from pulse.notes.loops import Loop, day_meant, has_passed, open_loops, own_source, planned_meetings, proof_of, roll
+from pulse.notes.loops import (
+    OpenLoop,
+    day_meant,
+    has_passed,
+    open_loops,
+    own_source,
+    planned_meetings,
+    proof_of,
+    roll_follow_up,
+)
 from pulse.notes.payload import Payload, as_line
 from pulse.notes.provenance import NEEDS_UPGRADE, logged_days, placeholders, why_placeholder
-from pulse.notes.shape import Fix, Mended
-from pulse.notes.writer import written
+from pulse.notes.shape import Fix, RepairedNote
+from pulse.notes.writer import with_payload
 
 _PLANNED = re.compile(r"(?<![a-z])(?:(scheduled)|confirmed)(?![a-z])", re.IGNORECASE)
 _STAGE = re.compile(r"(?<![\w-])\d\d?-(?!(?:day|week|month|year)s?\b)[a-z][\w-]*", re.IGNORECASE)
@@ -35,21 +44,21 @@ _TENTATIVE = re.compile(r"\b(?:not|to be|if|once) confirmed", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Surroundings:
+class GroomContext:
     """What grooming knows besides the note."""
 
     path: str
     today: date
-    known: Known = field(default_factory=dict)
+    known: KnownNames = field(default_factory=dict)
     upgrade: Callable[[str, date | None], str | None] = lambda source, day: None
     """Returns the one message that a placeholder, cited on that day, can mean."""
-    loops: Sequence[Loop] = ()
+    loops: Sequence[OpenLoop] = ()
     """Open Tasks about this entity."""
 
 
-def groomed(text: str, context: Surroundings) -> Mended:
+def groomed(text: str, context: GroomContext) -> RepairedNote:
     """Repair a note, each rule building on the last. Raises BadInputError, with a clause, if it cannot be read."""
-    mended = Mended(shape.read_note(text))
+    mended = RepairedNote(shape.read_note(text))
     mended.apply("needs-upgrade", _upgrade_placeholders(mended.note, context))
     mended.apply("double-src", _keep_newest_source(mended.note))
     mended.apply("log-sources", _source_entries(mended.note, context.path))
@@ -63,14 +72,14 @@ def groomed(text: str, context: Surroundings) -> Mended:
         reason = f"The frontmatter's `{key}` follows State, which says “{mirror(mended.note.state[key].value)}”."
         mended.rewrite("frontmatter", reason, shape.with_mirrors(mended.note, [key]).text)
     _renew_next_action(mended, context)
-    if rolled := roll(mended.note, context.today):
+    if rolled := roll_follow_up(mended.note, context.today):
         payload = rolled.payload(context.today)
-        mended.rewrite("follow-up", payload.summary, written(mended.text, payload, path=context.path))
+        mended.rewrite("follow-up", payload.summary, with_payload(mended.text, payload, path=context.path))
     mended.apply("mentions", _add_mentions(mended.note, context))
     return mended
 
 
-def _upgrade_placeholders(note: Note, context: Surroundings) -> Iterator[Fix]:
+def _upgrade_placeholders(note: Note, context: GroomContext) -> Iterator[Fix]:
     by_bullet: dict[Bullet, dict[str, str]] = {}
     for bullet, source, day in placeholders(note):
         if real := context.upgrade(source, day):
@@ -96,7 +105,7 @@ def _keep_newest_source(note: Note) -> Iterator[Fix]:
             day, source, score = max(reversed(real), key=lambda candidate: candidate[0] or date.min)
             score_part = score[0] if score else shape.score_part(bullet.score)
             line = shape.bullet_line(bullet.label, bullet.value, (source,), day, score_part, *_remarks(bullet))
-            yield f"`{source}` is the newest real source of `{bullet.key}`.", [shape.rewritten(note, bullet, line)]
+            yield f"`{source}` is the newest real source of `{bullet.key}`.", [shape.replace_bullet(note, bullet, line)]
 
 
 def _remarks(bullet: Bullet) -> list[str]:
@@ -132,7 +141,7 @@ def _source_bullets(note: Note, path: str) -> Iterator[Fix]:
         else:
             line = shape.bullet_line(bullet.label, bullet.value, declared[:1] or (_heading_uri(path, "State"),), None)
             reason = f"`{bullet.key}` takes the source of the note, since no Log entry touched it."
-        yield reason, [shape.rewritten(note, bullet, line)]
+        yield reason, [shape.replace_bullet(note, bullet, line)]
 
 
 def _heading_uri(path: str, heading: str) -> str:
@@ -171,11 +180,11 @@ def _complete_meeting(note: Note, key: str) -> Iterator[Fix]:
     edits = shape.set_entry_fields(note, proof, shape.fact_fields(proof, scores))
     held = note.state.get(key_name(label), meeting)
     if held is not meeting:
-        edits.append(shape.rewritten(note, meeting, ""))
+        edits.append(shape.replace_bullet(note, meeting, ""))
     if held is meeting or (held.day or date.min) < (proof.day or date.min):
         score = shape.score_part(meeting.score)
         line = shape.bullet_line(label, _as_held(meeting.value), proof.sources[:2], proof.day, score)
-        edits.append(shape.rewritten(note, held, line))
+        edits.append(shape.replace_bullet(note, held, line))
     yield f"The entry of {proof.day} shows that `{key}` took place.", edits
 
 
@@ -183,7 +192,7 @@ def _as_held(text: str) -> str:
     return _PLANNED.sub(lambda word: "completed" if word[1] else "conducted", text)
 
 
-def _renew_next_action(mended: Mended, context: Surroundings) -> None:
+def _renew_next_action(mended: RepairedNote, context: GroomContext) -> None:
     action = mended.note.state.get("next_action")
     loops = [loop for loop in (*open_loops(mended.note), *context.loops) if loop.sources]
     if not action or not has_passed(action, context.today) or not loops:
@@ -194,11 +203,11 @@ def _renew_next_action(mended: Mended, context: Surroundings) -> None:
     line = shape.bullet_line(action.label, as_line(latest.text), latest.sources[:2], latest.day)
     reason = f"Replaced next_action “{action.value[:500]}”, whose date had passed, with the latest open loop."
     payload = Payload(date=context.today, title="Next action renewed", src=own_source(context.today), summary=reason)
-    renewed = mended.note.edited([shape.rewritten(mended.note, action, line)])
-    mended.rewrite("stale-next-action", reason, written(str(renewed), payload, path=context.path))
+    renewed = mended.note.edited([shape.replace_bullet(mended.note, action, line)])
+    mended.rewrite("stale-next-action", reason, with_payload(str(renewed), payload, path=context.path))
 
 
-def _add_mentions(note: Note, context: Surroundings) -> Iterator[Fix]:
+def _add_mentions(note: Note, context: GroomContext) -> Iterator[Fix]:
     for entry in note.entries:
         if links := wikilinks(missing_mentions(entry.summary, entry.mentions, context.known, file_stem(context.path))):
             edits = shape.set_entry_fields(note, entry, {"mentions": shape.appended(entry.field("mentions"), links)})

@@ -21,7 +21,7 @@ from pulse.notes.loops import is_closed, is_deal
 
 _MAX_NAME_WORDS = 6
 _MASK_OR_ADDRESS = re.compile(r"\x1a+|(?<!\S)\S*?://\S*+")
-Known = Mapping[str, str]
+KnownNames = Mapping[str, str]
 """By the `name_key` of a name or alias, the name of its note."""
 
 
@@ -42,14 +42,14 @@ def entities_named(canon: Canon, name: str, types: Sequence[str]) -> list[Record
     return sorted(found, key=lambda record: name_key(record.fields["names"][0]) != name_key(name))
 
 
-def known_in(canon: Canon, text: str, types: Sequence[str]) -> Known:
+def known_in(canon: Canon, text: str, types: Sequence[str]) -> KnownNames:
     """Look up the entities that a text may name."""
     words = _prose_line(text)
     names = [*link_targets(text), *(place.of(words) for place in possible_names(words, _MAX_NAME_WORDS))]
     return known_from(record.fields["names"] for record in canon.index.entities_named(set(map(name_key, names)), types))
 
 
-def known_from(entities: Iterable[Sequence[str]]) -> Known:
+def known_from(entities: Iterable[Sequence[str]]) -> KnownNames:
     """Index entities, each given as its note's name and then its aliases. An alias that two share means neither."""
     by_name: dict[str, str] = {}
     by_alias: dict[str, set[str]] = {}
@@ -62,7 +62,7 @@ def known_from(entities: Iterable[Sequence[str]]) -> Known:
     return {alias: min(names) for alias, names in by_alias.items() if len(names) == 1} | by_name
 
 
-def named_in(text: str, known: Known) -> list[str]:
+def named_in(text: str, known: KnownNames) -> list[str]:
     """Return the notes that a text links to or names."""
     if not known:
         return []
@@ -70,7 +70,7 @@ def named_in(text: str, known: Known) -> list[str]:
     return list(dict.fromkeys(linked + [name for name, _ in find_names(_prose_line(text), known, _MAX_NAME_WORDS)]))
 
 
-def missing_mentions(summary: str, mentions: Iterable[str], known: Known, own_name: str) -> list[str]:
+def missing_mentions(summary: str, mentions: Iterable[str], known: KnownNames, own_name: str) -> list[str]:
     """Return the notes that a summary names and `mentions` lacks. A note need not link to itself."""
     linked = {name_key(known.get(name_key(name), name)) for name in (*mentions, own_name)}
     return [name for name in named_in(summary, known) if name_key(name) not in linked]

@@ -17,7 +17,7 @@ from canon.markdown.note import UNSOURCED_KEYS, Bullet, LogEntry, Note, mirror
 from canon.vault import Vault
 from pulse.errors import UsageError
 from pulse.language.english import word_set
-from pulse.notes.index import Known, known_from, missing_mentions, wikilinks
+from pulse.notes.index import KnownNames, known_from, missing_mentions, wikilinks
 from pulse.notes.loops import has_passed
 from pulse.notes.provenance import why_placeholder
 from pulse.notes.shape import drifted_keys, read_note
@@ -42,7 +42,7 @@ class LintReport:
 
 
 def lint(
-    text: str, *, today: date, path: str = "", known: Known | None = None, types: Sequence[str] = TYPES
+    text: str, *, today: date, path: str = "", known: KnownNames | None = None, types: Sequence[str] = TYPES
 ) -> list[LintFinding]:
     """Return a note's findings in the order of their lines. A text that is no entity note has none."""
     try:
@@ -68,7 +68,7 @@ def lint_notes(
     if only:
         paths = list(dict.fromkeys(path for given in only for path in _paths_at(root, given, paths)))
     known = known_from(_entity_names(vault, listing.stats, types))
-    for path in (path for path in paths if matches(path, glob)):
+    for path in (path for path in paths if matches_glob(path, glob)):
         try:
             if path in unreadable:
                 raise BadInputError(unreadable[path])
@@ -79,7 +79,7 @@ def lint_notes(
             yield LintReport(path, _unreadable(str(error)))
 
 
-def matches(path: str, glob: str | None) -> bool:
+def matches_glob(path: str, glob: str | None) -> bool:
     """Whether a path fits a glob, in any case. `*` also crosses folders, and a folder's name takes in all below it."""
     if glob is None:
         return True
@@ -89,7 +89,7 @@ def matches(path: str, glob: str | None) -> bool:
 
 
 def require_match(glob: str | None, paths: Iterable[str]) -> None:
-    if glob is not None and not any(matches(path, glob) for path in paths):
+    if glob is not None and not any(matches_glob(path, glob) for path in paths):
         raise UsageError(f"No note matches --glob {glob!r}. Give a pattern within the vault, such as 'people/*.md'.")
 
 
@@ -112,7 +112,7 @@ def _unreadable(cause: str) -> list[LintFinding]:
     return [LintFinding("unreadable", "hard", 1, f"Not checked, because {cause}.")]
 
 
-def _findings(note: Note, today: date, name: str, known: Known) -> list[LintFinding]:
+def _findings(note: Note, today: date, name: str, known: KnownNames) -> list[LintFinding]:
     faults = [*_check_sections(note), *_check_mirrors(note), *_check_state(note, today), *_check_log(note, name, known)]
     faults.sort(key=lambda fault: fault[1])
     return [LintFinding(rule, "hard" if rule in _HARD else "soft", line + 1, text) for rule, line, text in faults]
@@ -160,7 +160,7 @@ def _check_state(note: Note, today: date) -> _Faults:
         yield "stale-next-action", action.start, "The date of `next_action` has passed."
 
 
-def _check_log(note: Note, name: str, known: Known) -> _Faults:
+def _check_log(note: Note, name: str, known: KnownNames) -> _Faults:
     for entry in note.entries:
         if not entry.day:
             yield "unclear-date", entry.start, "This entry does not start with one date. Write it as 2026-03-06."

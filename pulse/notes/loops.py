@@ -39,7 +39,7 @@ _LATE_STAGE = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Loop:
+class OpenLoop:
     """Something that is still open."""
 
     text: str
@@ -84,15 +84,15 @@ def is_deal(labels: list[str]) -> bool:
     return any(label == "deal" or label.endswith("-deal") for label in labels)
 
 
-def open_loops(note: Note) -> list[Loop]:
+def open_loops(note: Note) -> list[OpenLoop]:
     """Return what is open in State and in the newest Log entry. An older entry's may have been settled since."""
-    loops = [Loop(fact.value, fact.sources, fact.day) for key, fact in note.state.items() if _OPEN_KEY.search(key)]
+    loops = [OpenLoop(fact.value, fact.sources, fact.day) for key, fact in note.state.items() if _OPEN_KEY.search(key)]
     if entry := next(filter(_is_news, note.entries), None):
         texts = [item.text for key, item in entry.items.items() if _OPEN_KEY.search(key)]
         for sentence in re.split(r"(?<=[.;?!]) ", entry.summary):
             if opener := _LEFT_OPEN.match(sentence):
                 texts.append(sentence[opener.end() :])
-        loops += [Loop(text.rstrip(".;"), entry.sources, entry.day) for text in texts]
+        loops += [OpenLoop(text.rstrip(".;"), entry.sources, entry.day) for text in texts]
     return [loop for loop in loops if not _SETTLED.match(loop.text)]
 
 
@@ -120,7 +120,7 @@ def proof_of(note: Note, meeting: Bullet) -> LogEntry | None:
     return next((entry for entry in independent if _shows_held(entry, day, subject)), None)
 
 
-def roll(note: Note, today: date) -> FollowUpMove | None:
+def roll_follow_up(note: Note, today: date) -> FollowUpMove | None:
     """Decide whether a follow-up that is due moves on. Write any contact into the note first."""
     values = current_values(note)
     due = first_day(values.get("follow_up", ""))

@@ -13,7 +13,7 @@ from pulse.language.phrasing import counted
 from pulse.notes import shape
 from pulse.notes.payload import as_line
 from pulse.notes.provenance import FRONTMATTER, NEEDS_UPGRADE
-from pulse.notes.shape import Fix, Mended
+from pulse.notes.shape import Fix, RepairedNote
 
 
 @dataclass
@@ -27,9 +27,9 @@ class _DatedBlock:
     in_log: bool
 
 
-def migrated(text: str) -> Mended:
+def migrated(text: str) -> RepairedNote:
     """Give a note its State and Log. Raises BadInputError, with a clause, if it cannot be read."""
-    mended = Mended(shape.read_note(text))
+    mended = RepairedNote(shape.read_note(text))
     lacking = [f"`## {name.title()}`" for name in ("state", "log") if not mended.note.named(name)]
     mended.rewrite("sections", f"Added {' and '.join(lacking)}.", str(shape.with_sections(mended.note)))
     if mended.note.open_fence:

@@ -134,7 +134,7 @@ class Fact(_LenientModel):
             raise ValueError("`value` is missing; to remove a fact, give the operation DELETE")
         return self
 
-    def weighed(self, sources: tuple[str, ...]) -> tuple[float | None, Route]:
+    def score_and_route(self, sources: tuple[str, ...]) -> tuple[float | None, Route]:
         """Return its score, and where it is written."""
         score, route = self.score, self.route
         if self.importance and self.confidence and self.durability:

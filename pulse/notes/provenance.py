@@ -75,7 +75,7 @@ class _MessageHeader:
         )
 
 
-class Finder:
+class MessageFinder:
     """Reads each source that could hold one of the messages, once. The ledger would not do: it keeps no names."""
 
     def __init__(self, home: Home, clues: set[Clue]) -> None:

@@ -28,7 +28,7 @@ class Repair:
 
 
 @dataclass
-class Mended:
+class RepairedNote:
     """A note, with the repairs that it has had so far."""
 
     note: Note
@@ -95,7 +95,7 @@ def new_bullets(note: Note, lines: list[str]) -> list[Edit]:
     return [new_paragraph(note, _end_of(note, state), lines)]
 
 
-def rewritten(note: Note, bullet: Bullet, line: str) -> Edit:
+def replace_bullet(note: Note, bullet: Bullet, line: str) -> Edit:
     """Replace a bullet, or with an empty line delete it. Its comments stay."""
     old = "".join(note.lines[bullet.start : bullet.end]).rstrip()
     new = replacing(old, line)
@@ -119,7 +119,7 @@ def set_entry_fields(note: Note, entry: LogEntry, fields: dict[str, str]) -> lis
         if item := entry.items.get(key):
             at = item.after
             if text and text != item.text:
-                edits.append(rewritten(note, item, _field_line(key, text)))
+                edits.append(replace_bullet(note, item, _field_line(key, text)))
         elif text:
             edits.append(Edit(at, at, [_field_line(key, text)]))
     return edits

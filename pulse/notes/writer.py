@@ -13,7 +13,7 @@ from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, ci
 from canon.store import Canon, Change
 from canon.text import escape, name_key
 from pulse.notes import shape
-from pulse.notes.index import Known, known_in, missing_mentions, wikilinks
+from pulse.notes.index import KnownNames, known_in, missing_mentions, wikilinks
 from pulse.notes.payload import Fact, Payload
 from pulse.notes.shape import DELETED, Scores, appended
 
@@ -43,7 +43,7 @@ def write_notes(
     """Commit all the notes or none, and return the paths that changed. It decides again after a hand edit."""
     with canon.db.lock():
         while True:
-            changes = planned(canon, payloads, types=types, asserted=asserted)
+            changes = plan_changes(canon, payloads, types=types, asserted=asserted)
             try:
                 if changes:
                     canon.commit(changes, author=author, why=why)
@@ -52,7 +52,7 @@ def write_notes(
             return [change.path for change in changes]
 
 
-def planned(
+def plan_changes(
     canon: Canon, payloads: Mapping[str, Payload], *, types: Sequence[str] = TYPES, asserted: Assertion | None = None
 ) -> list[Change]:
     """Return the changes that `write_notes` would commit."""
@@ -65,7 +65,7 @@ def planned(
         try:
             if record and (record.problem or record.kind not in (Kind.ENTITY, Kind.NOTE)):
                 raise BadInputError(record.problem or f"it is a {record.kind} file and no note; name another")
-            text = written(before, payload, path=path, known=known, asserted=asserted)
+            text = with_payload(before, payload, path=path, known=known, asserted=asserted)
         except BadInputError as error:
             raise BadInputError(f"{path} is left alone, because {error}.") from None
         if text != before:
@@ -73,8 +73,8 @@ def planned(
     return changes
 
 
-def written(
-    text: str, payload: Payload, *, path: str, known: Known | None = None, asserted: Assertion | None = None
+def with_payload(
+    text: str, payload: Payload, *, path: str, known: KnownNames | None = None, asserted: Assertion | None = None
 ) -> str:
     """Return a note with the payload in it. An empty text is a new note. Raises BadInputError with a clause."""
     note = shape.with_sections(shape.read_note(text or new_note(path, payload.type)))
@@ -100,12 +100,12 @@ def new_note(path: str, note_type: str = "") -> str:
 
 
 def _summary(payload: Payload) -> str:
-    kept = (fact for fact in payload.facts if fact.value and fact.weighed(payload.sources)[1] != "skip")
+    kept = (fact for fact in payload.facts if fact.value and fact.score_and_route(payload.sources)[1] != "skip")
     return payload.summary or "; ".join(f"{fact.key}: {fact.value}" for fact in kept) or payload.title
 
 
 def _entry_fields(
-    payload: Payload, entry: LogEntry, known: Known, own_name: str, asserted: Assertion | None
+    payload: Payload, entry: LogEntry, known: KnownNames, own_name: str, asserted: Assertion | None
 ) -> dict[str, str]:
     """Return the new text of each field that gains something. What the entry says already stays as it is written."""
     summary = _summary(payload)
@@ -131,7 +131,7 @@ def _already_says(entry: LogEntry, summary: str) -> bool:
 def _scores(payload: Payload) -> Scores:
     scores: Scores = {}
     for fact in payload.facts:
-        score, route = fact.weighed(payload.sources)
+        score, route = fact.score_and_route(payload.sources)
         if route != "skip":
             deleted = fact.operation == "DELETE" and route == "state_log"
             scores[fact.key] = (None if score is None else round(score, 1), DELETED if deleted else route)
@@ -149,7 +149,7 @@ def _facts_for_state(note: Note, payload: Payload, entry: LogEntry | None) -> It
     for fact in payload.facts:
         bullet = note.state.get(fact.key)
         is_overtaken = _is_newer(bullet, payload.date, later_sources) if bullet else fact.key in deleted
-        if fact.weighed(payload.sources)[1] == "state_log" and not is_overtaken:
+        if fact.score_and_route(payload.sources)[1] == "state_log" and not is_overtaken:
             yield fact
 
 
@@ -164,15 +164,15 @@ def _is_newer(bullet: Bullet, day: date, later_sources: set[str]) -> bool:
 
 def _state_edits(note: Note, payload: Payload, facts: list[Fact], asserted: Assertion | None) -> list[Edit]:
     deleted = {fact.key for fact in facts if fact.operation == "DELETE"}
-    edits = [shape.rewritten(note, bullet, "") for bullet in note.bullets if bullet.key in deleted]
+    edits = [shape.replace_bullet(note, bullet, "") for bullet in note.bullets if bullet.key in deleted]
     by = f"by: {asserted}" if asserted else ""
     added = []
     for fact in (fact for fact in facts if fact.key not in deleted):
-        score = shape.score_part(fact.weighed(payload.sources)[0])
+        score = shape.score_part(fact.score_and_route(payload.sources)[0])
         if bullet := note.state.get(fact.key):
             line = shape.bullet_line(bullet.label, _new_value(fact, bullet), payload.sources, payload.date, score, by)
             if line != note.line(bullet.start).lstrip():
-                edits.append(shape.rewritten(note, bullet, line))
+                edits.append(shape.replace_bullet(note, bullet, line))
         else:
             added.append(shape.bullet_line(fact.key, fact.value, payload.sources, payload.date, score, by))
     return edits + shape.new_bullets(note, added)

@@ -57,8 +57,8 @@ def answer_key(reply_key: str) -> str:
 
 
 def is_from_say(message_key: str) -> bool:
-    """Whether a message is a reply that came through `say`, or the answer to one."""
-    return ":say:" in message_key
+    """Whether a message is a reply that the owner typed into `say` or `chat`, or the answer to one."""
+    return ":say:" in message_key and ":say:mcp:" not in message_key
 
 
 def is_from_agent(message_key: str) -> bool:

@@ -11,10 +11,10 @@ from canon.tasks import Scope, Task
 from canon.text import escape
 from pulse.judge.mind import dismissal, remember
 from pulse.language.english import object_of, todo_likeness
-from pulse.language.names import first_name, same_name
-from pulse.language.phrasing import sentence
+from pulse.language.names import first_name, same_name, short_name
+from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import plain_words
-from pulse.language.when import stored
+from pulse.language.when import stored_time
 from pulse.replies.changes import move, move_reminder, set_reminder
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import match_title, may_be_title, record_of, subjects_of
@@ -58,7 +58,7 @@ def add(context: ReplyContext, command: Command) -> str:
             return move(context, command, Subject.of(record))
         raise UnclearError(f"You already have “{record.title}”.", choices=(Subject.of(record),))
     due = context.future_time(command, "When is it due?") if command.when else None
-    fields: dict[str, object] = {"due": stored(due) if due else None}
+    fields: dict[str, object] = {"due": stored_time(due) if due else None}
     if command.verb == "promise":
         fields |= {"rule": "commitment", "evidence": [context.source]}
     return _announce(context, _create_task(context, command.text, fields), due)
@@ -87,7 +87,7 @@ def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
 def draft(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = record_of(context.canon, subject, must_be_open=False)
     title = f"Reply to {record.person}" if record.person else "Reply"
-    greeting = f"Hi {first_name(record.person)}," if record.person else "Hi,"
+    greeting = f"Hi {short_name(record.person)}".strip() + ","
     path = f"drafts/{free_id(context.canon, Kind.NOTE, 'drafts', title, context.id)}.md"
     fields = {
         "type": "draft",
@@ -126,7 +126,7 @@ def _existing_task(context: ReplyContext, command: Command) -> Record | None:
 
 
 def _create_task(context: ReplyContext, text: str, fields: dict[str, object]) -> Task:
-    title = text[:1].upper() + text[1:]
+    title = capitalised(text)
     return create_task(
         context.canon,
         title,

@@ -24,7 +24,7 @@ from pulse.replies.context import TOPICS, Command, ReplyContext, UnclearError, V
 from pulse.replies.execute import NOT_UNDERSTOOD, complete_commands, execute
 from pulse.replies.grammar import understand
 from pulse.signals import SignalReport, process_signal
-from pulse.tasks.portfolio import keep_portfolio
+from pulse.tasks.portfolio import update_portfolio
 
 log = logging.getLogger(__name__)
 _MODEL_SECONDS = 45
@@ -172,7 +172,7 @@ def _carry_out(context: ReplyContext, commands: list[Command], words: str) -> st
             context.update_topic(unfinished=None, timed=None)
             answer = execute(context, commands)
             if context.canon.index.written_now_by_pulse():
-                keep_portfolio(context.canon, context.author)
+                update_portfolio(context.canon, context.author)
             return answer
     except UnclearError as unclear:
         context.topic = topic_before

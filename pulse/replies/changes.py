@@ -10,9 +10,9 @@ from canon.markdown.document import Document
 from canon.records import Record
 from pulse.clock import in_zone
 from pulse.judge.mind import Mind, dismissal, unlearn
-from pulse.language.english import PAST_TENSES, SAME, content_stems, object_of, todo_likeness
-from pulse.language.phrasing import sentence
-from pulse.language.when import stored
+from pulse.language.english import PAST_TENSES, SAME_THING, content_stems, object_of, todo_likeness
+from pulse.language.phrasing import capitalised, sentence
+from pulse.language.when import stored_time
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
 from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, may_be_title, record_of, subjects_of
 from pulse.tasks.requests import LEARNED, learn_dismissal
@@ -33,7 +33,7 @@ def did(context: ReplyContext, command: Command) -> str:
     for subject in subjects:
         record = record_of(context.canon, subject)
         has_arrived = subject.kind == "wait" and verb in ("get", "received")
-        verb_fits = has_arrived or todo_likeness(verb, record.title.split()[0]) >= SAME
+        verb_fits = has_arrived or todo_likeness(verb, record.title.split()[0]) >= SAME_THING
         names_only_person = may_be_title(command.target) and not content_stems(command.target, record.person)
         if not verb_fits or (names_only_person and object_of(record.title, record.person)):
             raise ask_to_confirm(f"Does that finish “{record.title}”?", Command(verb="done"), subject)
@@ -88,7 +88,7 @@ def wait(context: ReplyContext, command: Command) -> str:
 
 def rename(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = record_of(context.canon, subject)
-    title = command.text[:1].upper() + command.text[1:]
+    title = capitalised(command.text)
     change(context, record, f"Renamed from {record.title}", {}, title)
     return f"“{record.title}” is now “{title}”."
 
@@ -101,10 +101,10 @@ def move(context: ReplyContext, command: Command, subject: Subject) -> str:
     if record.fields.get("remind_at") and not due:
         return move_reminder(context, command.model_copy(update={"verb": "remind"}), record, question)
     moment = context.future_time(command, question, due)
-    fields = {"due": stored(moment)}
+    fields = {"due": stored_time(moment)}
     if subject.kind == "wait":
         fields["recheck"] = day_of(moment)
-    change(context, record, f"Moved to {stored(moment)}", fields)
+    change(context, record, f"Moved to {stored_time(moment)}", fields)
     context.allow_new_time("move", subject)
     return f"“{record.title}” is now due {context.time_name(moment)}."
 
@@ -119,8 +119,8 @@ def snooze(context: ReplyContext, command: Command, subject: Subject) -> str:
     if subject.kind == "wait":
         return set_reminder(context, record, moment)
     status = _status_before_snooze(context, record) or record.fields["status"]
-    fields = {"status": "someday", "snoozed": status, "remind_at": stored(moment)}
-    change(context, record, f"Snoozed until {stored(moment)}", fields)
+    fields = {"status": "someday", "snoozed": status, "remind_at": stored_time(moment)}
+    change(context, record, f"Snoozed until {stored_time(moment)}", fields)
     context.allow_new_time("snooze", subject)
     answer = f"Snoozed “{record.title}” until {context.time_name(moment)}."
     due = _time_in(context, record, "due")
@@ -186,7 +186,7 @@ def set_reminder(context: ReplyContext, record: Record, moment: date | datetime)
         return f"The briefs will bring up “{record.title}” from {context.time_name(day_of(moment))}."
     was = _time_in(context, record, "remind_at")
     instead = f", not {context.time_name(was)}" if was and was != moment else ""
-    change(context, record, f"Reminder set for {stored(moment)}", {"remind_at": stored(moment)})
+    change(context, record, f"Reminder set for {stored_time(moment)}", {"remind_at": stored_time(moment)})
     return f"I will remind you {context.time_name(moment)}{instead}: {sentence(record.title)}"
 
 

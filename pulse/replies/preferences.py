@@ -8,14 +8,14 @@ from canon.tasks import Task
 from canon.text import escape
 from pulse.home.starters import edit_starter
 from pulse.judge.mind import Mind, is_focus, is_ignoring, is_obeyed, remember, unlearn
-from pulse.language.phrasing import sentence
+from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import stems
 from pulse.replies import changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
-from pulse.voice.ranking import HORIZONS, doing, goals
+from pulse.voice.ranking import HORIZONS, goals, task_underway
 
 _A_THING = re.compile(r"\w+ ((?:the|that|this|my) .+)", re.IGNORECASE)
 _SOMEONE = re.compile(r"\b(?:him|her|them|this (?:sender|person))$", re.IGNORECASE)
@@ -73,7 +73,7 @@ def unfocus(context: ReplyContext, command: Command) -> str:
 
 def keep_going(context: ReplyContext, command: Command, subject: Subject | None = None) -> str:
     """Make the Task under way the focus, which is also what a no to the nudge means."""
-    if not (task := doing(context.canon)):
+    if not (task := task_underway(context.canon)):
         return "Carry on. If you say “working on” and a Task's title, I will know what you are on."
     _set_focus(context, f"“{task.title}”")
     context.speak_of(Subject.of(task.record))
@@ -84,7 +84,7 @@ def switch(context: ReplyContext, command: Command, subject: Subject) -> str:
     """Set the Task under way aside and start the one that comes first, as the nudge proposed."""
     if not (first := context.orientation.focus):
         raise UnclearError("There is nothing to switch to any more.")
-    underway = doing(context.canon)
+    underway = task_underway(context.canon)
     if underway and underway.id != first.task.id:
         changes.change(context, underway.record, "Set aside", {"status": "todo"})
     return changes.start(context, command, Subject.of(first.task.record))
@@ -100,7 +100,7 @@ def prioritize(context: ReplyContext, command: Command, subject: Subject) -> str
 
 def add_goal(context: ReplyContext, command: Command) -> str:
     horizon = command.when.lower() if command.when.lower() in HORIZONS else HORIZONS[0]
-    goal = command.text[:1].upper() + command.text[1:]
+    goal = capitalised(command.text)
 
     def with_goal(direction: Document) -> Document:
         return direction.with_bullet(horizon if direction.section(horizon) else f"This {horizon}", escape(goal))

@@ -48,7 +48,7 @@ def open_tasks(context: ReplyContext, command: Command) -> str:
 def waiting(context: ReplyContext, command: Command) -> str:
     waits = context.canon.index.open_waits()
     rows = [(task_line(task, context.today), task.record) for task in context.canon.tasks.waiting(_MOST_LISTED)]
-    rows += [(context.orientation.promise(wait), wait) for wait in waits]
+    rows += [(context.orientation.wait_line(wait), wait) for wait in waits]
     if not rows:
         return "You are waiting for nothing that I know of."
     rows.sort(key=lambda row: (row[1].fields.get("due", "~"), row[0]))  # "~" sorts after any date.

@@ -26,8 +26,10 @@ def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] 
     """Return what a command is about, or ask. Several only if the owner gave several numbers or titles, or "all"."""
     if command.target.lower().startswith("id:"):
         kind, _, subject_id = command.target[len("id:") :].partition(":")
-        return [Subject.model_validate({"kind": kind, "id": subject_id})]
-    if picked := pick_by_number(context.topic.numbered, command.target):
+        picked = [Subject.model_validate({"kind": kind, "id": subject_id})]
+    else:
+        picked = pick_by_number(context.topic.numbered, command.target)
+    if picked:
         if unfit := [subject for subject in picked if subject.kind not in kinds]:
             title = title_of(context.canon, unfit[0])
             raise UnclearError(f"That does not apply to “{title}”, so nothing has changed.")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from canon.markdown.note import Bullet, Note
 from canon.text import escape, unescape
 from pulse.judge.findings import Claim
-from pulse.language.english import SAME, content_stems, overlap
-from pulse.language.phrasing import sentence
+from pulse.language.english import SAME_THING, content_stems, overlap
+from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import plain_words, stems
 from pulse.notes.payload import Fact
 
@@ -66,7 +66,7 @@ _QUESTION_WORDS = stems("still right ok okay good coming going happening confirm
 
 def update_from_fact(claim: Claim, note: Note) -> NoteChange | None:
     """Return what a stated fact adds to a note, replaces or disputes. None if State has it already."""
-    value = escape(claim.title[:1].upper() + claim.title[1:]).rstrip(".")
+    value = escape(capitalised(claim.title)).rstrip(".")
     topic = _topic(claim.title)
     is_sure = not _HEDGE.search(claim.title)
     key = next((key for key in topic.keys if key in note.state), topic.keys[0])
@@ -144,14 +144,14 @@ def _fit(claim: Claim, bullet: Bullet) -> float:
     if claim.kind == "resolved":
         return len((asked & noted) - stems("blocker blocked stuck waiting held") - _WEEKDAYS)
     likeness = overlap(asked, noted)
-    return likeness if likeness >= SAME else 0
+    return likeness if likeness >= SAME_THING else 0
 
 
 def _confirmed(bullet: Bullet, name: str) -> NoteChange:
     key = _HEDGE.sub("confirmed", bullet.key)
     unhedged = " ".join(re.sub(r"\( *\)", "", _HEDGE.sub("", bullet.value)).split()).strip(" ,;:—–-")
     if bullet.value[:1].isupper():
-        unhedged = unhedged[:1].upper() + unhedged[1:]
+        unhedged = capitalised(unhedged)
     value = f"{unhedged} (confirmed)" if unhedged else "confirmed"
     facts = [Fact(key=key, value=value, importance=8, durability=6, confidence=9, kind="decision")]
     if key != bullet.key:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from adapters.sources.items import Message
-from canon.kinds import Kind
+from canon.kinds import OBLIGATION_KINDS, Kind
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope
@@ -97,7 +97,7 @@ class Obligation:
 
 def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Record, Obligation]]:
     """Return the open and closed obligations that a claim may be about: by name, thread, message, title or person."""
-    named = [canon.records.named(kind, claim.task) for kind in (Kind.TASK, Kind.WORK_THREAD) if claim.task]
+    named = [canon.records.named(kind, claim.task) for kind in OBLIGATION_KINDS if claim.task]
     records = [
         *filter(None, named),
         *canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES),

@@ -10,7 +10,7 @@ from canon.tasks import Task
 from pulse.clock import in_zone, midnight
 from pulse.config import Config
 from pulse.judge.findings import Claim, Finding
-from pulse.language.names import first_name, names_person
+from pulse.language.names import names_person, short_name
 from pulse.language.phrasing import due_phrase, sentence
 from pulse.run import Run
 
@@ -52,7 +52,8 @@ def queue_question(run: Run, finding: Finding, claim: Claim, held_until: date | 
 
 def queue_decision(run: Run, finding: Finding, offer: Claim) -> None:
     """Store a question about a proposal. A yes makes a Task of deciding on it, and does not accept it."""
-    whose = f"{first_name(offer.person)}'s" if offer.person else "the"
+    name = short_name(offer.person)
+    whose = f"{name}'s" if name else "the"
     claim = offer.model_copy(update={"kind": "request", "title": f"Decide on {whose} proposal: {offer.title}"})
     queue_question(run, finding, claim, offer.due - timedelta(days=1) if offer.due else None)
 

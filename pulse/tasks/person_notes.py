@@ -21,9 +21,9 @@ from pulse.language.phrasing import sentence
 from pulse.language.privacy import person_name
 from pulse.notes import shape
 from pulse.notes.index import entities_named, known_in, named_in
-from pulse.notes.loops import roll
+from pulse.notes.loops import roll_follow_up
 from pulse.notes.payload import Fact, Payload, link_name
-from pulse.notes.writer import new_note, written
+from pulse.notes.writer import new_note, with_payload
 from pulse.run import Run
 from pulse.tasks.facts import NoteChange, update_from_answer, update_from_fact
 from pulse.tasks.service import logged_event
@@ -84,7 +84,7 @@ def note_known_by(canon: Canon, key: str) -> Record | None:
     return next((note for note in notes if note.fields.get("types") or note.problem), None)
 
 
-def keys_of(canon: Canon, note: Record) -> dict[str, Binding]:
+def bindings_of(canon: Canon, note: Record) -> dict[str, Binding]:
     """Return the keyed hashes by which a note's person is known."""
     return {key: binding for key, binding in canon.state.all(BINDINGS).items() if binding.note == note.id}
 
@@ -132,9 +132,9 @@ class _NoteWriter:
         for claim in self.claims:
             if claim.kind == "fact":
                 self._log_fact(path, claim)
-            elif claim.is_reply:
+            elif claim.is_answer:
                 self._log_answer(path, claim)
-        if rolled := roll(self._note(path), self.run.today):
+        if rolled := roll_follow_up(self._note(path), self.run.today):
             self._write(path, rolled.payload(self.run.today))
         changes = []
         for draft_path, text in self.drafts.items():
@@ -192,9 +192,11 @@ class _NoteWriter:
             return
         sources = (self.finding.ref,)
         old = note.state.get("last_contact")
-        score, _ = Fact(key="last_contact", value=str(day), importance=7, durability=5, confidence=10).weighed(sources)
+        score, _ = Fact(key="last_contact", value=str(day), importance=7, durability=5, confidence=10).score_and_route(
+            sources
+        )
         line = shape.bullet_line(old.label if old else "last_contact", str(day), sources, day, shape.score_part(score))
-        note = note.edited([shape.rewritten(note, old, line)] if old else shape.new_bullets(note, [line]))
+        note = note.edited([shape.replace_bullet(note, old, line)] if old else shape.new_bullets(note, [line]))
         self.drafts[path] = shape.with_mirrors(note, ["last_contact"]).text
 
     def _log_obligation(self, path: str, obligation: Record) -> None:
@@ -247,7 +249,7 @@ class _NoteWriter:
 
     def _write(self, path: str, payload: Payload) -> None:
         known = known_in(self.run.canon, payload.summary, self.run.config.notes.types)
-        self.drafts[path] = written(self._text(path), payload, path=path, known=known)
+        self.drafts[path] = with_payload(self._text(path), payload, path=path, known=known)
 
     def _note(self, path: str) -> Note:
         return shape.read_note(self._text(path))
@@ -281,7 +283,7 @@ def _find_note(run: Run, party: _Party) -> Record | None:
 
 
 def _belongs_to_namesake(canon: Canon, note: Record, party: _Party, name: str) -> bool:
-    bindings = keys_of(canon, note).values()
+    bindings = bindings_of(canon, note).values()
     if party.has_handle and any(binding.handle and binding.source == party.source for binding in bindings):
         return True  # Two handles in one source are two people.
     # Across sources, a whole name is taken for one person, but a first name is not.

@@ -18,7 +18,7 @@ UNDONE = Space("undone", list[int])
 _ORDERED_BY = Space("portfolio", str)
 
 
-def keep_portfolio(canon: Canon, author: str) -> None:
+def update_portfolio(canon: Canon, author: str) -> None:
     """Add the open Tasks that the Portfolio lacks to its end, and take off the closed ones."""
     unlisted = [task for task in canon.tasks.outside_portfolio(Scope.OPEN) if _is_linkable(task)]
     closed = canon.tasks.in_portfolio(Scope.CLOSED)
@@ -63,7 +63,7 @@ def put_first(canon: Canon, task: Task, author: str) -> None:
         top = entries[0].start()
         return Document(text[:top] + text[own.start() : own.end()] + text[top : own.start()] + text[own.end() :])
 
-    keep_portfolio(canon, author)
+    update_portfolio(canon, author)
     edit_starter(canon, PORTFOLIO, move_up, author=author, why="put first")
     if not is_ordered(canon):
         canon.state.put(_ORDERED_BY, "ordered", author)

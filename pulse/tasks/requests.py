@@ -14,7 +14,7 @@ from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.judge.mind import dismissal, remember
 from pulse.language.phrasing import short_date
-from pulse.language.tokens import says_no_more, shared_ratio, subject_keys
+from pulse.language.tokens import says_no_more, shared_ratio, topic_keys
 from pulse.run import Run
 from pulse.tasks import updates
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
@@ -131,7 +131,7 @@ def _sameness(obligation: Obligation, finding: Finding, claim: Claim) -> float:
     likeness = shared_ratio(claim.title, obligation.title, *people)
     if finding.ref in obligation.refs and (adds_nothing or likeness > _HALF_ALIKE):
         return _CITES_MESSAGE + likeness
-    is_bare = len(subject_keys(claim.title, *people)) <= 1
+    is_bare = len(topic_keys(claim.title, *people)) <= 1
     accepts_it = claim.kind == "acceptance" and (is_bare or likeness >= _HALF_ALIKE)
     if obligation.is_answered_by(claim) and (adds_nothing or accepts_it):
         return _ANSWERS + likeness

@@ -175,7 +175,7 @@ def _read_field(name: str, text: str, now: datetime) -> object:
     if name == "next_actor":
         return read_actor(text)
     if name in ("due", "remind_at"):
-        from pulse.language.when import read_time, stored  # An idle wake need not load it.
+        from pulse.language.when import read_time, stored_time  # An idle wake need not load it.
 
-        return None if text.lower() in ("", "none") else stored(read_time(text, now))
+        return None if text.lower() in ("", "none") else stored_time(read_time(text, now))
     return text or None

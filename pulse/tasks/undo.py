@@ -12,7 +12,7 @@ from canon.markdown.merge import reverse
 from canon.records import Record
 from canon.store import Canon, Change
 from pulse.language.phrasing import listed
-from pulse.tasks.portfolio import UNDONE, keep_portfolio
+from pulse.tasks.portfolio import UNDONE, update_portfolio
 from pulse.tasks.service import commit_tasks, log_line, revised
 
 
@@ -24,7 +24,7 @@ class UndoneItem:
 
 
 @dataclass(slots=True)
-class Undone:
+class UndoReport:
     run: str
     """As history names it, such as "wake 20260302-0900-1a2b3c"."""
     reversed: list[UndoneItem] = field(default_factory=list)
@@ -55,7 +55,7 @@ class _Step:
     """Whether another try may do more, once a file is mended or out of the way."""
 
 
-def undo_run(canon: Canon, run_id: str, now: datetime, *, dry_run: bool = False) -> Undone:
+def undo_run(canon: Canon, run_id: str, now: datetime, *, dry_run: bool = False) -> UndoReport:
     """Reverse a run, or the `last` one. Call `sync` first. Raises NotFoundError for a run that history lacks."""
     if dry_run:
         canon = canon.scratch()
@@ -64,7 +64,7 @@ def undo_run(canon: Canon, run_id: str, now: datetime, *, dry_run: bool = False)
         settled = set(canon.state.get(UNDONE, run) or ())
         numbers = [number for number in canon.history.reversible_by(run) if number not in settled]
         records = [canon.records.numbered(number) for number in numbers]
-        undone = Undone(run, repeated=bool(settled))
+        undone = UndoReport(run, repeated=bool(settled))
         if run.startswith("wake ") and all(record.kind is not Kind.TASK for record in records):
             records = [record for record in records if record.kind is not Kind.PORTFOLIO]  # It only followed.
         # A path may be free only once an earlier round has been published.
@@ -191,13 +191,13 @@ def _one_for_each_path(steps: list[_Step]) -> list[_Step]:
     return list(by_path.values())
 
 
-def _apply(canon: Canon, steps: list[_Step], undone: Undone) -> None:
+def _apply(canon: Canon, steps: list[_Step], undone: UndoReport) -> None:
     """Commit the steps, and report them in `undone`."""
     author = f"undo {undone.run.partition(' ')[2]}"
     with canon.transaction():
         commit_tasks(canon, [step.change for step in steps if step.change], author=author, why=f"undid {undone.run}")
         if any(step.change and step.record.kind in (Kind.TASK, Kind.PORTFOLIO) for step in steps):
-            keep_portfolio(canon, author)
+            update_portfolio(canon, author)
         settled = [step.record.number for step in steps if not step.blocked]
         canon.state.put(UNDONE, undone.run, [*(canon.state.get(UNDONE, undone.run) or ()), *settled])
     for step in steps:

@@ -15,7 +15,7 @@ from canon.store import Canon
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.language.phrasing import short_date
-from pulse.language.tokens import shared_ratio, subject_keys, word_keys
+from pulse.language.tokens import shared_ratio, topic_keys, word_keys
 from pulse.run import Run
 from pulse.tasks.matching import Obligation, candidates, is_held_up
 from pulse.tasks.service import edit_task, log_line, revised
@@ -82,7 +82,7 @@ def match_score(obligation: Obligation, finding: Finding, claim: Claim, *, is_on
         # From another conversation, a message must at least speak of the thing.
         is_credible = in_thread or (likeness > 0 and claim.facts.grounded)
         return _NAMED if claim.task == obligation.id and is_credible else 0
-    is_bare = not subject_keys(claim.title, obligation.person, claim.person)
+    is_bare = not topic_keys(claim.title, obligation.person, claim.person)
     bonus = _SAME_THREAD_BONUS if in_thread else 0
     if obligation.is_answered_by(claim):
         # Someone who answers the other side's message may mean its question, and not the promise beside it.

@@ -17,6 +17,7 @@ from canon.markdown.document import Document
 from canon.markdown.links import Link, retarget
 from canon.store import Change
 from canon.text import escape, one_line
+from pulse.language.phrasing import capitalised
 from pulse.tend import inbox_reading as reading
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
@@ -126,7 +127,7 @@ class _InboxItem:
         folder = folder or reading.choose_folder(self.context, self.index, title, body, [])
         said_by_title = body.strip() == title[:200]
         if kind != "link":
-            title = title[:1].upper() + title[1:]
+            title = capitalised(title)
         document = self.context.new_note(title[:200], {"type": kind}, "" if said_by_title else body)
         self._file(folder, file_name(title), document, title, body)
 

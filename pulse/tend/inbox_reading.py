@@ -10,6 +10,7 @@ from canon.markdown.links import links_in
 from canon.markdown.scanner import LIST_MARKER, blanked, prose
 from canon.store import Canon
 from pulse.language.english import AUXILIARIES, TASK_VERBS
+from pulse.language.phrasing import capitalised
 from pulse.language.tokens import split_words, stems
 from pulse.tend.layout import Route, within
 from pulse.tend.library import WORTH_LINKING, NoteIndex
@@ -91,7 +92,7 @@ def worded_to_dos(note: VaultNote) -> list[Capture]:
     if not lines and not headed and _is_short_order(said):
         lines = [said]
     sentences = (_SENTENCE_END.split(line.strip())[0].rstrip(".") for line in lines)
-    return [Capture(sentence[:1].upper() + sentence[1:]) for sentence in sentences if sentence]
+    return [Capture(capitalised(sentence)) for sentence in sentences if sentence]
 
 
 def says_more_than_to_dos(note: VaultNote, worded: list[Capture]) -> bool:

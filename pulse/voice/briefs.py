@@ -16,7 +16,7 @@ from pulse.tasks.matching import waits_on
 from pulse.tasks.notices import due_clause, task_line, with_details
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Day, Orientation, source_label
-from pulse.voice.ranking import doing, goals, started_for_them
+from pulse.voice.ranking import goals, started_for_them, task_underway
 
 _MAX_LINES = 15
 _GREETING_UNTIL = {12: "Good morning", 18: "Good afternoon", 24: "Hello"}
@@ -71,7 +71,7 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
 def nudge(view: Orientation, voice: Voice | None = None) -> str | None:
     """Return the question whether to switch to the focus from what the owner is doing, once for each such pair."""
     canon, focus = view.canon, view.focus
-    underway = doing(canon)
+    underway = task_underway(canon)
     if not focus or not focus.follows_owner or not underway:
         return None
     if focus.task.status == "doing" and not started_for_them(canon, focus.task):
@@ -152,13 +152,13 @@ def _waiting_lines(view: Orientation, day: date) -> list[str]:
 
 def _people_lines(view: Orientation) -> list[str]:
     """Say what their notes hold of today's people, and who is overdue a word."""
-    from pulse.voice.people import about, follow_ups  # An idle wake need not load the notes' code.
+    from pulse.voice.people import follow_ups, worth_knowing  # An idle wake need not load the notes' code.
 
     names = [name for meeting in view.day(view.today).meetings if len(meeting.people) <= 4 for name in meeting.people]
     people = names[:8]
     if view.focus and view.focus.task.person:
         people.append(view.focus.task.person)
-    clauses = {name: about(view.canon, name) for name in dict.fromkeys(people)}
+    clauses = {name: worth_knowing(view.canon, name) for name in dict.fromkeys(people)}
     known = [f"{name} ({clause})" for name, clause in clauses.items() if clause]
     overdue = follow_ups(view.canon, view.config, view.today, 3)
     return _labelled({"Good to know": "; ".join(known[:2]), "Follow up": "; ".join(overdue)})
@@ -214,7 +214,7 @@ def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
     if not people or len(people) > _LARGEST_MEETING:
         return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
-    waits = [view.promise(wait) for wait in waits_on(people, view.canon.index.open_waits())]
+    waits = [view.wait_line(wait) for wait in waits_on(people, view.canon.index.open_waits())]
     parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
     return [f"{label}: {listed(found[:1], len(found))}" for label, found in parts.items() if found]
 

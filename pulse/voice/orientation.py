@@ -95,11 +95,11 @@ class Orientation:
         oldest = str(self.today - _RECHECK_MENTIONED_FOR)
         waits = [wait for wait in self.canon.index.open_waits() if wait.fields.get("recheck", _NO_DATE) >= oldest]
         lines = [(task.due or _NO_DATE, task_line(task, self.today)) for task in tasks]
-        lines += [(wait.fields.get("due", _NO_DATE), self.promise(wait)) for wait in waits]
+        lines += [(wait.fields.get("due", _NO_DATE), self.wait_line(wait)) for wait in waits]
         task_count = self.canon.tasks.count(Scope.WAITING) if len(tasks) == limit else len(tasks)
         return [line for _, line in sorted(lines)[:limit]], len(waits) + task_count
 
-    def promise(self, wait: Record) -> str:
+    def wait_line(self, wait: Record) -> str:
         """Return a line for a wait: who is to do what, and by when."""
         what = wait.title
         if wait.person and wait.fields.get("evidence"):

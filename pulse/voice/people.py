@@ -23,7 +23,7 @@ _TRANSIENT_FOR = timedelta(days=30)
 _WORTH_KNOWING = ("next_action", *_TRANSIENT, "role", "job", "position", "location", "city", "preference", "diet")
 
 
-def about(canon: Canon, name: str) -> str | None:
+def worth_knowing(canon: Canon, name: str) -> str | None:
     """Return one clause worth knowing before meeting someone. None if the name could mean two people."""
     notes = entities_named(canon, link_name(name), TYPES)
     if len(notes) != 1 or notes[0].problem or entities_named(canon, f"{link_name(name)} (2)", TYPES):

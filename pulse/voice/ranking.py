@@ -42,7 +42,7 @@ def choose_focus(canon: Canon, today: date) -> Focus | None:
                 return Focus(task, f"it serves this {horizon}'s goal")
     # Today's date can still be kept, so it comes before one that has passed.
     pressing = canon.tasks.due_between(today, today, limit=1) or canon.tasks.overdue(today, limit=1)
-    underway = doing(canon)
+    underway = task_underway(canon)
     if underway and not pressing:
         return Focus(underway, "you are already on it", follows_owner=False)
     dated = pressing or canon.tasks.due_between(today, today + DUE_SOON, limit=1)
@@ -64,7 +64,7 @@ def goals(canon: Canon) -> dict[str, list[str]]:
     return found
 
 
-def doing(canon: Canon) -> Task | None:
+def task_underway(canon: Canon) -> Task | None:
     """Return the Task that the owner is on by their own choice."""
     underway = canon.tasks.by_position(Scope.UNDERWAY)
     return next((task for task in underway if not started_for_them(canon, task)), None)

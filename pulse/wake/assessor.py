@@ -16,8 +16,8 @@ from pulse.home import KeyedHash
 from pulse.judge.contract import Case, Opinion
 from pulse.judge.examine import Examiner, is_genuine
 from pulse.judge.findings import Finding
+from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
-from pulse.judge.subjects import own_subject
 from pulse.sources import LONG_AGO
 from pulse.tasks.matching import open_items
 from pulse.tasks.person_notes import noted_name

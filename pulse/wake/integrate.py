@@ -7,7 +7,7 @@ from canon.dates import stamp
 from canon.errors import BadInputError
 from canon.ledger import LedgerEntry
 from pulse.judge.findings import Claim, Finding
-from pulse.judge.gate import Verdict, decide, overall
+from pulse.judge.gate import Verdict, decide, message_verdict
 from pulse.tasks.notices import queue_decision, raise_alarm
 from pulse.tasks.person_notes import update_notes
 from pulse.tasks.requests import apply_request
@@ -35,7 +35,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
         verdicts = _apply_claims(wake, source, finding)
     if finding.unknown_language:
         wake.report.unknown_language += 1
-    verdict = overall(finding, verdicts)
+    verdict = message_verdict(finding, verdicts)
     log.debug("message %s from %s: %s", key, source, verdict.action)
     wake.canon.ledger.add(
         LedgerEntry(
@@ -58,7 +58,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
 def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
     # Updates come first: "never mind the lease, send the contract instead" must not withdraw the contract.
     claims = sorted(finding.claims, key=lambda claim: not claim.is_update)
-    informative = [claim for claim in claims if claim.is_reply or claim.kind == "fact"]
+    informative = [claim for claim in claims if claim.is_answer or claim.kind == "fact"]
     for_notes = [claim for claim in informative if decide(claim).action != "silent"]
     applied = [(claim, _apply_claim(wake, finding, claim)) for claim in claims if claim not in for_notes]
     effective = [claim for claim, verdict in applied if verdict.action in ("task", "wait", "update")]

@@ -18,7 +18,7 @@ from canon.tasks import Task
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
 from pulse.judge.findings import Finding
-from pulse.judge.gate import decide, overall
+from pulse.judge.gate import decide, message_verdict
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.sources import AGENDA_DAYS, LONG_AGO, SourceWalk, scratch_canon
@@ -202,7 +202,7 @@ def _ids_as_written(path: Path) -> Iterator[tuple[str, object]]:
 def _judged_message(message_id: object, finding: Finding) -> JudgedMessage:
     """Sum up a finding by its first claim that would create a Task, or else by the first that would ask."""
     decided = [(decide(claim), claim) for claim in finding.claims]
-    reason = overall(finding, [verdict for verdict, _ in decided]).reason
+    reason = message_verdict(finding, [verdict for verdict, _ in decided]).reason
     silent = JudgedMessage(message_id, "silent", None, finding.score, reason, unknown_language=finding.unknown_language)
     requests = [(verdict, claim) for verdict, claim in decided if verdict.action in ("task", "ask")]
     if not requests:

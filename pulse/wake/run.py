@@ -7,7 +7,7 @@ from adapters.sources.contract import Outcome
 from canon.kinds import Kind
 from pulse.signals import source_of
 from pulse.sources.state import NEEDS_USER_ACTION, SourceState, source_state
-from pulse.tasks.portfolio import keep_portfolio
+from pulse.tasks.portfolio import update_portfolio
 from pulse.tasks.requests import learn_dismissals
 from pulse.voice.speak import deliver, speak
 from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot
@@ -31,7 +31,7 @@ def run_wake(wake: Wake) -> WakeReport:
     read_sources(wake, snapshot)
     handle_signals(wake, snapshot)
     wake.prove_identity()
-    keep_portfolio(wake.canon, wake.author)
+    update_portfolio(wake.canon, wake.author)
     wake.report.unknown = speak(wake, has_news=wake.report.judged > 0)
     wake.prove_identity()
     wake.report.sent = deliver(wake)

@@ -257,3 +257,10 @@ def test_an_address_finds_the_person_and_their_untyped_note_goes_too(lived):
     lived.note(f"Old/{ZOE}.md", "Likes herring.\n")
     lived.run("forget", "ZQ@sea.example", "--yes")
     assert traces(lived) == traces(lived, "herring") == []
+
+
+def test_a_daily_note_goes_and_that_days_brief_stays(sam):
+    sam.note("daily/2026-03-02.md", "Walked the dog.\n")
+    sam.wake(at("09:00"))
+    sam.run("forget", "daily/2026-03-02.md", "--yes")
+    assert len(sam.said("morning")) == 1 and not (sam.vault / "daily/2026-03-02.md").exists()

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from canon.markdown.note import Note
-from pulse.voice.people import about, follow_ups
+from pulse.voice.people import follow_ups, worth_knowing
 from tests.resident import LEASE, at
 
 ANA, TITLE = "people/Ana Silva.md", "Send Ana the signed lease"
@@ -114,8 +114,8 @@ def test_a_change_replaces_a_fact_and_a_contradiction_stands_beside_it(sam, judg
     assert (facts["city"][0], facts["city_disputed"]) == ("Ghent", ("Lives in Porto", "jsonl://feed/a"))
     assert facts["role"] == ("Promoted to partner", "jsonl://feed/b")
     with sam.canon() as canon:
-        assert about(canon, "ana silva") == "unclear whether “Ghent” or “Lives in Porto”"
-        assert about(canon, "Bob Marsh") is None
+        assert worth_knowing(canon, "ana silva") == "unclear whether “Ghent” or “Lives in Porto”"
+        assert worth_knowing(canon, "Bob Marsh") is None
 
 
 def test_the_embedded_judge_keeps_notes_too(sam):

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 
 from canon.markdown.note import Note
-from pulse.notes.groom import Surroundings, groomed
+from pulse.notes.groom import GroomContext, groomed
 from pulse.notes.index import overdue_notes
 from pulse.notes.lint import lint
-from pulse.notes.loops import roll
+from pulse.notes.loops import roll_follow_up
 from tests.notes.samples import ATLAS, TODAY, entity, entry, messy_notes
 
-CONTEXT = Surroundings("people/Mira K.md", TODAY, {"bo": "Bo"})
+CONTEXT = GroomContext("people/Mira K.md", TODAY, {"bo": "Bo"})
 
 
 def groom(text):
@@ -138,7 +138,7 @@ def test_an_open_task_is_an_open_loop(sam):
 )
 def test_when_a_follow_up_rolls(kind, due, facts, rolled):
     text = entity(kind, follow_up=f"2026-{due} — ask", **facts)
-    assert bool(roll(Note(text), TODAY)) == bool(rolled)
+    assert bool(roll_follow_up(Note(text), TODAY)) == bool(rolled)
     note = groom(text)
     assert note.state["follow_up"].value == f"2026-{rolled or due} — ask"
     assert [logged.sources for logged in note.entries] == ([("executor://2026-03-02",)] if rolled else [])

@@ -8,7 +8,7 @@ from canon.errors import BadInputError
 from canon.markdown.note import Note
 from canon.text import one_line, unescape
 from pulse.notes.lint import lint
-from pulse.notes.writer import Assertion, write_notes, written
+from pulse.notes.writer import Assertion, with_payload, write_notes
 from tests.notes.samples import ATLAS, SAVED_AS, TODAY, entity, fact, messy_notes, payload
 
 PATH = "deals/Atlas.md"
@@ -17,7 +17,7 @@ OFFER = payload(fact("stage", "5-negotiating — at 12 months"))
 
 def after(*payloads, text=ATLAS, **options):
     for said in payloads:
-        text = written(text, said, path=PATH, **options)
+        text = with_payload(text, said, path=PATH, **options)
     return text
 
 
@@ -79,13 +79,13 @@ def test_no_words_become_structure(pieces):
         ("gmail://1", (10, 4, 10), {"kind": "deadline"}, (7.7, "skip")),
     ],
 )
-def test_a_fact_is_scored_and_routed(src, ratings, more, weighed):
+def test_a_fact_is_scored_and_routed(src, ratings, more, score_and_route):
     rated = dict(zip(("importance", "confidence", "durability"), ratings, strict=True))
     said = payload({"key": "city", "value": "Ghent", **rated, **more}, src=src)
-    assert said.facts[0].weighed(said.sources) == weighed
+    assert said.facts[0].score_and_route(said.sources) == score_and_route
     note = Note(after(said))
-    assert (said.facts[0].key in note.state) == (weighed[1] == "state_log")
-    assert bool(note.entries[0].scores) == (weighed[1] != "skip")
+    assert (said.facts[0].key in note.state) == (score_and_route[1] == "state_log")
+    assert bool(note.entries[0].scores) == (score_and_route[1] != "skip")
 
 
 def test_the_same_source_merges_and_another_may_extend():

@@ -81,3 +81,9 @@ def test_words_that_repeat_a_title_neither_drop_it_nor_double_it(lease):
     lease.say("I'll finish the lease tomorrow")
     lease.changes_nothing("night")
     assert (len(lease.sam.tasks()), lease.task("lease")["due"]) == (2, "2026-03-03")
+
+
+def test_a_number_that_finishes_a_command_must_fit_it(talk):
+    talk.asks(("Ana Silva", "File the tax form", None), ("Bo Lind", "Book the hall", None), confidence=0.5)
+    assert "Which Task" in talk.say("for a week")
+    assert "does not apply" in talk.changes_nothing("1")

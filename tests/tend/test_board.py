@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from canon.history import OWNER
 from pulse.tasks.service import create_task
 from pulse.tend.cards import Board
-from pulse.voice.ranking import doing
+from pulse.voice.ranking import task_underway
 from tests.resident import at
 from tests.tend.vaults import drag, edit, lane, tend
 
@@ -32,7 +32,7 @@ def statuses(sam):
 
 def chosen(sam):
     with sam.canon() as canon:
-        task = doing(canon)
+        task = task_underway(canon)
         return task and task.title
 
 

@@ -9,7 +9,7 @@ from pulse.judge.embedded.reader import Act, PageReading, Relation, SpanRole
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, other_party
 from pulse.judge.embedded.titles import corrected, fallback_title
 from pulse.judge.gate import UNSURE
-from pulse.judge.subjects import bare_subject
+from pulse.judge.headers import bare_subject
 from pulse.language.tokens import split_words, telling_keys, word_keys
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]

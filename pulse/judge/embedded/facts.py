@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adapters.sources.items import Message
 from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Span
-from pulse.judge.subjects import bare_subject
+from pulse.judge.headers import bare_subject
 from pulse.language.phrasing import capitalised
 from pulse.language.sentences import split_sentences
 from pulse.language.tokens import plain_words

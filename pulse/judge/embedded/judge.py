@@ -20,7 +20,7 @@ from pulse.judge.embedded.reader import Act, Alarm, Language, PageReading, Reade
 from pulse.judge.embedded.scene import OwedJob, Scene, other_party
 from pulse.judge.embedded.titles import fallback_title
 from pulse.judge.gate import SURE, UNSURE
-from pulse.judge.subjects import bare_subject
+from pulse.judge.headers import bare_subject
 from pulse.language.names import mentions
 from pulse.language.tokens import is_alike, telling_keys, word_keys
 

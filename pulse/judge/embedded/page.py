@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
 from pulse.judge.embedded.encoder import Floats, Passage
-from pulse.judge.subjects import addressee_count, is_forward, is_reply, subject_extent
+from pulse.judge.headers import addressee_count, is_forward, is_reply, subject_extent
 from pulse.language.names import mentions
 from pulse.language.sentences import Extent, split_sentences
 

@@ -10,7 +10,7 @@ from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.reader import SLOTS, Act, Holds, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, WordRun, other_party
 from pulse.judge.embedded.titles import TOPIC_CHARS, Wording, word_title
-from pulse.judge.subjects import bare_subject
+from pulse.judge.headers import bare_subject
 from pulse.language.sentences import Extent
 from pulse.language.tokens import says_no_more
 

@@ -17,7 +17,7 @@ from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.encoder import Floats
 from pulse.judge.embedded.page import Flag, PagePart, Setting, ShownJob
 from pulse.judge.embedded.reader import Language, PageReading, SpanRole
-from pulse.judge.subjects import own_subject
+from pulse.judge.headers import own_subject
 from pulse.language.days import named_days
 from pulse.language.foreign_days import in_english
 from pulse.language.names import same_name
