@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,8 @@ def sam(tmp_path, monkeypatch):
     """A registered resident with no sources, at 05:00 on Monday 2 March 2026."""
     monkeypatch.delenv("PULSE_RESIDENT_ID", raising=False)
     return Resident(tmp_path)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait for disks, servers and child processes."""
+    return len(os.sched_getaffinity(0)) + 1 if hasattr(os, "sched_getaffinity") else None

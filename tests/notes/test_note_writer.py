@@ -64,7 +64,7 @@ def test_no_words_become_structure(pieces):
 
 
 @pytest.mark.parametrize(
-    ("src", "ratings", "more", "weighed"),
+    ("src", "ratings", "more", "score_and_route"),
     [
         ("gmail://1", (9, 9, 9), {}, (8.1, "state_log")),
         ("sam-said://2026-03-02", (5, 7, 6.5), {}, (6.0, "state_log")),

@@ -81,7 +81,7 @@ def test_a_read_only_vault(sam):
 
 def test_a_locked_database(sam, monkeypatch):
     connect = sqlite3.connect
-    monkeypatch.setattr(sqlite3, "connect", lambda path, _, **options: connect(path, 0.01, **options))
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **options: connect(path, **options | {"timeout": 0.01}))
     with closing(connect(sam.home.database_path, isolation_level=None)) as other:
         other.execute("begin immediate")
         assert "pulse.db is locked" in sam.run("wake", code=1).err
