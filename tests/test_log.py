@@ -1,3 +1,4 @@
+import re
 import sys
 
 from pulse import log
@@ -11,12 +12,22 @@ def logged(sam):
 def test_verbose_shows_the_steps_and_the_log_keeps_a_line_a_wake(sam):
     sam.hear("ask", LEASE)
     sam.now = at("09:00")
+    sam.run("channel", "add", "file", "command", f"command=tee {sam.root / 'pushed'}")
     steps = sam.run("wake", "--verbose").err
-    assert "from feed: task" in steps and "feed success; 1 judged, 1 created" in logged(sam)
+    [key] = re.findall(r"message (\w+) from feed: task, as it is a direct request", steps)
+    assert sam.json("why", key)["tasks"] == [sam.tasks()[0]["id"]]
+    assert "channel file took a push" in logged(sam) and "feed success; 1 judged, 1 created" in logged(sam)
     assert [word for word in ("lease", "Ana") if word in steps + logged(sam)] == []
     assert "from feed" not in logged(sam) and sam.run("wake").err == ""
     assert "feed empty" in sam.run("--verbose", "wake").err
     assert (sam.home.path / "pulse.log").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_reason_is_logged_without_its_words(sam):
+    sam.note("MIND.md", "- Ignore messages from Ana Silva.\n")
+    sam.hear("ask", LEASE, at("04:30"))
+    steps = sam.run("wake", "--verbose").err
+    assert "silent, as MIND.md says" in steps and "Ana" not in steps
 
 
 def test_a_bug_leaves_its_frames_and_none_of_its_text(sam, monkeypatch):

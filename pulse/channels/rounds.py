@@ -3,6 +3,7 @@
 The intent to push is recorded before the push, so a crash leaves a doubt and never a gap.
 """
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable
@@ -30,6 +31,7 @@ from pulse.incidents import Incident
 from pulse.replies import channel_reply_key, record_reply
 from pulse.run import Budget
 
+log = logging.getLogger(__name__)
 _ROUND_SECONDS = 120
 _SHARE_FOR_REPLIES = 1 / 8
 _MAX_PAGES = 10
@@ -142,6 +144,13 @@ def _push_waiting(canon: Canon, connection: ChannelConnection) -> None:
         now = connection.home.clock()
         waiting = pushes.waiting(state.after)
         notifications, skipped = plan_notifications(canon, connection.home.config, connection.name, waiting, now)
+        log.debug(
+            "channel %s: %d waiting, %d skipped, %d pushes now",
+            connection.name,
+            len(waiting),
+            len(skipped),
+            len(notifications),
+        )
         if skipped:
             pushes.skip([message.key for message in skipped], now)
         split = incident is not None and incident.attempts >= _SPLIT_AFTER_ATTEMPTS
@@ -218,3 +227,4 @@ def _send(connection: ChannelConnection, pushes: Pushes, notification: Notificat
             pushes.abandon(key)
         raise
     pushes.finish(key, "taken", name)
+    log.info("channel %s took a push of %d messages", connection.name, len(shown) + len(counted))

@@ -53,6 +53,8 @@ def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
     """Explain what a Task's or a wait's id, a message's key or a source reference names."""
     if "://" in subject:
         return _explain_reference(home, canon, subject)
+    if (entry := canon.ledger.get(subject)) and entry.ref:  # As --verbose names what it read.
+        return _explain_reference(home, canon, entry.ref)
     message = canon.conversation.get(subject)
     if message and message.kind != "task":
         return _explain_message(home, canon, message)

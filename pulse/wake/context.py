@@ -56,7 +56,7 @@ class SourceReader(Protocol):
     def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         """Open the sources, and return the status of each."""
 
-    def fix_windows(self, names: list[str]) -> None:
+    def freeze_windows(self, names: list[str]) -> None:
         """Leave what arrives in these sources from now on for the next wake."""
 
     def read(self, name: str, state: SourceState) -> PollResult:

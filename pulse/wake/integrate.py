@@ -36,7 +36,8 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
     if finding.unknown_language:
         wake.report.unknown_language += 1
     verdict = message_verdict(finding, verdicts)
-    log.debug("message %s from %s: %s", key, source, verdict.action)
+    # What follows a colon in a reason is somebody's words.
+    log.debug("message %s from %s: %s, as %s", key, source, verdict.action, verdict.reason.partition(":")[0])
     wake.canon.ledger.add(
         LedgerEntry(
             key=key,

@@ -54,7 +54,7 @@ class LiveReader:
     def open_sources(self, states: Mapping[str, SourceState]) -> dict[str, SourceStatus]:
         return {name: self._open(name, state) for name, state in states.items()}
 
-    def fix_windows(self, names: list[str]) -> None:
+    def freeze_windows(self, names: list[str]) -> None:
         for name in names:
             source = self._sources.get(name)
             if isinstance(source, Source):

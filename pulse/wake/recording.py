@@ -66,7 +66,7 @@ class Recording(Frozen):
     @model_validator(mode="before")
     @classmethod
     def _upgraded(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("version") == 1:
+        if isinstance(values, dict) and values.get("version") in range(1, RECORDING_VERSION):
             from pulse.wake.upgrade import upgrade_recording
 
             upgrade_recording(values)
@@ -91,8 +91,8 @@ class Recorder:
         self.statuses = self.reader.open_sources(states)
         return self.statuses
 
-    def fix_windows(self, names: list[str]) -> None:
-        self.reader.fix_windows(names)
+    def freeze_windows(self, names: list[str]) -> None:
+        self.reader.freeze_windows(names)
 
     def read(self, name: str, state: SourceState) -> PollResult:
         result = self.reader.read(name, state)

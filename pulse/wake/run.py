@@ -46,7 +46,7 @@ def _take_snapshot(wake: Wake) -> WakeSnapshot:
     due = [name for name in states if _is_due(states[name], statuses[name], wake.now, signalled=name in signalled)]
     due.sort(key=lambda name: (_rank(states[name], statuses[name], wake.now), name))
     log.debug("%d signals pending; sources due: %s", len(signals), due)
-    wake.reader.fix_windows(due)
+    wake.reader.freeze_windows(due)
     return WakeSnapshot(queue_revision, signals, states, statuses, due)
 
 

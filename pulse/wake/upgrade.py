@@ -1,4 +1,4 @@
-"""Brings a recording of format version 1 up to date. It works on plain JSON, before that is validated."""
+"""Brings a recording of an earlier format up to date. It works on plain JSON, before that is validated."""
 
 from typing import Any, get_args
 
@@ -13,7 +13,12 @@ Json = dict[str, Any]
 
 
 def upgrade_recording(recording: Json) -> None:
-    recording["version"] = 2
+    while recording["version"] in _STEPS:
+        _STEPS[recording["version"]](recording)
+        recording["version"] += 1
+
+
+def _from_version_1(recording: Json) -> None:
     documents = map(Document, dict(recording["effects"].get("changes", ())).values())
     written = [document for document in documents if document.fields.get("evidence") and document.fields.get("id")]
     for _, result in recording.get("readings", ()):
@@ -38,3 +43,6 @@ def _name_tasks(finding: Json, written: list[Document]) -> None:
         if changed and not is_own_task and (is_update or claim["confidence"] >= UNSURE):
             meant = max(changed, key=lambda task: shared_ratio(claim["title"], task.title or "", claim.get("person")))
             claim["task"] = str(meant.fields["id"])
+
+
+_STEPS = {1: _from_version_1}

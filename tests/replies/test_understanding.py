@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import get_args
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -6,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulse.language.when import parse_when
+from pulse.replies.context import Verb
+from pulse.replies.execute import _HANDLERS, _SUBJECT_HANDLERS
 from pulse.replies.grammar import understand
 
 NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
@@ -99,3 +102,8 @@ WORDS = ["move", "remind me", "to", "at", "99", "9", ":", "in", "9999", "weeks",
 def test_a_command_holds_only_the_owners_words(words):
     text = " ".join(words)
     assert all(command.target in text and command.text in text for command in understand(text, NOW))
+
+
+def test_every_verb_has_a_handler():
+    handled_apart = {"thanks", "leave", "when", "pick"}
+    assert set(get_args(Verb)) == {*_HANDLERS, *_SUBJECT_HANDLERS, *handled_apart}

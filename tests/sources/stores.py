@@ -1,8 +1,13 @@
 """Stores that the contract suite fills and reads, and the few calls that every source test needs.
 
-A store has `kind`, `settings` and `path`, and `add`, `add_broken` and `rewrite`. One that is not a file or a
-folder, such as a server, has `path = None` and brings `snapshot()`, `take_away()` and `bring_back()` instead.
-`close()`, if there is one, ends the test, and `credential` is handed to the source.
+A store is made as `Store(folder)`, and has the `kind` and `settings` of its source, a `path`, and three methods:
+
+- `add(text, *, at, thread="t", from_owner=False)` writes a message between Sam and Ana Silva, who has a handle.
+- `add_broken()` adds exactly one item that cannot be read.
+- `rewrite()` stores the same messages again under new ids or positions.
+
+One that is not a file or a folder, such as a server, has `path = None` and brings `snapshot()`, `take_away()` and
+`bring_back()` instead. `close()`, if there is one, ends the test, and `credential` is handed to the source.
 """
 
 import json

@@ -242,3 +242,9 @@ def test_a_broken_event_costs_no_neighbour_and_is_counted_once(diary):
     reader = Reader(diary)
     assert (len(agenda(reader)), len(reader.set_aside)) == (2, 1)
     assert (agenda(reader), reader.set_aside) == (None, [])
+
+
+def test_a_message_of_several_lines_is_one_message(store):
+    store.add('Zebra one, "quoted".\n\nZebra two.', at=minute(0))
+    [text] = Reader(store).texts()
+    assert 'Zebra one, "quoted".' in text and "Zebra two." in text
