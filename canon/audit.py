@@ -84,7 +84,7 @@ class Audit:
 
     def notices(self) -> Iterator[str]:
         yield from self._faults(
-            "{} was born with no notice",
+            "{} was created with no notice",
             f"""select path from revisions where {MADE_BY_A_WAKE} and seq > ?
                 and path not in (select 'tasks/' || about || '.md' from messages where kind = 'task')""",
             self.forget_seq,

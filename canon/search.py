@@ -13,7 +13,8 @@ from canon.dates import first_day
 from canon.errors import BadInputError
 from canon.index import quoted
 from canon.kinds import OBLIGATION_KINDS, Kind
-from canon.markdown.note import ENTRY_KEYS, WIKILINK, Bullet, LogEntry, Note
+from canon.markdown.links import WIKILINK
+from canon.markdown.note import ENTRY_KEYS, Bullet, LogEntry, Note
 from canon.markdown.scanner import BlockKind, split_lines
 from canon.records import Record, Records
 from canon.text import one_line, unescape

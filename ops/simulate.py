@@ -12,8 +12,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.proof.life import Report, live
 from tests.proof.sabotage import SABOTAGE
+from tests.proof.simulation import Report, live
 
 IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
 

@@ -137,7 +137,7 @@ class WakeSettings(Section):
     watchdog_seconds: float = Field(600, ge=1, le=86400, description="After this the process is ended")
     poll_seconds: float = Field(60, gt=0, le=86400, description="A poll that takes longer is abandoned")
     stale_days: int = Field(
-        14, ge=1, le=36500, description="A message this much older than the last read births nothing"
+        14, ge=1, le=36500, description="A message this much older than the last read makes no Task"
     )
     critical_attempts: int = Field(3, ge=1, description="A passing failure is told after this many attempts...")
     critical_hours: float = Field(6, ge=0, le=8760, description="...and this many hours")

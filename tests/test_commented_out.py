@@ -13,7 +13,7 @@ from pulse.voice.ranking import goals
 from tests.judge.scripted import Scripted
 from tests.resident import at
 from tests.tend.vaults import lane, tend_once
-from tests.voice.lives import task
+from tests.voice.homes import task
 
 WAYS = ["<!-- {} -->", "%% {} %%", "<!--\n{}\n\n-->", "%%\n{}\n%%", "```\n{}\n```"]
 hidden = pytest.mark.parametrize("hide", WAYS)

@@ -31,7 +31,7 @@ ENTRY_POINTS = "resident_pulse.sources"
 
 
 def all_kinds() -> dict[str, str]:
-    """A package cannot replace a kind that Pulse has."""
+    """Return every kind, with those of installed packages. A package cannot replace one that Pulse has."""
     from importlib.metadata import entry_points
 
     return KINDS | {point.name: point.value for point in entry_points(group=ENTRY_POINTS) if point.name not in KINDS}

@@ -24,6 +24,7 @@ _UNDERLINED_OR_BLOCK_ID = re.compile(
 )
 _QUOTED = {"'": "''", '"': '\\"'}
 _UNLINKABLE = re.compile(r"[#|\r\n]|\[\[|\]\]")
+WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*+)[^\[\]\n]*+\]\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +113,8 @@ def _spelled(target: str, link: Link) -> str:
     if _UNLINKABLE.search(target):
         raise BadInputError(f"No wikilink can name {target!r}. Choose a name without #, | or double brackets.")
     return target.replace(link.quote, _QUOTED[link.quote]) if link.quote else target
+
+
+def link_targets(text: str) -> list[str]:
+    """Return the notes that a text links to, without folder, heading or label."""
+    return [target.rstrip("\\").rpartition("/")[2].removesuffix(".md").strip() for target in WIKILINK.findall(text)]

@@ -11,10 +11,10 @@ from typing import NamedTuple, Self
 
 from canon.dates import day_of, first_day, leading_date
 from canon.markdown.document import Document
+from canon.markdown.links import link_targets
 from canon.markdown.scanner import BlockKind, MarkdownBlock, open_fence, split_lines
 from canon.text import one_line, unescape
 
-WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*+)[^\[\]\n]*+\]\]")
 _SOURCE = re.compile(
     r"`([^`\n]++)`|(?<![\w+.-])([a-z][\w+.-]*+://[^\s`]*[^\s`,;)>]|\[\[[^\[\]\n]++\]\]|frontmatter\b)", re.IGNORECASE
 )
@@ -228,11 +228,6 @@ def without_sources(text: str) -> str:
 
 def cited(sources: tuple[str, ...]) -> str:
     return " + ".join(f"`{source}`" for source in sources)
-
-
-def link_targets(text: str) -> list[str]:
-    """Return the notes that a text links to, without folder, heading or label."""
-    return [target.rstrip("\\").rpartition("/")[2].removesuffix(".md").strip() for target in WIKILINK.findall(text)]
 
 
 def mirror(value: str) -> str:

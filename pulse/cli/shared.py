@@ -63,12 +63,13 @@ def ask_secret(what: str) -> str:
     return secret
 
 
-def typed_moment(home: Home, flag: str, text: str) -> datetime:
+def typed_moment(home: Home, flag: str, text: str, *, looks_back: bool = False) -> datetime:
     """Read a flag's date or time, such as "friday" or "in 3 hours". A date means its start."""
-    from pulse.language.when import read_time
+    from pulse.language.when import read_start, read_time
 
+    read = read_start if looks_back else read_time
     try:
-        return in_zone(read_time(text, home.local_now()).isoformat(), home.config.zone)
+        return in_zone(read(text, home.local_now()).isoformat(), home.config.zone)
     except (ValueError, OverflowError) as error:
         raise UsageError(f"{flag}: {error}.") from None
 

@@ -109,7 +109,11 @@ def peek(
     """Print what the judge would get: each sender's own new words. Nothing is stored."""
     home = Home.locate()
     back = timedelta(days=0 if adapter_of(entry_named(home.config, name).kind).calendar else 7)
-    start = typed_moment(home, "--since", since) if since else midnight(home.today() - back, home.config.zone)
+    start = (
+        typed_moment(home, "--since", since, looks_back=True)
+        if since
+        else midnight(home.today() - back, home.config.zone)
+    )
     with progress("Reading"):
         items, set_aside = admin.peek_into(home, name, start)
     for cause in set_aside:

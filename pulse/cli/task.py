@@ -136,7 +136,8 @@ def _edit(task_id: str, expect: int | None, fields: Mapping[str, object], why: s
 
 def _report(task: Task, verb: str, as_json: bool) -> None:
     due = f", due {task.due}" if task.due and task.is_open else ""
-    output(as_json, task_json(task), f"{verb}: {task.title}{due} ({task.id})")
+    reminder = f", reminder {task.remind_at.replace('T', ' ')}" if task.remind_at and task.is_open else ""
+    output(as_json, task_json(task), f"{verb}: {task.title}{due}{reminder} ({task.id})")
 
 
 def _typed_fields(home: Home, **typed: str | None) -> dict[str, object]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from canon.errors import BadInputError, NotFoundError
 from canon.kinds import OBLIGATION_KINDS, Kind, as_list, describe, file_stem
 from canon.markdown.document import Document
-from canon.markdown.note import link_targets
+from canon.markdown.links import link_targets
 from canon.records import Record
 from canon.store import Canon
 from canon.text import one_line, slug

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
 
-from canon.markdown.note import WIKILINK
+from canon.markdown.links import WIKILINK
 from canon.markdown.scanner import LIST_MARKER
 from pulse.journal.section import Gap, JournalEntry, LineRole
 from pulse.journal.tagging import EntryGroup

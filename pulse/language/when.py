@@ -43,7 +43,7 @@ _BARE_ORDINAL = re.compile(r"the \d\d?\w\w", re.IGNORECASE)
 _NOUN_FOLLOWS = re.compile(
     r"\ (?!(?:at|and|or|so|if|as|but|to|for|i|we|please|pls|because|latest|then|would|is|thanks?)\b)[a-z]", _FLAGS
 )
-_YEAR_FIRST = re.compile(r"\d{4}\b")
+_NIGHT_ENDS = 6
 _LONGEST_PHRASE = 9
 _HOURS = {"morning": 9, "afternoon": 14, "evening": 19, "night": 20}
 _HOURS |= dict.fromkeys(("noon", "midday", "lunch", "lunchtime"), 12)
@@ -68,6 +68,7 @@ _SAID_CLOCK = re.compile(
         (?:\ ?(?P<half>[ap])\.?m\.? | (?P<sharp>h|\ o'?clock))? (?![\w:./-])""",
     re.VERBOSE,
 )
+_DAY_OR_HOUR = re.compile(r"\d\d?\.(?:0?[1-9]|1[0-2])|(?:mon|tues|wednes|thurs|fri|satur|sun)day \d\d?", re.IGNORECASE)
 _PART = re.compile(rf"\b(?:(?P<this>this )|in the |at |after )?(?P<part>{'|'.join(_HOURS)}|tonight)\b")
 
 
@@ -130,16 +131,25 @@ def parse_when(phrase: str, now: datetime) -> date | datetime | None:
         return written
     words = _respelt(phrase)
     if span := _SPAN.fullmatch(words):
-        length = timedelta(**{span.lastgroup or "": _SPAN_COUNTS.get(span["count"]) or float(span["count"])})
         if span["days"] or span["weeks"]:
-            return now.date() + length
-        return (now.astimezone(UTC) + length).astimezone(now.tzinfo)  # Summer time does not move UTC.
+            return now.date() + _length(span)
+        return (now.astimezone(UTC) + _length(span)).astimezone(now.tzinfo)  # Summer time does not move UTC.
     return _day_and_hour(words, now)
 
 
 def read_time(typed: str, now: datetime) -> date | datetime:
     """Read a time that was given to a command or a tool, and keep its offset. A ValueError says how to write one."""
+    if _DAY_OR_HOUR.fullmatch(typed.strip()):
+        raise ValueError(f"{typed!r} could name a day or an hour; write it as 2026-03-16, or as “Monday at 16”")
     return _written_out(typed) or parse_when(typed, now) or parse_written_date(typed)
+
+
+def read_start(typed: str, now: datetime) -> date | datetime:
+    """Read the start of a period that ends now, so that a bare length such as "7d" counts backwards."""
+    span = _SPAN.fullmatch(typed.strip().lower())
+    if span and not span[0].startswith("in "):
+        return now.astimezone(UTC) - _length(span)
+    return read_time(typed, now)
 
 
 def parse_change(phrase: str, now: datetime, was: date | datetime) -> date | datetime | None:
@@ -201,9 +211,11 @@ def _force(text: str, start: int, end: int) -> _Force:
 
 
 def _written_out(phrase: str) -> date | datetime | None:
-    if _YEAR_FIRST.match(phrase):
-        with suppress(ValueError):
-            return parse_written_date(phrase)
+    """Read a date with its year, and perhaps an hour with its minutes. Such a time is meant as it stands."""
+    if not re.search(r"(?<!\d)\d{4}(?!\d)", phrase) or re.search(r"(?i)\b(?:at|around) \d\d?$", phrase):
+        return None
+    with suppress(ValueError):
+        return parse_written_date(phrase)
     return None
 
 
@@ -222,6 +234,10 @@ def _with_other_half(text: str, when: str, now: datetime) -> tuple[str, str]:
     return (rest, both) if more and rest and isinstance(parse_when(both, now), datetime) else (text, when)
 
 
+def _length(span: re.Match[str]) -> timedelta:
+    return timedelta(**{span.lastgroup or "": _SPAN_COUNTS.get(span["count"]) or float(span["count"])})
+
+
 def _day_and_hour(words: str, now: datetime) -> date | datetime | None:
     """Read a day, an hour or both. An hour alone is the next one, unless it is "tonight" or "this morning"."""
     part = _PART.search(words)
@@ -232,16 +248,19 @@ def _day_and_hour(words: str, now: datetime) -> date | datetime | None:
     hour = _hour(clock, part["part"] if part else "")
     if hour is None:
         return None
+    is_past_midnight = bool(part and part["part"].endswith("night") and hour.hour < _NIGHT_ENDS)
+    past_midnight = timedelta(days=1 if is_past_midnight else 0)
     for found in filter(None, (part, clock)):
         words = words.replace(found[0], " ", 1)
     if rest := words.replace(",", " ").strip():
         day = parse_day(rest, now.date())
-        return datetime.combine(day, hour, now.tzinfo) if day else None
+        return datetime.combine(day + past_midnight, hour, now.tzinfo) if day else None
     today = datetime.combine(now.date(), hour, now.tzinfo)
-    if today > now or (part and (part["this"] or part["part"] == "tonight")):
+    if today > now or (part and (part["this"] or part["part"] == "tonight") and not is_past_midnight):
         return today
     later = today + timedelta(hours=12)
-    return later if clock and _could_be_pm(clock, hour.hour) and later > now else today + timedelta(days=1)
+    is_later_today = clock and not part and _could_be_pm(clock, hour.hour) and later > now
+    return later if is_later_today else today + timedelta(days=1)
 
 
 def _hour(clock: re.Match[str] | None, part_of_day: str) -> time | None:
@@ -251,6 +270,8 @@ def _hour(clock: re.Match[str] | None, part_of_day: str) -> time | None:
     hour, minute = int(clock["hour"]), int(clock["minute"] or 0)
     if hour > (12 if clock["half"] else 23) or minute > 59:
         return None
+    if part_of_day.endswith("night") and clock["half"] != "p" and hour <= 12 and hour % 12 < _NIGHT_ENDS:
+        return time(hour % 12, minute)
     if clock["half"]:
         hour %= 12
     seems_pm = usual >= 12 if usual else hour <= 6  # "At 3" is never the middle of the night.

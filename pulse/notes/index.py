@@ -8,7 +8,7 @@ from itertools import islice
 from unicodedata import normalize
 
 from canon.kinds import TYPES, has_type
-from canon.markdown.note import WIKILINK, link_targets
+from canon.markdown.links import WIKILINK, link_targets
 from canon.markdown.scanner import prose
 from canon.records import Record
 from canon.search import Hit

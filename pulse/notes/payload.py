@@ -9,7 +9,8 @@ from typing import Annotated, Any, BinaryIO, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from canon.dates import parse_written_date
-from canon.markdown.note import key_name, link_targets
+from canon.markdown.links import link_targets
+from canon.markdown.note import key_name
 from canon.state import Frozen
 from canon.text import one_line
 from pulse.errors import UsageError

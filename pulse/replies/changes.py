@@ -133,8 +133,7 @@ def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = record_of(context.canon, subject)
     if not record.fields.get("remind_at"):
         raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))
-    status = _status_before_snooze(context, record) or record.fields["status"]
-    change(context, record, "Reminder taken off", {"status": status, "snoozed": None, "remind_at": None})
+    change(context, record, "Reminder taken off", {"remind_at": None})
     return f"I will not remind you of “{record.title}”. It stays open unless you say “drop it”."
 
 

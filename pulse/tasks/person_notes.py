@@ -10,7 +10,8 @@ from canon.dates import first_day
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import Kind, as_list, current_values, entity_names, file_stem, is_entity
 from canon.markdown.document import Document
-from canon.markdown.note import Note, link_targets
+from canon.markdown.links import link_targets
+from canon.markdown.note import Note
 from canon.records import Record
 from canon.state import Frozen, Space
 from canon.store import Canon, Change

@@ -1,14 +1,15 @@
 """Creates and changes Tasks, for evidence, replies, commands, the board, hands and agents alike."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
 from adapters.sources.items import digest
 from canon.errors import BadInputError
+from canon.history import FOLLOWED
 from canon.kinds import TERMINAL, Kind, as_list, file_stem, read_actor, read_status
 from canon.markdown.document import Document
+from canon.markdown.links import link_targets
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.tasks import Task
@@ -16,8 +17,6 @@ from canon.text import escape, one_line, slug
 from pulse.errors import UsageError
 
 _MAX_TITLE_CHARS = 500
-_FOLLOWED = "followed its Tasks"
-_DERIVED_SUMMARY = re.compile(r"\d+ of its \d+ Tasks open")
 _LOG_SEPARATOR = " · "
 
 
@@ -67,6 +66,10 @@ def revised(
         if old.get("next_action") == task.title:
             changes.setdefault("next_action", title)
         task = task.with_title(title)
+    if "remind_at" in changes and not changes["remind_at"] and old.get("snoozed"):  # Nothing else would end the snooze.
+        changes.setdefault("snoozed", None)
+        if old.get("status") == "someday" and old["snoozed"] in ("todo", "doing", "waiting"):
+            changes.setdefault("status", old["snoozed"])
     status = changes.get("status")
     if status:
         changes.setdefault("started_by", None)
@@ -105,7 +108,7 @@ def follow_work_threads(canon: Canon, records: Iterable[Record], author: str) ->
     """Bring up to date the WorkThreads that list any of these Tasks."""
     for record in records:
         thread = work_thread_of(canon, record)
-        if thread and f"[[{file_stem(record.path)}]]" in thread.fields.get("tasks", ()):
+        if thread and record.id in [task.id for task in _linked_tasks(canon, thread.fields.get("tasks", ()))]:
             with suppress(BadInputError):  # A file that does not parse is left alone.
                 add_to_work_thread(canon, thread, [], author)
 
@@ -116,27 +119,31 @@ def work_thread_of(canon: Canon, task: Record) -> Record | None:
     thread = canon.records.named(Kind.WORK_THREAD, name) if name else None
     if thread is None or thread.missing_since:
         return None
-    return thread if thread.is_open or canon.history.of(thread.number)[-1].why == _FOLLOWED else None
+    return thread if thread.is_open or _was_derived(canon, thread, "status") else None
 
 
 def add_to_work_thread(canon: Canon, thread: Record, members: Sequence[Task], author: str) -> Record:
-    """List more Tasks on a WorkThread, and derive its status, summary and next move from all of them."""
+    """List more Tasks on a WorkThread, and derive its status from all of them. Words that the owner wrote stay."""
 
     def extend(document: Document) -> Document:
         fields = document.fields
         links = [*as_list(fields.get("tasks")), *(f"[[{file_stem(task.record.path)}]]" for task in members)]
         people = [*as_list(fields.get("people")), *(task.person for task in members if task.person)]
-        still_open = [task for link in links for task in canon.tasks.in_file(link.strip("[]")) if task.is_open]
+        tasks = sorted(_linked_tasks(canon, links), key=lambda task: task.due_day or date.max)
+        still_open = [task for task in tasks if task.is_open]
+        summaries = [f"{count} of its {len(links)} Tasks open" for count in range(len(tasks) + 1)]
+        # A rebuilt home has no history, and knows its own words only by being able to derive them.
+        derivable = [None, "", *summaries, *(task.title for task in tasks)]
+        derived = {"summary": summaries[len(still_open)], "next_move": still_open[0].title if still_open else None}
         changes: dict[str, object] = {}
         if bool(still_open) != thread.is_open:
             changes["status"] = "doing" if still_open else "done"
-        if not fields.get("summary") or _DERIVED_SUMMARY.fullmatch(str(fields["summary"])):  # Else it is the owner's.
-            still_open.sort(key=lambda task: task.due_day or date.max)
-            changes["summary"] = f"{len(still_open)} of its {len(links)} Tasks open"
-            changes["next_move"] = still_open[0].title if still_open else None
+        for name, value in derived.items():
+            if fields.get(name) in derivable or _was_derived(canon, thread, name):
+                changes[name] = value
         return document.with_fields({**changes, "people": list(dict.fromkeys(people)) or None, "tasks": links})
 
-    return canon.edit(thread, extend, author=author, why=_FOLLOWED)
+    return canon.edit(thread, extend, author=author, why=FOLLOWED)
 
 
 def log_line(moment: datetime, what: str, *details: str) -> str:
@@ -167,6 +174,25 @@ def read_fields(typed: Mapping[str, str | None], now: datetime, label: Callable[
             except (ValueError, OverflowError) as error:
                 raise UsageError(f"{label(name)}: {error}.") from None
     return fields
+
+
+def _linked_tasks(canon: Canon, links: Iterable[str]) -> list[Task]:
+    """Return the Tasks that links name: by their file or, once that is renamed, by their id."""
+    found: list[Task] = []
+    for link in links:
+        name = next(iter(link_targets(link)), link)
+        found += canon.tasks.in_file(name) or filter(None, [canon.tasks.named(name)])
+    return found
+
+
+def _was_derived(canon: Canon, thread: Record, name: str) -> bool:
+    """Whether a field of a WorkThread was last set from its Tasks."""
+    setter, value = None, None
+    for revision in canon.history.of(thread.number):
+        with suppress(BadInputError):
+            if (current := Document(revision.text).fields.get(name)) != value:
+                setter, value = revision, current
+    return setter is not None and setter.why == FOLLOWED
 
 
 def _read_field(name: str, text: str, now: datetime) -> object:

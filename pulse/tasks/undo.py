@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from canon.errors import BadInputError, NotFoundError
-from canon.history import OWNER, REMINDED, UNDOABLE_ROLES, Revision
+from canon.history import FOLLOWED, OWNER, REMINDED, UNDOABLE_ROLES, Revision
 from canon.kinds import PORTFOLIO, TERMINAL, Kind, describe
 from canon.markdown.document import Document
 from canon.markdown.merge import reverse
@@ -13,7 +13,7 @@ from canon.records import Record
 from canon.store import Canon, Change
 from pulse.language.phrasing import listed
 from pulse.tasks.portfolio import UNDONE, update_portfolio
-from pulse.tasks.service import commit_tasks, log_line, revised
+from pulse.tasks.service import commit_tasks, follow_work_threads, log_line, revised
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +119,8 @@ def _plan(canon: Canon, record: Record, run: str, now: datetime) -> _Step:
             text, parts = reverse(before.text if before else "", after.text, text)
             changed_since += parts
         if original is None or is_new:
-            return _remove(record, untouched=text == first.text and record.path == last.path)
+            untouched = text == first.text or _has_only_followed(history, last)
+            return _remove(record, untouched=untouched and record.path == last.path)
         return _restore(canon, record, text, list(dict.fromkeys(changed_since)), original.path, last.path)
     except BadInputError as error:
         return _Step(record, kept=f"it cannot be put back, because {error}", blocked=True)
@@ -140,6 +141,14 @@ def _drop(task: Record, history: list[Revision], last: Revision, now: datetime) 
         fields["work_thread"] = None
     dropped = revised(document, fields, log=log_line(now, f"Dropped, by undoing {last.author}"))
     return _Step(task, Change(task.path, task.revision, dropped.text), "dropped")
+
+
+def _has_only_followed(history: list[Revision], last: Revision) -> bool:
+    """Whether a WorkThread has done nothing since a revision but keep up with the Tasks that it had then."""
+    later = [revision for revision in history if revision.revision > last.revision]
+    if not later or any(revision.why != FOLLOWED for revision in later):
+        return False
+    return Document(later[-1].text).fields.get("tasks") == Document(last.text).fields.get("tasks")
 
 
 def _status(revision: Revision) -> object:
@@ -196,6 +205,7 @@ def _apply(canon: Canon, steps: list[_Step], undone: UndoReport) -> None:
     author = f"undo {undone.run.partition(' ')[2]}"
     with canon.transaction():
         commit_tasks(canon, [step.change for step in steps if step.change], author=author, why=f"undid {undone.run}")
+        follow_work_threads(canon, [step.record for step in steps], author)  # A dropped Task no longer names its own.
         if any(step.change and step.record.kind in (Kind.TASK, Kind.PORTFOLIO) for step in steps):
             update_portfolio(canon, author)
         settled = [step.record.number for step in steps if not step.blocked]

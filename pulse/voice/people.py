@@ -6,7 +6,8 @@ from itertools import islice, zip_longest
 
 from canon.history import OWNER
 from canon.kinds import TYPES
-from canon.markdown.note import WIKILINK, Bullet, Note, link_targets, mirror
+from canon.markdown.links import WIKILINK, link_targets
+from canon.markdown.note import Bullet, Note, mirror
 from canon.records import Record
 from canon.store import Canon
 from pulse.config import Config

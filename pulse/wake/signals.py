@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from canon.errors import BadInputError
 from canon.history import REMINDED
 from canon.kinds import Kind
-from canon.markdown.document import Document
 from canon.records import Record
 from canon.signals import OWNER_SAID, Signal, SignalResult
 from canon.store import Canon
@@ -16,7 +15,7 @@ from canon.tasks import Task
 from pulse.signals import process_signal, source_of, was_attempted
 from pulse.sources.state import source_state
 from pulse.tasks.notices import reminder_text, reminder_time
-from pulse.tasks.service import edit_task, revised
+from pulse.tasks.service import change_task
 from pulse.wake.context import Wake, WakeSnapshot
 
 
@@ -80,13 +79,5 @@ def _remind(wake: Wake, record: Record) -> SignalResult:
         canon.conversation.add(f"reminder:{task.id}:{task.remind_at}", "reminder", text, task.id)
         # Taken off the Task, so that a rebuilt home does not fire it again.
         with contextlib.suppress(BadInputError):
-            record = edit_task(canon, record, _without_reminder, author=wake.author, why=REMINDED)
+            record = change_task(canon, record, {"remind_at": None}, author=wake.author, why=REMINDED)
     return SignalResult("accepted", "you were reminded", (record.path, record.revision))
-
-
-def _without_reminder(task: Document) -> Document:
-    changes: dict[str, object] = {"remind_at": None, "snoozed": None}
-    status_before = task.fields.get("snoozed")
-    if status_before in ("todo", "doing", "waiting") and task.fields["status"] == "someday":
-        changes["status"] = status_before
-    return revised(task, changes)

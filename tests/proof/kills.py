@@ -11,7 +11,7 @@ from datetime import timedelta
 from adapters.sources.contract import Outcome
 from pulse.replies.answering import say
 from tests.proof import outside
-from tests.proof.life import Life, Report
+from tests.proof.simulation import Report, Simulation
 from tests.proof.steps import stop_at
 from tests.proof.world import world_in
 
@@ -65,7 +65,7 @@ SCENES = {
 def sweep(root, seed, scene, *, past=20, every=1):
     """`past` is how many wakes of a seeded life come first. With `every`, only some steps are tried."""
     with world_in(root / "world", seed) as world:
-        life, report = Life(world, pace=3), Report(seed)
+        life, report = Simulation(world, pace=3), Report(seed)
         for _ in range(past):
             life.half_an_hour()
         world.calm_down()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.resident import LEASE, at
-from tests.voice.lives import calendar, task
+from tests.voice.homes import calendar, task
 
 
 @pytest.mark.parametrize("count", [3, 3000])

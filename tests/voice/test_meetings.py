@@ -1,5 +1,5 @@
 from tests.resident import at
-from tests.voice.lives import calendar, task
+from tests.voice.homes import calendar, task
 
 
 def hour(start, more="", day=3):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.resident import Resident, at
-from tests.voice.lives import task
+from tests.voice.homes import task
 
 MINE = "Ring the dentist, maybe."
 WAYS_TO_WRITE = {

@@ -1,5 +1,5 @@
 from tests.resident import at
-from tests.voice.lives import task
+from tests.voice.homes import task
 
 
 def focus(sam):

@@ -33,7 +33,7 @@ class Report:
 def live(root, seed, length, *, pace=1, replays=2):
     """`pace` multiplies how often things happen. Each audit replays so many wakes, the eventful ones first."""
     with world_in(root, seed) as world, _short_cuts(world):
-        life, began = Life(world, pace), world.now
+        life, began = Simulation(world, pace), world.now
         try:
             failures = life.run(length, replays)
         except Exception:
@@ -71,7 +71,7 @@ def event(share_of_wakes):
     return register
 
 
-class Life:
+class Simulation:
     def __init__(self, world, pace):
         self.world, self.chance, self.weather, self.pace = world, world.chance, world.weather, pace
         self.finished = []

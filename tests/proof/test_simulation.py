@@ -6,8 +6,8 @@ import pytest
 
 from adapters.sources.contract import Outcome
 from tests.proof.kills import SCENES, sweep
-from tests.proof.life import live
 from tests.proof.sabotage import SABOTAGE
+from tests.proof.simulation import live
 from tests.proof.world import world_in
 
 
