@@ -10,6 +10,7 @@ from adapters.sources.items import digest
 from canon.errors import BadInputError
 from canon.kinds import file_stem
 from canon.markdown.document import Document
+from canon.markdown.links import links_in
 from canon.markdown.scanner import BlockKind, MarkdownBlock, open_fence
 from canon.store import Canon
 from canon.tasks import Scope, Task
@@ -23,7 +24,6 @@ EMPTY_BOARD = (
 # How a Task's card was last drawn: its mark, then digests of the Task's id, its title and its day.
 _MARK = re.compile(r"(?<!\\)<!-- (todo|held|doing|blocked|done|aside|gone) (\w{8})(\w{3})(\w{3}) -->")
 _QUESTION = re.compile(r"(?<!\\)<!-- ask (\w+):([\w-]+) -->")
-_LINK = re.compile(r"\[\[([^\[\]|#]+)(?:\|([^\[\]]*))?\]\]")
 
 
 class Column(StrEnum):
@@ -82,10 +82,11 @@ class Card:
         rest = _MARK.sub("", BLOCK_ID.sub("", self.text))
         rest = (DATE.sub("", rest, 1) if day else rest).strip()
         parsed = ParsedCard(title=one_line(rest), day=day, block_id=block_id[0] if block_id else "", redated=bool(day))
-        link = _LINK.search(rest)
-        if link and (mark or link.start() == 0):
-            extra = one_line(f"{rest[: link.start()]} {rest[link.end() :]}")
-            parsed = replace(parsed, target=link[1].strip(), title=one_line(link[2] or ""), extra=extra)
+        link = next((link for link in links_in(rest) if not (link.markdown or link.embed or link.fragment)), None)
+        if link and (mark or link.span[0] == 0):
+            start, end = link.span
+            extra = one_line(f"{rest[:start]} {rest[end:]}")
+            parsed = replace(parsed, target=link.target, title=one_line(link.label), extra=extra)
         if not mark:
             return parsed
         retitled = bool(parsed.title) and mark[3] != digest(parsed.title)[:3]

@@ -150,7 +150,7 @@ def with_link(document: Document, key: str, link: str) -> Document:
 
 def link_label(text: str) -> str:
     """Make a text fit to stand in a wikilink, where nothing can be escaped."""
-    return one_line(text).translate(_LABEL_SIGNS).replace("%%", "% %").rstrip("\\")
+    return re.sub(r"%(?=%)", "% ", one_line(text).translate(_LABEL_SIGNS)).rstrip("\\")
 
 
 def file_name(title: str) -> str:

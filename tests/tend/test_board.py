@@ -1,11 +1,12 @@
 import re
+from datetime import date
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from canon.history import OWNER
 from pulse.tasks.service import create_task
-from pulse.tend.cards import Board
+from pulse.tend.cards import Board, Card, ParsedCard
 from pulse.voice.ranking import task_underway
 from tests.resident import at
 from tests.tend.vaults import drag, edit, lane, tend
@@ -220,3 +221,12 @@ def test_a_wake_takes_in_a_ticked_card_once(sam):
     assert statuses(sam) == {"Paint": "done"} and sam.json("replay", report.id)["identical"]
     tend(sam)
     assert lane(sam, "Done") == ["Paint @{2026-03-02}"]
+
+
+@given(st.text("a %$`<!->\\[]|#@{}", max_size=12), st.sampled_from(["", "#tag", "`code`", "%% mine %%", "[[Other]]"]))
+@example("%%%", "%% mine %%")
+def test_a_drawn_card_reads_back_whatever_signs_its_title_has(signs, extra):
+    card = Card("")
+    card.draw_task(ParsedCard(extra=extra), "rent", "tasks/rent.md", f"Pay {signs}", date(2026, 3, 3), "todo")
+    parsed = card.parse()
+    assert (parsed.target, parsed.day, parsed.extra, parsed.retitled) == ("rent", date(2026, 3, 3), extra, False)
