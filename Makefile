@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/run
 	$(BIN)/pulse demo
 
+# Many tests start Pulse as a child process. Compiled once, it starts quickly even where Python writes no bytecode.
 test: .venv/test
+	$(BIN)/python -m compileall -q canon adapters pulse
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/lint

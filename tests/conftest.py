@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -29,3 +30,8 @@ def sam(tmp_path, monkeypatch):
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since tests also wait for disks, servers and child processes."""
     return len(os.sched_getaffinity(0)) + 1 if hasattr(os, "sched_getaffinity") else None
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the collected tests and their modules, which live until the end."""
+    gc.freeze()

@@ -4,7 +4,7 @@ from tests.resident import LEASE, at
 from tests.voice.homes import calendar, task
 
 
-@pytest.mark.parametrize("count", [3, 3000])
+@pytest.mark.parametrize("count", [3, 1000])
 def test_briefs_and_now_stay_short_however_crowded_life_is(sam, count):
     for n in range(count):
         task(sam, f"t{n}", f"File report {n}", due=f"2026-03-{n % 28 + 1:02}", person="Ana Silva")

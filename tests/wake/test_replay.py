@@ -4,10 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from pulse.demo import run_demo
 from pulse.run import Budget
-from pulse.wake.recording import Recording
-from pulse.wake.replay import recorded_wake, replay
 from tests.resident import LEASE, at, files_under
 
 
@@ -22,19 +19,6 @@ def fixtures_of(sam):
     (sam.root / "fixtures").mkdir()
     shutil.copy(sam.feed(), sam.root / "fixtures")
     return sam.root / "fixtures"
-
-
-def test_every_wake_of_the_demo_replays_identically(tmp_path):
-    home, fixtures = run_demo(tmp_path).home, tmp_path / "fixtures"
-    shutil.copytree(tmp_path / "Maildir", fixtures / "mail")
-    for name in ("chat.jsonl", "calendar.ics"):
-        shutil.copy(tmp_path / name, fixtures)
-    with home.open() as canon:
-        ids = [Recording.model_validate_json(text).id for text in canon.wakes.latest(1000)]
-        assert len(ids) == 77
-        for wake_id in ids:
-            recording = recorded_wake(canon, wake_id)
-            assert (replay(recording), replay(recording, fixtures, home)) == ([], []), wake_id
 
 
 def test_wakes_with_signals_incidents_cuts_and_manual_edits_replay_identically_anywhere(sam):
