@@ -10,7 +10,7 @@ from canon.database import Database
 from canon.vault import Vault
 from pulse.channels.connection import ChannelConnection
 
-_ACKNOWLEDGING = ("insert or abort into receipts", "update signals set status")
+_ACKNOWLEDGING = ("insert into receipts", "update signals set status")
 
 
 class Crash(BaseException):
