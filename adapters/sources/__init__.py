@@ -9,7 +9,7 @@ from adapters.sources.contract import Source
 KINDS = {
     "jsonl": "adapters.sources.jsonl:JsonlSource",
     "maildir": "adapters.sources.mail.store:MaildirSource",
-    "mbox": "adapters.sources.mail.store:MboxSource",
+    "mbox": "adapters.sources.mail.mbox:MboxSource",
     "eml": "adapters.sources.mail.store:EmlSource",
     "imap": "adapters.sources.imap.source:ImapSource",
     "gmail": "adapters.sources.google:GmailSource",

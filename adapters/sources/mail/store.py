@@ -1,20 +1,17 @@
-"""The `maildir`, `eml` and `mbox` sources: mail that lies on this machine.
+"""Mail that lies on this machine, and the `maildir` and `eml` sources, which have a file for each mail.
 
 `MailStore` polls, finds context and fetches, and a kind only says where its mails are. A *mark* remembers enough of
 each mail to know it again and to find its thread, and no content.
 """
 
 import os
-import re
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from adapters.sources.contract import (
     BATCH_SIZE,
@@ -47,22 +44,6 @@ _USUAL_PLACES = ("Maildir", ".maildir", "Mail", "mail", ".mail", ".local/share/m
 _DISCOVERY_DEPTH = 2
 """Enough for an account's folder and then its INBOX."""
 
-_CHUNK_BYTES = 1024 * 1024
-_OVERLAP_BYTES = 1024
-_SAMPLE_BYTES = 2048
-_SETTLE_SECONDS = 600
-"""A file that ends in mid-line is taken to be still being written, until it has lain untouched this long."""
-
-# Not every writer escapes a sentence that starts with "From", so a separator needs a date, or a header below it.
-_SEPARATOR = re.compile(
-    rb"\nFrom (?=[^\n]{0,300}?[A-Z][a-z]{2} [A-Z][a-z]{2} {1,2}\d\d? {1,2}\d\d?:\d\d|"
-    rb"(?:\S{0,300}|\S{1,300} [^\n]{0,30}\d:\d\d[^\n]{0,30}) ?\r?\n[A-Z][\w-]{1,60}: )"
-)
-_ARRIVAL = re.compile(rb"([A-Z][a-z]{2} {1,2}\d\d? \d\d:\d\d:\d\d) (?:\S+ )?(\d{4})")
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*From ")
-_ESCAPED_FROM = re.compile(rb"\n>(>{0,20}From )")
-_CONTAINER_SUFFIX = re.compile(r"\.(?:mbox|mbx|sbd)$", re.IGNORECASE)
-
 
 @dataclass(frozen=True, slots=True)
 class Slot:
@@ -94,15 +75,6 @@ class Mark(NamedTuple):
 
 _ThreadIndex = dict[str, list[tuple[Slot, Mark]]]
 """The mails that bear each id, link or thread."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Mbox:
-    name: str
-    path: Path
-    folder: str
-    size: int
-    modified: float
 
 
 class MailStoreSettings(PathSettings):
@@ -150,7 +122,7 @@ class MailStore(Source[MailStoreSettings]):
 
     def freeze(self) -> None:
         if self._fingerprint is None:
-            with _listing(self.settings.path):
+            with listing(self.settings.path):
                 self._fingerprint = self.fix_window()
 
     def poll(self, checkpoint: Checkpoint) -> Batch:
@@ -317,7 +289,7 @@ class MaildirSource(FileStore):
         found: dict[tuple[int, int], Path] = {}
         for place in places:
             with suppress(OSError):
-                walked = _walk(place, lambda parts: len(parts) <= _DISCOVERY_DEPTH)
+                walked = walk_folders(place, lambda parts: len(parts) <= _DISCOVERY_DEPTH)
                 if any({entry.name for entry in entries}.issuperset(_MAILDIR_PARTS) for _, entries in walked):
                     stat = place.stat()  # A link, or Mail and mail on a Mac, are two names of one folder.
                     found.setdefault((stat.st_dev, stat.st_ino), place)
@@ -326,15 +298,15 @@ class MaildirSource(FileStore):
     def list_files(self) -> list[Slot]:
         root = self.settings.path
         if not root.exists():
-            raise _absent(f"there is no Maildir at {shown(root)}", "Sync your mail to it, or correct path=.")
-        walked = _walk(root, self._enters) if root.is_dir() else ()
+            raise absent(f"there is no Maildir at {shown(root)}", "Sync your mail to it, or correct path=.")
+        walked = walk_folders(root, self._enters) if root.is_dir() else ()
         maildirs = []
         for parts, found in walked:
             if any(entry.name in _MAILDIR_PARTS and entry.is_dir() for entry in found):
                 maildirs.append(parts)
         if not maildirs:
             fix = "Set path= to the folder that has cur and new in it, or use the kind mbox or eml."
-            raise _absent(f"{shown(root)} is not a Maildir and holds none", fix)
+            raise absent(f"{shown(root)} is not a Maildir and holds none", fix)
         slots = {slot.key: slot for parts in maildirs for slot in self._mails(parts)}
         # A Maildir name starts with the time of delivery.
         return sorted(slots.values(), key=lambda slot: slot.path.rpartition("/")[2])
@@ -380,82 +352,20 @@ class EmlSource(FileStore):
     def _files(self) -> list[tuple[tuple[str, ...], os.DirEntry[str]]]:
         root = self.settings.path
         if not root.exists():
-            raise _absent(f"there is no folder at {shown(root)}", "Create it, or correct path=.")
+            raise absent(f"there is no folder at {shown(root)}", "Create it, or correct path=.")
         if root.is_file() and root.suffix.lower() == ".eml":
             return [((), entry) for entry in _entries(root.parent) if entry.name == root.name]
         if not root.is_dir():
             fix = "Set path= to a folder of .eml files, or use the kind mbox."
-            raise _absent(f"{shown(root)} is not a folder", fix)
+            raise absent(f"{shown(root)} is not a folder", fix)
         if (root / "cur").is_dir() and (root / "new").is_dir():
-            raise _absent(f"{shown(root)} is a Maildir", "Add it with the kind maildir.")
-        return [(parts, entry) for parts, found in _walk(root, self._enters) for entry in found if _is_eml(entry)]
+            raise absent(f"{shown(root)} is a Maildir", "Add it with the kind maildir.")
+        return [
+            (parts, entry) for parts, found in walk_folders(root, self._enters) for entry in found if _is_eml(entry)
+        ]
 
     def _enters(self, parts: tuple[str, ...]) -> bool:
         return not parts[-1].startswith(".") and not self.skips_folder(folder_name(parts))
-
-
-class MboxSource(MailStore):
-    """One mbox file, or a folder of them as Thunderbird and Apple Mail's export keep.
-
-    A mail's mark is keyed by its offset and holds its size, so the marks of a file form a chain from its start. If the
-    last mail of the chain is still in place, only what follows is scanned. If not, the file was rewritten and is
-    scanned from the start; mail that was delivered before is then known by its id.
-    """
-
-    _files: list[_Mbox]
-
-    def fix_window(self) -> str:
-        root = self.settings.path
-        if not root.exists():
-            raise _absent(f"there is no mbox at {shown(root)}", "Export your mail to it, or correct path=.")
-        self._files = self._in_folder(root) if root.is_dir() else [self._alone(root)]
-        return digest(*((file.name, file.size, file.modified, _is_unfinished(file)) for file in self._files))
-
-    def slots(self, marks: Mapping[str, Mark]) -> list[Slot]:
-        if self._window is None:
-            with _listing(self.settings.path):
-                self._window = [slot for file in self._files for slot in _mbox_slots(file, marks)]
-        return self._window
-
-    def read(self, slot: Slot, limit: int) -> tuple[bytes, int, datetime]:
-        size = _size_in(slot.version)
-        with Path(slot.path).open("rb") as stream:
-            if _mail_version(stream, slot.start, size) != slot.version:
-                raise FileNotFoundError  # The file was rewritten during this wake.
-            stream.seek(slot.start)
-            raw = stream.read(min(limit, size))
-        return _ESCAPED_FROM.sub(rb"\n\1", raw), size, _arrival(raw) or self.visit.now
-
-    def place(self, slot: Slot) -> str:
-        return f"byte {slot.start:,} of {shown_name(Path(slot.path).name)}"
-
-    def _alone(self, path: Path) -> _Mbox:
-        if not path.is_file() or not _is_mbox(path):
-            fix = "Set path= to an unpacked mbox file, or use the kind eml for single mails."
-            raise _absent(f"{shown(path)} is not an mbox: it does not start with a From line", fix)
-        stat = path.stat()
-        return _Mbox("", path, _mbox_folder((path.name,)), stat.st_size, stat.st_mtime)
-
-    def _in_folder(self, root: Path) -> list[_Mbox]:
-        holds_files = False
-        files = []
-        for parts, found in _walk(root, self._enters):
-            for entry in found:
-                below = (*parts, entry.name)
-                if not entry.is_file() or not self._enters(below):
-                    continue
-                with suppress(FileNotFoundError):
-                    stat = entry.stat()
-                    holds_files = True
-                    if parts[-1:] not in (("cur",), ("new",)) and _is_mbox(Path(entry.path)):
-                        folder = self.folder([_mbox_folder(below)])
-                        files.append(_Mbox("/".join(below), Path(entry.path), folder, stat.st_size, stat.st_mtime))
-        if holds_files and not files:
-            raise _absent(f"{shown(root)} holds no mbox file", "Correct path=, or use the kind maildir or eml.")
-        return files
-
-    def _enters(self, parts: tuple[str, ...]) -> bool:
-        return not parts[-1].startswith(".") and not self.skips_folder(_mbox_folder(parts))
 
 
 def _load_marks(checkpoint: Checkpoint) -> dict[str, Mark]:
@@ -494,89 +404,7 @@ _LOCKED = Mark("locked")
 """Fits no version, so a file that could not be opened is tried again by later wakes, and set aside only once."""
 
 
-def _mbox_folder(parts: tuple[str, ...]) -> str:
-    """Name a folder. Thunderbird keeps subfolders in "Name.sbd", and Apple Mail exports to "Name.mbox/mbox"."""
-    return folder_name([_CONTAINER_SUFFIX.sub("", part) for part in parts if part != "mbox"])
-
-
-def _is_mbox(path: Path) -> bool:
-    with path.open("rb") as stream:
-        opening = stream.read(_SAMPLE_BYTES)
-    if _OPENING.match(opening) and opening.count(b"\r") > 1 and b"\n" not in opening:
-        cause = f"{shown(path)} ends its lines with a carriage return alone"
-        raise SourceError(Outcome.PROVIDER_FAILED, cause, "Save it with Unix or Windows line ends.")
-    return not opening.strip() or bool(_OPENING.match(opening))
-
-
-def _is_unfinished(file: _Mbox) -> bool:
-    # File times follow the host's clock, not the wake's.
-    if time.time() - file.modified > _SETTLE_SECONDS or not file.size:
-        return False
-    with file.path.open("rb") as stream:
-        stream.seek(file.size - 1)
-        return stream.read(1) != b"\n"
-
-
-def _mbox_slots(file: _Mbox, marks: Mapping[str, Mark]) -> list[Slot]:
-    def slot(start: int, version: str) -> Slot:
-        return Slot(digest(file.name, start), version, str(file.path), file.folder, start)
-
-    chain: list[Slot] = []
-    end = 0
-    while (mark := marks.get(digest(file.name, end))) and _size_in(mark.version):
-        chain.append(slot(end, mark.version))
-        end += _size_in(mark.version)
-    try:
-        with file.path.open("rb") as stream:
-            # The last mail of the chain is scanned again, in case more of it has been written.
-            last = chain.pop() if chain else None
-            if last and end <= file.size and _mail_version(stream, last.start, end - last.start) == last.version:
-                bounds = _mail_offsets(stream, last.start, file.size)
-            else:
-                chain, bounds = [], _mail_offsets(stream, 0, file.size)
-            if _is_unfinished(file):
-                bounds.pop()
-            return chain + [slot(start, _mail_version(stream, start, stop - start)) for start, stop in pairwise(bounds)]
-    except FileNotFoundError:
-        return []
-
-
-def _mail_offsets(stream: BinaryIO, start: int, end: int) -> list[int]:
-    """Return the offset of each mail from `start` on, and then `end`."""
-    stream.seek(start)
-    opening = _OPENING.match(stream.read(_SAMPLE_BYTES))
-    if not opening:
-        return [start]
-    bounds = [start]
-    for offset in range(start + opening.end(), end, _CHUNK_BYTES):
-        stream.seek(offset)
-        chunk = stream.read(min(_CHUNK_BYTES + _OVERLAP_BYTES, end - offset))
-        bounds += [offset + found.start() + 1 for found in _SEPARATOR.finditer(chunk) if found.start() < _CHUNK_BYTES]
-    return [*bounds, end]
-
-
-def _mail_version(stream: BinaryIO, start: int, size: int) -> str:
-    """Return a mail's size with a digest of both its ends."""
-    length = min(size, _SAMPLE_BYTES)
-    stream.seek(start)
-    head = stream.read(length)
-    stream.seek(start + size - length)
-    return f"{size:x}:{digest((head + stream.read(length)).hex())}"
-
-
-def _size_in(version: str) -> int:
-    return int(version.partition(":")[0], 16) if ":" in version else 0
-
-
-def _arrival(raw: bytes) -> datetime | None:
-    """Return the time on the From line."""
-    if found := _ARRIVAL.search(raw[:_OVERLAP_BYTES].lstrip().partition(b"\n")[0]):
-        with suppress(ValueError):
-            return datetime.strptime(b" ".join(found.groups()).decode(), "%b %d %H:%M:%S %Y").replace(tzinfo=UTC)
-    return None
-
-
-def _walk(
+def walk_folders(
     root: Path, enters: Callable[[tuple[str, ...]], bool]
 ) -> Iterator[tuple[tuple[str, ...], list[os.DirEntry[str]]]]:
     """Yield each folder's path below the root, with its entries. A folder that `enters` refuses is never opened."""
@@ -596,24 +424,24 @@ def _walk(
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
     """List a folder in order of name. One that has just vanished is empty."""
     try:
-        with os.scandir(folder) as listing:
-            return sorted(listing, key=lambda entry: entry.name)
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
     except FileNotFoundError:
         return []
 
 
-def _absent(cause: str, fix: str) -> SourceError:
+def absent(cause: str, fix: str) -> SourceError:
     return SourceError(Outcome.TOOL_ABSENT, cause, fix)
 
 
 @contextmanager
-def _listing(store: Path) -> Iterator[None]:
+def listing(store: Path) -> Iterator[None]:
     """Raise the system's errors as SourceError, without an address that a path may hold."""
     try:
         yield
     except OSError as error:
         where = shown(error.filename or store)
         if isinstance(error, PermissionError):
-            raise _absent(f"there is no permission to read {where}", "Give your user read access to it.") from None
+            raise absent(f"there is no permission to read {where}", "Give your user read access to it.") from None
         cause = f"reading {where} failed: {error.strerror}"
         raise SourceError(Outcome.PROVIDER_FAILED, cause, "Check its disk.") from None
