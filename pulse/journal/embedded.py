@@ -229,9 +229,13 @@ def _subjects(line: str) -> set[str]:
 @cache
 def _rare_stems(beginning: str, most_letters: int) -> set[str]:
     """Return the stems of some rare words. Stemming all takes half a second, and "kitchener" is not "kitchen"."""
-    # They are the words of BERT's English vocabulary (Google, Apache-2.0) that come after its 9,000 commonest tokens.
-    words = Path(__file__).with_name("rare_words.txt").read_text(encoding="utf-8").split()
-    return {stem(word) for word in words if word.startswith(beginning) and len(word) <= most_letters}
+    return {stem(word) for word in _rare_words() if word.startswith(beginning) and len(word) <= most_letters}
+
+
+@cache
+def _rare_words() -> list[str]:
+    """Return the words of BERT's English vocabulary (Google, Apache-2.0) that come after its 9,000 commonest tokens."""
+    return Path(__file__).with_name("rare_words.txt").read_text(encoding="utf-8").split()
 
 
 def _threads(passages: list[_Passage]) -> list[list[int]]:
