@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Literal
 from urllib.parse import quote
 
+from adapters.sources.events import Event as Event  # A source in another package imports it from here.
+
 MAX_TEXT_CHARS = 20_000
 """A message's text is cut here. Nobody asks for anything after ten pages."""
 
@@ -69,21 +71,6 @@ class Message:
     folder: str = ""
     uri: str = ""
     """A source reference that it brings along, to be used in place of one made from its id."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Event:
-    """One occurrence that is still on: neither cancelled nor declined by the owner."""
-
-    id: str
-    """A `digest` that stays the same when the occurrence is moved."""
-    title: str
-    start: datetime
-    end: datetime
-    """Exclusive. An all-day event runs between midnights of the owner's zone."""
-    all_day: bool = False
-    people: tuple[Person, ...] = ()
-    """The organizer and attendees other than the owner."""
 
 
 def reference(kind: str, source_name: str, message: Message) -> str:

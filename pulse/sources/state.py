@@ -6,44 +6,11 @@ from adapters.sources.contract import Outcome
 from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.incidents import Incident
+from pulse.sources.agenda import AGENDAS
 
 QUIET_MIRROR = timedelta(days=1)
-_MOVE_IS_NEWS = timedelta(days=3)
 NEEDS_USER_ACTION = (Outcome.AUTH_FAILED, Outcome.TOOL_ABSENT)
 """Trying these again is pointless, and can lock an account, until something has changed."""
-
-
-class Meeting(Frozen):
-    id: str
-    title: str
-    start: datetime
-    end: datetime
-    all_day: bool = False
-    people: tuple[str, ...] = ()
-
-
-class MeetingMove(Frozen):
-    was: datetime
-    noticed: datetime
-
-
-class Agenda(Frozen):
-    meetings: tuple[Meeting, ...] = ()
-    unreadable: int = 0
-    moves: dict[str, MeetingMove] = {}
-    """Each meeting whose start has changed, by id, for as long as that is news."""
-
-    def followed_by(self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime) -> "Agenda":
-        """Return the agenda that holds these meetings, with their moves since this one."""
-        starts = {meeting.id: meeting.start for meeting in self.meetings}
-        moves = {}
-        for meeting in meetings:
-            move = self.moves.get(meeting.id)
-            if starts.get(meeting.id, meeting.start) != meeting.start:
-                move = MeetingMove(was=move.was if move else starts[meeting.id], noticed=now)
-            if move and move.was != meeting.start and now - move.noticed < _MOVE_IS_NEWS:
-                moves[meeting.id] = move
-        return Agenda(meetings=meetings, unreadable=unreadable, moves=moves)
 
 
 class SourceState(Frozen):
@@ -67,16 +34,11 @@ class SourceState(Frozen):
 
 
 SOURCES = Space("source", SourceState)
-AGENDAS = Space("agenda", Agenda)
 
 
 def source_state(canon: Canon, name: str, kind: str) -> SourceState:
     stored = canon.state.get(SOURCES, name)
     return stored if stored and stored.kind == kind else SourceState(kind=kind)
-
-
-def agenda_of(canon: Canon, name: str) -> Agenda:
-    return canon.state.get(AGENDAS, name) or Agenda()
 
 
 def forget_source(canon: Canon, name: str) -> None:

@@ -11,7 +11,7 @@ from canon.tasks import Scope
 from pulse.clock import midnight
 from pulse.language.names import first_name, names_person
 from pulse.language.phrasing import counted, day_name, listed, sentence
-from pulse.sources.state import Meeting
+from pulse.sources.agenda import Meeting
 from pulse.tasks.matching import waits_on
 from pulse.tasks.notices import due_clause, task_line, with_details
 from pulse.voice.interruptions import Voice

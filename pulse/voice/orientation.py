@@ -11,7 +11,8 @@ from canon.tasks import Scope, Task
 from pulse.clock import midnight
 from pulse.config import Config
 from pulse.language.phrasing import moment_name
-from pulse.sources.state import Meeting, SourceState, agenda_of, source_state
+from pulse.sources.agenda import Meeting, agenda_of
+from pulse.sources.state import SourceState, source_state
 from pulse.tasks.notices import reminder_time, task_line, with_due
 from pulse.voice.ranking import DUE_SOON, Focus, choose_focus
 

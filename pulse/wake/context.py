@@ -16,7 +16,8 @@ from pulse.judge.findings import Finding
 from pulse.llm import ModelReport
 from pulse.run import Budget, Run
 from pulse.signals import SignalReport
-from pulse.sources.state import Meeting, SourceState
+from pulse.sources.agenda import Meeting
+from pulse.sources.state import SourceState
 
 
 class SourceStatus(Frozen):

@@ -8,7 +8,8 @@ from adapters.sources.contract import Outcome
 from pulse.config import duration
 from pulse.incidents import Backoff, Failure
 from pulse.llm import save_model_report
-from pulse.sources.state import AGENDAS, NEEDS_USER_ACTION, QUIET_MIRROR, SOURCES, agenda_of
+from pulse.sources.agenda import AGENDAS, agenda_of
+from pulse.sources.state import NEEDS_USER_ACTION, QUIET_MIRROR, SOURCES
 from pulse.wake.context import PollResult, SourceReport, Wake, WakeSnapshot
 
 log = logging.getLogger(__name__)

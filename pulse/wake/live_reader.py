@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from adapters.process import call_with_timeout
 from adapters.sources.contract import Batch, Checkpoint, Outcome, Source, SourceError
-from adapters.sources.items import Event, Message, digest
+from adapters.sources.items import Message, digest
 from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
@@ -17,10 +17,11 @@ from pulse.home import Home, KeyedHash
 from pulse.incidents import Failure
 from pulse.judge.findings import Finding
 from pulse.judge.selector import JudgeSelector
-from pulse.language.privacy import claim_line, person_name
+from pulse.language.privacy import claim_line
 from pulse.run import Budget
 from pulse.sources import open_source, visit_for
-from pulse.sources.state import Meeting, SourceState
+from pulse.sources.agenda import meeting_from
+from pulse.sources.state import SourceState
 from pulse.wake.context import PollResult, SourceStatus
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ class LiveReader:
             marks=dict(batch.marks),
             findings=judged,
             judge=self.judges.model.take_report(),
-            meetings=None if batch.events is None else tuple(map(_meeting, batch.events)),
+            meetings=None if batch.events is None else tuple(map(meeting_from, batch.events)),
             set_aside=tuple(claim_line(f"{item.place}: {item.cause}", 200) for item in batch.set_aside),
             more=batch.more,
             gap=batch.gap,
@@ -166,13 +167,6 @@ class LiveReader:
         with contextlib.suppress(TimeoutError):
             self._call(source, read_all)
         return list(found)  # A copy, since an abandoned thread may still write to it.
-
-
-def _meeting(event: Event) -> Meeting:
-    names = [person_name(person.name) for person in event.people[:20]]
-    people = tuple(name for name in names if name)
-    title = claim_line(event.title, 80) or "Untitled event"
-    return Meeting(id=event.id, title=title, start=event.start, end=event.end, all_day=event.all_day, people=people)
 
 
 def _as_failure(doing: str, error: Exception) -> Failure:

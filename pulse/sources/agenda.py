@@ -1,0 +1,57 @@
+"""The meetings that each calendar held when it was last read."""
+
+from datetime import datetime, timedelta
+
+from adapters.sources.events import Event
+from canon.state import Frozen, Space
+from canon.store import Canon
+from pulse.language.privacy import claim_line, person_name
+
+_MOVE_IS_NEWS = timedelta(days=3)
+
+
+class Meeting(Frozen):
+    id: str
+    title: str
+    start: datetime
+    end: datetime
+    all_day: bool = False
+    people: tuple[str, ...] = ()
+
+
+class MeetingMove(Frozen):
+    was: datetime
+    noticed: datetime
+
+
+class Agenda(Frozen):
+    meetings: tuple[Meeting, ...] = ()
+    unreadable: int = 0
+    moves: dict[str, MeetingMove] = {}
+    """Each meeting whose start has changed, by id, for as long as that is news."""
+
+    def followed_by(self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime) -> "Agenda":
+        """Return the agenda that holds these meetings, with their moves since this one."""
+        starts = {meeting.id: meeting.start for meeting in self.meetings}
+        moves = {}
+        for meeting in meetings:
+            move = self.moves.get(meeting.id)
+            if starts.get(meeting.id, meeting.start) != meeting.start:
+                move = MeetingMove(was=move.was if move else starts[meeting.id], noticed=now)
+            if move and move.was != meeting.start and now - move.noticed < _MOVE_IS_NEWS:
+                moves[meeting.id] = move
+        return Agenda(meetings=meetings, unreadable=unreadable, moves=moves)
+
+
+AGENDAS = Space("agenda", Agenda)
+
+
+def agenda_of(canon: Canon, name: str) -> Agenda:
+    return canon.state.get(AGENDAS, name) or Agenda()
+
+
+def meeting_from(event: Event) -> Meeting:
+    names = [person_name(person.name) for person in event.people[:20]]
+    people = tuple(name for name in names if name)
+    title = claim_line(event.title, 80) or "Untitled event"
+    return Meeting(id=event.id, title=title, start=event.start, end=event.end, all_day=event.all_day, people=people)
