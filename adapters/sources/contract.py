@@ -106,6 +106,13 @@ class Visit:
     timeout: float = 60
     """Seconds after which a call is abandoned. A child process must be gone by then."""
     credential: Credential = field(default_factory=MemoryCredential)
+    listed_before: datetime | None = None
+    """An earlier wake has seen all that the provider received before this."""
+
+    @property
+    def list_from(self) -> datetime:
+        """Where a listing by time of arrival begins. `stale_before` stands still, so one from there would grow."""
+        return max(self.stale_before, self.listed_before or self.stale_before)
 
 
 @dataclass(frozen=True, slots=True)

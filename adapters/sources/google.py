@@ -217,7 +217,7 @@ class GmailSource(GoogleSource[GoogleSettings], HostedMailbox[GoogleSettings]):
                 return changes
             # Taken first, so that what arrives during the listing is in the next history.
             self._listed_at = self._get(web, "profile").parsed(_GmailProfile).history_id
-        query = f"after:{max(int(self.visit.stale_before.timestamp()), 1)} -in:drafts -in:chats"
+        query = f"after:{max(int(self.visit.list_from.timestamp()), 1)} -in:drafts -in:chats"
         params = {"q": query, "maxResults": str(PAGE_SIZE)}
         if following:
             params["pageToken"] = following

@@ -48,6 +48,8 @@ class Message:
     """A `digest` shared by the messages of one conversation, in both directions."""
     at: datetime
     """When it was sent, with a zone. An undated message has its arrival time."""
+    received: datetime | None = None
+    """When a server took delivery of it, if one says so."""
     medium: Literal["mail", "chat"]
     sender: Person
     text: str
@@ -71,6 +73,10 @@ class Message:
     folder: str = ""
     uri: str = ""
     """A source reference that it brings along, to be used in place of one made from its id."""
+
+    def is_stale(self, stale_before: datetime) -> bool:
+        """Whether it is backlog. Delivery decides, since mail can be held up and a sender's clock be wrong."""
+        return (self.received or self.at) < stale_before
 
 
 def reference(kind: str, source_name: str, message: Message) -> str:

@@ -156,7 +156,7 @@ class OutlookMailSource(MicrosoftSource[MicrosoftSettings], HostedMailbox[Micros
 
     def page(self, web: Web, cursor: str | None, following: str | None) -> MailPage:
         today = self.visit.now.astimezone(UTC).date().isoformat()
-        since = max(self.visit.stale_before, self.visit.now - _RECENT) if cursor == today else self.visit.stale_before
+        since = max(self.visit.list_from, self.visit.now - _RECENT) if cursor == today else self.visit.list_from
         query = _newest_first(f"receivedDateTime ge {utc_text(since)}", PAGE_SIZE)
         reply = web.get(following) if following else web.get("me/messages", query)
         found = reply.parsed(_GraphPage[_GraphMail])

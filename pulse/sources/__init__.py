@@ -19,6 +19,7 @@ from pulse.config import Config, SourceEntry, find_entry
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
+from pulse.sources.state import SourceState
 
 AGENDA_DAYS = 3
 LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
@@ -58,15 +59,18 @@ def source_secret(home: Home, name: str, place: str | None) -> Secret:
     return Secret.of_entry(home.path, "source", name, place)
 
 
-def visit_for(config: Config, name: str, now: datetime, horizon: datetime | None, home: Home | None) -> Visit:
-    """Return what a source is opened with. `horizon` is how far it has been read. Without a home it has no secret."""
+def visit_for(config: Config, name: str, now: datetime, state: SourceState | None, home: Home | None) -> Visit:
+    """Return what a source is opened with: without a state as for a first read, and without a home with no secret."""
+    state = state or SourceState(kind="")
+    look_back = timedelta(days=config.wake.stale_days)
     secret = secret_of(home, name) if home and name in home.config.sources else None
     today = now.astimezone(config.zone).date()
     return Visit(
         source_name=name,
         owner=config.the_owner,
         now=now,
-        stale_before=min(horizon or now, now) - timedelta(days=config.wake.stale_days),
+        stale_before=state.counts_from(now) - look_back,
+        listed_before=min(state.covered_through, now) - look_back if state.covered_through else None,
         agenda=(midnight(today, config.zone), midnight(today + timedelta(days=AGENDA_DAYS), config.zone)),
         timeout=config.wake.poll_seconds,
         credential=_StoredCredential(secret) if secret else MemoryCredential(),

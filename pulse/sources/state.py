@@ -19,6 +19,8 @@ class SourceState(Frozen):
     account: str | None = None
     """A keyed hash of the account that the source is signed in to."""
     outcome: Outcome | None = None
+    first_read: datetime | None = None
+    """The first attempt. What is older than this by `wake.stale_days` is backlog, and all that came since counts."""
     covered_through: datetime | None = None
     """The horizon: all that arrived before it has been judged. A failure leaves it where it was."""
     last_attempt_at: datetime | None = None
@@ -31,6 +33,10 @@ class SourceState(Frozen):
     gap: tuple[datetime, datetime] | None = None
     gap_found_at: datetime | None = None
     incident: Incident | None = None
+
+    def counts_from(self, now: datetime) -> datetime:
+        """Return when the source was first read. Release 0.1.0 kept only how far it had been read."""
+        return min(self.first_read or self.covered_through or now, now)
 
 
 SOURCES = Space("source", SourceState)

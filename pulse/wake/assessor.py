@@ -92,7 +92,7 @@ class Assessor:
             return "the vault already cites it"
         if self.source.settings.excludes(message):
             return "you excluded it from this source"
-        if message.at < self.source.visit.stale_before:
+        if message.is_stale(self.source.visit.stale_before):
             return "it is stale"
         if message.from_pulse or self._repeats_pulse(message):
             return "it is Pulse's own message"
@@ -152,7 +152,7 @@ class Assessor:
 
     @cached_property
     def _openings_of_own_messages(self) -> set[str]:
-        said = self.canon.conversation.delivered(self.source.visit.stale_before)
+        said = self.canon.conversation.delivered(self.source.visit.list_from)
         openings = {slug(message.text, _MAX_OPENING_CHARS) for message in said if message.kind != "owner"}
         return {opening for opening in openings if len(opening) >= _MIN_OPENING_CHARS}
 

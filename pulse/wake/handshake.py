@@ -48,7 +48,8 @@ class _SourcePoller:
         self.name = name
         self.status = snapshot.statuses[name]
         learned = {"calendar": self.status.calendar, "expires_at": self.status.expires_at}
-        self.state = snapshot.states[name].model_copy(update=learned)
+        state = snapshot.states[name]
+        self.state = state.model_copy(update={**learned, "first_read": state.counts_from(wake.now)})
         self.report = SourceReport(name=name)
         self.batches = 0
         self.finished = False

@@ -127,7 +127,7 @@ class LiveReader:
         entry = self.config.sources[name]
         settings = digest(entry.kind, sorted(entry.settings.items()))
         try:
-            source = open_source(entry, visit_for(self.config, name, self.now, state.covered_through, self.home))
+            source = open_source(entry, visit_for(self.config, name, self.now, state, self.home))
         except UsageError as error:
             self._sources[name] = Failure(outcome=Outcome.TOOL_ABSENT, cause="its settings are wrong", fix=str(error))
             return SourceStatus(condition=settings, calendar=state.calendar)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.errors import MessageError
 
 from adapters.sources.contract import Owner
@@ -13,6 +13,8 @@ from adapters.sources.mail.body import ALIAS_BANNER, read_body
 from adapters.sources.mail.headers import Forwarding, Headers, is_owners_address, read_addressees, without_tag
 from adapters.sources.mail.own_words import own_words, unquoted_lines
 
+_DATE_AHEAD = timedelta(days=1)
+_DATE_BEHIND = timedelta(days=180)
 _SUBJECT_TAG = re.compile(r"\[[^\[\]]{0,60}\]|\s")
 _GMAIL_SUBMISSION = re.compile(r"by \S+ with HTTP\b|from .{0,300} by (?:smtp\.gmail\.com|gmailapi\.google\.com) ")
 _DELIVERY_HEADERS = ("delivered-to", "received-spf", "authentication-results", "arc-authentication-results")
@@ -138,6 +140,7 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
     origin_is_owner = forwarding is not None and is_owners_address(owner, forwarding.origin)
     to, cc, direct = read_addressees(headers, owner, from_owner=from_owner)
     date = headers.date(owner.zone)
+    received = headers.received_at(owner.zone)
     subject = headers.text("subject")
     name = next(iter(headers.message_ids("message-id")), "") or _content_name(headers, raw)
     key = _key(name, written, date, subject, owner, unvouched=not vouched and "received" in headers)
@@ -145,7 +148,8 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
         id=key,
         key=key,
         thread=digest([*headers.message_ids("references"), *headers.message_ids("in-reply-to"), name][0]),
-        at=date or headers.received_at(owner.zone) or arrived,
+        at=_sent_at(date, received) or arrived,
+        received=received,
         medium="mail",
         sender=sender,
         text="",
@@ -161,6 +165,13 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
     )
     deleted = "D" in headers.first("x-status") or bool(_MOZILLA_EXPUNGED.fullmatch(headers.first("x-mozilla-status")))
     return Mail(message, digest(name), headers.body_start, labels, deleted)
+
+
+def _sent_at(date: datetime | None, received: datetime | None) -> datetime | None:
+    """Return the Date, unless delivery shows that the sender's clock was wrong. "By Friday" counts from it."""
+    if date and received and not -_DATE_AHEAD < received - date < _DATE_BEHIND:
+        return received
+    return date or received
 
 
 def _with_body(message: Message, forwarding: Forwarding | None, raw: bytes) -> Message:
