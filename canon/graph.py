@@ -1,6 +1,7 @@
 """The vault's links, read from the index and resolved as Obsidian resolves them."""
 
 import posixpath
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -108,6 +109,23 @@ class Graph:
             *relations,
         )
         return [(path, target) for path, target in rows]
+
+
+def files_named(canon: Canon, stem: str) -> list[str]:
+    """Return the paths of the plain notes, in any folder and spelling, and the Tasks and WorkThreads of this name."""
+    query = """select path from records where missing_since is null and (
+                   kind = 'note' and ('/' || path glob ? or '/' || path glob ?)
+                   or kind in ('task', 'workthread') and id = ?)"""
+    spellings = (unicodedata.normalize(form, f"{stem}.md") for form in ("NFC", "NFD"))
+    patterns = [f"*/{''.join(map(_in_any_case, spelling))}" for spelling in spellings]
+    return canon.db.column(query, *patterns, stem.lower())
+
+
+def _in_any_case(char: str) -> str:
+    """Return a character as a pattern for `glob`, since SQLite's own `nocase` knows only ASCII."""
+    if char in "]^":
+        return char
+    return f"[{''.join(case for case in {char, char.lower(), char.upper()} if len(case) == 1)}]"
 
 
 def _folded(name: str) -> str:

@@ -7,10 +7,11 @@ from typing import Any
 from canon.database import Database
 from canon.errors import BadInputError
 from canon.history import MERGED, OWNER
-from canon.kinds import Kind
+from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import VAULT_PATHS, Canon
 from canon.sync import import_file
+from canon.text import name_key
 from canon.vault import ScratchVault
 
 Snapshot = dict[str, list[dict[str, Any]]]
@@ -24,6 +25,8 @@ _REVISIONS = f"""select record, max(revision) as revision, seq, at, author, why,
                  where seq <= ? and record in ({_RECORDS_OF_USE})
                  group by record, sound, author = '{OWNER}', why = '{MERGED}', iif(kind = '{Kind.TASK}', revision, 0)
                  order by seq, record, revision"""
+_OTHER_NOTES = f"""select record, max(revision) as revision, seq, at, author, why, path, '' as text, removed
+                   from revisions where seq <= ? and record not in ({_RECORDS_OF_USE}) group by record"""
 _STATE = "select space, key, value, max(seq) as seq from state where seq <= ? group by space, key"
 _UNSETTLED = {"status": "pending", "settled_seq": None, "result": None, "reason": None}
 
@@ -32,7 +35,7 @@ def snapshot(db: Database, seq: int) -> Snapshot:
     """Return canon's rows as of a `seq` that `Canon.pin` gave. Plain notes that no wake has use for are left out."""
     tables = {name: [_as_of(row, seq) for row in db.tables[name].rows_where("seq <= ?", [seq])] for name in _LOGS}
     tables["state"] = list(db.tables.query(_STATE, [seq]))
-    tables["revisions"] = list(db.tables.query(_REVISIONS, [seq]))
+    tables["revisions"] = list(db.tables.query(_REVISIONS, [seq])) + _namesakes(db, seq)
     tables["counter"] = [{"seq": seq}]
     return tables
 
@@ -57,6 +60,16 @@ def restore(tables: Snapshot, clock: Callable[[], datetime]) -> Canon:
         _restore_files(canon, vault, list(restored.values()))
         db.run("update counter set seq = ?", tables["counter"][0]["seq"])
     return canon
+
+
+def _namesakes(db: Database, seq: int) -> list[dict[str, Any]]:
+    """Return, without their text, the plain notes for whose sake a later wake gave a person's note another name."""
+    paths = db.column("select distinct path from revisions where seq > ? and path like '% (person)%'", seq)
+    names = {name_key(file_stem(path).partition(" (person)")[0]) for path in paths}
+    if not names:
+        return []
+    rows = db.tables.query(_OTHER_NOTES, [seq])
+    return [row for row in rows if not row["removed"] and name_key(file_stem(row["path"])) in names]
 
 
 def _as_of(row: dict[str, Any], seq: int) -> dict[str, Any]:

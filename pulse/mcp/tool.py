@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from canon import kinds
 from canon.errors import BadInputError, ConflictError
+from canon.filenames import instructs_agents, is_special, labelled
 from canon.kinds import NOW, OBLIGATION_KINDS, RESIDENT_ID, Description, Kind, as_list, file_stem
 from canon.markdown.document import Document
 from canon.markdown.note import Note
@@ -83,6 +84,12 @@ def writable(canon: Canon, typed: str) -> str:
         for other in canon.index.paths():
             if _folded(other) == folded:
                 raise UsageError(f"{path} would be the same file as {other} on some disks. Use that path.")
+    # An agent may be acting on a stranger's words, which must not become the next agent's instructions.
+    stem = file_stem(path)
+    if record and record.kind is not Kind.ENTITY and instructs_agents(stem):
+        raise UsageError(f"Agents take {path} as their instructions, so only the owner changes it.")
+    if record is None and is_special(stem):
+        raise UsageError(f"{path} has a name with a special meaning. Use another, such as {labelled(stem, 'note')}.md.")
     return path
 
 

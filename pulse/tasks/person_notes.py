@@ -8,6 +8,8 @@ from pydantic import ValidationError
 
 from canon.dates import first_day
 from canon.errors import BadInputError, ConflictError
+from canon.filenames import is_special, labelled
+from canon.graph import files_named
 from canon.kinds import Kind, as_list, current_values, entity_names, file_stem, is_entity
 from canon.markdown.document import Document
 from canon.markdown.links import link_targets
@@ -33,7 +35,6 @@ log = logging.getLogger(__name__)
 _MAX_NAMES = 10
 _MAX_RELATED = 8
 _MAX_TRIES = 5
-_RESERVED_NAMES = ("now", "mind", "direction", "portfolio")
 _STRANGER_CONFIDENCE = 0.85
 """What a stranger says of themselves starts a note only from this confidence. Most of it is of no consequence."""
 
@@ -297,14 +298,25 @@ def _new_note_path(run: Run, party: _Party) -> str | None:
     name = link_name(party.name_in_task or party.name or "")
     if not any(map(str.isalpha, name)):
         return None
+    if not _can_name_a_note(run.canon, name):
+        name = labelled(name, "person")
     free_name = name
     number = 1
-    while name_key(free_name) in _RESERVED_NAMES or entities_named(run.canon, free_name, run.config.notes.types):
+    while entities_named(run.canon, free_name, run.config.notes.types):
         number += 1
         free_name = f"{name} ({number})"
     folders = ("People", "people") if run.canon.index.has_entity_in("People") else ("people", "People")
     paths = [f"{folder}/{free_name}.md" for folder in folders]
     return next((path for path in paths if run.canon.find(path)), paths[0])
+
+
+def _can_name_a_note(canon: Canon, name: str) -> bool:
+    """Whether a name, which its sender chose, makes an ordinary file that takes over the links to no other."""
+    # In a conflict copy's name the word stands in brackets or after a sign, and such a file is no record.
+    if is_special(name) or re.search(r"[-_(].*conflict", name, re.IGNORECASE):
+        return False
+    taken = files_named(canon, name)
+    return not taken or f"people/{name}.md" in taken or f"People/{name}.md" in taken
 
 
 def _new_alias(run: Run, party: _Party, note_name: str, known_as: list[str]) -> str | None:

@@ -8,6 +8,7 @@ from datetime import date, datetime, tzinfo
 from functools import cached_property
 from itertools import chain, count
 
+from canon.filenames import is_special, labelled
 from canon.graph import Graph
 from canon.kinds import Kind, file_stem
 from canon.records import Record
@@ -138,6 +139,8 @@ class NoteIndex:
     def free_path(self, folder: str, name: str, taken: Collection[str] = (), *, copy_of: str = "") -> str:
         """Return a path whose name no file has, so that it takes over no links. A copy may share its original's."""
         canon = self._library.canon
+        if is_special(name):
+            name = labelled(name, "note")
 
         def is_free(path: str) -> bool:
             allowed = {copy_of} if file_stem(path) == file_stem(copy_of) else set()

@@ -72,6 +72,15 @@ def test_now_and_the_resident_task_are_refused_by_any_name(sam, call):
     assert files_under(sam.vault) == before
 
 
+def test_an_agent_writes_no_instructions_for_agents(sam, call):
+    sam.note("work/CLAUDE.md", "Be brief.\n")
+    call("note_read", path="work/CLAUDE.md")
+    before = files_under(sam.vault)
+    for path in ("people/Agents.md", "work/CLAUDE.md", "CLAUDE.local.md", "a/b/SKILL.md", "people/MIND.md"):
+        assert all("error" in answer for answer in writes(call, path)), path
+    assert files_under(sam.vault) == before
+
+
 def test_an_agent_sets_no_binding_and_forges_no_provenance(sam, call):
     sam.note("tasks/bike.md", TASK.format(""))
     bound = sam.note("tasks/bound.md", TASK.format("active_thread_id: t1\n")).read_text()

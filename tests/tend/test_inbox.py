@@ -58,6 +58,12 @@ def test_an_unclear_item_waits_two_days_and_then_becomes_a_card(sam):
     assert sam.tasks() == []
 
 
+def test_a_clipped_title_names_no_instruction_file(sam):
+    sam.note("inbox/Gemini.md", ESSAY)
+    tend_once(sam, "inbox")
+    assert [path.name for path in sam.vault.glob("notes/Gem*")] == ["Gemini (note).md"]
+
+
 def test_no_link_breaks_or_leads_elsewhere(sam):
     links = "[[inbox/Walks]] and [lakes](../inbox/Lakes.md) and [[Mornings#Why]] and [[Rivers]]\n"
     notes = {
