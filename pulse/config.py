@@ -9,7 +9,17 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from adapters.models import ModelSettings
 from adapters.sources.contract import LocalPath, Names, Owner
@@ -257,6 +267,14 @@ class _AdapterEntry(Section):
 
 class ChannelEntry(_AdapterEntry):
     secret: SecretPlace | None = None
+
+    @model_serializer(mode="wrap", when_used="json")
+    def _without_topic(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Keep an ntfy topic that is written in the url out of every listing."""
+        values: dict[str, Any] = dump(self)
+        if self.kind == "ntfy" and "url" in values:
+            values["url"] = re.sub(r"(?<![:/])/.*", "", str(values["url"]))
+        return values
 
 
 class SourceEntry(_AdapterEntry):
