@@ -90,6 +90,8 @@ class ChannelCall:
     seconds: float
     """After this the call is abandoned. A child process must be gone by then."""
     secret: str | None = field(default=None, repr=False)
+    topic: str | None = field(default=None, repr=False)
+    """The URL of its topic. It is kept as a secret, since whoever knows it can read the pushes."""
     owner_address: str | None = None
 
 
@@ -125,6 +127,10 @@ class Channel(ABC, Generic[SettingsT]):
         """Whether a push arrived. None if the channel cannot tell."""
         return None
 
+    def keeps_pushes(self) -> bool:
+        """Whether it is known to keep what it takes, so that a no from `holds` ends all doubt."""
+        return True
+
     def replies(self, cursor: str) -> Inbox:
         """Return what came after a cursor, oldest first. The first cursor is `cursor_for_now()`."""
         return Inbox(cursor)
@@ -132,6 +138,10 @@ class Channel(ABC, Generic[SettingsT]):
     def why_no_replies(self) -> str | None:
         """Return a clause that says why the owner cannot answer here, or None if they can."""
         return "this kind of channel only sends"
+
+    def if_not_shown(self) -> str | None:
+        """Return a sentence on what to do if a push is taken and never shown."""
+        return None
 
     def pair(self, tell: Callable[[str], None]) -> dict[str, str]:
         """Return the settings that only the owner's help can find. This alone may take minutes; no wake calls it."""

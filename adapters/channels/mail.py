@@ -14,6 +14,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from adapters.channels import TITLE, Channel, ChannelError, ChannelSettings, Push
 from adapters.http import THIS_HOST
+from adapters.mail_login import gmail_password, tls_context
 from adapters.sources.contract import AnyCase, LocalPath
 
 SMTP_HOSTS = {
@@ -58,7 +59,15 @@ class SmtpSettings(ChannelSettings):
 
     @property
     def server(self) -> str:
-        return self.host or SMTP_HOSTS.get(self.user.partition("@")[2].lower(), "")
+        return self.host or self._users_server
+
+    @property
+    def is_gmail(self) -> bool:
+        return SMTP_HOSTS["gmail.com"] in (self.host, self._users_server)
+
+    @property
+    def _users_server(self) -> str:
+        return SMTP_HOSTS.get(self.user.partition("@")[2].lower(), "")
 
     @property
     def protection(self) -> str:
@@ -119,13 +128,14 @@ class MailChannel(Channel[SmtpSettings]):
                 raise self.needs_setting("the mail server offers no encryption on that port", "port")
             server.starttls(context=self._tls())
         if self.settings.user:
-            if not (self.settings.user + self.secret()).isascii():
+            password = gmail_password(self.secret()) if self.settings.is_gmail else self.secret()
+            if not (self.settings.user + password).isascii():
                 raise self.needs_login("the user or password has letters outside ASCII, which cannot be sent")
-            server.login(self.settings.user, self.secret())
+            server.login(self.settings.user, password)
 
     def _tls(self) -> ssl.SSLContext:
         try:
-            return ssl.create_default_context(cafile=self.settings.ca_file)
+            return tls_context(self.settings.ca_file)
         except OSError:
             raise self.needs_setting(f"{self.settings.ca_file} is not a PEM certificate file", "ca_file") from None
 

@@ -1,29 +1,52 @@
 """ntfy: a topic that the owner's phone subscribes to."""
 
 import re
+import secrets
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, field_validator
 
-from adapters.channels import TITLE, Channel, ChannelReply, ChannelSettings, Inbox, Push, split_cursor
+from adapters.channels import TITLE, Channel, ChannelError, ChannelReply, ChannelSettings, Inbox, Push, split_cursor
 from adapters.channels.web import ChannelResponse, request, server_address
 from adapters.http import THIS_HOST, classify_status
 
+PUBLIC_SERVER = "https://ntfy.sh"
 _TAG = "pulse-"
+_RANDOM_CHARS = 16
+"""As long as the topics that ntfy's own apps make up."""
+_WORDY_CHARS = 24
 _PRIORITIES = {"silent": "2", "normal": "3", "urgent": "5"}
 
 
 class NtfySettings(ChannelSettings):
-    url: str
+    url: str = PUBLIC_SERVER
+    """The server. It may end in the topic, which is otherwise the call's."""
 
     @field_validator("url")
     @classmethod
-    def _ends_in_a_topic(cls, typed: str) -> str:
+    def _is_a_server_or_a_topic(cls, typed: str) -> str:
         url = server_address(typed, plain_http=True)
-        if not re.fullmatch(r"[\w-]{1,64}", urlsplit(url).path.rpartition("/")[2], re.ASCII):
-            raise ValueError("it must end in a topic of up to 64 letters, digits and dashes, as in ntfy.sh/TOPIC")
+        path = urlsplit(url).path
+        if path and not re.fullmatch(r"[\w-]{1,64}", path.rpartition("/")[2], re.ASCII):
+            raise ValueError("its topic must be up to 64 letters, digits and dashes. Leave it out, and Pulse makes one")
         return url
+
+    @property
+    def server(self) -> str:
+        return urlsplit(self.url)._replace(path="").geturl()
+
+    @property
+    def topic(self) -> str:
+        """All that follows the server in the url."""
+        return urlsplit(self.url).path.removeprefix("/")
+
+    def serves(self, address: str) -> bool:
+        """Whether a topic is this server's. Another server must not learn its name."""
+        return address.startswith(f"{self.server}/")
+
+    def new_address(self) -> str:
+        return f"{self.server}/pulse-{secrets.token_hex(12)}"
 
 
 class _NtfyEntry(BaseModel):
@@ -48,7 +71,30 @@ class NtfyChannel(Channel[NtfySettings]):
     def needs_secret(self) -> bool:
         return False
 
+    @property
+    def address(self) -> str:
+        """The topic's whole URL."""
+        if self.settings.topic:
+            return self.settings.url
+        if self.call.topic and self.settings.serves(self.call.topic):
+            return self.call.topic
+        fix = f"Run `pulse channel set {self.call.name}` for a new one, or add url= with the old one."
+        raise ChannelError("no topic is stored", fix, permanent=True)
+
+    def exposure(self) -> ChannelError | None:
+        """Return what is wrong if strangers can guess the topic on the public server, and no token protects it."""
+        parts = urlsplit(self.address)
+        is_public = parts.hostname == urlsplit(PUBLIC_SERVER).hostname
+        if self.call.secret or not is_public or not _is_guessable(parts.path.removeprefix("/")):
+            return None
+        name = self.call.name
+        fix = f"Run `pulse channel set {name} url=` for a safe one, or `pulse channel login {name}` if it is yours."
+        return ChannelError("anyone can guess its topic on ntfy.sh, and read it", fix, permanent=True)
+
     def send(self, push: Push) -> str:
+        # A topic that is written in the configuration is already in use, and stopping would silence Pulse.
+        if not self.settings.topic and (exposure := self.exposure()):
+            raise exposure
         headers = {"x-title": TITLE, "x-tags": _TAG + push.key, "x-priority": _PRIORITIES[push.loudness]}
         response = self._checked(self._request("", push.text.encode(), headers))
         if response.content.lstrip().startswith(b"<"):  # A network's sign-in page, or ntfy's own web app.
@@ -60,6 +106,10 @@ class NtfyChannel(Channel[NtfySettings]):
         if response.status in (403, 404, 405):  # The topic can be written and not read.
             return None
         return any(entry.push_key == key for entry in self._entries(response))
+
+    def keeps_pushes(self) -> bool:
+        # A server with no cache, or one whose cache has run out, holds nothing at all.
+        return bool(self._entries(self._request("/json?poll=1&since=all")))
 
     def replies(self, cursor: str) -> Inbox:
         # By time, since an id that the server has forgotten would bring back its whole cache.
@@ -83,7 +133,7 @@ class NtfyChannel(Channel[NtfySettings]):
             return f"they need a protected topic, and its token from `pulse channel login {self.call.name}`"
         # ntfy checks access before the priority, so this shows what a stranger may do, and publishes nothing.
         headers = {"x-priority": "none", "x-cache": "no", "x-firebase": "no", "x-title": TITLE}
-        response = request("ntfy", self.settings.url, self.call.seconds, body=b"Checking access", headers=headers)
+        response = request("ntfy", self.address, self.call.seconds, body=b"Checking access", headers=headers)
         if classify_status(response.status) == "refused":
             return None
         if response.status in (200, 400):
@@ -96,7 +146,7 @@ class NtfyChannel(Channel[NtfySettings]):
 
     def _request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> ChannelResponse:
         headers = {**(headers or {}), **self._authorization()}
-        return request("ntfy", self.settings.url + path, self.call.seconds, body=body, headers=headers)
+        return request("ntfy", self.address + path, self.call.seconds, body=body, headers=headers)
 
     def _authorization(self) -> dict[str, str]:
         if not self.call.secret:
@@ -114,3 +164,8 @@ class NtfyChannel(Channel[NtfySettings]):
         if response.status >= 300:
             raise response.failure()
         return response
+
+
+def _is_guessable(topic: str) -> bool:
+    looks_random = re.search(r"\d", topic) or topic not in (topic.lower(), topic.upper())
+    return len(topic) < (_RANDOM_CHARS if looks_random else _WORDY_CHARS)

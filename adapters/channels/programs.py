@@ -15,6 +15,10 @@ from adapters.channels import TITLE, Channel, ChannelError, ChannelSettings, Pus
 from adapters.process import run_child
 
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<"}
+_ALLOW_SCRIPT_EDITOR = (
+    'If nothing appeared, run `display notification "Hi"` once in Script Editor, '
+    "and allow Script Editor under System Settings > Notifications."
+)
 
 
 class CommandSettings(ChannelSettings):
@@ -56,6 +60,10 @@ class DesktopChannel(Channel[ChannelSettings]):
             environment = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path=/run/user/{os.getuid()}/bus", **os.environ}
             _run(_notify_send(push), "", environment, self.call.seconds, "Install libnotify (libnotify-bin on Debian).")
         return push.key
+
+    def if_not_shown(self) -> str | None:
+        # osascript exits with 0 whether or not macOS lets it notify.
+        return _ALLOW_SCRIPT_EDITOR if sys.platform == "darwin" else None
 
 
 class AppriseChannel(Channel[ChannelSettings]):

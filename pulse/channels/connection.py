@@ -21,6 +21,7 @@ from adapters.channels import (
 from adapters.process import call_with_timeout
 from adapters.sources.items import digest
 from canon.conversation import Pushes
+from canon.doubts import Doubts
 from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.config import ChannelEntry, Config, find_entry
@@ -28,11 +29,13 @@ from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
 from pulse.incidents import Alerts, Backoff, Failure, Incident
+from pulse.language.phrasing import counted
 
 log = logging.getLogger(__name__)
 _ADAPTER_SHARE = 0.9  # The rest of a call's time is for failing in words before being abandoned.
 _SECRET_KEYS = {"password", "pass", "token", "key", "bot_token", "access_token"}
 _BACKOFF = Backoff(timedelta(minutes=2), timedelta(hours=2))
+FOR_ONE_CHANNEL = "@only-"
 T = TypeVar("T")
 Direction = Literal["send", "hear"]
 
@@ -46,6 +49,8 @@ class ChannelState(Frozen):
     incidents: dict[Direction, Incident] = {}
     told_as: int | None = None
     """The incident's id in the owner's alerts, once there has been one."""
+    unconfirmed: int = 0
+    """How many messages were given up in doubt since it last took one."""
 
 
 CHANNELS = Space("channel", ChannelState)
@@ -70,13 +75,18 @@ class ChannelConnection:
         return Secret.of_entry(self.home.path, "channel", self.name, self.entry.secret)
 
     @property
+    def topic(self) -> Secret:
+        """Where an ntfy channel's topic is kept. No other kind has one."""
+        return Secret(self.home.path, f"topic-{self.name}", f"pulse channel set {self.name}")
+
+    @property
     def listens(self) -> bool:
         return self.entry.kind in TWO_WAY and not self.secret.awaits_login
 
     @property
     def fingerprint(self) -> str:
         """A digest that changes when the owner does something that could end a failure."""
-        return digest(self.entry.model_dump_json(), self.secret.version())
+        return digest(self.entry.model_dump(), self.secret.version(), self.topic.version())
 
     @property
     def timeout(self) -> float:
@@ -95,8 +105,10 @@ class ChannelConnection:
             settings = checked_channel_settings(self.entry)
         except UsageError as error:
             raise ChannelError("its settings are wrong", str(error), permanent=True) from None
+        topic = self._read(self.topic) if self.entry.kind == "ntfy" else None
         address = next((address for address in self.home.config.owner.addresses if "@" in address), None)
-        call = ChannelCall(name=self.name, seconds=self.timeout * _ADAPTER_SHARE, secret=secret, owner_address=address)
+        seconds = self.timeout * _ADAPTER_SHARE
+        call = ChannelCall(name=self.name, seconds=seconds, secret=secret, topic=topic, owner_address=address)
         return channel_class(self.entry.kind)(settings, call)
 
     def call(self, work: Callable[[Channel[Any]], T]) -> T:
@@ -114,8 +126,11 @@ class ChannelConnection:
 
     @cached_property
     def secret_value(self) -> str | None:
+        return self._read(self.secret)
+
+    def _read(self, secret: Secret) -> str | None:
         try:
-            return call_with_timeout(self.timeout, self.secret.read)
+            return call_with_timeout(self.timeout, secret.read)
         except SecretError as error:
             raise ChannelError(error.cause, error.fix, permanent=error.permanent) from None
         except TimeoutError:
@@ -153,6 +168,7 @@ def sync_channel_list(canon: Canon, config: Config) -> None:
         for name in known - wanted:
             canon.state.put(CHANNELS, name, None)
             Pushes(canon.db, name).clear()
+            Doubts(canon.db, name).earlier.clear()
         for name in wanted - known:
             update_channel(canon, name, after=canon.db.seq)
 
@@ -160,6 +176,11 @@ def sync_channel_list(canon: Canon, config: Config) -> None:
 def channel_subject(name: str) -> str:
     """Return the `about` of messages about a channel. No source can have such a name."""
     return f"@channel-{name}"
+
+
+def channel_alone(name: str) -> str:
+    """Return the `about` of messages that are for this channel and no other."""
+    return f"{FOR_ONE_CHANNEL}{name}"
 
 
 def record_failure(canon: Canon, connection: ChannelConnection, direction: Direction, error: ChannelError) -> None:
@@ -181,11 +202,29 @@ def record_failure(canon: Canon, connection: ChannelConnection, direction: Direc
             _alerts(canon, name, told_as).alert(outcome, incident_text(name, direction, incident))
 
 
+def record_unconfirmed(canon: Canon, name: str, count: int) -> None:
+    """Note messages that are given up in doubt, and tell the owner through the other channels."""
+    with canon.db.transaction():
+        state = channel_state(canon, name)
+        told_as = state.told_as or canon.db.seq
+        update_channel(canon, name, told_as=told_as, unconfirmed=state.unconfirmed + count)
+        text = f"The channel “{name}” does not confirm what I send, so some of it may not reach you there."
+        fix = f"`pulse chat` has it all. If `pulse channel test {name}` is only slow, raise push.timeout_seconds."
+        _alerts(canon, name, told_as).alert("unconfirmed", f"{text} {fix}")
+
+
 def record_success(canon: Canon, name: str, direction: Direction) -> None:
     """End the incident in one direction, and tell the owner once none is left."""
-    if direction not in channel_state(canon, name).incidents:
+    state = channel_state(canon, name)
+    missed = state.unconfirmed if direction == "send" else 0
+    if direction not in state.incidents and not missed:
         return
     with canon.db.transaction():
+        if missed:  # It may be the owner's only channel, so it is told there too.
+            update_channel(canon, name, unconfirmed=0)
+            alone = channel_alone(name)
+            text = f"{counted(missed, 'earlier message')} may not have reached you on “{name}”. See `pulse chat`."
+            Alerts(canon.conversation, alone, canon.db.seq, about=alone, at_once=True).alert("missed", text)
         state = channel_state(canon, name)
         left = {other: incident for other, incident in state.incidents.items() if other != direction}
         update_channel(canon, name, incidents=left)

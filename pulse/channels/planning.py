@@ -9,7 +9,7 @@ from adapters.channels import MAX_BYTES, Loudness
 from canon.conversation import BRIEFS, NUMBERED, ConversationMessage
 from canon.store import Canon
 from canon.text import one_line, printable
-from pulse.channels.connection import channel_subject
+from pulse.channels.connection import FOR_ONE_CHANNEL, channel_alone, channel_subject
 from pulse.config import Config
 from pulse.incidents import clears
 from pulse.language.phrasing import counted
@@ -82,6 +82,8 @@ def _loudness(message: ConversationMessage, quiet: bool) -> Loudness:
 def _is_for(channel: str, message: ConversationMessage) -> bool:
     if message.kind == "answer":
         return is_answer_for_channel(message.key, channel)
+    if (message.about or "").startswith(FOR_ONE_CHANNEL):
+        return message.about == channel_alone(channel)
     return message.about != channel_subject(channel)
 
 

@@ -15,6 +15,7 @@ from adapters.channels import ChannelError, Inbox, Push
 from adapters.process import call_with_timeout
 from canon.conversation import BRIEFS, ConversationMessage, Pushes
 from canon.dates import stamp
+from canon.doubts import Doubts
 from canon.store import Canon
 from canon.text import one_line
 from pulse.channels.connection import (
@@ -22,6 +23,7 @@ from pulse.channels.connection import (
     channel_state,
     record_failure,
     record_success,
+    record_unconfirmed,
     sync_channel_list,
     update_channel,
 )
@@ -140,7 +142,7 @@ def _push_waiting(canon: Canon, connection: ChannelConnection) -> None:
     if not pushes.waiting(state.after) or not connection.has_time or _backs_off(connection, pushes, incident):
         return
     try:
-        arrived = _resolve_doubts(connection, pushes)
+        arrived = _resolve_doubts(canon, connection, pushes)
         now = connection.home.clock()
         waiting = pushes.waiting(state.after)
         notifications, skipped = plan_notifications(canon, connection.home.config, connection.name, waiting, now)
@@ -162,7 +164,8 @@ def _push_waiting(canon: Canon, connection: ChannelConnection) -> None:
         with canon.db.transaction():
             after = pushes.cleared_through(state.after)
             update_channel(canon, connection.name, after=after)
-            pushes.prune(after, connection.home.clock() - _PUSHES_KEPT)
+            for kept in (pushes, Doubts(canon.db, connection.name).earlier):
+                kept.prune(after, connection.home.clock() - _PUSHES_KEPT)
 
 
 def _backs_off(connection: ChannelConnection, pushes: Pushes, incident: Incident | None) -> bool:
@@ -172,7 +175,7 @@ def _backs_off(connection: ChannelConnection, pushes: Pushes, incident: Incident
     return incident.failure.retry_after is not None or not pushes.waiting(incident.seq)
 
 
-def _resolve_doubts(connection: ChannelConnection, pushes: Pushes) -> bool:
+def _resolve_doubts(canon: Canon, connection: ChannelConnection, pushes: Pushes) -> bool:
     """Ask the channel about each push whose fate is unknown, and return whether any had arrived."""
     any_arrived = False
     for key, kind in pushes.in_doubt().items():
@@ -182,9 +185,17 @@ def _resolve_doubts(connection: ChannelConnection, pushes: Pushes) -> bool:
             any_arrived = True
         elif arrived is None and kind in BRIEFS:  # A notice is better twice than never, but a brief is not.
             pushes.finish(key, "unsure")
-        else:
+        elif arrived is False and connection.call(methodcaller("keeps_pushes")):
             pushes.abandon(key)
+        else:
+            _repeat_once(canon, connection.name, key)
     return any_arrived
+
+
+def _repeat_once(canon: Canon, name: str, push: str) -> None:
+    with canon.db.transaction():
+        if given_up := Doubts(canon.db, name).settle(push):
+            record_unconfirmed(canon, name, given_up)
 
 
 def _send_all(connection: ChannelConnection, pushes: Pushes, notifications: list[Notification], *, split: bool) -> bool:

@@ -21,7 +21,7 @@ app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Get briefs and notices on your phone, desktop or by mail.")
 app.add_typer(commands, name="channel")
 
-_NO_CHANNELS = "No channels. Add one, as in `pulse channel add phone ntfy url=https://ntfy.sh/YOUR-SECRET-TOPIC`."
+_NO_CHANNELS = "No channels. Add one, as in `pulse channel add phone ntfy`."
 
 
 def _complete_name() -> list[str]:
@@ -29,7 +29,7 @@ def _complete_name() -> list[str]:
 
 
 Name = Annotated[str, typer.Argument(help="The channel's name.", autocompletion=_complete_name)]
-Pairs = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="As in url=https://ntfy.sh/TOPIC.")]
+Pairs = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="As in user=sam@gmail.com.")]
 
 
 @commands.command()
@@ -118,7 +118,7 @@ def listen(
 def _read_settings(pairs: list[str]) -> dict[str, str]:
     """Read KEY=VALUE arguments. An error repeats none of them, since one may be a token or an Apprise URL."""
     if not all(re.match(r"[\w-]+=", pair) for pair in pairs):
-        fix = "Write each setting as KEY=VALUE, as in url=ntfy.sh/TOPIC."
+        fix = "Write each setting as KEY=VALUE, as in url=ntfy.example.org."
         raise UsageError(f"{fix} `pulse channel login` takes secrets.")
     settings = read_pairs(pairs)
     if "kind" in settings:
@@ -131,7 +131,15 @@ def _save(home: Home, name: str, values: dict[str, object], verb: str, as_json: 
     next_step = f"`pulse channel test {name}` tries it now."
     if admin.channel_lacks_login(home, name):
         next_step = f"Next, run `pulse channel login {name}`."
-    output(as_json, {"name": name, "kind": home.config.channels[name].kind}, f"{verb} {name}. {next_step}")
+    shown = {"name": name, "kind": home.config.channels[name].kind}
+    lines = [f"{verb} {name}. {next_step}"]
+    if trouble := admin.topic_trouble(home, name):
+        warn(f"Nothing is sent yet to {trouble}")
+        lines = [f"{verb} {name}."]
+    elif address := admin.subscription(home, name):
+        shown["subscribe"] = address
+        lines += [admin.HOW_TO_SUBSCRIBE, f"  {address}"]
+    output(as_json, shown, *lines)
 
 
 def _channel_json(canon: Canon, name: str, kind: str) -> dict[str, object]:

@@ -1,7 +1,6 @@
 """`pulse demo`, `init` with its guide, and `register`."""
 
 import os
-import secrets
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,12 +12,21 @@ from urllib.parse import urlsplit
 import typer
 
 from adapters.channels.mail import SMTP_HOSTS
+from adapters.channels.ntfy import PUBLIC_SERVER
 from adapters.http import THIS_HOST
 from adapters.models.servers import discover
 from adapters.sources import KINDS, source_class
 from canon.errors import CanonError
 from pulse import schedule
-from pulse.admin.channels import channel_lacks_login, log_in_channel, remove_channel, save_channel, try_channel
+from pulse.admin.channels import (
+    HOW_TO_SUBSCRIBE,
+    channel_lacks_login,
+    log_in_channel,
+    remove_channel,
+    save_channel,
+    subscription,
+    try_channel,
+)
 from pulse.admin.settings import WHAT_IS_SENT, choose_model, destination, try_model
 from pulse.admin.setup import VAULT_FILES, add_goal, chosen_config, create_home, register
 from pulse.admin.sources import check_source, is_complete, log_in_source, remove_source, save_source
@@ -222,6 +230,8 @@ def _add_channel(home: Home) -> None:
     home = save_channel(home, name, {"kind": kind, **_channel_settings(home, kind)})
     if channel_lacks_login(home, name):
         home = log_in_channel(home, name, ask_secret, echo)
+    if address := subscription(home, name):
+        echo(HOW_TO_SUBSCRIBE, f"  {address}")
     with progress("Sending a test"):
         test = try_channel(home, name)
     echo_prose(test.summary)
@@ -264,8 +274,8 @@ def _connect(home: Home, wanted: str, settings: Mapping[str, str], secret: str |
 
 def _channel_settings(home: Home, kind: str) -> dict[str, str]:
     if kind == "ntfy":
-        echo_prose("Subscribe to this topic in the ntfy app. Its server, and anyone who knows the name, can read it.")
-        return {"url": _ask("Topic address", f"https://ntfy.sh/pulse-{secrets.token_hex(10)}")}
+        echo_prose("Pulse makes up a topic that nobody can guess. The server can read what is sent to it.")
+        return {"url": _ask("ntfy server", PUBLIC_SERVER)}
     if kind == "mail":
         user = _ask("Account to send from", next(iter(home.config.owner.addresses), ""))
         domain = user.rpartition("@")[2].lower()

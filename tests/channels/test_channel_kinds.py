@@ -4,6 +4,7 @@ import os
 import signal
 import ssl
 import threading
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -11,7 +12,7 @@ from aiosmtpd.smtp import AuthResult
 
 from adapters.channels import Push
 from adapters.channels.programs import osascript
-from tests.channels.ends import Command, Mail, Ntfy, Telegram, push_at, tell
+from tests.channels.ends import Command, Desktop, Mail, Ntfy, Telegram, push_at, tell
 from tests.resident import LEASE, at, files_under
 from tests.sources.fake_http import HANG_UP
 
@@ -81,6 +82,22 @@ def test_a_password_goes_only_to_a_verified_server(sam, end, tls, security, opti
     assert [envelope.rcpt_tos for envelope in phone.envelopes] == [["sam@rivera.example"]]
 
 
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+def test_mail_trusts_certifis_bundle_and_takes_an_app_password_as_google_shows_it(sam, end, tls, monkeypatch):
+    def check(server, session, envelope, mechanism, login):
+        return AuthResult(success=login.password == b"abcdefghijklmnop", handled=False)
+
+    monkeypatch.setattr("certifi.where", lambda: str(sam.root / "ca.pem"))
+    end(Mail, settings=["user=sam@gmail.com"], secret="abcd efgh\xa0ijkl mnop", authenticator=check, tls_context=tls)
+    assert "sent" in sam.run("channel", "test").out
+
+
+def test_the_test_of_a_macs_desktop_says_how_to_allow_it(sam, end, monkeypatch):
+    end(Desktop)
+    monkeypatch.setattr("adapters.channels.programs.sys", SimpleNamespace(platform="darwin"))
+    assert "Script Editor" in sam.run("channel", "test").out
+
+
 def test_mail_is_not_sent_when_the_server_offers_no_encryption(sam, end):
     phone = end(Mail, settings=[])
     assert "offers no encryption" in sam.run("channel", "test", code=1).out and phone.texts == []
@@ -113,8 +130,7 @@ def test_bad_settings_are_refused_with_the_cause_and_no_secret_is_repeated(sam):
     before = sam.home.config_path.read_bytes()
     for settings, cause in [
         ("pigeon", "The kinds are"),
-        ("ntfy", "`url` is missing"),
-        ("ntfy url=http://127.0.0.1", "must end in a topic"),
+        ("ntfy url=http://127.0.0.1/SECRET!", "its topic must be"),
         ("ntfy url=http://127.0.0.1/t?auth=SECRET", "question mark"),
         ("ntfy url=http://sam:SECRET@127.0.0.1/t", "password"),
         ("telegram token=SECRET", "is a secret"),

@@ -249,3 +249,33 @@ def test_old_pushes_are_forgotten_and_not_sent_again(sam, end):
     push_now(sam.home)
     with sam.home.open() as canon:
         assert canon.db.value("select count(*) from pushes") == 1 and phone.texts == ["March", "May"]
+
+
+@pytest.mark.parametrize("kind", [Telegram, Ntfy])
+def test_a_push_in_doubt_is_repeated_once_even_beside_newer_ones_and_the_owner_is_told(sam, end, kind):
+    """It takes each push and never confirms. This ntfy keeps no cache, so it seems to lack them all."""
+    phone, desk, got = end(kind), end(Command, "desk"), []
+    working = phone.server.answer
+    phone.server.answer = lambda request: (got.append(request.body), (504, ""))[1] if request.body else (200, "")
+    for hour, title in enumerate(("Pay rent", "Book ferry", None, None, None), 10):
+        if title:
+            notice(sam, title)
+        push_at(sam, at(f"{hour}:00"))
+    assert [sum(title in body for body in got) for title in (b"Pay rent", b"Book ferry")] == [2, 2]
+    assert sum("does not confirm" in text for text in desk.texts) == 1
+    phone.server.answer = working
+    tell(sam, "alert", "news")
+    assert phone.texts == ["news", "2 earlier messages may not have reached you on “phone”. See `pulse chat`."]
+    assert desk.texts[-1] == "The channel “phone” works again."
+
+
+def test_a_push_that_ntfy_surely_lacks_is_sent_until_it_arrives(sam, end):
+    phone = end(Ntfy)
+    tell(sam, "alert", "first")
+    phone.server.answer = lambda request: (504, "") if request.body else phone.relay(request)
+    tell(sam, "alert", "second")
+    for clock in ("10:00", "11:00"):
+        push_at(sam, at(clock))
+    phone.server.answer = phone.relay
+    push_at(sam, at("12:00"))
+    assert phone.texts == ["first", "second"]
