@@ -14,6 +14,7 @@ from canon.sync import SkippedFiles
 from canon.text import one_line
 from pulse import schedule
 from pulse.admin.channels import channel_findings
+from pulse.admin.sources import blind_spots
 from pulse.errors import IdentityError, UsageError
 from pulse.forget import unfinished
 from pulse.home import Home, identity, why_paused
@@ -111,6 +112,9 @@ def _check_sources(home: Home, canon: Canon) -> Iterator[Diagnosis]:
             continue
         if incident := source_state(canon, name, entry.kind).incident:
             yield _problem("source", f"{name} cannot be read: {incident.failure.cause}. {incident.failure.fix}")
+        for spot in blind_spots(home, canon, name):
+            finding = _problem if spot.loses_mail else _advice
+            yield finding("source", f"{name}: {spot.explanation}")
         for receipt in canon.receipts.since(name, home.clock() - timedelta(days=1)):
             for cause in receipt.details.get("causes", []):
                 yield _advice("set aside", f"{name} set aside {cause}.")

@@ -1,12 +1,14 @@
 """The owner's work on sources: adding, signing in, checking, accepting and looking into them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from adapters.sources.contract import Batch, Dialogue, Outcome, Settings, SourceError
+from adapters.sources.imap import BlindSpot, blind_spots_in
 from adapters.sources.items import Event, Message, reference
+from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse import sources
 from pulse.admin.settings import entry_values, remove_entry, validated, write_entry
@@ -21,6 +23,16 @@ from pulse.sources.state import SOURCES, forget_source, source_state
 from pulse.wake.live_reader import LiveReader
 
 
+class CheckedFolders(Frozen):
+    """What `pulse source check` found missing. It counts until a wake moves the cursor, which then says it."""
+
+    cursor: str | None
+    blind_spots: tuple[BlindSpot, ...]
+
+
+_CHECKED = Space("checked-folders", CheckedFolders)
+
+
 @dataclass(frozen=True, slots=True)
 class SourceCheck:
     name: str
@@ -29,6 +41,8 @@ class SourceCheck:
     """What the next batch could not read."""
     cause: str | None = None
     fix: str | None = None
+    missing: list[str] = field(default_factory=list)
+    """Sentences on each folder that Pulse needs and the source does not show."""
 
     @property
     def works(self) -> bool:
@@ -62,6 +76,7 @@ def remove_source(home: Home, name: str) -> None:
     remove_entry(home, "sources", name, sources.secret_of(home, name))
     with home.open() as canon:
         forget_source(canon, name)
+        canon.state.put(_CHECKED, name, None)
 
 
 def source_lacks_login(home: Home, name: str) -> bool:
@@ -100,14 +115,26 @@ def check_source(home: Home, canon: Canon, name: str) -> SourceCheck:
     polled = reader.poll(name, state)
     if isinstance(polled, Failure):
         return SourceCheck(name, polled.outcome, [], polled.cause, polled.fix)
+    _, _, batch = polled
+    spots = blind_spots_in(batch.cursor)
     with canon.transaction():
         state = source_state(canon, name, state.kind)
+        is_news = spots != blind_spots_in(state.cursor)
+        canon.state.put(
+            _CHECKED, name, CheckedFolders(cursor=state.cursor, blind_spots=tuple(spots)) if is_news else None
+        )
         if state.incident:  # A fingerprint that differs ends the back-off.
             incident = state.incident.model_copy(update={"fingerprint": ""})
             canon.state.put(SOURCES, name, state.model_copy(update={"incident": incident, "due_at": home.clock()}))
-    _, _, batch = polled
     outcome = Outcome.SUCCESS if batch.messages or batch.events or batch.set_aside else Outcome.EMPTY
-    return SourceCheck(name, outcome, _unreadable(batch))
+    return SourceCheck(name, outcome, _unreadable(batch), missing=[spot.explanation for spot in spots])
+
+
+def blind_spots(home: Home, canon: Canon, name: str) -> Sequence[BlindSpot]:
+    """Return what a source did not show when it was last read or checked."""
+    cursor = source_state(canon, name, home.config.sources[name].kind).cursor
+    checked = canon.state.get(_CHECKED, name)
+    return checked.blind_spots if checked and checked.cursor == cursor else blind_spots_in(cursor)
 
 
 def accept_account(home: Home, canon: Canon, name: str) -> None:

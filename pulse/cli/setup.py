@@ -263,7 +263,7 @@ def _connect(home: Home, wanted: str, settings: Mapping[str, str], secret: str |
         with home.open() as canon, progress("Checking"):
             check = check_source(home, canon, name)
         if check.works:
-            echo_prose(f"Added {name}, and it works.")
+            echo_prose(" ".join([f"Added {name}, and it works.", *check.missing]))
             return
         warn(f"{name} cannot be read: {check.cause}. {check.fix}")
         if not (signs_in and check.outcome == "auth_failed" and typer.confirm("Try another password?", default=True)):

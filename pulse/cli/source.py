@@ -84,7 +84,8 @@ def check(
     lines = []
     for check in checks:
         verdict = "works" if check.works else f"{check.outcome}: {check.cause}. {check.fix}"
-        lines.append(f"{check.name}: {verdict}")
+        lines.append(f"{check.name}: {'a folder is missing' if check.missing else verdict}")
+        lines += [f"  {sentences}" for sentences in check.missing]
         lines += [f"  set aside {one_line(cause)}" for cause in check.set_aside[:_CAUSES_SHOWN]]
     output(as_json, checks, *(lines or [_NO_SOURCES]))
     if not all(check.works for check in checks):

@@ -125,8 +125,10 @@ def test_which_folders_are_read_and_vouch_for_the_owner(imap, settings, read):
 
 
 @pytest.mark.parametrize("name", ["Sent Items", "INBOX.Envoyés"])
-def test_sent_is_found_by_name_when_no_folder_is_flagged(imap, name):
-    imap.client.delete_folder("Outgoing")
+@pytest.mark.parametrize("another_is_flagged", [False, True])
+def test_sent_is_found_by_name(imap, name, another_is_flagged):
+    if not another_is_flagged:
+        imap.client.delete_folder("Outgoing")
     imap.put(mail(headers=MINE), folder=name)
     assert [message.from_owner for message in Reader(imap).read()] == [True]
 
@@ -143,8 +145,45 @@ def test_drafts_and_deleted_mail_are_not_read(imap):
     imap.put(mail("Deleted"), flags=["\\Deleted"])
     imap.put(mail("Unsent", headers=MINE | {"Received": None}), folder="Everything")
     imap.put(mail("Kept"), folder="Everything")
-    imap.settings["folders"] = "Everything"
     assert Reader(imap).texts() == ["Kept"]
+
+
+def test_mail_that_was_archived_before_the_poll_is_read_once(imap):
+    reader = Reader(imap)
+    imap.add("Seen", at=minute(0))
+    reader.read()
+    imap.add("Unseen", at=minute(1))
+    imap.move_inbox("Kept")
+    for n, folder in enumerate(("Archives.2026", "INBOX.Archiv", "Archive.Junk"), 2):
+        imap.put(mail(folder, at=minute(n)), minute(n), folder=folder)
+    assert reader.texts() == ["Unseen", "Archives.2026", "INBOX.Archiv"]
+
+
+def test_a_folder_of_all_mail_adds_only_what_no_other_folder_decides(imap):
+    alias = {"From": "sam@alias.example", "To": ANA}
+    for folder, headers in {"INBOX": {}, "Outgoing": MINE, "Drafts": alias, "Junk": {}, "Private": {}}.items():
+        raw = mail(folder, headers=headers)
+        for place in ("Everything", folder):
+            imap.put(raw, folder=place)
+    imap.put(mail("Filed"), folder="Everything")
+    imap.settings["exclude_folders"] = "Private"
+    read = {message.text: message.folder for message in Reader(imap).read()}
+    assert read == {"INBOX": "INBOX", "Outgoing": "Outgoing", "Filed": "Everything"}
+
+
+def test_an_archive_that_an_old_cursor_lacks_is_read_only_as_far_as_is_recent(imap):
+    for text, at in (("Dealt with", MONDAY - timedelta(days=60)), ("Recent", MONDAY)):
+        imap.put(mail(text, at=at), at, folder="Kept")
+    reader = Reader(imap)
+    imap.settings["exclude_folders"] = "Kept"
+    reader.read()
+    del imap.settings["exclude_folders"]
+    assert reader.texts(open_source(imap, stale_before=LAST_YEAR, listed_before=minute(-60))) == ["Recent"]
+
+
+def test_mail_counts_from_its_delivery_whatever_its_date(imap):
+    imap.put(mail("Held up", headers={"Date": "2 Jan 2026 08:00 +0000"}))
+    assert Reader(imap).texts() == ["Held up"]
 
 
 def words_after_the_attachments():
@@ -225,7 +264,7 @@ def test_context_reaches_old_and_archived_mail_through_replies_that_name_only_th
         links = f"Message-ID: {names[n]}\n" + (f"In-Reply-To: {names[n - 1]}\n" if n else "")
         imap.put(links.encode() + mail(str(n), at=at, headers={"Message-ID": None}), at, folder=folder)
     reader = Reader(imap)
-    [message] = reader.read()
+    _, message = reader.read()
     assert context_texts(reader, message) == ["0", "1", "2"]
     assert [one.text for one in open_source(imap).context(message, reader.checkpoint)] == ["0", "1", "2"]
 
@@ -278,7 +317,7 @@ def test_a_mail_is_fetched_from_where_it_was_filed_and_with_no_checkpoint(imap, 
 
 def test_public_mail_reads_as_it_does_from_a_file(imap, public_data, monkeypatch):
     """Every mail is taken for a large one, so that real MIME goes through the outline."""
-    monkeypatch.setattr("adapters.sources.imap.mailbox._WHOLE_BYTES", 0)
+    monkeypatch.setattr("adapters.sources.imap.summaries.WHOLE_BYTES", 0)
     files = sorted((public_data / "samples/mail-replies/talon/standard_replies").glob("*.eml"))
     raws = [re.sub(rb"\r?\n", b"\r\n", file.read_bytes()) for file in files]
     for raw in raws:

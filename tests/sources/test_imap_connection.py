@@ -1,8 +1,7 @@
 """Settings, TLS, logins, and servers that misbehave."""
 
 import socket
-import threading
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
 import trustme
@@ -13,7 +12,8 @@ from adapters.sources.imap import ImapSettings
 from adapters.sources.mail.store import MaildirSource
 from tests.sources.dovecot import HOST, PASSWORD
 from tests.sources.imap_stores import imap_fixture, wire_fixture  # noqa: F401
-from tests.sources.mail_stores import MONDAY, mail, make_maildir
+from tests.sources.mail_stores import MONDAY, make_maildir
+from tests.sources.scripted_imap import Scripted
 from tests.sources.stores import Reader, open_source
 
 
@@ -82,6 +82,12 @@ def test_no_password_goes_to_a_server_that_is_not_verified(imap, wire, monkeypat
     assert "certificate" in error.cause and "ca_file=" in error.fix and wire.logins == 0
 
 
+def test_certifis_bundle_is_trusted_beside_the_systems(imap, monkeypatch):
+    monkeypatch.setattr("certifi.where", lambda: str(imap.ca_file))
+    del imap.settings["ca_file"]
+    assert Reader(imap).read() == []
+
+
 def test_tls_to_the_plain_port_suggests_starttls(imap):
     imap.settings["port"] = imap.account.server.port
     assert "security=starttls" in failure_of(imap).fix
@@ -99,58 +105,6 @@ def test_a_missing_or_twice_refused_password_has_its_fix(imap, wire, password, l
     error = failure_of(imap, credential=MemoryCredential(password))
     assert (error.outcome, wire.logins) == (Outcome.AUTH_FAILED, logins)
     assert "`pulse source login test`" in error.fix and "app password" in error.fix
-
-
-class Scripted:
-    """A server with one folder, which gives each of `answers` once to the first command that holds its key."""
-
-    kind = "imap"
-    usual = {
-        "CAPABILITY": "* CAPABILITY IMAP4rev1\r\nTAG OK done",
-        "LIST": '* LIST () "/" INBOX\r\nTAG OK done',
-        "STATUS": "* STATUS INBOX (UIDVALIDITY 7 UIDNEXT 4)\r\nTAG OK done",
-        "EXAMINE": "* 3 EXISTS\r\n* OK [UIDVALIDITY 7] ok\r\nTAG OK done",
-        "SEARCH": "* SEARCH 1 2 3\r\nTAG OK done",
-        "LOGOUT": "* BYE\r\nTAG OK done",
-    }
-
-    def __init__(self, *answers, greeting="* OK ready", damaged=None):
-        self.answers, self.greeting, self.damaged = list(answers), greeting, damaged
-        self.listener = socket.create_server((HOST, 0))
-        self.settings = {"host": HOST, "port": self.listener.getsockname()[1], "user": "sam", "security": "plain"}
-        self.credential = MemoryCredential("quokka")
-        threading.Thread(target=self.serve, daemon=True).start()
-
-    def serve(self):
-        with suppress(OSError):
-            while True:
-                with self.listener.accept()[0] as connection, connection.makefile("rb") as lines:
-                    connection.sendall(f"{self.greeting}\r\n".encode())
-                    for line in lines:
-                        tag, command = line.decode().split(" ", 1)
-                        if (answer := self.answer(command)) is None:
-                            break
-                        connection.sendall(f"{answer}\r\n".replace("TAG", tag).encode() if answer else b"")
-
-    def answer(self, command):
-        if self.answers and self.answers[0][0] in command:
-            return self.answers.pop(0)[1]
-        if command.startswith("UID FETCH"):
-            return self.fetched(command.split()[2].split(","), "HEADER" if "HEADER" in command else "")
-        return next((answer for key, answer in self.usual.items() if key in command), "TAG OK done")
-
-    def fetched(self, uids, section):
-        if self.damaged in uids:
-            return "TAG NO Some messages could not be FETCHed"
-        raws = {uid: mail(uid, headers={"Message-ID": f"<{uid}@mail.example>"}).decode() for uid in uids}
-        items = f'INTERNALDATE "02-Mar-2026 08:30:00 +0000" RFC822.SIZE 300 BODY[{section}]'
-        lines = [f"* {uid} FETCH (UID {uid} {items} {{{len(raw)}}}\r\n{raw})" for uid, raw in raws.items()]
-        return "\r\n".join([*lines, "TAG OK done"])
-
-    def close(self):
-        with suppress(OSError):
-            self.listener.shutdown(socket.SHUT_RDWR)
-        self.listener.close()
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,20 @@
-"""What Pulse knows of an IMAP account: its settings, the folders that are read, and how far each has been read.
+"""What Pulse knows of an IMAP account: its settings, its folders, and how far each has been read.
 
 The client and the mail parser are loaded only by the calls in `source` that need them.
 """
 
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from adapters.sources.contract import AnyCase, LocalPath, Names, Outcome, Settings, SourceError
+from adapters.sources.contract import AnyCase, LocalPath, Names, Settings
 from adapters.sources.items import digest
-from adapters.sources.mail.folders import is_discarded, is_named, is_sent, shown_name
 
 MICROSOFT_HINT = "Outlook.com and Microsoft 365 take no password over IMAP: use the kind outlook-mail"
 
@@ -26,12 +25,6 @@ _TLS_PORT = 993
 
 FolderListing = Sequence[tuple[Sequence[bytes], bytes | None, str]]
 """The flags, separator and name of each folder."""
-
-_HOLDS_NO_MAIL = {b"\\noselect", b"\\nonexistent"}
-_DISCARDED = {b"\\drafts", b"\\junk", b"\\trash"}
-_ARCHIVES = {b"\\all", b"\\archive"}
-_PREFIX = re.compile(r"^(?:inbox|\[[^/]*\])/", re.IGNORECASE)
-"""Some servers keep every folder below INBOX, and Gmail keeps its own below [Gmail]."""
 
 _PROVIDER_HOSTS = {"gmail": "imap.gmail.com", "icloud": "imap.mail.me.com", "fastmail": "imap.fastmail.com"}
 _PROVIDER_DOMAINS = re.compile(
@@ -56,7 +49,7 @@ class ImapSettings(Settings):
     sent: Names = ()
     """Folders of the owner's sent mail, besides the one that is found."""
     folders: Names = ()
-    """Read besides Inbox and Sent."""
+    """Read besides Inbox, Sent and the archive."""
 
     @field_validator("user")
     @classmethod
@@ -100,6 +93,10 @@ class ImapSettings(Settings):
         return self.port or (_TLS_PORT if self.protection == "tls" else _PLAIN_PORT)
 
     @property
+    def is_gmail(self) -> bool:
+        return self._provider == "gmail"
+
+    @property
     def password_hint(self) -> str | None:
         return _PASSWORD_HINTS.get(self._provider)
 
@@ -118,17 +115,41 @@ class ImapFolder:
     """Its path, as in "Work/Clients", whatever the server's separator."""
     polled: bool
     sent: bool
-    archive: bool
-    """Where the earlier mail of a thread may have gone."""
     shows_all: bool
     """It repeats the mail of every other folder, drafts included."""
+
+
+class BlindSpot(StrEnum):
+    """A folder that Pulse needs and the server does not list. The cursor names each, for `pulse doctor` to find."""
+
+    NO_SENT = "no-sent"
+    SENT_IS_HIDDEN = "sent-is-hidden"
+    NO_ALL_MAIL = "no-all-mail"
+
+    @property
+    def loses_mail(self) -> bool:
+        return self is not BlindSpot.SENT_IS_HIDDEN
+
+    @property
+    def explanation(self) -> str:
+        """Sentences that say what is not read, and what to do."""
+        in_gmail = "In Gmail, turn on “Show in IMAP” for it under Settings > Labels."
+        if self is BlindSpot.NO_ALL_MAIL:
+            return f"Gmail does not show All Mail, so mail that you archive before a wake is not read. {in_gmail}"
+        if self is BlindSpot.SENT_IS_HIDDEN:
+            return f"Gmail shows no Sent folder, so your own mail is known only by its label in All Mail. {in_gmail}"
+        return (
+            "The server shows no Sent folder, so your promises and answers are not read. Name it with sent=, "
+            f"or set exclude_folders=Sent if you send nothing from there. {in_gmail}"
+        )
 
 
 class Position(NamedTuple):
     """Every mail below `next_uid` has been delivered or passed over, except those that are `waiting`."""
 
     validity: int
-    next_uid: int = 1
+    next_uid: int = 0
+    """0 for a folder that has not been read yet."""
     waiting: tuple[int, ...] = ()
     """Held back for a later batch, because UIDs do not follow dates and older mail goes first."""
 
@@ -136,33 +157,17 @@ class Position(NamedTuple):
 Positions = dict[ImapFolder, Position]
 
 
-def choose_folders(listing: FolderListing, settings: ImapSettings) -> list[ImapFolder]:
-    """Return every folder that Pulse may look in: Sent first, then the others that are polled, then archives."""
-    listed = list(_selectable(listing))
-    _check_named(settings, [name for _, name, _ in listed])
-    sent_is_flagged = any(b"\\sent" in flags for _, _, flags in listed)
-    folders = []
-    for on_server, name, flags in listed:
-        # Only the top level counts: "Shared/Ana/Sent" is not the owner's.
-        top, _, below = _PREFIX.sub("", name).partition("/")
-        the_sent = b"\\sent" in flags or is_named(settings.sent, name)
-        the_sent = the_sent or (not sent_is_flagged and not below and is_sent(top))
-        discarded = bool(flags & _DISCARDED) or is_discarded(name)
-        asked_for = is_named([pattern for pattern in settings.folders if not (discarded and "*" in pattern)], name)
-        polled = name.upper() == "INBOX" or the_sent or asked_for
-        if (discarded and not polled) or is_named(settings.exclude_folders, name):
-            continue
-        archive = bool(flags & _ARCHIVES) or (not below and top.lower() in ("archive", "archives"))
-        sent = the_sent or is_sent(top)
-        folders.append(ImapFolder(on_server, name, polled, sent, archive, shows_all=b"\\all" in flags))
-    return sorted(folders, key=lambda folder: (not folder.polled, not folder.sent, not folder.archive, folder.name))
-
-
-def dump_cursor(positions: Positions) -> str:
-    return ";".join(
+def dump_cursor(positions: Positions, blind_spots: Sequence[BlindSpot]) -> str:
+    entries = [
         " ".join([digest(folder.on_server), *(f"{number:x}" for number in (at.validity, at.next_uid, *at.waiting))])
         for folder, at in positions.items()
-    )
+    ]
+    return ";".join([*entries, *blind_spots])
+
+
+def blind_spots_in(cursor: str | None) -> list[BlindSpot]:
+    entries = (cursor or "").split(";")
+    return [spot for spot in BlindSpot if spot in entries]
 
 
 def load_cursor(cursor: str | None, ends: Positions) -> Positions:
@@ -183,20 +188,3 @@ def _address(host: str) -> IPv4Address | IPv6Address | None:
         return ip_address(host)
     except ValueError:
         return None
-
-
-def _selectable(listing: FolderListing) -> Iterator[tuple[str, str, set[bytes]]]:
-    for flags, separator, on_server in listing:
-        name = on_server.replace(separator.decode(), "/") if separator else on_server
-        lowered = {flag.lower() for flag in flags}
-        if not lowered & _HOLDS_NO_MAIL:
-            yield on_server, unicodedata.normalize("NFC", name), lowered
-
-
-def _check_named(settings: ImapSettings, names: list[str]) -> None:
-    """Refuse a misspelt folder, which must not pass for a quiet one."""
-    for key, patterns in (("sent", settings.sent), ("folders", settings.folders)):
-        for pattern in patterns:
-            if not any(is_named([pattern], name) for name in names):
-                cause = f"the server has no folder “{shown_name(pattern)}”"
-                raise SourceError(Outcome.TOOL_ABSENT, cause, f"Correct {key}= to the name in your mail program.")

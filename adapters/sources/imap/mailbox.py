@@ -4,44 +4,33 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from email.message import Message as MimeHeaders
 from email.parser import BytesHeaderParser
 from functools import cached_property
 from typing import Any
 
-from adapters.sources.contract import BATCH_SIZE, CONTEXT_SIZE, Batch, Outcome, Owner, SetAside, SourceError, Visit
+from adapters.sources.contract import BATCH_SIZE, Batch, Outcome, Owner, SetAside, SourceError, Visit
 from adapters.sources.imap import ImapFolder, Position, Positions, dump_cursor
+from adapters.sources.imap.folders import FolderPlan
+from adapters.sources.imap.searches import day_after, day_before
 from adapters.sources.imap.session import RETRIED, FetchReply, Session, section
+from adapters.sources.imap.summaries import WHOLE_BYTES, MailSummary, SummaryCache
+from adapters.sources.imap.threads import ImapThreads
 from adapters.sources.items import Message
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.mail import HEAD_BYTES, check_mime
 from adapters.sources.mail.body import CALENDAR_BYTES, STUB_BYTES
 from adapters.sources.mail.folders import shown_name
-from adapters.sources.mail.headers import Headers
 from adapters.sources.mail.parse import Mail, parse_mail
 
-_SUMMARY_HEADERS = "BODY.PEEK[HEADER.FIELDS (FROM DATE MESSAGE-ID REFERENCES IN-REPLY-TO)]"
-_LAST_YEAR = 2037
-"""Servers cannot be relied on to search for a later date."""
-
-_WHOLE_BYTES = 96 * 1024
-"""A mail up to this size comes whole, which is quicker than asking for its parts."""
 _LOAD_BYTES = 512 * 1024
 _REFUSED = "the server would not give it"
 _MESSAGE_ID = re.compile(r"[\da-f]{16}([\da-f]{1,8})")
 """An id is the mail's key and then its date, by which it is found in whatever folder it has been moved to."""
 
-_TERMS_PER_SEARCH = 48
-_MAX_FOUND = 2000
-"""Of one search, the newest. Only an endless thread, or a Message-ID that a mailer reuses, finds more."""
-_ATOM = re.compile(r"[\w.@+=$/!#&'~^|-]{1,120}", re.ASCII)
-_DISTINCTIVE_CHARS = 16
-
 _LOOKAHEAD = 1000
 """Of each folder, this many unread mails are put in order at a time, which bounds a poll's work and the cursor."""
-_DAY = timedelta(days=1)
-"""A server searches by the day, in a zone of its own choice, so each search reaches this much further."""
 
 _OPENING_BYTES = 8192
 """This much of the body goes into the key of a mail that has no Message-ID."""
@@ -53,38 +42,6 @@ _ITEMS_PER_COMMAND = 100
 
 _Downloaded = Mail | SetAside | None
 """None for a mail that is gone, or that is not to be read in that folder."""
-_Term = tuple[str, str]
-"""A header, and the Message-ID to look for in it."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class MailSummary:
-    """The little of a mail that places it in time and in its thread, had without downloading it."""
-
-    folder: ImapFolder
-    uid: int
-    size: int | None = field(compare=False)
-    arrived: datetime = field(compare=False)
-    at: datetime = field(compare=False)
-    """Its date, else its arrival."""
-    name: str = field(default="", compare=False)
-    """Its Message-ID."""
-    ancestors: tuple[str, ...] = field(default=(), compare=False)
-    """The Message-IDs that it refers to: the root of its thread first, and its parent last."""
-
-    @property
-    def comes_whole(self) -> bool:
-        return self.size is not None and self.size <= _WHOLE_BYTES
-
-    @property
-    def identity(self) -> object:
-        """What the copies of one mail share."""
-        return (self.name, self.at) if self.name else self
-
-    @property
-    def order(self) -> tuple[datetime, int, bool, int]:
-        """Its place in time. Copying a mailbox resets arrivals, so the date leads, unless it lies in the future."""
-        return min(self.at, self.arrived), len(self.ancestors), not self.folder.sent, self.uid
 
 
 @dataclass
@@ -112,11 +69,12 @@ class _OutlinePart:
 
 
 class ImapMailbox:
-    def __init__(self, visit: Visit) -> None:
-        self._stale_before = visit.stale_before
-        self._summaries = _SummaryCache(visit)
+    def __init__(self, visit: Visit, plan: FolderPlan, excluded: Sequence[str]) -> None:
+        self._visit = visit
+        self._plan = plan
+        self._summaries = SummaryCache(visit, plan, excluded)
         self._downloads = _DownloadCache(visit.owner)
-        self._threads = _ImapThreads(self._summaries)
+        self._threads = ImapThreads(self._summaries)
         self.origins: dict[str, MailSummary] = {}
         """Where each message that was handed out lies, by its id."""
 
@@ -139,31 +97,29 @@ class ImapMailbox:
         }
         messages, new_marks = self._unseen(read, marks)
         return Batch(
-            cursor=dump_cursor(positions),
+            cursor=dump_cursor(positions, self._plan.blind_spots),
             marks=new_marks,
             messages=messages,
             set_aside=[item for item in read.values() if isinstance(item, SetAside)],
             more=positions != ends,
         )
 
-    def contexts(self, session: Session, folders: Sequence[ImapFolder], ids: Sequence[str]) -> dict[str, list[Message]]:
+    def contexts(self, session: Session, ids: Sequence[str]) -> dict[str, list[Message]]:
         replies = {message_id: self.origins[message_id] for message_id in ids}
-        searched = [folder for folder in folders if folder.polled or folder.archive]
+        searched = [folder for folder in self._plan.folders if folder.polled]
         self._threads.complete(session, searched, list(replies.values()))
         earlier = {message_id: self._threads.before(reply) for message_id, reply in replies.items()}
         read = self._downloads.of(session, [summary for summaries in earlier.values() for summary in summaries])
         return {message_id: _once_each(summaries, read) for message_id, summaries in earlier.items()}
 
-    def find(
-        self, session: Session, folders: Sequence[ImapFolder], message_id: str, marks: Mapping[str, str]
-    ) -> Message | None:
+    def find(self, session: Session, message_id: str, marks: Mapping[str, str]) -> Message | None:
         if not (written := _MESSAGE_ID.fullmatch(message_id)):
             return None
         at = datetime.fromtimestamp(int(written[1], 16), UTC)
         # Arrival times are indexed, so they are tried first. Dates outlast a move to another server.
         for since, before in (("SINCE", "BEFORE"), ("SENTSINCE", "SENTBEFORE")):
-            for folder in folders:
-                uids = session.search(folder, since, _day(at - _DAY), before, _day(at + 2 * _DAY))
+            for folder in self._plan.folders:
+                uids = session.search(folder, since, day_before(at), before, day_after(at))
                 same_second = [summary for summary in self._summaries.at(session, folder, uids) if summary.at == at]
                 for summary, mail in self._downloads.of(session, same_second).items():
                     if isinstance(mail, Mail) and mail.message.id == message_id:
@@ -177,13 +133,16 @@ class ImapMailbox:
     ) -> tuple[list[MailSummary], int]:
         """Return the folder's next unread mail that is not stale, and the UID before which there is no other."""
         uids = list(start.waiting)
-        if start.next_uid < end.next_uid:
+        first = max(start.next_uid, 1)
+        # A folder that is new to an old source may hold months of mail that the owner has long dealt with.
+        since = self._visit.stale_before if start.next_uid else self._visit.list_from
+        if first < end.next_uid:
             # Never "n:*", which matches the last mail even when that lies below n.
-            span = f"{start.next_uid}:{end.next_uid - 1}"
-            uids += session.search(folder, "UID", span, "SINCE", _day(self._stale_before - _DAY))
+            span = f"{first}:{end.next_uid - 1}"
+            uids += session.search(folder, "UID", span, "SINCE", day_before(since))
         reach = uids[_LOOKAHEAD] if len(uids) > _LOOKAHEAD else end.next_uid
         summaries = self._summaries.at(session, folder, uids[:_LOOKAHEAD])
-        fresh = [summary for summary in summaries if summary.at >= self._stale_before]
+        fresh = [summary for summary in summaries if (summary.received or summary.at) >= self._visit.stale_before]
         self._threads.add_new(fresh)
         return fresh, reach
 
@@ -206,36 +165,6 @@ class ImapMailbox:
         return messages, new_marks
 
 
-class _SummaryCache:
-    """Fetches each summary once in a wake."""
-
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
-        self._known: dict[tuple[ImapFolder, int], MailSummary] = {}
-
-    def at(self, session: Session, folder: ImapFolder, uids: Sequence[int]) -> list[MailSummary]:
-        """Return the summaries of these mails. One that is gone is left out."""
-        new = [uid for uid in uids if (folder, uid) not in self._known]
-        for uid, reply in session.fetch(folder, new, ("INTERNALDATE", "RFC822.SIZE", _SUMMARY_HEADERS)).items():
-            self._known[folder, uid] = self._read(folder, uid, reply)
-        return [self._known[folder, uid] for uid in uids if (folder, uid) in self._known]
-
-    def _read(self, folder: ImapFolder, uid: int, reply: FetchReply) -> MailSummary:
-        arrived = (reply.get(b"INTERNALDATE") or self._visit.now).astimezone(UTC)
-        summary = MailSummary(folder=folder, uid=uid, size=reply.get(b"RFC822.SIZE"), arrived=arrived, at=arrived)
-        try:
-            headers = Headers(section(reply, "HEADER"))
-        except UnreadableItemError:
-            return summary  # Its download reports what is wrong.
-        date = headers.date(self._visit.owner.zone)
-        return replace(
-            summary,
-            at=date if date and date.year <= _LAST_YEAR else arrived,
-            name=next(iter(headers.message_ids("message-id")), ""),
-            ancestors=tuple(dict.fromkeys([*headers.message_ids("references"), *headers.message_ids("in-reply-to")])),
-        )
-
-
 class _DownloadCache:
     """Downloads each mail once in a wake."""
 
@@ -250,7 +179,7 @@ class _DownloadCache:
                 new[summary.folder].append(summary)
         for folder, wanted in new.items():
             whole = [summary.uid for summary in wanted if summary.comes_whole]
-            replies = session.fetch(folder, whole, [f"BODY.PEEK[]<0.{2 * _WHOLE_BYTES}>"])
+            replies = session.fetch(folder, whole, [f"BODY.PEEK[]<0.{2 * WHOLE_BYTES}>"])
             for summary in wanted:
                 self._done[summary] = self._read(session, summary, replies.get(summary.uid))
         return {summary: self._done[summary] for summary in summaries}
@@ -266,8 +195,8 @@ class _DownloadCache:
         except UnreadableItemError as error:
             arrived = f"{summary.arrived:%d %b %Y at %H:%M} UTC"
             return SetAside(f"the mail that reached {shown_name(summary.folder.name)} on {arrived}", str(error))
-        # It may be a draft. What the owner really sent is also in Sent.
-        return None if summary.folder.shows_all and mail.message.from_owner else mail
+        # It may be a draft, or scheduled. What the owner really sent is also in Sent, or labelled so.
+        return None if summary.folder.shows_all and mail.message.from_owner and not summary.sent else mail
 
     def _large(self, session: Session, summary: MailSummary) -> Mail:
         start, outline = _download_outline(session, summary)
@@ -277,76 +206,12 @@ class _DownloadCache:
         return replace(mail, message=message)
 
     def _parse(self, raw: bytes, summary: MailSummary, *, with_text: bool = True) -> Mail:
-        folder = summary.folder
+        folder = summary.folder.name
         mail = parse_mail(
-            raw, owner=self._owner, arrived=summary.arrived, sent=folder.sent, folder=folder.name, with_text=with_text
+            raw, owner=self._owner, arrived=summary.arrived, sent=summary.sent, folder=folder, with_text=with_text
         )
         seconds = max(int(summary.at.timestamp()), 0)
         return replace(mail, message=replace(mail.message, id=f"{mail.message.key}{seconds:x}"))
-
-
-class _ImapThreads:
-    """Finds the earlier mail of many threads at once, however old, in a few searches."""
-
-    def __init__(self, summaries: _SummaryCache) -> None:
-        self._summaries = summaries
-        self._mentioning: defaultdict[str, set[MailSummary]] = defaultdict(set)
-        self._found: set[str] = set()
-        self._new: set[str] = set()
-        self._searched: set[_Term] = set()
-
-    def add_new(self, summaries: Sequence[MailSummary]) -> None:
-        """Add mail that came since the last wake. A thread that starts with one of these needs no search."""
-        self._add(summaries)
-        self._new.update(summary.name for summary in summaries if not summary.ancestors)
-
-    def complete(self, session: Session, folders: Sequence[ImapFolder], replies: Sequence[MailSummary]) -> None:
-        """Search for what came before these. Each round climbs one step where a mail names only its parent."""
-        for _ in range(CONTEXT_SIZE):
-            terms = sorted({term for reply in replies for term in self._terms(reply)} - self._searched)
-            if not terms:
-                return
-            for folder in folders:
-                for start in range(0, len(terms), _TERMS_PER_SEARCH):
-                    uids = session.search(folder, *_any_of(terms[start : start + _TERMS_PER_SEARCH]))
-                    self._add(self._summaries.at(session, folder, uids[-_MAX_FOUND:]))
-            self._searched.update(terms)
-
-    def before(self, reply: MailSummary) -> list[MailSummary]:
-        """Return the end of a reply's thread, oldest first. A mail in several folders is there once for each."""
-        earlier = [other for other in self._conversation(reply) if _precedes(other, reply)]
-        earlier.sort(key=lambda other: (other.order, other.folder.name))
-        last = list(dict.fromkeys(other.identity for other in earlier))[-CONTEXT_SIZE:]
-        return [other for other in earlier if other.identity in last]
-
-    def _terms(self, reply: MailSummary) -> Iterable[_Term]:
-        earlier = self.before(reply)
-        for mail in (reply, *earlier) if len({other.identity for other in earlier}) < CONTEXT_SIZE else (reply,):
-            if not mail.ancestors:
-                continue
-            root, parent = mail.ancestors[0], mail.ancestors[-1]
-            if root not in self._new:
-                yield from _search_terms(root, "Message-ID", "References", "In-Reply-To")
-            if parent not in self._found:
-                yield from _search_terms(parent, "Message-ID")
-
-    def _add(self, summaries: Sequence[MailSummary]) -> None:
-        for summary in summaries:
-            self._found.add(summary.name)
-            for name in filter(None, (summary.name, *summary.ancestors)):
-                self._mentioning[name].add(summary)
-
-    def _conversation(self, reply: MailSummary) -> set[MailSummary]:
-        found: set[MailSummary] = set()
-        followed = set(reply.ancestors)
-        pending = list(followed)
-        while pending:
-            for summary in self._mentioning.get(pending.pop(), set()) - found:
-                found.add(summary)
-                names = {summary.name, *summary.ancestors} - followed
-                followed |= names
-                pending.extend(names)
-        return found
 
 
 def _in_loads(summaries: Iterable[MailSummary]) -> Iterator[list[MailSummary]]:
@@ -372,34 +237,6 @@ def _once_each(summaries: Sequence[MailSummary], read: Mapping[MailSummary, obje
         if isinstance(mail, Mail) and (summary.identity not in found or mail.message.from_owner):
             found[summary.identity] = mail.message
     return list(found.values())
-
-
-def _day(moment: datetime) -> datetime:
-    """Limit a day to search for, since servers refuse one before 1970."""
-    return max(moment, datetime(1970, 1, 2, tzinfo=UTC))
-
-
-def _precedes(other: MailSummary, reply: MailSummary) -> bool:
-    """Whether a mail came before a reply. What answers what outranks dates, which come from different clocks."""
-    if other.identity == reply.identity or reply.name in other.ancestors:
-        return False
-    return other.name in reply.ancestors or other.order < reply.order
-
-
-def _search_terms(name: str, *headers: str) -> list[_Term]:
-    """Look for a Message-ID. Strangers write them, so only a stretch that cannot be taken for a command is sent."""
-    longest: str = max(_ATOM.findall(name), key=len, default="")
-    if longest == name:
-        return [(header, f"<{name}>") for header in headers]
-    return [(header, longest) for header in headers] if len(longest) >= _DISTINCTIVE_CHARS else []
-
-
-def _any_of(terms: Sequence[_Term]) -> list[str]:
-    """Join terms by IMAP's OR, which takes two operands. Halving keeps the nesting shallow, which servers limit."""
-    if len(terms) == 1:
-        return ["HEADER", *terms[0]]
-    middle = len(terms) // 2
-    return ["OR", *_any_of(terms[:middle]), *_any_of(terms[middle:])]
 
 
 def _download_outline(session: Session, summary: MailSummary) -> tuple[bytes, bytes]:

@@ -15,6 +15,7 @@ from typing import Any
 from imapclient import IMAPClient  # type: ignore[import-untyped]
 from tenacity import Retrying, retry_if_exception, stop_after_attempt
 
+from adapters.mail_login import gmail_password, tls_context
 from adapters.sources.contract import Outcome, SourceError, Visit
 from adapters.sources.imap import MICROSOFT_HINT, FolderListing, ImapFolder, ImapSettings
 from adapters.sources.local import reading
@@ -23,6 +24,7 @@ FetchReply = dict[bytes, Any]
 """The fetched items of one mail. It is empty if the server refused to give them."""
 
 _STATUS = ("UIDVALIDITY", "UIDNEXT")
+_GMAIL = b"X-GM-EXT-1"
 _UIDS_PER_COMMAND = 250
 _MAX_REFUSALS = 20
 _GOODBYE_SECONDS = 1
@@ -56,6 +58,11 @@ class Session:
             raise TimeoutError
         self._client.socket().settimeout(left)
         return self._client
+
+    @property
+    def is_gmail(self) -> bool:
+        """Whether the server has Gmail's labels and threads, whatever its name."""
+        return _GMAIL in self.client.capabilities()
 
     @property
     def half_spent(self) -> bool:
@@ -153,10 +160,10 @@ def _tls_context(settings: ImapSettings) -> ssl.SSLContext | None:
     if settings.protection == "plain":
         return None
     if settings.ca_file is None:
-        return ssl.create_default_context()
+        return tls_context(None)
     with reading(settings.ca_file, "ca_file"):
         try:
-            return ssl.create_default_context(cafile=settings.ca_file)
+            return tls_context(settings.ca_file)
         except ssl.SSLError:
             fix = "Set ca_file= to a PEM file, which has a BEGIN CERTIFICATE line."
             raise SourceError(Outcome.TOOL_ABSENT, f"{settings.ca_file} holds no certificate", fix) from None
@@ -181,6 +188,8 @@ def _signed_in(settings: ImapSettings, visit: Visit, tls: ssl.SSLContext | None,
 
 def _log_in(client: IMAPClient, settings: ImapSettings, password: str, source_name: str) -> None:
     offered = client.capabilities()
+    if settings.is_gmail or _GMAIL in offered:
+        password = gmail_password(password)
     written = settings.user + password
     try:
         if b"AUTH=PLAIN" in offered:  # Unlike LOGIN, it carries any character.

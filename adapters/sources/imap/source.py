@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from adapters.sources import imap
 from adapters.sources.contract import Batch, Checkpoint, Dialogue, Source, SourceError, Visit
-from adapters.sources.imap import ImapFolder, ImapSettings, Position, Positions
+from adapters.sources.imap import ImapSettings, Position, Positions
+from adapters.sources.imap.folders import FolderPlan, plan_folders
 from adapters.sources.items import Message, digest
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class ImapSource(Source[ImapSettings]):
 
     def __init__(self, settings: ImapSettings, visit: Visit) -> None:
         super().__init__(settings, visit)
-        self._folders: list[ImapFolder] = []
+        self._plan = FolderPlan((), (), ())
         self._ends: Positions = {}
         """The window, fixed by the first poll."""
         self._polled: Sequence[Message] = ()
@@ -51,18 +52,20 @@ class ImapSource(Source[ImapSettings]):
     def poll(self, checkpoint: Checkpoint) -> Batch:
         with self._session() as session:
             if not self._ends:
-                self._ends = {folder: Position(*session.status(folder)) for folder in self._folders if folder.polled}
+                polled = [folder for folder in self._plan.folders if folder.polled]
+                self._ends = {folder: Position(*session.status(folder)) for folder in polled}
                 self._expect_window(session)
             starts = imap.load_cursor(checkpoint.cursor, self._ends)
             if starts == self._ends:
-                return Batch(cursor=imap.dump_cursor(starts))
+                return Batch(cursor=imap.dump_cursor(starts, self._plan.blind_spots))
             batch = self._mailbox.batch(session, starts, self._ends, checkpoint.marks)
         self._polled = batch.messages
         self._context_failure = None
         return batch
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
-        if message.id not in self._mailbox.origins and not self.fetch(message.id, checkpoint):
+        is_known = bool(self._plan.folders) and message.id in self._mailbox.origins
+        if not is_known and not self.fetch(message.id, checkpoint):
             return []
         if self._lacks_context(message):
             self._read_contexts(message)
@@ -70,7 +73,7 @@ class ImapSource(Source[ImapSettings]):
 
     def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
         with self._session() as session:
-            return self._mailbox.find(session, self._folders, message_id, checkpoint.marks)
+            return self._mailbox.find(session, message_id, checkpoint.marks)
 
     def _lacks_context(self, message: Message) -> bool:
         return bool(self._mailbox.origins[message.id].ancestors) and message.id not in self._contexts
@@ -84,23 +87,26 @@ class ImapSource(Source[ImapSettings]):
         ids = list(dict.fromkeys([message.id, *following]))[:_CONTEXTS_PER_CONNECTION]
         try:
             with self._session() as session:
-                self._contexts |= self._mailbox.contexts(session, self._folders, ids)
+                self._contexts |= self._mailbox.contexts(session, ids)
         except SourceError as error:
             self._context_failure = error
             raise
 
     @cached_property
     def _mailbox(self) -> ImapMailbox:
+        """Not to be used before a session has listed the folders."""
         from adapters.sources.imap.mailbox import ImapMailbox
 
-        return ImapMailbox(replace(self.visit, owner=self.visit.owner.also_at(self.settings.user)))
+        visit = replace(self.visit, owner=self.visit.owner.also_at(self.settings.user))
+        return ImapMailbox(visit, self._plan, self.settings.exclude_folders)
 
     @contextmanager
     def _session(self) -> Iterator[Session]:
         from adapters.sources.imap.session import connected
 
         with connected(self.settings, self.visit) as session:
-            self._folders = self._folders or imap.choose_folders(session.listing(), self.settings)
+            if not self._plan.folders:
+                self._plan = plan_folders(session.listing(), self.settings, is_gmail=session.is_gmail)
             self._expect_window(session)
             yield session
 
