@@ -34,6 +34,8 @@ class LedgerEntry:
     verdict: str
     reason: str
     unknown_language: bool = False
+    name: str | None = None
+    """A keyed hash of the other party's name, unless they had taken it from someone at another address."""
 
 
 class Ledger(Queries):
@@ -96,6 +98,18 @@ class Ledger(Queries):
     def knows(self, person: str, heard_before: str) -> bool:
         """Whether the owner has written to this person, or has heard from them before that time."""
         return self._any("person = ? and (from_owner or at < ?)", person, heard_before)
+
+    def times_since(self, seq: int) -> list[datetime]:
+        """Return the times of the messages that were read after a `seq`. It scans the whole ledger."""
+        return list(map(datetime.fromisoformat, self.db.column("select at from evidence where seq > ?", seq)))
+
+    def holder_of(self, name: str) -> str | None:
+        """Return a person who has gone by a name."""
+        holder: str | None = self.db.value("select person from evidence where name = ? and person is not null", name)
+        return holder
+
+    def has_gone_by(self, person: str, name: str) -> bool:
+        return self._any("name = ? and person = ?", name, person)
 
     def _any(self, condition: str, *parameters: object) -> bool:
         return self.db.exists(f"select 1 from evidence where {condition} limit 1", *parameters)
@@ -196,6 +210,10 @@ class Wakes(Queries):
     def last_seq(self) -> int:
         """Return the `seq` at which the last finished wake began, or 0."""
         return self.db.value("select seq from wakes where number = (select max(number) from wakes)") or 0
+
+    def was_restamped(self, wake_id: str, at: datetime) -> bool:
+        """Whether a wake's time was corrected, because the clock had run ahead."""
+        return self.db.exists("select 1 from wakes where id = ? and at != ?", wake_id, stamp(at))
 
     def id_at(self, at: str) -> str | None:
         wake_id: str | None = self.db.value("select id from wakes where at = ?", at)

@@ -158,6 +158,17 @@ def facts_beside_sentences(database: Database) -> None:
         state.update((row["space"], row["key"], row["seq"]), {"value": upgraded_state(row["space"], row["value"])})
 
 
+@migrations()
+def names_beside_addresses(database: Database) -> None:
+    _run(
+        database,
+        """
+        alter table evidence add column name text;
+        create index evidence_name on evidence (name, person) where name is not null
+        """,
+    )
+
+
 def upgraded_state(space: str, stored: str) -> str:
     """Return a state value of version 1 as version 2 has it. An exported recording holds such values too."""
     value = json.loads(stored)

@@ -47,7 +47,7 @@ class Purge:
 
     def blank_ledger_entries(self, keys: Iterable[str]) -> None:
         """Keep a message's digests, so that it is never judged again, and nothing that ties them to a person."""
-        blank = {"ref": "", "thread": "", "person": None, "unknown_language": False}
+        blank = {"ref": "", "thread": "", "person": None, "name": None, "unknown_language": False}
         verdict = {"verdict": "silent", "reason": "you had it forgotten"}
         for key in keys:
             self.db.tables.table("evidence").update(key, blank | verdict)

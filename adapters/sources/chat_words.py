@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.sources.items import MAX_TEXT_CHARS
+from adapters.sources.items import cut_text
 
 MENTIONED_NUMBER = re.compile(r"(?<!\w)@\+?(\d{7,20})\b")
 """As WhatsApp writes a mention."""
@@ -18,5 +18,5 @@ _QUOTE = re.compile(r"\s*>(?![\d=:_.<])")
 
 def chat_words(text: str) -> str:
     """Return the text without quoted lines or a forward. A chat has no signatures, so "Thanks, Ana" stays."""
-    lines = "\n".join(line for line in text[:MAX_TEXT_CHARS].splitlines() if not _QUOTE.match(line))
+    lines = "\n".join(line for line in cut_text(text).splitlines() if not _QUOTE.match(line))
     return _FORWARD.split(lines, maxsplit=1)[0].strip()

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from adapters.sources.events import Event as Event  # A source in another package imports it from here.
 
-MAX_TEXT_CHARS = 20_000
-"""A message's text is cut here. Nobody asks for anything after ten pages."""
+MAX_TEXT_CHARS = 200_000
+"""A message's text is cut here, at about a hundred pages."""
+_CUT_MARK = "[✂]"
 
 _ADDRESS_OR_NUMBER = re.compile(r"@|\+\d{6}|(?<![A-Za-z\d])\d{9,15}(?![A-Za-z\d])|\d{3}[ .-]\d{3}[ .-]\d{4}")
 
@@ -19,6 +20,11 @@ def digest(*parts: object) -> str:
     """Return a short name for something that must not be stored in the clear. It is the same on every host."""
     joined = "\0".join(map(str, parts))
     return hashlib.sha256(joined.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def cut_text(text: str) -> str:
+    """Return a text within the limit. One that was cut ends in a mark, so that the owner can be told."""
+    return text if len(text) <= MAX_TEXT_CHARS else f"{text[:MAX_TEXT_CHARS]}\n\n{_CUT_MARK}"
 
 
 def safe_id(native_id: str) -> str:
@@ -73,6 +79,10 @@ class Message:
     folder: str = ""
     uri: str = ""
     """A source reference that it brings along, to be used in place of one made from its id."""
+
+    @property
+    def was_cut(self) -> bool:
+        return self.text.endswith(_CUT_MARK)
 
     def is_stale(self, stale_before: datetime) -> bool:
         """Whether it is backlog. Delivery decides, since mail can be held up and a sender's clock be wrong."""

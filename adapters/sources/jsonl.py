@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from adapters.sources.chat_words import chat_words
 from adapters.sources.contract import AnyCase, Batch, Checkpoint, Owner, PathSettings, Source, Visit
-from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest, safe_id
+from adapters.sources.items import Message, Person, cut_text, digest, safe_id
 from adapters.sources.lines import Feed, FileLine, LineFile
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.moments import read_time_field
@@ -122,7 +122,7 @@ def read_line(line: FileLine, owner: Owner) -> Message:
         at=at,
         medium=medium,
         sender=sender,
-        text=fields.text[:MAX_TEXT_CHARS],
+        text=cut_text(fields.text),
         subject=fields.subject[:1000],
         to=() if to_a_group else addressees,
         from_owner=fields.from_owner,

@@ -1,7 +1,7 @@
 """What is left of a message once it has been judged. It holds no body, so it can be recorded and replayed."""
 
 from datetime import date, datetime
-from typing import get_args
+from typing import Literal, get_args
 
 from canon.state import Frozen
 from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
@@ -28,6 +28,8 @@ class Facts(Frozen):
     """The date is new in this message, and not carried over from the one that it answers."""
     ruled_out_by: str | None = None
     """A sentence of MIND.md."""
+    alone_in: Literal["mail", "chat"] | None = None
+    """The medium, if the message went to the owner and to nobody else."""
 
 
 class Citation(Frozen):
@@ -89,6 +91,12 @@ class Finding(Frozen):
     person: str | None = None
     """The other party's name, if a note has that name. A stranger's is not kept."""
     has_handle: bool = False
+    name_key: str | None = None
+    """A keyed hash of the other party's name, if the source knows them by an address."""
+    is_new_address: bool = False
+    """The sender has a name that is known from another address."""
+    unread_part: str | None = None
+    """What was left out of its judgment, for being past a limit."""
     screened: str | None = None
     """Why no judge saw it."""
     is_copy: bool = False

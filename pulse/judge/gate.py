@@ -28,6 +28,12 @@ _ADMITTED = {
     "offer": Verdict("note", "it is a proposal, to be raised if it is unanswered the day before its deadline"),
     "fact": Verdict("note", "it tells something that will matter later"),
 }
+_STRANGERS_EMERGENCY = {
+    "chat": Verdict("alert", "someone new reports an emergency in a chat with you"),
+    # Anyone can send mail, and fraud likes to sound like an emergency.
+    "mail": Verdict("ask", "it reports an emergency by mail, from someone you have not corresponded with"),
+    None: Verdict("silent", "it reports an emergency, but from someone you have not corresponded with"),
+}
 _UPDATE = Verdict("update", "it delivers, withdraws, moves, corrects or holds up something")
 
 
@@ -43,6 +49,8 @@ def decide(claim: Claim) -> Verdict:
         return Verdict("ask", "you said yes, but what came before could not be read")
     if claim.confidence < SURE:
         return Verdict("ask", "it may need your action, but that is not clear")
+    if claim.kind == "emergency" and not claim.facts.known_sender:
+        return _STRANGERS_EMERGENCY[claim.facts.alone_in]
     return _ADMITTED.get(claim.kind, _UPDATE)
 
 
@@ -50,6 +58,8 @@ def message_verdict(finding: Finding, verdicts: list[Verdict]) -> Verdict:
     """Return a message's verdict: the weightiest of those of its claims."""
     if verdicts:
         return min(verdicts, key=lambda verdict: get_args(Action).index(verdict.action))
+    if finding.unread_part:
+        return Verdict("silent", finding.unread_part)
     if finding.unknown_language and not finding.screened:
         return Verdict("silent", "it is in a language that the embedded judge does not know")
     return Verdict("silent", finding.screened or "it holds no request, promise or acceptance for you")
@@ -85,8 +95,6 @@ def _wrong_party(claim: Claim) -> str | None:
         return "it is not addressed to you"
     if claim.kind == "acceptance" and facts.had_context and not facts.answers_proposal:
         return "it answers no earlier proposal"
-    if claim.kind == "emergency" and not facts.known_sender:
-        return "it reports an emergency, but from someone you have not corresponded with"
     if claim.kind in ("fact", "wait") and not claim.person:
         return "it is about someone who gave no name"
     return None

@@ -297,6 +297,11 @@ def _name(person: Person) -> str:
     return "" if person.name.casefold() == person.handle.casefold() else person_name(person.name) or ""
 
 
+def shown_text(message: Message) -> str:
+    """Return what a model is shown of a message that it judges."""
+    return _clip(message.text, MESSAGE_BYTES)
+
+
 def _clip(text: str, limit: int) -> str:
     """Keep the start and the end of a long text, which is where people ask for things."""
     raw = text.strip().encode(errors="replace")

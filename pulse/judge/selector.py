@@ -48,10 +48,26 @@ class JudgeSelector:
         """Judge each case. None for one that nobody could judge."""
         settings = self.model.settings
         found = {} if settings.kind == "embedded" else self._ask_model(cases, owner)
+        if found:
+            found |= self._with_unseen_parts(cases, found, owner)
         rest = [index for index in range(len(cases)) if index not in found]
         if rest and "embedded" in (settings.kind, settings.fallback):
             found |= zip(rest, self.embedded().judge([cases[index] for index in rest], owner), strict=True)
         return [found.get(index) for index in range(len(cases))]
+
+    def _with_unseen_parts(self, cases: Sequence[Case], found: dict[int, Opinion], owner: Owner) -> dict[int, Opinion]:
+        """Add what the embedded judge finds in the middle of long messages, of which a model is shown the ends."""
+        from pulse.judge.model import shown_text
+
+        shown = {index: shown_text(cases[index].message) for index in found}
+        long = [index for index in found if len(shown[index]) < len(cases[index].message.text.strip())]
+        seconds = self.embedded().judge([cases[index] for index in long], owner) if long else []
+        fuller = {}
+        for index, second in zip(long, seconds, strict=True):
+            text = cases[index].message.text
+            missed = [one for one in second.proposals if one.span.quote in text and one.span.quote not in shown[index]]
+            fuller[index] = found[index].model_copy(update={"proposals": (*found[index].proposals, *missed)})
+        return fuller
 
     def _ask_model(self, cases: Sequence[Case], owner: Owner) -> dict[int, Opinion]:
         """Return by index the opinions that the model gave. After one failure it is not asked again in this wake."""

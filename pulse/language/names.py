@@ -1,6 +1,7 @@
 """Compares people's names, finds them in a text, and tells whom an ask is aimed at."""
 
 import re
+import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -17,6 +18,11 @@ _GREETING_WORDS = 3
 # Not compiled here, since an idle wake loads this module.
 _HONORIFIC = r"(?i)(?:dr|dra|prof|mr|mrs|ms|miss|mme|madame|monsieur|meneer|mevrouw|herr|frau|sra?)\.?"
 _ORGANISATION = r"(?i)&|^the |\b(?:ltd|llc|inc|gmbh|bv|nv|sa|srl|team|bank|office|services?|school|club)\b"
+# Cyrillic and Greek letters that print as Latin ones do.
+_LOOKALIKES = str.maketrans(
+    "АВЕЅІЈКМНОРСТУХаеѕіјорсухΑΒΕΖΗΙΚΜΝΟΡΤΥΧαικνορυ",
+    "ABESIJKMHOPCTYXaesijopcyxABEZHIKMNOPTYXaikvopu",
+)
 
 
 def first_name(name: str) -> str:
@@ -53,6 +59,13 @@ def same_name(name: str | None, other: str | None) -> bool:
     """Whether two names fit one person: "Ana Silva" is also "Silva, Ana" and "Ana", but not "Ana Costa"."""
     shorter, longer = sorted((slug_words(name or ""), slug_words(other or "")), key=len)
     return bool(shorter) and (set(shorter) == set(longer) or shorter == longer[:1])
+
+
+def likeness_key(display_name: str) -> tuple[str, ...]:
+    """Return the words by which a name passes for another: no order, title or affiliation, and no lookalike letters."""
+    latin = _without_affiliation(display_name[:100]).translate(_LOOKALIKES)
+    visible = "".join(char for char in latin if unicodedata.category(char) != "Cf")
+    return tuple(sorted({word for word in slug_words(visible) if not re.fullmatch(_HONORIFIC, word)}))
 
 
 def could_mean(name: str, other: str) -> bool:

@@ -23,6 +23,7 @@ from pulse.sources.state import SourceState
 
 AGENDA_DAYS = 3
 LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
+FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 _SECRET_KEYS = {"password", "pass", "token", "key", "api_key", "app_password", "client_secret"}
 T = TypeVar("T")
 

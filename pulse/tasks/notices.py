@@ -33,6 +33,8 @@ class PendingAlarm(Frozen):
     person: str | None
     ref: str
     at: datetime
+    is_new_sender: bool = False
+    is_new_address: bool = False
 
 
 QUESTIONS = Space("question", Question)
@@ -58,12 +60,26 @@ def queue_decision(run: Run, finding: Finding, offer: Claim) -> None:
     queue_question(run, finding, claim, offer.due - timedelta(days=1) if offer.due else None)
 
 
+def queue_doubtful_alarm(run: Run, finding: Finding, alarm: Claim) -> None:
+    """Store a question about an emergency that is not trusted enough to interrupt."""
+    name = short_name(alarm.person) if not finding.is_new_address else ""
+    title = f"Look at the mail from {name or 'a new address'} that reports an emergency"
+    queue_question(run, finding, alarm.model_copy(update={"kind": "request", "title": title, "due": run.today}))
+
+
 def open_questions(canon: Canon) -> dict[str, Question]:
     return canon.state.all(QUESTIONS)
 
 
 def raise_alarm(canon: Canon, finding: Finding, claim: Claim) -> None:
-    alarm = PendingAlarm(title=claim.title, person=claim.person, ref=finding.ref, at=finding.at)
+    alarm = PendingAlarm(
+        title=claim.title,
+        person=claim.person,
+        ref=finding.ref,
+        at=finding.at,
+        is_new_sender=not claim.facts.known_sender,
+        is_new_address=finding.is_new_address,
+    )
     canon.state.put(ALARMS, f"{claim.kind}:{finding.thread}", alarm)
 
 

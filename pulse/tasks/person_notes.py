@@ -93,8 +93,12 @@ def bindings_of(canon: Canon, note: Record) -> dict[str, Binding]:
 
 def noted_name(canon: Canon, display_name: str) -> str | None:
     """Return a person's name if a note has it. The name of anyone else who merely writes is not kept."""
+    return person_name(display_name) if notes_named(canon, display_name) else None
+
+
+def notes_named(canon: Canon, display_name: str) -> list[Record]:
     name = person_name(display_name)
-    return name if name and canon.records.linked("name", name_key(link_name(name))) else None
+    return canon.records.linked("name", name_key(link_name(name))) if name else []
 
 
 def bare_name(note_name: str) -> str:

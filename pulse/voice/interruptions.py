@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 from adapters.sources.items import digest
-from canon.conversation import ConversationStore, MessageKind, Proposed
+from canon.conversation import BRIEFS, ConversationStore, MessageKind, Proposed
 from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.clock import midnight
@@ -16,7 +16,7 @@ from pulse.language.phrasing import day_name, moment_name, sentence
 from pulse.llm import model_state
 from pulse.run import Run
 from pulse.sources.state import SourceState
-from pulse.tasks.notices import ALARMS, QUESTIONS, Question, open_questions, with_due
+from pulse.tasks.notices import ALARMS, QUESTIONS, PendingAlarm, Question, open_questions, with_due
 from pulse.tasks.requests import is_overtaken
 from pulse.voice.orientation import has_backlog, source_label, span_name
 
@@ -56,9 +56,7 @@ class Voice:
     def __init__(self, conversation: ConversationStore, markers: dict[str, str], today: date) -> None:
         self.conversation = conversation
         self.today = today
-        self.markers = {
-            name: value for name, value in markers.items() if name.startswith(_INCIDENT) or value >= str(today)
-        }
+        self.markers = {name: value for name, value in markers.items() if _is_current(name, value, today)}
 
     def has_said(self, marker: str) -> bool:
         return marker in self.markers
@@ -103,6 +101,14 @@ class Voice:
             Alerts(self.conversation, subject, marker.partition(" ")[2]).clear(text)
 
 
+def _is_current(marker: str, value: str, today: date) -> bool:
+    """Whether a marker still holds. One of a brief that is yet to come was set by a clock that ran ahead."""
+    reason, _, subject = marker.partition(":")
+    if reason in BRIEFS and subject > str(today):
+        return False
+    return marker.startswith(_INCIDENT) or value >= str(today)
+
+
 def tell_alarms(run: Run, voice: Voice) -> None:
     """Tell of each emergency and blocked person that is still news, once for each thread."""
     for key, alarm in run.canon.state.all(ALARMS).items():
@@ -113,7 +119,7 @@ def tell_alarms(run: Run, voice: Voice) -> None:
         person = alarm.person or "Someone"
         when = moment_name(alarm.at, run.now, run.config.zone)
         if kind == "emergency":
-            text = f"{person} reports an emergency ({when}): {sentence(alarm.title)} Call or answer them now."
+            text = f"{person} reports an emergency ({when}): {sentence(alarm.title)} {_advice(alarm)}"
             voice.say("emergency", thread[:10], text, occasion=str(run.today), about=alarm.ref)
         else:
             detail = "." if alarm.title == BLOCKED_TITLE else f": {sentence(alarm.title)}"
@@ -177,6 +183,14 @@ def clear_stopped(canon: Canon) -> None:
     for subject, stoppage in canon.state.all(STOPPAGES).items():
         canon.state.put(STOPPAGES, subject, None)
         Alerts(canon.conversation, f"pulse-{subject}", stoppage.began).clear("I am running again.")
+
+
+def _advice(alarm: PendingAlarm) -> str:
+    if alarm.is_new_address:
+        return "Reach them now, in the way that you already know."
+    if alarm.is_new_sender:
+        return "This sender is new to me. If you know them, call or answer now."
+    return "Call or answer them now."
 
 
 def _cost(run: Run, state: SourceState) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from adapters.sources.contract import Owner, Source
-from adapters.sources.items import Message, Person, digest, reference
+from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest, reference
 from canon.dates import stamp
 from canon.records import Record
 from canon.store import Canon
@@ -21,12 +21,16 @@ from pulse.judge.mind import Mind
 from pulse.sources import LONG_AGO
 from pulse.tasks.matching import open_items
 from pulse.tasks.person_notes import noted_name
+from pulse.wake.addresses import AddressBook, from_new_address
 
 MAX_CLAIMS = 20
 """The most claims kept of one message. A list of forty chores is a document, not forty notices."""
+_CONTEXT_CHARS = 20_000
 _MIN_OPENING_CHARS = 25
 _MAX_OPENING_CHARS = 120
 _ACQUAINTED_AFTER = timedelta(hours=12)
+_TOO_LONG = f"it is very long, and only its first {MAX_TEXT_CHARS:,} characters were judged"
+_TOO_MANY = f"it holds very many asks, and only the first {MAX_CLAIMS} were acted on"
 
 
 @dataclass(kw_only=True)
@@ -37,7 +41,8 @@ class Assessor:
     source: Source[Any]
     name: str
     kind: str
-    now: datetime
+    latest: datetime
+    """A message that is dated later reads as of this time."""
     keyed_hash: KeyedHash
     contexts: Callable[[Sequence[Message]], Sequence[Sequence[Message] | None]]
     """Returns the earlier messages of each one's thread, or None where they cannot be read."""
@@ -75,6 +80,8 @@ class Assessor:
     def _bare_finding(self, message: Message) -> Finding:
         other = _other_party(message)
         writer = "" if message.from_owner else message.sender.name.casefold()
+        key = self._person_key(other) if other and not (message.bulk or message.claims_owner) else None
+        name_key, is_new_address = self._addresses.meet(message, other, key) if other and key else (None, False)
         return Finding(
             ref=self._ref(message),
             key=message.key,
@@ -82,9 +89,11 @@ class Assessor:
             thread=message.thread,
             at=self._in_local_time(message).at,
             from_owner=message.from_owner,
-            person=noted_name(self.canon, other.name) if other else None,
+            person=noted_name(self.canon, other.name) if other and not is_new_address else None,
             has_handle=bool(other and other.handle),
-            person_key=self._person_key(other) if other and not (message.bulk or message.claims_owner) else None,
+            person_key=key,
+            name_key=name_key,
+            is_new_address=is_new_address,
         )
 
     def _reason_to_skip(self, message: Message) -> str | None:
@@ -112,7 +121,7 @@ class Assessor:
         key = None if message.from_owner else self._person_key(message.sender)
         # Speaking in a group makes no correspondent of everyone in it.
         in_thread = any(other.from_owner and message.sender in other.to for other in earlier or ())
-        shown = [self._in_local_time(other) for other in earlier or () if self._may_be_shown(other)]
+        shown = [self._as_context(other) for other in earlier or () if self._may_be_shown(other)]
         return Case(
             message=self._in_local_time(message),
             earlier=None if earlier is None else shown,
@@ -123,9 +132,19 @@ class Assessor:
 
     def _with_claims(self, finding: Finding, case: Case, opinion: Opinion) -> Finding:
         examiner = Examiner(self.source.visit.owner, self._mind, self._ref, self._person_key, self._is_acquainted)
-        claims = tuple(examiner.claim(proposal, case) for proposal in opinion.proposals[:MAX_CLAIMS])
-        judged = {"claims": claims, "score": round(opinion.score, 4), "unknown_language": opinion.unknown_language}
+        claims = [examiner.claim(proposal, case) for proposal in opinion.proposals[:MAX_CLAIMS]]
+        if finding.is_new_address:
+            claims = [from_new_address(claim, case.message) for claim in claims]
+        judged = {
+            "claims": tuple(claims),
+            "score": round(opinion.score, 4),
+            "unknown_language": opinion.unknown_language,
+            "unread_part": _unread_part(case.message, opinion),
+        }
         return finding.model_copy(update=judged)
+
+    def _as_context(self, message: Message) -> Message:
+        return replace(self._in_local_time(message), text=message.text[:_CONTEXT_CHARS])
 
     def _may_be_shown(self, message: Message) -> bool:
         """Whether a judge may see a message as context: not if the rules keep it from being judged itself."""
@@ -135,7 +154,7 @@ class Assessor:
         return reference(self.kind, self.name, message)
 
     def _in_local_time(self, message: Message) -> Message:
-        return replace(message, at=min(max(message.at, LONG_AGO), self.now).astimezone(self.source.visit.owner.zone))
+        return replace(message, at=min(max(message.at, LONG_AGO), self.latest).astimezone(self.source.visit.owner.zone))
 
     def _person_key(self, person: Person) -> str | None:
         known_by = person.handle or person.name
@@ -157,8 +176,18 @@ class Assessor:
         return {opening for opening in openings if len(opening) >= _MIN_OPENING_CHARS}
 
     @cached_property
+    def _addresses(self) -> AddressBook:
+        return AddressBook(self.canon, self.keyed_hash, self.name, self.kind, self.source.visit.stale_before)
+
+    @cached_property
     def _mind(self) -> Mind:
         return Mind(self.canon)
+
+
+def _unread_part(message: Message, opinion: Opinion) -> str | None:
+    if message.was_cut:
+        return _TOO_LONG
+    return _TOO_MANY if len(opinion.proposals) > MAX_CLAIMS else None
 
 
 def _other_party(message: Message) -> Person | None:

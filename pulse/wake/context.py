@@ -49,8 +49,14 @@ class PollResult(Frozen):
     more: bool = False
     gap: tuple[datetime, datetime] | None = None
     deferred: bool = False
-    """Some messages could not be judged, so the batch must come again. Those that were are among the findings."""
+    """Some messages are not judged yet: with `more` they come next, and else the batch must come again."""
     judge: ModelReport | None = None
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """A line for each item that was set aside, or judged only in part."""
+        in_part = (f"{finding.ref}: {finding.unread_part}" for finding in self.findings if finding.unread_part)
+        return *self.set_aside, *in_part
 
 
 class SourceReader(Protocol):

@@ -89,7 +89,7 @@ class _SourcePoller:
         with self.canon.transaction():
             items = len(result.findings) + self._save_agenda(result)
             self.report.items += items
-            self.report.set_aside += result.set_aside
+            self.report.set_aside += result.unread
             self.had_gap = self.had_gap or result.gap is not None
             outcome = Outcome.SUCCESS if self.report.items or self.report.set_aside else Outcome.EMPTY
             if result.more or self.had_gap:
@@ -101,7 +101,7 @@ class _SourcePoller:
     def _save_progress(self, outcome: Outcome, result: PollResult, *, grew: bool) -> None:
         now = self.wake.now
         every = self.wake.config.sources[self.name].every
-        grew_at = now if grew else self.state.grew_at or now
+        grew_at = now if grew else min(self.state.grew_at or now, now)
         stalled = self.status.mirror and now - grew_at >= QUIET_MIRROR
         if result.gap:
             self.state = self.state.model_copy(update={"gap": result.gap, "gap_found_at": now})
@@ -130,9 +130,12 @@ class _SourcePoller:
     def _record_deferral(self, result: PollResult) -> None:
         """Leave the checkpoint where it is. What was judged is in the ledger, so it is not judged again."""
         self.report.items += len(result.findings)
-        self.report.cause = "messages wait for the language model"
+        self.report.set_aside += result.unread
+        details = _receipt_details(result)
+        if not result.more:
+            details["cause"] = self.report.cause = "messages wait for the language model"
         with self.canon.transaction():
-            self.canon.receipts.add(self.name, Outcome.PARTIAL, len(result.findings), {"cause": self.report.cause})
+            self.canon.receipts.add(self.name, Outcome.PARTIAL, len(result.findings), details)
             self._save(Outcome.PARTIAL, incident=None, due_at=self.wake.now)
 
     def _record_failure(self, failure: Failure) -> None:
@@ -166,8 +169,8 @@ def _receipt_details(result: PollResult) -> dict[str, object]:
     details = {
         # `pulse doctor` checks that each key which the checkpoint has passed is in the ledger.
         "passed": [finding.key for finding in result.findings if not finding.is_copy],
-        "set_aside": len(result.set_aside),
-        "causes": result.set_aside[:_MAX_CAUSES_KEPT],
+        "set_aside": len(result.unread),
+        "causes": result.unread[:_MAX_CAUSES_KEPT],
         "gap": [moment.isoformat() for moment in result.gap or ()],
     }
     return {name: value for name, value in details.items() if value}

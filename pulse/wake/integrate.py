@@ -8,7 +8,7 @@ from canon.errors import BadInputError
 from canon.ledger import LedgerEntry
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict, decide, message_verdict
-from pulse.tasks.notices import queue_decision, raise_alarm
+from pulse.tasks.notices import queue_decision, queue_doubtful_alarm, raise_alarm
 from pulse.tasks.person_notes import update_notes
 from pulse.tasks.requests import apply_request
 from pulse.tasks.updates import apply_update
@@ -47,6 +47,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
             echo=finding.echo,
             thread=finding.thread,
             person=finding.person_key,
+            name=None if finding.is_new_address else finding.name_key,
             from_owner=finding.from_owner,
             at=stamp(finding.at),
             verdict=verdict.action,
@@ -70,7 +71,9 @@ def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
 def _apply_claim(wake: Wake, finding: Finding, claim: Claim) -> Verdict:
     verdict = decide(claim)
     try:
-        if verdict.action in ("task", "ask", "wait"):
+        if claim.kind == "emergency" and verdict.action == "ask":
+            queue_doubtful_alarm(wake, finding, claim)
+        elif verdict.action in ("task", "ask", "wait"):
             return apply_request(wake, finding, claim, verdict)
         if verdict.action == "update":
             return apply_update(wake, finding, claim)

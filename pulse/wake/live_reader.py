@@ -5,11 +5,12 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from adapters.process import call_with_timeout
 from adapters.sources.contract import Batch, Checkpoint, Outcome, Source, SourceError
-from adapters.sources.items import Message, digest
+from adapters.sources.items import MAX_TEXT_CHARS, Message, digest
 from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
@@ -19,7 +20,7 @@ from pulse.judge.findings import Finding
 from pulse.judge.selector import JudgeSelector
 from pulse.language.privacy import claim_line
 from pulse.run import Budget
-from pulse.sources import open_source, visit_for
+from pulse.sources import FAR_AHEAD, open_source, visit_for
 from pulse.sources.agenda import meeting_from
 from pulse.sources.state import SourceState
 from pulse.wake.context import PollResult, SourceStatus
@@ -29,6 +30,8 @@ T = TypeVar("T")
 
 _LOCAL_CALL_SECONDS = 5
 """For the calls that are meant to be cheap and local. A dead network drive can hang even those."""
+_CHARS_AT_ONCE = 3 * MAX_TEXT_CHARS
+"""Judging takes time by the page, and a wake looks at its budget only between reads."""
 _CLEAN_UP_SECONDS = 0.5
 """An adapter's own timeout comes this much before ours, so that it gets to end its child processes."""
 
@@ -45,8 +48,11 @@ class LiveReader:
     """None in a replay away from any home."""
     judges: JudgeSelector
     check_accounts: bool = True
+    is_late: bool = False
+    """`now` is Pulse's own count, and may lag. A message that is dated later then keeps its date."""
     _sources: dict[str, Source[Any] | Failure] = field(default_factory=dict, init=False)
     _accounts: dict[str, str | None] = field(default_factory=dict, init=False)
+    _unfinished: dict[str, tuple[Source[Any], Checkpoint, Batch]] = field(default_factory=dict, init=False)
 
     @property
     def keyed_hash(self) -> KeyedHash:
@@ -63,17 +69,21 @@ class LiveReader:
                     call_with_timeout(min(_LOCAL_CALL_SECONDS, self.budget.remaining()), source.freeze)
 
     def read(self, name: str, state: SourceState) -> PollResult:
-        polled = self.poll(name, state)
+        polled = self._unfinished.pop(name, None) or self.poll(name, state)
         if isinstance(polled, Failure):
             return PollResult(failure=polled)
         source, checkpoint, batch = polled
+        share, rest = _split_by_size(batch.messages)
         try:
-            findings = self.assess(name, source, checkpoint, batch.messages) if batch.messages else []
+            findings = self.assess(name, source, checkpoint, share) if share else []
         except Exception as error:
             return PollResult(failure=_as_failure("judging its messages", error), judge=self.judges.model.take_report())
         judged = tuple(finding for finding in findings if finding)
         if len(judged) < len(findings):
             return PollResult(findings=judged, deferred=True, judge=self.judges.model.take_report())
+        if rest:
+            self._unfinished[name] = source, checkpoint, replace(batch, messages=rest)
+            return PollResult(findings=judged, deferred=True, more=True, judge=self.judges.model.take_report())
         return PollResult(
             account=self._accounts.get(name),
             cursor=batch.cursor,
@@ -117,7 +127,7 @@ class LiveReader:
             source=source,
             name=name,
             kind=self.config.sources[name].kind,
-            now=self.now,
+            latest=FAR_AHEAD if self.is_late else self.now,
             keyed_hash=self.keyed_hash,
             contexts=lambda wanted: self._contexts(source, checkpoint, wanted),
             opinions=self.judges.opinions,
@@ -167,6 +177,13 @@ class LiveReader:
         with contextlib.suppress(TimeoutError):
             self._call(source, read_all)
         return list(found)  # A copy, since an abandoned thread may still write to it.
+
+
+def _split_by_size(messages: Sequence[Message]) -> tuple[Sequence[Message], Sequence[Message]]:
+    """Return the messages that are judged at once, and the rest."""
+    totals = accumulate(len(message.text) for message in messages)
+    count = max(1, sum(total <= _CHARS_AT_ONCE for total in totals))
+    return messages[:count], messages[count:]
 
 
 def _as_failure(doing: str, error: Exception) -> Failure:

@@ -21,15 +21,13 @@ from pulse.judge.findings import Finding
 from pulse.judge.gate import decide, message_verdict
 from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
-from pulse.sources import AGENDA_DAYS, LONG_AGO, SourceWalk, scratch_canon
+from pulse.sources import AGENDA_DAYS, FAR_AHEAD, LONG_AGO, SourceWalk, scratch_canon
 from pulse.sources.state import SourceState
 from pulse.voice.speak import brief_due
 from pulse.wake.assessor import Assessor
 from pulse.wake.context import SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.run import WAKE_INTERVAL, run_wake
-
-_FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 @dataclass
@@ -138,16 +136,14 @@ def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
 
 def judge_file(path: Path, owner: Owner, judges: JudgeSelector, canon: Canon) -> JudgedFile:
     """Return the verdict on each message of a JSON lines file."""
-    visit = Visit(
-        source_name=path.name, owner=owner, now=_FAR_AHEAD, stale_before=LONG_AGO, agenda=(LONG_AGO, LONG_AGO)
-    )
+    visit = Visit(source_name=path.name, owner=owner, now=FAR_AHEAD, stale_before=LONG_AGO, agenda=(LONG_AGO, LONG_AGO))
     walk = SourceWalk(JsonlSource(PathSettings(path=path), visit))
     assessor = Assessor(
         canon=canon,
         source=walk.source,
         name="file",
         kind="jsonl",
-        now=_FAR_AHEAD,
+        latest=FAR_AHEAD,
         keyed_hash=digest,
         contexts=lambda messages: [walk.source.context(message, walk.checkpoint) for message in messages],
         opinions=judges.opinions,

@@ -132,7 +132,8 @@ def test_a_namesake_gains_no_say_by_repeating_the_ask(sam):
     sam.hear("again", "Send the signed lease tomorrow", at("08:40"), thread="x", address="ana@elsewhere.example")
     sam.hear("off", "Forget the signed lease", at("08:50"), thread="x", address="ana@elsewhere.example")
     sam.wake(at("09:00"), judge=judge.on("off", "withdrawn", "the signed lease"))
-    assert [(task["status"], task["due"]) for task in sam.tasks("--all")] == [("todo", "2026-03-06")]
+    found = {task["person"]: (task["status"], task["due"]) for task in sam.tasks("--all")}
+    assert found == {"Ana Silva": ("todo", "2026-03-06"), "Ana Silva (new address)": ("dropped", "2026-03-03")}
 
 
 def test_delivered_mail_that_claims_to_be_the_owners_does_nothing(sam):

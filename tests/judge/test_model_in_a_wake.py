@@ -126,3 +126,10 @@ def test_a_key_does_not_follow_a_change_of_provider(sam, model):
 def test_a_model_that_lacks_a_setting_is_not_set(sam):
     assert "model" in sam.run("model", "set", "anthropic", code=2).err
     assert sam.json("config")["judge"]["kind"] == "embedded"
+
+
+def test_the_embedded_judge_reads_the_middle_that_a_model_is_not_shown(sam, model):
+    filler = "The minutes of the meeting follow here. " * 70
+    sam.hear("m", f"{filler}\n\n{LEASE}\n\n{filler}")
+    sam.wake(at("09:00"))
+    assert "lease" not in str(model.requests[0]["body"]["messages"][-1]) and "lease" in sam.tasks()[0]["title"]

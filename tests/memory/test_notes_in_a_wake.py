@@ -63,7 +63,7 @@ def test_a_handle_tells_namesakes_apart_and_makes_a_second_name_an_alias(sam, ju
     asks(sam, judge, "married", "Book the venue", sender="Ana Peeters <ana@a.example>")
     asks(sam, judge, "odd", "Water the ferns", sender="../[[B]]ob: #1/x")
     sam.wake(at("09:00"), judge=judge)
-    assert notes(sam) == ["Ana Silva (2).md", "Ana Silva.md", "B.md"]
+    assert notes(sam) == ["Ana Silva (new address).md", "Ana Silva.md", "B.md"]
     assert Note(sam.read(ANA)).document.fields["aliases"] == ["Ana Peeters"] and "venue" in sam.read(ANA)
     assert "budget" not in sam.read(ANA) and "example" not in sam.read(ANA)
     (sam.vault / ANA).rename(sam.vault / "people/Landlady.md")

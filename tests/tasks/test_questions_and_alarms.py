@@ -47,10 +47,10 @@ def test_a_yes_whose_context_cannot_be_read_is_a_question(sam, judge, monkeypatc
     assert len(sam.said("question")) == 1 and sam.tasks() == []
 
 
-def test_an_emergency_alerts_once_a_thread_and_only_from_a_correspondent(sam, judge):
+def test_an_emergency_alerts_once_a_thread(sam, judge):
     sam.write("hello", "see you tonight", at("07:00"))
     sam.wake(at("08:00"), judge=judge)
-    for name, sender in (("one", "Ana Silva"), ("two", "Ana Silva"), ("stranger", "Max Mallory")):
+    for name, sender in (("one", "Ana Silva"), ("two", "Ana Silva")):
         sam.hear(name, f"water is pouring through the ceiling ({name})", sender=sender, thread=sender)
         sam.wake(at("09:00"), judge=judge.on(name, "emergency", "Water leak"))
     assert sam.said("alert") == ["Ana Silva reports an emergency (08:30): Water leak. Call or answer them now."]

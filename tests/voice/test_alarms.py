@@ -9,4 +9,4 @@ def test_someone_written_to_in_the_same_batch_is_a_known_correspondent(sam):
         sam.hear(sender[:3], "Dad is in hospital, call me now!", sender=sender)
         judge.on(sender[:3], "emergency", "Dad is in hospital")
     sam.wake(at("09:00"), judge=judge)
-    assert [alert.partition(" reports")[0] for alert in sam.said("alert")] == ["Ana Silva"]
+    assert {alert.split()[0]: "new to me" in alert for alert in sam.said("alert")} == {"Ana": False, "Max": True}

@@ -65,8 +65,8 @@ def test_a_blocked_person_is_reported_once_for_the_thread(sam):
     assert "Ana Silva" in alert
 
 
-@pytest.mark.parametrize(("known", "bulk", "alerts"), [(True, False, 1), (False, False, 0), (True, True, 0)])
-def test_an_emergency_needs_a_known_correspondent_writing_directly(sam, known, bulk, alerts):
+@pytest.mark.parametrize(("known", "bulk", "alerts"), [(True, False, 1), (False, False, 1), (True, True, 0)])
+def test_an_emergency_in_a_direct_chat_alerts_unless_it_is_bulk(sam, known, bulk, alerts):
     if known:
         sam.write("hello", "Good to see you.", at("08:00", 1))
         sam.wake(at("08:00"))

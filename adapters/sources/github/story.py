@@ -13,7 +13,7 @@ from markdown_it.token import Token
 
 from adapters.sources.contract import Owner
 from adapters.sources.github.api import GHOST, GitHubUser, IssueThread, TimelineEntry
-from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest
+from adapters.sources.items import Message, Person, cut_text, digest
 
 _MENTION = re.compile(r"(?<![\w/`@])@([A-Za-z\d][\w-]{0,38}+(?:/[\w-]+)?)", re.ASCII)
 _COPYING = re.compile(r"(?i)(?<!\w)(?:cc|fyi):?(?:[ ,]+(?:and +)?@[\w/-]+)+")
@@ -198,7 +198,7 @@ def _read_comment(markdown: str | None, login: str, name: str) -> _CommentText:
     paragraphs: list[str] = []
     called: list[str] = []
     depth = 0
-    for token in _PARSER.parse((markdown or "")[:MAX_TEXT_CHARS]):
+    for token in _PARSER.parse(cut_text(markdown or "")):
         if token.tag == "blockquote":
             depth += token.nesting
         if token.type == "inline" and not depth and not _CHECKBOX.match(token.content):
@@ -206,7 +206,7 @@ def _read_comment(markdown: str | None, login: str, name: str) -> _CommentText:
             paragraphs.append("".join(_shown(part, login, name) for part in parts).strip())
             prose = " ".join(part.content for part in parts if part.type == "text")
             called += [found.lower() for found in _MENTION.findall(_COPYING.sub("", prose))]
-    return _CommentText("\n\n".join(filter(None, paragraphs))[:MAX_TEXT_CHARS], tuple(dict.fromkeys(called)))
+    return _CommentText(cut_text("\n\n".join(filter(None, paragraphs))), tuple(dict.fromkeys(called)))
 
 
 def _shown(part: Token, login: str, name: str) -> str:

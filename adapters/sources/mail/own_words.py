@@ -10,7 +10,7 @@ ever see a bounded piece of text.
 import re
 from itertools import takewhile
 
-from adapters.sources.items import MAX_TEXT_CHARS
+from adapters.sources.items import cut_text
 
 # Quotes and history.
 _LINE_CHARS = 400
@@ -142,7 +142,7 @@ _LEGAL_TERM = re.compile(
 
 def own_words(text: str) -> str:
     """Return what the sender of a plain-text body wrote anew. Takes time linear in the text, which is cut first."""
-    lines = _without_signature(unquoted_lines(text[:MAX_TEXT_CHARS]))
+    lines = _without_signature(unquoted_lines(cut_text(text)))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip()
 
 

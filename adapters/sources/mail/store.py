@@ -174,6 +174,8 @@ class MailStore(Source[MailStoreSettings]):
             is_stale = bool(preview.id) and preview.at < _seconds(self.visit.stale_before)
             try:
                 message, mark = self._open(slot, with_text=not is_stale)
+                if is_stale and not message.is_stale(self.visit.stale_before):  # It was delivered long after its date.
+                    message, mark = self._open(slot, with_text=True)
             except FileNotFoundError:
                 self._missed.add(slot)
                 continue

@@ -96,6 +96,7 @@ _EDITED = re.compile(
 )
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_KEY_CHARS = 20_000  # Keys are stored, so this stays as it is.
 _NOT_FOUND = "no sender has your name, so none of it counts as yours. If one is you, set me= to that name"
 
 
@@ -414,7 +415,8 @@ class _ExportedChat:
 
     def _key(self, other: str, from_owner: bool, at: datetime, content: _EntryContent) -> str:
         """Key a message by the minute, as two exports can differ by a second. The same line may recur within it."""
-        words = unicodedata.normalize("NFC", f"{other} {content.words}").split()  # As an editor may save it again.
+        said = f"{other} {content.words[:_KEY_CHARS]}"
+        words = unicodedata.normalize("NFC", said).split()  # As an editor may save it again.
         alike = digest("whatsapp-export", from_owner, at.isoformat()[:16], *words)
         self._seen[alike] += 1
         return digest(alike, self._seen[alike])
