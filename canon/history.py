@@ -54,6 +54,11 @@ class History(Queries):
         """Return a number that changes whenever any record does."""
         return self.db.value("select max(seq) from revisions") or 0
 
+    def first_at(self) -> datetime | None:
+        """Return when the first record was written."""
+        at = self.db.value("select at from revisions order by seq limit 1")
+        return datetime.fromisoformat(at) if at else None
+
     def seq_span(self, record: int) -> tuple[int, int]:
         """Return the `seq` of a record's first revision, and of its last."""
         first, last = self.db.rows("select min(seq), max(seq) from revisions where record = ?", record)[0]

@@ -62,6 +62,14 @@ class State(Queries):
             with self.db.transaction():
                 self.db.run("insert or replace into state values (?, ?, ?, ?)", space.name, key, self.db.seq, stored)
 
+    def put_back(self, space: Space[T], since: int) -> None:
+        """Give each key that was removed after a `seq` its last value again."""
+        query = """select key, value, max(seq) from state where space = ?1 and value is not null
+                   and key in (select key from state where space = ?1 and value is null and seq > ?2) group by key"""
+        for key, stored, _ in self.db.rows(query, space.name, since):
+            if not self._stored(space.name, key):
+                self.put(space, key, space.load(stored))
+
     def _stored(self, space: str, key: str) -> str | None:
         query = "select value from state where space = ? and key = ? order by seq desc"
         stored: str | None = self.db.value(query, space, key)

@@ -87,7 +87,7 @@ class Backoff:
             pause = timedelta(seconds=min(failure.retry_after, self.longest_asked.total_seconds()))
         return Incident(
             failure=failure,
-            began=earlier.began,
+            began=min(earlier.began, now),
             first_wake=earlier.first_wake,
             attempts=earlier.attempts + 1,
             fingerprint=fingerprint,

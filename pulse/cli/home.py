@@ -16,6 +16,7 @@ from pulse.errors import IdentityError, UsageError
 from pulse.home import Home, config_file, identity, pause, resume, why_paused
 from pulse.language.phrasing import counted, listed, moment_name
 from pulse.schedule import ScheduledJob, Work
+from pulse.timekeeping import confirm_clock
 
 app = typer.Typer()
 schedule_commands = typer.Typer(
@@ -101,11 +102,16 @@ def pause_command(
 
 @app.command("resume")
 def resume_command() -> None:
-    """End a pause."""
+    """End a pause, or confirm a clock that Pulse doubts."""
     home = Home.initialized()
     was_paused = why_paused(home)
     resume(home)
-    echo("Resumed. The next wake catches up." if was_paused else "Pulse was not paused.")
+    with home.open() as canon:
+        was_doubted = confirm_clock(canon)
+    if was_doubted:
+        echo("The next wake goes by this machine's clock.")
+    else:
+        echo("Resumed. The next wake catches up." if was_paused else "Pulse was not paused.")
 
 
 @config_commands.callback(invoke_without_command=True)

@@ -23,6 +23,7 @@ from pulse.journal.section import JournalEntry, JournalError
 from pulse.journal.tagging import read_journal, write_journal
 from pulse.language.phrasing import counted, listed
 from pulse.llm import consult, has_model
+from pulse.timekeeping import with_checked_clock
 
 if TYPE_CHECKING:
     from pulse.tend.run import TendReport
@@ -60,7 +61,7 @@ def tend(
     from pulse.tend import run
 
     with progress("Tending", in_steps=True) as advance:
-        report = run.tend(Home.initialized(), run.TendScope(scope), dry=dry, progress=advance)
+        report = run.tend(with_checked_clock(Home.initialized()), run.TendScope(scope), dry=dry, progress=advance)
     if as_json:
         print_json(report)
         return

@@ -25,6 +25,7 @@ from pulse.replies.execute import NOT_UNDERSTOOD, complete_commands, execute
 from pulse.replies.grammar import understand
 from pulse.signals import SignalReport, process_signal
 from pulse.tasks.portfolio import update_portfolio
+from pulse.timekeeping import with_checked_clock
 
 log = logging.getLogger(__name__)
 _MODEL_SECONDS = 45
@@ -73,6 +74,7 @@ def say(home: Home, text: str, relayed_by: str | None = None) -> Answer:
     if not text.strip() or len(text) > MAX_REPLY_CHARS:
         raise UsageError(f'Say something in at most {MAX_REPLY_CHARS:,} characters, as in: pulse say "what\'s up?"')
     key = replies.new_say_key(relayed_by)
+    home = with_checked_clock(home)
     with as_resident(home) as canon:
         canon.sync()
         signal = canon.signals.get(replies.record_reply(canon, text, key=key, written_at=home.clock()))
@@ -87,6 +89,7 @@ def say(home: Home, text: str, relayed_by: str | None = None) -> Answer:
 
 def answer_pending(home: Home) -> list[str]:
     """Answer the replies that wait, and return the answers. Raises IdentityError if this run is not the resident."""
+    home = with_checked_clock(home)
     with as_resident(home) as canon:
         canon.sync()
         answer_replies(home, canon, canon.signals.pending_of(OWNER_SAID))

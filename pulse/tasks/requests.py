@@ -94,8 +94,9 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
         "evidence_keys": claim.keys(finding),
     }
     log = updates.evidence_log_line(finding, claim, _event(claim))
+    today = max(run.today, finding.at.date())  # While Pulse doubts the clock, its own time can lag.
     task = create_task(
-        run.canon, claim.title, fields, origin=finding.key, today=run.today, log=log, author=run.author, why=rule
+        run.canon, claim.title, fields, origin=finding.key, today=today, log=log, author=run.author, why=rule
     )
     updates.apply_unmatched_updates(run, task.record, finding, claim)
     _group_with_related(run, finding, task)

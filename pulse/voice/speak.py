@@ -5,6 +5,7 @@ from typing import Literal
 from canon.conversation import BRIEFS, ConversationMessage
 from pulse.run import Run
 from pulse.tasks.notices import notice_text
+from pulse.timekeeping import Timekeeper
 from pulse.voice import briefs, interruptions, now
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
@@ -51,7 +52,7 @@ def brief_due(run: Run) -> Literal["morning", "evening"] | None:
 def _say_brief(run: Run, voice: Voice, view: Orientation) -> None:
     kind = brief_due(run)
     day = str(run.today)
-    if not kind or voice.has_said(f"{kind}:{day}"):
+    if not kind or voice.has_said(f"{kind}:{day}") or Timekeeper(run.canon).drift:
         return
     question = briefs.nudge(view, voice) if kind == "morning" else None
     brief = briefs.morning(view, question) if kind == "morning" else briefs.evening(view)

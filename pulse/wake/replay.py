@@ -43,6 +43,8 @@ def recorded_wake(canon: Canon, wake_id: str) -> Recording:
     recording = Recording.model_validate_json(text)
     if not recording.resident:
         raise UsageError(f"{wake_id} cannot be replayed, because `pulse forget` purged its recording.")
+    if canon.wakes.was_restamped(recording.id, recording.at):
+        raise UsageError(f"{wake_id} cannot be replayed, because it ran under a wrong clock and was taken back.")
     return recording.model_copy(update={"canon": snapshot(canon.db, recording.seq)})
 
 

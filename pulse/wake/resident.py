@@ -6,7 +6,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 
 from canon.errors import CanonError, StorageError
 from canon.signals import OWNER_SAID
@@ -19,7 +19,9 @@ from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.signals import MAX_TRIES
 from pulse.tasks.service import follow_work_threads
+from pulse.timekeeping import Drift, Timekeeper, on_own_time
 from pulse.voice.interruptions import report_stopped
+from pulse.wake.clock_check import check_clock
 from pulse.wake.context import Wake, WakeReport
 from pulse.wake.live_reader import LiveReader
 from pulse.wake.recording import Recorder
@@ -45,7 +47,6 @@ def wake_up(
 
     Raises IdentityError if this run is not the resident. `judge` stands in for the embedded one.
     """
-    now = _now_to_the_second(home)
     if why_paused(home):
         return WakeReport(paused=True)
     with home.wake_lock() as has_lock:
@@ -53,13 +54,14 @@ def wake_up(
             log.info("another wake is running")
             return WakeReport(status="busy")
         resident = identity.resident_id(home)
-        with home.open(lambda: now) as canon, _counting_kills(home) as kills:
-            wake = _prepare(home, canon, resident, budget, judge)
+        with home.open() as canon, _counting_kills(home) as kills:
+            home, drift = _set_time(home, canon)
+            wake = _prepare(home, canon, resident, budget, judge, drift)
             if kills > MAX_TRIES:  # Up to then, it may be a signal, which is rejected and told on its own.
                 report_stopped(wake, "system", _KILLED)
                 push_pending(home, canon, budget)  # This wake may not reach its end either.
             try:
-                _prove_and_recover(home, wake)
+                _prove_and_recover(home, wake, drift)
                 collect_replies(home, canon, budget)
                 _answer_replies(home, wake)
                 for step in steps:
@@ -73,7 +75,8 @@ def wake_up(
                 raise
             with canon.db.transaction():
                 canon.wakes.add(wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True))
-                canon.wakes.prune(now - timedelta(days=home.config.wake.recording_days))
+                settled = Timekeeper(canon).settled_time(wake.now)
+                canon.wakes.prune(settled - timedelta(days=home.config.wake.recording_days))
             _log_report(report, budget)
             push_pending(home, canon, budget)
             ping_dead_man(home)
@@ -85,12 +88,12 @@ def dry_run(home: Home, budget: Budget, steps: Sequence[WakeStep]) -> tuple[Wake
 
     It asks no channel for replies and leaves the hands alone, since neither can be done on a copy.
     """
-    now = _now_to_the_second(home)
     resident = identity.resident_id(home)
     with home.open() as real:
-        canon = real.scratch(lambda: now)
-    wake = _prepare(home, canon, resident, budget, None)
-    _prove_and_recover(home, wake)
+        canon = real.scratch()
+    home, drift = _set_time(home, canon)
+    wake = _prepare(home, canon, resident, budget, None, drift)
+    _prove_and_recover(home, wake, drift)
     _answer_replies(home, wake)
     for step in steps:
         if step.in_dry_run:
@@ -111,11 +114,18 @@ def _counting_kills(home: Home) -> Iterator[int]:
         counter.unlink(missing_ok=True)
 
 
-def _now_to_the_second(home: Home) -> datetime:
-    return home.clock().astimezone(UTC).replace(microsecond=0)
+def _set_time(home: Home, canon: Canon) -> tuple[Home, Drift | None]:
+    """Stop canon's clock at the wake's time. Return the home with the clock that this goes by, and any drift."""
+    host = home.clock().astimezone(UTC).replace(microsecond=0)
+    drift = Timekeeper(canon).drift_at(host)
+    now = drift.own_time(host) if drift else host
+    canon.db.clock = lambda: now
+    return on_own_time(home, drift), drift
 
 
-def _prepare(home: Home, canon: Canon, resident: str, budget: Budget, judge: Callable[[], Judge] | None) -> Wake:
+def _prepare(
+    home: Home, canon: Canon, resident: str, budget: Budget, judge: Callable[[], Judge] | None, drift: Drift | None
+) -> Wake:
     config = home.config
     now = canon.db.clock()
     # The judgment in hand may run on past the hard limit, though not into the watchdog.
@@ -128,14 +138,17 @@ def _prepare(home: Home, canon: Canon, resident: str, budget: Budget, judge: Cal
         canon=canon,
         config=config,
         budget=budget,
-        reader=LiveReader(canon=canon, config=config, now=now, budget=budget, home=home, judges=judges),
+        reader=LiveReader(
+            canon=canon, config=config, now=now, budget=budget, home=home, judges=judges, is_late=drift is not None
+        ),
         prove_identity=lambda: identity.prove(canon, resident),
     )
 
 
-def _prove_and_recover(home: Home, wake: Wake) -> None:
+def _prove_and_recover(home: Home, wake: Wake, drift: Drift | None) -> None:
     identity.prove_place(home)
     wake.prove_identity()
+    check_clock(wake, drift)
     wake.canon.sync()
     # A Task that was closed or reopened in its file has had nothing to tell its WorkThread.
     edited = wake.canon.index.threaded_tasks_edited_since(wake.canon.wakes.last_seq())

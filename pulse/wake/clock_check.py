@@ -1,0 +1,104 @@
+"""Checks the clock before a wake, and takes back what was done while it ran ahead."""
+
+import logging
+from contextlib import suppress
+from datetime import date, datetime
+
+from canon.errors import BadInputError
+from canon.kinds import OBLIGATION_KINDS
+from canon.markdown.document import Document
+from canon.records import Record
+from canon.rewind import Rewind
+from pulse.incidents import Alerts
+from pulse.run import Run
+from pulse.sources.state import SOURCES, forget_source
+from pulse.tasks.notices import ALARMS, QUESTIONS, reminder_time
+from pulse.tasks.service import edit_task
+from pulse.timekeeping import DAY, Drift, Timekeeper
+
+log = logging.getLogger(__name__)
+_SUBJECT = "pulse-clock"
+_WHY = "the clock had run ahead"
+
+
+def check_clock(run: Run, drift: Drift | None) -> None:
+    """Tell when a drift begins or ends, and note a jump or take it back. `run.now` is already corrected."""
+    keeper = Timekeeper(run.canon)
+    last = keeper.last_time(run.now)
+    earlier = keeper.drift
+    if drift == earlier and abs(run.now - last) <= DAY:
+        return
+    log.info("the clock has moved by %s; drifting: %s", run.now - last, drift is not None)
+    with run.canon.transaction():
+        keeper.set_drift(drift)
+        if drift:
+            Alerts(run.canon.conversation, _SUBJECT, drift.seq).alert("drift", _drift_text(run, drift))
+        elif earlier:
+            Alerts(run.canon.conversation, _SUBJECT, earlier.seq).clear("I go by this machine's clock again.")
+        if last - run.now > DAY:
+            _take_back(run, keeper, last)
+        else:
+            keeper.note_jump(run.now)
+
+
+def _drift_text(run: Run, drift: Drift) -> str:
+    return (
+        f"This machine's clock says {_long_date(run, drift.host)}, but my last wake was on "
+        f"{_long_date(run, drift.own)}. I count on from then, so reminders may come late, and I give no briefs. "
+        "Set the clock or, if it is right, run `pulse resume`."
+    )
+
+
+def _long_date(run: Run, moment: datetime) -> str:
+    local = moment.astimezone(run.config.zone)
+    return f"{local.day} {local:%B %Y}"
+
+
+def _take_back(run: Run, keeper: Timekeeper, shown: datetime) -> None:
+    canon, jump = run.canon, keeper.jump
+    rewind = Rewind(canon.db)
+    sure = min(jump.before, run.now) if jump else run.now
+    wrong_days = {moment.astimezone(run.config.zone).date() for moment in rewind.times()} - {run.today}
+    for record in rewind.written():
+        if record.kind in OBLIGATION_KINDS and not record.missing_since:
+            with suppress(BadInputError):  # A file that does not parse is left alone.
+                _mend(run, record, _reminder_fields(run, rewind, record, sure), wrong_days)
+    if jump:
+        canon.state.put_back(QUESTIONS, jump.seq)
+        canon.state.put_back(ALARMS, jump.seq)
+    for name, state in canon.state.all(SOURCES).items():
+        if state.first_read and state.first_read > run.now + DAY:  # It took what was new for backlog.
+            forget_source(canon, name)
+            rewind.unread(name)
+    rewind.free_keys(run.today)
+    rewind.restamp()
+    keeper.set_jump(None)
+    text = f"This machine's clock had run ahead, to {_long_date(run, shown)}. Reminders will come again in their time."
+    Alerts(canon.conversation, _SUBJECT, canon.db.seq).alert("returned", text)
+
+
+def _reminder_fields(run: Run, rewind: Rewind, record: Record, sure: datetime) -> dict[str, object]:
+    """Return the fields that put back a Task's reminder, and its snooze, if that went off too early."""
+    revision = rewind.reminded_in(record)
+    if not revision or not record.is_open or record.fields.get("remind_at"):
+        return {}
+    text = run.canon.records.text(record, revision - 1)
+    remind_at = run.canon.records.describe(record, record.path, text).fields["remind_at"]
+    if reminder_time(remind_at, run.config) <= sure:
+        return {}
+    before = Document(text).fields
+    if before.get("snoozed") and revision == record.revision:
+        return {name: before[name] for name in ("remind_at", "snoozed", "status")}
+    return {"remind_at": before["remind_at"]}
+
+
+def _mend(run: Run, record: Record, fields: dict[str, object], wrong_days: set[date]) -> None:
+    def mended(document: Document) -> Document:
+        body = document.body
+        for day in wrong_days:
+            body = body.replace(f"\n- {day}", f"\n- {run.today}")
+        is_misdated = str(document.fields.get("created")) in map(str, wrong_days)
+        changes = {**fields, "created": run.today} if is_misdated else fields
+        return Document(document.text[: document.body_start] + body).with_fields(changes)
+
+    edit_task(run.canon, record, mended, author="pulse", why=_WHY)
