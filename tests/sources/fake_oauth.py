@@ -24,6 +24,7 @@ class FakeProvider(FakeHttp):
         self.codes, self.refresh_tokens, self.access_tokens = {}, {}, {}
         self.withheld = set()
         self.denies = False
+        self.denial = {"error": "access_denied"}
         self.page_size = 1000
         self.exchanges = []
         self.interfere = lambda request: None
@@ -55,7 +56,7 @@ class FakeProvider(FakeHttp):
             return 400, "A code with PKCE is required."
         code = secrets.token_hex(8)
         self.codes[code] = query
-        answer = {"error": "access_denied"} if self.denies else {"code": code}
+        answer = self.denial if self.denies else {"code": code}
         return 302, "", {"location": f"{query['redirect_uri']}/?{urlencode(answer | {'state': query['state']})}"}
 
     def token(self, request):

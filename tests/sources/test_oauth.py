@@ -93,12 +93,24 @@ def test_a_device_code_signs_in_without_a_browser(outlook, monkeypatch):
         (refusal("authorization_declined"), "pulse source login test"),
         (refusal("invalid_client", "AADSTS7000218: sam@rivera.example", 401), "allow public client flows"),
         (refusal("invalid_grant", "AADSTS53003: Blocked"), "without device_code"),
+        (refusal("invalid_grant", "AADSTS90094: Admin consent is required"), "grant admin consent"),
+        (refusal("authorization_declined"), "If the page said that an admin must approve"),
     ],
 )
 def test_a_refused_device_code_names_the_next_move(outlook, answer, fix):
     outlook.settings["device_code"] = True
     outlook.fake.device_answers = [answer]
     assert fix in failure_of(open_source(outlook).login, dialogue([], None)).fix
+
+
+@pytest.mark.parametrize(
+    ("description", "fix"),
+    [("AADSTS90094: An admin must consent", "Only an admin"), ("AADSTS65004: User declined", "an admin must approve")],
+)
+def test_a_tenant_that_lets_no_user_consent_is_named_as_the_cause(outlook, description, fix):
+    outlook.fake.denies = True
+    outlook.fake.denial["error_description"] = description
+    assert fix in failure_of(open_source(outlook).login, dialogue([])).fix
 
 
 def test_a_missing_registration_comes_before_a_missing_sign_in(any_store):

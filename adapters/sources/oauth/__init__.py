@@ -20,7 +20,12 @@ DOCS = "docs/sources/google-and-microsoft.md"
 _MAX_BYTES = 1_000_000
 _FORM = {"content-type": "application/x-www-form-urlencoded"}
 _UNKNOWN_CLIENT = ("invalid_client", "deleted_client", "disabled_client", "AADSTS700016", "AADSTS90002")
+_ASK_ADMIN = "Only an admin may consent here. Ask yours to grant admin consent for the app, then sign in again."
 _FIXES = {
+    "AADSTS90094": _ASK_ADMIN,
+    "AADSTS90095": _ASK_ADMIN,
+    "AADSTS50105": "Ask your organization's admin to assign you to the app, then sign in again.",
+    "AADSTS50020": "That account is not in the app's directory. Use one that is, or register the app for its kind.",
     "AADSTS7000218": "In the app's registration, allow public client flows and use the mobile and desktop platform.",
     "AADSTS53003": "Your organization's policy blocks this sign-in. Try without device_code, or ask its admin.",
     "AADSTS65001": "Sign in and consent. If only an admin may, ask yours to consent for the app.",
@@ -28,6 +33,9 @@ _FIXES = {
     "AADSTS50059": "Give the source your directory's id as tenant=, or tenant=consumers for a personal account.",
     "admin_policy_enforced": "Ask your organization's admin to trust the app.",
 }
+_NO_CONSENT = ("access_denied", "authorization_declined", "consent_required", "AADSTS65004")
+_IF_ADMIN_NEEDED = "If the page said that an admin must approve the app, first ask yours to grant admin consent for it."
+"""Whoever leaves that page is reported to have declined, or never comes back."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,12 +97,18 @@ class SignInRefusedError(SourceError):
         self.code = error if re.fullmatch(r"[a-z_]{1,40}", error) else "unknown_error"
         codes = [*re.findall(r"AADSTS\d{4,8}\b", description)[:1], self.code]
         fix = next((_FIXES[code] for code in codes if code in _FIXES), None)
+        if not fix and any(code in _NO_CONSENT for code in codes):
+            fix = consent_fix(source_name)
         if any(code in _UNKNOWN_CLIENT for code in codes):
             cause = f"{provider} refused the client registration ({', '.join(codes)})"
             super().__init__(Outcome.TOOL_ABSENT, cause, fix or f"Check it against {DOCS}.")
         else:
             cause = f"{provider} refused the sign-in ({', '.join(codes)})"
             super().__init__(Outcome.AUTH_FAILED, cause, fix or login_fix(source_name))
+
+
+def consent_fix(source_name: str) -> str:
+    return f"{login_fix(source_name)} {_IF_ADMIN_NEEDED}"
 
 
 class SignInService(NamedTuple):

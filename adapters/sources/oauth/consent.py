@@ -13,8 +13,8 @@ from authlib.common.security import generate_token
 from authlib.oauth2.client import OAuth2Client
 
 from adapters.sources.contract import Dialogue, SourceError
-from adapters.sources.oauth import OAuthTokens, SignInRefusedError, SignInService
-from adapters.sources.web import Shape, auth_failed, needs_login
+from adapters.sources.oauth import OAuthTokens, SignInRefusedError, SignInService, consent_fix
+from adapters.sources.web import Shape, auth_failed
 
 CONSENT_SECONDS = 600
 _SLOW_DOWN_SECONDS = 5
@@ -62,7 +62,7 @@ def _in_browser(service: SignInService, dialogue: Dialogue) -> OAuthTokens:
             dialogue.open_browser(url)
             answer = listener.answers.get(timeout=CONSENT_SECONDS)
         except Empty:
-            raise needs_login(_TOO_LATE, service.source_name) from None
+            raise auth_failed(_TOO_LATE, consent_fix(service.source_name)) from None
         finally:
             listener.shutdown()
     if "code" not in answer:
@@ -89,7 +89,7 @@ def _on_device(service: SignInService, url: str, dialogue: Dialogue) -> OAuthTok
             if not error.retry_now:
                 raise
             interval += _SLOW_DOWN_SECONDS
-    raise needs_login(_TOO_LATE, service.source_name)
+    raise auth_failed(_TOO_LATE, consent_fix(service.source_name))
 
 
 def _short(scope: str) -> str:
