@@ -8,7 +8,8 @@ from pathlib import Path
 from unittest import mock
 from zoneinfo import ZoneInfo
 
-from adapters.sources.calendar.parsing import NotACalendarError, expand
+from adapters.sources.calendar.blocks import NotACalendarError
+from adapters.sources.calendar.parsing import expand
 from adapters.sources.contract import Owner
 from adapters.sources.exports import UnreadableExportError
 from adapters.sources.imessage.chat_db import read_mentions, read_text

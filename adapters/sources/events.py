@@ -1,8 +1,9 @@
-"""What a calendar delivers."""
+"""What a calendar delivers, and which of two calendars' copies of an event is the newer."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from adapters.sources.items import Person
@@ -13,11 +14,78 @@ class Event:
     """One occurrence that is still on: neither cancelled nor declined by the owner."""
 
     id: str
-    """A `digest` that stays the same when the occurrence is moved."""
+    """A `digest` that stays the same when the occurrence is moved. In a series: that of the series, `/`, its own."""
     title: str
     start: datetime
     end: datetime
     """Exclusive. An all-day event runs between midnights of the owner's zone."""
     all_day: bool = False
     people: tuple["Person", ...] = ()
-    """The organizer and attendees other than the owner."""
+    """The organizer and attendees other than the owner, without rooms and those who declined."""
+    free: bool = False
+    """It leaves the owner's time free, so nothing clashes with it."""
+    written_time: str = ""
+    """Its start as written, if the zone of that cannot be known. It is then an all-day event on the day written."""
+
+
+class Edition(NamedTuple):
+    """How recent a calendar's copy of an event, a series or one occurrence is. It is stored, so append new fields.
+
+    A calendar gives editions also for what is cancelled, declined or outside the agenda: those outdate other copies.
+    """
+
+    sequence: int | None = None
+    """None if the calendar does not count revisions."""
+    modified: int = 0
+    """Like the other times in seconds since 1970, and 0 if it is not known."""
+    stamped: int = 0
+    """When the copy was written out, which for some feeds is each download."""
+    title: str = ""
+    """A short digest."""
+    start: int = 0
+    off: bool = False
+    exception: bool = False
+    """It is of one occurrence that departs from its series."""
+
+
+Editions = Mapping[str, Edition]
+"""By the id of an event, a series or an occurrence."""
+
+
+def series_of(event_id: str) -> str:
+    return event_id.partition("/")[0]
+
+
+def edition_of(event_id: str, editions: Editions) -> Edition | None:
+    return editions.get(event_id) or editions.get(series_of(event_id))
+
+
+def is_outdated(event_id: str, own: Editions, calendars: Sequence[Editions]) -> bool:
+    """Whether one of these calendars has a newer copy of an event than its own calendar has."""
+    mine = edition_of(event_id, own)
+    if mine is None:
+        return False
+    found = filter(None, (edition_of(event_id, editions) for editions in calendars))
+    copies = [edition for edition in found if _are_copies(mine, edition)]
+    return newest([mine, *copies]) != mine
+
+
+def newest(copies: Sequence[Edition]) -> Edition:
+    """Return the newest, or the first of equals. Only what all of them state is compared, so one always remains."""
+    all_counted = all(copy.sequence is not None for copy in copies)
+    all_dated = all(copy.modified for copy in copies)
+
+    def age(copy: Edition) -> tuple[int, ...]:
+        sequence = (copy.sequence or 0) if all_counted else 0
+        modified = copy.modified if all_dated else 0
+        # Among equals an exception follows its series, and a cancellation or a refusal follows the invitation.
+        return sequence, modified, copy.exception, copy.modified or copy.stamped, copy.off, copy.stamped
+
+    return max(copies, key=age)
+
+
+def _are_copies(one: Edition, other: Edition) -> bool:
+    """Whether they are of one event. Some programs give all events one UID, which a later stamp does not make one."""
+    if one.sequence != other.sequence or not (one.title and other.title):
+        return True
+    return one.title == other.title or one.start == other.start

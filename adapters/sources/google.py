@@ -14,9 +14,10 @@ from zoneinfo import ZoneInfo
 from pydantic import AliasPath, AwareDatetime, Field
 
 from adapters.http import Params, parse_json
-from adapters.sources.calendar import chosen_calendars, others
+from adapters.sources.calendar import chosen_calendars
+from adapters.sources.calendar.attendance import Guest
+from adapters.sources.calendar.hosted import Occurrence
 from adapters.sources.contract import Dialogue, LocalPath, Names, Outcome, Owner, Settings, SourceError, Visit
-from adapters.sources.items import Event, digest
 from adapters.sources.local import UnreadableItemError, reading
 from adapters.sources.mail import folders
 from adapters.sources.oauth import DOCS, OAuthAccount, OAuthClient
@@ -308,11 +309,6 @@ class _GoogleGuest(CamelShape):
     resource: bool = False
     owns_calendar: bool = Field(default=False, alias="self")
 
-    @property
-    def is_person(self) -> bool:
-        """Whether it is neither a room nor a shared calendar, which organizes its own events."""
-        return not self.resource and not self.email.endswith(".calendar.google.com")
-
 
 class _GoogleEvent(CamelShape):
     id: str
@@ -323,6 +319,9 @@ class _GoogleEvent(CamelShape):
     original_start_time: _GoogleTime | None = None
     organizer: _GoogleGuest = Field(default_factory=_GoogleGuest)
     attendees: list[_GoogleGuest] = []
+    transparency: str = ""
+    sequence: int = 0
+    updated: AwareDatetime | None = None
 
 
 class GoogleCalendarSource(GoogleSource[GoogleCalendarSettings], HostedCalendar[GoogleCalendarSettings]):
@@ -337,34 +336,40 @@ class GoogleCalendarSource(GoogleSource[GoogleCalendarSettings], HostedCalendar[
         address = web.get("calendars/primary").parsed(_GoogleCalendar).id.lower()
         return OAuthAccount(address, frozenset({address}))
 
-    def occurrences(self, web: Web, start: str, end: str) -> Iterator[Mapping[str, Any]]:
-        params = {"timeMin": start, "timeMax": end, "singleEvents": "true", "maxResults": "2500"}
-        for calendar in self._calendars(web):
-            yield from _items(web, f"calendars/{quote(calendar, safe='')}/events", params)
+    def listing(self, web: Web, calendar: str, start: str, end: str) -> Iterator[Mapping[str, Any]]:
+        params = {"timeMin": start, "timeMax": end, "singleEvents": "true", "showDeleted": "true", "maxResults": "2500"}
+        return _items(web, f"calendars/{quote(calendar, safe='')}/events", params)
 
-    def event(self, occurrence: Mapping[str, Any], owner: Owner) -> Event | None:
-        if occurrence.get("status") == "cancelled" or occurrence.get("eventType") == "workingLocation":
+    def occurrence(self, listed: Mapping[str, Any], owner: Owner) -> Occurrence | None:
+        cancelled = listed.get("status") == "cancelled"
+        if listed.get("eventType") == "workingLocation" or (cancelled and not self._outdates_copies(listed)):
             return None
-        found = _GoogleEvent.model_validate(occurrence)
-        if any(guest.response_status == "declined" and self._is_owner(guest, owner) for guest in found.attendees):
-            return None
-        slot = found.original_start_time.local(owner.zone).astimezone(UTC) if found.original_start_time else ""
-        invited = (found.organizer, *found.attendees)
-        guests = [guest for guest in invited if guest.is_person and not self._is_owner(guest, owner)]
-        return Event(
-            id=digest(found.uid or found.id, slot),  # As in the calendar's iCalendar export.
-            title=" ".join(found.summary.split()),
+        found = _GoogleEvent.model_validate(listed)
+        return Occurrence(
+            uid=found.uid or found.id,
+            title=found.summary,
             start=found.start.local(owner.zone),
             end=found.end.local(owner.zone),
             all_day=found.start.date_time is None,
-            people=others((read_person(guest.display_name, guest.email) for guest in guests), owner),
+            original_start=found.original_start_time.local(owner.zone) if found.original_start_time else None,
+            guests=[self._guest(guest) for guest in (found.organizer, *found.attendees)],
+            free=found.transparency == "transparent",
+            off=cancelled,
+            sequence=found.sequence,
+            modified=None if cancelled else found.updated,  # Deleting a spare copy cancels no meeting.
         )
 
-    def _is_owner(self, guest: _GoogleGuest, owner: Owner) -> bool:
-        """Whether a guest is the owner. Google's flag knows aliases, but on a colleague's calendar marks them."""
-        return guest.email.lower() in owner.addresses or (guest.owns_calendar and not self.settings.calendars)
+    def _outdates_copies(self, cancelled: Mapping[str, Any]) -> bool:
+        """Whether a cancelled event tells of its copies elsewhere. Of some, only the id is left."""
+        reads_one_calendar = len(self.settings.calendars) < 2  # Else it may just have been moved to another.
+        return reads_one_calendar and {"iCalUID", "start", "end"} <= cancelled.keys()
 
-    def _calendars(self, web: Web) -> list[str]:
+    def _guest(self, guest: _GoogleGuest) -> Guest:
+        # Google's flag knows the owner's aliases, but on a colleague's calendar it marks the colleague.
+        is_owner = guest.owns_calendar and not self.settings.calendars
+        return Guest(read_person(guest.display_name, guest.email), guest.response_status, guest.resource, is_owner)
+
+    def calendars(self, web: Web) -> list[str]:
         if not self.settings.calendars:
             return ["primary"]
         names = {}

@@ -11,9 +11,10 @@ from pydantic import AliasPath, AwareDatetime, Field, NaiveDatetime, field_valid
 from pydantic.alias_generators import to_camel
 
 from adapters.http import parse_json
-from adapters.sources.calendar import chosen_calendars, others
+from adapters.sources.calendar import chosen_calendars
+from adapters.sources.calendar.attendance import Guest
+from adapters.sources.calendar.hosted import Occurrence
 from adapters.sources.contract import Names, Outcome, Owner, Settings, SourceError, Visit
-from adapters.sources.items import Event, digest
 from adapters.sources.mail import folders
 from adapters.sources.oauth import DOCS, OAuthAccount, OAuthClient
 from adapters.sources.oauth.source import HostedCalendar, HostedMailbox, ListedMail, MailPage, OAuthSource, RawMail
@@ -242,6 +243,12 @@ class _GraphGuest(CamelShape):
     name: str | None = Field(None, validation_alias=AliasPath("emailAddress", "name"))
     address: str | None = Field(None, validation_alias=AliasPath("emailAddress", "address"))
     type: str | None = None
+    response: str | None = Field(None, validation_alias=AliasPath("status", "response"))
+
+    @property
+    def guest(self) -> Guest:
+        person = read_person(self.name or "", self.address or "")
+        return Guest(person, (self.response or "").lower(), is_room=self.type == "resource")
 
 
 class _GraphEvent(CamelShape):
@@ -256,33 +263,46 @@ class _GraphEvent(CamelShape):
     response_status: str | None = Field(None, validation_alias=AliasPath("responseStatus", "response"))
     organizer: _GraphGuest | None = None
     attendees: list[_GraphGuest] | None = None
+    show_as: str | None = None
+    series_master_id: str | None = None
+    original_start: AwareDatetime | None = None
+    last_modified_date_time: AwareDatetime | None = None
+
+    def slot(self, zone: ZoneInfo) -> datetime | None:
+        """Return when its series would have it start. None for a single event."""
+        if not self.series_master_id:
+            return None
+        if self.is_all_day or not self.original_start:  # The original start of a whole day is in no stated zone.
+            return self.start.local(zone, all_day=bool(self.is_all_day))
+        return self.original_start.astimezone(zone)
 
 
 class OutlookCalendarSource(MicrosoftSource[OutlookCalendarSettings], HostedCalendar[OutlookCalendarSettings]):
     settings_model = OutlookCalendarSettings
     scope = "Calendars.Read"
 
-    def occurrences(self, web: Web, start: str, end: str) -> Iterator[Mapping[str, Any]]:
+    def listing(self, web: Web, calendar: str, start: str, end: str) -> Iterator[Mapping[str, Any]]:
         params = _select(_GraphEvent) | {"startDateTime": start, "endDateTime": end, "$top": "250"}
-        for calendar in self._calendars(web):
-            yield from _items(web, f"{calendar}/calendarView", params)
+        return _items(web, f"{calendar}/calendarView", params)
 
-    def event(self, occurrence: Mapping[str, Any], owner: Owner) -> Event | None:
-        found = _GraphEvent.model_validate(occurrence)
-        if found.is_cancelled or found.response_status == "declined":
-            return None
-        guests = [guest for guest in (found.organizer, *(found.attendees or ())) if guest and guest.type != "resource"]
+    def occurrence(self, listed: Mapping[str, Any], owner: Owner) -> Occurrence:
+        found = _GraphEvent.model_validate(listed)
         all_day = bool(found.is_all_day)
-        return Event(
-            id=digest(found.uid or found.id),
-            title=" ".join((found.subject or "").split()),
+        return Occurrence(
+            uid=found.uid or found.id,
+            title=found.subject or "",
             start=found.start.local(owner.zone, all_day=all_day),
             end=found.end.local(owner.zone, all_day=all_day),
             all_day=all_day,
-            people=others((read_person(guest.name or "", guest.address or "") for guest in guests), owner),
+            original_start=found.slot(owner.zone),
+            guests=[invited.guest for invited in (found.organizer, *(found.attendees or ())) if invited],
+            free=found.show_as in ("free", "workingElsewhere"),
+            off=bool(found.is_cancelled) or found.response_status == "declined",
+            sequence=None,
+            modified=found.last_modified_date_time,
         )
 
-    def _calendars(self, web: Web) -> list[str]:
+    def calendars(self, web: Web) -> list[str]:
         """Return the path of each chosen calendar."""
         if not self.settings.calendars:
             return ["me"]

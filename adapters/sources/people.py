@@ -12,6 +12,7 @@ _MAX_CHARS = 320
 _ADDRESS = re.compile(r"[^\s<>()\[\]\",;:@]+(?::\d+)?@[^\s<>()\[\]\",;]+")
 _NUMBER = re.compile(r"(?<!\w)(?!\d{4}-\d\d-\d\d\b|20\d\d ?- ?20\d\d\b)\+?\(?\d(?:[\s().-]{0,2}\d){6,}")
 _BRACKETED = re.compile(r"<([^<>]*)>")
+_SAME_DOMAINS = {"googlemail.com": "gmail.com", "me.com": "icloud.com", "mac.com": "icloud.com"}
 _SUFFIXES = {"jr", "sr", "ii", "iii", "iv", "md", "phd", "esq", "cpa", "mba", "inc", "ltd", "llc", "llp", "gmbh"}
 
 
@@ -70,10 +71,26 @@ def is_owner(person: Person, owner: Owner) -> bool:
     return named or (bool(person.handle) and person.handle in map(_one_spelling, owner.addresses))
 
 
+def has_owners_address(person: Person, owner: Owner) -> bool:
+    """Whether someone's address reaches the owner, however it is spelt. Two tags on one mailbox may be two people."""
+    mailbox, tag = _mailbox_and_tag(person.handle)
+    known = map(_mailbox_and_tag, owner.addresses)
+    return any(mailbox == own and (tag == own_tag or not tag or not own_tag) for own, own_tag in known)
+
+
 def fits_title(sender: str, title: str) -> bool:
     """Whether a chat is named after this sender. A file's name loses punctuation and emoji, and people shorten it."""
     name, short = (re.findall(r"[^\W_]+", text.casefold()) for text in (sender, title))
     return name[: len(short)] == short or "".join(name) == "".join(short)
+
+
+def _mailbox_and_tag(address: str) -> tuple[str, str]:
+    local, _, domain = _one_spelling(address).strip("<> ").rpartition("@")
+    name, _, tag = local.partition("+")
+    domain = _SAME_DOMAINS.get(domain, domain)
+    if domain == "gmail.com":
+        name = name.replace(".", "")
+    return f"{name}@{domain}", tag
 
 
 def _comparable(written: str) -> str:

@@ -1,8 +1,9 @@
 """The meetings that each calendar held when it was last read."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from adapters.sources.events import Event
+from adapters.sources.events import Edition, Editions, Event, is_outdated
 from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.language.privacy import claim_line, person_name
@@ -17,6 +18,8 @@ class Meeting(Frozen):
     end: datetime
     all_day: bool = False
     people: tuple[str, ...] = ()
+    free: bool = False
+    written_time: str = ""
 
 
 class MeetingMove(Frozen):
@@ -29,8 +32,11 @@ class Agenda(Frozen):
     unreadable: int = 0
     moves: dict[str, MeetingMove] = {}
     """Each meeting whose start has changed, by id, for as long as that is news."""
+    editions: dict[str, Edition] = {}
 
-    def followed_by(self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime) -> "Agenda":
+    def followed_by(
+        self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime, editions: Editions | None = None
+    ) -> "Agenda":
         """Return the agenda that holds these meetings, with their moves since this one."""
         starts = {meeting.id: meeting.start for meeting in self.meetings}
         moves = {}
@@ -40,7 +46,7 @@ class Agenda(Frozen):
                 move = MeetingMove(was=move.was if move else starts[meeting.id], noticed=now)
             if move and move.was != meeting.start and now - move.noticed < _MOVE_IS_NEWS:
                 moves[meeting.id] = move
-        return Agenda(meetings=meetings, unreadable=unreadable, moves=moves)
+        return Agenda(meetings=meetings, unreadable=unreadable, moves=moves, editions=dict(editions or {}))
 
 
 AGENDAS = Space("agenda", Agenda)
@@ -50,8 +56,26 @@ def agenda_of(canon: Canon, name: str) -> Agenda:
     return canon.state.get(AGENDAS, name) or Agenda()
 
 
+def current_meetings(agendas: Sequence[Agenda]) -> Iterator[tuple[Meeting, MeetingMove | None]]:
+    """Yield each meeting of which no other calendar has a newer copy, with its move if it has moved."""
+    calendars = [agenda.editions for agenda in agendas]
+    for agenda in agendas:
+        for meeting in agenda.meetings:
+            if not is_outdated(meeting.id, agenda.editions, calendars):
+                yield meeting, agenda.moves.get(meeting.id)
+
+
 def meeting_from(event: Event) -> Meeting:
     names = [person_name(person.name) for person in event.people[:20]]
     people = tuple(name for name in names if name)
     title = claim_line(event.title, 80) or "Untitled event"
-    return Meeting(id=event.id, title=title, start=event.start, end=event.end, all_day=event.all_day, people=people)
+    return Meeting(
+        id=event.id,
+        title=title,
+        start=event.start,
+        end=event.end,
+        all_day=event.all_day,
+        people=people,
+        free=event.free,
+        written_time=event.written_time,
+    )

@@ -90,6 +90,8 @@ def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
     what = meeting.title
     if others := [person for person in meeting.people if not names_person(meeting.title, person)]:
         what += f", with {listed(others[:2], len(others))}"
+    if meeting.written_time:
+        return f"{what}: at {meeting.written_time} in an unknown time zone, so check when that is"
     if _takes_all_day(view, meeting, day):
         return f"All day: {what}"
     start = view.local(meeting.start)
@@ -179,9 +181,15 @@ def _coverage_lines(view: Orientation) -> list[str]:
             verb = "expires" if state.expires_at > view.now else "expired"
             day = day_name(view.local(state.expires_at).date(), view.today)
             clauses.append(f"the sign-in for {source_label(name, state)} {verb} {day}")
+    unreadable = {name: agenda.unreadable for name, agenda in view.agendas.items() if agenda.unreadable}
+    for name, count in unreadable.items():
+        where = source_label(name, view.states[name])
+        clauses.append(
+            f"{counted(count, 'event')} in {where} could not be read in full; see `pulse source peek {name}`"
+        )
     if len(clauses) > _DOUBTS_NAMED + 1:
         clauses[_DOUBTS_NAMED:] = [f"{len(clauses) - _DOUBTS_NAMED} more sources need a look; see `pulse source list`"]
-    if any(state.calendar and state.incident for state in view.states.values()):
+    if unreadable or any(view.states[name].incident for name in view.calendars):
         clauses.append("you may have meetings that I cannot see")
     return [" ".join(map(sentence, clauses))] if clauses else []
 
@@ -194,11 +202,11 @@ def _meeting_entries(view: Orientation, agenda: Day, day: date) -> list[tuple[st
     """Return a line and its details for each of a day's meetings, and then for those that have moved off it."""
     entries = []
     mentioned: list[str] = []  # What is open with someone is said once.
-    timed = [meeting for meeting in agenda.meetings if not _takes_all_day(view, meeting, day)]
+    timed = [meeting for meeting in agenda.meetings if not meeting.free and not _takes_all_day(view, meeting, day)]
     for meeting in agenda.meetings:
         details = []
-        if meeting.id in agenda.moved_from:
-            details.append(f"moved from {_time_name(view, agenda.moved_from[meeting.id], day)}")
+        if meeting in agenda.moved_from:
+            details.append(f"moved from {_time_name(view, agenda.moved_from[meeting], day)}")
         earlier = timed[: timed.index(meeting)] if meeting in timed else []
         details += [f"clashes with {other.title}" for other in earlier if other.end > meeting.start][:1]
         still_open = [detail for detail in _open_with(view, meeting.people) if detail not in mentioned]

@@ -11,12 +11,14 @@ from canon.tasks import Scope, Task
 from pulse.clock import midnight
 from pulse.config import Config
 from pulse.language.phrasing import moment_name
-from pulse.sources.agenda import Meeting, agenda_of
+from pulse.sources.agenda import Agenda, Meeting, agenda_of, current_meetings
 from pulse.sources.state import SourceState, source_state
 from pulse.tasks.notices import reminder_time, task_line, with_due
 from pulse.voice.ranking import DUE_SOON, Focus, choose_focus
 
 _BRANDS = {"whatsapp": "WhatsApp"}
+_CALENDAR_KINDS = ("ics", "caldav", "gcal", "outlook-calendar")
+"""A source that has never opened has not said that it is a calendar."""
 _GAP_MENTIONED_FOR = timedelta(days=1)
 _POLL_OVERDUE_AFTER = timedelta(hours=2)
 _AGENDA_TRUSTED_FOR = timedelta(days=1)
@@ -32,7 +34,7 @@ class Day:
     meetings: list[Meeting]
     complete: bool
     """Whether there is a calendar, and all of every one was read."""
-    moved_from: dict[str, datetime]
+    moved_from: dict[Meeting, datetime]
     moved_away: list[Meeting]
 
 
@@ -65,6 +67,15 @@ class Orientation:
         """By name, a clause for each source that is not covered."""
         clauses = {name: _doubt(name, state, self.now, self.config.zone) for name, state in self.states.items()}
         return {name: clause for name, clause in clauses.items() if clause}
+
+    @cached_property
+    def calendars(self) -> list[str]:
+        return [name for name, state in self.states.items() if state.calendar or state.kind in _CALENDAR_KINDS]
+
+    @cached_property
+    def agendas(self) -> dict[str, Agenda]:
+        """By name, the agenda of each calendar that was read lately."""
+        return {name: agenda_of(self.canon, name) for name in self.calendars if _is_fresh(self.states[name], self.now)}
 
     @property
     def unknown(self) -> list[str]:
@@ -122,20 +133,25 @@ class Orientation:
         """Return the meetings still to come on a day. A calendar that cannot be read now gives none, not old ones."""
         start = max(midnight(day, self.config.zone), self.now)
         end = midnight(day + timedelta(days=1), self.config.zone)
-        calendars = [name for name, state in self.states.items() if state.calendar]
-        agendas = [agenda_of(self.canon, name) for name in calendars if _is_fresh(self.states[name], self.now)]
-        meetings = [meeting for agenda in agendas for meeting in agenda.meetings]
+        agendas = list(self.agendas.values())
+        current = list(current_meetings(agendas))
         to_come = {
-            (not meeting.all_day, meeting.start, meeting.title): meeting  # One in two calendars counts once.
-            for meeting in meetings
+            (not meeting.all_day, meeting.start, meeting.title, meeting.written_time): meeting  # Equals count once.
+            for meeting, _ in sorted(current, key=lambda found: (not found[0].free, bool(found[1])))
             if meeting.start < end and (meeting.end > start or meeting.start >= start)
         }
-        moved_from = {key: move.was for agenda in agendas for key, move in agenda.moves.items()}
-        moved = [meeting for meeting in meetings if start <= moved_from.get(meeting.id, end) < end]
-        moved_away = [meeting for meeting in moved if not start <= meeting.start < end]
-        all_read = len(agendas) == len(calendars) and all(state.outcome for state in self.states.values())
-        complete = bool(calendars) and all_read and not any(agenda.unreadable for agenda in agendas)
-        return Day([to_come[key] for key in sorted(to_come)], complete, moved_from, moved_away)
+        moved_from = {meeting: move.was for meeting, move in current if move}
+        moved = {(meeting.start, meeting.title): meeting for meeting, was in moved_from.items() if start <= was < end}
+        moved_away = [meeting for meeting in moved.values() if not start <= meeting.start < end]
+        return Day([to_come[key] for key in sorted(to_come)], self._knows_every_meeting, moved_from, moved_away)
+
+    @property
+    def _knows_every_meeting(self) -> bool:
+        if not self.calendars or not all(state.outcome for state in self.states.values()):
+            return False
+        if any(name not in self.agendas or name in self.doubts for name in self.calendars):
+            return False
+        return not any(agenda.unreadable for agenda in self.agendas.values())
 
 
 def source_label(name: str, state: SourceState) -> str:
@@ -178,4 +194,4 @@ def _doubt(name: str, state: SourceState, now: datetime, zone: tzinfo) -> str | 
 
 def _is_fresh(state: SourceState, now: datetime) -> bool:
     through = state.covered_through
-    return not state.incident and through is not None and now - through <= _AGENDA_TRUSTED_FOR
+    return not state.incident and through is not None and abs(now - through) <= _AGENDA_TRUSTED_FOR

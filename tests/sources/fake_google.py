@@ -124,6 +124,8 @@ class FakeGoogle(FakeProvider):
                 events = self.calendars[self.address if name == "primary" else name].values()
                 start, end = (datetime.fromisoformat(query[bound]) for bound in ("timeMin", "timeMax"))
                 found = [event for event in events if overlaps(event, start, end)]
+                if query.get("showDeleted") != "true":
+                    found = [event for event in found if event["status"] != "cancelled"]
                 return {"kind": "calendar#events"} | self.paged("items", found, query)
         return None
 

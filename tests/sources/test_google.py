@@ -127,7 +127,7 @@ def test_a_backlog_waits_for_the_quota(gmail, monkeypatch):
 def test_an_occurrence_has_the_id_of_its_icalendar_export(gcal):
     gcal.put("weekly", "Review", NOON, originalStartTime={"dateTime": MORNING.isoformat()})
     exported = calendar(event("weekly@silva.example", "DTSTART:20260223T070000Z", "RRULE:FREQ=WEEKLY"))
-    [expected], _ = expand(exported, OWNER, (MONDAY, MONDAY + timedelta(days=1)))
+    [expected] = expand(exported, OWNER, (MONDAY, MONDAY + timedelta(days=1))).events
     assert [found.id for found in open_source(gcal).poll(Checkpoint()).events] == [expected.id]
 
 

@@ -41,10 +41,11 @@ def custom_zone(offset):
         ([], ";TZID=Pacific Standard Time:20260301T160000", "Mon 01:00"),
         ([], ":20260302T233000Z", "Tue 00:30"),
         ([], ":20260302T090000", "Mon 09:00"),
-        ([], ";TZID=Atlantis:20260302T090000", "Mon 09:00"),
         (["X-WR-TIMEZONE:America/New_York"], ":20260302T090000", "Mon 15:00"),
         (["X-WR-TIMEZONE:Eastern Standard Time"], ":20260302T090000", "Mon 15:00"),
-        (["X-WR-TIMEZONE:/Atlantis/"], ":20260302T090000", "Mon 09:00"),
+        (["X-WR-TIMEZONE:/Atlantis/"], ":20260302T090000Z", "Mon 10:00"),
+        (["X-WR-TIMEZONE:GMT+0300"], ":20260302T090000", "Mon 07:00"),
+        (["X-WR-TIMEZONE:Custom", *custom_zone("+0500")], ":20260302T090000", "Mon 05:00"),
         (custom_zone("+0500"), ";TZID=Custom:20260302T090000", "Mon 05:00"),
     ],
 )
@@ -88,7 +89,7 @@ def test_a_series_follows_its_exceptions_and_keeps_its_ids(store):
 
 def test_people_are_the_others_and_an_alarm_adds_none(store):
     alarm = ["BEGIN:VALARM", "TRIGGER:soon", "ATTENDEE:mailto:pager@rivera.example", "END:VALARM"]
-    bo = "ATTENDEE;PARTSTAT=DECLINED;CN=bo@lind.example:mailto:bo@lind.example"
+    bo = "ATTENDEE;PARTSTAT=TENTATIVE;CN=bo@lind.example:mailto:bo@lind.example"
     [found] = poll(store, calendar(event("a", NINE, *alarm, bo, "ORGANIZER:mailto:sam@rivera.example"))).events
     assert found.people == (Person("", "bo@lind.example"),)
 
@@ -100,7 +101,8 @@ def test_people_are_the_others_and_an_alarm_adds_none(store):
         ([NINE, "DTSTART:20260302T100000Z"], "it has more than one DTSTART"),
         ([NINE, "DTEND:noon"], "its DTEND is not valid"),
         ([NINE, "RRULE:FREQ=SECONDLY"], "it repeats too often"),
-        (["DTSTART:19000101T090000Z", "RRULE:FREQ=HOURLY"], "it repeats too often"),
+        (["DTSTART:19000101T090000Z", "RRULE:FREQ=HOURLY;BYDAY=MO;COUNT=999999"], "it repeats too often"),
+        ([NINE, "DURATION:P9000D", "RRULE:FREQ=HOURLY"], "it lasts far longer than the time between its repeats"),
         ([NINE, "RRULE:FREQ=DAILY;INTERVAL=0"], "its RRULE is not valid"),
         ([NINE, "RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"], "its RRULE matches no date"),
         ([NINE, "RRULE:FREQ=DAILY;ZEBRA=1"], "its times or repeat rule are not valid"),
@@ -118,7 +120,6 @@ def test_a_bad_series_is_named_and_costs_no_neighbour(store, lines, cause):
         (b"<html>Please sign in</html>", "not a calendar"),
         (calendar(LUNCH)[:-20], "cut short"),
         (calendar(LUNCH) + calendar(LUNCH)[:40], "cut short"),
-        (calendar(LUNCH).decode().encode("utf-16"), "UTF-16"),
     ],
 )
 def test_what_is_no_whole_calendar_is_a_failure_and_not_a_free_day(store, data, cause):
@@ -131,6 +132,7 @@ def test_what_is_no_whole_calendar_is_a_failure_and_not_a_free_day(store, data, 
     "save",
     [
         lambda data: codecs.BOM_UTF8 + data,
+        lambda data: data.decode().encode("utf-16"),
         lambda data: data.replace(b"MO,TU", b"MO, TU"),
         lambda data: data.replace(b"\r\n", b"\n").rstrip(),
         lambda data: b"\n" + data.replace(b"\r\n", b"\r\n\r\n"),

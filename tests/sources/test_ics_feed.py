@@ -7,7 +7,7 @@ from adapters.sources.calendar.ics import IcsSettings
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
 from tests.resident import files_under
 from tests.sources.stores import MONDAY, MORNING, Reader, open_source
-from tests.sources.web_stores import IcsFeedStore
+from tests.sources.web_stores import OUTLOOK_REFUSAL, IcsFeedStore
 
 
 @pytest.fixture
@@ -71,6 +71,13 @@ def test_a_dead_address_is_no_empty_calendar_and_stays_secret(store, answer, out
     error = raised.value
     assert error.outcome == outcome and "pulse source login test" in error.fix
     assert "zebra" not in error.cause + error.fix and "127.0.0.1" not in error.cause + error.fix
+
+
+def test_an_outlook_that_still_refuses_is_answered_with_the_other_way_in(store):
+    store.server.answer = lambda request: OUTLOOK_REFUSAL
+    with pytest.raises(SourceError, match="only to browsers") as raised:
+        open_source(store).poll(Checkpoint())
+    assert "outlook-calendar" in raised.value.fix
 
 
 def test_an_address_given_at_login_is_kept_with_the_secrets_alone(sam, store):

@@ -56,3 +56,23 @@ def test_a_reply_of_another_kind_is_not_a_free_day(diary):
     with pytest.raises(SourceError) as raised:
         titles(diary)
     assert raised.value.outcome == Outcome.PROVIDER_FAILED
+
+
+def test_free_time_and_guests_who_declined_are_known(diary):
+    if diary.kind == "gcal":
+        bo = {"email": "bo@lind.example", "responseStatus": "declined"}
+        diary.put("a", "At home", MORNING, transparency="transparent", attendees=[bo])
+    else:
+        bo = {"emailAddress": {"address": "bo@lind.example"}, "status": {"response": "declined"}}
+        diary.put("a", "At home", MORNING, showAs="workingElsewhere", attendees=[bo])
+    diary.put("b", "Canceled: Budget", MORNING)
+    [event] = open_source(diary).poll(Checkpoint()).events
+    assert event.free and [person.name for person in event.people] == ["Ana Silva"]
+
+
+def test_a_copy_that_was_moved_by_weeks_outdates_the_one_in_another_calendar(diary):
+    changed = "updated" if diary.kind == "gcal" else "lastModifiedDateTime"
+    diary.put("a", "Site visit", MORNING, **{changed: "2026-02-01T09:00:00Z"})
+    diary.put("a", "Site visit", MORNING + timedelta(days=30), calendar="Team", **{changed: "2026-02-02T09:00:00Z"})
+    diary.settings["calendars"] = "primary, team"
+    assert titles(diary) == []

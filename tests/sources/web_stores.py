@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import re
 from base64 import b64encode
 from contextlib import closing
 from http.client import HTTPConnection
@@ -12,6 +13,9 @@ from tests.sources.fake_github import TOKEN, FakeGitHub
 from tests.sources.fake_http import FakeHttp
 from tests.sources.radicale_server import PASSWORD, radicale
 from tests.sources.stores import MORNING, IcsStore, calendar, event
+
+_OWA_ERROR = "Microsoft.Exchange.Clients.Owa2.Server.Core.OwaBasicUnsupportedException"
+OUTLOOK_REFUSAL = 500, "Outlook is not supported on this browser.", {"X-OWA-Error": _OWA_ERROR}
 
 
 class IcsFeedStore(IcsStore):
@@ -28,6 +32,8 @@ class IcsFeedStore(IcsStore):
         etag = f'"{hashlib.sha256(self.snapshot()).hexdigest()}"'
         if (request.method, request.path) != ("GET", self.secret_path):
             return 404, request.path
+        if not re.search(r"(Chrome|Firefox)/\d", request.headers["user-agent"]):  # As Outlook does.
+            return OUTLOOK_REFUSAL
         return (304, "") if request.headers["if-none-match"] == etag else (200, self.snapshot(), {"ETag": etag})
 
     def save(self):

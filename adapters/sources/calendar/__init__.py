@@ -1,17 +1,21 @@
 """What every calendar source shares in delivering an agenda."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
 from adapters.http import parse_json
-from adapters.sources.contract import Batch, Outcome, Owner, SetAside, SourceError, Visit, matches
-from adapters.sources.items import Event, Person, digest
-from adapters.sources.people import is_owner
+from adapters.sources.calendar.copies import CalendarContent
+from adapters.sources.contract import Batch, Outcome, SourceError, Visit, matches
+from adapters.sources.items import Event, digest
 
 MARGIN = timedelta(days=2)
 """A server places all-day and floating events in a zone of its own. The exact overlap is decided in the owner's."""
+MOVED_BACK = timedelta(days=14)
+"""A calendar is read this far before the agenda, to find what another calendar still has at its old time."""
+_READING = 2
+"""Raised when the same calendar would give another agenda, so that an unchanged one is read again."""
 
 
 class ServerCursor(BaseModel, frozen=True, defer_build=True):
@@ -27,38 +31,22 @@ class ServerCursor(BaseModel, frozen=True, defer_build=True):
         cursor = parse_json(cls, text)
         return cursor if cursor and cursor.view == view else cls(view=view)
 
-    def batch(self, events: Iterable[Event], set_aside: Sequence[SetAside], etag: str, modified: str = "") -> Batch:
+    def batch(self, content: CalendarContent, etag: str, modified: str = "") -> Batch:
         """Return the agenda if it changed. Some servers stamp each download anew, so their ETag does not tell."""
-        agenda = in_order(events)
-        now = digest(agenda, sorted(item.cause for item in set_aside))
-        cursor = ServerCursor(view=self.view, etag=etag, modified=modified, agenda=now).model_dump_json()
-        return Batch(cursor=cursor) if now == self.agenda else Batch(cursor=cursor, events=agenda, set_aside=set_aside)
+        version = content.version
+        cursor = ServerCursor(view=self.view, etag=etag, modified=modified, agenda=version).model_dump_json()
+        return Batch(cursor=cursor) if version == self.agenda else content.batch(cursor)
 
 
 def overlaps(event: Event, agenda: tuple[datetime, datetime]) -> bool:
     return event.start < agenda[1] and (event.end > agenda[0] or event.start == agenda[0])
 
 
-def others(people: Iterable[Person], owner: Owner) -> tuple[Person, ...]:
-    """Return each person once, without the owner. Where one mention has the name, that is the one kept."""
-    found: dict[str, Person] = {}
-    for person in people:
-        key = person.handle or person.name
-        if key and not is_owner(person, owner) and (key not in found or not found[key].name):
-            found[key] = person
-    return tuple(found.values())
-
-
 def view_of(visit: Visit) -> str:
     """Return a digest of all that decides the agenda, apart from the calendar itself."""
     owner = visit.owner
-    return digest([bound.timestamp() for bound in visit.agenda], owner.zone, owner.name, sorted(owner.addresses))
-
-
-def in_order(events: Iterable[Event]) -> list[Event]:
-    """Sort events by start. An occurrence that two calendars hold comes once, as the first has it."""
-    by_id = {event.id: event for event in reversed(list(events))}
-    return sorted(by_id.values(), key=lambda event: (event.start.timestamp(), event.title, event.id))
+    bounds = [bound.timestamp() for bound in visit.agenda]
+    return digest(_READING, bounds, owner.zone, owner.name, sorted(owner.addresses))
 
 
 def chosen_calendars(patterns: Sequence[str], names_by_id: Mapping[str, Sequence[str]]) -> list[str]:

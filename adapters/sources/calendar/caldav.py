@@ -2,19 +2,24 @@
 
 from base64 import b64encode
 from collections.abc import Container, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from html import escape
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from pydantic import AfterValidator, model_validator
 
 from adapters.http import checked_address
-from adapters.sources.calendar import MARGIN, ServerCursor, view_of
+from adapters.sources.calendar import MOVED_BACK, ServerCursor, view_of
+from adapters.sources.calendar.blocks import NotACalendarError
+from adapters.sources.calendar.copies import CalendarContent, joined
 from adapters.sources.contract import Batch, Checkpoint, Names, SetAside, Settings, Source, SourceError, matches
-from adapters.sources.items import Event, digest, safe_id
+from adapters.sources.items import digest, safe_id
 from adapters.sources.web import Web, WebReply, auth_failed, login_fix, needs_login, provider_failed, unreadable
+
+if TYPE_CHECKING:
+    from adapters.sources.calendar.parsing import IcsReader
 
 PRESETS = {"icloud": "https://caldav.icloud.com/", "fastmail": "https://caldav.fastmail.com/dav/calendars/"}
 _ICLOUD_DOMAINS = ("icloud.com", "icloud.com.cn")
@@ -24,6 +29,8 @@ _DECLARED = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in _NAMES.items
 _WHERE = "<d:resourcetype/><d:current-user-principal/><c:calendar-home-set/>"
 _WHAT = "<d:resourcetype/><d:displayname/><c:supported-calendar-component-set/><s:getctag/><d:sync-token/>"
 _DATA = "<d:prop><d:getetag/><c:calendar-data/></d:prop>"
+_MOVED_AHEAD = timedelta(days=180)
+"""Read this far past the agenda, to find what another calendar still has at its old time."""
 _NOT_HERE = (400, 403, 404, 405, 501)
 # XML forbids these, yet servers pass on what was pasted into an event.
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
@@ -112,19 +119,17 @@ class CalDavSource(Source[CalDavSettings]):
 
     def poll(self, checkpoint: Checkpoint) -> Batch:
         cursor = ServerCursor.read(checkpoint.cursor, digest(view_of(self.visit), self.settings.user))
-        events: list[Event] = []
-        set_aside: list[SetAside] = []
         with self._web() as web:
             calendars = self._chosen(_calendars_of(web, self._account(web)))
             versions = {calendar.url: calendar.version for calendar in calendars}
             etag = digest(versions) if all(versions.values()) else ""
             if etag and etag == cursor.etag:
                 return Batch(cursor=checkpoint.cursor)
-            for calendar in calendars:
-                found, skipped = self._read(web, calendar)
-                events += found
-                set_aside += skipped
-        return cursor.batch(events, set_aside, etag)
+            from adapters.sources.calendar.parsing import IcsReader
+
+            reader = IcsReader(self.visit.owner.also_at(self.settings.user), self.visit.agenda)
+            contents = [content for calendar in calendars for content in self._read(web, calendar, reader)]
+        return cursor.batch(joined(contents, self.visit.agenda[0]), etag)
 
     def _web(self) -> Web:
         password = self.visit.credential.read()
@@ -160,25 +165,22 @@ class CalDavSource(Source[CalDavSettings]):
         chosen = [calendar for calendar in calendars if matches(wanted or ["*"], *calendar.names, calendar.url)]
         return [calendar for calendar in chosen if not matches(unwanted, *calendar.names)]
 
-    def _read(self, web: Web, calendar: _DavResource) -> tuple[list[Event], list[SetAside]]:
-        from adapters.sources.calendar.parsing import NotACalendarError, expand
-
+    def _read(self, web: Web, calendar: _DavResource, reader: "IcsReader") -> list[CalendarContent]:
         start, end = self.visit.agenda
-        items = _events_between(web, calendar, start - MARGIN, end + MARGIN)
+        items = _events_between(web, calendar, start - MOVED_BACK, end + _MOVED_AHEAD)
         if items is None:
             fix = "Get access to it, or leave it out with `exclude_folders`."
             raise provider_failed(f"{_PROVIDER} will not show the events of {_label(calendar)}", fix)
-        events: list[Event] = []
-        causes: list[str] = []
+        place = f"an event in {_label(calendar)}"
+        contents = []
         for item in items:
             try:
-                found, skipped = expand(item, self.visit.owner.also_at(self.settings.user), (start, end))
+                contents += reader.read(item)
             except NotACalendarError as error:
-                causes.append(f"it {error}")
-            else:
-                events += found
-                causes += [series.cause for series in skipped]
-        return events, [SetAside(f"an event in {_label(calendar)}", cause) for cause in causes]
+                contents.append(CalendarContent(set_aside=[SetAside(place, f"it {error}")]))
+        for content in contents:
+            content.set_aside = [SetAside(place, item.cause) for item in content.set_aside]
+        return contents
 
 
 def trusted_origins(url: str) -> list[str]:

@@ -9,13 +9,19 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from adapters.http import HttpResponse, checked_address, classify_status
-from adapters.sources.calendar import ServerCursor, in_order, view_of
+from adapters.sources.calendar import ServerCursor, view_of
+from adapters.sources.calendar.blocks import NotACalendarError
+from adapters.sources.calendar.copies import joined
 from adapters.sources.contract import Batch, Checkpoint, Dialogue, LocalPath, Outcome, Settings, Source, SourceError
 from adapters.sources.items import digest, safe_id
 from adapters.sources.local import reading
 
 MAX_CALENDAR_BYTES = 100_000_000
 _PROVIDER = "the calendar's server"
+_USER_AGENT = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36 pulse"
+)
+"""Outlook answers 500 unless this names a browser. It serves under many host names, and behind redirects."""
 
 
 def _feed_address(typed: str) -> str:
@@ -75,9 +81,10 @@ class IcsSource(Source[IcsSettings]):
         cursor = digest(stats, view_of(self.visit))
         if cursor == checkpoint.cursor:
             return Batch(cursor=cursor)
-        from adapters.sources.calendar.parsing import NotACalendarError, expand
+        from adapters.sources.calendar.parsing import IcsReader
 
-        events, set_aside = [], []
+        reader = IcsReader(self.visit.owner, self.visit.agenda)
+        calendars = []
         for number, file in enumerate(files, 1):
             # Google names an exported file after the calendar's address.
             label = f"file {number} by name" if safe_id(file.name) == digest(file.name) else file.name
@@ -85,15 +92,16 @@ class IcsSource(Source[IcsSettings]):
                 with reading(path, "calendar"):
                     if file.stat().st_size > MAX_CALENDAR_BYTES:
                         raise NotACalendarError(f"is larger than {MAX_CALENDAR_BYTES // 10**6} MB")
-                    found, skipped = expand(file.read_bytes(), self.visit.owner, self.visit.agenda)
+                    found = reader.read(file.read_bytes())
             except NotACalendarError as error:
                 # Even in a folder: without this file's events, the day would pass for free.
                 which = path if file == path else f"{label} in {path}"
                 raise SourceError(Outcome.PROVIDER_FAILED, f"{which} {error}", "Export or sync it again.") from None
-            events += found
             within = "" if file == path else f"{label}, "
-            set_aside += [replace(item, place=within + item.place) for item in skipped]
-        return Batch(cursor=cursor, events=in_order(events), set_aside=set_aside)
+            for content in found:
+                content.set_aside = [replace(item, place=within + item.place) for item in content.set_aside]
+            calendars += found
+        return joined(calendars, self.visit.agenda[0]).batch(cursor)
 
     def _poll_feed(self, url: str, checkpoint: Checkpoint) -> Batch:
         from adapters.sources.web import Web
@@ -101,18 +109,18 @@ class IcsSource(Source[IcsSettings]):
         cursor = ServerCursor.read(checkpoint.cursor, digest(url, view_of(self.visit)))
         asked = {"if-none-match": cursor.etag, "if-modified-since": cursor.modified}
         known = {name: value for name, value in asked.items() if value}
-        headers = {"accept": "text/calendar, */*;q=0.5", **known}
+        headers = {"accept": "text/calendar, */*;q=0.5", "user-agent": _USER_AGENT, **known}
         with Web(self.visit, _PROVIDER, url, classify=self._dead_address) as web:
             reply = web.get(url, headers=headers, expect=(304,) if known else ())
         if reply.status == 304:
             return Batch(cursor=checkpoint.cursor)
-        from adapters.sources.calendar.parsing import NotACalendarError, expand
+        from adapters.sources.calendar.parsing import expand
 
         try:
-            events, set_aside = expand(reply.content, self.visit.owner, self.visit.agenda)
+            content = expand(reply.content, self.visit.owner, self.visit.agenda)
         except NotACalendarError as error:
             raise SourceError(Outcome.PROVIDER_FAILED, f"what {_PROVIDER} sent {error}", self._fix) from None
-        return cursor.batch(events, set_aside, reply.validator("etag"), reply.validator("last-modified"))
+        return cursor.batch(content, reply.validator("etag"), reply.validator("last-modified"))
 
     def _dead_address(self, reply: HttpResponse) -> SourceError | None:
         status = f"(HTTP {reply.status})"
@@ -120,6 +128,9 @@ class IcsSource(Source[IcsSettings]):
             return SourceError(Outcome.AUTH_FAILED, f"{_PROVIDER} refused the address {status}", self._fix)
         if reply.status in (404, 410):  # A reset address looks so, but so does a server being moved: keep trying.
             return SourceError(Outcome.PROVIDER_FAILED, f"there is no calendar at the address {status}", self._fix)
+        if "unsupported" in reply.headers.get("x-owa-error", "").casefold():
+            fix = "Read this calendar with the kind outlook-calendar, which signs in."
+            return SourceError(Outcome.PROVIDER_FAILED, f"Outlook serves this address only to browsers {status}", fix)
         return None
 
     @property

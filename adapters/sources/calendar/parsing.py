@@ -1,279 +1,262 @@
 """Expands iCalendar text into the occurrences of an agenda. It is slow to import, so import it where it is used."""
 
-import codecs
 import re
-from calendar import isleap, weekday
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time
-from typing import Any
-from zoneinfo import ZoneInfo
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import icalendar
 import recurring_ical_events
-from dateutil.rrule import rrulestr
-from icalendar import vRecur
-from icalendar.timezone import tzp
 
-from adapters.sources.calendar import MARGIN, others, overlaps
+from adapters.sources.calendar import MARGIN, MOVED_BACK, overlaps
+from adapters.sources.calendar.attendance import Guest, is_declined, others
+from adapters.sources.calendar.blocks import IcsBlock, IcsCalendar, component_text, split_calendars
+from adapters.sources.calendar.copies import CalendarContent, joined, occurrence_id, seconds
+from adapters.sources.calendar.repeats import BadSeriesError, Effort, prepare_rules
+from adapters.sources.calendar.series import Series, edition_in, is_cancelled, rough_seconds, sorted_into_series
+from adapters.sources.calendar.zones import CalendarZones, UnknownZoneError, is_floating, without_zone
 from adapters.sources.contract import Owner, SetAside
-from adapters.sources.items import Event, Person, digest
+from adapters.sources.events import Edition
+from adapters.sources.items import Event, Person
 from adapters.sources.people import read_person
 
-_REPEATING = {"RRULE", "RDATE", "RECURRENCE-ID"}
-_TIMING = {"DTSTART", "DTEND", "DURATION", "EXDATE", *_REPEATING}
-_NEEDED = {"UID", "SEQUENCE", "SUMMARY", "STATUS", "ORGANIZER", "ATTENDEE", *_TIMING}
-_MAX_PER_DAY = 96
-_MAX_IN_ALL = 200_000
-_TIMES_OF_DAY = ("BYHOUR", "BYMINUTE", "BYSECOND")
+_TIMES = {"DTSTART", "DTEND", "EXDATE", "RDATE", "RECURRENCE-ID"}
+_TIMING = {"DURATION", "RRULE", *_TIMES}
+_BLOCK = "X-PULSE-BLOCK"  # Leads from an occurrence back to the event or exception that it comes from.
+_NO_MEETINGS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")  # Messages about one, such as a proposed time.
 
 
-class NotACalendarError(Exception):
-    """The text cannot be read at all. The message follows the name of the file, as in "is cut short"."""
+class _Details(NamedTuple):
+    """What an event or an exception says of each of its occurrences, apart from the times."""
+
+    title: str
+    people: tuple[Person, ...]
+    free: bool
+    all_day: bool
+    edition: Edition
 
 
-class _BadSeriesError(Exception):
-    """One series cannot be read. The message names the cause, and repeats nothing of the event."""
+def expand(data: bytes, owner: Owner, agenda: tuple[datetime, datetime]) -> CalendarContent:
+    """Return what one text holds of an agenda. Raises NotACalendarError."""
+    return joined(IcsReader(owner, agenda).read(data), agenda[0])
 
 
-@dataclass(slots=True)
-class _IcsBlock:
-    number: int
-    """The line of its BEGIN."""
-    lines: list[tuple[str, str]] = field(default_factory=list)
-    """Each property's name in upper case, and its whole line."""
-    ended: bool = False
+@dataclass
+class IcsReader:
+    """Reads the texts of one poll."""
 
-    def value(self, name: str) -> str:
-        return next((line.partition(":")[2].strip() for found, line in self.lines if found == name), "")
+    owner: Owner
+    agenda: tuple[datetime, datetime]
+    effort: Effort = field(default_factory=Effort)
 
+    def __post_init__(self) -> None:
+        self.span = (self.agenda[0].date() - MARGIN, self.agenda[1].date() + MARGIN)
 
-@dataclass(slots=True)
-class _IcsCalendar:
-    header: _IcsBlock
-    zones: list[_IcsBlock] = field(default_factory=list)
-    events: list[_IcsBlock] = field(default_factory=list)
+    def read(self, data: bytes) -> list[CalendarContent]:
+        """Return what each calendar in a text holds. Raises NotACalendarError."""
+        return [self._content(calendar) for calendar in split_calendars(data)]
 
-
-def expand(data: bytes, owner: Owner, agenda: tuple[datetime, datetime]) -> tuple[list[Event], list[SetAside]]:
-    """Return the occurrences that overlap the agenda, and the unreadable series. Raises NotACalendarError."""
-    span = (agenda[0].date() - MARGIN, agenda[1].date() + MARGIN)
-    events: list[Event] = []
-    set_aside: list[SetAside] = []
-    for calendar in _split_calendars(data):
-        if calendar.header.value("METHOD").upper() == "CANCEL":
-            continue
-        _learn_zones(calendar.zones)
-        zone = _zone_name(calendar.header.value("X-WR-TIMEZONE"))
-        for series in _series(calendar.events):
-            if _is_plainly_outside(series, span):
-                continue
+    def _content(self, calendar: IcsCalendar) -> CalendarContent:
+        content = CalendarContent()
+        method = calendar.header.value("METHOD").upper()
+        zones = CalendarZones(calendar, self.span)
+        for series in sorted_into_series(calendar.events):
+            place = f"line {series.blocks[0].number}"
             try:
-                events += [event for event in _occurrences(series, zone, owner, span) if overlaps(event, agenda)]
+                found = self._series_content(series, zones, cancelled=method == "CANCEL")
             except Exception as error:  # The libraries raise all kinds on bad data, and quote it in their texts.
-                cause = str(error) if isinstance(error, _BadSeriesError) else "its times or repeat rule are not valid"
-                set_aside.append(SetAside(f"line {series[0].number}", cause))
-    return events, set_aside
+                cause = str(error) if isinstance(error, BadSeriesError) else "its times or repeat rule are not valid"
+                content.set_aside.append(SetAside(place, cause))
+                continue
+            if method in _NO_MEETINGS:
+                content.editions |= {key: edition for key, edition in found.editions.items() if edition.off}
+                continue
+            content.events += [event for event in found.events if overlaps(event, self.agenda)]
+            content.editions |= found.editions
+            if any(event.written_time for event in found.events):
+                content.set_aside.append(SetAside(place, "its time zone is neither defined nor known by its name"))
+        return content
+
+    def _series_content(self, series: Series, zones: CalendarZones, *, cancelled: bool) -> CalendarContent:
+        main = series.main
+        if main and (day := self._day_outside(series)):
+            is_long_past = not series.repeats and day < f"{self.span[0] - MOVED_BACK:%Y%m%d}"
+            editions = {} if is_long_past else {series.id: edition_in(main)._replace(start=rough_seconds(day))}
+            return CalendarContent(editions=editions)
+        if main and not series.exceptions and (cancelled or is_cancelled(main)):  # It need not even have a start.
+            return CalendarContent(editions={series.id: edition_in(main)._replace(off=True)})
+        try:
+            return _Expansion(self, series, zones, cancelled).content()
+        except UnknownZoneError:
+            return _Expansion(self, series, None, cancelled).content()
+
+    def _day_outside(self, series: Series) -> str | None:
+        """Return the day of what is plainly over or still far off. Most of a calendar is, and so needs no parsing."""
+        starts = [block.time(name)[:8] for block in series.blocks for name in ("DTSTART", "RECURRENCE-ID")]
+        ends = [_last_day(block) for block in series.blocks]
+        if any(block.time("RDATE") or "RANGE=" in block.line("RECURRENCE-ID").upper() for block in series.blocks):
+            return None
+        days = list(filter(None, starts + ends))
+        if not starts[0] or not all(re.fullmatch(r"\d{8}", day) for day in days):
+            return None
+        if min(days) > f"{self.span[1]:%Y%m%d}":
+            return min(days)
+        return max(days) if all(ends) and max(days) < f"{self.span[0]:%Y%m%d}" else None
 
 
-def _split_calendars(data: bytes) -> list[_IcsCalendar]:
-    """Cut the text into events and zones. Parsed whole, one bad alarm or to-do would cost the entire calendar."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise NotACalendarError("is saved as UTF-16, not UTF-8")
-    calendars: list[_IcsCalendar] = []
-    block: _IcsBlock | None = None
-    nested = False
-    for number, line in _unfolded(data):
-        name = line.partition(":")[0].partition(";")[0].strip().upper()
-        marker = line.upper().replace(" ", "") if name in ("BEGIN", "END") else ""
-        if marker == "BEGIN:VCALENDAR":
-            block = _IcsBlock(number)
-            calendars.append(_IcsCalendar(block))
-        elif not calendars:
-            break
-        elif marker in ("BEGIN:VEVENT", "BEGIN:VTIMEZONE"):
-            block = _IcsBlock(number)
-            nested = False
-            siblings = calendars[-1].events if marker == "BEGIN:VEVENT" else calendars[-1].zones
-            siblings.append(block)
-        elif marker == "END:VCALENDAR":
-            calendars[-1].header.ended = True
-            block = None
-        elif block and marker in ("END:VEVENT", "END:VTIMEZONE"):
-            block.ended = True
-            block = calendars[-1].header
-        elif marker.endswith((":VALARM", ":PARTICIPANT", ":VLOCATION", ":VRESOURCE")):
-            nested = name == "BEGIN"
-        elif block and not nested:
-            block.lines.append((name, line))
-    if not calendars:
-        raise NotACalendarError("is not a calendar: it does not begin with BEGIN:VCALENDAR")
-    if not all(calendar.header.ended for calendar in calendars):
-        raise NotACalendarError("is cut short: it lacks END:VCALENDAR")
-    return calendars
+@dataclass
+class _Expansion:
+    """The occurrences of one series in a reader's span, and its editions."""
+
+    reader: IcsReader
+    series: Series
+    zones: CalendarZones | None
+    """None if one of its zones is unknown, so that its times are read as they are written."""
+    cancelled: bool
+
+    def content(self) -> CalendarContent:
+        series_id = self.series.id
+        details = [self._details(block) for block in self.series.blocks]
+        parsed = [self._parse(block, number) for number, block in enumerate(self.series.blocks)]
+        calendar = icalendar.Calendar()
+        if self.zones and self.zones.default:
+            calendar.add("X-WR-TIMEZONE", self.zones.default)
+        calendar.subcomponents += parsed
+        content = CalendarContent(editions=dict(self._editions(series_id, parsed, details)))
+        starts = []
+        for occurrence in recurring_ical_events.of(calendar).between(*self.reader.span):
+            about = details[int(occurrence[_BLOCK])]
+            starts.append(seconds(self._local(occurrence["DTSTART"].dt)))
+            if not about.edition.off:
+                slot = self._local(occurrence["RECURRENCE-ID"].dt)
+                event_id = occurrence_id(series_id, slot) if self.series.repeats else series_id
+                content.events.append(self._event(event_id, occurrence, about))
+        if self.series.main:
+            content.editions[series_id] = details[0].edition._replace(start=min(starts, default=0))
+        return content
+
+    def _editions(self, series_id: str, parsed: list[Any], details: list[_Details]) -> Iterator[tuple[str, Edition]]:
+        """Yield the editions of the occurrences in the span that are changed or left out, and of those moved there."""
+        first, last = self.reader.span
+        for event, about in zip(parsed, details, strict=True):
+            start = self._local(event["DTSTART"].dt)
+            if "RECURRENCE-ID" in event:
+                slot = self._local(event["RECURRENCE-ID"].dt)
+                if first <= slot.date() <= last or first <= start.date() <= last:
+                    yield occurrence_id(series_id, slot), about.edition._replace(start=seconds(start))
+            for slot in (self._local(day.dt) for days in _all(event, "EXDATE") for day in days.dts):
+                if first <= slot.date() <= last:
+                    left_out = about.edition._replace(start=seconds(slot), off=True, exception=True)
+                    yield occurrence_id(series_id, slot), left_out
+
+    def _details(self, block: IcsBlock) -> _Details:
+        main, owner = self.series.blocks[0], self.reader.owner
+        title = block.text("SUMMARY") or main.text("SUMMARY")
+        guests = _guests(block)
+        shown_as = block.value("X-MICROSOFT-CDO-BUSYSTATUS").upper()
+        free = shown_as in ("FREE", "WORKINGELSEWHERE") if shown_as else block.value("TRANSP").upper() == "TRANSPARENT"
+        edition = edition_in(block)
+        # An exception goes with its series, unless it was made since.
+        went_too = main is self.series.main and is_cancelled(main) and _sequence(block) <= _sequence(main)
+        off = self.cancelled or edition.off or went_too or is_declined(title, guests, owner, free=free)
+        all_day = block.value("X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE"
+        return _Details(title, others(guests, owner), free, all_day, edition._replace(off=off))
+
+    def _parse(self, block: IcsBlock, number: int) -> Any:
+        if not block.ended:
+            raise BadSeriesError("it lacks END:VEVENT")
+        lines = [self._timing(block, name, line) for name, line in block.lines if name in _TIMING and line[-1] != ":"]
+        lines += ["UID:series", f"SEQUENCE:{min(_sequence(block), 2**31 - 1)}", f"{_BLOCK}:{number}"]
+        event: Any = icalendar.Event.from_ical(component_text("VEVENT", lines))
+        if broken := [name for name, _ in event.errors if str(name).upper() in _TIMING]:
+            raise BadSeriesError(f"its {broken[0].upper()} is not valid")
+        if "DTSTART" not in event and "RECURRENCE-ID" in event:  # A cancellation need not repeat the time.
+            event.add("DTSTART", event["RECURRENCE-ID"].dt)
+        if len(_all(event, "DTSTART")) != 1:
+            raise BadSeriesError(f"it has {'more than one' if 'DTSTART' in event else 'no'} DTSTART")
+        if rules := _all(event, "RRULE"):
+            skip = block is self.series.main and self._can_skip_the_past(event)
+            prepare_rules(event, rules, self.reader.span, self.reader.effort, skip=skip)
+        return event
+
+    def _can_skip_the_past(self, event: Any) -> bool:
+        """Whether the start may be moved up. A change to "this and all later ones" can bring old occurrences near."""
+        if any("RANGE=" in block.line("RECURRENCE-ID").upper() for block in self.series.exceptions):
+            return False
+        if self.zones and self.zones.default and self.series.blocks[0].time("DTSTART").endswith("Z"):
+            # It repeats on the calendar's clock, on which the same time in UTC is another hour in summer.
+            zone = icalendar.timezone.tzp.timezone(self.zones.default)
+            event.add("DTSTART", event.pop("DTSTART").dt.astimezone(zone))
+        return True
+
+    def _timing(self, block: IcsBlock, name: str, line: str) -> str:
+        if name not in _TIMES:
+            return line.replace(" ", "")  # Exchange writes "BYDAY=MO, TU".
+        if self.zones is None:
+            return without_zone(line)
+        return self.zones.with_known_zone(line, floats=is_floating(block.line("DTSTART")))
+
+    def _event(self, event_id: str, occurrence: Any, about: _Details) -> Event:
+        first, last = occurrence["DTSTART"].dt, occurrence["DTEND"].dt
+        if about.all_day and isinstance(first, datetime):  # Outlook gives the midnights of the zone it was made in.
+            first = (first + timedelta(hours=12)).date()
+            last = max((last + timedelta(hours=12)).date(), first + timedelta(days=1))
+        start, end = self._local(first), self._local(last)
+        all_day = not isinstance(first, datetime)
+        event = Event(
+            id=event_id, title=about.title, start=start, end=end, all_day=all_day, people=about.people, free=about.free
+        )
+        if self.zones or all_day or first.tzinfo:
+            return event
+        start, end = self._local(start.date()), self._local(max(start, end - timedelta.resolution).date())
+        return replace(event, start=start, end=end + timedelta(days=1), all_day=True, written_time=f"{first:%H:%M}")
+
+    def _local(self, moment: date) -> datetime:
+        """Return a time in the owner's zone, on whose clock dates and floating times are read."""
+        zone = self.reader.owner.zone
+        if not isinstance(moment, datetime):
+            return datetime.combine(moment, time(), zone)
+        return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
-def _unfolded(data: bytes) -> Iterator[tuple[int, str]]:
-    # Lines are joined as bytes, because some programs fold in the middle of a character.
-    start = 0
-    pieces: list[bytes] = []
-    for number, raw in enumerate(data.splitlines(), 1):
-        if pieces and raw.startswith((b" ", b"\t")):
-            pieces.append(raw[1:])
-        elif raw := raw.removeprefix(codecs.BOM_UTF8).lstrip():
-            if pieces:
-                yield start, b"".join(pieces).decode(errors="replace").rstrip()
-            start, pieces = number, [raw]
-    if pieces:
-        yield start, b"".join(pieces).decode(errors="replace").rstrip()
+def _last_day(block: IcsBlock) -> str:
+    """Return the day on which an event or its last repeat ends, if that shows without parsing."""
+    start, end = block.time("DTSTART")[:8], block.time("DTEND")[:8]
+    if not end and re.fullmatch(r"(?i)(PT(1?\d?H)?(\d{1,3}M)?(\d\d?S)?)?", block.value("DURATION")):
+        end = start
+    rules = [line for name, line in block.lines if name == "RRULE"]
+    if not rules:
+        return end
+    until = re.search(r"(?i)UNTIL=(\d{8})", rules[0])
+    return until[1] if until and start == end and len(rules) == 1 else ""
 
 
-def _learn_zones(zones: list[_IcsBlock]) -> None:
-    # icalendar remembers zones by name for the whole process, and Outlook gives different zones one name.
-    tzp.use_zoneinfo()
-    for zone in zones:
-        # Without its definition a zone is known by its name, or else read as the calendar's.
-        with suppress(Exception):
-            icalendar.Timezone.from_ical(_text("VTIMEZONE", [line for _, line in zone.lines]))
+def _guests(block: IcsBlock) -> list[Guest]:
+    lines = [line for name, line in block.lines if name in ("ORGANIZER", "ATTENDEE") and line[-1] != ":"]
+    if not lines:
+        return []
+    event = icalendar.Event.from_ical(component_text("VEVENT", lines))
+    # Outlook lists a room that was typed into "To" like any guest.
+    places = {place.strip().casefold() for place in block.text("LOCATION").split(";")} - {""}
+    return [_guest(address, places) for address in _all(event, "ORGANIZER") + _all(event, "ATTENDEE")]
 
 
-def _zone_name(written: str) -> str | None:
-    """Return the IANA name of a zone, also for a Windows one."""
-    with suppress(ValueError, OSError):
-        zone = tzp.timezone(written) if written else None
-        return zone.key if isinstance(zone, ZoneInfo) else None
-    return None
-
-
-def _series(events: list[_IcsBlock]) -> list[list[_IcsBlock]]:
-    by_uid: dict[object, list[_IcsBlock]] = {}
-    for event in events:
-        by_uid.setdefault(event.value("UID") or event.number, []).append(event)
-    return list(by_uid.values())
-
-
-def _repeats(series: list[_IcsBlock]) -> bool:
-    return any(block.value(name) for block in series for name in _REPEATING)
-
-
-def _is_plainly_outside(series: list[_IcsBlock], span: tuple[date, date]) -> bool:
-    """Whether it is a single event outside the span. Most of a calendar is, and so needs no parsing."""
-    days = [block.value(name)[:8] for block in series for name in ("DTSTART", "DTEND")]
-    if _repeats(series) or not all(re.fullmatch(r"\d{8}", day) for day in days):
-        return False
-    return max(days) < f"{span[0]:%Y%m%d}" or min(days) > f"{span[1]:%Y%m%d}"
-
-
-def _occurrences(series: list[_IcsBlock], zone: str | None, owner: Owner, span: tuple[date, date]) -> Iterator[Event]:
-    calendar = icalendar.Calendar()
-    if zone:
-        calendar.add("X-WR-TIMEZONE", zone)
-    for block in series:
-        calendar.add_component(_parse(block, span[1]))
-    repeats = _repeats(series)
-    for occurrence in recurring_ical_events.of(calendar).between(*span):
-        if str(occurrence.get("STATUS")).upper() != "CANCELLED" and not _is_declined(occurrence, owner):
-            yield _event(occurrence, owner, repeats)
-
-
-def _parse(block: _IcsBlock, agenda_end: date) -> Any:
-    if not block.ended:
-        raise _BadSeriesError("it lacks END:VEVENT")
-    given = [(name, line) for name, line in block.lines if name in _NEEDED and line.partition(":")[2]]
-    # Exchange writes "BYDAY=MO, TU".
-    lines = [line.replace(" ", "") if name == "RRULE" else line for name, line in given]
-    event: Any = icalendar.Event.from_ical(_text("VEVENT", lines))
-    if broken := [name for name, _ in event.errors if str(name).upper() in _TIMING]:
-        raise _BadSeriesError(f"its {broken[0].upper()} is not valid")
-    if len(_all(event, "DTSTART")) != 1:
-        raise _BadSeriesError(f"it has {'more than one' if 'DTSTART' in event else 'no'} DTSTART")
-    if not isinstance(event.get("SEQUENCE", 0), int):
-        del event["SEQUENCE"]
-    for rule in _all(event, "RRULE"):
-        _check_rule(rule, event["DTSTART"].dt, agenda_end)
-    return event
-
-
-def _check_rule(rule: vRecur, start: date, agenda_end: date) -> None:
-    """Refuse a recurrence rule that would keep a wake busy, since its expansion cannot be interrupted."""
-    frequency = str(rule.get("FREQ", [""])[0]).upper()
-    interval = int(rule.get("INTERVAL", [1])[0])
-    if not frequency or interval < 1:
-        raise _BadSeriesError("its RRULE is not valid")
-    per_day = _per_day(rule, frequency, interval)
-    last = min([agenda_end, *(_day(until) for until in rule.get("UNTIL", ()))])
-    in_all = per_day * (last - _day(start)).days
-    if (count := int(rule.get("COUNT", [0])[0])) > 0:
-        in_all = min(in_all, count)
-    if per_day > _MAX_PER_DAY or in_all > _MAX_IN_ALL:
-        raise _BadSeriesError("it repeats too often")
-    if not _ever_matches(rule, start):
-        raise _BadSeriesError("its RRULE matches no date")
-
-
-def _per_day(rule: vRecur, frequency: str, interval: int) -> float:
-    """Return the most occurrences a day. A BY part multiplies them only if it is finer than the frequency."""
-    steps, finer = {"SECONDLY": (86400, 3), "MINUTELY": (1440, 2), "HOURLY": (24, 1)}.get(frequency, (1, 0))
-    per_day = steps / interval
-    for part in _TIMES_OF_DAY[finer:]:
-        per_day *= len(rule.get(part, [0]))
-    return per_day
-
-
-def _ever_matches(rule: vRecur, start: date) -> bool:
-    """Whether a rule fits any date. dateutil seeks a 30 February until 9999, so this starts shortly before that."""
-    like = (isleap(start.year), weekday(start.year, 1, 1))
-    year = next(year for year in range(9985, 9900, -1) if (isleap(year), weekday(year, 1, 1)) == like)
-    moment = start if isinstance(start, datetime) else datetime.fromordinal(start.toordinal())
-    endless = vRecur({part: values for part, values in rule.items() if part not in ("COUNT", "UNTIL")})
-    text = endless.to_ical().decode()  # type: ignore[no-untyped-call]
-    return next(iter(rrulestr(text, dtstart=moment.replace(year, tzinfo=None))), None) is not None
-
-
-def _event(occurrence: Any, owner: Owner, repeats: bool) -> Event:
-    start, end = (_local(occurrence[name].dt, owner.zone) for name in ("DTSTART", "DTEND"))
-    title = " ".join(" ".join(_all(occurrence, "SUMMARY")[:1]).split())
-    slot = _local(occurrence["RECURRENCE-ID"].dt, owner.zone).astimezone(UTC) if repeats else ""
-    people = map(_person, _all(occurrence, "ORGANIZER") + _all(occurrence, "ATTENDEE"))
-    return Event(
-        id=digest(occurrence.get("UID") or (title, start.timestamp()), slot),
-        title=title,
-        start=start,
-        end=end,
-        all_day=not isinstance(occurrence["DTSTART"].dt, datetime),
-        people=others(people, owner),
-    )
-
-
-def _is_declined(occurrence: Any, owner: Owner) -> bool:
-    return any(
-        str(attendee.params.get("PARTSTAT")).upper() == "DECLINED" and _person(attendee).handle in owner.addresses
-        for attendee in _all(occurrence, "ATTENDEE")
-    )
-
-
-def _person(address: Any) -> Person:
+def _guest(address: Any, places: set[str]) -> Guest:
+    written = address.params.get("CN", "")
+    name = ", ".join(written) if isinstance(written, list) else written
     # iCloud writes an opaque path as the value, and the address as a parameter.
-    name = address.params.get("CN", "")
-    return read_person(", ".join(name) if isinstance(name, list) else name, str(address.params.get("EMAIL") or address))
+    person = read_person(name, unquote(str(address.params.get("EMAIL") or address)))
+    kind, role, answer = (str(address.params.get(key, "")).lower() for key in ("CUTYPE", "ROLE", "PARTSTAT"))
+    is_room = kind in ("room", "resource") or role == "non-participant" or name.casefold() in places
+    return Guest(person, answer, is_room)
 
 
-def _local(moment: date, zone: ZoneInfo) -> datetime:
-    """Return a time in the owner's zone, on whose clock dates, floating times and unknown zones are read."""
-    if not isinstance(moment, datetime):
-        return datetime.combine(moment, time(), zone)
-    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
-
-
-def _day(moment: date) -> date:
-    return moment.date() if isinstance(moment, datetime) else moment
+def _sequence(block: IcsBlock) -> int:
+    return edition_in(block).sequence or 0
 
 
 def _all(component: Any, name: str) -> list[Any]:
     found = component.get(name, [])
     return found if isinstance(found, list) else [found]
-
-
-def _text(component: str, lines: list[str]) -> bytes:
-    return "\r\n".join([f"BEGIN:{component}", *lines, f"END:{component}", ""]).encode()

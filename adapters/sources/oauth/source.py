@@ -10,7 +10,9 @@ from importlib.util import find_spec
 from typing import Any, ClassVar, NamedTuple
 
 from adapters.http import parse_json
-from adapters.sources.calendar import MARGIN, in_order, overlaps
+from adapters.sources.calendar import MOVED_BACK
+from adapters.sources.calendar.copies import CalendarContent, joined
+from adapters.sources.calendar.hosted import Occurrence, content_of
 from adapters.sources.contract import (
     CONTEXT_SIZE,
     Batch,
@@ -24,11 +26,13 @@ from adapters.sources.contract import (
     SourceError,
     Visit,
 )
-from adapters.sources.items import Event, Message, digest
+from adapters.sources.items import Message, digest
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.oauth import Grant, OAuthAccount, OAuthClient, OAuthTokens, SignInService
 from adapters.sources.web import Web, WebReply, needs_login, utc_text
 
+_MOVED_AHEAD = timedelta(days=45)
+"""A calendar is listed this far past the agenda, to find what another one still has at its old time."""
 BATCH_MAILS = 50
 """Each is a request of its own."""
 _FAILED_DOWNLOADS = 3
@@ -206,32 +210,36 @@ class HostedCalendar(OAuthSource[SettingsT]):
     calendar = True
 
     @abstractmethod
-    def occurrences(self, web: Web, start: str, end: str) -> Iterator[Mapping[str, Any]]:
-        """Yield each occurrence between two UTC times, in every chosen calendar."""
+    def calendars(self, web: Web) -> list[str]:
+        """Return the provider's name for each chosen calendar."""
 
     @abstractmethod
-    def event(self, occurrence: Mapping[str, Any], owner: Owner) -> Event | None:
-        """Read an occurrence. None if it is not on for the owner. Raises ValueError if it cannot be read."""
+    def listing(self, web: Web, calendar: str, start: str, end: str) -> Iterator[Mapping[str, Any]]:
+        """Yield each occurrence in a calendar between two UTC times."""
+
+    @abstractmethod
+    def occurrence(self, listed: Mapping[str, Any], owner: Owner) -> Occurrence | None:
+        """Read an occurrence. None if it tells nothing of a meeting. Raises ValueError if it cannot be read."""
 
     def read(self, web: Web, checkpoint: Checkpoint) -> Batch:
-        start, end = self.visit.agenda
         owner = self.owner(web)
-        found: list[Event] = []
+        contents = [self._content(web, calendar, owner) for calendar in self.calendars(web)]
+        content = joined(contents, self.visit.agenda[0])
+        cursor = content.version
+        return Batch(cursor=cursor) if cursor == checkpoint.cursor else content.batch(cursor)
+
+    def _content(self, web: Web, calendar: str, owner: Owner) -> CalendarContent:
+        start, end = self.visit.agenda
+        found = []
         unreadable: set[str] = set()
-        for occurrence in self.occurrences(web, utc_text(start - MARGIN), utc_text(end + MARGIN)):
+        for listed in self.listing(web, calendar, utc_text(start - MOVED_BACK), utc_text(end + _MOVED_AHEAD)):
             try:
-                event = self.event(occurrence, owner)
+                found.append(self.occurrence(listed, owner))
             except (ValueError, OverflowError):
-                unreadable.add(f"event {digest(occurrence.get('id'))}")
-                continue
-            if event and overlaps(event, self.visit.agenda):
-                found.append(event)
-        events = in_order(found)
-        set_aside = [SetAside(place, "its times or people are not valid") for place in sorted(unreadable)]
-        cursor = digest(events, set_aside)
-        if cursor == checkpoint.cursor:
-            return Batch(cursor=cursor)
-        return Batch(cursor=cursor, events=events, set_aside=set_aside)
+                unreadable.add(f"event {digest(listed.get('id'))}")
+        content = content_of([occurrence for occurrence in found if occurrence], owner, self.visit.agenda)
+        content.set_aside = [SetAside(place, "its times or people are not valid") for place in sorted(unreadable)]
+        return content
 
 
 class HostedMailbox(OAuthSource[SettingsT]):
