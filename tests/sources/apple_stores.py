@@ -119,7 +119,8 @@ class IMessageStore(Database):
     later_columns = """
         , associated_message_guid text, associated_message_type integer default 0, message_summary_info blob,
         destination_caller_id text, is_spam integer default 0, has_unseen_mention integer default 0,
-        thread_originator_guid text, date_retracted integer, date_edited integer"""
+        thread_originator_guid text, date_retracted integer, date_edited integer,
+        is_sent integer default 0, schedule_type integer default 0, schedule_state integer default 0"""
 
     def __init__(self, root):
         self.library = root / "Library"

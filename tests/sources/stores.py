@@ -135,6 +135,13 @@ class WhatsAppStore:
                     unique (chat_jid, msg_id));
             """)
 
+    def pair(self, hidden_number):
+        """As whatsmeow does. wacli turns every sender into a phone number, so no message shows the hidden one."""
+        with closing(sqlite3.connect(self.path / "session.db")) as db, db:
+            db.execute("create table whatsmeow_device (jid text primary key, lid text, noise_key bytea)")
+            device = (f"{SAM_NUMBER}:7@s.whatsapp.net", f"{hidden_number}:7@lid", b"k" * 32)
+            db.execute("insert into whatsmeow_device values (?, ?, ?)", device)
+
     def connect(self):
         db = sqlite3.connect(self.database, isolation_level=None)
         db.execute("pragma synchronous = off")

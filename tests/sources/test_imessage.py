@@ -351,3 +351,25 @@ def test_another_file_is_a_failure_and_not_a_quiet_day(store, reader):
     store.run("drop table message")
     with pytest.raises(SourceError, match="not a readable Messages database"):
         reader.read()
+
+
+@pytest.mark.parametrize(
+    ("state", "change", "read"),
+    [
+        (1, "schedule_state = 2", ["I will"]),
+        (1, "schedule_type = 0, schedule_state = 0, is_sent = 1", ["I will"]),
+        (2, "is_sent = 1", ["I will"]),
+        (1, "schedule_state = 3", []),
+        (1, "schedule_state = 1", []),
+    ],
+)
+def test_send_later_is_read_once_it_is_sent_however_many_rows_came_since(store, monkeypatch, state, change, read):
+    monkeypatch.setattr("adapters.sources.imessage.chat_db.EDIT_WINDOW", 1)
+    store.write("I will", is_from_me=1, at=MORNING + timedelta(days=2), schedule_type=2, schedule_state=state)
+    reader = Reader(store)
+    for text in ("One", "Two", "Three"):
+        store.write(text)
+        assert reader.texts() == [text]
+    store.run(f"update message set {change} where rowid = 1")
+    later = [reader.texts(open_source(store, now=MORNING + timedelta(days=3))) for _ in range(3)]
+    assert later == [read, [], []]

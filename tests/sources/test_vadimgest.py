@@ -7,13 +7,14 @@ from adapters.sources.contract import BATCH_SIZE, Checkpoint
 from adapters.sources.mail.parse import parse_mail
 from adapters.sources.vadimgest import VadimgestSource
 from tests.sources.export_stores import TelegramExportStore, VadimgestStore
-from tests.sources.stores import ANA, ANA_NUMBER, MORNING, OWNER, SAM, SAM_NUMBER, Reader
+from tests.sources.stores import ANA, ANA_NUMBER, MORNING, OWNER, SAM, SAM_NUMBER, Reader, WhatsAppStore
 
 AT = MORNING.isoformat()
 
 
 @pytest.fixture
-def lake(tmp_path):
+def lake(tmp_path, monkeypatch):
+    monkeypatch.setenv("WACLI_STORE_DIR", str(tmp_path / "wacli"))
     return VadimgestStore(tmp_path)
 
 
@@ -75,6 +76,31 @@ def test_a_conversation_tells_the_owner_and_a_group(lake, source, meta, senders,
     lake.settings["me"] = "+32 470 00 00 07"
     lake.write(source, "conversation", chat="Ana", messages=turns(*senders), meta=meta)
     assert [(message.from_owner, message.direct) for message in Reader(lake).read()] == expected
+
+
+def whatsapp(lake, *posts):
+    """Write a record that was collected an hour after MORNING. A post is minutes after MORNING, sender and text."""
+    messages = [
+        {"ts": (MORNING + timedelta(minutes=n)).isoformat(), "sender": by, "text": text} for n, by, text in posts
+    ]
+    fields = {"_ingested_at": (MORNING + timedelta(hours=1)).isoformat(), "meta": {"chat_jid": ANA, "chat_type": "dm"}}
+    lake.write("whatsapp", "conversation", chat="Ana Silva", messages=messages, **fields)
+
+
+def test_wacli_s_store_tells_who_wrote_the_history(lake, tmp_path):
+    wacli = WhatsAppStore(tmp_path)
+    wacli.write("Could you send the lease?", from_me=1)
+    wacli.write("I will")
+    whatsapp(lake, (0, ANA, "Could you send the lease?"), (0, ANA, "I will"))
+    mine, hers = Reader(lake).read()
+    assert (mine.from_owner, mine.to, hers.from_owner) == (True, (hers.sender,), False)
+
+
+def test_without_that_store_history_is_given_to_nobody(lake):
+    whatsapp(lake, (0, ANA, "Whose?"), (1, SAM, "Mine"), (2, ANA, "Hers"))
+    whatsapp(lake, (90, ANA, "Live"))
+    reader = Reader(lake)
+    assert reader.texts() == ["Mine", "Hers", "Live"] and "who wrote it" in reader.set_aside[0].cause
 
 
 def test_telegram_records(lake):

@@ -1,5 +1,6 @@
 import os
 import select
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -192,7 +193,8 @@ def test_more_edits_than_a_batch_are_all_read_once(store):
 
 def test_a_group_message_is_direct_only_when_it_addresses_the_owner(store):
     store.run("insert into contacts values ('32475550000@s.whatsapp.net', 'bo', 'Bo Lind')")
-    store.write("Who drives?", msg_id="MINE", from_me=1, sender_jid="55544433322211:3@lid", **GROUP)
+    store.pair("55544433322211")
+    store.write("Who drives?", msg_id="MINE", from_me=1, sender_jid=SAM, **GROUP)
     store.write("@32475550000 or @32475550001 can", **GROUP)
     store.write(f"@{SAM_NUMBER} can you?", is_forwarded=1, **GROUP)
     store.write(f"@{SAM_NUMBER} can you?", **GROUP)
@@ -229,3 +231,46 @@ def test_the_usual_store_is_discovered(store, tmp_path):
     assert WhatsAppSource.discover() == []
     store.path.rename(tmp_path / ".wacli")
     assert WhatsAppSource.discover() == [{"path": str(tmp_path / ".wacli")}]
+
+
+def test_of_the_session_only_the_hidden_number_is_read(store, monkeypatch):
+    store.pair("55544433322211")
+    store.write("You?", quoted_sender_jid="55544433322211@lid", **GROUP)
+    store.write("A note", from_me=1, chat_jid="55544433322211@lid")
+    read, connect = set(), sqlite3.connect
+
+    def note(action, table, column, *_):
+        if action == sqlite3.SQLITE_READ and table.startswith("whatsmeow"):
+            read.add(column)
+        return sqlite3.SQLITE_OK
+
+    def watched(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.set_authorizer(note)
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    assert [(message.direct, message.to) for message in Reader(store).read()] == [(True, ())] * 2 and read == {"lid"}
+
+
+def test_a_locked_session_is_tried_again_and_a_damaged_one_stops_nothing(store):
+    store.pair("55544433322211")
+    store.write("@55544433322211 please", **GROUP)
+    with closing(sqlite3.connect(store.path / "session.db")) as wacli:
+        wacli.execute("begin exclusive")
+        with pytest.raises(SourceError, match="locked"):
+            Reader(store).read(open_source(store, timeout=0.05))
+    (store.path / "session.db").write_text("la" * 500)
+    assert Reader(store).texts() == ["@someone please"]
+
+
+@pytest.mark.parametrize("path", [{}, {"path": "~/.wacli"}])
+def test_wacli_s_default_account_is_read(store, tmp_path, path):
+    store.write()
+    (tmp_path / ".wacli/accounts").mkdir(parents=True)
+    store.path.rename(tmp_path / ".wacli/accounts/mine")
+    accounts = "accounts:\n  work:\n    store: accounts/work\n  2024:\n    store: accounts/mine\n"
+    (tmp_path / ".wacli/config.yaml").write_text(f"default_account: 2024\n{accounts}")
+    store.settings = {"program": str(store.program), **path}
+    assert Reader(store).texts() == ["Hello"]
+    assert WhatsAppSource.discover() == [{"path": str(tmp_path / ".wacli/accounts/mine")}]

@@ -1,7 +1,9 @@
 import os
+import plistlib
+import struct
 import subprocess
 import sys
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -48,6 +50,26 @@ def test_the_account_is_the_user_or_else_the_account_jid(store):
     assert open_source(store).account() == SAM
     store.keys.unlink()
     assert open_source(store).account() is None
+
+
+def test_with_an_empty_account_table_the_owner_is_known_from_the_messages(store, reader):
+    store.sign_in(None)
+    store.write("Hi", ZTOJID=SAM)
+    store.write("Hi Ana", ZISFROMME=1, ZTOJID=ANA)
+    store.write("Hi", chat=BO, ZTOJID="55544433322211@lid")
+    store.write("@55544433322211 please", member=BO, **GROUP)
+    assert (open_source(store).account(), reader.texts()[-1]) == (SAM, "@Sam Rivera please")
+
+
+@pytest.mark.parametrize("seconds", [7.0, -63114076800.0, 1e20])
+def test_or_from_the_apps_preferences_whatever_dates_they_hold(store, reader, seconds):
+    store.sign_in(None)
+    values = {"OwnJabberID": SAM, "lid": "55544433322211:2@lid", "Expiry": datetime(2001, 1, 1, 0, 0, 7)}  # noqa: DTZ001
+    raw = plistlib.dumps(values, fmt=plistlib.FMT_BINARY).replace(struct.pack(">d", 7), struct.pack(">d", seconds))
+    (store.path / "Library/Preferences").mkdir(parents=True)
+    (store.path / "Library/Preferences/group.net.whatsapp.WhatsApp.shared.plist").write_bytes(raw)
+    store.write("@55544433322211 please", member=BO, **GROUP)
+    assert (open_source(store).account(), [message.direct for message in reader.read()]) == (SAM, [True])
 
 
 def test_the_same_message_in_wacli_is_the_same_evidence(store, reader, tmp_path):

@@ -96,7 +96,8 @@ class IMessageSource(Source[IMessageSettings]):
     def poll(self, checkpoint: Checkpoint) -> Batch:
         if self._last_rowid is None:
             self.freeze()
-        return self._read(lambda reader: self._batch(reader, RowCursor.load(checkpoint.cursor)))
+        start = RowCursor.load(checkpoint.cursor)
+        return self._read(lambda reader: self._batch(reader, start), start)
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
         return self._read(lambda reader: reader.context(message.id))
@@ -144,9 +145,10 @@ class IMessageSource(Source[IMessageSettings]):
     def _library(self) -> Path:
         return self._database.parent.parent
 
-    def _read(self, query: Callable[["_IMessageReader"], T]) -> T:
+    def _read(self, query: Callable[["_IMessageReader"], T], start: RowCursor | None = None) -> T:
         def run(db: sqlite3.Connection) -> T:
-            return query(_IMessageReader(ChatDb(db), self.visit.owner, self._contacts))
+            store = ChatDb(db, self.visit.now.timestamp(), start or RowCursor())
+            return query(_IMessageReader(store, self.visit.owner, self._contacts))
 
         return read_store(self._database, "Messages database", self.visit.timeout, run)
 
@@ -162,7 +164,7 @@ class _IMessageReader:
         """Return a row's message, or None if it says nothing of its own. Raises UnreadableItemError."""
         if not row.ts:
             raise UnreadableItemError("it has no valid time")
-        if row.tapback and not self._agreed_to(row):
+        if row.unsent or (row.tapback and not self._agreed_to(row)):
             return None
         words = _YES if row.tapback else row_words(row)
         return None if words is None or self._is_echo(row, words) else self._message(row, words)

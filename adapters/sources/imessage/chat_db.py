@@ -1,5 +1,6 @@
 """Reads the rows of chat.db, which gains columns with each release of macOS, and the words in them."""
 
+import json
 import plistlib
 import re
 import sqlite3
@@ -18,6 +19,8 @@ _PLAIN_TYPES = (0, 2, 3)
 _NANOSECONDS = 10**9
 _LAST_SECOND = 8 * 10**9
 """Since 2001. An old database counts in seconds, so a higher date is in nanoseconds."""
+_PENDING_OR_FAILED = (1, 3)
+_WAITING_MARK = "later "
 _RECENT = "m.rowid > (select max(rowid) from message) - 1000"
 
 _PLACEHOLDERS = re.compile("[\ufffc\ufffd]+")  # They stand where an attachment or an app's bubble is shown.
@@ -68,13 +71,17 @@ class IMessageRow:
     chat_name: str
     group_style: int
     dated_in_chat: int
+    unsent: int
+    """It was written with Send Later, and has not gone out."""
 
 
 class ChatDb(RowTable[IMessageRow]):
     """Queries one snapshot. It leaves out deleted messages, notices, and tapbacks but the owner's like or love."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, now: float, start: RowCursor) -> None:
         super().__init__(db, "message", "guid")
+        self._now = int(now)
+        self._start = start
         self._present = {
             "m": columns(db, "message", required=["guid", "text", "date", "is_from_me", "handle_id"]),
             "c": columns(db, "chat", required=["guid"]),
@@ -91,7 +98,15 @@ class ChatDb(RowTable[IMessageRow]):
     def watched(self, position: int) -> dict[str, IMessageRow]:
         condition = f"m.rowid > ? and m.rowid <= ? and {self._column('m.date_edited')} order by m.rowid"
         rows = self._rows(condition, position - EDIT_WINDOW, position)
-        return {digest(row.guid, row.edited, row.text): row for row in rows}
+        return {digest(row.guid, row.edited, row.text): row for row in rows} | self._sent_later(position)
+
+    def _sent_later(self, position: int) -> dict[str, IMessageRow]:
+        """Return the rows that wait to be sent, and those that did at the start. They wait for weeks, so by row id."""
+        waited = [mark.removeprefix(_WAITING_MARK) for mark in self._start.watched if mark.startswith(_WAITING_MARK)]
+        rows = self._rows("m.rowid in (select cast(value as int) from json_each(?))", json.dumps(waited))
+        after = min(self._start.position, position)
+        rows += self._rows(f"m.rowid > ? and m.rowid <= ? and {self._unsent()}", after, position)
+        return {f"{_WAITING_MARK}{row.rowid}" if row.unsent else digest(row.guid, "sent"): row for row in rows}
 
     def newest(self, position: int) -> int:
         sql = f"select max({self._ts}) from message m where m.rowid > ? and m.rowid <= ?"
@@ -186,7 +201,7 @@ class ChatDb(RowTable[IMessageRow]):
                 cast({self._column("m.message_summary_info")} as blob) as summary,
                 iif({self._tapback} in {_PLAIN_TYPES}, 0, {self._tapback}) as tapback,
                 {as_text("(select id from handle where rowid = m.handle_id)")} as handle,
-                {self._column("c.style")} is {_GROUP_STYLE} as group_style
+                {self._column("c.style")} is {_GROUP_STYLE} as group_style, {self._unsent()} as unsent
             from message m left join chat_message_join j on j.message_id = m.rowid
                 left join chat c on c.rowid = j.chat_id
             where {self._shown()}"""
@@ -199,6 +214,15 @@ class ChatDb(RowTable[IMessageRow]):
         if columns(self._db, "chat_recoverable_message_join"):
             conditions.append("m.rowid not in (select message_id from chat_recoverable_message_join)")
         return " and ".join(conditions)
+
+    def _unsent(self) -> str:
+        """Return SQL for whether a message waits to be sent. Its date is the time for which it is set."""
+        kind, state, sent, delivered = (
+            f"coalesce({self._column(name)}, 0)"
+            for name in ("m.schedule_type", "m.schedule_state", "m.is_sent", "m.date_delivered")
+        )
+        held_up = f"{state} in {_PENDING_OR_FAILED} and not {sent} and not {delivered}"
+        return f"(m.is_from_me and {kind} and ({self._ts} > {self._now} or {held_up}))"
 
     def _unix_time(self) -> str:
         dates = (f"nullif({self._column(name)}, 0)" for name in ("m.date", "m.date_delivered", "m.date_read"))

@@ -13,6 +13,7 @@ from adapters.sources.items import Message, digest
 from adapters.sources.lines import Feed, FileLine, LineFile
 from adapters.sources.local import UnreadableItemError, reading
 from adapters.sources.people import without_handles
+from adapters.sources.vadimgest.authors import Authors
 
 
 class VadimgestSettings(PathSettings):
@@ -66,14 +67,14 @@ class VadimgestSource(Source[VadimgestSettings]):
             files = sorted(filter(_is_log, folder.iterdir())) if path.is_dir() else [path]
         feeds = {}
         for file in files:
-            reader = partial(self._read, file.stem)
+            reader = partial(self._read, Authors(file, self.visit))
             feeds[digest(file.name)] = Feed(LineFile(file, needs_newline=True), reader, without_handles(file.name))
         return feeds
 
-    def _read(self, service: str, line: FileLine) -> Iterable[Message | UnreadableItemError]:
+    def _read(self, authors: Authors, line: FileLine) -> Iterable[Message | UnreadableItemError]:
         from adapters.sources.vadimgest.records import read_record
 
-        return read_record({"_source": service} | line.record(), self.visit, self.settings.me)
+        return read_record({"_source": authors.file.stem} | line.record(), self.visit, self.settings.me, authors)
 
 
 def _is_log(path: Path) -> bool:

@@ -20,6 +20,7 @@ from adapters.sources.local import UnreadableItemError
 from adapters.sources.moments import read_time_field
 from adapters.sources.people import display_name, is_named, is_owner, read_person
 from adapters.sources.telegram import LOGIN_CODES, message_key
+from adapters.sources.vadimgest.authors import Authors
 
 _URI = re.compile(r"[a-z][a-z\d+.-]{0,30}://[\w%:./~=+-]{1,200}", re.ASCII)
 
@@ -130,9 +131,11 @@ class _Room:
     bulk: bool = False
 
 
-def read_record(fields: dict[str, Any], visit: Visit, me: Sequence[str]) -> Iterator[Message | UnreadableItemError]:
+def read_record(
+    fields: dict[str, Any], visit: Visit, me: Sequence[str], authors: Authors
+) -> Iterator[Message | UnreadableItemError]:
     """Yield a record's messages. Notes, browsing and the like hold none, nor does a mail's status."""
-    chats = _ChatReader(visit.owner, me)
+    chats = _ChatReader(visit.owner, me, authors)
     record: VadimgestRecord
     found: Sequence[Message | UnreadableItemError | None]
     match fields.get("type"):
@@ -177,13 +180,19 @@ class _ChatReader:
 
     owner: Owner
     me: Sequence[str]
+    authors: Authors
 
     def conversation(self, record: ConversationRecord) -> Iterator[Message | UnreadableItemError]:
         room = self._room_of(record)
         seen = Counter[str]()
+        is_live = False  # Once the owner appears under an id of their own, history has ended.
         for fields in record.messages:
             try:
-                message = self._post(record, room, ConversationPost.model_validate(fields))
+                post = ConversationPost.model_validate(fields)
+                message = self._post(record, room, post)
+                is_live = is_live or message.from_owner
+                if post.sender == record.meta.chat_jid != "":
+                    message = self._with_true_author(message, room, post, is_live=is_live)
             except (UnreadableItemError, ValidationError) as error:
                 yield unreadable(error)
             else:
@@ -248,6 +257,20 @@ class _ChatReader:
         message = self._message(room, read_time_field("ts", post.ts, self.owner.zone), sender, from_owner, post.text)
         unsure = bool(chat_jid) and not (is_other or from_owner or sender.name)
         return replace(message, direct=message.direct and not unsure, has_attachment=bool(post.attachments))
+
+    def _with_true_author(self, message: Message, room: _Room, post: ConversationPost, *, is_live: bool) -> Message:
+        """Correct a message that bears its chat's id. Raises UnreadableItemError if it may be either person's."""
+        may_be_history = self.authors.may_be_history(message.at)
+        is_stale = message.at < self.authors.visit.stale_before
+        if room.bulk or (is_stale and not may_be_history):  # It spares a question for each message of years.
+            return message
+        is_owners = self.authors.is_owners(post.sender, message.at, post.text)
+        if is_owners:
+            own = self._message(room, message.at, message.sender, True, post.text)
+            return replace(own, has_attachment=message.has_attachment)
+        if is_owners is None and not (room.in_group or is_live) and may_be_history:
+            raise UnreadableItemError("vadimgest did not record who wrote it, and wacli's store does not say")
+        return message
 
     def _message(self, room: _Room, at: datetime, sender: Person, from_owner: bool, text: str) -> Message:
         words = _MENTION.sub(self._mentioned, chat_words(text))

@@ -1,56 +1,35 @@
 """The `whatsapp` source: the store that wacli fills, or the WhatsApp app's own database."""
 
-import json
 import os
-import sqlite3
-import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 from typing import TypeVar
 
 from pydantic import field_validator
 
-from adapters.process import find_program, run_child
 from adapters.sources.chat_words import MENTIONED_NUMBER, chat_words
 from adapters.sources.contract import (
     CONTEXT_SIZE,
     Batch,
     Checkpoint,
     LocalPath,
-    Outcome,
     Owner,
     Settings,
     Source,
     SourceError,
     Visit,
 )
-from adapters.sources.database import RowCursor, as_text, columns, opening, read_store
+from adapters.sources.database import RowCursor
 from adapters.sources.items import Message, Person, digest, safe_id
-from adapters.sources.local import Consent, UnreadableItemError, in_app_container, openable, reading, would_ask
+from adapters.sources.local import UnreadableItemError
 from adapters.sources.people import display_name
-from adapters.sources.whatsapp.stores import (
-    HIDDEN_NUMBER,
-    PHONE,
-    AppStore,
-    WacliStore,
-    WhatsAppRow,
-    WhatsAppRows,
-    plain_jid,
-)
+from adapters.sources.whatsapp.app import WhatsAppApp
+from adapters.sources.whatsapp.stores import HIDDEN_NUMBER, PHONE, WhatsAppRow, WhatsAppRows, plain_jid
+from adapters.sources.whatsapp.wacli import Wacli
 
 T = TypeVar("T")
-
-_TRY_IT = "Run `wacli auth status` to see why."
-
-_APP_DATABASE = "ChatStorage.sqlite"
-_APP_CONTAINER = "Library/Group Containers/group.net.whatsapp.WhatsApp.shared"
-_APP_STORE = "WhatsApp database"
-_PROBE_SECONDS = 1
 
 
 class WhatsAppSettings(Settings):
@@ -64,101 +43,6 @@ class WhatsAppSettings(Settings):
         return os.path.abspath(os.path.expanduser(program)) if "/" in program else program  # noqa: PTH100, PTH111
 
 
-@dataclass(frozen=True, slots=True)
-class Wacli:
-    """wacli's store, and the program that says whose account it is linked to."""
-
-    database: Path
-    program: str
-    """A path, or a name to look for."""
-
-    @classmethod
-    def at(cls, path: Path | None, program: str) -> "Wacli":
-        path = path or _default_store()
-        return cls(path if path.suffix in (".db", ".sqlite") else path / "wacli.db", program)
-
-    def read(self, timeout: float, query: Callable[[WhatsAppRows], T]) -> T:
-        return read_store(self.database, "wacli store", timeout, lambda db: query(WacliStore(db)))
-
-    def condition(self) -> str:
-        """Describe the store and the program. session.db changes with every message, so only its presence counts.
-
-        Linking again keeps that file. It shows in the marker that wacli holds from a remote logout to the next login.
-        """
-        program = find_program(self.program)
-        files = (self.database, self.database.with_name("session.db"), self.database.with_name("SESSION_REVOKED"))
-        states = [_file_state(file, "st_ino") for file in files]
-        states.append(_file_state(program, "st_ino", "st_size", "st_mtime_ns") if program else "absent")
-        return " ".join(states)
-
-    def account(self, timeout: float) -> str:
-        with reading(self.database, "wacli store"):
-            self.database.stat()
-        program = find_program(self.program)
-        if program is None:
-            fix = "Install wacli, or set program= to where it is."
-            raise SourceError(Outcome.TOOL_ABSENT, f"the program {self.program} was not found", fix)
-        deadline = time.monotonic() + timeout
-        # Ask twice, because a failed login is told to the owner at once and is then left alone.
-        jid = _jid_in_status(self._status(program, deadline)) or _jid_in_status(self._status(program, deadline))
-        if jid is None:
-            raise SourceError(Outcome.AUTH_FAILED, "wacli is not linked to WhatsApp", "Run `wacli auth` to link it.")
-        return jid
-
-    def _status(self, program: Path, deadline: float) -> str:
-        store = str(self.database.parent)
-        words = [str(program), "auth", "status", "--json", "--store", store]
-        environment = {**os.environ, "WACLI_READONLY": "1", "WACLI_STORE_DIR": store}
-        try:
-            return run_child(words, deadline - time.monotonic(), environment=environment).stdout
-        except TimeoutError:
-            raise SourceError(Outcome.PROVIDER_FAILED, "wacli did not answer in time", _TRY_IT) from None
-        except OSError as error:
-            cause = f"{program} cannot be run ({error.strerror})"
-            raise SourceError(Outcome.TOOL_ABSENT, cause, "Install wacli again.") from None
-
-
-class WhatsAppApp:
-    """The WhatsApp app's own database."""
-
-    def __init__(self, database: Path) -> None:
-        self.database = database
-        self._consent = Consent(database)
-
-    @classmethod
-    def at(cls, path: Path) -> "WhatsAppApp | None":
-        """Find the app's database at a path. A name decides where it can, since a look may raise a dialog."""
-        if path.name.lower() == _APP_DATABASE.lower():
-            return cls(path)
-        is_container = in_app_container(path) or path.name.endswith(Path(_APP_CONTAINER).name)
-        if is_container or os.access(path / _APP_DATABASE, os.F_OK):
-            return cls(path / _APP_DATABASE)
-        return cls(path) if _is_renamed_database(path) else None
-
-    @staticmethod
-    def usual_folder() -> Path | None:
-        folder = Path.home() / _APP_CONTAINER
-        signs = [folder / _APP_DATABASE]
-        if would_ask(folder):
-            signs = [root / "Applications/WhatsApp.app" for root in (Path("/"), Path.home())]
-        return folder if any(os.access(sign, os.F_OK) for sign in signs) else None
-
-    def condition(self) -> str:
-        return "would ask" if would_ask(self.database) else openable(self.database)
-
-    def read(self, timeout: float, query: Callable[[WhatsAppRows], T]) -> T:
-        self._consent.wait(timeout)
-        return read_store(self.database, _APP_STORE, timeout, lambda db: query(AppStore(db)))
-
-    def account(self, timeout: float) -> str | None:
-        """Return the owner's id, or None for a database taken out of a backup without the file that names them."""
-        self._consent.wait(timeout)
-        with opening(self.database, _APP_STORE):
-            self.database.stat()
-        keys = self.database.with_name("Axolotl.sqlite")
-        return read_store(keys, _APP_STORE, timeout, _owner_jid) if os.access(keys, os.F_OK) else None
-
-
 class WhatsAppSource(Source[WhatsAppSettings]):
     settings_model = WhatsAppSettings
     first = critical = mirror = True
@@ -169,6 +53,7 @@ class WhatsAppSource(Source[WhatsAppSettings]):
         self._last_rowid: int | None = None
         self._account: str | None = None
         self._polled: dict[str, WhatsAppRow] = {}
+        self._own_jids = cache(lambda: {self._linked_jid(), *self._store.own_jids(self.visit.timeout)})
 
     @classmethod
     def discover(cls) -> list[dict[str, str]]:
@@ -202,7 +87,7 @@ class WhatsAppSource(Source[WhatsAppSettings]):
 
     def _read(self, query: Callable[["_WhatsAppReader"], T]) -> T:
         def run(store: WhatsAppRows) -> T:
-            return query(_WhatsAppReader(store, self.visit.owner, self._linked_jid, self._polled))
+            return query(_WhatsAppReader(store, self.visit.owner, self._own_jids, self._polled))
 
         return self._store.read(self.visit.timeout, run)
 
@@ -227,14 +112,14 @@ class _WhatsAppReader:
     """Turns the rows of one snapshot into messages. `polled` outlasts it, and spares a search for a message's row."""
 
     def __init__(
-        self, store: WhatsAppRows, owner: Owner, linked_jid: Callable[[], str], polled: dict[str, WhatsAppRow]
+        self, store: WhatsAppRows, owner: Owner, own_jids: Callable[[], set[str]], polled: dict[str, WhatsAppRow]
     ) -> None:
         self.store = store
         self._owner = owner
-        self._linked_jid = linked_jid
+        self._own_jids = own_jids
         self._polled = polled
         self._name_of = cache(store.name_of)
-        self._own_users = cache(lambda chat: {_user(jid) for jid in (linked_jid(), *store.my_jids_in(chat))})
+        self._own_users = cache(lambda chat: {_user(jid) for jid in (*own_jids(), *store.my_jids_in(chat))})
 
     def poll(self, row: WhatsAppRow) -> Message:
         if not row.is_dated:
@@ -268,7 +153,7 @@ class _WhatsAppReader:
             medium="chat",
             sender=Person(self._owner.name) if row.from_me else sender,
             text=MENTIONED_NUMBER.sub(lambda mention: f"@{self._mentioned(row, mention[1])}", words),
-            to=(chat,) if row.from_me and one_to_one and row.chat_jid != self._linked_jid() else (),
+            to=(chat,) if row.from_me and one_to_one and not self._is_own_chat(row) else (),
             from_owner=bool(row.from_me),
             direct=one_to_one or (in_group and not row.from_me and self._addresses_owner(row, words)),
             bulk=bulk,
@@ -280,6 +165,9 @@ class _WhatsAppReader:
         jid = plain_jid(jid)
         name = self._name_of(jid) or next(filter(None, map(display_name, written)), "")
         return Person(name, f"+{_user(jid)}" if jid.endswith(PHONE) else jid)
+
+    def _is_own_chat(self, row: WhatsAppRow) -> bool:
+        return row.chat_jid in map(plain_jid, self._own_jids())
 
     def _addresses_owner(self, row: WhatsAppRow, words: str) -> bool:
         if row.quoted_msg_id and self.store.is_from_me(row.chat_jid, row.quoted_msg_id):
@@ -295,54 +183,3 @@ class _WhatsAppReader:
 
 def _user(jid: str) -> str:
     return plain_jid(jid).partition("@")[0]
-
-
-def _jid_in_status(output: str) -> str | None:
-    """Return the linked account, or None if wacli says that it is not linked."""
-    reply = None
-    with suppress(ValueError):
-        reply = json.loads(output)
-    match reply:
-        case {"success": True, "data": {"authenticated": False}}:
-            return None
-        case {"success": True, "data": {"authenticated": True, "linked_jid": str(jid)}} if jid:
-            return plain_jid(jid)
-        case {"success": True, "data": {"authenticated": True}}:
-            raise SourceError(Outcome.TOOL_ABSENT, "this wacli is too old to name its account", "Upgrade wacli.")
-    raise SourceError(Outcome.PROVIDER_FAILED, "wacli could not report its status", _TRY_IT)
-
-
-def _default_store() -> Path:
-    if chosen := os.environ.get("WACLI_STORE_DIR"):
-        return Path(chosen).expanduser().absolute()
-    classic = Path.home() / ".wacli"
-    if sys.platform != "linux":
-        return classic
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "wacli"
-    return classic if os.access(classic, os.F_OK) and not os.access(state / "wacli.db", os.F_OK) else state
-
-
-def _file_state(path: Path, *fields: str) -> str:
-    try:
-        stat = path.stat()
-    except OSError:
-        return "absent"
-    return ":".join(str(value) for value in (os.access(path, os.R_OK), *(getattr(stat, field) for field in fields)))
-
-
-def _owner_jid(db: sqlite3.Connection) -> str | None:
-    """Read the account from Axolotl.sqlite. The rest of that file is keys, and is left alone."""
-    for column in ("zuserjidstring", "zaccountjidstring"):
-        if column in columns(db, "zwazmdaccount"):
-            written = db.execute(f"select {as_text(column)} from zwazmdaccount")
-            if jids := {plain_jid(jid) for (jid,) in written if jid}:
-                return min(jids)
-    return None
-
-
-def _is_renamed_database(path: Path) -> bool:
-    """Whether it is the app's database under another name, as a phone's backup names each file by a hash."""
-    with suppress(SourceError, OSError):
-        if path.name != "wacli.db" and path.is_file():
-            return read_store(path, _APP_STORE, _PROBE_SECONDS, lambda db: bool(columns(db, "zwamessage")))
-    return False
