@@ -10,6 +10,7 @@ import sys
 from dataclasses import dataclass
 from datetime import time
 from pathlib import Path
+from time import sleep
 from typing import Literal, Protocol
 
 from adapters.process import ChildResult, run_child
@@ -25,6 +26,10 @@ _MAX_PATH_CHARS = 400
 """Cron refuses a line of over 1,000 characters."""
 _COPIED_VARIABLES = ("SSL_CERT_FILE", "WACLI_STORE_DIR", "XDG_STATE_HOME")
 """Without these, a source that works in a terminal could fail on schedule. A proxy's address may hold a password."""
+_PAUSE_SECONDS = 0.5
+_UNLOAD_PAUSES = 60
+"""launchd gives a running job 20 seconds to end before it kills it."""
+_BOOTSTRAP_ATTEMPTS = 6
 _SYSTEM_PATH = ["/usr/bin", "/bin"]
 _RUNS_PULSE = re.compile(r"^\s*[^#\s].*\bpulse['\"]? +(wake|tend)\b")
 _HOME_VARIABLE = re.compile(r"""\bPULSE_HOME\s*=\s*((?:'[^']*'|"[^"]*"|[^\s'"])+)""")
@@ -75,8 +80,11 @@ class Scheduler(Protocol):
     def render(self, job: ScheduledJob) -> str:
         """Return what `install` would write."""
 
-    def installed(self, job: ScheduledJob) -> str | None:
-        """Return the job's definition as it is installed now, if it is."""
+    def written(self, job: ScheduledJob) -> str | None:
+        """Return the job's definition as it is written now, if it is."""
+
+    def runs(self, job: ScheduledJob) -> bool:
+        """Ask the scheduler itself whether it has the job switched on. A file is no proof of that."""
 
     def install(self, job: ScheduledJob) -> None: ...
 
@@ -96,8 +104,11 @@ class Cron:
         when = f"{job.daily_at.minute} {job.daily_at.hour}" if job.daily_at else "*/30 *"
         return f"{when} * * * {line} # {job.name}"
 
-    def installed(self, job: ScheduledJob) -> str | None:
+    def written(self, job: ScheduledJob) -> str | None:
         return "".join(self._split(job)[0]).strip() or None
+
+    def runs(self, job: ScheduledJob) -> bool:
+        return self.written(job) is not None  # It comes from `crontab -l`, and cron has no switch.
 
     def install(self, job: ScheduledJob) -> None:
         _run("crontab", "-", text="".join([*self._split(job)[1], self.render(job), "\n"]))
@@ -148,18 +159,35 @@ class Launchd:
         }
         return plistlib.dumps(agent).decode()
 
-    def installed(self, job: ScheduledJob) -> str | None:
+    def runs(self, job: ScheduledJob) -> bool:
+        return _succeeds("launchctl", "print", _service(job))
+
+    def written(self, job: ScheduledJob) -> str | None:
         return _agent_path(job).read_text(encoding="utf-8") if _agent_path(job).exists() else None
 
     def install(self, job: ScheduledJob) -> None:
-        self.remove(job)
         _agent_path(job).parent.mkdir(parents=True, exist_ok=True)
         _agent_path(job).write_text(self.render(job), encoding="utf-8")
-        _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(_agent_path(job)))
+        _run("launchctl", "enable", _service(job), check=False)  # A label that was disabled cannot be loaded.
+        self._unload(job)
+        bootstrap = "launchctl", "bootstrap", f"gui/{os.getuid()}", str(_agent_path(job))
+        for _ in range(_BOOTSTRAP_ATTEMPTS - 1):  # The label can stay taken a little longer than it is shown.
+            if _succeeds(*bootstrap):
+                return
+            sleep(_PAUSE_SECONDS)
+        _run(*bootstrap)
 
     def remove(self, job: ScheduledJob) -> None:
-        _run("launchctl", "bootout", f"gui/{os.getuid()}/{job.name}", check=False)
+        self._unload(job)
         _agent_path(job).unlink(missing_ok=True)
+
+    def _unload(self, job: ScheduledJob) -> None:
+        """Take the job out, and wait until it is gone: `bootout` returns while a running wake is still ending."""
+        _run("launchctl", "bootout", _service(job), check=False)
+        for _ in range(_UNLOAD_PAUSES):
+            if not self.runs(job):
+                return
+            sleep(_PAUSE_SECONDS)
 
 
 class Systemd:
@@ -169,12 +197,16 @@ class Systemd:
     def is_available(self) -> bool:
         if shutil.which("systemctl") is None:
             return False
-        return _run("systemctl", "--user", "show-environment", check=False).returncode == 0
+        return _succeeds("systemctl", "--user", "show-environment")
 
     def render(self, job: ScheduledJob) -> str:
         return "\n".join(f"# {path}\n{text}" for path, text in _units(job).items())
 
-    def installed(self, job: ScheduledJob) -> str | None:
+    def runs(self, job: ScheduledJob) -> bool:
+        # One that is active and not enabled ends with this session.
+        return all(_succeeds("systemctl", "--user", ask, f"{job.name}.timer") for ask in ("is-active", "is-enabled"))
+
+    def written(self, job: ScheduledJob) -> str | None:
         paths = [path for path in _units(job) if path.exists()]
         return "\n".join(f"# {path}\n{path.read_text(encoding='utf-8')}" for path in paths) or None
 
@@ -212,12 +244,18 @@ def choose(name: str | None) -> Scheduler:
 
 
 def installed(home: Home, work: Work = "wake") -> dict[str, str]:
-    """Return the definition that each scheduler has of this home's job."""
+    """Return the definition of this home's job in each scheduler that says that it runs it."""
+    job = ScheduledJob.of(home, work)
+    return {name: text for name, text in written(home, work).items() if SCHEDULERS[name].runs(job)}
+
+
+def written(home: Home, work: Work = "wake") -> dict[str, str]:
+    """Return the definition that each scheduler has of this home's job, whether or not it is switched on."""
     job = ScheduledJob.of(home, work)
     found = {}
     for name, scheduler in SCHEDULERS.items():
         with contextlib.suppress(PulseError):
-            if text := scheduler.installed(job):
+            if text := scheduler.written(job):
                 found[name] = text
     return found
 
@@ -225,12 +263,14 @@ def installed(home: Home, work: Work = "wake") -> dict[str, str]:
 def install(home: Home, scheduler: Scheduler, work: Work = "wake") -> None:
     """Install the job with one scheduler, and take it out of any other."""
     job = ScheduledJob.of(home, work)
-    before = installed(home, work)
+    before = written(home, work)
     try:
         scheduler.install(job)
+        if not scheduler.runs(job):
+            raise PulseError(f"{scheduler.name} took the job, and then did not list it. Try another --scheduler.")
     except PulseError:
-        if scheduler.name not in before and scheduler.name in installed(home, work):
-            scheduler.remove(job)  # Files that nothing runs would pass for a schedule.
+        if scheduler.name not in before and scheduler.name in written(home, work):
+            scheduler.remove(job)
         raise
     for name in before.keys() - {scheduler.name}:
         SCHEDULERS[name].remove(job)
@@ -238,7 +278,7 @@ def install(home: Home, scheduler: Scheduler, work: Work = "wake") -> None:
 
 def remove(home: Home, work: Work = "wake") -> list[str]:
     """Remove the job, and return the names of the schedulers that had it."""
-    names = list(installed(home, work))
+    names = list(written(home, work))
     for name in names:
         SCHEDULERS[name].remove(ScheduledJob.of(home, work))
     return names
@@ -263,6 +303,10 @@ def _run(*command: str, text: str = "", check: bool = True) -> ChildResult:
     return done
 
 
+def _succeeds(*command: str) -> bool:
+    return _run(*command, check=False).returncode == 0
+
+
 def _search_path() -> str:
     """Return the owner's own PATH, so that wacli, `pass` or `claude` are found as they are in a terminal."""
     folders = [folder for folder in dict.fromkeys(os.get_exec_path()) if folder not in _SYSTEM_PATH]
@@ -275,6 +319,10 @@ def _search_path() -> str:
 def _home_in(line: str) -> Path | None:
     found = _HOME_VARIABLE.search(line)
     return Path(re.sub(r"^\$\{?HOME\}?", "~", re.sub("['\"]", "", found[1]))).expanduser() if found else None
+
+
+def _service(job: ScheduledJob) -> str:
+    return f"gui/{os.getuid()}/{job.name}"
 
 
 def _agent_path(job: ScheduledJob) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from canon.audit import Audit
 from canon.errors import StorageError
@@ -21,7 +21,7 @@ from pulse.home import Home, identity, why_paused
 from pulse.language.phrasing import listed, moment_name
 from pulse.llm import has_model, model_state
 from pulse.log import LOG_NAME
-from pulse.schedule import ScheduledJob
+from pulse.schedule import ScheduledJob, Work
 from pulse.sources import checked_settings
 from pulse.sources.state import source_state
 
@@ -123,6 +123,7 @@ def _check_sources(home: Home, canon: Canon) -> Iterator[Diagnosis]:
 def _check_wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     installed = schedule.installed(home)
     job = ScheduledJob.of(home, "wake")
+    yield from _check_switched_off(home)
     if not installed:
         yield _advice("schedule", schedule.NOT_INSTALLED)
     elif len(installed) > 1:
@@ -138,6 +139,13 @@ def _check_wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
         # A few hours may be a machine that slept, but a schedule catches up within a day.
         finding = _problem if installed and now - last > _WAKES_HAVE_STOPPED else _advice
         yield finding("schedule", f"{message} {fix}")
+
+
+def _check_switched_off(home: Home) -> Iterator[Diagnosis]:
+    for work in get_args(Work):
+        if (written := schedule.written(home, work)) and not schedule.installed(home, work):
+            cause = f"The {work} job is written for {listed(list(written))}, which says that it does not run it."
+            yield _problem("schedule", f"{cause} Run `pulse schedule install --job {work}`, or remove it.")
 
 
 def _check_model(home: Home, canon: Canon) -> Iterator[Diagnosis]:

@@ -26,7 +26,9 @@ def test_a_newcomer_is_led_from_nothing_to_a_schedule(tmp_path):
     store.add(LEASE, at=datetime.fromisoformat(at("08:30")))
     store.path.rename(tmp_path / "Maildir")
     (tmp_path / "week.ics").write_text("BEGIN:VCALENDAR\nVERSION:2.0\nEND:VCALENDAR\n")
-    (tmp_path / "crontab").write_text('#!/bin/sh\n[ "$1" = -l ] || /bin/cat > "$HOME/table"\n')
+    (tmp_path / "crontab").write_text(
+        '#!/bin/sh\ncd\nif [ "$1" = -l ]; then /bin/cat table; else /bin/cat > table; fi\n'
+    )
     (tmp_path / "crontab").chmod(0o700)
     answers = ["", "Sam Rivera", "sam@rivera.example", "y", "", "~/week.ics", "Move house", "", "y"]
     ntfy = FakeHttp(lambda request: (200, {"id": "1"}))

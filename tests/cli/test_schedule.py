@@ -18,7 +18,33 @@ else
   /bin/cat > "$HOME/table"
 fi
 """
-LOGGER = '#!/bin/sh\necho "$*" >> "$HOME/calls"\n[ "$2" != "$FAIL" ]\n'
+SYSTEMCTL = """#!/bin/sh
+echo "$*" >> "$HOME/calls"
+for unit; do :; done
+case $2 in
+  "$FAIL") exit 1 ;;
+  enable) : > "$HOME/$unit.on" ;;
+  disable) /bin/rm "$HOME/$unit.on" ;;
+  is-active | is-enabled) [ -f "$HOME/$unit.on" ] ;;
+esac
+"""
+# After bootout a job is shown for two more calls, and its label stays taken for one more.
+LAUNCHCTL = """#!/bin/sh
+echo "$*" >> "$HOME/calls"
+for target; do :; done
+label=${target##*/}
+job=$HOME/${label%.plist}
+left=0
+[ -f "$job.dying" ] && read left < "$job.dying"
+[ "$left" -gt 0 ] && echo $((left - 1)) > "$job.dying"
+case $1 in
+  "$FAIL") exit 5 ;;
+  bootout) [ -f "$job.on" ] && /bin/rm "$job.on" && echo 4 > "$job.dying" ;;
+  bootstrap) [ "$left" = 0 ] && [ ! -f "$job.on" ] && : > "$job.on" || exit 5 ;;
+  print) [ -f "$job.on" ] || [ "$left" -gt 2 ] || exit 113 ;;
+esac
+"""
+PROGRAMS = {"crontab": CRONTAB, "systemctl": SYSTEMCTL, "launchctl": LAUNCHCTL}
 
 
 @pytest.fixture
@@ -26,13 +52,14 @@ def machine(tmp_path, monkeypatch):
     """A user's folder, and a PATH with only the programs that a test gives it."""
     (tmp_path / "bin").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("pulse.schedule._PAUSE_SECONDS", 0)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
         monkeypatch.delenv(name, raising=False)
 
     def give(*programs):
         for program in programs:
-            (tmp_path / "bin" / program).write_text(CRONTAB if program == "crontab" else LOGGER)
+            (tmp_path / "bin" / program).write_text(PROGRAMS[program])
             (tmp_path / "bin" / program).chmod(0o700)
         return tmp_path
 
@@ -106,7 +133,29 @@ def test_launchd_gets_an_agent_with_absolute_paths(sam, machine):
     assert Path(agent["ProgramArguments"][0]).is_absolute() and agent["ProgramArguments"][-1] == "wake"
     assert agent["StartCalendarInterval"] == [{"Minute": 0}, {"Minute": 30}]
     assert agent["EnvironmentVariables"]["PULSE_HOME"] == str(sam.home.path)
-    assert [call.split()[0] for call in (folder / "calls").read_text().splitlines()][-2:] == ["bootout", "bootstrap"]
+    assert (folder / f"{agent['Label']}.on").exists() and sam.json("schedule", "show")["installed"]
+
+
+@pytest.mark.parametrize("program", ["launchctl", "systemctl"])
+def test_a_job_that_the_scheduler_has_switched_off_is_not_called_installed(sam, machine, program):
+    folder = machine(program)
+    sam.run("schedule", "install")
+    next(folder.glob("*.on")).unlink()
+    assert "Installed" not in sam.run("schedule", "show").out
+    assert "does not run it" in sam.run("doctor", code=1).out
+    assert sam.json("schedule", "remove")["removed"]
+
+
+def test_a_second_install_that_launchd_refuses_is_not_called_installed(sam, machine):
+    machine("launchctl")
+    sam.run("schedule", "install")
+    sam.run("schedule", "install", code=1, FAIL="bootstrap")
+    assert not sam.json("schedule", "show")["installed"]
+
+
+def test_a_crontab_that_keeps_nothing_is_a_failure(sam, machine):
+    (machine("crontab") / "bin/crontab").write_text("#!/bin/sh\n")
+    assert "did not list it" in sam.run("schedule", "install", code=1).err
 
 
 def test_a_machine_without_a_scheduler_is_told_what_to_do(sam, machine):
