@@ -1,4 +1,4 @@
-PYTHON ?= python3
+# `make PYTHON=/path/to/python` chooses one. Otherwise ops/find-python does.
 BIN := .venv/bin
 
 .PHONY: demo test lint
@@ -17,13 +17,17 @@ lint: .venv/lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# Also when .venv is there but was made with a Python that does not fit, or was left half made.
+.venv/fits:
+	@if [ ! -x $(BIN)/pip ] || ! sh ops/find-python $(BIN)/python >/dev/null 2>&1; then \
+		python=$$(sh ops/find-python $(if $(PYTHON),"$(PYTHON)")) && "$$python" -m venv --clear .venv; \
+	fi
+	@touch $@
 
-.venv/run: pyproject.toml constraints.txt | $(BIN)/python
+.venv/run: pyproject.toml constraints.txt | .venv/fits
 	$(BIN)/python -m pip install -q -c constraints.txt -e .
 	touch $@
 
-.venv/test .venv/lint: pyproject.toml constraints.txt | $(BIN)/python
+.venv/test .venv/lint: pyproject.toml constraints.txt | .venv/fits
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[test,$(@F)]'
 	touch $@
