@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -20,9 +20,13 @@ from pulse.home import Home
 from pulse.home.secrets import Secret
 from pulse.incidents import Backoff, Failure, Incident
 
+if TYPE_CHECKING:
+    from pulse.language.privacy.veil import Veiled
+
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
+_ABOUT_STAND_INS = "\n[hidden1], [hidden2]... stand for private values. Where you quote one, copy it as it is."
 _BACKOFF = Backoff(timedelta(minutes=20), timedelta(hours=4))
 
 
@@ -87,8 +91,10 @@ class LanguageModel:
         state = model_state(canon, now.astimezone(home.config.zone).date())
         return cls(settings=home.config.judge, state=state, secret=model_secret(home), seconds_left=seconds_left)
 
-    def ask(self, system: str, prompt: str, schema: dict[str, Any], parse: Callable[[str], T]) -> T:
+    def ask(self, system: str, prompt: "Veiled", schema: dict[str, Any], parse: Callable[[str], T]) -> T:
         """Return what `parse` makes of the answer, or raise AdapterError. `parse` may raise BadAnswerError too."""
+        if "[hidden" in prompt:
+            system += _ABOUT_STAND_INS
         try:
             return self._ask_once(system, prompt, schema, parse)
         except BadAnswerError as error:
@@ -156,16 +162,21 @@ def consult(
 
     The owner sees a failure on the spot, so it opens no incident. Hosted providers need a shape that forbids extra
     keys and has no defaults. `check` may refuse an answer with BadAnswerError.
+
+    The model is sent a stand-in for each secret in the prompt, and the caller gets the answer with the secrets back.
     """
+    from pulse.language.privacy.veil import Veil
+
+    veil = Veil()
 
     def parse(text: str) -> Shape:
-        answer = shape.model_validate_json(text)
+        answer = veil.restore(shape.model_validate_json(text))
         check(answer)
         return answer
 
     model = LanguageModel.of(home, canon, home.clock(), lambda: seconds)
     try:
-        return model.ask(system, prompt, shape.model_json_schema(), parse)
+        return model.ask(system, veil.hide_prompt(prompt), shape.model_json_schema(), parse)
     finally:
         if report := model.take_report():
             save_model_report(canon, report, "", home.clock(), home.today())

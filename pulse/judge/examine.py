@@ -14,6 +14,7 @@ from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import claim_line, person_name
+from pulse.language.privacy.secrets import secrets_of
 from pulse.language.sentences import Extent
 from pulse.language.tokens import shared_ratio, word_keys
 
@@ -44,7 +45,7 @@ class Examiner:
         name = person_name(person.name) if person else None
         title = next_action = ""
         if is_cited:
-            title, next_action = claim_line(proposal.title), claim_line(proposal.next_action or "")
+            title, next_action = _storable(proposal.title, case), _storable(proposal.next_action or "", case)
         due = proposal.due
         return Claim(
             kind=proposal.kind,
@@ -107,6 +108,11 @@ def is_genuine(message: Message) -> bool:
     return not (message.bulk or message.from_pulse or (message.claims_owner and not message.from_owner))
 
 
+def _storable(line: str, case: Case) -> str:
+    """Return a judge's line without the thread's secrets. The line alone may no longer show what they are."""
+    return claim_line(secrets_of(case.message, case.earlier).hide_in(line)) if line else ""
+
+
 def _speaks_of(title: str, evidence: str, people: list[str], *, is_to_do: bool) -> bool:
     """Whether half of the title's telling words are in the evidence, not counting names."""
     names = mentions(title, people)
@@ -146,8 +152,7 @@ def _citable_subject(proposal: Proposal, case: Case) -> str:
 
 def _is_in_subject(span: Span, message: Message, subject: str) -> bool:
     quote = " ".join(span.quote.split())
-    forms = one_line(subject), claim_line(subject)  # A language model sees it without its numbers and addresses.
-    return span.message_id == message.id and bool(quote) and any(quote in form for form in forms)
+    return span.message_id == message.id and bool(quote) and quote in one_line(subject)
 
 
 def _answered(proposal: Proposal, case: Case) -> Message | None:

@@ -11,10 +11,12 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
+from canon.text import one_line
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind, Rule, Span
 from pulse.judge.examine import is_genuine
 from pulse.judge.headers import addressee_count, own_subject
-from pulse.language.privacy import MAX_CLAIM_CHARS, claim_line, person_name
+from pulse.language.privacy import HIDDEN, MAX_CLAIM_CHARS, claim_line, person_name
+from pulse.language.privacy.veil import STAND_IN, Veil, Veiled
 from pulse.llm import BadAnswerError, LanguageModel
 
 SYSTEM = """\
@@ -83,9 +85,11 @@ MESSAGE_BYTES = 3500
 EARLIER_BYTES = 600
 CONTEXT_BYTES = 1500
 RULES_BYTES = 1500
+MAX_SUBJECT_CHARS = 100
 MAX_CASES = 8
 MAX_EARLIER = 6
 MAX_OPEN = 8
+MAX_RULES = 200
 MAX_ADDRESSEES = 5
 CALENDAR_DAYS = 15
 _CUT = "\n[…]\n"
@@ -132,6 +136,7 @@ class Request:
     """Some cases as one prompt, in which messages go by short labels. Nothing else of a case leaves the machine."""
 
     def __init__(self, cases: Sequence[Case], owner_name: str) -> None:
+        self.veil = Veil()
         messages = dict.fromkeys(case.message for case in cases)
         self._judged = {message: f"m{number}" for number, message in enumerate(messages, 1)}
         self.labels = [self._judged[case.message] for case in cases]
@@ -142,13 +147,14 @@ class Request:
         self._context_numbers = count(1)
         document = {
             "owner": person_name(owner_name) or "",
-            "owner_rules": _rules(cases),
+            "owner_rules": _rules(cases, self.veil),
             "calendar": _calendar(case.message.at.date() for case in cases),
             "threads": [self._thread([cases[index] for index in thread]) for thread in _threads(cases)],
         }
         # As JSON, no text can close its own quotation and pose as another message or as the owner's rules.
         prompt = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
-        self.prompt = prompt.encode(errors="replace").decode()  # Providers reject the lone surrogates of broken mail.
+        # Providers reject the lone surrogates of broken mail.
+        self.prompt = Veiled(prompt.encode(errors="replace").decode())
 
     def _thread(self, cases: Sequence[Case]) -> dict[str, Any]:
         # A source may describe a message a little differently as context, so the judged version comes last and wins.
@@ -162,7 +168,10 @@ class Request:
             thread["open"] = list(map(self._open, items.values()))
         if any(case.earlier is None for case in cases):
             thread["context"] = "unreadable"
-        thread["messages"] = [self._entry(message) for message in sorted(messages, key=lambda message: message.at)]
+        in_order = sorted(messages, key=lambda message: message.at)
+        # Whole texts, since a cut could part a secret from its cue.
+        hidden = self.veil.hide([text for message in in_order for text in (message.subject, message.text)])
+        thread["messages"] = list(map(self._entry, in_order, hidden[::2], hidden[1::2]))
         return thread
 
     def _open(self, item: OpenItem) -> dict[str, str]:
@@ -170,7 +179,7 @@ class Request:
         self.tasks[label] = item.label
         return {"id": label, "title": claim_line(item.title), "owed_by": "owner" if item.owner_owes else "other"}
 
-    def _entry(self, message: Message) -> dict[str, Any]:
+    def _entry(self, message: Message, subject: str, text: str) -> dict[str, Any]:
         label, limit = self._judged.get(message), MESSAGE_BYTES
         if not label:
             label, limit = f"e{next(self._context_numbers)}", EARLIER_BYTES
@@ -183,8 +192,8 @@ class Request:
             "to": list(filter(None, map(_name, message.to[:MAX_ADDRESSEES]))),
             "addressees": addressee_count(message) if message.medium == "mail" else "",
             "audience": "direct" if message.direct else "group or copy",
-            "subject": claim_line(message.subject),
-            "text": _clip(message.text, limit),
+            "subject": one_line(subject)[:MAX_SUBJECT_CHARS],
+            "text": _clip(text, limit),
         }
         return {field: value for field, value in entry.items() if value not in ("", [])}
 
@@ -230,11 +239,11 @@ def _opinion(answer: Sequence[_Proposed], label: str, request: Request) -> Opini
     proposals = tuple(
         Proposal(
             kind=proposed.kind,
-            span=Span(message_id=request.ids[label], quote=proposed.quote.strip()),
-            answers=_span(request.ids.get(proposed.answers_id), proposed.answers_quote),
+            span=Span(message_id=request.ids[label], quote=request.veil.restore(proposed.quote.strip())),
+            answers=_span(request.ids.get(proposed.answers_id), request.veil.restore(proposed.answers_quote)),
             task=request.tasks.get(proposed.task.strip()),
-            title=proposed.title.strip(),
-            next_action=proposed.next_action.strip() or None,
+            title=STAND_IN.sub(HIDDEN, proposed.title.strip()),
+            next_action=STAND_IN.sub(HIDDEN, proposed.next_action.strip()) or None,
             person=proposed.person.strip() or None,
             due=_date(proposed.due),
             confidence=_CONFIDENCE[proposed.confidence],
@@ -276,9 +285,10 @@ def _context(case: Case) -> list[Message]:
     return genuine[_first_fitting([min(_size(message.text), EARLIER_BYTES) for message in genuine], CONTEXT_BYTES) :]
 
 
-def _rules(cases: Sequence[Case]) -> list[str]:
+def _rules(cases: Sequence[Case], veil: Veil) -> list[str]:
     """Return the last of the owner's rules that fit, since corrections are appended."""
-    rules = [_clip(rule, EARLIER_BYTES) for rule in dict.fromkeys(rule for case in cases for rule in case.instructions)]
+    sentences = list(dict.fromkeys(rule for case in cases for rule in case.instructions))[-MAX_RULES:]
+    rules = [_clip(rule, EARLIER_BYTES) for rule in veil.hide(sentences)]
     return rules[_first_fitting([_size(rule) for rule in rules], RULES_BYTES) :]
 
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from canon.text import WORD
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.reader import SLOTS, Act, Holds, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, WordRun, other_party
 from pulse.judge.embedded.titles import TOPIC_CHARS, Wording, word_title
 from pulse.judge.headers import bare_subject
+from pulse.language.privacy.secrets import secrets_of
 from pulse.language.sentences import Extent
 from pulse.language.tokens import says_no_more
 
@@ -57,7 +59,7 @@ class RaisedJob:
                 is_clause=all(verb.gap(thing) <= _CLAUSE_CHARS for verb in verbs),
                 topic=_topic(slot, wording.subject),
             )
-        return word_title(wording)
+        return word_title(_without_secrets(wording, slot))
 
     def repeated_job(self) -> OwedJob | None:
         """Return the open job that this one only repeats."""
@@ -103,6 +105,20 @@ def _candidates(scene: Scene) -> Iterator[tuple[float, Act, int, int]]:
                 yield (on_page + min(on_page, total)) / 2, act, unit, index
             elif rank > 0 and chance >= thresholds.FURTHER:
                 yield min(chance, on_page), act, unit, index
+
+
+def _without_secrets(wording: Wording, slot: JobSlot) -> Wording:
+    """Hide the secrets in each piece before it is reworded or cut, and title a job by what is left."""
+    scene = slot.scene
+    hide = secrets_of(scene.message, scene.setting.earlier).hide_in
+    before, thing, after, topic = map(hide, (wording.before, wording.thing, wording.after, wording.topic))
+    if thing and not WORD.search(f"{before}{thing}{after}"):
+        # Only the sentence says what the job is. Split in two, it is given as it was said.
+        before, _, thing = hide(scene.span(slot.unit).quote).strip("¿?.! ").partition(" ")
+        after = ""
+        wording = replace(wording, stock_verb=StockVerb.DO)
+    topic = topic if WORD.search(topic) else ""
+    return replace(wording, before=before, thing=thing, after=after, topic=topic, subject=hide(wording.subject))
 
 
 def _subject(slot: JobSlot) -> str:
