@@ -14,6 +14,8 @@ from canon.text import escape, unescape
 
 MAX_CHARS = 1_000_000
 MAX_DEPTH = 40
+_ALIASED_CHARS = 10_000
+"""How much more than the frontmatter's own length its aliases may stand for."""
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PASTED_SPACE = re.compile(r"^([\w -]+:)\xa0", re.MULTILINE)  # Text from a web page has no-break spaces.
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -211,7 +213,8 @@ class _FrontmatterReader:
     def __init__(self, source: str) -> None:
         self.source = source
         self.events: Iterator[Any] = yaml.parse(source, _LOADER)
-        self.anchors: dict[str, Any] = {}
+        self.anchors: dict[str, tuple[Any, int]] = {}  # Each value, and the length of its source.
+        self.aliased = 0
         self.end = 0
 
     def entries(self) -> dict[str, FrontmatterKey]:
@@ -228,7 +231,9 @@ class _FrontmatterReader:
                 raise BadInputError(f"its frontmatter has the key `{name}` twice")
             value = self._value(next(self.events), 1)
             entries[name] = FrontmatterKey(value, key.start_mark.index, key_end, max(self.end, key_end))
-        list(self.events)  # An error after the last key counts too.
+        # An error after the last key counts too.
+        if any(isinstance(event, yaml.NodeEvent) for event in self.events):
+            raise BadInputError("its frontmatter holds a second YAML document")
         return entries
 
     def _children(self) -> Iterator[Any]:
@@ -256,11 +261,18 @@ class _FrontmatterReader:
             start = event.start_mark.index
             self.end = start + len(self.source[start : event.end_mark.index].rstrip())
             if isinstance(event, yaml.AliasEvent):
-                return self.anchors.get(str(event.anchor))
+                return self._aliased(str(event.anchor))
             value = None if not event.style and event.value in _NULLS else event.value
         # An alias of anything nested reads as empty, since aliases of aliases grow without bound.
         if event.anchor and all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
-            self.anchors[event.anchor] = value
+            self.anchors[event.anchor] = value, self.end - event.start_mark.index
+        return value
+
+    def _aliased(self, anchor: str) -> Any:
+        value, length = self.anchors.get(anchor, (None, 0))
+        self.aliased += length
+        if self.aliased > len(self.source) + _ALIASED_CHARS:
+            raise BadInputError("its frontmatter's aliases repeat more text than it holds; write the values out")
         return value
 
 

@@ -130,6 +130,8 @@ BROKEN = {
     "not UTF-8": task("café").encode("cp1252"),
     "nests deeper": b"---\nstatus: todo\nx: " + b"[" * 50 + b"]" * 50 + b"\n---\n",
     "its frontmatter": b"---\nstatus: todo\nx: " + b"[" * 5000 + b"\n---\n",
+    "aliases repeat": b"---\nstatus: todo\na: &a " + b"x" * 2000 + b"\nevidence: [" + b"*a," * 20 + b"]\n---\n",
+    "second YAML document": b"---\nstatus: todo\n--- " + b"[" * 5000 + b"\n---\n",
     "CR alone": b"---\rstatus: todo\r---\r",
     "larger than": b"x" * 30_000,
 }
