@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from canon.database import Queries
+from canon.dates import stamp
 from canon.history import OWNER
-from canon.kinds import Kind
+from canon.kinds import OBLIGATION_KINDS, Kind
 from canon.records import Record, select_records
 
 _OF_TYPES = """missing_since is null and exists (
@@ -45,6 +46,21 @@ class Index(Queries):
         condition = """number in (select record from revisions where seq > ?1 and +author = coalesce(?2, author)
                                   and (revision = 1 or not ?3)) order by number"""
         return select_records(self.db, condition, seq, author, only_new)
+
+    def revised_since(self, seq: int, why: str) -> list[Record]:
+        """Return the records that got a revision for one reason after a `seq`."""
+        condition = "number in (select record from revisions where seq > ? and why = ?) order by number"
+        return select_records(self.db, condition, seq, why)
+
+    def edited_to_hold(self, seq: int, words: str) -> list[Record]:
+        """Return the files in which the owner has left some words after a `seq`."""
+        condition = """number in (select record from revisions where seq > ? and +author = ? and instr(text, ?))
+                       and missing_since is null order by number"""
+        return select_records(self.db, condition, seq, OWNER, words)
+
+    def gone_since(self, moment: datetime) -> list[Record]:
+        """Return the Tasks and WorkThreads whose files have gone since a moment."""
+        return select_records(self.db, "missing_since >= ? and +kind in (?, ?)", stamp(moment), *OBLIGATION_KINDS)
 
     def written_now_by_pulse(self) -> list[Record]:
         """Return what the open transaction has written, apart from the owner's edits that it imported."""

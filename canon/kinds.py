@@ -15,7 +15,7 @@ from canon.dates import first_day, parse_written_date
 from canon.errors import BadInputError
 from canon.markdown.document import Document
 from canon.markdown.links import anchors_in, links_in
-from canon.markdown.scanner import LIST_MARKER, blanked
+from canon.markdown.scanner import LIST_MARKER, blanked, conflict_start
 from canon.text import name_key, one_line
 
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ RESIDENT_ID = "resident-pulse"
 Status = Literal["todo", "doing", "waiting", "someday", "done", "dropped", "superseded"]
 Actor = Literal["owner", "other", "agent"]
 TERMINAL = ("done", "dropped", "superseded")
+FILE_GONE = "deleted"
+"""The `resolution` of a Task that was dropped because its file stayed away."""
+UNRESOLVED = "it holds git's conflict markers; keep the lines that you want, and delete the markers"
 _STATUS_SPELLINGS = {
     "open": "todo",
     "inprogress": "doing",
@@ -36,6 +39,8 @@ _STATUS_SPELLINGS = {
 TYPES = ("person", "org", "deal", "project-hub", "*-deal")
 CACHED = ("stage", "last_contact", "follow_up", "next_action")
 """The State keys that the frontmatter mirrors."""
+GONE_MARKER = "gone:"
+"""Begins a marker of NOW.md that keeps an evidence key, once the file that cited it is gone."""
 DATED = ("last_contact", "follow_up")
 NOW = "NOW.md"
 MIND = "MIND.md"
@@ -233,9 +238,14 @@ def declared_id(fields: dict[str, Any]) -> str:
 def describe(path: str, text: str, was: Kind | None = None) -> Description:
     """Read a file for the index. Raises BadInputError, with a clause that names the cause, if it does not parse."""
     document = Document(text)
+    conflict = conflict_start(text)
+    if conflict is not None and conflict < max(document.body_start, 1) and path != NOW:
+        raise BadInputError(UNRESOLVED)
     fields = document.fields
     record_id = declared_id(fields) or file_stem(path)
-    kind = _kind(path, document, was)
+    kind = kind_of(path, document, was)
+    if conflict is not None and kind is Kind.NOTE:  # The board or the inbox would act on both sides.
+        raise BadInputError(UNRESOLVED)
     title = one_line(document.title or "") or file_stem(path)
     kept: dict[str, Any] = {}
     links: dict[str, list[str]] = {}
@@ -255,13 +265,14 @@ def describe(path: str, text: str, was: Kind | None = None) -> Description:
         kept, links = _entity_index(file_stem(path), document)
     elif kind is Kind.NOW and isinstance(markers := fields.get("markers"), dict):
         kept = {"markers": {key: value for key, value in markers.items() if isinstance(value, str)}}
+        links = {"evidence": [key.removeprefix(GONE_MARKER) for key in markers if key.startswith(GONE_MARKER)]}
     return Description(record_id, kind, title, document.body, kept, links | _graph_index(document, kind))
 
 
 def as_task_at(path: str, text: str, task_id: str) -> str:
     """Return a moved Task's text, with what a new home needs to know it outside `tasks/`."""
     document = Document(text)
-    if _kind(path, document, None) is Kind.TASK:
+    if kind_of(path, document, None) is Kind.TASK:
         return text
     types = as_list(document.fields.get("type"))
     changes: dict[str, object] = {"id": declared_id(document.fields) or task_id}
@@ -270,7 +281,8 @@ def as_task_at(path: str, text: str, task_id: str) -> str:
     return document.with_fields(changes).text
 
 
-def _kind(path: str, document: Document, was: Kind | None) -> Kind:
+def kind_of(path: str, document: Document, was: Kind | None) -> Kind:
+    """Return the kind of a file that may have had one before. Raises BadInputError, with a clause."""
     if path in _SINGLETONS:
         return _SINGLETONS[path]
     fields = document.fields

@@ -18,10 +18,6 @@ _MAY_BE_LISTED = """record in (
 )"""
 
 
-class DuplicateIdError(BadInputError):
-    """A second file declares a record's id, as a copy made by the owner or by a sync tool does."""
-
-
 @dataclass(frozen=True, slots=True)
 class Record:
     """One file of the vault as the database knows it. Its `number` stays through every move and change of id."""
@@ -105,7 +101,7 @@ class Records(Queries):
         if description.kind in (Kind.TASK, Kind.RESIDENT, Kind.WORK_THREAD):
             holder = self.named(description.kind, description.id)
             if holder and (record is None or holder.number != record.number):
-                raise DuplicateIdError(f"it has the id `{description.id}`, which belongs to {holder.path}")
+                raise BadInputError(f"it has the id `{description.id}`, which belongs to {holder.path}")
         return description
 
     def append(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from canon.conversation import ConversationStore
+from canon.copies import stamped_original
 from canon.database import Database
 from canon.dates import stamp
 from canon.errors import BadInputError, ConflictError, NotFoundError, StorageError
@@ -14,10 +15,12 @@ from canon.index import Index
 from canon.kinds import Kind, as_task_at
 from canon.ledger import Ledger, Receipts, Wakes
 from canon.markdown.document import Document
+from canon.missing import GRACE
+from canon.publisher import Publisher
 from canon.records import Record, Records, select_records
 from canon.signals import Signals
 from canon.state import Space, State
-from canon.sync import GRACE, Publisher, Scan, SkippedFiles, digest_of
+from canon.sync import Scan, SkippedFiles, digest_of
 from canon.tasks import Tasks
 from canon.vault import MAX_FILE_BYTES, ScratchVault, Vault
 
@@ -218,6 +221,8 @@ class Canon:
     def _checked(self, change: Change) -> Change:
         path = self.vault.checked(change.path)
         to = self.vault.checked(change.to or change.path)
+        if stamped_original(to) and not self.records.at(to):
+            raise BadInputError(f"{to} is named like a sync conflict's copy, which is no record. Rename it.")
         return Change(path, change.expected, change.text, None if to == path else to)
 
     def _apply(self, change: Change, author: str, why: str) -> Record:

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
+from canon.copies import stamped_original
 from canon.errors import BadInputError, StorageError
 
 MAX_FILE_BYTES = 20_000_000
 
-_CONFLICT_COPY = re.compile(r"\.sync-conflict-|\([^()]*conflict[^()]*(?:copy|\d)[^()]*\)|_conflict-\d", re.IGNORECASE)
 _ODD_IN_A_NAME = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _DATALESS = 0x40000000  # SF_DATALESS: macOS has evicted the content, and a read would wait for a download.
 _SETTLE_NS = 2_000_000_000  # The coarsest timestamps in use. A younger file could change again and look the same.
@@ -29,7 +29,8 @@ class Listing:
     """By path, a number that changes with the file. None where only its bytes can tell."""
     evicted: set[str] = field(default_factory=set)
     """Files that only the cloud holds."""
-    conflict_copies: list[str] = field(default_factory=list)
+    conflict_copies: dict[str, str] = field(default_factory=dict)
+    """Files that a sync tool or git has stamped as copies, each with the path of its original."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why a folder could not be opened, by its path, which ends with a slash."""
     leftovers: list[str] = field(default_factory=list)
@@ -89,10 +90,11 @@ class Vault:
             raise OSError(0, "Pulse follows no symbolic link", path)
         try:
             with (self.root / path).open("rb") as file:
-                content = file.read(MAX_FILE_BYTES + 1)
+                # Not `read(MAX_FILE_BYTES + 1)`, which maps that much memory for even the smallest file.
+                content = file.read() if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES else None
         except (FileNotFoundError, NotADirectoryError):
             return None
-        if len(content) > MAX_FILE_BYTES:
+        if content is None or len(content) > MAX_FILE_BYTES:
             raise OSError(0, f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB", path)
         return content
 
@@ -169,8 +171,6 @@ class Vault:
             raise BadInputError(f"{path!r} is not the name of a Markdown file. Give a path such as tasks/bike.md.")
         if len(path.encode()) > _MAX_PATH_BYTES or any(len(part.encode()) > _MAX_NAME_BYTES for part in relative.parts):
             raise BadInputError(f"{path[:40]}... is too long for a file's name. Give a shorter one.")
-        if _CONFLICT_COPY.search(relative.name):
-            raise BadInputError(f"{path} is named like a sync conflict's copy, which is no record. Rename it.")
         file = self.root / relative
         if self._is_linked(str(relative)):
             raise BadInputError(f"{path} goes through a symbolic link, which Pulse does not follow. Use a real folder.")
@@ -181,7 +181,7 @@ class Vault:
     def _is_linked(self, path: str) -> bool:
         """Whether a path is or goes through a symbolic link. The vault itself may be one."""
         prefixes = accumulate(path.split("/"), lambda folder, name: f"{folder}/{name}")
-        return any((self.root / prefix).is_symlink() for prefix in prefixes)
+        return any(os.path.islink(f"{self.root}/{prefix}") for prefix in prefixes)  # noqa: PTH114 (a Path is slow)
 
     def _list_folder(self, prefix: str, listing: Listing, settled_before: int) -> list[str]:
         """Add one folder's files, and return its folders."""
@@ -197,6 +197,8 @@ class Vault:
                         listing.leftovers.append(prefix + name)
                 elif entry.is_dir(follow_symlinks=False):
                     folders.append(f"{prefix}{name}/")
+                elif original := stamped_original(name):
+                    listing.conflict_copies[prefix + name] = prefix + original
                 elif name[-3:].lower() == ".md" and entry.is_file(follow_symlinks=False):
                     try:
                         _list_file(listing, prefix + name, entry.stat(), settled_before)
@@ -249,9 +251,7 @@ class ScratchVault(Vault):
 
 
 def _list_file(listing: Listing, path: str, stat: os.stat_result, settled_before: int) -> None:
-    if "conflict" in path.lower() and _CONFLICT_COPY.search(path.rpartition("/")[2]):
-        listing.conflict_copies.append(path)
-    elif not stat.st_blocks and getattr(stat, "st_flags", 0) & _DATALESS:
+    if not stat.st_blocks and getattr(stat, "st_flags", 0) & _DATALESS:
         listing.evicted.add(path)
     elif stat.st_ctime_ns < settled_before:  # Unlike mtime, ctime cannot be set back by a sync tool.
         listing.stats[path] = hash((stat.st_ctime_ns, stat.st_size, stat.st_ino))

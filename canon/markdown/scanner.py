@@ -34,6 +34,7 @@ _CLOSERS = {
 _IN_A_LIST = re.compile(rf"{LIST_MARKER}?[ \t]")
 _INDENTED_LINES = re.compile(r"(?:(?:\r?\n[ \t]*+(?=\r?\n))*+\r?\n(?: {4}|\t)[^\r\n]*+)++")
 _TICKS_OR_NEW_BLOCK = re.compile(rf"`++|\n[ \t]*+(?:\r?\n|(?:{LIST_MARKER}|[#|])[ \t]|##|```|~~~|<!--|%%)")
+_CONFLICT_MARKER = re.compile(r"^(?:<{7} |={7}\r?$|>{7} )", re.MULTILINE)
 _LONGEST_INLINE_CODE = 2000
 # Unicode sets these characters aside for a program's own use. Each masks one kind of literal text.
 _CODE, _INLINE_CODE, _COMMENT, _FORMULA = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
@@ -139,6 +140,16 @@ def find_marked(text: str, opening: str, closing: str) -> re.Match[str] | None:
         elif mask == _COMMENT and first is not None and re.compile(closing).match(text, start):
             return re.compile(f"{opening}(?P<inner>(?s:.*)){closing}").fullmatch(text, first, end)
     return None
+
+
+def conflict_start(text: str) -> int | None:
+    """Return where git's first conflict markers begin, if there are any outside code and comments."""
+    if "<<<<<<< " not in text:
+        return None
+    body_start = head(text).end()
+    markers = list(_CONFLICT_MARKER.finditer(text[:body_start] + blanked(text)[body_start:]))
+    place = "".join(marker[0][0] for marker in markers).find("<=>")
+    return markers[place].start() if place >= 0 else None
 
 
 def _kind(block: re.Match[str]) -> BlockKind:

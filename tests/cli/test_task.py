@@ -36,7 +36,7 @@ def test_any_title_gets_a_file_of_its_own(sam):
 
 def test_bad_input_names_its_cause_and_changes_nothing(sam):
     sam.note("tasks/bike.md", BY_HAND)
-    sam.note("tasks/bike-bell.md", BY_HAND)
+    sam.note("tasks/bike-bell.md", BY_HAND.replace("the bike", "the bell"))
     sam.note("tasks/bell.md", "---\nstatus: perhaps\n---\n")
     before = files_under(sam.vault)
     for args, cause in [
