@@ -21,6 +21,7 @@ from pulse.signals import MAX_TRIES
 from pulse.tasks.service import follow_work_threads
 from pulse.timekeeping import Drift, Timekeeper, on_own_time
 from pulse.voice.interruptions import report_stopped
+from pulse.voice.vault_news import tell_vault_news
 from pulse.wake.clock_check import check_clock
 from pulse.wake.context import Wake, WakeReport
 from pulse.wake.live_reader import LiveReader
@@ -149,7 +150,7 @@ def _prove_and_recover(home: Home, wake: Wake, drift: Drift | None) -> None:
     identity.prove_place(home)
     wake.prove_identity()
     check_clock(wake, drift)
-    wake.canon.sync()
+    tell_vault_news(wake, wake.canon.sync())
     # A Task that was closed or reopened in its file has had nothing to tell its WorkThread.
     edited = wake.canon.index.threaded_tasks_edited_since(wake.canon.wakes.last_seq())
     follow_work_threads(wake.canon, edited, wake.author)
