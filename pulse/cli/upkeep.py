@@ -146,6 +146,7 @@ def forget(
 def _tend_lines(report: "TendReport") -> Iterator[str]:
     done = [f"  {verb}: {listed(subjects[:5], len(subjects), '; ')}" for verb, subjects in report.done.items()]
     files = counted(len(report.changed), "file")
+    committed = counted(len(report.committed), "file")
     if report.status == "busy":
         yield "The vault is being tended already, so this run did nothing."
     elif report.status == "paused":
@@ -154,18 +155,26 @@ def _tend_lines(report: "TendReport") -> Iterator[str]:
         yield "A dry run: nothing was changed."
         yield from done
         yield f"It would change {files}:" if report.changed else "There is nothing to do."
-        yield from (f"  {path}" for path in report.changed[:_FILES_SHOWN])
-        if len(report.changed) > _FILES_SHOWN:
-            yield "  …"
+        yield from _first_paths(report.changed)
+        if report.committed:
+            yield f"It would commit {committed}:"
+            yield from _first_paths(report.committed)
     else:
         yield f"Tended {files}" if done else "There was nothing to tend."
         yield from done
         if report.commit:
-            yield f"Committed as {report.commit}."
+            yield f"Committed as {report.commit}, with {committed}:"
+            yield from _first_paths(report.committed)
         if report.pushed:
             yield "Pushed."
         if done:
             yield f"To take it back: pulse undo {report.id}"
+
+
+def _first_paths(paths: Sequence[str]) -> Iterator[str]:
+    yield from (f"  {path}" for path in paths[:_FILES_SHOWN])
+    if len(paths) > _FILES_SHOWN:
+        yield f"  and {len(paths) - _FILES_SHOWN:,} more, which --json lists"
 
 
 def _group_by_model(home: Home, entries: Sequence[JournalEntry]) -> list[tagging.EntryGroup]:

@@ -1,16 +1,24 @@
-"""Commits the vault, and pushes it where the owner asked for that."""
+"""Commits the vault's visible Markdown and Pulse's plans, and pushes them where the owner asked for that."""
 
 import os
 import re
 import shutil
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from adapters.process import run_child
-from pulse.config import TendSettings
-from pulse.errors import PulseError
+from canon.text import printable
+from pulse.git import DRAFT, SECONDS, Git, GitError, is_installed, joined, split
+from pulse.git.leaks import SUBJECT, WithoutFiles, leaked_files, removal_options
+from pulse.git.purge import purge
+from pulse.home import Home
+from pulse.home.private_files import PLAN, is_visible_markdown
+from pulse.home.secrets import secret_files
+from pulse.language.phrasing import listed
 
-_SECONDS = 300
 _CLOUD_FOLDER = re.compile(
     r"mobile documents|cloudstorage|icloud ?drive|(?:dropbox|onedrive)\b.*|google ?drive.*|my drive|nextcloud|owncloud"
     r"|pcloud ?drive|box sync|mega|seafile|proton ?drive.*",
@@ -19,81 +27,185 @@ _CLOUD_FOLDER = re.compile(
 _CLOUD_MARKS = (".stfolder", ".dropbox", ".dropbox.cache", ".sync", ".tmp.drivedownload")
 # What changes by the minute, and the plugins' settings, which hold their tokens.
 _EXCLUDED = ".DS_Store\n.trash/\n.*.pulse-tmp\n.obsidian/workspace*.json\n.obsidian/plugins/*/data.json\n"
-_SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # Run from one, git would act on its repository.
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
-# Git's own words may quote a remote's address with its password, so only these are told.
-_CAUSES = {
-    "index.lock": "git's index is locked. If no git is running, delete .git/index.lock",
-    "fetch first|non-fast-forward": "the remote has commits that the vault lacks. Run `git pull` in the vault",
-    "remote rejected": "the remote declined it. Run `git push` in the vault to see why",
-    "Authentication|Permission denied|could not read Username": "the remote wants a login that needs no prompt",
-    "dubious ownership": "the repository belongs to another user",
-}
+_PURGING = "pulse-purging"
 
 
-class GitError(PulseError):
-    """Git failed or was not used. The message is a sentence for the log."""
+class Commit(NamedTuple):
+    id: str
+    paths: list[str]
 
 
 class VaultRepository:
-    def __init__(self, root: Path, home: Path, settings: TendSettings) -> None:
-        self._root = root.resolve()
-        self._settings = settings
-        home = home.resolve()
-        self._paths = ["--", "."]
-        if home.is_relative_to(self._root):
-            self._paths.append(f":(exclude,literal){home.relative_to(self._root)}")
+    """The vault's repository. Every public method raises GitError, and `prepare` or `would_commit` comes first."""
 
-    def commit(self, summary: str) -> str | None:
-        """Commit the vault and return the commit's id, or None if nothing had changed. Raises GitError."""
-        self._require_repository()
-        if not self._git("status", "--porcelain", *self._paths, options=["--no-optional-locks"]):
+    def __init__(self, root: Path, home: Home) -> None:
+        self._git = Git(root)
+        self._root = self._git.root
+        self._home = home
+        self._always = home.config.tend.git == "always"
+        self._private = [path.resolve() for path in (home.path, *secret_files(home.path, home.config))]
+
+    def prepare(self) -> None:
+        """Start a repository if one is needed, and check that it may be committed to."""
+        shutil.rmtree(self._root / DRAFT, ignore_errors=True)
+        if self._needs_repository():
+            self._create_repository()
+        self._require_branch()
+        self._git.wait_for_cleanup()
+
+    def would_commit(self, written: Iterable[str], removed: set[str]) -> list[str]:
+        """Return the paths that a commit would hold once some more are written and removed. It changes nothing."""
+        with tempfile.TemporaryDirectory() as empty:
+            git = self._git
+            if self._needs_repository():
+                git.run("init", "--quiet", "--bare", empty)
+                git = Git(self._root, GIT_DIR=empty, GIT_WORK_TREE=str(self._root))
+            else:
+                self._require_branch()
+            paths = set(filter(self._may_commit, written))
+            paths -= set(split(git.answer("check-ignore", "-z", "--stdin", stdin=joined(paths))))
+            tracked = set(split(git.run("ls-files", "-z")))
+            return _shown((paths.union(self._changed(git)) - removed) | (removed & tracked))
+
+    def commit(self, summary: str) -> Commit | None:
+        """Commit what has changed, if anything has. Whatever else the owner has staged stays staged."""
+        paths = self._changed(self._git)
+        if not paths:
             return None
-        self._git("add", "--all", *self._paths)
-        if not self._git("diff", "--cached", "--name-only", *self._paths):
-            return None
-        author = []
-        for key, fallback in (("user.name", "Pulse"), ("user.email", "pulse@localhost")):
-            if not self._git_or_empty("config", key):
-                author += ["-c", f"{key}={fallback}"]
-        self._git("commit", "--quiet", "--message", f"heartbeat: {summary}", *self._paths, options=author)
-        return self._git("rev-parse", "--short", "HEAD")
+        head = self._git.head
+        scratch = self._git.empty_scratch()
+        try:
+            apart = Git(self._root, GIT_INDEX_FILE=str(scratch / "index"))
+            if head:
+                self._git.run("read-tree", "--reset", f"--index-output={scratch / 'index'}", head)
+            for git in (self._git, apart):
+                git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=joined(paths))
+            staged = ("--cached", "--name-only", "--no-renames", "--relative", "--ignore-submodules", "-z")
+            committed = split(apart.run("diff", *staged))
+            if not committed:
+                return None
+            tree = apart.run("write-tree")
+            self._ask_hook(apart)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        return Commit(self._record(tree, head, SUBJECT + summary), _shown(committed))
+
+    def mend_leaks(self) -> str | None:
+        """Purge the private files that an earlier release committed, or else say how to. Returns what to tell."""
+        paths = leaked_files(self._git, self._home)
+        marker = (
+            self._git.folder / _PURGING
+        )  # After a kill the commits may be clean, and their old objects still there.
+        names = listed(_shown(paths)[:5], len(paths))
+        found = f"An earlier Pulse committed files that may hold secrets: {names}."
+        if (paths or marker.exists()) and self._git.is_pulses_alone:
+            marker.touch()
+            purge(self._git, WithoutFiles(paths))
+            marker.unlink()
+            return f"{found} They are purged from git's history now, and stay in the vault." if paths else None
+        if paths:
+            command = " ".join(["git filter-repo --force", *removal_options(map(printable, paths))])
+            return f"{found} Change those secrets. To purge the files, copy them elsewhere and run: {command}"
+        return None
 
     def push(self) -> bool:
-        """Push the current branch, and return whether the remote got something new. Raises GitError."""
-        branch = self._git("symbolic-ref", "--short", "HEAD")
-        remotes = self._git("remote").split()
-        wanted = (self._git_or_empty("config", f"branch.{branch}.remote"), "origin", *remotes)
+        """Push the current branch, and return whether the remote got something new."""
+        git = self._git
+        branch = git.run("symbolic-ref", "--short", "HEAD")
+        remotes = git.run("remote").split()
+        wanted = (git.answer("config", f"branch.{branch}.remote"), "origin", *remotes)
         remote = next((name for name in wanted if name in remotes), None)
         if remote is None:
             return False
-        if Path(self._git("rev-parse", "--show-toplevel")) != self._root:
+        if git.prefix:
             raise GitError("Nothing was pushed, because the repository holds more than the vault.")
-        remote_branch = self._git_or_empty("config", f"branch.{branch}.merge") or f"refs/heads/{branch}"
-        return "[up to date]" not in self._git("push", "--porcelain", "--", remote, f"HEAD:{remote_branch}")
+        remote_branch = git.answer("config", f"branch.{branch}.merge") or f"refs/heads/{branch}"
+        return "[up to date]" not in git.run("push", "--porcelain", "--", remote, f"HEAD:{remote_branch}")
 
-    def _require_repository(self) -> None:
-        if not shutil.which("git"):
+    def _may_commit(self, path: str) -> bool:
+        if not (is_visible_markdown(path) or PLAN.fullmatch(path)):
+            return False
+        file = self._root / path
+        return not file.is_dir() and not any(map(file.is_relative_to, self._private))
+
+    def _changed(self, git: Git) -> list[str]:
+        every = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules", "--", ".")
+        entries = split(git.run("status", *every, options=["--no-optional-locks"]))
+        paths = dict.fromkeys(entry[3:].removeprefix(git.prefix) for entry in entries)
+        # A file that is deleted and now ignored was taken out with `git rm --cached`, and must not be added back.
+        unstaged = joined(entry[3:].removeprefix(git.prefix) for entry in entries if entry.startswith("D "))
+        ignored = set(split(git.answer("check-ignore", "-z", "--stdin", stdin=unstaged))) if unstaged else set()
+        return [path for path in paths if path not in ignored and self._may_commit(path)]
+
+    def _ask_hook(self, apart: Git) -> None:
+        """Let the owner's pre-commit hook refuse the commit. The tree is written already, so it can add nothing."""
+        hook = self._root / self._git.run("rev-parse", "--git-path", "hooks/pre-commit")
+        if not (hook.is_file() and os.access(hook, os.X_OK)):
+            return
+        with suppress(OSError):  # Through a shell, as git runs a hook that has no #! line.
+            command = ["sh", "-c", '"$0"', str(hook)]
+            if not run_child(command, SECONDS, environment=apart.environment, cwd=self._git.top).returncode:
+                return
+        raise GitError("Nothing was committed, because the pre-commit hook refused. Run `git commit` to see why.")
+
+    def _record(self, tree: str, head: str, message: str) -> str:
+        """Make a commit of a tree, and return its short id. Unlike `git commit`, it runs no hook that might push."""
+        git, author = self._git, []
+        for key, fallback in (("user.name", "Pulse"), ("user.email", "pulse@localhost")):
+            if not git.answer("config", key):
+                author += ["-c", f"{key}={fallback}"]
+        options = ["-p", head] if head else []
+        if git.answer("config", "--bool", "commit.gpgsign") == "true":
+            options.append("-S")
+        commit = git.run("commit-tree", *options, "-m", message, tree, options=author)
+        git.run("update-ref", "-m", f"commit: {message}", "HEAD", commit, head, options=author)
+        with suppress(GitError):
+            git.run("gc", "--auto", "--quiet", options=["-c", "gc.autoDetach=false"])
+        return git.run("rev-parse", "--short", commit)
+
+    def _needs_repository(self) -> bool:
+        """Whether one must be started. Raises GitError where the settings allow no commit."""
+        if not is_installed():
             raise GitError("Nothing was committed, because git is not installed. Install it, or set tend.git to never.")
-        # A repository further up may track the vault already.
-        if not (self._root / ".git").exists() and not self._git_or_empty("ls-files", "--", "."):
-            if self._settings.git != "always" and self._is_in_synced_folder():
-                raise GitError(
-                    "No git repository was started, because a sync service could damage it. "
-                    "Set tend.git to always or never."
-                )
-            self._create_repository()
-        folder = Path(self._git("rev-parse", "--absolute-git-dir"))
-        if any((folder / name).exists() for name in _UNFINISHED) or not self._git_or_empty("symbolic-ref", "HEAD"):
+        git = self._git
+        has_own = (self._root / ".git").exists()
+        is_tracked = has_own or (git.may_be_in_repository and bool(git.answer("ls-files", "--", ".")))
+        if not self._always and self._is_in_larger_repository(is_tracked):
+            raise GitError(
+                "Nothing was committed, because the vault is part of a larger git repository. "
+                "Set tend.git to always or never."
+            )
+        if not (is_tracked or self._always) and self._is_in_synced_folder():
+            raise GitError(
+                "No git repository was started, because a sync service could damage it. "
+                "Set tend.git to always or never."
+            )
+        return not is_tracked
+
+    def _is_in_larger_repository(self, is_tracked: bool) -> bool:
+        git = self._git
+        if (self._root / ".git").is_dir() or not git.may_be_in_repository:
+            return False
+        if (self._root / ".git").is_file():  # A linked worktree, a submodule, or a repository that is kept elsewhere.
+            is_linked = (git.folder / "commondir").exists()
+            return is_linked or bool(git.run("rev-parse", "--show-superproject-working-tree"))
+        if is_tracked:
+            return True
+        # One that ignores the vault, as a repository of dotfiles does, holds none of it.
+        return bool(git.answer("rev-parse", "--show-toplevel")) and not git.answer(
+            "check-ignore", "--", str(self._root)
+        )
+
+    def _require_branch(self) -> None:
+        if self._git.is_unfinished or not self._git.answer("symbolic-ref", "HEAD"):
             raise GitError("Nothing was committed, because git is on no branch or in a merge. Finish that first.")
 
     def _create_repository(self) -> None:
         # It is made beside its place and renamed, so that a kill leaves no half of a repository.
-        draft = self._root / ".git-draft"
-        shutil.rmtree(draft, ignore_errors=True)
-        self._git("init", "--quiet", str(draft))
+        draft = self._root / DRAFT
+        self._git.run("init", "--quiet", str(draft))
         (draft / ".git/info").mkdir(exist_ok=True)
-        (draft / ".git/info/exclude").write_text(f"{_EXCLUDED}/{draft.name}/\n", encoding="utf-8")
+        (draft / ".git/info/exclude").write_text(f"{_EXCLUDED}/{DRAFT}/\n", encoding="utf-8")
         (draft / ".git").rename(self._root / ".git")
         draft.rmdir()
 
@@ -108,22 +220,6 @@ class VaultRepository:
             for folder in (self._root, *self._root.parents)
         )
 
-    def _git_or_empty(self, *arguments: str) -> str:
-        try:
-            return self._git(*arguments)
-        except GitError:
-            return ""
 
-    def _git(self, verb: str, *arguments: str, options: Sequence[str] = ()) -> str:
-        env = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS}
-        env |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-        command = ["git", *options, verb, *arguments]
-        try:
-            # In its own session it asks no password, and outlives a kill of Pulse that would leave its lock.
-            result = run_child(command, _SECONDS, environment=env, cwd=self._root, capture_stderr=True)
-        except TimeoutError:
-            raise GitError(f"The git {verb} failed: it took over {_SECONDS} seconds.") from None
-        if result.returncode:
-            causes = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, result.stdout + result.stderr))
-            raise GitError(f"The git {verb} failed: {next(causes, 'run it in the vault to see why')}.")
-        return result.stdout.strip()
+def _shown(paths: Iterable[str]) -> list[str]:
+    return sorted(map(printable, paths))

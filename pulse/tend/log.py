@@ -1,46 +1,48 @@
 """The day's log in the vault, which tells what tending did. The owner and agents may write in it too."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from itertools import count
 
 from canon.markdown.scanner import BlockKind
-from canon.store import Change
+from canon.store import Canon, Change
 from canon.text import escape
 from pulse.language.phrasing import listed
+from pulse.tend import MEMORY, Remembered
 from pulse.tend.note import VaultNote, shortened
 from pulse.tend.steps import Action, LogItem, TendContext
 
 _NAMED_SUBJECTS = 2
 _SUBJECT_CHARS = 45
+_UNLOGGED = "unlogged "
 _OUR_HEADING = re.compile(r"\d\d:\d\d tend ")
 
 
 class PendingLog:
-    """The items not yet in the log, by run. They wait in a file, so that the next run logs those of a killed one."""
+    """The items not yet in the log. They wait in the state, so that the next run logs those of a killed one."""
 
-    def __init__(self, file: Path | None) -> None:
-        self._file = file
-        self.runs: dict[str, list[LogItem]] = {}
-        if file and file.exists():
-            for line in file.read_bytes().splitlines():
-                with suppress(ValueError):
-                    run_id, verb, subject = json.loads(line)
-                    self.runs.setdefault(run_id, []).append(LogItem(verb, subject))
+    def __init__(self, canon: Canon) -> None:
+        self._state = canon.state
+        self._numbers = count(max((int(key.removeprefix(_UNLOGGED)) for key in self._stored()), default=0) + 1)
 
-    def add(self, run_id: str, items: Sequence[LogItem]) -> None:
-        if items:
-            self.runs.setdefault(run_id, []).extend(items)
-        if items and self._file:
-            with self._file.open("a", encoding="utf-8") as file:
-                file.writelines(f"\n{json.dumps([run_id, item.verb, item.subject])}" for item in items)
+    def entry(self, run_id: str, items: Sequence[LogItem]) -> dict[str, Remembered]:
+        """Return what to remember with the action that did these."""
+        words = [word for item in items for word in (item.verb, item.subject)]
+        return {f"{_UNLOGGED}{next(self._numbers):09}": [run_id, *words]} if items else {}
 
-    def clear(self) -> None:
-        self.runs = {}
-        if self._file:
-            self._file.unlink(missing_ok=True)
+    def by_run(self) -> dict[str, list[LogItem]]:
+        runs: dict[str, list[LogItem]] = {}
+        for run_id, *words in self._stored().values():
+            runs.setdefault(run_id, []).extend(map(LogItem, words[::2], words[1::2]))
+        return runs
+
+    def cleared(self) -> dict[str, None]:
+        """Return what to remember with the action that writes the log."""
+        return dict.fromkeys(self._stored())
+
+    def _stored(self) -> dict[str, list[str]]:
+        remembered = sorted(self._state.all(MEMORY).items())
+        return {key: list(map(str, value)) for key, value in remembered if key.startswith(_UNLOGGED)}
 
 
 def subjects_by_verb(items: Sequence[LogItem]) -> dict[str, list[str]]:

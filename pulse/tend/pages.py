@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from canon.markdown.document import Document
 from canon.store import Change
+from pulse.tend import MEMORY, Remembered
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import PAGE, NoteIndex
 from pulse.tend.note import VaultNote, with_marked
 from pulse.tend.steps import Action, TendContext
 
 MAX_SUGGESTIONS = 20  # Of one kind at a time.
+_OWED = "owes an index to "
 
 
 def page_path(context: TendContext, title: str) -> str:
@@ -40,14 +42,24 @@ def section(heading: str, items: Sequence[str], limit: int = 200) -> list[str]:
     return ["", f"## {heading}", "", *bullets] if items else []
 
 
+def indexes_owed(context: TendContext, action: Action) -> dict[str, Remembered]:
+    """Return what to remember of the folders that an action files a note in, until `keep_indexes` has seen them."""
+    folders = {folder_of(item.subject) for item in action.log_items if item.verb == "Filed"}
+    return {_OWED + folder: "yes" for folder in folders - {context.layout.meta}}
+
+
 def keep_indexes(context: TendContext, wanted: set[str]) -> Iterator[Action]:
-    """Bring every marked index up to date, and give one to each `wanted` folder that has no index at all."""
+    """Bring every marked index up to date, and give one to each `wanted` or owed folder that has none at all."""
+    owed = [key for key in context.canon.state.all(MEMORY) if key.startswith(_OWED)]
+    wanted = wanted | {key.removeprefix(_OWED) for key in owed}
     index = context.library.index()
     for folder in sorted(wanted & index.by_folder.keys()):
         if not any(note.is_index for note in context.library.under(folder) if folder_of(note.path) == folder):
             title = f"{folder.rstrip('/').rpartition('/')[2]} index".capitalize()
             document = _with_entries(context.new_note(title, {"type": PAGE}), index, folder)
             yield Action.of("Updated", title, Change(index.free_path(folder, title), 0, document.text))
+    if owed:
+        yield Action(remember=dict.fromkeys(owed))
     for note, document in outdated_indexes(context, index):
         yield Action.of("Updated", note.name, note.change(document))
 

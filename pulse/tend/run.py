@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -13,12 +13,14 @@ from canon.errors import BadInputError, ConflictError
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.store import Canon, Change
+from canon.vault import Vault
+from pulse.git import GitError
 from pulse.home import Home, identity, why_paused
 from pulse.home.starters import AGENTS, with_pulse_block
 from pulse.tasks.service import commit_tasks
-from pulse.tend import MEMORY
+from pulse.tend import MEMORY, Remembered
 from pulse.tend.board import keep_board, show_results
-from pulse.tend.git import GitError, VaultRepository
+from pulse.tend.git import VaultRepository
 from pulse.tend.health import check_health
 from pulse.tend.inbox import empty_inbox
 from pulse.tend.knowledge import consolidate
@@ -26,11 +28,13 @@ from pulse.tend.layout import read_layout, within
 from pulse.tend.library import Library
 from pulse.tend.log import PendingLog, append_to_log, log_lines, subjects_by_verb
 from pulse.tend.note import marked, plain
+from pulse.tend.pages import indexes_owed
 from pulse.tend.reviews import prepare_reviews, suggest_skills
 from pulse.tend.steps import Action, Advisor, OwnerQuestion, Remark, Step, TendContext
 from pulse.tend.task_steps import archive_tasks, dispatch_hands
 
 log = logging.getLogger(__name__)
+_SEARCHED = "git searched for private files"
 Progress = Callable[[str, int, int], None]
 """Told what begins, how many steps are done, and how many there are."""
 
@@ -68,6 +72,7 @@ class TendReport:
     left: list[str] = field(default_factory=list)  # What was not done, and why.
     model_calls: int = 0
     commit: str | None = None
+    committed: list[str] = field(default_factory=list)  # In a dry run, what would be.
     pushed: bool = False
 
 
@@ -121,7 +126,7 @@ class _Run:
         layout = read_layout(canon)
         library = Library(canon, layout, home.config.zone)
         self.context = TendContext(run_id, home, canon, now, layout, library, Advisor(home, canon), dry)
-        self.pending = PendingLog(None if dry else home.path / "tend.unlogged")
+        self.pending = PendingLog(canon)
         self.first_seq = canon.db.seq
         refusals = [f"AGENTS.md names {path}, which is no place in the vault." for path in layout.refused]
         self.report = TendReport(id=run_id, dry_run=dry, left=refusals)
@@ -147,50 +152,84 @@ class _Run:
     def finish(self) -> TendReport:
         """Write the day's log, commit to git, and complete the report."""
         context, report = self.context, self.report
-        report.done = subjects_by_verb(self.pending.runs.get(context.id, []))
+        unlogged = self.pending.by_run()
+        report.done = subjects_by_verb(unlogged.get(context.id, []))
         report.questions = [plain(question.text) for asked in context.questions.values() for question in asked]
         report.model_calls = context.advisor.calls
         if context.advisor.stop_reason:
             report.left.append(context.advisor.stop_reason)
-        lines = {run_id: log_lines(items) for run_id, items in self.pending.runs.items()}
-        if lines and self._try_apply(append_to_log(context, lines)):
-            self.pending.clear()
-        if not context.dry and context.home.config.tend.git != "never":
-            self._commit_and_push()
-        report.changed = sorted({path for path, _ in context.canon.history.texts_by(context.author, self.first_seq)})
+        lines = {run_id: log_lines(items) for run_id, items in unlogged.items()}
+        if lines:
+            self._try_apply(replace(append_to_log(context, lines), remember=self.pending.cleared()))
+        if context.home.config.tend.git != "never":
+            repository = VaultRepository(context.canon.vault.root, context.home)
+            if context.dry:
+                self._foresee_commit(repository)
+            else:
+                self._commit_and_push(repository)
+        report.changed = self._changed()
         report.left = list(dict.fromkeys(report.left))
         log.info("%s: %d changed, %d left, dry=%s", context.author, len(report.changed), len(report.left), context.dry)
         return report
 
-    def _commit_and_push(self) -> None:
+    def _changed(self) -> list[str]:
+        return sorted({path for path, _ in self.context.canon.history.texts_by(self.context.author, self.first_seq)})
+
+    def _foresee_commit(self, repository: VaultRepository) -> None:
+        scratch = self.context.canon.vault
+        removed = Vault(scratch.root).listing().stats.keys() - scratch.listing().stats.keys()
+        try:
+            self.report.committed = repository.would_commit(self._changed(), removed)
+        except GitError as error:
+            self.report.left.append(str(error))
+
+    def _commit_and_push(self, repository: VaultRepository) -> None:
         canon, home = self.context.canon, self.context.home
-        repository = VaultRepository(canon.vault.root, home.path, home.config.tend)
         counts = [f"{verb.lower()} ({len(subjects)})" for verb, subjects in self.report.done.items()]
         failure = None
         try:
-            self.report.commit = repository.commit(", ".join(counts[:4]) or "your edits")
+            repository.prepare()
+            self._mend_leaks(repository)
+            self._commit(repository, ", ".join(counts[:4]) or "your edits")
             self.report.pushed = home.config.tend.push and repository.push()
         except GitError as error:
             failure = str(error)
             self.report.left.append(failure)
         # The same failure is logged once, or each run would change the vault.
         if failure and failure != canon.state.get(MEMORY, "git"):
-            self._try_apply(append_to_log(self.context, {self.context.id: [failure]}))
+            self._log(failure, {"git": failure})
             with suppress(GitError):
-                self.report.commit = repository.commit("logged a failure of git") or self.report.commit
+                repository.prepare()
+                self._commit(repository, "logged a failure of git")
         canon.state.put(MEMORY, "git", failure)
 
-    def _try_apply(self, action: Action) -> bool:
+    def _mend_leaks(self, repository: VaultRepository) -> None:
+        """Look through the history once, since no commit adds a private file any more."""
+        state = self.context.canon.state
+        if state.get(MEMORY, _SEARCHED):
+            return
+        if told := repository.mend_leaks():
+            self.report.left.append(told)
+            self._log(told, {})
+        state.put(MEMORY, _SEARCHED, "yes")
+
+    def _commit(self, repository: VaultRepository, summary: str) -> None:
+        if commit := repository.commit(summary):
+            self.report.commit = commit.id
+            self.report.committed = sorted({*self.report.committed, *commit.paths})
+
+    def _log(self, sentence: str, remember: dict[str, Remembered]) -> None:
+        self._try_apply(replace(append_to_log(self.context, {self.context.id: [sentence]}), remember=remember))
+
+    def _try_apply(self, action: Action) -> None:
+        """Apply an action. What it leaves for later is committed with it, so the next run finishes a killed one."""
+        later = self.pending.entry(self.context.id, action.log_items) | indexes_owed(self.context, action)
         try:
-            apply(self.context, action)
+            apply(self.context, replace(action, remember={**action.remember, **later}))
         except ConflictError as error:
             self.report.left.append(f"{error.path} changed meanwhile, and is left for the next run.")
         except BadInputError as error:
             self.report.left.append(str(error))
-        else:
-            self.pending.add(self.context.id, action.log_items)
-            return True
-        return False
 
 
 def _require_allowed(context: TendContext, change: Change) -> None:

@@ -3,8 +3,9 @@ import subprocess
 
 import pytest
 
-from tests.resident import Resident
-from tests.tend.vaults import tend
+from pulse.tend import MEMORY
+from tests.resident import Resident, files_under
+from tests.tend.vaults import fill, tend, tend_once
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
@@ -29,7 +30,7 @@ def test_the_vault_ends_committed_without_the_plugins_tokens(sam):
     (sam.vault / "MIND.md").touch()
     assert tend(sam)["commit"] is None and (sam.vault / ".git/index").read_bytes() == index
     git(sam.vault, "config", "user.name", "Sam")
-    sam.note("photo.png", b"\x89PNG")
+    sam.note("MIND.md", "Rain.")
     assert tend(sam)["changed"] == [] and git(sam.vault, "log", "-1", "--format=%an %s") == "Sam heartbeat: your edits"
 
 
@@ -61,10 +62,13 @@ def test_a_synced_folder_gets_a_repository_only_on_request(sam):
     assert tend(sam)["commit"]
 
 
-def test_in_a_larger_repository_only_the_vault_is_committed_and_not_during_a_merge(sam):
+def test_in_a_larger_repository_the_vault_is_committed_only_on_request_and_not_during_a_merge(sam):
     (sam.root / "code.py").touch()
     git(sam.root, "init")
+    assert "larger git repository" in tend_once(sam)["left"][0] and not (sam.vault / ".git").exists()
     git(sam.root, "add", "vault", "code.py")
+    assert "larger git repository" in sam.json("tend", "--dry-run")["left"][0] and tend_once(sam)["commit"] is None
+    sam.run("config", "set", "tend.git", "always")
     tend(sam)
     assert {path.partition("/")[0] for path in git(sam.root, "ls-tree", "-r", "--name-only", "HEAD").split()} == {
         "vault"
@@ -72,3 +76,69 @@ def test_in_a_larger_repository_only_the_vault_is_committed_and_not_during_a_mer
     (sam.root / ".git/MERGE_HEAD").write_text(git(sam.root, "rev-parse", "HEAD"))
     report = tend(sam)
     assert report["commit"] is None and "in a merge" in report["left"][0]
+
+
+PRIVATE = (
+    ".env",
+    ".ssh/id_ed25519",
+    ".obsidian/plugins/sync/data.json",
+    ".trash/old.md",
+    "keys/server.pem",
+    "a/.b/c.md",
+)
+
+
+def test_only_markdown_and_plans_are_committed_whatever_is_staged_or_a_hook_does(sam):
+    git(sam.vault, "init")
+    fill(sam, dict.fromkeys([*PRIVATE, "photo.png", "token.md", "ignored.md", "inner/a.md"], "TOKEN"))
+    fill(sam, {".plans/a.md": "1.", "[é] *.MD": "Odd", ".gitignore": "ignored.md"})
+    sam.run("source", "add", "code", "github", f"secret=file:{sam.vault}/token.md")
+    git(sam.vault / "inner", "init")
+    git(sam.vault, "add", ".env")
+    hook = sam.note(".git/hooks/pre-commit", "exit 1")
+    hook.chmod(0o755)
+    assert "hook refused" in tend_once(sam)["left"][0]
+    hook.write_text("git add photo.png")
+    sam.note(".git/hooks/post-commit", "touch pushed").chmod(0o755)
+    committed = tend_once(sam)["committed"]
+    assert committed == git(sam.vault, "ls-tree", "-rz", "--name-only", "HEAD").split("\0")[:-1]
+    assert {".plans/a.md", "[é] *.MD", "NOW.md"} <= set(committed) and not (sam.vault / "pushed").exists()
+    assert "TOKEN" not in git(sam.vault, "log", "-p") and git(sam.vault, "diff", "--cached", "--name-only") == ".env"
+
+
+def test_a_dry_run_says_what_would_be_committed(sam):
+    for name in ("Dal", "Soup"):  # Before there is a repository, and in one.
+        fill(sam, {f"inbox/{name}.md": "Simmer red lentils with cumin, ginger and an onion.\n", ".env": name})
+        before = files_under(sam.vault)
+        foreseen = sam.json("tend", "--dry-run")["committed"]
+        assert f"It would commit {len(foreseen)} files:" in sam.run("tend", "--dry-run").out
+        assert files_under(sam.vault) == before and f"notes/{name}.md" in foreseen
+        assert sam.run("tend").out.partition(" files:\n")[2].split("\n")[:-2] == [f"  {path}" for path in foreseen]
+
+
+def test_a_linked_worktree_is_a_larger_repository_and_one_that_ignores_the_vault_is_not(sam):
+    (sam.root / ".gitignore").write_text("*")
+    git(sam.root, "init")
+    git(sam.root, "commit", "--allow-empty", "-m", "dotfiles")
+    assert tend_once(sam)["commit"] and (sam.vault / ".git").is_dir()
+    shutil.rmtree(sam.vault / ".git")
+    git(sam.root, "worktree", "add", "feature")
+    (sam.root / "feature/.git").rename(sam.vault / ".git")
+    assert "larger git repository" in tend_once(sam)["left"][0]
+
+
+@pytest.mark.parametrize("has_remote", [False, True])
+def test_secrets_that_an_earlier_release_committed_are_purged_or_else_named(sam, has_remote):
+    tend_once(sam)
+    fill(sam, {".env": "TOKEN", "keys/server.pem": "TOKEN", "photo.png": "pixels"})
+    git(sam.vault, "add", "--all")
+    git(sam.vault, "commit", "-m", "heartbeat: your edits")
+    with sam.canon() as canon:
+        canon.state.put(MEMORY, "git searched for private files", None)
+    if has_remote:
+        git(sam.vault, "remote", "add", "origin", sam.root / "remote.git")
+    sam.note(".env", "TOKEN, renewed")
+    [told] = tend(sam)["left"]
+    stored = subprocess.check_output(["git", "-C", sam.vault, "cat-file", "--batch-all-objects", "--batch"])
+    assert ".env and keys/server.pem" in told and ("--path .env" in told) == (b"TOKEN" in stored) == has_remote
+    assert b"pixels" in stored and b"renewed" not in stored and sam.read(".env") == "TOKEN, renewed"

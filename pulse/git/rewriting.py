@@ -1,0 +1,175 @@
+"""Works out a history without certain files and words. Every commit stays, with its parents, author and dates."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, count
+from pathlib import PurePosixPath
+
+from canon.vault import MAX_FILE_BYTES
+from pulse.git import Git
+from pulse.git.objects import FOLDER_MODE, SUBMODULE_MODE, Objects, TreeEntry
+
+ReadText = Callable[[], str | None]
+"""Returns a file's text, or None if it is binary or too large."""
+_SIGNATURE_HEADER = re.compile(r"^(?:gpgsig\S*|mergetag) .*\n(?: .*\n)*", re.MULTILINE)
+_TAG_SIGNATURE = re.compile(
+    r"^-----BEGIN (?:PGP SIGNATURE|SSH SIGNATURE|SIGNED MESSAGE)-----.*", re.MULTILINE | re.DOTALL
+)
+
+
+class Filter:
+    """What goes from a history. This one keeps everything. Paths are from the root of the repository."""
+
+    def drops(self, path: str, read: ReadText) -> bool:
+        return False
+
+    def text(self, path: str, read: ReadText) -> str | None:
+        """Return a file's new text, or None to leave it."""
+        return None
+
+    def name(self, name: str) -> str:
+        """Return the new name of a file, folder, branch, tag or author."""
+        return name
+
+    def message(self, message: str) -> str:
+        return message
+
+
+class Rewriter:
+    """Gives the id that each object has after a filter. One that the filter leaves alone keeps its id."""
+
+    def __init__(self, objects: Objects, wanted: Filter, within: str = "") -> None:
+        self._objects = objects
+        self._filter = wanted
+        self._within = within
+        self._commits: dict[str, str] = {}
+        self._trees: dict[tuple[str, str], str] = {}
+        self._entries: dict[tuple[str, TreeEntry], TreeEntry | None] = {}
+        self.commits: list[str] = []
+        """Those whose own files or words change, oldest first."""
+        self.dropped: set[str] = set()
+        self.edited: set[str] = set()
+        self.renamed: set[str] = set()
+
+    def commit(self, commit: str) -> str:
+        """Rewrite a commit. Its parents come first."""
+        old = _decoded(self._objects.read(commit))
+        head, _, message = old.partition("\n\n")
+        lines = [self._header_line(line) for line in head.split("\n")]
+        new_message = self._filter.message(message)
+        differing = (new for new, was in zip(lines, head.split("\n"), strict=True) if new != was)
+        if new_message != message or any(not line.startswith("parent ") for line in differing):
+            self.commits.append(commit)
+        new_head = "\n".join(lines)
+        self._commits[commit] = commit
+        if (new_head, new_message) != (head, message):
+            unsigned = _SIGNATURE_HEADER.sub("", f"{new_head}\n")
+            self._commits[commit] = self._objects.write("commit", _encoded(f"{unsigned}\n{new_message}"))
+        return self._commits[commit]
+
+    def target(self, object_id: str) -> str:
+        """Return what a ref should point to, once the commits are rewritten."""
+        kind, _ = self._objects.describe(object_id)
+        if kind == "tree":
+            return self.tree(object_id)
+        if kind != "tag":
+            return self._commits.get(object_id, object_id)
+        old = _decoded(self._objects.read(object_id))
+        head, _, message = old.partition("\n\n")
+        new = "\n".join([*map(self._header_line, head.split("\n")), "", self._filter.message(message)])
+        return object_id if new == old else self._objects.write("tag", _encoded(_TAG_SIGNATURE.sub("", new)))
+
+    def tree(self, tree: str, folder: str = "") -> str:
+        if (folder, tree) not in self._trees:
+            old = list(self._objects.read_tree(tree))
+            new = [self._entry(folder, entry) for entry in old]
+            self._trees[folder, tree] = tree if new == old else self._objects.write_tree(_without_clashes(old, new))
+        return self._trees[folder, tree]
+
+    def _header_line(self, line: str) -> str:
+        key, _, value = line.partition(" ")
+        match key:
+            case "tree":
+                return f"tree {self.tree(value)}"
+            case "parent":
+                return f"parent {self._commits.get(value, value)}"
+            case "object":
+                return f"object {self.target(value)}"
+            case "author" | "committer" | "tagger" | "tag":
+                return f"{key} {self._filter.name(value)}"
+        return line
+
+    def _entry(self, folder: str, entry: TreeEntry) -> TreeEntry | None:
+        if (folder, entry) not in self._entries:
+            self._entries[folder, entry] = self._new_entry(folder + entry.name, entry)
+        return self._entries[folder, entry]
+
+    def _new_entry(self, path: str, entry: TreeEntry) -> TreeEntry | None:
+        if self._within.startswith(f"{path}/") and entry.mode == FOLDER_MODE:
+            return entry._replace(id=self.tree(entry.id, f"{path}/"))
+        if not path.startswith(self._within) or entry.mode == SUBMODULE_MODE:
+            return entry
+        new_id = self._new_folder(path, entry.id) if entry.mode == FOLDER_MODE else self._new_file(path, entry.id)
+        if new_id is None:
+            return None
+        name = self._filter.name(entry.name)
+        if name != entry.name:
+            self.renamed.add(path)
+        return TreeEntry(entry.mode, name, new_id)
+
+    def _new_folder(self, path: str, tree: str) -> str | None:
+        new = self.tree(tree, f"{path}/")
+        is_emptied = new != tree and not any(self._entry(f"{path}/", entry) for entry in self._objects.read_tree(tree))
+        return None if is_emptied else new
+
+    def _new_file(self, path: str, blob: str) -> str | None:
+        texts: list[str | None] = []
+
+        def read() -> str | None:
+            if not texts:
+                texts.append(text_of(self._objects, blob))
+            return texts[0]
+
+        if self._filter.drops(path, read):
+            self.dropped.add(path)
+            return None
+        text = self._filter.text(path, read)
+        if text is None or text == read():
+            return blob
+        self.edited.add(path)
+        return self._objects.write("blob", _encoded(text))
+
+
+def commits_in(git: Git) -> list[str]:
+    """Return the commits that a ref or a reflog leads to, parents first. In a larger repository, the vault's only."""
+    limit = ["--full-history", "--", "."] if git.prefix else []
+    every = ("--all", "--reflog", "--topo-order", "--reverse")
+    return git.run("rev-list", *every, *limit, options=["--no-replace-objects"]).split()
+
+
+def text_of(objects: Objects, blob: str) -> str | None:
+    if objects.describe(blob)[1] > MAX_FILE_BYTES:
+        return None
+    content = objects.read(blob)
+    return None if b"\0" in content else _decoded(content)
+
+
+def _without_clashes(old: list[TreeEntry], new: list[TreeEntry | None]) -> Iterator[TreeEntry]:
+    """Yield the entries that stay. One that is renamed to a name that is taken gets a number."""
+    taken = {entry.name for entry in old}
+    for was, entry in zip(old, new, strict=True):
+        if entry and entry.name == was.name:
+            yield entry
+        elif entry:
+            wanted = PurePosixPath(entry.name)
+            names = chain([entry.name], (f"{wanted.stem} {number}{wanted.suffix}" for number in count(2)))
+            taken.add(name := next(name for name in names if name not in taken))
+            yield entry._replace(name=name)
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
