@@ -1,22 +1,19 @@
-"""What `pulse tend` costs as a vault grows, and whether a kill loses anything.
+"""What `pulse tend` costs as a vault grows.
 
 bench_tend.py scale [NOTES]...    a first and a second run over invented notes, a fifth of them Pulse's own
-bench_tend.py kill [TIMES]        SIGKILL at a random moment, then a run to the end
 """
 
 import random
-import subprocess
 import sys
-import time
 from itertools import accumulate
 from pathlib import Path
 
-from scratch_home import PULSE, Scratch, print_head, print_row, scratch_home
+from scratch_home import print_head, print_row, scratch_home
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aiou"]
 
 
-def fill_vault(root: Path, notes: int) -> dict[str, str]:
+def fill_vault(root: Path, notes: int) -> None:
     """Words follow Zipf's law. Notes link to and mention each other, and some are in the inbox or are Tasks."""
     chance = random.Random(1)
     words = ["".join(chance.choices(SYLLABLES, k=chance.randint(2, 4))) for _ in range(30_000)]
@@ -36,7 +33,6 @@ def fill_vault(root: Path, notes: int) -> dict[str, str]:
     for path, text in files.items():
         (root / "vault" / path).parent.mkdir(parents=True, exist_ok=True)
         (root / "vault" / path).write_text(text, encoding="utf-8")
-    return files
 
 
 def scale(sizes: list[int]) -> None:
@@ -53,34 +49,9 @@ def scale(sizes: list[int]) -> None:
     print(f"\nLast to first: {costs[-1].wall / costs[0].wall:.1f} times, {costs[-1].cpu / costs[0].cpu:.1f} in CPU")
 
 
-def kill(times: int) -> None:
-    chance, lost, differing = random.Random(1), 0, 0
-    with scratch_home() as scratch:
-        files = fill_vault(scratch.root, 110)
-        whole, expected = scratch.pulse("tend").wall, _notes(scratch)
-    for _ in range(times):
-        with scratch_home() as scratch:
-            fill_vault(scratch.root, 110)
-            child = subprocess.Popen([*PULSE, "tend"], env=scratch.env, stdout=subprocess.DEVNULL)
-            time.sleep(chance.uniform(0.2, 1) * whole)
-            child.kill()
-            child.wait()
-            left = _notes(scratch)
-            lost += any(path not in left and path.replace("inbox/", "inbox/processed/") not in left for path in files)
-            scratch.pulse("tend")
-            differing += _notes(scratch) != expected
-    print(f"{times} kills: {lost} lost a file, and {differing} ended with other files than an unbroken run")
-
-
-def _notes(scratch: Scratch) -> set[str]:
-    return {str(path.relative_to(scratch.root / "vault")) for path in (scratch.root / "vault").rglob("*.md")}
-
-
 if __name__ == "__main__":
     numbers = [int(word) for word in sys.argv[2:]]
     if sys.argv[1:2] == ["scale"]:
         scale(numbers or [1000, 10_000])
-    elif sys.argv[1:2] == ["kill"]:
-        kill(numbers[0] if numbers else 20)
     else:
         raise SystemExit(__doc__)

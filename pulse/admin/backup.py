@@ -1,43 +1,22 @@
-"""One zip file with the vault and the home, and the way back from it. Secrets are in neither."""
+"""Writes the vault and the home to one zip file, without their secrets."""
 
-import logging
 import os
 import shutil
-import sqlite3
-import tempfile
-import time
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
-
-from canon.database import prepare_restored_copy
-from canon.errors import CanonError, StorageError
-from canon.history import OWNER
 from canon.store import Canon
 from canon.text import printable
-from pulse.admin.setup import VAULT_FILES
+from pulse.admin.archive import BACKUP_VERSION, CONFIG, DATABASE, HOME_FILES, Manifest, is_too_long, why_refused
+from pulse.admin.withheld import stored_secrets, without_secrets
 from pulse.errors import UsageError
-from pulse.home import Home, config_file
-from pulse.home.identity import CONVERSATIONS
+from pulse.forget.copies import BACKING_UP, new_scratch, note_place, remove_scratch
+from pulse.home import Home
+from pulse.home.private_files import BACKUP_MANIFEST, is_backup, is_private, may_hold_harmless_files
 from pulse.home.secrets import secret_files
 
-log = logging.getLogger(__name__)
-BACKUP_VERSION = 1
-_MANIFEST = "pulse-backup.json"
-_DATABASE = "pulse.db"
-# Named one by one, so that nothing else in the home can slip in. A home counts as there once it has the last.
-_HOME_FILES = (_DATABASE, "hash.key", "resident.json", "paused", "config.toml")
-
-
-class Manifest(BaseModel):
-    version: int
-    made_at: AwareDatetime
-    vault: Path
+_CLUTTER = (".DS_Store", ".pulse-tmp")  # Nobody misses a file whose name ends so.
 
 
 @dataclass
@@ -45,16 +24,16 @@ class Backup:
     path: Path
     files: int = 0
     left_out: list[str] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+    """The settings that may hold a secret."""
 
 
 @dataclass
-class Restored:
-    home: Path
-    vault: Path
-    made_at: AwareDatetime
-    kept_vault: bool
-    """A vault was there, and is taken to be newer than the backup's."""
-    set_aside: list[Path]
+class VaultFiles:
+    """A vault's files by their paths in it. A folder that is left out whole is listed once."""
+
+    taken: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
 
 def back_up(home: Home, canon: Canon, target: Path) -> Backup:
@@ -63,155 +42,79 @@ def back_up(home: Home, canon: Canon, target: Path) -> Backup:
         raise UsageError(f"{target} exists and is no Pulse backup, so it is left alone. Name a new file.")
     if not target.parent.is_dir():
         raise UsageError(f"There is no folder {target.parent}. Make it, or name another place.")
-    backup = Backup(target)
     vault = home.config.vault.resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".pulse-backup-") as folder:
-        partial, database = Path(folder, "backup.zip"), Path(folder, _DATABASE)
-        excluded = (target, Path(folder), home.path, *secret_files(home.path, home.config))
-        partial.touch(0o600)
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive, canon.db.lock():
-            canon.sync()
-            manifest = Manifest(version=BACKUP_VERSION, made_at=home.clock(), vault=home.config.vault)
-            archive.writestr(_MANIFEST, manifest.model_dump_json())
-            canon.db.save_copy(database)
-            for file in [database, *(home.path / name for name in _HOME_FILES[1:])]:
-                if file.exists():
-                    archive.write(file, f"home/{file.name}")
-            for file in _vault_files(vault, {path.resolve() for path in excluded}, backup.left_out):
-                archive.write(file, f"vault/{file.relative_to(vault)}")
-                backup.files += 1
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-        partial.replace(target)
-    return backup
+    with canon.db.lock():  # To the end, so that no forgetting falls between a copy and its rename.
+        canon.sync()
+        note_place(home, target)
+        remove_scratch(home, vault, BACKING_UP)
+        files = vault_files(vault, [*secret_files(home.path, home.config), home.path], unlisted=target)
+        scratch = new_scratch(home, BACKING_UP, target.parent)
+        try:
+            manifest = _write(home, canon, files, scratch / "backup.zip")
+            (scratch / "backup.zip").replace(target)
+        finally:
+            shutil.rmtree(scratch)
+    left_out = [printable(str(vault / path)) for path in files.left_out]
+    return Backup(target, len(files.taken), left_out, [".".join(key) for key in manifest.withheld])
 
 
-def restore_backup(home: Home, source: Path, vault: Path | None = None, *, replace: bool = False) -> Restored:
-    """Bring back a home and its vault. Nothing is overwritten: with `replace`, what is in the way is moved aside."""
-    unused, blank_vault = _left_by_init(home)
-    if home.config_path.exists() and not (replace or unused):
-        raise UsageError(
-            f"There is a Pulse at {home.path} already. `pulse register --restore` brings back a lost vault from it. "
-            "To go back to the backup, add --replace, which moves the present home and vault aside."
-        )
-    try:
-        with zipfile.ZipFile(source) as archive:
-            manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
-            if manifest.version > BACKUP_VERSION:
-                raise UsageError(f"{source} was written by a newer Pulse. Upgrade Pulse.")
-            home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with home.wake_lock() as ours:
-                if not ours:
-                    raise UsageError("A wake is running. Try again when it has ended.")
-                with suppress(UsageError, CanonError):  # The home may have no settings, or broken ones.
-                    vault = vault or home.config.vault
-                vault = (vault or manifest.vault).absolute()
-                return _unpack(archive, manifest, home, vault, replace or vault == blank_vault)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError, sqlite3.DatabaseError):
-        raise UsageError(f"{source} is damaged or is no Pulse backup. Nothing was changed; try another.") from None
-    except (FileNotFoundError, IsADirectoryError):
-        raise UsageError(f"There is no file {source}. Name one that `pulse backup` wrote.") from None
+def vault_files(vault: Path, secrets: list[Path], unlisted: Path | None = None) -> VaultFiles:
+    """Sort a vault's files into those that a backup takes, and those that may hold a secret or do not fit in one."""
+    files = VaultFiles()
+    private = {path.resolve() for path in secrets}
+    unlisted = unlisted and unlisted.resolve()
+    folders = [vault]
+    while folders:
+        for file in sorted(folders.pop().iterdir()):
+            path = str(file.relative_to(vault))
+            if file == unlisted or path.endswith(_CLUTTER):
+                continue
+            if file in private or is_too_long(path) or not _can_be_zipped(file):
+                files.left_out.append(path)
+            elif file.is_dir() and may_hold_harmless_files(path):
+                folders.append(file)
+            elif file.is_dir() or is_private(vault, path):
+                files.left_out.append(path)
+            else:
+                files.taken.append(path)
+    files.left_out.sort()
+    return files
+
+
+def _write(home: Home, canon: Canon, files: VaultFiles, partial: Path) -> Manifest:
+    settings, withheld = without_secrets(home.config_path.read_text(encoding="utf-8-sig"))
+    manifest = Manifest(
+        version=BACKUP_VERSION,
+        made_at=home.clock(),
+        vault=home.config.vault,
+        left_out=list(map(printable, files.left_out)),
+        withheld=withheld,
+        secrets=stored_secrets(home),
+    )
+    database = partial.with_name(DATABASE)
+    canon.db.save_copy(database)
+    partial.touch(0o600)
+    with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        archive.writestr(BACKUP_MANIFEST, manifest.model_dump_json())
+        archive.write(database, f"home/{DATABASE}")
+        archive.writestr(f"home/{CONFIG}", settings)
+        for name in HOME_FILES:
+            if name not in (DATABASE, CONFIG) and (home.path / name).exists():
+                archive.write(home.path / name, f"home/{name}")
+        for path in files.taken:
+            archive.write(home.config.vault / path, f"vault/{path}")
+    if why := why_refused(archive, partial.stat().st_size):
+        raise UsageError(f"No backup was made: it could not be restored, because {why}. Take files out of the vault.")
+    with partial.open("rb") as written:
+        os.fsync(written.fileno())
+    return manifest
 
 
 def _may_overwrite(path: Path) -> bool:
-    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
-        return _MANIFEST in archive.namelist()
-    return path.is_file() and not path.stat().st_size  # As mktemp leaves it.
-
-
-def _vault_files(folder: Path, excluded: set[Path], left_out: list[str]) -> Iterator[Path]:
-    """Yield the files to back up, and add to `left_out` those that the owner might miss."""
-    for path in sorted(set(folder.iterdir()) - excluded):
-        if path.name == ".git" or not _can_be_zipped(path):
-            left_out.append(printable(str(path)))
-        elif path.is_dir():
-            yield from _vault_files(path, excluded, left_out)
-        else:
-            yield path
+    return is_backup(path) or (path.is_file() and not path.stat().st_size)  # Empty, as mktemp leaves it.
 
 
 def _can_be_zipped(path: Path) -> bool:
     plain = (path.is_dir() or path.is_file()) and not path.is_symlink()
     utf8_name = os.fsencode(path.name).decode(errors="replace") == path.name
     return plain and utf8_name and os.access(path, os.R_OK)
-
-
-def _left_by_init(home: Home) -> tuple[bool, Path | None]:
-    """Return whether the home has never been used, and its vault if that has nothing of the owner's either."""
-    with suppress(UsageError, CanonError, sqlite3.Error), home.open() as canon:
-        if not (home.config.sources or home.config.channels or canon.wakes.last_at()):
-            canon.sync()
-            vault = home.config.vault
-            starters = {vault / path for path in VAULT_FILES}
-            edited = canon.history.has_author(OWNER)
-            blank = not edited and all(path in starters or path.is_dir() for path in vault.rglob("*"))
-            return True, vault if blank else None
-    return False, None
-
-
-def _unpack(archive: zipfile.ZipFile, manifest: Manifest, home: Home, given_vault: Path, replace: bool) -> Restored:
-    """Unpack and check everything beside its place, and only then move it in."""
-    vault = given_vault.resolve()  # A link to the vault stays a link.
-    if vault.exists() and not vault.is_dir():
-        raise UsageError(f"{given_vault} is a file. Give an empty folder with --vault.")
-    keep_vault = not replace and vault.is_dir() and any(vault.iterdir())
-    vault.parent.mkdir(parents=True, exist_ok=True)
-    if sum(member.file_size for member in archive.infolist()) > shutil.disk_usage(vault.parent).free:
-        raise StorageError(f"There is not enough room for the backup at {vault.parent}. Free some, or give --vault.")
-    with (
-        tempfile.TemporaryDirectory(dir=home.path, prefix=".restoring-") as for_home,
-        tempfile.TemporaryDirectory(dir=vault.parent, prefix=".restoring-") as for_vault,
-    ):
-        present = [name for name in _HOME_FILES if f"home/{name}" in archive.namelist()]
-        archive.extractall(for_home, [f"home/{name}" for name in {*present, _DATABASE, "config.toml"}])
-        if not keep_vault:
-            _extract_vault(archive, for_vault)
-        unpacked = Home(Path(for_home, "home"))
-        _prepare_home(unpacked, given_vault, keep_vault)
-        suffix = f"before-restore-{Path(for_home).name.removeprefix('.restoring-')}"
-        set_aside = _move_home_aside(home, suffix)
-        if not keep_vault:
-            if vault.exists() and any(vault.iterdir()):
-                set_aside.append(vault.rename(vault.with_name(f"{vault.name}.{suffix}")))
-            Path(for_vault, "vault").replace(vault)
-        for name in present:
-            (unpacked.path / name).chmod(0o600)
-            (unpacked.path / name).replace(home.path / name)
-    log.info("restored a backup (vault kept: %s)", keep_vault)
-    return Restored(home.path, given_vault, manifest.made_at, keep_vault, set_aside)
-
-
-def _extract_vault(archive: zipfile.ZipFile, folder: str) -> None:
-    """Extract the vault's files with their modes, and the dates by which notes are tended. zipfile keeps neither."""
-    for member in archive.infolist():
-        if member.filename.startswith("vault/"):
-            file = archive.extract(member, folder)
-            modified = time.mktime((*member.date_time, 0, 0, -1))
-            os.utime(file, (modified, modified))
-            if mode := member.external_attr >> 16 & 0o777:
-                Path(file).chmod(mode)
-
-
-def _prepare_home(unpacked: Home, vault: Path, keep_vault: bool) -> None:
-    """Point an unpacked home at its vault and open it, which refuses a newer format and migrates an older one."""
-    if config_file.load(unpacked.config_path).vault != vault:
-        with config_file.editing(unpacked.config_path) as settings:
-            settings["vault"] = str(vault)
-    prepare_restored_copy(unpacked.database_path)
-    with unpacked.open() as canon:
-        conversations = canon.state.all(CONVERSATIONS)
-        texts = (path.read_text("utf-8", "replace") for path in vault.rglob("resident-pulse.md"))
-        if keep_vault and not any(conversation in text for text in texts for conversation in conversations):
-            raise UsageError(f"{vault} is not the vault of this backup. Give an empty folder with --vault.")
-
-
-def _move_home_aside(home: Home, suffix: str) -> list[Path]:
-    names = (*reversed(_HOME_FILES), f"{_DATABASE}-wal", f"{_DATABASE}-shm")
-    files = [home.path / name for name in names if (home.path / name).exists()]
-    if not files:
-        return []
-    aside = home.path / suffix
-    aside.mkdir()
-    for file in files:
-        file.rename(aside / file.name)
-    return [aside]

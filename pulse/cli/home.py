@@ -9,7 +9,8 @@ from typing import Annotated, Any, get_args
 import typer
 
 from pulse import schedule
-from pulse.admin.backup import back_up, restore_backup
+from pulse.admin.backup import back_up
+from pulse.admin.restore import restore_backup
 from pulse.admin.settings import change_setting, setting_value
 from pulse.cli.shared import AsJson, echo, opened, output, print_json, progress, typed_moment, warn
 from pulse.errors import IdentityError, UsageError
@@ -157,7 +158,10 @@ def backup(file: File, as_json: AsJson = False) -> None:
     aside = "" if made.path.suffix.lower() == ".zip" else ", which is a zip file"
     lines = [f"Backed up the home and {counted(made.files, 'file')} of the vault to {made.path}{aside}."]
     if made.left_out:
-        lines.append(f"Left out, as git's own, links or unreadable: {listed(made.left_out[:3], len(made.left_out))}.")
+        why = "as they may hold a secret, are git's own, are links or cannot be read"
+        lines.append(f"Left out, {why}: {listed(made.left_out[:5], len(made.left_out))}.")
+    if made.withheld:
+        lines.append(f"Settings left out, as they may hold a secret: {listed(made.withheld)}.")
     output(as_json, made, *lines)
 
 
@@ -181,11 +185,17 @@ def restore(
     echo(f"Restored the home as of {made_at:%Y-%m-%d %H:%M}. The vault at {restored.vault} {vault_outcome}.")
     for path in restored.set_aside:
         echo(f"What was there is now in {path}.")
+    if restored.forgotten:
+        echo("What you had Pulse forget since the backup stays forgotten.")
     try:
         identity.prove_place(home)
     except IdentityError:
         echo("This is a new place, so run `pulse register --takeover` before the first wake.")
-    echo("A backup holds no secrets and no schedule: `pulse doctor` and `pulse source check` say what is missing.")
+    if restored.to_set_up:
+        echo("A backup holds no secret, so set these up again:", *(f"  {step}" for step in restored.to_set_up))
+    if restored.missing_files:
+        echo("These were in the vault, and in no backup:", *(f"  {path}" for path in restored.missing_files))
+    echo("A backup holds no schedule: `pulse schedule show` says whether this machine has one.")
 
 
 def _setting_lines(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

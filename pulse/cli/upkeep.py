@@ -11,11 +11,14 @@ import typer
 from adapters.errors import AdapterError
 from canon.errors import NotFoundError
 from canon.text import one_line
+from pulse.admin.swap import finish_swap
 from pulse.cli.shared import AsJson, echo, home_if_any, opened, print_json, print_table, progress, warn
 from pulse.config import JOURNAL_HEADING
 from pulse.errors import PulseError, UsageError
 from pulse.forget import unfinished
-from pulse.forget.plan import Plan, PlanLine, apply, finish, make_plan
+from pulse.forget.everywhere import Forgetting, apply, search
+from pulse.forget.history import GitHistory
+from pulse.forget.plan import PlanLine, finish
 from pulse.home import Home
 from pulse.journal import embedded as by_rules
 from pulse.journal import model, tagging
@@ -114,32 +117,34 @@ def forget(
 ) -> None:
     """Purge a person or a record from the vault, history, search and recordings. It shows what will go first."""
     asks = sys.stdin.isatty() and not (yes or as_json)
+    if finish_swap(Home.locate()):
+        warn("An earlier `pulse restore` had been cut short. It is finished now.")
     with opened() as (home, canon):
         resumed = unfinished(canon) is not None
         if resumed:
             finish(canon)
             warn("An earlier `pulse forget` had been cut short. It is finished now.")
-        search = partial(make_plan, home, canon, " ".join(words), also or [])
+        find = partial(search, home, canon, " ".join(words), also or [])
         try:
             with progress("Searching"):
-                plan = search()
+                found = find()
         except NotFoundError:
             if resumed:
                 return
             raise
         if not as_json:
-            echo(*_plan_lines(plan, home))
-        applied = yes and not plan.is_empty
-        if asks and not plan.is_empty:
+            echo(*_plan_lines(found))
+        applied = yes and not found.is_empty
+        if asks and not found.is_empty:
             applied = typer.confirm("Forget this? It cannot be undone.")
         if applied:
             with progress("Forgetting"):
-                apply(home, canon, plan, search)
+                apply(home, canon, found, find)
     if as_json:
-        print_json(_plan_json(plan, home, applied))
+        print_json(_plan_json(found, applied))
     elif applied:
-        echo("Forgotten.")
-    elif not plan.is_empty:
+        echo("Forgotten, except in git's history." if _is_left(found.plan.history) else "Forgotten.")
+    elif not found.is_empty:
         echo("Nothing was changed." if asks else "Nothing was changed. To do it, run the same command with --yes.")
 
 
@@ -204,7 +209,8 @@ def _print_threads(result: tagging.Segmented, applied: bool) -> None:
     echo(f"{counted(len(result.threads), 'thread')}. {outcome}")
 
 
-def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
+def _plan_json(found: Forgetting, applied: bool) -> dict[str, object]:
+    plan, history = found.plan, found.plan.history
     return {
         "subject": plan.target.label,
         "applied": applied,
@@ -214,7 +220,14 @@ def _plan_json(plan: Plan, home: Home, applied: bool) -> dict[str, object]:
         "purged": plan.traces.counts,
         "other_files": list(map(str, plan.other_files.paths)),
         "left": [_line_json(line, "why") for line in plan.left],
-        "beyond_reach": _beyond_reach(home),
+        "copies": [str(path) for path in (*found.scratch, *(path for copy in found.aside for path in copy.paths))],
+        "git": {
+            "commits": history.commits,
+            "purged": history.will_be_purged,
+            "command": history.command,
+            "problem": history.problem,
+        },
+        "beyond_reach": _beyond_reach(history),
     }
 
 
@@ -222,9 +235,9 @@ def _line_json(line: PlanLine, outcome_key: str) -> dict[str, object]:
     return {"path": line.path, "line": line.line, "text": line.text, outcome_key: line.outcome}
 
 
-def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
-    subject = plan.target
-    if plan.is_empty:
+def _plan_lines(found: Forgetting) -> Iterator[str]:
+    plan, subject = found.plan, found.plan.target
+    if found.is_empty:
         yield f"Pulse holds nothing of {subject.label} that it can forget."
     elif aliases := [name for name in subject.names if name != subject.label]:
         yield f"Forgetting {subject.label} (also {listed(aliases)})."
@@ -240,6 +253,11 @@ def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
             for place in plan.other_files.paths
         ],
         "Purged from the home": counts,
+        "Copies": [
+            *(f"{path} (deleted: a backup or restore was cut short)" for path in found.scratch),
+            *(f"{path} (forgotten there too)" for copy in found.aside for path in copy.paths),
+        ],
+        "Git's history": list(_history_lines(plan.history)),
         "Left": [f"{_place(line)} ({line.outcome}){f': {line.text}' if line.text else ''}" for line in plan.left],
     }
     for heading, lines in sections.items():
@@ -247,17 +265,32 @@ def _plan_lines(plan: Plan, home: Home) -> Iterator[str]:
             yield "\n  ".join([f"\n{heading}:", *lines])
     if doubts := [name for name in subject.doubtful if any(name in line.text for line in plan.left)]:
         yield f'To replace those too, add --also "{doubts[0]}".'
-    if not plan.is_empty:
-        yield f"\nOut of Pulse's reach: {listed(_beyond_reach(home))}."
+    if not found.is_empty:
+        yield f"\nOut of Pulse's reach: {listed(_beyond_reach(plan.history))}."
         if subject.keys:
             yield "New messages and meetings are read as before, unless MIND.md or a source's settings exclude them."
 
 
-def _beyond_reach(home: Home) -> list[str]:
-    vault = home.config.vault
-    if any((folder / ".git").exists() for folder in (vault, *vault.parents)):
-        return ["the vault's git history", *_BEYOND_REACH]
-    return list(_BEYOND_REACH)
+def _history_lines(history: GitHistory) -> Iterator[str]:
+    commits = counted(len(history.commits), "commit")
+    if history.problem:
+        yield f"It could not be searched: {history.problem}"
+    elif history.will_be_purged:
+        yield f"Purged from {commits}, the stash and the reflog. The rest of the history stays, under new ids."
+    elif history.command:
+        ids = [commit[:10] for commit in history.commits[:_FILES_SHOWN]]
+        yield f"It stays in {commits}: {listed(ids, len(history.commits))}."
+        yield "Pulse rewrites only a repository that it started and that has no remote or second worktree."
+        yield "To purge this one, commit your changes, run this in bash or zsh, and then push with force:"
+        yield history.command
+
+
+def _is_left(history: GitHistory) -> bool:
+    return bool(history.command or history.problem)
+
+
+def _beyond_reach(history: GitHistory) -> list[str]:
+    return ["the vault's git history", *_BEYOND_REACH] if _is_left(history) else list(_BEYOND_REACH)
 
 
 def _place(line: PlanLine) -> str:

@@ -43,8 +43,9 @@ class Mentions:
         self._made_by_pulse = canon.history.notes_made_by_pulse()
 
         surviving = [record for record in canon.index.present() if record.number not in self.numbers]
+        stems = {file_stem(record.path) for record in target.records}
         taken = {file_stem(record.path).casefold() for record in surviving}
-        stems = {file_stem(revision.path) for number in self.numbers for revision in canon.history.of(number)}
+        stems |= {file_stem(revision.path) for number in self.numbers for revision in canon.history.of(number)}
         self._links = links = sorted(name for name in stems if name.casefold() not in taken)
         tasks = [record for record in self.obligations if record.kind is Kind.TASK]
         task_stems = {file_stem(revision.path) for task in tasks for revision in canon.history.of(task.number)}
@@ -64,6 +65,8 @@ class Mentions:
 
         namesakes = " / ".join(filter(Redactor(target.doubtful).finds, target.others))
         exact = [*generated_ids, *cut_titles, *(name for name in target.doubtful if name not in namesakes)]
+        self.spellings = sorted({*target.names, *titles, *generated_ids}, key=lambda text: (-len(text), text))
+        """What another program would have to replace, longest first."""
         self.probable = Redactor([*target.names, *titles], exact, links, spared=[*target.others, *other_titles])
 
     def redact_file(self, record: Record, text: str) -> str:
@@ -81,6 +84,10 @@ class Mentions:
             text = self.certain.redact("".join(lines))
         # Pulse's own plain notes, such as the log of upkeep, name Tasks by their titles.
         return self._titles.redact(text) if record.number in self._made_by_pulse else text
+
+    def redact_message(self, message: str) -> str:
+        """Take the target out of a commit's message, which may be anyone's words about a Task."""
+        return self.certain.redact(self._titles.redact(message))
 
     def redact_author(self, author: str) -> str:
         """Take the target out of a revision's author. A hand signs with its Task's id."""

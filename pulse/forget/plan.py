@@ -2,7 +2,7 @@
 
 import logging
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from difflib import SequenceMatcher
@@ -11,14 +11,13 @@ from itertools import chain, count
 from canon.dates import stamp
 from canon.errors import BadInputError, StorageError
 from canon.history import OWNER
-from canon.kinds import Kind, as_list
-from canon.markdown.document import Document
 from canon.purge import Purge
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.sync import SkippedFiles
-from pulse.errors import PulseError
 from pulse.forget import PROGRESS, Progress, unfinished
+from pulse.forget.history import GitHistory, find_in_history, purge_history
+from pulse.forget.marks import WHY, Forgotten, mark_of
 from pulse.forget.mentions import Mentions
 from pulse.forget.target import ForgetTarget, find_target
 from pulse.forget.traces import OtherFiles, Traces, find_other_files, find_traces, purge_other_files, purge_traces
@@ -26,9 +25,6 @@ from pulse.home import Home
 
 log = logging.getLogger(__name__)
 _SHOWN_CHARS = 300
-_WHY = "forgot something"
-_KEYS_ID = "forgotten"
-_KEYS_TEXT = "Digests of messages that you had Pulse forget, so that a new home makes no Task of them again.\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +42,7 @@ class Plan:
     mentions: Mentions
     traces: Traces
     other_files: OtherFiles
+    history: GitHistory
     changes: list[Change] = field(default_factory=list)
     """To the files that stay."""
     changed: list[PlanLine] = field(default_factory=list)
@@ -53,7 +50,8 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.target.records or self.changes or self.other_files.paths or any(self.traces.counts.values()))
+        in_files = self.target.records or self.changes or self.other_files.paths or self.history.will_be_purged
+        return not (in_files or any(self.traces.counts.values()))
 
 
 def make_plan(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Plan:
@@ -61,7 +59,8 @@ def make_plan(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Plan
     skipped = canon.sync()
     target = find_target(home, canon, typed, also)
     mentions = Mentions(canon, target)
-    plan = Plan(target, mentions, find_traces(canon, mentions), find_other_files(home, canon, mentions))
+    other_files = find_other_files(home, canon, mentions)
+    plan = Plan(target, mentions, find_traces(canon, mentions), other_files, find_in_history(home, canon, mentions))
     for record in canon.index.present():
         if record.number not in mentions.numbers:
             _plan_file(canon, plan, record)
@@ -70,23 +69,19 @@ def make_plan(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Plan
     return plan
 
 
-def apply(home: Home, canon: Canon, shown: Plan, plan_again: Callable[[], Plan]) -> None:
-    """Plan again under the locks, and carry that out unless it touches a file that the owner was not shown."""
-    with home.wake_lock() as locked, canon.db.lock():
-        if not locked:
-            raise PulseError("A wake is running, so nothing was forgotten. Try again in a minute.")
-        plan = plan_again()
-        if _files_touched(plan) - _files_touched(shown):
-            raise PulseError("The vault has changed meanwhile, so nothing was forgotten. Run the command again.")
-        log.info("forgetting %d records, and changing %d", len(plan.target.records), len(plan.changes))
-        purge_other_files(home, plan.other_files, plan.mentions)
-        purge = Purge(canon.db)
-        with canon.transaction():
-            _change_files(canon, plan)
-            _keep_evidence_keys(home, canon, plan)
-            purge_traces(canon, purge, plan.traces, plan.mentions)
-            canon.state.put(PROGRESS, "unfinished", Progress(records=sorted(plan.mentions.numbers)))
-        finish(canon)
+def carry_out(home: Home, canon: Canon, plan: Plan) -> None:
+    """Forget as planned. The caller keeps wakes and tending away, and has made the plan under that lock."""
+    log.info("forgetting %d records, and changing %d", len(plan.target.records), len(plan.changes))
+    forgotten = Forgotten(_evidence_keys(home, plan), [mark_of(canon, plan.target)])
+    purge_history(canon, plan.history)
+    purge_other_files(home, plan.other_files, plan.mentions)
+    purge = Purge(canon.db)
+    with canon.transaction():
+        _change_files(canon, plan)
+        forgotten.save(canon)
+        purge_traces(canon, purge, plan.traces, plan.mentions)
+        canon.state.put(PROGRESS, "unfinished", Progress(records=sorted(plan.mentions.numbers)))
+    finish(canon)
 
 
 def finish(canon: Canon) -> None:
@@ -176,7 +171,7 @@ def _excerpt(line: str) -> str:
     return line.strip()[:_SHOWN_CHARS]
 
 
-def _files_touched(plan: Plan) -> set[str]:
+def files_touched(plan: Plan) -> set[str]:
     files = {record.path for record in plan.target.records} | {change.path for change in plan.changes}
     return files | set(map(str, plan.other_files.removed))
 
@@ -185,28 +180,15 @@ def _change_files(canon: Canon, plan: Plan) -> None:
     for record in plan.target.records:
         current = canon.find(record.path)
         if current and current.number == record.number:
-            canon.commit([Change(current.path, current.revision, None)], author=OWNER, why=_WHY)
+            canon.commit([Change(current.path, current.revision, None)], author=OWNER, why=WHY)
     for change in plan.changes:
         # Who last wrote the Portfolio or NOW.md tells a wake whose lines and whose order they hold.
         by_owner = canon.history.of(canon.get(change.path).number)[-1].author == OWNER
-        canon.commit([change], author=OWNER if by_owner else "pulse", why=_WHY)
+        canon.commit([change], author=OWNER if by_owner else "pulse", why=WHY)
 
 
-def _keep_evidence_keys(home: Home, canon: Canon, plan: Plan) -> None:
-    """List the forgotten messages' keys in the vault, or a new home, which has no ledger, would read them afresh."""
+def _evidence_keys(home: Home, plan: Plan) -> list[str]:
+    """Return the keys of the forgotten messages that a new or restored home, with no entry for them, could act on."""
     recent = stamp(home.clock() - timedelta(days=home.config.wake.stale_days))
-    keys = [entry.key for entry in plan.traces.evidence if entry.at >= recent]
-    keys += [key for record in plan.mentions.obligations for key in record.fields.get("evidence_keys", ())]
-    if not keys:
-        return
-
-    def add_keys(document: Document) -> Document:
-        known = as_list(document.fields.get("evidence_keys"))
-        return document.with_fields({"evidence_keys": list(dict.fromkeys([*known, *keys]))})
-
-    if record := canon.records.named(Kind.WORK_THREAD, _KEYS_ID):
-        canon.edit(record, add_keys, author="pulse", why=_WHY)
-    else:
-        new = Document.new({"id": _KEYS_ID, "type": "workthread", "status": "dropped"}, "Forgotten")
-        text = add_keys(new.with_lines(f"\n{_KEYS_TEXT}")).text
-        canon.commit([Change(f"threads/{_KEYS_ID}.md", 0, text)], author="pulse", why=_WHY)
+    keys = [entry.key for entry in plan.traces.evidence if entry.at >= recent or entry.verdict != "silent"]
+    return keys + [key for record in plan.mentions.obligations for key in record.fields.get("evidence_keys", ())]

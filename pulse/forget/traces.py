@@ -286,8 +286,6 @@ def _files_left(home: Home, hand_folders: list[Path], redactor: Redactor) -> Ite
         for file in (Path(parent, name) for parent, _, names in os.walk(folder / "work") for name in sorted(names)):
             if _has_mention(file, redactor):
                 yield file, "it is a hand's work on another Task; edit or delete it"
-    for database in _glob(home.path, f"*/{home.database_path.name}"):
-        yield database.parent, "`pulse restore` set it aside, and it was not searched; delete it"
 
 
 def _has_mention(file: Path, redactor: Redactor) -> bool:

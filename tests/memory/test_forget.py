@@ -14,7 +14,7 @@ from canon.store import Change
 from canon.vault import Vault
 from pulse.errors import PulseError
 from pulse.forget import PURGED
-from pulse.forget.plan import apply, make_plan
+from pulse.forget.everywhere import apply, search
 from pulse.forget.redactor import MARK, Redactor
 from tests.hands.crew import DONE, HOLD, Crew
 from tests.resident import Resident, at, files_under
@@ -125,7 +125,7 @@ def test_the_log_and_the_one_before_it_lose_the_name(lived):
 
 def test_nothing_goes_that_was_not_shown(lived):
     with lived.canon() as canon:
-        plan = partial(make_plan, lived.home, canon, ZOE, [])
+        plan = partial(search, lived.home, canon, ZOE, [])
         shown = plan()
         lived.note("diary.md", f"Met {ZOE}.\n")
         with pytest.raises(PulseError, match="changed meanwhile"):

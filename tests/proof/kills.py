@@ -82,7 +82,7 @@ def sweep(root, seed, scene, *, past=20, every=1):
                 allowed.append(_recovered(world))
         for number in range(seed % every, len(steps), every):
             with _put_back(world, root / "before"):
-                failures = _kill(world, episode, number) or _faults(world, allowed)
+                failures = kill_at(world.watch, episode, number) or _faults(world, allowed)
             report.tally[steps[number]] += 1
             report.failures += [f"{scene}, killed before step {number} ({steps[number]}): {one}" for one in failures]
         return report
@@ -95,10 +95,11 @@ def _known_asks(world, count):
     return obligations
 
 
-def _kill(world, episode, number):
+def kill_at(watch, episode, number):
+    """Run an episode in a child, which is killed before the step of that number. Returns what went wrong."""
     if not (child := os.fork()):
         try:
-            world.watch.before_step = stop_at(number, lambda: os.kill(os.getpid(), signal.SIGKILL))
+            watch.before_step = stop_at(number, lambda: os.kill(os.getpid(), signal.SIGKILL))
             episode()
         finally:
             os._exit(1)

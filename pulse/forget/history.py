@@ -1,0 +1,190 @@
+"""Finds a target in the vault's git history. It is purged from a repository that is Pulse's alone."""
+
+import re
+import shlex
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from canon.errors import BadInputError
+from canon.kinds import OBLIGATION_KINDS, Kind, describe, file_stem
+from canon.records import Record
+from canon.store import Canon
+from canon.text import printable
+from pulse.forget.mentions import Mentions
+from pulse.forget.redactor import MARK
+from pulse.git import Git, GitError, is_installed
+from pulse.git.leaks import leaked_files, removal_options
+from pulse.git.objects import Objects
+from pulse.git.purge import purge
+from pulse.git.rewriting import Filter, ReadText, Rewriter, commits_in, text_of
+from pulse.home import Home
+from pulse.home.private_files import PLAN, is_visible_markdown
+from pulse.language.names import is_among
+
+_NO_RECORD = -1
+_BY_PULSE = re.compile(r"^created[-_]by: ai\s*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class GitHistory:
+    """What the vault's repository holds of a target."""
+
+    commits: list[str] = field(default_factory=list)
+    """Newest first."""
+    has_remains: bool = False
+    """Objects that no commit leads to hold something."""
+    purging: "_TargetFilter | None" = None
+    """None where Pulse must not rewrite the history."""
+    command: str | None = None
+    """With which the owner can."""
+    problem: str | None = None
+    """Why it could not be searched."""
+
+    @property
+    def will_be_purged(self) -> bool:
+        return self.purging is not None and bool(self.commits or self.has_remains)
+
+
+def find_in_history(home: Home, canon: Canon, mentions: Mentions) -> GitHistory:
+    git = Git(canon.vault.root)
+    if not git.may_be_in_repository:
+        return GitHistory()
+    if not is_installed():
+        return GitHistory(problem="git is not installed.")
+    try:
+        return _search(git, home, canon, mentions)
+    except GitError as error:
+        return GitHistory(problem=str(error))
+
+
+def purge_history(canon: Canon, history: GitHistory) -> None:
+    """Purge it. Call this before the database forgets the target, so that it can be repeated after a crash."""
+    if history.purging:
+        try:
+            purge(Git(canon.vault.root), history.purging)
+        except GitError as error:
+            raise GitError(f"{error} Nothing is forgotten until you run `pulse forget` again.") from None
+
+
+def _search(git: Git, home: Home, canon: Canon, mentions: Mentions) -> GitHistory:
+    commits = commits_in(git)
+    is_ours = git.is_pulses_alone
+    with Objects(git) as objects:
+        wanted = _TargetFilter(canon, mentions, git.prefix)
+        finder = _FormerRecords(mentions, git.prefix, wanted.known_paths)
+        if mentions.target.names:
+            _rewritten(objects, finder, git.prefix, commits)
+        if finder.found:
+            target = replace(mentions.target, records=[*mentions.target.records, *finder.found])
+            wanted = _TargetFilter(canon, Mentions(canon, target), git.prefix)
+        rewriter = _rewritten(objects, wanted, git.prefix, commits)
+        holding = rewriter.commits[::-1]
+        if not is_ours:
+            return GitHistory(holding, command=_command(git, rewriter, mentions) if holding else None)
+        wanted.leaked = leaked_files(git, home)  # A backup among them holds the target too.
+        return GitHistory(holding, not holding and _has_remains(git, objects, mentions), wanted)
+
+
+def _rewritten(objects: Objects, wanted: Filter, prefix: str, commits: list[str]) -> Rewriter:
+    rewriter = Rewriter(objects, wanted, prefix)
+    for commit in commits:
+        rewriter.commit(commit)
+    return rewriter
+
+
+def _has_remains(git: Git, objects: Objects, mentions: Mentions) -> bool:
+    """Whether the target is in a ref's name, or in a file that is only staged or that nothing leads to."""
+    every = git.run("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    reached = git.run("rev-list", "--all", "--reflog", "--objects", "--no-object-names").split()
+    texts = (text_of(objects, object_id) or "" for object_id in set(every).difference(reached))
+    return mentions.certain.finds(git.run("for-each-ref")) or any(map(mentions.certain.finds, texts))
+
+
+def _command(git: Git, rewriter: Rewriter, mentions: Mentions) -> str:
+    words = ["git", "-C", shlex.quote(str(git.top)), "filter-repo", "--force"]
+    words += removal_options(map(printable, rewriter.dropped | rewriter.renamed))
+    rules = " ".join(shlex.quote(f"{text}==>{MARK}") for text in mentions.spellings)
+    if rules:
+        words += [f"--replace-{part} <(printf '%s\\n' {rules})" for part in ("text", "message")]
+    return " ".join(words)
+
+
+class _TargetFilter(Filter):
+    """Does to each past version of a file what forgetting does to the file."""
+
+    def __init__(self, canon: Canon, mentions: Mentions, prefix: str) -> None:
+        self._mentions = mentions
+        self._prefix = prefix
+        self._plans = {record.id for record in mentions.obligations}
+        self._theirs: dict[str, set[str]] = defaultdict(set, {record.path: set() for record in mentions.target.records})
+        """The texts of the records that go, by each path that they have had."""
+        self._others: dict[str, Record] = {}
+        self.leaked: frozenset[str] = frozenset()
+        for record in canon.index.every():
+            for revision in canon.history.of(record.number):
+                if record.number in mentions.numbers:
+                    self._theirs[revision.path].add(revision.text)
+                else:
+                    self._others[revision.path] = record
+
+    @property
+    def known_paths(self) -> set[str]:
+        return self._theirs.keys() | self._others.keys()
+
+    def drops(self, path: str, read: ReadText) -> bool:
+        inner = path.removeprefix(self._prefix)
+        if path in self.leaked or (PLAN.fullmatch(inner) and file_stem(inner) in self._plans):
+            return True
+        if inner in self._theirs and inner in self._others:  # One has taken the other's place.
+            return read() in self._theirs[inner]
+        return inner in self._theirs
+
+    def text(self, path: str, read: ReadText) -> str | None:
+        inner, text = path.removeprefix(self._prefix), read()
+        if text is None:
+            return None
+        if record := self._others.get(inner):
+            return self._mentions.redact_file(record, text)
+        if PLAN.fullmatch(inner) or _BY_PULSE.search(text):
+            return self._mentions.probable.redact(text)
+        return self._mentions.certain.redact(text)
+
+    def name(self, name: str) -> str:
+        return self._mentions.certain.redact(name)
+
+    def message(self, message: str) -> str:
+        return self._mentions.redact_message(message)
+
+
+class _FormerRecords(Filter):
+    """Collects a person's notes and Tasks that only git still has, as after a lost home or an earlier forgetting."""
+
+    def __init__(self, mentions: Mentions, prefix: str, known_paths: set[str]) -> None:
+        self._names = mentions.target.names
+        self._certain = mentions.certain
+        self._prefix = prefix
+        self._known_paths = known_paths
+        self.found: list[Record] = []
+
+    def drops(self, path: str, read: ReadText) -> bool:
+        inner = path.removeprefix(self._prefix)
+        if is_visible_markdown(inner) and inner not in self._known_paths:
+            text = read() or ""
+            if self._certain.finds(f"{inner} {text}"):
+                with suppress(BadInputError):
+                    self._consider(inner, text)
+        return False
+
+    def _consider(self, path: str, text: str) -> None:
+        was = describe(path, text)
+        unstored = dict.fromkeys(("problem", "digest", "stat", "missing_since", "overlap"))
+        record = Record(_NO_RECORD, was.id, was.kind, path, 0, was.title, was.fields, published=0, **unstored)
+        if was.kind not in OBLIGATION_KINDS:
+            is_theirs = was.kind in (Kind.ENTITY, Kind.NOTE) and is_among(file_stem(path), self._names)
+        elif record.people:
+            is_theirs = all(is_among(name, self._names) for name in record.people)
+        else:
+            is_theirs = self._certain.finds(record.title)
+        if is_theirs:
+            self.found.append(record)
