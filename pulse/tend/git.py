@@ -27,7 +27,6 @@ _CLOUD_FOLDER = re.compile(
 _CLOUD_MARKS = (".stfolder", ".dropbox", ".dropbox.cache", ".sync", ".tmp.drivedownload")
 # What changes by the minute, and the plugins' settings, which hold their tokens.
 _EXCLUDED = ".DS_Store\n.trash/\n.*.pulse-tmp\n.obsidian/workspace*.json\n.obsidian/plugins/*/data.json\n"
-_PURGING = "pulse-purging"
 
 
 class Commit(NamedTuple):
@@ -90,23 +89,20 @@ class VaultRepository:
             shutil.rmtree(scratch, ignore_errors=True)
         return Commit(self._record(tree, head, SUBJECT + summary), _shown(committed))
 
-    def mend_leaks(self) -> str | None:
-        """Purge the private files that an earlier release committed, or else say how to. Returns what to tell."""
-        paths = leaked_files(self._git, self._home)
-        marker = (
-            self._git.folder / _PURGING
-        )  # After a kill the commits may be clean, and their old objects still there.
-        names = listed(_shown(paths)[:5], len(paths))
-        found = f"An earlier Pulse committed files that may hold secrets: {names}."
-        if (paths or marker.exists()) and self._git.is_pulses_alone:
-            marker.touch()
-            purge(self._git, WithoutFiles(paths))
-            marker.unlink()
-            return f"{found} They are purged from git's history now, and stay in the vault." if paths else None
-        if paths:
-            command = " ".join(["git filter-repo --force", *removal_options(map(printable, paths))])
-            return f"{found} Change those secrets. To purge the files, copy them elsewhere and run: {command}"
-        return None
+    def describe_leaks(self) -> str | None:
+        """Return what to tell the owner of the private files that an earlier release committed, if there are any."""
+        paths = _shown(leaked_files(self._git, self._home))
+        if not paths:
+            return None
+        found = f"An earlier Pulse committed files that may hold secrets: {listed(paths[:5], len(paths))}."
+        if self._git.is_pulses_alone:
+            return f"{found} They are purged from git's history, and stay in the vault."
+        command = " ".join(["git filter-repo --force", *removal_options(paths)])
+        return f"{found} Change those secrets. To purge the files, copy them elsewhere and run: {command}"
+
+    def purge_leaks(self) -> None:
+        if self._git.is_pulses_alone:
+            purge(self._git, WithoutFiles(leaked_files(self._git, self._home)))
 
     def push(self) -> bool:
         """Push the current branch, and return whether the remote got something new."""

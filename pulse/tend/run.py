@@ -206,12 +206,12 @@ class _Run:
     def _mend_leaks(self, repository: VaultRepository) -> None:
         """Look through the history once, since no commit adds a private file any more."""
         state = self.context.canon.state
-        if state.get(MEMORY, _SEARCHED):
-            return
-        if told := repository.mend_leaks():
+        if not state.get(MEMORY, _SEARCHED) and (told := repository.describe_leaks()):
             self.report.left.append(told)
-            self._log(told, {})
-        state.put(MEMORY, _SEARCHED, "yes")
+            self._log(told, {_SEARCHED: "found"})
+        if state.get(MEMORY, _SEARCHED) == "found":  # Also after a kill, when only the old objects may be left.
+            repository.purge_leaks()
+        state.put(MEMORY, _SEARCHED, "done")
 
     def _commit(self, repository: VaultRepository, summary: str) -> None:
         if commit := repository.commit(summary):

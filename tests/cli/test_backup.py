@@ -5,7 +5,11 @@ import zipfile
 
 import pytest
 
+from pulse.admin.withheld import without_secrets
+from pulse.home import config_file
+from pulse.home.private_files import is_private
 from tests.judge.scripted import Scripted
+from tests.proof.upkeep_kills import everything_in
 from tests.resident import LEASE, Resident, at, files_under
 
 
@@ -117,3 +121,140 @@ def test_a_newer_format_is_refused(saved):
     with zipfile.ZipFile(saved.file, "w") as archive:
         archive.writestr("pulse-backup.json", json.dumps({"version": 99, "made_at": at("09:00"), "vault": "/v"}))
     assert "newer Pulse" in saved.run("restore", saved.file, "--replace", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "private"),
+    [
+        (".obsidian/plugins/sync/data.json", b"", True),
+        (".obsidian/daily-notes.json", b"", False),
+        ("work/.env.local", b"", True),
+        ("archive/.plans/a.md", b"", False),
+        ("keys/id_ed25519", b"", True),
+        ("Gmail Credentials.JSON", b"", True),
+        ("deploy", b"-----BEGIN OPENSSH PRIVATE KEY-----", True),
+        ("talk.key", b"PK\3\4", False),
+        ("tls.key", b"0\x82", True),
+        ("Secrets.md", b"", False),
+        ("Trade secrets.pdf", b"%PDF", False),
+    ],
+)
+def test_which_files_are_private(tmp_path, path, content, private):
+    if content:
+        (tmp_path / path).write_bytes(content)
+    assert is_private(tmp_path, path) == private
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[channels.a]\nkind = "ntfy"\nurl = "https://ntfy.example/SESAME"',
+        'channels = {a = {kind = "NTFY", url = "ntfy.example/SESAME"}}',
+        '[channels.a]\nkind = "ntfy"\n# url = "https://ntfy.example/SESAME"',
+        '[channels.a]\nkind = "command"\ncommand = "curl -d @- ntfy.example/SESAME"',
+        '[sources.a]\nkind = "ics"\nurl = "https://cal.example/private-SESAME/basic.ics#x"',
+        '[sources.a]\nkind = "caldav"\nurl = "https://cal.example/?key=SESAME"',
+        '[sources.a]\nkind = "imap"\npassword = "SESAME"',
+        '[sources.a]\nkind = "imap"\nsecret = "command:echo SESAME"',
+        '[push]\ndead_man_url = "https://monitor.example/SESAME"  # was https://old.example/SESAME',
+        '[hands]\ncommand = "env API_KEY=SESAME agent"',
+    ],
+)
+def test_a_secret_in_the_settings_is_withheld(text):
+    assert "SESAME" not in without_secrets(text)[0]
+
+
+def test_other_settings_and_comments_stay(sam):
+    more = """
+[sources.a]  # My work mail
+kind = "caldav"
+url = "https://cal.example/sam/"
+secret = "command:op read op://Private/cal/password"
+exclude_chats = ["#key=b"]
+[channels.b]
+kind = "command"
+command = "/opt/bin/say --voice Anna"
+"""
+    text = sam.home.config_path.read_text() + more
+    assert without_secrets(text) == (text, [])
+
+
+def test_a_restore_names_what_is_missing_and_replacing_keeps_what_is_there(saved):
+    left_out = [".env", ".git/HEAD", ".obsidian/plugins/sync/data.json", "keys/server.pem"]
+    for path in left_out:
+        saved.note(path, "SESAME")
+    shutil.copy(saved.file, saved.vault / "old.zip")
+    saved.run("source", "add", "cal", "ics", "url=http://127.0.0.1:9/SESAME.ics")
+    with config_file.editing(saved.home.config_path) as settings:
+        settings["channels"] = {"phone": {"kind": "ntfy", "url": "http://127.0.0.1:9/SESAME"}}
+        settings["push"]["dead_man_url"] = "http://127.0.0.1:9/SESAME"
+    saved.wake(at("20:30"))  # Each of them fails, and the database keeps why.
+    saved.run("backup", saved.file)
+    with zipfile.ZipFile(saved.file) as archive:
+        assert not any(b"SESAME" in archive.read(name) for name in archive.namelist())
+    before = files_under(saved.vault), saved.home.config
+    restored = saved.json("restore", saved.file, "--replace")
+    assert (files_under(saved.vault), saved.home.config) == before
+    assert restored["to_set_up"] == restored["missing_files"] == []
+    lose(saved.home.path, saved.vault)
+    said = saved.run("restore", saved.file).out
+    wanted = ["source login cal", "channel set phone", "config set push.dead_man_url", "old.zip", *left_out[2:]]
+    assert [words for words in wanted if words not in said] == []
+
+
+@pytest.mark.parametrize("lost", ["home", "vault", "nothing", "marks"])
+def test_who_was_forgotten_since_stays_forgotten(saved, lost):
+    saved.note("diary.md", "Soup with Ana Silva and Ida de Wit.")
+    saved.run("backup", saved.file)
+    saved.run("forget", "Ana Silva", "--yes")
+    saved.run("forget", "Ida de Wit", "--yes")
+    if lost == "marks":  # As 0.1.0 forgot.
+        saved.note("threads/forgotten.md", saved.read("threads/forgotten.md").replace("marks:", "other:"))
+    lose(*{"home": [saved.home.path], "marks": [saved.home.path], "vault": [saved.vault]}.get(lost, []))
+    assert saved.json("restore", saved.file, *["--replace"] * (lost in ("vault", "nothing")))["forgotten"]
+    judge = Scripted().on("m", "request", "Send Ana the signed lease")
+    assert saved.wake(at("10:00"), judge=judge).created == saved.tasks("--all") == []
+    held = b"".join((everything_in(saved.home.path) | everything_in(saved.vault)).values())
+    assert b"Silva" not in held and (b"de Wit" not in held or lost == "marks")
+
+
+def test_someone_who_came_back_before_the_backup_is_restored(saved):
+    saved.run("forget", "Ana Silva", "--yes")
+    saved.hear("n", "Please book the ferry", at("09:10"))
+    saved.wake(at("09:30"), judge=Scripted().on("n", "request", "Book the ferry"))
+    saved.run("backup", saved.file)
+    assert not saved.json("restore", saved.file, "--replace")["forgotten"] and len(saved.tasks()) == 1
+
+
+@pytest.mark.parametrize("deleted", [None, 0, 1])
+def test_forget_reaches_what_was_set_aside_and_what_a_kill_left(saved, deleted):
+    saved.note("diary.md", "Soup with Ana Silva, after the backup.")
+    saved.tasks()  # The home takes it in too.
+    aside = list(map(saved.root.joinpath, saved.json("restore", saved.file, "--replace")["set_aside"]))
+    if deleted is not None:
+        lose(aside.pop(deleted))
+    shutil.copytree(saved.vault, killed := saved.root / ".restoring-k1_x9abc/vault")
+    assert saved.json("forget", "Ana Silva", "--yes")["copies"] == list(map(str, [killed.parent, *aside]))
+    held = b"".join(content for folder in aside for content in everything_in(folder).values())
+    assert b"Silva" not in held and b"(forgotten), after the backup" in held and not killed.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "why"),
+    [
+        ("vault/" + "a/" * 1500 + "x.md", "folders deep"),
+        ("vault/" + "a" * 300, "too long"),
+        ("vault/../x.md", "leads out"),
+        ("vault/.git/config", "git repository"),
+        ("vault/MIND.md/x.md", "damaged"),
+        ("vault/bomb", "times its size"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_an_odd_backup_is_refused_and_leaves_nothing(saved, name, why):
+    with zipfile.ZipFile(saved.file, "a") as archive:
+        archive.writestr(name, "x")
+        if "bomb" in name:
+            archive.getinfo(name).file_size = 10**9
+    assert why in saved.run("restore", saved.file, "--replace", code=2).err
+    assert not list(saved.root.rglob("*restor*")) and len(saved.tasks()) == 1

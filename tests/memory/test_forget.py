@@ -91,7 +91,6 @@ def test_replies_drafts_hands_and_logs_go_too(lived, judge):
     lived.run("task", "done", "fenders")
     lived.now = at("09:00", 12)
     lived.run("tend")
-    shutil.rmtree(lived.vault / ".git", ignore_errors=True)  # Git's history is out of reach, and the plan says so.
     lived.note("../home/tend.unlogged", json.dumps(["run", "Filed", f"Call {ZOE}"]))
     assert list(lived.vault.glob("drafts/*")) and list(lived.vault.glob("archive/.plans/fenders.md"))
     assert "hands/fenders (deleted)" in lived.run("forget", ZOE, "--yes").out
