@@ -231,7 +231,7 @@ class TendSettings(Section):
     archive_days: int = Field(7, ge=1, le=36500, description="A done Task is archived after this many days")
     fetch_links: bool = Field(False, description="Whether to fetch the links that you saved in the inbox")
     git: Literal["auto", "always", "never"] = Field(
-        "auto", description='Whether to commit. "auto" starts no repository in a folder that a cloud service syncs'
+        "auto", description='Whether to commit. "auto" keeps out of larger repositories and of cloud folders'
     )
     push: bool = Field(False, description="Whether to push each commit, if the repository has a remote")
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not inst
 
 
 # The first kill falls once the inbox is filed, and the other between the renames of the home and of the vault.
-@pytest.mark.parametrize(("scene", "step"), [("tend", 60), ("restore_then_forget", 30)])
+@pytest.mark.parametrize(("scene", "step"), [("tend", 33), ("restore_then_forget", 26)])
 def test_the_next_run_finishes_a_killed_one(tmp_path, scene, step):
     report = sweep(tmp_path, step, scene, every=1000)
     assert report.failures == [] and report.tally
