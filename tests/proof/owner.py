@@ -57,10 +57,11 @@ class Editor:
         file.unlink()
 
     def set_field(self, thing, line):
-        """In the Task about a thing, if it has one yet."""
-        for file in self.files(f"tasks/*{thing}*.md"):
+        """In the Task about a thing, if it has one yet. Returns whether it has."""
+        for file in (files := self.files(f"tasks/*{thing}*.md")):
             text = re.sub(rf"(?m)^{line.partition(':')[0]}: [^\[\n]*\n", "", file.read_text(encoding="utf-8"))
             self._save(file, text.replace("\n", f"\n{line}\n", 1))
+        return bool(files)
 
     def _words(self):
         self.count += 1

@@ -1,11 +1,13 @@
 """Guards to break on purpose. A simulation that cannot catch these proves nothing."""
 
+from datetime import timedelta
 from itertools import count
 from unittest import mock
 
 from canon.conversation import Pushes
 from canon.signals import SignalResult
 from canon.vault import Vault
+from pulse.sources.state import SourceState
 from pulse.voice.interruptions import Voice
 from pulse.wake.handshake import _SourcePoller
 
@@ -61,6 +63,11 @@ SABOTAGE = {
     "marker": ("one brief of each kind per date", _no_marker_or_key),
     "incident": ("one alert per incident", _every_wake_a_new_incident),
     "compare": ("no owner's edit lost", _replace_unseen),
+    "rewind": ("no harm by a wrong clock", lambda: mock.patch("pulse.wake.clock_check._mend", lambda *_: None)),
+    "late": (
+        "one Task per ask",
+        lambda: mock.patch.object(SourceState, "counts_from", lambda _, now: now + timedelta(days=12)),
+    ),
     "clip": ("no body stored", lambda: mock.patch("pulse.judge.examine.claim_line", str)),
 }
 """By name, the invariant that should give way, and the patch."""

@@ -20,6 +20,7 @@ from tests.proof.world import PEOPLE, SOURCES, world_in
 
 _OUTAGES = (Outcome.AUTH_FAILED, Outcome.PROVIDER_FAILED, Outcome.RATE_LIMITED, Outcome.TOOL_ABSENT)
 _WAKES_PER_AUDIT = 250
+_SMALL_CLOCK_ERROR = timedelta(days=3)
 _EVENTS = {}
 
 
@@ -33,12 +34,12 @@ class Report:
 def live(root, seed, length, *, pace=1, replays=2):
     """`pace` multiplies how often things happen. Each audit replays so many wakes, the eventful ones first."""
     with world_in(root, seed) as world, _short_cuts(world):
-        life, began = Simulation(world, pace), world.now
+        life = Simulation(world, pace)
         try:
             failures = life.run(length, replays)
         except Exception:
             failures = [traceback.format_exc(-4)]
-        world.tally["days"] = (world.now - began).days
+        world.tally["days"] = (world.now - world.began).days
         return Report(seed, world.tally, [f"by wake {world.tally['wakes']}: {failure}" for failure in failures])
 
 
@@ -74,6 +75,7 @@ def event(share_of_wakes):
 class Simulation:
     def __init__(self, world, pace):
         self.world, self.chance, self.weather, self.pace = world, world.chance, world.weather, pace
+        self.has_jumped, self.failures = False, []
         self.finished = []
         """Since the last audit, each wake's id and how much happened in it."""
 
@@ -92,12 +94,12 @@ class Simulation:
         self._wake()
 
     def audit(self, replays):
-        failures = list(map(str, self.world.breaches()))
+        failures = list(map(str, self.failures + self.world.breaches()))
         self.chance.shuffle(self.finished)
         with self.world.home.open() as canon:
             kept = [pair for pair in self.finished if canon.wakes.recording(pair[0])]
             for wake_id, _ in sorted(kept, key=lambda pair: -pair[1])[:replays]:
-                with suppress(UsageError):  # It was forgotten.
+                with suppress(UsageError):  # It was forgotten, or taken back.
                     failures += [f"replay of {wake_id}: {one}" for one in replay(recorded_wake(canon, wake_id))[:1]]
                     self.world.tally["replays"] += 1
         self.finished.clear()
@@ -112,6 +114,7 @@ class Simulation:
         world, watch = self.world, self.world.watch
         busy = 1 + 5 * any(world.unread.values())  # Trouble is worth most where there is work to disturb.
         world.tally["wakes"] += 1
+        self.has_jumped = self.has_jumped or abs(world.clock_error) > _SMALL_CLOCK_ERROR
         if self._happens("crash", 0.01 * busy):
             watch.before_step = stop_at(self.chance.randrange(8 + 2 * busy), crash)
         edits = world.tally["edit_in_a_wake"]
@@ -121,10 +124,20 @@ class Simulation:
             report = world.wake(200 if self._happens("slow_wake", 0.01) else 0)
             eventful = bool(report.created or report.updated) + (world.tally["edit_in_a_wake"] > edits)
             self.finished.append((report.id, eventful))
+            self._check_the_clock(report)
         except Crash:
             world.tally["crashed"] += 1
         finally:
             watch.before_step = watch.before_read = None
+
+    def _check_the_clock(self, report):
+        """Once a wake is back on the true time after a large jump, nothing of that jump may be left."""
+        world = self.world
+        if report.at == world.now:
+            world.recorded[report.id] = report.at
+            if self.has_jumped:
+                self.failures += world.harm_by_the_clock()
+            self.has_jumped = False
 
     def _edit_meanwhile(self, path):
         """Mostly of the very file that Pulse is about to read."""
@@ -145,6 +158,11 @@ class Simulation:
     @event(0.005)
     def late_message(self):
         self.world.ask(ago=timedelta(hours=self.chance.randrange(120)))
+
+    @event(0.002)
+    def very_late_message(self):
+        """From any time since the life began."""
+        self.world.ask(ago=(self.world.now - self.world.began) * self.chance.random())
 
     @event(0.01)
     def duplicate(self):
@@ -182,12 +200,15 @@ class Simulation:
     @event(0.005)
     def reply(self):
         thing = self._open_obligation().thing
+        self.world.answered.add(thing)
         self.world.reply(self.chance.choice(["what's up?", f"move {thing} to Friday", f"snooze {thing}", "hmm"]))
 
     @event(0.005)
     def reminder(self):
-        moment = self.world.now + timedelta(hours=self.chance.randrange(30))
-        self.world.editor.set_field(self._open_obligation().thing, f"remind_at: {moment:%Y-%m-%dT%H:%M}")
+        moment = self.world.now + timedelta(hours=self.chance.randrange(self.chance.choice([30, 600])))
+        thing = self._open_obligation().thing
+        if self.world.editor.set_field(thing, f"remind_at: {moment:%Y-%m-%dT%H:%M}"):
+            self.world.reminders[thing] = moment
 
     @event(0.005)
     def signal(self):
@@ -218,11 +239,25 @@ class Simulation:
 
     @event(0.015)
     def sleep(self):
-        self.world.now += timedelta(hours=self.chance.choice([2, 9, 9, 14, 60, 24 * 20 * self.chance.random() ** 8]))
+        hours = self.chance.choice([2, 9, 9, 14, 60, 24 * 20 * self.chance.random() ** 8])
+        self.world.now += timedelta(hours=hours)
+        if hours > 24:  # A machine that starts again sets its clock.
+            self.clock_set()
 
     @event(0.005)
     def clock_jump(self):
-        self.world.clock_error = timedelta(hours=self.chance.choice([0, 0, 0, 0, -72, -25, -1, 1, 25, 72]))
+        if abs(self.world.clock_error) <= _SMALL_CLOCK_ERROR:
+            self.world.clock_error = timedelta(hours=self.chance.choice([0, 0, 0, 0, 0, 0, -72, -25, -1, 1, 25, 72]))
+
+    @event(0.004)
+    def clock_jump_of_weeks_or_years(self):
+        if not self.world.clock_error:
+            self.world.clock_error = timedelta(days=self.chance.choice([-9000, -365, -30, 21, 100, 365, 1826, 9000]))
+
+    @event(0.1)
+    def clock_set(self):
+        if abs(self.world.clock_error) > _SMALL_CLOCK_ERROR:
+            self.world.clock_error = timedelta(0)
 
     @event(0.002)
     def vault_unmounted(self):

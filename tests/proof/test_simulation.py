@@ -1,6 +1,7 @@
 """A slice of the simulation and of the kill sweep. `ops/simulate.py` and `ops/kill_sweep.py` run them at length."""
 
 from contextlib import nullcontext
+from datetime import timedelta
 
 import pytest
 
@@ -41,12 +42,16 @@ def a_bad_day(world):
     world.reply("what's up?")
     world.wake()
     obligation.keys.append(world.write(obligation, "I still need the {}."))
-    world.ask()
+    world.ask(ago=timedelta(days=5))
     world.weather.channel, world.watch.before_read = "unconfirmed", type_while_it_is_written
     world.wake()
     world.watch.before_read = None
+    world.ask()
+    world.clock_error = timedelta(days=100)
+    world.wake()
+    world.clock_error = timedelta(0)
     world.calm_down()
-    return {breach.invariant for breach in world.breaches()}
+    return {breach.invariant for breach in world.breaches() + world.harm_by_the_clock()}
 
 
 @pytest.mark.parametrize("guard", [None, *SABOTAGE])

@@ -13,6 +13,8 @@ from adapters import channels, sources
 from adapters.sources.contract import Outcome
 from adapters.sources.jsonl import read_line
 from adapters.sources.lines import FileLine
+from canon.audit import Breach
+from canon.markdown.document import Document
 from pulse.features import WAKE_STEPS
 from pulse.home import Home, config_file
 from pulse.run import Budget
@@ -50,7 +52,8 @@ class World:
         self.weather = outside.Feed.weather = outside.Weather()
         zone, change = self.chance.choice(list(zip(_ZONES, _CHANGES_OF_CLOCK, strict=True)))
         self.now = datetime(2026, *change, tzinfo=UTC) - timedelta(minutes=self.chance.randrange(3000))
-        self.clock_error = timedelta(0)
+        self.began, self.clock_error = self.now, timedelta(0)
+        self.reminders, self.answered, self.recorded = {}, set(), {}
         self.sam = Resident(root, zone=zone, now=self.now.isoformat())
         self.home = Home(root / "home", lambda: self.now + self.clock_error)
         self.editor = Editor(self.sam.vault, self.chance)
@@ -122,10 +125,29 @@ class World:
         for source in SOURCES:
             self.repair(source)
         self.weather.channel = self.weather.judge = None
-        self.now += max(self.clock_error, timedelta(0)) + timedelta(hours=3)
+        self.now += min(max(self.clock_error, timedelta(0)), timedelta(days=3)) + timedelta(hours=3)
         self.clock_error = timedelta(0)
         self.wake()
         return [f"{name} is still not read" for name, keys in self.unread.items() if keys]
+
+    def harm_by_the_clock(self):
+        """Errors of up to three days come and go as well, so only what is off by more counts."""
+        slack, harm = timedelta(days=4), []
+        kept_from = self.now - timedelta(days=self.home.config.wake.recording_days) + slack
+        with self.home.open() as canon:
+            recent = [wake for wake, at in self.recorded.items() if at > kept_from]
+            harm += [f"the recording of {wake} is gone" for wake in recent if canon.wakes.recording(wake) is None]
+            for obligation in self.open:
+                for task in canon.tasks.citing(obligation.keys[0]):
+                    if task.record.problem or task.record.missing_since or not task.is_open:
+                        continue
+                    created = Document(canon.records.text(task.record)).fields["created"]
+                    if not str((self.began - slack).date()) < str(created) < str((self.now + slack).date()):
+                        harm.append(f"{task.id} is dated {created}")
+                    is_to_come = self.reminders.get(obligation.thing, self.now) > self.now + slack
+                    if is_to_come and not task.remind_at and obligation.thing not in self.answered:
+                        harm.append(f"{task.id} lost its reminder")
+        return [Breach("no harm by a wrong clock", one) for one in harm]
 
     def breaches(self):
         """An ask counts once any of its messages has been read, and is allowed for until then."""
