@@ -110,7 +110,7 @@ TARGETS = {
         lambda text: describe(PORTFOLIO, text), "- [[tasks/a|A]] why\n1. [ ] [[b]]\n", MARKDOWN, (BadInputError,)
     ),
     "board": Target(
-        lambda text: Board(text).text,
+        lambda text: [card.parse() for _, card in Board(text).cards] + [Board(text).text],
         "---\nkanban-plugin: board\n---\n## Todo\n- [ ] [[a|A]] @{2026-03-06}\n\tmore\n## Done\n**Complete**\n***\n",
         MARKDOWN + "¦- [ ] ¦- [x] ¦@{¦}¦%% kanban:settings\n",
     ),

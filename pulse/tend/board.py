@@ -11,17 +11,21 @@ from canon.store import Change
 from canon.tasks import Scope, Task
 from pulse.tasks.service import revised
 from pulse.tend import MEMORY, Remembered
-from pulse.tend.cards import COLUMNS, EMPTY_BOARD, Board, Card, Column, ParsedCard, TaskFinder, read_board
+from pulse.tend.cards import COLUMNS, Card, Column, ParsedCard, TaskFinder, read_board
 from pulse.tend.layout import within
 from pulse.tend.moves import owners_moves
 from pulse.tend.note import plain
-from pulse.tend.steps import Action, LogItem, OwnerQuestion, TendContext
+from pulse.tend.plugin_marks import due_marks
+from pulse.tend.steps import Action, LogItem, OwnerQuestion, Remark, TendContext
 from pulse.voice.ranking import started_for_them
 
 
-def keep_board(context: TendContext) -> Iterator[Action]:
+def keep_board(context: TendContext) -> Iterator[Action | Remark]:
     """Take in the owner's moves, draw the Tasks and fill In Progress. Raises BadInputError for an unreadable board."""
     yield from _redraw(context, tasks=True, fill=True)
+    for lane, card in read_board(context.canon, context.layout.board).cards:
+        if not lane.is_archive and (doubt := _doubt_about_date(card)):
+            yield Remark(f"{context.layout.board}: {doubt}")
 
 
 def show_results(context: TendContext) -> Iterator[Action]:
@@ -42,6 +46,25 @@ def closed_on(context: TendContext, task: Task, on_its_card: date | None = None)
 
 def is_due_for_archive(context: TendContext, closed: date | None) -> bool:
     return closed is not None and (context.today - closed).days >= context.home.config.tend.archive_days
+
+
+def _doubt_about_date(card: Card) -> str | None:
+    """Return why an open Task's card does not give one day, if it does not."""
+    parsed, dates = card.parse(), card.style.dates
+    if parsed.mark in ("", "done", "gone"):
+        return None
+    if parsed.unreadable_date:
+        example = dates.write(date(card.style.today.year, 12, 31))
+        if not dates.is_usable:
+            setting = "the Kanban plugin's date format is unreadable, or depends on Obsidian's language"
+        else:
+            setting = f"the board's date format is {dates.text}"
+        cause = f"{parsed.unreadable_date} on “{parsed.title}” is no date or could be two, and {setting}"
+        return f"{cause}. It sets no due date until you write it like {example}, or set the plugin's date format."
+    marks = due_marks(card.plugin_marks)
+    if len({mark.day for mark in marks}) > 1:
+        return f"“{parsed.title}” has more than one date, of which {marks[-1].text} is its due date."
+    return None
 
 
 def _redraw(context: TendContext, *, tasks: bool, fill: bool) -> Iterator[Action]:
@@ -71,7 +94,7 @@ class _Drawing:
         self.path = context.layout.board
         self.record = self.canon.find(self.path)
         self.before = self.canon.text_at(self.path)
-        self.board = read_board(self.canon, self.path) if self.before.strip() else Board(EMPTY_BOARD)
+        self.board = read_board(self.canon, self.path)
         self.places: dict[Card, Column | None] = {}
         self.tasks: dict[Card, Task] = {}
         self.changes: dict[str, Change] = {}
@@ -92,13 +115,14 @@ class _Drawing:
                     placed.add(task.id)
             elif task and task.id not in placed:
                 placed.add(task.id)
-                if not task.record.problem:
+                stays_cancelled = card.is_off and task.status == "dropped"
+                if not task.record.problem and not stays_cancelled:
                     self._draw_task(task, card, parsed)
             elif parsed.mark:
                 self._remove_card(card, parsed)
         for task in self.canon.tasks.by_position(Scope.OPEN_OR_DONE):
             if task.id not in placed and not task.record.missing_since:
-                self._draw_task(task, Card(""), ParsedCard())
+                self._draw_task(task, Card("", style=self.board.style), ParsedCard())
 
     def draw_questions(self) -> None:
         by_step = self.context.questions
@@ -108,7 +132,7 @@ class _Drawing:
                 step, key = card.question
                 question = asked.pop((step, key), None)
                 settled = not question and step in by_step
-                if settled or card.checked or lane.column is Column.DONE:
+                if settled or card.checked or card.is_off or lane.column is Column.DONE:
                     self._remove_card(card, ParsedCard())
                 elif question:
                     card.draw_question(step, key, question.text)
@@ -126,7 +150,9 @@ class _Drawing:
         """Start Tasks from the top of Todo until In Progress is full."""
         self.board.rearrange(self.places)
         lane = self.board.lane(Column.DOING)
-        room = min(self.context.home.config.tend.in_progress, lane.limit or 100) - len(lane.cards)
+        room = min(self.context.home.config.tend.in_progress, lane.limit or 100) - sum(
+            not card.is_off for card in lane.cards
+        )
         for card in self.board.lane(Column.TODO).cards:
             if room <= 0:
                 break
@@ -134,7 +160,7 @@ class _Drawing:
             task = self.tasks.get(card)
             if task and parsed.mark == "todo" and self._edit_task(task, {"status": "doing", "started_by": "board"}):
                 room -= 1
-                card.draw_task(parsed, task.id, task.record.path, task.title, parsed.day, "doing")
+                card.draw_task(parsed, task.id, task.record.path, task.title, task.due_day, "doing")
                 self.places[card] = Column.DOING
                 self.log_items.append(LogItem("Moved to In Progress", task.title))
 

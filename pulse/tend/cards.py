@@ -15,13 +15,14 @@ from canon.markdown.scanner import BlockKind, MarkdownBlock, open_fence
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from canon.text import one_line
-from pulse.tend.note import BLOCK_ID, DATE, UNLINKABLE, link_label, marked_day
+from pulse.tend.note import BLOCK_ID, UNLINKABLE, link_label
+from pulse.tend.plugin_marks import BoxState, MarkKind, MarkStyle, PluginMark, due_marks, without
+from pulse.tend.plugin_settings import SETTINGS_START, style_of
 
-_SETTINGS = "%% kanban:settings"
 EMPTY_BOARD = (
-    f'---\nkanban-plugin: board\ncreated-by: ai\n---\n\n{_SETTINGS}\n```\n{{"kanban-plugin":"board"}}\n```\n%%\n'
+    f'---\nkanban-plugin: board\ncreated-by: ai\n---\n\n{SETTINGS_START}\n```\n{{"kanban-plugin":"board"}}\n```\n%%\n'
 )
-# How a Task's card was last drawn: its mark, then digests of the Task's id, its title and its day.
+# How a Task's card was last drawn: its mark, then digests of the Task's id, its title and its date as written.
 _MARK = re.compile(r"(?<!\\)<!-- (todo|held|doing|blocked|done|aside|gone) (\w{8})(\w{3})(\w{3}) -->")
 _QUESTION = re.compile(r"(?<!\\)<!-- ask (\w+):([\w-]+) -->")
 
@@ -37,19 +38,22 @@ MARKS = {Column.TODO: "todo", Column.DOING: "doing", Column.BLOCKED: "blocked", 
 COLUMNS = {mark: column for column, mark in MARKS.items()} | {"held": Column.TODO}
 """The column of each mark. The owner took a `held` card out of In Progress, so it is not put back there.
 
-Two marks have none: `aside` is in a lane of the owner's own, and `gone` in the plugin's archive.
+Two marks have none: `aside` is in a lane of the owner's own, and `gone` is cancelled or in the plugin's archive.
 """
 _LANE_NAMES = {mark: column for column, mark in MARKS.items()} | {"inprogress": Column.DOING}
 
 
 @dataclass(frozen=True, slots=True)
 class ParsedCard:
-    """A card's first line, taken apart."""
+    """A card, taken apart."""
 
     target: str = ""
     title: str = ""
     day: date | None = None
-    extra: str = ""  # The owner's own words and tags.
+    date_mark: str = ""  # The Kanban plugin's date on its first line, if it has no other.
+    done_day: date | None = None  # The day on which it says that it was done, if it is.
+    unreadable_date: str = ""  # One that the owner wrote.
+    extra: str = ""  # The owner's own words, tags and other marks.
     block_id: str = ""
     mark: str = ""
     id_digest: str = ""
@@ -60,9 +64,23 @@ class ParsedCard:
 @dataclass(eq=False, slots=True)
 class Card:
     text: str  # Its first line, after the checkbox.
-    checked: bool = False
+    box: str = " "  # What its checkbox holds.
     details: str = ""  # The indented lines under it.
     source: MarkdownBlock | None = None  # Its first line as the file had it.
+    style: MarkStyle = field(default_factory=MarkStyle)
+
+    @property
+    def state(self) -> BoxState:
+        return self.style.boxes.get(self.box, BoxState.TODO)
+
+    @property
+    def checked(self) -> bool:
+        return self.state is BoxState.DONE
+
+    @property
+    def is_off(self) -> bool:
+        """Whether its checkbox says that it is cancelled, or no task at all."""
+        return self.state in (BoxState.CANCELLED, BoxState.NO_TASK)
 
     @property
     def words(self) -> str:
@@ -75,41 +93,93 @@ class Card:
         match = _QUESTION.search(self.text)
         return (match[1], match[2]) if match else None
 
+    @property
+    def plugin_marks(self) -> list[PluginMark]:
+        """Those in `words`, and then those in the lines under it."""
+        return self.style.marks(f"{self.words}\n{self.details}")
+
     def parse(self) -> ParsedCard:
         mark = _MARK.search(self.text)
         block_id = BLOCK_ID.search(self.text)
-        day = marked_day(self.text)
-        rest = _MARK.sub("", BLOCK_ID.sub("", self.text))
-        rest = (DATE.sub("", rest, 1) if day else rest).strip()
-        parsed = ParsedCard(title=one_line(rest), day=day, block_id=block_id[0] if block_id else "", redated=bool(day))
-        link = next((link for link in links_in(rest) if not (link.markdown or link.embed or link.fragment)), None)
-        if link and (mark or link.span[0] == 0):
-            start, end = link.span
-            extra = one_line(f"{rest[:start]} {rest[end:]}")
-            parsed = replace(parsed, target=link.target, title=one_line(link.label), extra=extra)
+        marks = self.plugin_marks
+        parsed = self._title_and_extra(marks, is_drawn=bool(mark))
+        parsed = replace(parsed, block_id=block_id[0] if block_id else "")
         if not mark:
-            return parsed
+            return self._with_dates(parsed, marks, _date_digest(None))
         retitled = bool(parsed.title) and mark[3] != digest(parsed.title)[:3]
-        day_is_unreadable = not day and DATE.search(rest)
-        redated = mark[4] != digest(day)[:3] and not day_is_unreadable
-        return replace(parsed, mark=mark[1], id_digest=mark[2], retitled=retitled, redated=redated)
+        return self._with_dates(replace(parsed, mark=mark[1], id_digest=mark[2], retitled=retitled), marks, mark[4])
 
     def draw_task(self, parsed: ParsedCard, task_id: str, path: str, title: str, day: date | None, mark: str) -> None:
-        """Make it a Task's card, keeping what the owner added to its line."""
+        """Make it a Task's card, keeping what the owner added to it."""
         name = file_stem(path)
         shown = link_label(title).replace("📅", "").strip()
-        link = shown if UNLINKABLE.search(name) else f"[[{name}|{shown}]]"
-        comment = f"<!-- {mark} {digest(task_id)[:8]}{digest(one_line(shown))[:3]}{digest(day)[:3]} -->"
-        self.text = " ".join(filter(None, (link, f"@{{{day}}}" if day else "", parsed.extra, comment, parsed.block_id)))
-        self.checked = mark == "done" or (mark == "gone" and self.checked)
+        if UNLINKABLE.search(name):
+            link = shown = without(shown, self.style.marks(shown))
+        else:
+            link = f"[[{name}|{shown}]]"
+        added, date_digest = self._dated(parsed, day, is_done=mark == "done")
+        comment = f"<!-- {mark} {digest(task_id)[:8]}{digest(one_line(shown))[:3]}{date_digest} -->"
+        # The Tasks plugin reads its marks only at the end of a line.
+        ends_line = any(found.kind not in (MarkKind.DATE, MarkKind.TIME) for found in self.style.marks(added))
+        middle = (comment, added) if ends_line else (added, comment)
+        self.text = " ".join(filter(None, (link, *middle, parsed.block_id)))
+        self._draw_box(mark)
 
     def draw_question(self, step: str, key: str, text: str) -> None:
         self.text = f"{text} <!-- ask {step}:{key} -->"
 
     def markdown(self, newline: str) -> str:
-        if self.source and _text_and_tick(self.source) == (self.text, self.checked):
+        if self.source and _text_and_box(self.source) == (self.text, self.box):
             return self.source.raw + self.details
-        return f"- [{'x' if self.checked else ' '}] {self.text}{newline}{self.details}"
+        return f"- [{self.box}] {self.text}{newline}{self.details}"
+
+    def _title_and_extra(self, marks: list[PluginMark], *, is_drawn: bool) -> ParsedCard:
+        words = self.words
+        dates = [mark for mark in marks if mark.kind is MarkKind.DATE]
+        leading = dates if len(dates) == 1 and dates[0].start < len(words) else []
+        date_mark = "".join(mark.text for mark in leading)
+        rest = without(words, leading)
+        others = self.style.marks(rest)
+        links = (link for link in links_in(rest) if not (link.markdown or link.embed or link.fragment))
+        link = next((link for link in links if not any(mark.start <= link.span[0] < mark.end for mark in others)), None)
+        if link and (is_drawn or link.span[0] == 0):
+            extra = one_line(f"{rest[: link.span[0]]} {rest[link.span[1] :]}")
+            return ParsedCard(target=link.target, title=one_line(link.label), date_mark=date_mark, extra=extra)
+        return ParsedCard(
+            title=without(rest, others), date_mark=date_mark, extra=" ".join(mark.text for mark in others)
+        )
+
+    def _with_dates(self, parsed: ParsedCard, marks: list[PluginMark], drawn_digest: str) -> ParsedCard:
+        """Read its day. One that stands as it was drawn is not the owner's, whatever the board's format is by now."""
+        dated = next(reversed(due_marks(marks)), None)
+        day = dated.day if dated else None
+        is_as_drawn = drawn_digest in (_date_digest(dated), digest(day)[:3] if day else "")
+        unreadable = dated.text if dated and not day and not is_as_drawn else ""
+        redated = not is_as_drawn and not unreadable
+        done_day = next((mark.day for mark in marks if mark.kind is MarkKind.DONE), None)
+        was_done = parsed.mark == "done"
+        # A date that it already had while it was open was its deadline.
+        if dated and dated.kind is MarkKind.DATE and (was_done or (redated and not done_day)):
+            done_day = day
+        return replace(parsed, day=day, done_day=done_day, unreadable_date=unreadable, redated=redated)
+
+    def _dated(self, parsed: ParsedCard, day: date | None, *, is_done: bool) -> tuple[str, str]:
+        """Put a day on the card. Return what follows the link on its first line, and the digest of its date."""
+        added = f"{parsed.date_mark} {parsed.extra}".strip()
+        if parsed.unreadable_date:  # It stays, and counts as a change as soon as it can be read.
+            return added, _date_digest(None)
+        text = self.style.with_day(f"{added}\n{self.details}", day, is_done=is_done)
+        added, _, self.details = text.partition("\n")
+        return added.strip(), _date_digest(next(reversed(due_marks(self.style.marks(text))), None))
+
+    def _draw_box(self, mark: str) -> None:
+        """Change its checkbox only where that would contradict a mark, so that a status of the owner's own stays."""
+        if mark == "done":
+            self.box = self.box if self.checked else "x"
+        elif self.state is BoxState.STARTED:
+            self.box = self.box if mark in ("doing", "aside", "gone") else " "
+        elif mark != "gone" and self.state is not BoxState.TODO:
+            self.box = " "
 
 
 @dataclass(eq=False, slots=True)
@@ -143,7 +213,8 @@ class Lane:
 class Board:
     """A Kanban file as lanes and cards."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, style: MarkStyle | None = None) -> None:
+        self.style = style or MarkStyle()
         self.newline = Document(text).newline
         self.lanes = [Lane("", [""])]
         self._ends_its_line = text.endswith("\n")
@@ -190,7 +261,7 @@ class Board:
         if isinstance(previous, Card) and block.indent >= 2:
             previous.details += "".join(map(str, lane.items[last + 1 :])) + line
             del lane.items[last + 1 :]
-        elif line.startswith(_SETTINGS):
+        elif line.startswith(SETTINGS_START):
             self.lanes.append(Lane("", [line]))
         elif block.level and block.text:
             name, limit = _name_and_limit(block.text)
@@ -199,7 +270,7 @@ class Board:
             self.lanes.append(Lane(name, [*lane.items[start:], line], limit, is_archive))
             del lane.items[start:]
         elif lane.name and block.kind is BlockKind.ITEM and block.indent < 2 and line.strip() != block.marker:
-            lane.items.append(Card(*_text_and_tick(block), source=block))
+            lane.items.append(Card(*_text_and_box(block), source=block, style=self.style))
         else:
             lane.items.append(line)
 
@@ -223,7 +294,7 @@ class TaskFinder:
 
 
 def read_board(canon: Canon, path: str) -> Board:
-    """Return the board, empty if it has no file. Raises BadInputError for a file that is no board or does not parse."""
+    """Return the board, or a new one. Raises BadInputError for a file that is no board or does not parse."""
     record = canon.find(path)
     text = canon.text_at(path)
     try:
@@ -232,7 +303,9 @@ def read_board(canon: Canon, path: str) -> Board:
             raise BadInputError(record.problem or "it has a code block that is never closed")
     except BadInputError as error:
         raise BadInputError(f"{path} is left alone, because {error}. Mend the file first.") from None
-    board = Board(text)
+    board = Board(
+        text if text.strip() else EMPTY_BOARD, style_of(canon.vault.root / path, text, canon.db.clock().date())
+    )
     if text.strip() and "kanban-plugin" not in text and not any(lane.column for lane in board.lanes):
         raise BadInputError(f"{path} is no Kanban board, so it is left alone. Name another file for it in AGENTS.md.")
     return board
@@ -244,9 +317,13 @@ def _name_and_limit(heading: str) -> tuple[str, int | None]:
     return heading, None
 
 
-def _text_and_tick(item: MarkdownBlock) -> tuple[str, bool]:
-    """Return a card's text, with the comments that hold its marks, and whether it is ticked."""
-    return item.after_marker(comments=True).removeprefix(f"[{item.checkbox}]").lstrip(), item.checkbox in ("x", "X")
+def _text_and_box(item: MarkdownBlock) -> tuple[str, str]:
+    """Return a card's text, with the comments that hold its marks, and what its checkbox holds."""
+    return item.after_marker(comments=True).removeprefix(f"[{item.checkbox}]").lstrip(), item.checkbox or " "
+
+
+def _date_digest(mark: PluginMark | None) -> str:
+    return digest(mark.value if mark else None)[:3]
 
 
 def _is_blank(item: Card | str) -> bool:

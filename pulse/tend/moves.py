@@ -12,8 +12,10 @@ from canon.store import Canon, Change
 from canon.tasks import Scope, Task
 from pulse.tasks.service import revised
 from pulse.tend.cards import COLUMNS, MARKS, Card, Column, Lane, ParsedCard, TaskFinder, read_board
-from pulse.tend.note import DATE, TAG, task_from_line, title_of
+from pulse.tend.note import task_from_line, title_of
+from pulse.tend.plugin_marks import BoxState
 from pulse.tend.steps import Action, LogItem
+from pulse.tend.typed_cards import take_apart
 
 _STATUSES = MARKS | {Column.BLOCKED: "waiting"}
 
@@ -30,7 +32,7 @@ def owners_moves(canon: Canon, path: str, now: datetime) -> Action | None:
     for lane, card, parsed in cards:
         with suppress(BadInputError):  # That Task's frontmatter is odd. Its card stays as it is.
             reader.read(lane, card, parsed)
-    if board.text == canon.records.text(record):
+    if not cards or board.text == canon.records.text(record):
         return None
     board.rearrange(reader.places)
     return Action(reader.log_items, [*reader.changes.values(), Change(path, record.revision, board.text)])
@@ -52,28 +54,31 @@ class _MoveReader:
     def read(self, lane: Lane, card: Card, parsed: ParsedCard) -> None:
         column = lane.column
         if card.question:
-            if column in (Column.TODO, Column.DOING) and not card.checked:
-                self._add_task(card, ParsedCard(), column, {"refs": [f"tend:{':'.join(card.question)}"]})
+            if column in (Column.TODO, Column.DOING) and not card.checked and not card.is_off:
+                self._add_task(card, column, {"refs": [f"tend:{':'.join(card.question)}"]})
         elif parsed.mark:
             touched = parsed.retitled or parsed.redated or _status_and_mark(lane, card, parsed.mark)[1] != parsed.mark
             if touched and (task := self.finder.find(parsed)):
                 self._change_task(task, lane, card, parsed)
         elif column and (task := self.finder.find(parsed)):
             self._change_task(task, lane, card, parsed)
-        elif column and (title := title_of(_words_and_tags(card)[0])):
-            parsed = replace(parsed, title="", extra=_words_and_tags(card)[1])
+        elif column and not card.is_off and (title := title_of(take_apart(card, parsed).line, card.style)):
             if task := self._without_a_card.pop(title.casefold(), None):
-                self._change_task(task, lane, card, parsed)
+                self._change_task(task, lane, card, replace(parsed, title="", extra=take_apart(card, parsed).extra))
             else:
-                self._add_task(card, parsed, Column.DONE if card.checked else column, {})
+                self._add_task(card, _column_of_typed(card, column), {})
 
-    def _add_task(self, card: Card, parsed: ParsedCard, column: Column, fields: dict[str, object]) -> None:
+    def _add_task(self, card: Card, column: Column, fields: dict[str, object]) -> None:
+        parsed = card.parse()
+        typed = take_apart(card, parsed)
         origin = f"{self.origin}#{len(self.changes)}"
         fields = {"status": _STATUSES[column], **fields}
-        task = task_from_line(self.canon, _words_and_tags(card)[0], fields, origin, self.now, card.details)
+        task = task_from_line(self.canon, typed.line, fields, origin, self.now, typed.details, card.style)
         self.changes[task.change.path] = task.change
         self.log_items.append(LogItem("Added", task.title))
         card.details = ""
+        extra = f"{typed.extra} {typed.from_details}".strip()
+        parsed = replace(parsed, extra=extra, block_id=parsed.block_id or typed.block_id)
         day = self._done_on(parsed) if column is Column.DONE else task.due
         card.draw_task(parsed, task.id, task.change.path, task.title, day, MARKS[column])
         self.places[card] = column
@@ -101,15 +106,14 @@ class _MoveReader:
         if document.text != text:
             self.changes[record.path] = Change(record.path, record.revision, document.text)
         day = self._done_on(parsed) if mark == "done" else parsed.day
+        if not parsed.redated and mark not in ("done", "gone"):
+            day = task.due_day
         card.draw_task(parsed, task.id, record.path, parsed.title or task.title, day, mark)
         if mark in COLUMNS:
             self.places[card] = COLUMNS[mark]
 
     def _done_on(self, parsed: ParsedCard) -> date:
-        """Return the day that a card was done. A date that it already had while it was open was its deadline."""
-        if parsed.day and (parsed.redated or parsed.mark == "done"):
-            return min(parsed.day, self.now.date())
-        return self.now.date()
+        return min(parsed.done_day or date.max, self.now.date())
 
     @cached_property
     def _without_a_card(self) -> dict[str, Task]:
@@ -122,6 +126,8 @@ def _status_and_mark(lane: Lane, card: Card, mark: str) -> tuple[str | None, str
     """Return the status that a card's place asks for, if it asks for one, and the mark that replaces `mark`."""
     column = lane.column
     was_closed = mark in ("done", "gone")
+    if card.is_off:
+        return (None if mark == "gone" else "dropped"), "gone"
     if lane.is_archive and was_closed:
         return None, "gone"
     if lane.is_archive and card.checked:
@@ -134,6 +140,8 @@ def _status_and_mark(lane: Lane, card: Card, mark: str) -> tuple[str | None, str
         return _status_in_own_lane(lane, mark), "aside"
     if column is Column.TODO and mark == "doing":
         return "todo", "held"
+    if column is Column.TODO and card.state is BoxState.STARTED and mark in ("", "todo", "held"):
+        return "doing", "doing"
     if column is not COLUMNS.get(mark):
         return _STATUSES[column], MARKS[column]
     if column is Column.DONE and not card.checked:
@@ -149,13 +157,7 @@ def _status_in_own_lane(lane: Lane, mark: str) -> str | None:
     return "todo" if mark in ("done", "doing") else None
 
 
-def _words_and_tags(card: Card) -> tuple[str, str]:
-    """Split off the tags at the end of a typed card. Inside the card's link, the plugin would not see them."""
-    words = card.words.split()
-    tags: list[str] = []
-    for number in reversed(range(1, len(words))):
-        if TAG.fullmatch(words[number]):
-            tags.insert(0, words.pop(number))
-        elif not DATE.fullmatch(words[number]):
-            break
-    return " ".join(words), " ".join(tags)
+def _column_of_typed(card: Card, column: Column) -> Column:
+    if card.checked:
+        return Column.DONE
+    return Column.DOING if card.state is BoxState.STARTED and column is Column.TODO else column

@@ -20,13 +20,13 @@ from canon.text import one_line, unescape
 from pulse.language.tokens import fragments, plain_words, stem
 from pulse.language.when import find_due
 from pulse.tasks.service import new_task
+from pulse.tend.plugin_marks import MarkKind, MarkStyle, due_marks, without
 
 RELATED = "Related"
 BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t\r]*$)", re.MULTILINE)
 UNLINKABLE = re.compile(r"[][|#^]")
 TAG = re.compile(r"#(?!\d+$)[\w/-]+")
-DATE = re.compile(r"(?<!@)@\{([^{}]{0,40})\}|@\[\[([^\]]{0,40})\]\]|📅 ?(\d{4}-\d\d-\d\d)")
-"""A date as the Kanban and Tasks plugins write one."""
+_USUAL_STYLE = MarkStyle()
 _OPENING, _CLOSING = "<!-- pulse:{} -->", "<!-- /pulse:{} -->"
 _LABEL_SIGNS = str.maketrans("[]|<>`{}", "()/‹›'()")
 _COMPARED_CHARS = 20_000
@@ -160,29 +160,37 @@ def file_name(title: str) -> str:
     return (short if short == name else short.rsplit(" ", 1)[0]).strip(". ") or "Note"
 
 
-def marked_day(line: str) -> date | None:
-    """Return the day that a plugin's `DATE` gives a line."""
-    match = DATE.search(blanked(line))
-    return read_day(match[match.lastindex or 0]) if match else None
-
-
-def title_of(line: str) -> str:
-    """Return a to-do's words, without its date and comments."""
-    line = blanked(line)
-    return plain(DATE.sub("", line, 1) if marked_day(line) else line)
+def title_of(line: str, style: MarkStyle | None = None) -> str:
+    """Return a to-do's words, without comments and plugins' marks. A board gives its style."""
+    marks = (style or _USUAL_STYLE).marks(line)
+    if style is None:  # Only a card can keep a date that cannot be read.
+        marks = [mark for mark in marks if mark.day or not mark.value]
+    return plain(without(blanked(line), marks))
 
 
 def task_from_line(
-    canon: Canon, line: str, fields: Mapping[str, object], origin: str, written: datetime, details: str
+    canon: Canon,
+    line: str,
+    fields: Mapping[str, object],
+    origin: str,
+    written: datetime,
+    details: str,
+    style: MarkStyle | None = None,
 ) -> NewTask:
     """Draft the Task for a to-do. "Tomorrow" counts from `written`. `origin` differs for each Task of one commit."""
-    words = title_of(line)
+    words = title_of(line, style)
     title = shortened(words, _MAX_TITLE_CHARS)
-    due = None if fields.get("status") == "done" else marked_day(line) or find_due(title, written)
+    marks = (style or _USUAL_STYLE).marks(f"{line}\n{details}")
+    dates = due_marks(marks)
+    if fields.get("status") == "done":  # The Kanban plugin's date is then the day on which it was done.
+        due = next((mark.day for mark in reversed(dates) if mark.kind is MarkKind.DUE), None)
+    else:
+        due = (dates[-1].day if dates else None) or find_due(title, written)
     fields = {"due": due, **fields, "created-by": "ai"}
     path, document = new_task(canon, title, fields, origin=origin, today=written.date())
     # A title holds no link or comment, so the line itself is kept where it says more.
-    if links_in(line) or title != words or blanked(line) != line:
+    has_other_marks = any(mark.start < len(line) and mark not in dates[-1:] for mark in marks)
+    if links_in(line) or title != words or blanked(line) != line or has_other_marks:
         document = document.with_lines(f"\n{line.strip()}\n")
     if details := dedent(details.replace("\r\n", "\n")).strip():
         document = document.with_lines(f"\n{details}\n")
