@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from canon.dates import read_day
-from canon.markdown.scanner import blanked
+from canon.markdown.scanner import BlockKind, prose, scan
 from canon.text import one_line
 from pulse.tend.date_formats import DateFormat
 
@@ -23,9 +23,9 @@ _OTHER_PLUGINS = rf"""
     | (?<!\w) [\[(] (?P<key>[\w\ -]{{1,40}}) :: \s{{0,3}}
       (?P<field>(?:\[\[[^\]]{{0,200}}\]\]|[^\[\]()]){{0,200}}+) [\])]
     | (?<!\S) (?i:due):: \s{{0,3}} (?P<bare>{_DAY})
-    | (?P<text> `[^`]{{1,300}}` | \[\[[^\]]{{0,500}}\]\] )
+    | (?P<text> \[\[[^\]]{{0,500}}\]\] )
 """
-_SUB_ITEM = re.compile(r"\s+(?:[-*+]|\d+[.)])\s")
+_BULLET = "- "
 
 
 class MarkKind(StrEnum):
@@ -80,7 +80,7 @@ class MarkStyle:
         found = (
             self._mark(match, offset) for offset, line in _own_lines(text) for match in self._pattern.finditer(line)
         )
-        return [mark for mark in found if mark]
+        return [mark._replace(text=text[mark.start : mark.end]) for mark in found if mark]
 
     def with_day(self, text: str, day: date | None, *, is_done: bool) -> str:
         """Give a to-do another day, in the marks that it has for the old one. Being done changes no due date."""
@@ -159,12 +159,11 @@ def without(text: str, marks: list[PluginMark]) -> str:
 
 
 def _own_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the start of each line that is the to-do's own, and its text with spaces for comments."""
-    offset, in_code = 0, False
-    for line in text.split("\n"):
-        words = line.lstrip()
-        is_fence = offset > 0 and words.startswith(("```", "~~~"))
-        in_code ^= is_fence
-        if not (in_code or is_fence or (offset and _SUB_ITEM.match(line))):
-            yield offset + len(line) - len(words), blanked(words)
-        offset += len(line) + 1
+    """Yield the start of each line that is the to-do's own, and its text with code and comments masked."""
+    item = f"{_BULLET}{text}"  # Only under an item are indented lines no code.
+    masked = prose(item)
+    for block in scan(item):
+        if not block.start:
+            yield 0, masked[len(_BULLET) : block.end]
+        elif block.kind is not BlockKind.ITEM:
+            yield block.start - len(_BULLET), masked[block.start : block.end]

@@ -75,6 +75,7 @@ def test_a_board_without_a_format_has_the_vaults(tmp_path, files, form):
         (" ⏫ 🔁 every week ⏳ 2026-04-01 📅 2026-04-09", DAY_FIRST, " ⏫ 🔁 every week ⏳ 2026-04-01 📅 2026-04-10"),
         (" [owner:: [[Bo]]] [due:: 2026-04-09]", {}, " [owner:: [[Bo]]] [due:: 2026-04-10]"),
         (" @{2026-04-01} @{2026-04-09}", {}, " @{2026-04-01} @{2026-04-10}"),
+        ("\n\t\n\t@{2026-04-09}", {}, "\n\t\n\t@{2026-04-10}"),
         ("\n\tby @{2026-04-09}\n\t- [ ] ask @{2026-03-20}", {}, "\n\tby @{2026-04-10}\n\t- [ ] ask @{2026-03-20}"),
     ],
 )
@@ -88,7 +89,7 @@ def test_a_date_is_changed_in_the_mark_that_the_owner_gave_it(card_of, written, 
 
 
 @pytest.mark.parametrize(
-    "words", ["Drop stash@{1}", "Ask @[[Ana Silva]]", "Type `@{2026-04-09}`", "Use std::map (a::b"]
+    "words", ["Drop stash@{1}", "Ask @[[Ana Silva]]", "Type `@{2026-04-09}`", "Run\n\t```\n\t@{2026-04-09}\n\t```"]
 )
 def test_what_only_looks_like_a_mark_is_none(card_of, words):
     assert card_of(f"- [ ] {words}").plugin_marks == []

@@ -10,7 +10,7 @@ from dateutil.rrule import rrulestr
 from icalendar import vRecur
 
 _MAX_PER_DAY = 96
-_MAX_AT_ONCE = 10
+_MAX_AT_ONCE = 20
 """Occurrences of one series that overlap each other, once they are longer than a day."""
 _STEPS_PER_OCCURRENCE = 20
 """An occurrence in the span costs about as much as this many that are only counted."""
@@ -59,7 +59,7 @@ def _check_rule(rule: vRecur, start: date, length: timedelta) -> None:
     picks_within_an_hour = "BYSETPOS" in rule and _SECONDS.get(frequency, _DAY) < _DAY
     if _per_day(rule) > _MAX_PER_DAY or picks_within_an_hour:
         raise BadSeriesError("it repeats too often")
-    if min(_per_day(rule) * length.days, _count(rule) or _MAX_STEPS) > max(_MAX_AT_ONCE, length.days / 7):
+    if min(_per_day(rule) * length.days, _count(rule) or _MAX_STEPS) > _MAX_AT_ONCE:
         raise BadSeriesError("it lasts far longer than the time between its repeats")
     if not _ever_matches(rule, start):
         raise BadSeriesError("its RRULE matches no date")
