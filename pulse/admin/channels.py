@@ -159,10 +159,7 @@ def channel_findings(home: Home, canon: Canon) -> Iterator[tuple[Literal["proble
             continue
         state = channel_state(canon, name)
         if isinstance(settings, NtfySettings) and settings.topic:
-            yield (
-                "advice",
-                f"The topic of {name} is in config.toml. `pulse channel set {name}` makes it a secret.",
-            )
+            yield "advice", f"The topic of {name} is in config.toml. `pulse channel set {name}` makes it a secret."
         if topic := topic_trouble(home, name):
             yield "problem", topic
         elif channel_lacks_login(home, name):
