@@ -254,7 +254,8 @@ def test_a_large_calendar_notice_is_known_by_its_outline(imap, wire, add, params
 def test_an_endless_text_is_cut(imap, wire):
     imap.put(mail("Please sign.\n" + "é and more\n" * 100_000, cte="base64"))
     wire.clear()
-    assert Reader(imap).texts()[0].startswith("Please sign.\né and more") and len(wire.received) < 300_000
+    [message] = Reader(imap).read()
+    assert message.text.startswith("Please sign.\né and more") and message.was_cut and len(wire.received) < 1_100_000
 
 
 def test_context_reaches_old_and_archived_mail_through_replies_that_name_only_their_parent(imap):

@@ -34,7 +34,8 @@ _LOOKAHEAD = 1000
 
 _OPENING_BYTES = 8192
 """This much of the body goes into the key of a mail that has no Message-ID."""
-_TEXT_BYTES = {"text/plain": 256 * 1024, "text/html": 1024 * 1024, "text/calendar": CALENDAR_BYTES}
+_TEXT_BYTES = {"text/plain": 1024 * 1024, "text/html": 1024 * 1024, "text/calendar": CALENDAR_BYTES}
+"""Enough for more than MAX_TEXT_CHARS once decoded, so that a text that is cut gets its mark."""
 _ALL_TEXT_BYTES = 2 * 1024 * 1024
 _STUB_BYTES = 2 * STUB_BYTES
 """A plain part up to this size may be a stub, so its HTML is needed too. A server counts two bytes for a line end."""
