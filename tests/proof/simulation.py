@@ -20,6 +20,7 @@ from tests.proof.world import PEOPLE, SOURCES, world_in
 
 _OUTAGES = (Outcome.AUTH_FAILED, Outcome.PROVIDER_FAILED, Outcome.RATE_LIMITED, Outcome.TOOL_ABSENT)
 _WAKES_PER_AUDIT = 250
+_WAKES_PER_SYNC_CHECK = 25
 _SMALL_CLOCK_ERROR = timedelta(days=3)
 _EVENTS = {}
 
@@ -125,6 +126,9 @@ class Simulation:
             eventful = bool(report.created or report.updated) + (world.tally["edit_in_a_wake"] > edits)
             self.finished.append((report.id, eventful))
             self._check_the_clock(report)
+            if world.sync_tool.reopened or world.tally["wakes"] % _WAKES_PER_SYNC_CHECK == 0:
+                with world.home.open() as canon:
+                    self.failures += world.sync_tool.breaches(canon)
         except Crash:
             world.tally["crashed"] += 1
         finally:
@@ -220,6 +224,34 @@ class Simulation:
     def edit(self):
         self.world.editor.edit()
 
+    @event(0.002)
+    def handwritten_task(self):
+        self.world.editor.write_task(self.world.obligation().thing)
+
+    @event(0.006)
+    def sync_copy(self):
+        self.world.sync_tool.copy()
+
+    @event(0.005)
+    def sync_copy_deleted(self):
+        self.world.sync_tool.delete_a_copy()
+
+    @event(0.01)
+    def upload(self):
+        self.world.sync_tool.upload()
+
+    @event(0.006)
+    def older_copy(self):
+        self.world.sync_tool.put_back()
+
+    @event(0.003)
+    def git_stash(self):
+        self.world.sync_tool.take_away()
+
+    @event(0.02)
+    def git_stash_pop(self):
+        self.world.sync_tool.bring_back()
+
     @event(0.01)
     def outage(self):
         self.weather.outages[self.chance.choice(SOURCES)] = self.chance.choice(_OUTAGES)
@@ -276,5 +308,7 @@ class Simulation:
         world.sam.now = world.home.clock().isoformat()
         if world.sam.run("forget", person, "--yes", code=None).code == 0:
             world.asks, world.open = ([one for one in of if one.person != person] for of in (world.asks, world.open))
-            left = "".join(file.read_text(encoding="utf-8") for file in world.editor.files())
+            world.sync_tool.seen.clear()
+            world.recorded.clear()
+            left = "".join(file.read_text(encoding="utf-8") for file in world.sam.vault.glob("**/*.md"))
             world.editor.typed = {words for words in world.editor.typed if words in left}

@@ -22,6 +22,7 @@ from pulse.wake.resident import wake_up
 from tests.proof import outside
 from tests.proof.owner import Editor
 from tests.proof.steps import watching
+from tests.proof.sync_tool import SyncTool
 from tests.proof.witness import Witness, breaches
 from tests.resident import Resident
 
@@ -57,6 +58,7 @@ class World:
         self.sam = Resident(root, zone=zone, now=self.now.isoformat())
         self.home = Home(root / "home", lambda: self.now + self.clock_error)
         self.editor = Editor(self.sam.vault, self.chance)
+        self.sync_tool = SyncTool(self.editor)
         self.lines, self.asks, self.open = [], [], []
         self.unread, self.read = {name: [] for name in SOURCES}, set()
         self.tally = Counter()
@@ -151,6 +153,7 @@ class World:
 
     def breaches(self):
         """An ask counts once any of its messages has been read, and is allowed for until then."""
+        self.sync_tool.bring_back()
         with self.home.open() as canon:
             strays = canon.sync()
             asks = [
