@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from adapters.errors import AdapterError
+from adapters.sources.events import Editions
 from adapters.sources.items import Event, Message
 
 BATCH_SIZE = 200
@@ -141,6 +142,8 @@ class Batch:
     """In order of arrival, at most BATCH_SIZE."""
     events: Sequence[Event] | None = None
     """A calendar's whole agenda, or None if it is as last delivered."""
+    editions: Editions = field(default_factory=dict)
+    """With `events`: how recent the calendar's copies are, so that a newer one in another calendar wins."""
     set_aside: Sequence[SetAside] = ()
     more: bool = False
     """The window holds more. Poll again after acknowledging."""

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from pydantic import BaseModel, ConfigDict
 
 from adapters.sources.contract import Outcome
+from adapters.sources.events import Edition
 from adapters.sources.items import digest
 from canon.signals import Signal
 from canon.state import Frozen
@@ -45,6 +46,7 @@ class PollResult(Frozen):
     marks: dict[str, str] = {}
     findings: tuple[Finding, ...] = ()
     meetings: tuple[Meeting, ...] | None = None
+    editions: dict[str, Edition] = {}
     set_aside: tuple[str, ...] = ()
     more: bool = False
     gap: tuple[datetime, datetime] | None = None

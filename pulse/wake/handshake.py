@@ -121,7 +121,7 @@ class _SourcePoller:
         if result.meetings is None:
             return 0
         earlier = agenda_of(self.canon, self.name)
-        agenda = earlier.followed_by(result.meetings, len(result.set_aside), self.wake.now)
+        agenda = earlier.followed_by(result.meetings, len(result.set_aside), self.wake.now, result.editions)
         self.canon.state.put(AGENDAS, self.name, agenda)
         added = set(agenda.meetings) - set(earlier.meetings)
         gone = {meeting for meeting in earlier.meetings if meeting.end > self.wake.now} - set(agenda.meetings)

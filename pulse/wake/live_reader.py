@@ -91,6 +91,7 @@ class LiveReader:
             findings=judged,
             judge=self.judges.model.take_report(),
             meetings=None if batch.events is None else tuple(map(meeting_from, batch.events)),
+            editions=dict(batch.editions),
             set_aside=tuple(claim_line(f"{item.place}: {item.cause}", 200) for item in batch.set_aside),
             more=batch.more,
             gap=batch.gap,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters.sources.contract import BATCH_SIZE, Batch, Checkpoint, Owner, PathSettings, Source, Visit
+from adapters.sources.events import Editions
 from adapters.sources.items import Event, Message, digest, safe_id
 from adapters.sources.jsonl import JsonlSource
 from canon.conversation import ConversationMessage
@@ -69,6 +70,7 @@ class _SourceHistory:
     walk: SourceWalk
     messages: deque[Message]
     events: list[Event] | None
+    editions: Editions
 
     def batch(self, now: datetime) -> Batch:
         due: list[Message] = []
@@ -76,7 +78,8 @@ class _SourceHistory:
             due.append(self.messages.popleft())
         start, end = now - timedelta(days=1), now + timedelta(days=AGENDA_DAYS)
         near = [event for event in self.events or () if start < event.end and event.start < end]
-        return Batch(cursor=None, messages=due, events=None if self.events is None else near, more=self.has_news(now))
+        events = None if self.events is None else near
+        return Batch(cursor=None, messages=due, events=events, editions=self.editions, more=self.has_news(now))
 
     def has_news(self, now: datetime) -> bool:
         return bool(self.messages) and min(self.messages[0].at, self.walk.source.visit.now) <= now
@@ -179,11 +182,12 @@ def _read_history(home: Home, name: str, since: datetime) -> _SourceHistory:
     walk = SourceWalk.of(home, name, since)
     messages: list[Message] = []
     events = None
+    editions: Editions = {}
     for batch in walk.batches():
         messages += [message for message in batch.messages if message.at >= since]
         if batch.events is not None:
-            events = list(batch.events)
-    return _SourceHistory(walk, deque(sorted(messages, key=lambda message: message.at)), events)
+            events, editions = list(batch.events), batch.editions
+    return _SourceHistory(walk, deque(sorted(messages, key=lambda message: message.at)), events, editions)
 
 
 def _ids_as_written(path: Path) -> Iterator[tuple[str, object]]:

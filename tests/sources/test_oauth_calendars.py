@@ -6,9 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from adapters.sources.calendar.parsing import expand
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
+from adapters.sources.events import is_outdated
 from tests.sources.api_stores import CALENDAR_STORES, opened
-from tests.sources.stores import MORNING, OWNER, open_source
+from tests.sources.stores import MORNING, OWNER, calendar, event, open_source
 
 
 @pytest.fixture(params=CALENDAR_STORES)
@@ -76,3 +78,17 @@ def test_a_copy_that_was_moved_by_weeks_outdates_the_one_in_another_calendar(dia
     diary.put("a", "Site visit", MORNING + timedelta(days=30), calendar="Team", **{changed: "2026-02-02T09:00:00Z"})
     diary.settings["calendars"] = "primary, team"
     assert titles(diary) == []
+
+
+def test_a_cancelled_occurrence_outdates_only_itself_in_an_export(diary):
+    if diary.kind == "gcal":
+        uid = "a@silva.example"
+        diary.put("a", "Review", MORNING, status="cancelled", originalStartTime={"dateTime": MORNING.isoformat()})
+    else:
+        uid = "040000008200E0a-weekly"
+        series = {"iCalUId": uid, "seriesMasterId": "AAk", "originalStart": "2026-03-02T07:00:00Z"}
+        diary.put("a", "Review", MORNING, isCancelled=True, **series)
+    exported = calendar(event(uid, "SUMMARY:Review", "DTSTART:20260223T070000Z", "RRULE:FREQ=DAILY"))
+    old = expand(exported, OWNER, (MORNING, MORNING + timedelta(days=2)))
+    editions = open_source(diary).poll(Checkpoint()).editions
+    assert [is_outdated(found.id, old.editions, [editions]) for found in old.events] == [True, False]

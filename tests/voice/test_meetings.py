@@ -30,3 +30,14 @@ def test_free_time_and_a_time_in_an_unknown_zone_are_shown_and_clash_with_nothin
 def test_a_day_is_not_called_free_while_an_event_is_unreadable(sam):
     text = morning(sam, [event("bad", "DTSTART:noon")])
     assert "No meetings" not in text and "1 event in the calendar “diary0” could not be read" in text
+
+
+def test_the_newer_copy_in_another_calendar_holds_also_in_a_replay(sam):
+    older = [meeting("Site visit", "0302T1000"), meeting("Review", "0302T1200"), meeting("Choir", "0302T1900")]
+    newer = [
+        meeting("Site visit", "0302T1500", "SEQUENCE:1"),
+        meeting("Review", "0609T1200", "SEQUENCE:1"),
+        meeting("Choir", "0302T1900", "SEQUENCE:1", "STATUS:CANCELLED"),
+    ]
+    assert morning(sam, newer, older).endswith("Today:\n- 15:00 Site visit")
+    assert sam.json("replay", "last")["identical"]

@@ -34,7 +34,7 @@ class CalendarContent:
         return digest(self.events, editions, sorted(item.cause for item in self.set_aside))
 
     def batch(self, cursor: str) -> Batch:
-        return Batch(cursor=cursor, events=self.events, set_aside=self.set_aside)
+        return Batch(cursor=cursor, events=self.events, set_aside=self.set_aside, editions=self.editions)
 
 
 def series_id(uid: str, title: str) -> str:
