@@ -78,7 +78,7 @@ class WitnessedAudit(Audit):
     def edits(self):
         yield from super().edits()
         if self.witness.typed:
-            vault = b"\n".join(self._content(path) or b"" for path in self.canon.vault.listing().stats)
+            vault = b"\n".join(file.read_bytes() for file in self.canon.vault.root.rglob("*.md"))
             yield from (f"“{words}” is in no file" for words in self.witness.typed if words.encode() not in vault)
 
     def bodies(self) -> Iterator[str]:
