@@ -16,9 +16,11 @@ from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.markdown.links import Link, retarget
 from canon.store import Change
-from canon.text import escape, one_line
+from canon.tasks import Task
+from canon.text import escape, name_key, one_line
 from pulse.language.phrasing import capitalised
 from pulse.tend import inbox_reading as reading
+from pulse.tend.inbox_repeats import InboxMemory, lines_in
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
 from pulse.tend.note import RELATED, UNLINKABLE, VaultNote, file_name, plain, task_from_line, title_of, with_link
@@ -41,8 +43,9 @@ def empty_inbox(context: TendContext) -> Iterator[StepOutput]:
     moves |= {path: _processed_path(context, path) for path in index.held_by_links(moves)}
     held = index.held_by_links(moves)
     filled: set[str] = set()
+    memory = InboxMemory(context)
     for note in _inbox_notes(context):
-        item = _InboxItem(context, index, note, None if note.path in held else moves.get(note.path))
+        item = _InboxItem(context, index, memory, note, None if note.path in held else moves.get(note.path))
         try:
             if action := item.process():
                 yield action
@@ -59,11 +62,13 @@ class _InboxItem:
 
     context: TendContext
     index: NoteIndex
+    memory: InboxMemory
     note: VaultNote
     move_to: str | None  # None if its file stays.
     made: dict[str, Change] = field(default_factory=dict)
     log_items: list[LogItem] = field(default_factory=list)
     folders: set[str] = field(default_factory=set)  # Those that got a note.
+    taken: set[str] = field(default_factory=set)  # The lines that were taken in before.
 
     def process(self) -> Action | None:
         """Return what to do with it. Raises BadInputError for a file that cannot be read by lines, or stamped."""
@@ -72,16 +77,26 @@ class _InboxItem:
         if "processed_to" in note.fields:
             return Action.of("Put away", note.name, note.change(note.document, self.move_to)) if self.move_to else None
         is_owners = reading.is_owners(self.context.canon, note)
+        original = self.memory.original_of(note)
+        self.taken = self.memory.lines_of(original) if original else self.memory.lost_ticks(note)
+        is_repeat = bool(original) and lines_in(note.text) <= self.taken | _unticked_lines(note, is_owners=is_owners)
         document = self._take_captures() if is_owners else note.document
         if reading.is_capture_list(note):
-            return Action(self.log_items, [*self.made.values(), note.change(document)]) if self.made else None
-        worded = reading.worded_to_dos(note) if is_owners and not self.made else []
+            return Action(self.log_items, [*self.made.values(), note.change(document)]) if self.log_items else None
+        if original and is_repeat:
+            self.log_items.append(LogItem("Put away", f"{note.name}, a copy of {original.name}"))
+            stamped = with_link(document, "processed_to", f"[[{original.path.removesuffix('.md')}]]")
+            return Action(self.log_items, [*self.made.values(), note.change(stamped, self.move_to)])
+        worded = reading.worded_to_dos(note) if is_owners and not self.log_items else []
+        repeated = {name_key(old.line) for old in reading.worded_to_dos(original)} if original and worded else set()
         for capture in worded:
-            self._add_task(capture)
-        worth_filing = reading.says_more_than_to_dos(note, worded) if self.made else reading.is_clear(note)
+            if name_key(capture.line) not in repeated:
+                self._add_task(capture)
+        has_to_dos = bool(self.log_items or worded)
+        worth_filing = reading.says_more_than_to_dos(note, worded) if has_to_dos else reading.is_clear(note)
         if worth_filing:
             self._file_copy(is_owners)
-        elif not self.made:
+        elif not has_to_dos:
             if self.context.now - self.context.library.arrived(note.record) < _GRACE:
                 return None
             document = document.with_fields({"unclear": True})
@@ -103,7 +118,9 @@ class _InboxItem:
     def _take_capture(self, capture: reading.Capture) -> None:
         line = one_line(capture.line)
         details = dedent(capture.details.replace("\r\n", "\n"))
-        if reading.is_preference(plain(line)):
+        if name_key(line) in self.taken:
+            self._add_to_task(self.memory.open_task(title_of(line)), title_of(line), details)
+        elif reading.is_preference(plain(line)):
             self._add_note(plain(line), "preference", line + details, self.context.layout.meta)
         elif idea := reading.idea_in(line):
             self._add_note(plain(idea), "fleeting", idea + details)
@@ -120,8 +137,23 @@ class _InboxItem:
         written = self.context.now if reading.is_capture_list(self.note) else self.context.library.arrived(record)
         origin = f"{record.path}@{record.revision}#{len(self.made)}"
         task = task_from_line(self.context.canon, capture.line, {}, origin, written, capture.details)
+        twin = self.memory.open_task(task.title)
+        if twin and twin.due_day == task.due:
+            self._add_to_task(twin, task.title, dedent(capture.details.replace("\r\n", "\n")))
+            return
         self.made[task.change.path] = task.change
         self.log_items.append(LogItem("Added", task.title))
+
+    def _add_to_task(self, task: Task | None, title: str, details: str) -> None:
+        """Pass over a line that was taken in before. What has been written under it since goes to its Task."""
+        self.log_items.append(LogItem("Had already", title))
+        if task is None:
+            return
+        record = task.record
+        text = self.context.canon.records.text(record)
+        if new := [line for line in details.splitlines() if line.strip() not in text]:
+            extended = Document(text).closed().with_lines("\n".join(["", *new, ""]))
+            self.made[record.path] = Change(record.path, record.revision, extended.text)
 
     def _add_note(self, title: str, kind: str, body: str, folder: str = "") -> None:
         folder = folder or reading.choose_folder(self.context, self.index, title, body, [])
@@ -172,6 +204,12 @@ class _InboxItem:
         self.made[path] = Change(path, 0, document.text)
         self.folders.add(folder_of(path))
         self.log_items.append(LogItem("Filed", path.removesuffix(".md")))
+
+
+def _unticked_lines(note: VaultNote, *, is_owners: bool) -> set[str]:
+    """Return the lines that become Tasks and notes by themselves: each unticked box, and what is under it."""
+    captures = reading.captures(note) if is_owners else ()
+    return {line for capture in captures for line in lines_in(f"- {capture.line}{capture.details}")}
 
 
 def _inbox_notes(context: TendContext) -> list[VaultNote]:
