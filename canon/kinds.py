@@ -15,8 +15,8 @@ from canon.dates import first_day, parse_written_date
 from canon.errors import BadInputError
 from canon.markdown.document import Document
 from canon.markdown.links import anchors_in, links_in
-from canon.markdown.scanner import LIST_MARKER, blanked, conflict_start
-from canon.text import name_key, one_line
+from canon.markdown.scanner import LIST_MARKER, SPACE, blanked, conflict_start
+from canon.text import caseless, name_key, one_line
 
 if TYPE_CHECKING:
     from canon.markdown.note import Note
@@ -47,7 +47,7 @@ MIND = "MIND.md"
 DIRECTION = "Direction.md"
 PORTFOLIO = "Portfolio.md"
 PORTFOLIO_ENTRY = re.compile(
-    rf"^[ \t]*+{LIST_MARKER}[ \t]++(?:\[.\] ++)?\[\[(?:[^\]|#\n]*/)?(?P<target>[^\]|#/\n]+?)(?:\.md)?"
+    rf"^{SPACE}*+{LIST_MARKER}{SPACE}++(?:\[.\]{SPACE}++)?\[\[(?:[^\]|#\n]*/)?(?P<target>[^\]|#/\n]+?)(?:\.md)?"
     r"(?:[|#][^\n]*?)?\]\](?P<note>[^\r\n]*)(?:\r?\n)?",
     re.MULTILINE,
 )
@@ -231,18 +231,24 @@ def file_stem(path: str) -> str:
     return PurePosixPath(path).stem
 
 
+def id_of(path: str, fields: dict[str, Any], was: str = "") -> str:
+    """Return a file's id: the one that it declares, else its name. A name that is only respelled changes none."""
+    stem = file_stem(path)
+    return declared_id(fields) or (was if caseless(was) == caseless(stem) else stem)
+
+
 def declared_id(fields: dict[str, Any]) -> str:
     return one_line(fields["id"]) if isinstance(fields.get("id"), str) else ""
 
 
-def describe(path: str, text: str, was: Kind | None = None) -> Description:
+def describe(path: str, text: str, was: Kind | None = None, had_id: str = "") -> Description:
     """Read a file for the index. Raises BadInputError, with a clause that names the cause, if it does not parse."""
     document = Document(text)
     conflict = conflict_start(text)
     if conflict is not None and conflict < max(document.body_start, 1) and path != NOW:
         raise BadInputError(UNRESOLVED)
     fields = document.fields
-    record_id = declared_id(fields) or file_stem(path)
+    record_id = id_of(path, fields, had_id)
     kind = kind_of(path, document, was)
     if conflict is not None and kind is Kind.NOTE:  # The board or the inbox would act on both sides.
         raise BadInputError(UNRESOLVED)
@@ -260,6 +266,7 @@ def describe(path: str, text: str, was: Kind | None = None) -> Description:
         if kept.get("status") == "waiting":
             links["wait"] = [kept.get("due", "~")]
     elif kind is Kind.PORTFOLIO:
+        document.require_line_ends()
         links = {"portfolio": [entry["target"].strip() for entry in PORTFOLIO_ENTRY.finditer(blanked(text))]}
     elif kind in (Kind.ENTITY, Kind.NOTE):
         kept, links = _entity_index(file_stem(path), document)

@@ -97,7 +97,7 @@ class Records(Queries):
 
     def describe(self, record: Record | None, path: str, text: str) -> Description:
         """Parse a text as a record's next revision. Raises BadInputError if it cannot be, or takes another's id."""
-        description = describe(path, text, record.kind if record else None)
+        description = describe(path, text, record.kind, record.id) if record else describe(path, text)
         if description.kind in (Kind.TASK, Kind.RESIDENT, Kind.WORK_THREAD):
             holder = self.named(description.kind, description.id)
             if holder and (record is None or holder.number != record.number):

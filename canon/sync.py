@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from canon.copies import Traits, comparable, path_key
 from canon.errors import BadInputError
 from canon.history import FOUND, OWNER
-from canon.kinds import OBLIGATION_KINDS, Description, Kind, declared_id, file_stem, kind_of
+from canon.kinds import OBLIGATION_KINDS, Description, Kind, file_stem, id_of, kind_of
 from canon.markdown.document import Document
 from canon.missing import DELETED, drop_long_missing_tasks, missing_from_now
 from canon.originals import Originals
@@ -178,7 +178,7 @@ class Scan:
             return None
         document = Document(content.decode(errors="replace"))
         try:
-            file_id = declared_id(document.fields) or file_stem(path)
+            file_id = id_of(path, document.fields, holder.id if holder else "")
             kind = kind_of(path, document, None)
         except BadInputError:
             file_id = holder.id if holder else file_stem(path)

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple, Self
 import yaml
 
 from canon.errors import BadInputError
-from canon.markdown.scanner import BlockKind, MarkdownBlock, find_marked, head, open_fence, replacing, scan
-from canon.text import escape, unescape
+from canon.markdown.scanner import SPACE, BlockKind, MarkdownBlock, find_marked, head, open_fence, replacing, scan
+from canon.text import escape, name_key, unescape
 
 MAX_CHARS = 1_000_000
 MAX_DEPTH = 40
 _ALIASED_CHARS = 10_000
 """How much more than the frontmatter's own length its aliases may stand for."""
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_PASTED_SPACE = re.compile(r"^([\w -]+:)\xa0", re.MULTILINE)  # Text from a web page has no-break spaces.
+_ODD_SPACE = re.compile(rf"(?![ \t]){SPACE}")
+_LINE_OPENING = re.compile(rf"^{SPACE}*+(?:-{SPACE}++)?(?:(?:[\w-]|{SPACE})++:{SPACE}++)?", re.MULTILINE)
+"""What gives a line of YAML its place. A no-break space there, as in text from a web page, is meant as a space."""
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -84,8 +86,8 @@ class Document:
 
     def section(self, name: str) -> list[MarkdownBlock]:
         """Return the first heading of this name, other than a title, and what is under it. Empty if there is none."""
-        named = (block for block in self.blocks if unescape(block.text).casefold() == name.casefold())
-        return next((self.under(block) for block in named if block.level > 1), [])
+        headings = (block for block in self.blocks if block.level > 1)
+        return next((self.under(block) for block in headings if name_key(unescape(block.text)) == name_key(name)), [])
 
     def bullets(self, section: str) -> list[MarkdownBlock]:
         return [block for block in self.section(section) if block.kind is BlockKind.ITEM and block.text]
@@ -183,8 +185,10 @@ def read_entries(source: str, first_line: int) -> dict[str, FrontmatterKey]:
     """Parse frontmatter that starts on `first_line` of its file. Raises BadInputError, with a clause."""
     if len(source) > MAX_CHARS:
         raise BadInputError(f"its frontmatter is longer than {MAX_CHARS:,} characters")
+    if _ODD_SPACE.search(source):
+        source = _LINE_OPENING.sub(lambda opening: _ODD_SPACE.sub(" ", opening[0]), source)
     try:
-        return _FrontmatterReader(_PASTED_SPACE.sub(r"\1 ", source)).entries()
+        return _FrontmatterReader(source).entries()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         place = f" near line {mark.line + first_line}" if mark else ""

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
+SPACE = r"[ \t\xa0\u2000-\u200a\u202f\u3000]"
+"""Phones, web pages and East Asian keyboards give other spaces, which look the same to whoever types them."""
 LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
 HEADING_MARKER = r"[#]{1,6}"
 _HEAD = re.compile(
-    r"""\ufeff? (?=(?P<opening>(?:[ \t]*\r?\n)*+---[ \t]*\r?\n)?)
-        (?: (?P=opening) (?P<yaml>.*?) ^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z) )?""",
+    rf"""\ufeff? (?=(?P<opening>(?:{SPACE}*\r?\n)*+---{SPACE}*\r?\n)?)
+        (?: (?P=opening) (?P<yaml>.*?) ^(?:---|\.\.\.){SPACE}*(?:\r?\n|\Z) )?""",
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 _LONE_CR = re.compile(r"\r(?!\r?\n)")
 _BLOCK = re.compile(
-    rf"""(?!\Z) (?: \ {{0,3}} (?P<hashes>{HEADING_MARKER}) (?!\S)
-                  | [ \t]*+ (?!(?P<rule>[-*])(?:\ *+(?P=rule)){{2,}}+[ \t\r]*+$)
-                    (?P<bullet>{LIST_MARKER}) [ \t\xa0]++ (?:\[(?P<checkbox>.)\](?!\S))? )? (?P<text>.*) \n?""",
+    rf"""(?!\Z) (?: (?:(?!\t){SPACE}){{0,3}} (?P<hashes>{HEADING_MARKER}) (?!\S)
+                  | {SPACE}*+ (?!(?P<rule>[-*])(?:\ *+(?P=rule)){{2,}}+[ \t\r]*+$)
+                    (?P<bullet>{LIST_MARKER}) {SPACE}++ (?:\[(?P<checkbox>.)\](?!\S))? )? (?P<text>.*) \n?""",
     re.VERBOSE | re.MULTILINE,
 )
 # Each alternative starts with a fixed character, so that the search leaps over all others.
@@ -31,7 +33,8 @@ _CLOSERS = {
     "%%": r"(?=%% kanban:settings)|(?<!\\)%%|\Z",
     "$$": r"(?<!\\)\$\$|\Z",
 }
-_IN_A_LIST = re.compile(rf"{LIST_MARKER}?[ \t]")
+_IN_A_LIST = re.compile(rf"{LIST_MARKER}?{SPACE}")
+_INDENT = re.compile(f"{SPACE}*")
 _INDENTED_LINES = re.compile(r"(?:(?:\r?\n[ \t]*+(?=\r?\n))*+\r?\n(?: {4}|\t)[^\r\n]*+)++")
 _TICKS_OR_NEW_BLOCK = re.compile(rf"`++|\n[ \t]*+(?:\r?\n|(?:{LIST_MARKER}|[#|])[ \t]|##|```|~~~|<!--|%%)")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7} |={7}\r?$|>{7} )", re.MULTILINE)
@@ -70,7 +73,7 @@ class MarkdownBlock(NamedTuple):
 
     @property
     def indent(self) -> int:
-        return len(self.raw.removesuffix(self.raw.lstrip(" \t")).expandtabs(4))
+        return len(next(_INDENT.finditer(self.raw))[0].expandtabs(4))
 
     def after_marker(self, *, comments: bool = False) -> str:
         """Return all that follows the marker, including any checkbox."""

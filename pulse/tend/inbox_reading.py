@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from canon.markdown.links import links_in
-from canon.markdown.scanner import LIST_MARKER, blanked, prose
+from canon.markdown.scanner import LIST_MARKER, SPACE, blanked, prose
 from canon.store import Canon
 from pulse.language.english import AUXILIARIES, TASK_VERBS
 from pulse.language.phrasing import capitalised
@@ -18,11 +18,14 @@ from pulse.tend.note import VaultNote, is_heading_or_tags, plain, terms
 from pulse.tend.steps import Advice, NoAnswerError, TendContext
 
 _IDEA = re.compile(r"(?:idea|note|thought|quote|til|insight|question)\s*:\s*", re.IGNORECASE)
-_UNTICKED = (" ", "\xa0")
+_UNTICKED = (" ", "\xa0", "\u202f", "\u3000")
 _TO_DO_OPENING = (
     r"(?:to-?do|task)\s*:\s*|(?:remind me|remember|don['’]t forget|(?:I )?need|I have|I['’]ve got) to\s+|I must\s+"
 )
-_TO_DO = re.compile(rf"^(?:{LIST_MARKER} )?(?:{_TO_DO_OPENING})(?P<line>\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
+_TO_DO = re.compile(
+    rf"^(?:{LIST_MARKER}{SPACE})?(?:{_TO_DO_OPENING.replace(' ', SPACE)})(?P<line>\S[^\r\n]*)",
+    re.MULTILINE | re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!?])\s")
 _CLIPPED_BELOW = re.compile(
     r"^[ *_-]*(?:(?:source|from|via|url)[*_]*:[*_ ]*(?:<?https?://|\[.*\]\(https?://|.*\w@\w)|clipped (?:from|on)\b"
@@ -76,7 +79,7 @@ def captures(note: VaultNote) -> Iterator[Capture]:
     for item in note.document.blocks:
         if item.checkbox in _UNTICKED and item.text and start <= item.start < end:
             indent = item.raw[: item.raw.index(item.marker)]
-            details = re.compile(rf"(?:\r?\n{indent}[ \t]+\S[^\r\n]*)*").match(text, item.end)
+            details = re.compile(rf"(?:\r?\n{indent}{SPACE}+\S[^\r\n]*)*").match(text, item.end)
             start = details.end() if details else item.end
             yield Capture(item.text, note.text[item.end : start], item.start + item.raw.index("[") + 1)
 

@@ -9,6 +9,7 @@ import pytest
 from canon import sync
 from canon.copies import Traits, is_copy, stamped_original
 from canon.errors import BadInputError
+from canon.tasks import Scope
 from tests.canon.desk import task
 
 BIKE = "tasks/bike.md"
@@ -156,6 +157,17 @@ def test_a_file_without_an_id_that_is_renamed_and_edited_keeps_its_task(desk, pa
     desk.save("tasks/a.md", HANDWRITTEN.replace("bike", "roof"))
     desk.canon.sync()
     assert (len(desk.tasks()), [revision.text for revision in desk.history(path)]) == (2, [before, after])
+
+
+def test_a_respelled_file_keeps_its_id_and_its_place_in_the_portfolio(desk):
+    desk.save("tasks/Café.md", HANDWRITTEN)
+    desk.save("Portfolio.md", "- [[Café]]\n")
+    desk.canon.sync()
+    desk.move("tasks/Café.md", path := unicodedata.normalize("NFD", "tasks/café.md"))
+    for line in ("One.\n", "Two.\n"):
+        desk.save(path, HANDWRITTEN + line)
+        desk.canon.sync()
+    assert [one.id for one in desk.canon.tasks.in_portfolio(Scope.OPEN)] == ["Café"]
 
 
 def test_a_task_whose_file_rclone_renamed_on_both_sides_stays_open(desk):

@@ -150,3 +150,18 @@ def test_fields_are_read_as_people_type_them(line, name, value):
 def test_a_date_that_needs_a_guess_is_refused_with_the_fix(due):
     with pytest.raises(BadInputError, match="write it as 2026-03-06"):
         read(f"due: {due}")
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u2009", "\u3000"])
+def test_any_space_gives_a_file_its_structure(space):
+    head = "--- \nstatus: todo\nnext actor: other\nrefs:\n  - a\n  - b\n--- \n"
+    text = f"{head} # Bike\n\n## This week\n\n- Get\n  - [x] Sub\n\n1. [ ] [[roof]]\n".replace(" ", space)
+    document = Document(text)
+    assert document.fields == {"status": "todo", "next_actor": "other", "refs": ["a", "b"]}
+    assert [(item.text, item.indent) for item in document.bullets("This week")] == [
+        ("Get", 0),
+        ("Sub", 2),
+        ("[[roof]]", 0),
+    ]
+    assert (document.title, document.with_fields({"refs": ["a", "b", "c"]}).fields["refs"]) == ("Bike", ["a", "b", "c"])
+    assert describe("Portfolio.md", text).links["portfolio"] == ["roof"]
