@@ -30,9 +30,12 @@ class Originals:
             insort(self._spellings, (_spelling(record.path), record.number))
 
     def named_like(self, path: str) -> list[int]:
-        """Return the records in a file's folder whose names it extends, and those that extend its name."""
+        """Return the records whose names a file's name or folder extends, and those that extend its name."""
         folder = path[: path.rfind("/") + 1]
         names = [caseless(folder + name) for name in shorter_names(path)]
+        if folder:  # A whole folder can be copied too, as "people 2".
+            parent = folder[: folder.rfind("/", 0, -1) + 1]
+            names += [caseless(f"{parent}{name}/{file_stem(path)}") for name in shorter_names(f"{folder[:-1]}.md")]
         shorter = (number for name in names for number in self._spelled_between(name, f"{name}\0"))
         longer = self._spelled_between(f"{names[0]} ", f"{names[0]}/")  # A space, bracket, hyphen or full stop.
         return list(dict.fromkeys(chain(shorter, longer)))

@@ -85,6 +85,8 @@ def _deal_with_older(run: Run, record: Record) -> Iterator[str]:
             commit_tasks(run.canon, [change], author=run.author, why="written again over an older copy")
             yield f"An older copy replaced {name}, so I wrote the newer text again. Put back once more, it stays."
             return
+    if record.kind in (Kind.MIND, Kind.DIRECTION):  # Deleting the last line is how the owner takes it back.
+        return
     reopened = " and is open again" if record.is_open and not _was_open(record, newer) else ""
     way_back = f"`pulse get {shlex.quote(record.path)} --revision {newer.revision}` prints what it replaced"
     yield f"{name} is back at an earlier text{reopened}. If that was not you, {way_back}."

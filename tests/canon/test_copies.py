@@ -120,10 +120,11 @@ def test_copies_of_people_threads_and_goals_are_no_records_and_namesakes_are(des
         desk.save(f"{name}.md", text)
         desk.save(f"{name}-PHONE.md", text + "- More.\n")
     desk.save("people/Ana 2.md", ana.replace("Likes tea", "The plumber"))
+    desk.save("people 2/Ana.md", ana)
     desk.save("Welcome 2.md", "# Welcome\n")
     desk.save(BIKE, UNTITLED)
     desk.save("notes/bike.md", UNTITLED)
-    assert desk.canon.sync().copies.keys() == {f"{name}-PHONE.md" for name in originals}
+    assert desk.canon.sync().copies.keys() == {"people 2/Ana.md", *(f"{name}-PHONE.md" for name in originals)}
 
 
 @pytest.mark.parametrize("declared", [True, False])
