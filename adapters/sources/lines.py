@@ -4,13 +4,14 @@ import codecs
 import json
 import os
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -87,6 +88,7 @@ class FeedPosition(NamedTuple):
     in_line: int
 
 
+_Placed = tuple[FeedPosition, Message]
 LineReader = Callable[[FileLine], Iterable[Message | UnreadableItemError]]
 """Gives a line's messages. It may raise UnreadableItemError or ValidationError for what is left of the line."""
 
@@ -219,12 +221,10 @@ class Feed:
         if position is None:
             return []
         own_block = position.line_start // _BLOCK_BYTES
-        earlier: dict[object, tuple[FeedPosition, Message]] = {}
+        earlier: dict[object, _Placed] = {}
         # The next block too: a program that copies the inbox and then the sent mail writes out of order.
         for block in reversed(range(max(0, own_block - _BLOCKS_BACK), own_block + 2)):
-            for place, other in self._threads_in(block).get(message.thread, ()):
-                if place < position:
-                    earlier[place if self._keeps_copies else other.key] = place, other
+            earlier |= self._last_before(position, self._threads_in(block).get(message.thread, []))
             if block <= own_block and len(earlier) >= CONTEXT_SIZE:
                 break
         last = sorted(earlier.values(), key=lambda found: found[0])[-CONTEXT_SIZE:]
@@ -261,17 +261,27 @@ class Feed:
                     self.polled.setdefault(item.key, FeedPosition(item.at, line.start, index))
         return items
 
+    def _last_before(self, position: FeedPosition, thread: list[_Placed]) -> dict[object, _Placed]:
+        """Return as many of a thread's messages as a context holds, with one of each set of copies."""
+        found: dict[object, _Placed] = {}
+        for index in reversed(range(bisect_left(thread, position, key=itemgetter(0)))):
+            place, message = thread[index]
+            found.setdefault(place if self._keeps_copies else message.key, (place, message))
+            if len(found) == CONTEXT_SIZE:
+                break
+        return found
+
     def _locate(self, message: Message) -> FeedPosition | None:
         name = attrgetter("id", "at") if self._keeps_copies else attrgetter("key")
         return next((position for position, other in self._messages() if name(other) == name(message)), None)
 
-    def _read_block(self, block: int) -> dict[str, list[tuple[FeedPosition, Message]]]:
+    def _read_block(self, block: int) -> dict[str, list[_Placed]]:
         threads = defaultdict(list)
         for position, message in self._messages(block * _BLOCK_BYTES, (block + 1) * _BLOCK_BYTES):
             threads[message.thread].append((position, message))
-        return threads
+        return {thread: sorted(found, key=itemgetter(0)) for thread, found in threads.items()}
 
-    def _messages(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[FeedPosition, Message]]:
+    def _messages(self, start: int = 0, stop: int | None = None) -> Iterator[_Placed]:
         for line in self.file.between(start, stop):
             for index, item in enumerate(self._read(line)):
                 if isinstance(item, Message):

@@ -13,7 +13,8 @@ from typing import BinaryIO
 from adapters.sources.contract import Outcome, SourceError
 from adapters.sources.items import digest
 from adapters.sources.mail.folders import folder_name, shown, shown_name
-from adapters.sources.mail.store import MailStore, Mark, Slot, absent, listing, walk_folders
+from adapters.sources.mail.marks import Mark, Slot
+from adapters.sources.mail.store import MailStore, absent, listing, walk_folders
 
 _CHUNK_BYTES = 1024 * 1024
 _OVERLAP_BYTES = 1024

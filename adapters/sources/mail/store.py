@@ -1,17 +1,16 @@
 """Mail that lies on this machine, and the `maildir` and `eml` sources, which have a file for each mail.
 
-`MailStore` polls, finds context and fetches, and a kind only says where its mails are. A *mark* remembers enough of
-each mail to know it again and to find its thread, and no content.
+`MailStore` polls, finds context and fetches, and a kind only says where its mails are.
 """
 
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from adapters.sources.contract import (
     BATCH_SIZE,
@@ -30,12 +29,7 @@ from adapters.sources.items import Message, digest
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.mail import HEAD_BYTES, MAX_MAIL_BYTES, check_size
 from adapters.sources.mail.folders import folder_name, is_discarded, is_named, is_sent, shown, shown_name
-
-_LOOKAHEAD = 5000
-"""Unread mails are put in order of their dates this many at a time, which bounds the work of one poll.
-
-File times will not do: after a first sync they put the whole inbox before the answers in Sent.
-"""
+from adapters.sources.mail.marks import Backlog, Conversations, Mark, MarkedMail, Slot, load_marks, mark_of
 
 _MAILDIR_PARTS = ("new", "cur")
 """In the order that mail moves, so a file that is moved during the listing is still seen."""
@@ -43,38 +37,6 @@ _DRAFT_OR_TRASHED = frozenset("DT")
 _USUAL_PLACES = ("Maildir", ".maildir", "Mail", "mail", ".mail", ".local/share/mail", ".local/share/evolution/mail")
 _DISCOVERY_DEPTH = 2
 """Enough for an account's folder and then its INBOX."""
-
-
-@dataclass(frozen=True, slots=True)
-class Slot:
-    """Where one mail lies: a whole file, or a stretch of an mbox."""
-
-    key: str
-    """The key of its mark, a digest of the place."""
-    version: str
-    """Changes when the bytes in that place may have."""
-    path: str
-    folder: str
-    start: int = 0
-
-
-class Mark(NamedTuple):
-    """The value of a mark. One that has only a version stands for something skipped or set aside."""
-
-    version: str
-    id: str = ""
-    link: str = ""
-    thread: str = ""
-    at: int = 0
-    """In seconds since 1970."""
-    body_size: int = 0
-
-    def dump(self) -> str:
-        return f"{self.version} {self.id} {self.link} {self.thread} {self.at:x} {self.body_size:x}"
-
-
-_ThreadIndex = dict[str, list[tuple[Slot, Mark]]]
-"""The mails that bear each id, link or thread."""
 
 
 class MailStoreSettings(PathSettings):
@@ -90,8 +52,9 @@ class MailStore(Source[MailStoreSettings]):
         self._fingerprint: str | None = None
         self._window: list[Slot] | None = None
         self._previews: dict[Slot, Mark] = {}
-        self._missed: set[Slot] = set()
-        self._by_name: _ThreadIndex | None = None
+        self._backlog_after: dict[str | None, Backlog] = {}
+        """What is left to read once the last batch is acknowledged, by that batch's cursor."""
+        self._conversations: Conversations | None = None
 
     @abstractmethod
     def fix_window(self) -> str:
@@ -129,23 +92,22 @@ class MailStore(Source[MailStoreSettings]):
         self.freeze()
         if checkpoint.cursor == self._fingerprint:
             return Batch(cursor=checkpoint.cursor)
-        known = _load_marks(checkpoint)
-        unread = [slot for slot in self.slots(known) if not _is_marked(slot, known) and slot not in self._missed]
-        chosen = sorted(unread[:_LOOKAHEAD], key=lambda slot: self._preview(slot).at)[:BATCH_SIZE]
-        batch = self._batch(chosen, known)
-        more = len(unread) > len(chosen)
+        backlog = self._backlog_after.pop(checkpoint.cursor, None)
+        if backlog is None:
+            known = load_marks(checkpoint.marks)
+            backlog = Backlog(known, self.slots(known))
+        batch = self._batch(backlog.take(BATCH_SIZE, self._preview), backlog)
+        more = bool(backlog)
         # Only a store that was read to its end earns the cursor that lets the next poll stop at once.
-        unfinished = more or self._missed or _LOCKED.dump() in batch.marks.values()
-        cursor = digest(checkpoint.cursor, *batch.marks) if unfinished else self._fingerprint
+        cursor = digest(checkpoint.cursor, *batch.marks) if more or backlog.has_missed else self._fingerprint
+        self._backlog_after = {cursor: backlog} if more else {}
         return replace(batch, cursor=cursor, more=more)
 
     def context(self, message: Message, checkpoint: Checkpoint) -> list[Message]:
-        conversation = self._conversation(checkpoint, message.thread, message.id)
-        own_links = {mark.link for mark in conversation.values() if mark.id == message.id}
-        earlier = [slot for slot, mark in conversation.items() if mark.at <= _seconds(message.at)]
+        conversations = self._index(checkpoint)
+        own_links = {mark.link for _, mark in conversations.copies(message.id)}
         found: dict[object, Message] = {}
-        for slot in sorted(earlier, key=lambda slot: conversation[slot].at, reverse=True):
-            mark = conversation[slot]
+        for slot, mark in conversations.until(_seconds(message.at), message.thread, message.id):
             if len(found) == CONTEXT_SIZE:
                 break
             if mark.thread in own_links and mark.link not in own_links and mark.at == _seconds(message.at):
@@ -157,43 +119,42 @@ class MailStore(Source[MailStoreSettings]):
         return list(found.values())[::-1]
 
     def fetch(self, message_id: str, checkpoint: Checkpoint) -> Message | None:
-        for slot, mark in self._conversation(checkpoint, message_id).items():
-            message = self._reread(slot) if mark.id == message_id else None
-            if message:
+        for slot, mark in self._index(checkpoint).copies(message_id):
+            if message := self._reread(slot):
                 return replace(message, thread=mark.thread)
         return None
 
-    def _batch(self, slots: list[Slot], known: Mapping[str, Mark]) -> Batch:
-        acknowledged = {mark.id for mark in known.values()}
-        thread_of = {mark.link: mark.thread for mark in known.values()}
+    def _batch(self, mails: list[MarkedMail], backlog: Backlog) -> Batch:
+        """Read these mails, and enter them in the backlog as it will be once they are acknowledged."""
         marks: dict[str, Mark] = {}
         messages: list[Message] = []
         set_aside: list[SetAside] = []
-        for slot in slots:
-            preview = self._preview(slot)
+        for slot, preview in mails:
+            self._previews.pop(slot, None)
+            before = backlog.known.get(slot.key)
             is_stale = bool(preview.id) and preview.at < _seconds(self.visit.stale_before)
             try:
                 message, mark = self._open(slot, with_text=not is_stale)
                 if is_stale and not message.is_stale(self.visit.stale_before):  # It was delivered long after its date.
                     message, mark = self._open(slot, with_text=True)
             except FileNotFoundError:
-                self._missed.add(slot)
+                backlog.has_missed = True
                 continue
             except (UnreadableItemError, OSError) as error:
                 marks[slot.key] = _LOCKED if isinstance(error, OSError) else Mark(slot.version)
-                if known.get(slot.key) == marks[slot.key]:
-                    self._missed.add(slot)
-                else:
+                backlog.has_missed |= isinstance(error, OSError)
+                if before != marks[slot.key]:
                     cause = f"it could not be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
                     set_aside.append(SetAside(self.place(slot), cause))
                 continue
             # A reply that names only its parent joins the parent's thread.
-            thread = thread_of[mark.link] = thread_of.get(mark.thread, mark.thread)
+            thread = backlog.thread_of[mark.link] = backlog.thread_of.get(mark.thread, mark.thread)
             marks[slot.key] = mark._replace(thread=thread)
-            if _has_grown(known.get(slot.key), mark):
+            if _has_grown(before, mark):
                 messages.append(replace(message, thread=thread, key=digest(mark.id, mark.body_size)))
-            elif mark.id and mark.id not in acknowledged:
+            elif mark.id and mark.id not in backlog.ids:
                 messages.append(replace(message, thread=thread))
+        backlog.add_marks(marks)
         dumped = {key: mark.dump() for key, mark in marks.items()}
         return Batch(cursor=None, marks=dumped, messages=messages, set_aside=set_aside)
 
@@ -229,32 +190,15 @@ class MailStore(Source[MailStoreSettings]):
             return None
         return message if mark.id else None
 
-    def _conversation(self, checkpoint: Checkpoint, *names: str) -> dict[Slot, Mark]:
-        """Find every mail connected to these ids, links or threads, even if a reply names only its parent."""
-        by_name = self._index(checkpoint)
-        found: dict[Slot, Mark] = {}
-        followed = set(names)
-        pending = list(names)
-        while pending:
-            for slot, mark in by_name.get(pending.pop(), []):
-                found[slot] = mark
-                new = {mark.link, mark.thread} - followed
-                followed |= new
-                pending.extend(new)
-        return found
-
-    def _index(self, checkpoint: Checkpoint) -> _ThreadIndex:
+    def _index(self, checkpoint: Checkpoint) -> Conversations:
         """Index the whole window: from marks, and from the headers of mail that has none yet."""
-        if self._by_name is None:
+        if self._conversations is None:
             self.freeze()
-            known = _load_marks(checkpoint)
-            by_name: _ThreadIndex = {}
-            for slot in self.slots(known):
-                mark = known[slot.key] if _is_marked(slot, known) else self._preview(slot)
-                for name in {mark.id, mark.link, mark.thread} - {""}:
-                    by_name.setdefault(name, []).append((slot, mark))
-            self._by_name = by_name
-        return self._by_name
+            backlog = next(iter(self._backlog_after.values()), None)
+            known = backlog.known if backlog else load_marks(checkpoint.marks)
+            mails = ((slot, mark_of(slot, known) or self._preview(slot)) for slot in self.slots(known))
+            self._conversations = Conversations(mails)
+        return self._conversations
 
 
 class FileStore(MailStore):
@@ -319,9 +263,9 @@ class MaildirSource(FileStore):
         except FileNotFoundError:
             # Opening a mail in a mail program renames it.
             path = Path(slot.path)
-            for entry in _entries(path.parent.parent / "cur"):
-                if _unique_name(entry.name) == _unique_name(path.name):
-                    return super().read(replace(slot, path=entry.path), limit)
+            folder = path.parent.parent / "cur"
+            if renamed := _paths_by_unique_name(folder, folder.stat().st_mtime_ns).get(_unique_name(path.name)):
+                return super().read(replace(slot, path=renamed), limit)
             raise
 
     def _enters(self, parts: tuple[str, ...]) -> bool:
@@ -370,20 +314,6 @@ class EmlSource(FileStore):
         return not parts[-1].startswith(".") and not self.skips_folder(folder_name(parts))
 
 
-def _load_marks(checkpoint: Checkpoint) -> dict[str, Mark]:
-    """Read the marks. One in another format is left out, so that its mail is read again."""
-    marks = {}
-    for key, value in checkpoint.marks.items():
-        with suppress(ValueError):
-            version, mail_id, link, thread, at, body_size = value.split(" ")
-            marks[key] = Mark(version, mail_id, link, thread, int(at, 16), int(body_size, 16))
-    return marks
-
-
-def _is_marked(slot: Slot, known: Mapping[str, Mark]) -> bool:
-    return slot.key in known and known[slot.key].version == slot.version
-
-
 def _has_grown(before: Mark | None, now: Mark) -> bool:
     """Whether it was read while half written. It then needs a new key, or its second half would never be judged."""
     closing_blank_line = len(b"\r\n")
@@ -396,6 +326,12 @@ def _seconds(moment: datetime) -> int:
 
 def _unique_name(name: str) -> str:
     return name.partition(":")[0]
+
+
+@lru_cache(1)
+def _paths_by_unique_name(folder: Path, _modified: int) -> dict[str, str]:
+    """List a folder once for each time that it changes, since "mark all as read" renames every mail in it."""
+    return {_unique_name(entry.name): entry.path for entry in _entries(folder)}
 
 
 def _is_eml(entry: os.DirEntry[str]) -> bool:
