@@ -296,3 +296,19 @@ def test_a_garbled_header_does_not_cost_the_mail(name, value, body):
 def test_the_mailbox_of_the_last_delivery_is_the_owners(to, direct):
     raw = b"Delivered-To: Sam@work.example\nDelivered-To: team@work.example\n" + mail(headers={"To": to})
     assert parse_mail(raw, owner=OWNER, arrived=MONDAY).message.direct is direct
+
+
+@pytest.mark.parametrize(
+    ("to", "others", "named"),
+    [
+        ("Team: " + "".join(f"Bo {n} <b{n}@x.example>, " for n in range(1000)) + f"{SAM};", 1000, True),
+        ("Team: " + "".join(f"Bo {n} <b{n}@x.example>, " for n in range(3000)) + f"{SAM};", 3000, False),
+        ("a:" * 2000 + f"Bo 0 <b0@x.example>, {SAM}", 1, True),
+        ("(" * 2000 + f"Bo 0 <b0@x.example>, {SAM}", 1, False),
+    ],
+    ids=["group", "past the limit", "nested groups", "nested comments"],
+)
+def test_no_list_of_addressees_costs_the_mail(to, others, named):
+    message = parse_mail(mail("Hello", headers={"To": to}), owner=OWNER, arrived=MONDAY).message
+    assert (message.text, message.direct, len(message.to)) == ("Hello", True, others)
+    assert message.to[0].handle == "b0@x.example" and (message.to[0].name == "Bo 0") == named

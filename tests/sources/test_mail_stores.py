@@ -233,3 +233,36 @@ def test_an_mbox_with_bare_returns_is_not_taken_for_one_mail(tmp_path):
     (file := tmp_path / "old.mbox").write_bytes((mbox_entry(mail()) + mbox_entry(mail())).replace(b"\n", b"\r"))
     with pytest.raises(SourceError, match="carriage return"):
         Reader("mbox", file).wake()
+
+
+class CountedMarks(dict):
+    walks = 0
+
+    def items(self):
+        CountedMarks.walks += 1
+        return super().items()
+
+
+def test_a_backlog_loads_the_marks_once_and_reads_each_stale_mail_once(store, reader, batch_size, monkeypatch):
+    long_ago = MONDAY - timedelta(days=400)
+    for number in range(4 * batch_size):
+        store.put(mail(at=long_ago + number * MINUTE), long_ago, sent=False)
+    source, reads = reader.open(), []
+    read = source.read
+    monkeypatch.setattr(source, "read", lambda slot, limit: reads.append(slot) or read(slot, limit))
+    monkeypatch.setattr(CountedMarks, "walks", 0)
+    checkpoint = Checkpoint(None, CountedMarks())
+    for _ in range(4):
+        batch = source.poll(checkpoint)
+        checkpoint = Checkpoint(batch.cursor, CountedMarks(checkpoint.marks | batch.marks))
+    assert (batch.more, len(checkpoint.marks), len(reads), CountedMarks.walks) == (False, *[4 * batch_size] * 2, 1)
+
+
+def test_a_batch_that_was_not_acknowledged_comes_again(store, reader, batch_size):
+    for number in range(2 * batch_size + 1):
+        store.put(mail(str(number), at=MONDAY + number * MINUTE), MONDAY, sent=False)
+    source = reader.open()
+    first = source.poll(Checkpoint())
+    checkpoint = Checkpoint(first.cursor, first.marks)
+    assert source.poll(checkpoint) == source.poll(checkpoint)
+    assert source.poll(Checkpoint()) == first

@@ -21,6 +21,7 @@ from adapters.sources.people import is_owner, plain_name
 
 _TEXT_CHARS = 1000
 _ADDRESS_LIST_CHARS = 50_000
+"""About 1,000 people with their names. Of a longer list only the addresses are read."""
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]{0,8}(?:>?From (?! *:)[^\n]{0,1000}\n)?")
 _USUAL_HEADERS = {"to", "date", "subject", "message-id", "received"}
@@ -144,11 +145,11 @@ class Headers:
 
     def mailboxes(self, name: str) -> list[tuple[str, str]]:
         """Return each display name as it was written, with its address in lower case."""
-        value = ", ".join(self._values.get(name, []))[:_ADDRESS_LIST_CHARS]
+        value = ", ".join(self._values.get(name, []))
         value = _ARCHIVED_ADDRESS.sub(r"\1@\2", value)
         found = []
         surname = ""
-        for display_name, address in getaddresses([value]) if value else ():
+        for display_name, address in _address_list(value):
             if "@" in address:
                 # An unquoted "Silva, Ana <ana@...>" comes out as two entries, the first with no address.
                 full_name = f"{surname}, {display_name}" if surname and display_name else display_name
@@ -193,6 +194,19 @@ def is_owners_address(owner: Owner, address: str) -> bool:
 def without_tag(address: str) -> str:
     name, _, domain = address.rpartition("@")
     return f"{name.partition('+')[0]}@{domain}"
+
+
+def _address_list(value: str) -> list[tuple[str, str]]:
+    """Parse a list of addresses in linear time. Empty if it is too long, or its comments nest too deep."""
+    if not value or len(value) > _ADDRESS_LIST_CHARS:
+        return []
+    if len(value) > _TEXT_CHARS:
+        # Python takes quadratic time over the members of a group, "Team: a, b;", so they become a plain list.
+        value = value.replace(":", ",,")
+    try:
+        return getaddresses([value])
+    except RecursionError:
+        return []
 
 
 def _is_owner(owner: Owner, person: Person) -> bool:

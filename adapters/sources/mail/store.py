@@ -52,6 +52,8 @@ class MailStore(Source[MailStoreSettings]):
         self._fingerprint: str | None = None
         self._window: list[Slot] | None = None
         self._previews: dict[Slot, Mark] = {}
+        self._stale: dict[Slot, tuple[Message, Mark]] = {}
+        """Stale mails that wait for their batch. Their headers are all that it needs, and are not read twice."""
         self._backlog_after: dict[str | None, Backlog] = {}
         """What is left to read once the last batch is acknowledged, by that batch's cursor."""
         self._conversations: Conversations | None = None
@@ -96,7 +98,7 @@ class MailStore(Source[MailStoreSettings]):
         if backlog is None:
             known = load_marks(checkpoint.marks)
             backlog = Backlog(known, self.slots(known))
-        batch = self._batch(backlog.take(BATCH_SIZE, self._preview), backlog)
+        batch = self._batch(backlog.take(BATCH_SIZE, self._look_ahead), backlog)
         more = bool(backlog)
         # Only a store that was read to its end earns the cursor that lets the next poll stop at once.
         cursor = digest(checkpoint.cursor, *batch.marks) if more or backlog.has_missed else self._fingerprint
@@ -131,10 +133,11 @@ class MailStore(Source[MailStoreSettings]):
         set_aside: list[SetAside] = []
         for slot, preview in mails:
             self._previews.pop(slot, None)
+            read_before = self._stale.pop(slot, None)
             before = backlog.known.get(slot.key)
             is_stale = bool(preview.id) and preview.at < _seconds(self.visit.stale_before)
             try:
-                message, mark = self._open(slot, with_text=not is_stale)
+                message, mark = read_before or self._open(slot, with_text=not is_stale)
                 if is_stale and not message.is_stale(self.visit.stale_before):  # It was delivered long after its date.
                     message, mark = self._open(slot, with_text=True)
             except FileNotFoundError:
@@ -173,6 +176,15 @@ class MailStore(Source[MailStoreSettings]):
             return message, Mark(slot.version)
         body_size = size - mail.body_start
         return message, Mark(slot.version, message.id, mail.link, message.thread, _seconds(message.at), body_size)
+
+    def _look_ahead(self, slot: Slot) -> Mark:
+        """Preview a mail that one of the next batches will take."""
+        if slot not in self._previews:
+            with suppress(UnreadableItemError, OSError):
+                message, self._previews[slot] = self._open(slot, with_text=False)
+                if message.is_stale(self.visit.stale_before):
+                    self._stale[slot] = message, self._previews[slot]
+        return self._previews.get(slot, Mark(slot.version))
 
     def _preview(self, slot: Slot) -> Mark:
         """Return the mark that an unread mail will get, from its headers. A failure is left for its batch."""
