@@ -1,9 +1,15 @@
-"""The revisions of records: who wrote each, and why."""
+"""The revisions of records: who wrote each, and why.
 
+A record's newest text is stored whole. A long one that Pulse has written over is stored as a delta from the next, as a
+blob where the text would be, so only this module reads the text of an earlier revision.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
 from canon.database import Queries
+from canon.deltas import delta, patched
 
 OWNER = "owner"
 """The author of manual edits, and of commands that the owner runs."""
@@ -15,6 +21,7 @@ FOLLOWED = "followed its Tasks"
 UNDOABLE_ROLES = ("wake", "tend", "reply")
 # What has been said stays said: NOW.md holds its markers, and a reminder that has fired is cleared for good.
 _REVERSIBLE = f"kind not in ('now', 'resident') and why != '{REMINDED}'"
+_SHORTEST_PACKED = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +53,50 @@ class History(Queries):
 
     def of(self, record: int) -> list[Revision]:
         """Return a record's revisions, oldest first."""
-        columns = ", ".join(Revision.__slots__)
-        rows = self.db.rows(f"select {columns} from revisions where record = ? order by revision", record)
-        return [Revision(**{**row, "created": bool(row["created"]), "removed": bool(row["removed"])}) for row in rows]
+        return list(self.newest_first(record))[::-1]
+
+    def newest_first(self, record: int) -> Iterator[Revision]:
+        """Yield a record's revisions. Unlike `of`, this holds one text at a time."""
+        query = f"select {', '.join(Revision.__slots__)} from revisions where record = ? order by revision desc"
+        text = ""
+        for row in self.db.run(query, record):
+            text = _unpacked(row["text"], text)
+            yield Revision(**{**row, "text": text, "created": bool(row["created"]), "removed": bool(row["removed"])})
+
+    def milestones(self, record: int) -> list[Revision]:
+        """Return a record's revisions, oldest first. Of a long text's run of like changes, only the last is given."""
+        kept: list[Revision] = []
+        for revision in self.newest_first(record):
+            is_like_next = bool(kept) and _signature(revision) == _signature(kept[-1])
+            if revision.created or not is_like_next or len(revision.text) < _SHORTEST_PACKED:
+                kept.append(revision)
+        return kept[::-1]
+
+    def text(self, record: int, revision: int) -> str:
+        """Return the text of a revision. It is empty if there is no such revision."""
+        stored = self.db.value("select text from revisions where record = ? and revision = ?", record, revision)
+        if not isinstance(stored, bytes):
+            return stored or ""
+        return next(found.text for found in self.newest_first(record) if found.revision == revision)
+
+    def pack_newest(self, record: int, next_text: str) -> None:
+        """Store the newest revision as a delta from the text that the caller adds next, in the same transaction."""
+        query = "select revision, author, text from revisions where record = ? order by revision desc limit 1"
+        if row := self.db.row(query, record):
+            packed = _packed(row["revision"], row["author"], row["text"], next_text)
+            if isinstance(packed, bytes):
+                self._store(record, row["revision"], packed)
+
+    def replace_texts(self, record: int, texts: Mapping[int, str]) -> None:
+        """Set the text of revisions, by their numbers. No delta is left with a piece of what they said."""
+        stored = {}
+        later = None
+        for revision in self.newest_first(record):
+            text = texts.get(revision.revision, revision.text)
+            stored[revision.revision] = _packed(revision.revision, revision.author, text, later)
+            later = text
+        for number, value in stored.items():
+            self._store(record, number, value)
 
     def last_seq(self) -> int:
         """Return a number that changes whenever any record does."""
@@ -69,9 +117,9 @@ class History(Queries):
 
     def last_text_by_pulse(self, record: int) -> str | None:
         """Return what Pulse last wrote there. A merge does not count, since it holds the owner's lines too."""
-        query = "select text from revisions where record = ? and author != ? and why != ? order by revision desc"
-        text: str | None = self.db.value(query, record, OWNER, MERGED)
-        return text
+        query = "select revision from revisions where record = ? and author != ? and why != ? order by revision desc"
+        revision = self.db.value(query, record, OWNER, MERGED)
+        return self.text(record, revision) if revision else None
 
     def was_edited_by(self, record: int, role: str) -> bool:
         # The owner has no run id, so the index of authors answers without a walk through the record's history.
@@ -82,10 +130,17 @@ class History(Queries):
         """Whether an author ever wrote anything, or this path."""
         return self.db.exists("select 1 from revisions where author = ? and path = coalesce(?, path)", author, path)
 
-    def texts_by(self, author: str, after: int) -> list[tuple[str, str]]:
-        """Return the path and text of each revision by an author since a `seq`, in order."""
-        query = "select path, text from revisions where seq > ? and author = ? order by seq, rowid"
-        return [(path, text) for path, text in self.db.rows(query, after, author)]
+    def texts_by(self, author: str, after: int, shorten: Callable[[str], str] = str) -> list[tuple[str, str]]:
+        """Return the path and the shortened text of each revision by an author since a `seq`, in order."""
+        query = "select record, revision, path from revisions where seq > ? and author = ? order by seq, rowid"
+        rows = self.db.rows(query, after, author)
+        texts = {}
+        for record, first in {record: revision for record, revision, _ in reversed(rows)}.items():
+            for revision in self.newest_first(record):
+                texts[record, revision.revision] = shorten(revision.text)
+                if revision.revision == first:
+                    break
+        return [(path, texts[record, revision]) for record, revision, path in rows]
 
     def notes_made_by_pulse(self) -> set[int]:
         """Return the plain notes that the owner did not begin."""
@@ -112,3 +167,23 @@ class History(Queries):
         """Return the records in which an author made a change that can be undone."""
         query = f"select distinct record from revisions where author = ? and {_REVERSIBLE} order by record"
         return self.db.column(query, author)
+
+    def _store(self, record: int, revision: int, stored: str | bytes) -> None:
+        self.db.run("update revisions set text = ? where record = ? and revision = ?", stored, record, revision)
+
+
+def _packed(revision: int, author: str, text: str, later: str | None) -> str | bytes:
+    """Return a revision's text as it is stored, given that of the next."""
+    # Queries search first texts. The owner's stay whole because pruning can delete the revisions that follow them.
+    if later is None or revision == 1 or author == OWNER or len(text) < _SHORTEST_PACKED:
+        return text
+    change = delta(text, later)
+    return change if len(change) < len(text) // 2 else text
+
+
+def _unpacked(stored: str | bytes, later: str) -> str:
+    return patched(later, stored) if isinstance(stored, bytes) else stored
+
+
+def _signature(revision: Revision) -> tuple[str, str, str]:
+    return revision.author, revision.why, revision.path

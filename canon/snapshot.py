@@ -6,7 +6,7 @@ from typing import Any
 
 from canon.database import Database
 from canon.errors import BadInputError
-from canon.history import MERGED, OWNER
+from canon.history import MERGED, OWNER, History
 from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import VAULT_PATHS, Canon
@@ -35,7 +35,7 @@ def snapshot(db: Database, seq: int) -> Snapshot:
     """Return canon's rows as of a `seq` that `Canon.pin` gave. Plain notes that no wake has use for are left out."""
     tables = {name: [_as_of(row, seq) for row in db.tables[name].rows_where("seq <= ?", [seq])] for name in _LOGS}
     tables["state"] = list(db.tables.query(_STATE, [seq]))
-    tables["revisions"] = list(db.tables.query(_REVISIONS, [seq])) + _namesakes(db, seq)
+    tables["revisions"] = _with_whole_texts(db, list(db.tables.query(_REVISIONS, [seq]))) + _namesakes(db, seq)
     tables["counter"] = [{"seq": seq}]
     return tables
 
@@ -60,6 +60,16 @@ def restore(tables: Snapshot, clock: Callable[[], datetime]) -> Canon:
         _restore_files(canon, vault, list(restored.values()))
         db.run("update counter set seq = ?", tables["counter"][0]["seq"])
     return canon
+
+
+def _with_whole_texts(db: Database, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Put its text in the place of each revision's delta."""
+    packed = {(row["record"], row["revision"]): row for row in rows if isinstance(row["text"], bytes)}
+    for record in {record for record, _ in packed}:
+        for revision in History(db).newest_first(record):
+            if row := packed.get((record, revision.revision)):
+                row["text"] = revision.text
+    return rows
 
 
 def _namesakes(db: Database, seq: int) -> list[dict[str, Any]]:

@@ -100,7 +100,7 @@ def _find_run(canon: Canon, typed: str) -> str:
 
 def _plan(canon: Canon, record: Record, run: str, now: datetime) -> _Step:
     """Decide how to take a run's edits out of one record."""
-    history = canon.history.of(record.number)
+    history = canon.history.milestones(record.number)
     pairs = zip([None, *history], history, strict=False)
     edits = [(before, after) for before, after in pairs if after.author == run and after.why != REMINDED]
     original, first = edits[0]

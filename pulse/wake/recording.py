@@ -4,6 +4,7 @@ A *look* is one use of a file, or one scan of the vault. The same wake takes the
 an edit is recorded with the look that found it, and a replay makes it again just before that look.
 """
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -81,7 +82,7 @@ class Recorder:
         self.resident = resident
         self.seq = wake.canon.pin()
         self.statuses: dict[str, SourceStatus] = {}
-        self.polls: list[tuple[str, PollResult]] = []
+        self.polls: list[str] = []  # As JSON, which takes a quarter of the memory.
         self.reader = wake.reader
         self.vault = _WatchedVault(wake.canon)
         wake.reader = self
@@ -96,14 +97,14 @@ class Recorder:
 
     def read(self, name: str, state: SourceState) -> PollResult:
         result = self.reader.read(name, state)
-        self.polls.append((name, result))
+        self.polls.append(f"[{json.dumps(name)},{result.model_dump_json(exclude_defaults=True)}]")
         return result
 
-    def finish(self) -> Recording:
-        """Give the wake its vault back, and return the recording."""
+    def finish(self) -> str:
+        """Give the wake its vault back, and return the recording as JSON."""
         wake = self.wake
         wake.canon.vault = self.vault.base
-        return Recording(
+        recording = Recording(
             version=RECORDING_VERSION,
             id=wake.id,
             at=wake.now,
@@ -113,26 +114,30 @@ class Recorder:
             budget=(wake.budget.soft, wake.budget.hard),
             clock_readings=wake.budget.recorded,
             surveys=self.statuses,
-            readings=self.polls,
             # No wake reads a plain note.
             edits=[edit for edit in self.vault.edits if not wake.canon.history.was_always_a_plain_note(edit.path)],
             account=wake.report,
             effects=effects_of(wake, self.seq),
         )
+        return f'{recording.model_dump_json(exclude_defaults=True)[:-1]},"readings":[{",".join(self.polls)}]}}'
 
 
 def effects_of(wake: Wake, since: int) -> Effects:
     report = wake.report
     entries = wake.canon.ledger.of_wake(wake.id) if report.evidence else []
-    changes = wake.canon.history.texts_by(wake.author, since)
+    changes = wake.canon.history.texts_by(wake.author, since, _shortened)
     sent = map(wake.canon.conversation.get, report.sent)
     return Effects(
         receipts=[(source.name, f"{source.outcome}, {source.items} items") for source in report.sources],
         verdicts=[(entry.ref, f"{entry.verdict}: {entry.reason}") for entry in entries],
         signals=[(signal.id, f"{signal.status}: {signal.reason}") for signal in report.signals],
-        changes=[(path, text if len(text) <= _LONGEST_TEXT else f"(digest {digest(text)})") for path, text in changes],
+        changes=changes,
         messages=[(message.key, message.text) for message in sent if message],
     )
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"(digest {digest(text)})"
 
 
 def _replay_settings(config: Config) -> dict[str, Any]:

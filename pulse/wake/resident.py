@@ -75,7 +75,7 @@ def wake_up(
                     push_pending(home, canon, budget)
                 raise
             with canon.db.transaction():
-                canon.wakes.add(wake.id, recorder.seq, recorder.finish().model_dump_json(exclude_defaults=True))
+                canon.wakes.add(wake.id, recorder.seq, recorder.finish())
                 settled = Timekeeper(canon).settled_time(wake.now)
                 canon.wakes.prune(settled - timedelta(days=home.config.wake.recording_days))
             _log_report(report, budget)
