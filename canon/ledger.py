@@ -15,6 +15,8 @@ from canon.history import MERGED, OWNER
 from canon.kinds import NOW, PORTFOLIO
 from canon.records import Record, select_records
 
+_LONG_THREAD = 200
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LedgerEntry:
@@ -56,8 +58,10 @@ class Ledger(Queries):
     def of_person(self, person: str) -> list[LedgerEntry]:
         return self._where("person = ?", person)
 
-    def of_wake(self, wake_id: str) -> list[LedgerEntry]:
-        return self._where("wake = ? order by at, ref", wake_id)
+    def of_wake(self, wake_id: str) -> Iterator[LedgerEntry]:
+        """Yield a wake's entries one by one, since a first read can have hundreds of thousands."""
+        query = f"select {', '.join(LedgerEntry.__slots__)} from evidence where wake = ? order by at, ref"
+        return (LedgerEntry(**row) for row in self.db.run(query, wake_id))
 
     def verdict_counts(self, wake_id: str) -> list[sqlite3.Row]:
         """Count a wake's messages by verdict and reason. The silent ones come last."""
@@ -76,6 +80,13 @@ class Ledger(Queries):
 
     def records_in_thread(self, thread: str, limit: int) -> list[Record]:
         """Return the newest records that cite a message of a conversation."""
+        if self.db.exists("select 1 from evidence where thread = ? limit 1 offset ?", thread, _LONG_THREAD):
+            # In a long and busy one, they are found sooner among the newest records than through all its messages.
+            cites = "select 1 from links cross join evidence where record = number and +thread = ?1 and +relation ="
+            cited = f"exists ({cites} 'source' and ref = target) or exists ({cites} 'evidence' and key = target)"
+            condition = f"number > (select max(number) from records) - ?3 and ({cited}) order by number desc limit ?2"
+            if len(newest := select_records(self.db, condition, thread, limit, _LONG_THREAD)) == limit:
+                return newest
         citing = "select record from evidence cross join links where thread = ?1 and relation ="
         numbers = f"{citing} 'source' and target = ref union {citing} 'evidence' and target = key"
         return select_records(self.db, f"number in ({numbers}) order by number desc limit ?2", thread, limit)

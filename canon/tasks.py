@@ -174,6 +174,12 @@ class Tasks(Queries):
                     where search.title match ? and {scope} order by rank limit ?"""
         return self._load(self.db.column(query, any_word, limit))
 
+    def wait_titles(self) -> list[tuple[int, str, str | None]]:
+        """Return the record, title and first person of each open wait, which costs far less than the records."""
+        query = """select number, title, json_extract(fields, '$.people[0]') from links cross join records
+                   on number = record where relation = 'wait' and missing_since is null"""
+        return list(map(tuple, self.db.rows(query)))
+
     def resolve(self, typed: str) -> Task:
         """Return the Task with this id, file name or path, or the only one whose id holds these words."""
         if resident := Records(self.db).named(Kind.RESIDENT, typed):

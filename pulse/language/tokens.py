@@ -1,11 +1,14 @@
 """Cuts text into words, and compares short texts: by `stems` in English, and by `word_keys` in any language."""
 
 import re
+from collections.abc import Set
 from functools import lru_cache
 
 from canon.text import WORD, fold, slug_words
 
 _KEY_CHARS = 6
+_TITLES_KEPT = 20_000
+"""Each message is compared with the same titles as the one before it."""
 _POSSESSIVE = re.compile(r"['’]s\b")
 # Short on purpose: "not", "after" and "today" tell two titles apart, and the keys of stored facts depend on it.
 _STOP_WORDS = frozenset(
@@ -42,7 +45,7 @@ def stems(text: str) -> set[str]:
     return {stem(word) for word in plain_words(text)}
 
 
-def overlap_ratio(some: set[str], others: set[str]) -> float:
+def overlap_ratio(some: Set[str], others: Set[str]) -> float:
     """Return how much of the smaller set is in the larger."""
     return len(some & others) / min(len(some), len(others)) if some and others else 0
 
@@ -58,10 +61,11 @@ def fragments(words: set[str]) -> set[str]:
     return (words - unspaced) | {word[n : n + 2] for word in unspaced for n in range(max(len(word) - 1, 1))}
 
 
+@lru_cache(_TITLES_KEPT)
 def word_keys(text: str) -> dict[str, bool]:
     """Return the beginnings of a text's words, which stand for their other forms, and whether each is *telling*.
 
-    Small words are mostly grammar, in every language, so they are not telling.
+    Small words are mostly grammar, in every language, so they are not telling. Callers share the result.
     """
     found: dict[str, bool] = {}
     for word in _words_in_any_script(text):
@@ -72,20 +76,22 @@ def word_keys(text: str) -> dict[str, bool]:
     return found
 
 
-def telling_keys(text: str) -> set[str]:
-    return {key for key, is_telling in word_keys(text).items() if is_telling}
+@lru_cache(_TITLES_KEPT)
+def telling_keys(text: str) -> frozenset[str]:
+    return frozenset(key for key, is_telling in word_keys(text).items() if is_telling)
 
 
-def topic_keys(text: str, *people: str | None) -> set[str]:
+@lru_cache(_TITLES_KEPT)
+def topic_keys(text: str, *people: str | None) -> frozenset[str]:
     """Return what a text speaks of, besides the people concerned. Small words count only if there are no others."""
     names = word_keys(" ".join(filter(None, people))).keys()
-    return telling_keys(text) - names or word_keys(text).keys() - names
+    return telling_keys(text).difference(names) or frozenset(word_keys(text).keys() - names)
 
 
 def shared_ratio(text: str, other: str, *people: str | None) -> float:
     """Return how much of what a text speaks of is in the other too, from 0 to 1."""
     wanted = topic_keys(text, *people)
-    return len(wanted & word_keys(other).keys()) / len(wanted) if wanted else 0
+    return len(wanted.intersection(word_keys(other))) / len(wanted) if wanted else 0
 
 
 def says_no_more(new: str, known: str, *people: str | None) -> bool:
@@ -100,8 +106,9 @@ def is_alike(title: str, other: str, *people: str | None) -> bool:
     return says_no_more(title, other, *people) or says_no_more(other, title, *people)
 
 
-def _whole_words(text: str) -> set[str]:
-    return fragments(set(_words_in_any_script(fold(text))))
+@lru_cache(_TITLES_KEPT)
+def _whole_words(text: str) -> frozenset[str]:
+    return frozenset(fragments(set(_words_in_any_script(fold(text)))))
 
 
 def _words_in_any_script(text: str) -> list[str]:

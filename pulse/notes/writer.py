@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 from canon.dates import first_day
 from canon.errors import BadInputError, ConflictError
-from canon.kinds import CACHED, TYPES, Kind, file_stem
+from canon.kinds import CACHED, TYPES, Kind, current_values, file_stem
+from canon.markdown.abridged import LONG_NOTE_CHARS, Abridged
 from canon.markdown.document import Document
 from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited
 from canon.store import Canon, Change
@@ -90,6 +91,18 @@ def with_payload(
     note = note.edited([*_state_edits(note, payload, facts, asserted), *log_edits])
     deleted = [fact.key for fact in facts if fact.operation == "DELETE" and fact.key in CACHED]
     return shape.with_mirrors(note, [*shape.drifted_keys(note), *deleted]).text
+
+
+def abridged_for(text: str, about: Sequence[str], day: date, today: date) -> Abridged:
+    """Fold away what has no bearing on a payload of that day, whose sources or subjects are among `about`."""
+    if len(text) <= LONG_NOTE_CHARS:
+        return Abridged(text)
+    note = shape.read_note(Abridged(text).text)
+    if (first_day(current_values(note).get("follow_up", "")) or date.max) <= today:
+        return Abridged(text, ["- **"])  # Rolling it takes the whole Log.
+    # These tell whether a later entry has overtaken a fact.
+    later_news = [f"({DELETED})", *{source for bullet in note.bullets for source in bullet.sources}]
+    return Abridged(text, [*about, *later_news], day)
 
 
 def new_note(path: str, note_type: str = "") -> str:

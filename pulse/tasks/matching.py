@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 
 from adapters.sources.items import Message
 from canon.kinds import OBLIGATION_KINDS, Kind
@@ -13,9 +14,10 @@ from pulse.judge.contract import OpenItem
 from pulse.judge.findings import Claim, Finding
 from pulse.language.names import first_name, same_name
 from pulse.language.privacy import person_name
-from pulse.language.tokens import plain_words, telling_keys, word_keys
+from pulse.language.tokens import plain_words, says_no_more, shared_ratio, telling_keys, word_keys
 
 MAX_CANDIDATES = 60
+MIN_LIKENESS = 0.66
 _MAX_SHOWN = 8
 _MAX_RECIPIENTS = 3
 _MAX_TYPED_TASKS = 2
@@ -96,38 +98,69 @@ class Obligation:
 
 
 def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Record, Obligation]]:
-    """Return the open and closed obligations that a claim may be about: by name, thread, message, title or person."""
+    """Return the open and closed obligations that a claim may be about.
+
+    It names them, or they cite a message that it touches, or their title is like its own.
+    """
     named = [canon.records.named(kind, claim.task) for kind in OBLIGATION_KINDS if claim.task]
+    keys = [*claim.keys(finding), *claim.just_before]
+    like_waits = [number for number, title, person in canon.tasks.wait_titles() if _is_like(claim, title, person)]
+    nearby = [
+        *canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES),
+        *(task.record for task in canon.tasks.with_title_like(plain_words(claim.title), limit=MAX_CANDIDATES)),
+        *waits_on([claim.person], [canon.records.numbered(number) for number in like_waits]),
+    ]
     records = [
         *filter(None, named),
-        *canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES),
         *(record for ref in claim.refs(finding) for record in canon.records.linked("source", ref)),
-        *(task.record for task in canon.tasks.with_title_like(plain_words(claim.title), limit=MAX_CANDIDATES)),
-        *waits_on([claim.person], canon.index.open_waits()),
+        *(record for key in keys for record in canon.records.linked("evidence", key)),
+        *(record for record in nearby if _is_like(claim, record.title, record.person)),
     ]
     unique = {record.number: record for record in records if _is_obligation(record)}
     return [(record, Obligation.of(canon, record)) for record in sorted(unique.values(), key=lambda record: record.id)]
 
 
-def open_items(canon: Canon, message: Message, open_waits: Sequence[Record]) -> list[OpenItem]:
-    """Return the few obligations that a judge is shown: open in the thread, with its people, or typed by the owner."""
-    others = message.to[:_MAX_RECIPIENTS] if message.from_owner else [message.sender]
-    names = list(filter(None, (person_name(person.name) for person in others)))
-    opening = message.text[:_OPENING_CHARS]
-    elsewhere = []
-    for name in names:
-        # A chat may know only the first name of someone who writes mail under their whole name, and the reverse.
-        tasks = canon.tasks.open_with_first_name(first_name(name), MAX_CANDIDATES)
-        elsewhere += [task.record for task in tasks if same_name(task.person, name)]
-    elsewhere += waits_on(names, open_waits)
-    if message.from_owner:
-        typed = canon.tasks.with_title_like(plain_words(opening)[:_OPENING_WORDS], Scope.FOR_NOBODY, _MAX_TYPED_TASKS)
-        elsewhere += [task.record for task in typed if not task.evidence]
-    words = word_keys(f"{message.subject} {opening}").keys()
-    elsewhere.sort(key=lambda record: -len(telling_keys(record.title) & words))
-    records = canon.ledger.records_in_thread(message.thread, MAX_CANDIDATES) + elsewhere
-    unique = {record.number: record for record in records if record.is_open and _is_obligation(record)}
-    return [_open_item(record, Obligation.of(canon, record)) for record in list(unique.values())[:_MAX_SHOWN]]
+class OpenItems:
+    """Finds the few obligations that a judge is shown. It keeps its look-ups, so it serves one batch."""
+
+    def __init__(self, canon: Canon) -> None:
+        self._canon = canon
+        self._waits = canon.index.open_waits()
+        self._in_thread = cache(lambda thread: canon.ledger.records_in_thread(thread, MAX_CANDIDATES))
+        self._with_people = cache(self._open_with)
+        self._items: dict[int, OpenItem] = {}
+
+    def of(self, message: Message) -> list[OpenItem]:
+        """Return what is open in the message's thread, with its people, or typed by the owner."""
+        others = message.to[:_MAX_RECIPIENTS] if message.from_owner else [message.sender]
+        elsewhere = list(self._with_people(*filter(None, (person_name(person.name) for person in others))))
+        opening = message.text[:_OPENING_CHARS]
+        if message.from_owner:
+            opening_words = plain_words(opening)[:_OPENING_WORDS]
+            typed = self._canon.tasks.with_title_like(opening_words, Scope.FOR_NOBODY, _MAX_TYPED_TASKS)
+            elsewhere += [task.record for task in typed if not task.evidence]
+        words = set(word_keys(f"{message.subject} {opening}"))
+        elsewhere.sort(key=lambda record: -len(telling_keys(record.title) & words))
+        shown: dict[int, Record] = {}
+        for record in self._in_thread(message.thread) + elsewhere:
+            if len(shown) == _MAX_SHOWN:
+                break
+            if record.is_open and _is_obligation(record):
+                shown[record.number] = record
+        return list(map(self._item, shown.values()))
+
+    def _open_with(self, *names: str) -> list[Record]:
+        records = []
+        for name in names:
+            # A chat may know only the first name of someone who writes mail under their whole name, and the reverse.
+            tasks = self._canon.tasks.open_with_first_name(first_name(name), MAX_CANDIDATES)
+            records += [task.record for task in tasks if same_name(task.person, name)]
+        return records + waits_on(names, self._waits)
+
+    def _item(self, record: Record) -> OpenItem:
+        if record.number not in self._items:
+            self._items[record.number] = _open_item(record, Obligation.of(self._canon, record))
+        return self._items[record.number]
 
 
 def waits_on(names: Sequence[str | None], waits: Sequence[Record]) -> list[Record]:
@@ -138,6 +171,12 @@ def waits_on(names: Sequence[str | None], waits: Sequence[Record]) -> list[Recor
 def is_held_up(record: Record) -> bool:
     """Whether it is a Task with which the owner cannot go on until someone else acts."""
     return record.kind is Kind.TASK and record.fields.get("status") == "waiting"
+
+
+def _is_like(claim: Claim, title: str, person: str | None) -> bool:
+    """Whether a title is near enough to a claim's for the two to match with no message in common."""
+    is_near = shared_ratio(claim.title, title, person, claim.person) >= MIN_LIKENESS
+    return is_near or says_no_more(claim.title, title, person, claim.person)
 
 
 def _is_obligation(record: Record) -> bool:

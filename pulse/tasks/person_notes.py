@@ -11,6 +11,7 @@ from canon.errors import BadInputError, ConflictError
 from canon.filenames import is_special, labelled
 from canon.graph import files_named
 from canon.kinds import Kind, as_list, current_values, entity_names, file_stem, is_entity
+from canon.markdown.abridged import Abridged
 from canon.markdown.document import Document
 from canon.markdown.links import link_targets
 from canon.markdown.note import Note
@@ -26,7 +27,7 @@ from pulse.notes import shape
 from pulse.notes.index import entities_named, known_in, named_in
 from pulse.notes.loops import roll_follow_up
 from pulse.notes.payload import Fact, Payload, link_name
-from pulse.notes.writer import new_note, with_payload
+from pulse.notes.writer import abridged_for, new_note, with_payload
 from pulse.run import Run
 from pulse.tasks.facts import NoteChange, update_from_answer, update_from_fact
 from pulse.tasks.service import logged_event
@@ -34,6 +35,8 @@ from pulse.tasks.service import logged_event
 log = logging.getLogger(__name__)
 _MAX_NAMES = 10
 _MAX_RELATED = 8
+_MAX_SOURCES = 20
+"""An entry with this many takes no more news until its obligation closes. The obligation's own Log has the rest."""
 _MAX_TRIES = 5
 _STRANGER_CONFIDENCE = 0.85
 """What a stranger says of themselves starts a note only from this confidence. Most of it is of no consequence."""
@@ -116,6 +119,8 @@ class _NoteWriter:
     claims: list[Claim]
     drafts: dict[str, str] = field(default_factory=dict)
     """The new text of each note, by path. The person's own comes first."""
+    abridged: dict[str, Abridged] = field(default_factory=dict)
+    """What the drafts began as. They leave out the Log entries that this message has nothing to do with."""
     noted: list[Claim] = field(default_factory=list)
 
     def commit(self) -> list[Claim]:
@@ -145,7 +150,8 @@ class _NoteWriter:
         changes = []
         for draft_path, text in self.drafts.items():
             record = canon.find(draft_path)
-            changes.append(Change(draft_path, record.revision if record else 0, text))
+            whole = self.abridged[draft_path].restore(text)
+            changes.append(Change(draft_path, record.revision if record else 0, whole))
         saved = canon.commit(changes, author=self.run.author, why="noted" if self.claims else "contact")
         _bind(canon, party, saved[0])
         return self.noted
@@ -218,6 +224,8 @@ class _NoteWriter:
             change = NoteChange(title, f"{event}: {link}.")
             entries = self._note(note_path).entries
             if earlier := [entry for entry in entries if entry.sources and target in link_targets(entry.summary)]:
+                if obligation.is_open and len(earlier[0].sources) >= _MAX_SOURCES:
+                    continue
                 summary = event if earlier[0].day == day else f"{day}: {event}"
                 change = NoteChange(title, sentence(summary), extends=earlier[0].sources[0])
             self._log(note_path, change, concerned)
@@ -264,13 +272,20 @@ class _NoteWriter:
         """Return a note's draft, else its file's text, else that of a new note."""
         if path in self.drafts:
             return self.drafts[path]
-        record = self.run.canon.find(path)
+        self.abridged[path] = self._read(path)
+        return self.abridged[path].text
+
+    def _read(self, path: str) -> Abridged:
+        canon = self.run.canon
+        record = canon.find(path)
         if record is None:
-            return new_note(path, "person")
-        record = self.run.canon.fresh(record)
+            return Abridged(new_note(path, "person"))
+        record = canon.fresh(record)
         if record.problem or record.kind not in (Kind.ENTITY, Kind.NOTE):
             raise BadInputError(f"{path} is left alone.")
-        return self.run.canon.records.text(record)
+        citing = canon.records.linked("source", self.finding.ref)
+        about = [self.finding.ref, *(file_stem(obligation.path) for obligation in citing)]
+        return abridged_for(canon.records.text(record), about, self.finding.at.date(), self.run.today)
 
 
 def _find_note(run: Run, party: _Party) -> Record | None:

@@ -1,5 +1,6 @@
 """Applies a request, promise or acceptance: as a new Task or wait, as more evidence for one, or as a question."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -23,6 +24,8 @@ from pulse.tasks.service import add_to_work_thread, change_task, create_task, fr
 
 LEARNED = Space("learned", bool)
 """The Tasks whose dismissal became a sentence in MIND.md."""
+MAX_TASKS_A_THREAD = 30
+"""A chat is one conversation for years, so a WorkThread that is this full is followed by another."""
 _LEARN_WITHIN = timedelta(days=14)
 _JUST_DONE = timedelta(days=3)
 _HALF_ALIKE = 0.5
@@ -113,7 +116,7 @@ def learn_dismissal(run: Run, task: Task) -> bool:
     """Note in MIND.md that the owner dropped a Task that Pulse made. Return whether there was anything to learn."""
     if not task.rule or task.resolution or run.canon.state.get(LEARNED, task.id):
         return False
-    if run.canon.history.of(task.record.number)[-1].role == "undo":
+    if next(run.canon.history.newest_first(task.record.number)).role == "undo":
         return False  # An undo says nothing of what is a Task.
     with run.canon.transaction():
         remember(run.canon, dismissal(task.title, task.person), author=run.author)
@@ -158,7 +161,8 @@ def _add_evidence(
     if may_move and claim.due and old_due and old_due[:10] != str(claim.due):
         updates.amend(run, record, finding, claim, f"Moved to {short_date(claim.due)}", dates)
         return Verdict("update", "it moves the date of something open")
-    updates.amend(run, record, finding, claim, _event(claim, again=True), {} if old_due else dates, has_say=has_say)
+    changes = {} if old_due else dates
+    updates.amend(run, record, finding, claim, _event(claim, again=True), changes, has_say=has_say, is_repeat=True)
     return Verdict("update", "it concerns something already open")
 
 
@@ -221,7 +225,8 @@ def _group_with_related(run: Run, finding: Finding, task: Task) -> None:
     related = [Task.of(record) for _, record in sorted(others.items()) if record.is_open and not record.problem]
     if not related:
         return
-    thread = next(filter(None, (work_thread_of(canon, other.record) for other in related)), None)
+    threads = filter(None, (work_thread_of(canon, other.record) for other in _one_of_each_thread(related)))
+    thread = next((thread for thread in threads if len(thread.fields.get("tasks", ())) < MAX_TASKS_A_THREAD), None)
     members = [task]
     with suppress(BadInputError):  # A file that does not parse is left alone.
         if thread is None:
@@ -231,6 +236,10 @@ def _group_with_related(run: Run, finding: Finding, task: Task) -> None:
         link = {"work_thread": f"[[{thread.id}]]"}
         for member in members:
             change_task(canon, member.record, link, author=run.author, why="joined a WorkThread")
+
+
+def _one_of_each_thread(tasks: list[Task]) -> Iterable[Task]:
+    return {task.work_thread: task for task in tasks}.values()
 
 
 def _create_group(run: Run, finding: Finding, first: Task) -> Record:

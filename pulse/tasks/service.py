@@ -188,11 +188,13 @@ def _linked_tasks(canon: Canon, links: Iterable[str]) -> list[Task]:
 def _was_derived(canon: Canon, thread: Record, name: str) -> bool:
     """Whether a field of a WorkThread was last set from its Tasks."""
     setter, value = None, None
-    for revision in canon.history.of(thread.number):
+    for revision in canon.history.newest_first(thread.number):
         with suppress(BadInputError):
-            if (current := Document(revision.text).fields.get(name)) != value:
-                setter, value = revision, current
-    return setter is not None and setter.why == FOLLOWED
+            earlier = Document(revision.text).fields.get(name)
+            if setter and earlier != value:
+                return setter.why == FOLLOWED
+            setter, value = revision, earlier
+    return setter is not None and value is not None and setter.why == FOLLOWED
 
 
 def _read_field(name: str, text: str, now: datetime) -> object:

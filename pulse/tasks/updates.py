@@ -4,26 +4,30 @@ Sources are read one after another, so an update can be read before the request 
 nothing is therefore kept for a while, and tried against what is created meanwhile.
 """
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import lru_cache
 
 from canon.kinds import as_list
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.state import Frozen, Space
 from canon.store import Canon
+from canon.text import escape
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.language.phrasing import short_date
 from pulse.language.tokens import shared_ratio, topic_keys, word_keys
 from pulse.run import Run
-from pulse.tasks.matching import Obligation, candidates, is_held_up
+from pulse.tasks.matching import MIN_LIKENESS, Obligation, candidates, is_held_up
 from pulse.tasks.service import edit_task, log_line, revised
 
+MAX_REPEATS = 20
+"""An obligation cites this many of one person's mere repeats of it, the latest ones."""
 _Fields = dict[str, object]
 _CLOSING_KINDS = ("delivered", "received", "withdrawn")
 _RECHECK_UNDATED_AFTER = timedelta(days=7)
-_MIN_LIKENESS = 0.66
 _MIN_LIKENESS_OF_ANSWER = 0.5
 
 # The ranks of `match_score`. Those of a like title add the likeness, up to 1, and the bonus. So an answer whose title
@@ -42,7 +46,15 @@ class UnmatchedUpdate(Frozen):
     claim: Claim
 
 
-UNMATCHED = Space("turn", UnmatchedUpdate)
+class _UnmatchedSpace(Space[UnmatchedUpdate]):
+    """Parses each value once, since every new obligation is tried against them all."""
+
+    def load(self, stored: str) -> UnmatchedUpdate:
+        return _parsed(stored)
+
+
+_parsed = lru_cache(10_000)(UnmatchedUpdate.model_validate_json)
+UNMATCHED = _UnmatchedSpace("turn", UnmatchedUpdate)
 
 
 def apply_update(run: Run, finding: Finding, claim: Claim) -> Verdict:
@@ -94,7 +106,7 @@ def match_score(obligation: Obligation, finding: Finding, claim: Claim, *, is_on
     was_just_raised = not obligation.keys.isdisjoint(claim.just_before)
     if is_bare and was_just_raised:
         return _BARE_FOLLOW_UP
-    if likeness >= _MIN_LIKENESS and (claim.facts.grounded or was_just_raised) and not claim.retitles:
+    if likeness >= MIN_LIKENESS and (claim.facts.grounded or was_just_raised) and not claim.retitles:
         return _LIKE_TITLE + likeness + bonus
     return 0
 
@@ -112,7 +124,15 @@ def apply_unmatched_updates(run: Run, record: Record, finding: Finding, claim: C
 
 
 def amend(
-    run: Run, record: Record, finding: Finding, claim: Claim, event: str, changes: _Fields, *, has_say: bool = True
+    run: Run,
+    record: Record,
+    finding: Finding,
+    claim: Claim,
+    event: str,
+    changes: _Fields,
+    *,
+    has_say: bool = True,
+    is_repeat: bool = False,
 ) -> Record:
     """Change an obligation, and cite and log the message. With `has_say`, its writer may change it from now on."""
     cited = {"evidence": finding.ref}
@@ -121,6 +141,8 @@ def amend(
     title = claim.title if claim.retitles else None
 
     def extend(document: Document) -> Document:
+        if is_repeat and len(as_list(document.fields.get("evidence"))) > MAX_REPEATS:
+            document = _without_oldest_repeat(run.canon, document, event)
         lists = {name: list(dict.fromkeys([*as_list(document.fields.get(name)), new])) for name, new in cited.items()}
         return revised(document, {**changes, **lists}, title=title, log=evidence_log_line(finding, claim, event))
 
@@ -142,6 +164,22 @@ def due_fields(finding: Finding, claim: Claim, *, is_wait: bool) -> _Fields:
 
 def wait_summary(person: str | None, title: str) -> str:
     return f"{person or 'Someone'} is to {title[:1].lower()}{title[1:]}"
+
+
+def _without_oldest_repeat(canon: Canon, document: Document, event: str) -> Document:
+    """Make room for one more repeat of an ask. The first ask, what changed it and a line that was edited all stay."""
+    what = re.escape(escape(event.partition(", due ")[0]))
+    as_written = re.compile(rf"- [\d: -]+ · {what}(?:, due [^·]+)? · src: `([^`]+)` · confidence [\d.]+\s*")
+    repeats = [(line, found[1]) for line in document.bullets("Log")[1:] if (found := as_written.fullmatch(line.raw))]
+    if len(repeats) < MAX_REPEATS:
+        return document
+    line, ref = repeats[0]
+    document = Document(document.text[: line.start] + document.text[line.start + len(line.raw) :])
+    if f"`{ref}`" in document.body:
+        return document
+    gone = {ref, *(entry.key for entry in canon.ledger.with_ref(ref))}
+    cited = {name: as_list(document.fields.get(name)) for name in ("evidence", "evidence_keys")}
+    return document.with_fields({name: [one for one in old if one not in gone] or None for name, old in cited.items()})
 
 
 def _keep_unmatched(run: Run, finding: Finding, claim: Claim) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 from adapters.sources.contract import Owner, Source
 from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest, reference
 from canon.dates import stamp
-from canon.records import Record
 from canon.store import Canon
 from canon.text import slug
 from pulse.home import KeyedHash
@@ -19,7 +18,7 @@ from pulse.judge.findings import Finding
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
 from pulse.sources import LONG_AGO
-from pulse.tasks.matching import open_items
+from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address
 
@@ -60,8 +59,8 @@ class Assessor:
         # The ledger does not have this batch yet.
         written_to = {finding.person_key for finding in screened if finding.from_owner and finding.person_key}
         threads = zip(to_judge.values(), self.contexts(list(to_judge.values())), strict=True)
-        waits = self.canon.index.open_waits()
-        cases = [self._case(message, earlier, written_to, waits) for message, earlier in threads]
+        open_items = OpenItems(self.canon)
+        cases = [self._case(message, earlier, written_to, open_items) for message, earlier in threads]
         for index, case, opinion in zip(to_judge, cases, self.opinions(cases, self.source.visit.owner), strict=True):
             findings[index] = self._with_claims(screened[index], case, opinion) if opinion else None
         return findings
@@ -116,7 +115,7 @@ class Assessor:
         return None
 
     def _case(
-        self, message: Message, earlier: Sequence[Message] | None, written_to: set[str], waits: list[Record]
+        self, message: Message, earlier: Sequence[Message] | None, written_to: set[str], open_items: OpenItems
     ) -> Case:
         key = None if message.from_owner else self._person_key(message.sender)
         # Speaking in a group makes no correspondent of everyone in it.
@@ -125,7 +124,7 @@ class Assessor:
         return Case(
             message=self._in_local_time(message),
             earlier=None if earlier is None else shown,
-            open=open_items(self.canon, message, waits),
+            open=open_items.of(message),
             known=key is not None and (in_thread or key in written_to or self.canon.ledger.was_written_to(key)),
             instructions=self._mind.sentences,
         )
