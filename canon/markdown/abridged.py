@@ -18,7 +18,7 @@ _PLAIN_ENTRY = re.compile(
     r"(\d{4}-\d\d-\d\d) — [^\r\n]*+\r?\n"
     r"(?:- \*\*(?:src|mentions|summary|facts-touched|fact-scores|asserted-by):\*\* [^\r\n]*+\r?\n)++\r?"
 )
-_OPENS_OR_CLOSES = re.compile(rf"%%|<!--|-->|\$\$|```|~~~|{_FOLD}")
+_OPENS_OR_CLOSES = re.compile(rf"%%|<!--|-->|\$\$|{_FOLD}")
 
 
 class Abridged:
