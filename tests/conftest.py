@@ -20,11 +20,16 @@ def public_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def first_sam(tmp_path_factory):
+    return Resident(tmp_path_factory.mktemp("sam"))
+
+
 @pytest.fixture
-def sam(tmp_path, monkeypatch):
+def sam(first_sam, tmp_path, monkeypatch):
     """A registered resident with no sources, at 05:00 on Monday 2 March 2026."""
     monkeypatch.delenv("PULSE_RESIDENT_ID", raising=False)
-    return Resident(tmp_path)
+    return first_sam.copied_to(tmp_path)
 
 
 def pytest_xdist_auto_num_workers():

@@ -1,12 +1,14 @@
 """Drives one scratch resident. Commands run in this process, which is quick; `spawn` gives a real child."""
 
 import contextlib
+import copy
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from unittest import mock
@@ -14,6 +16,7 @@ from unittest import mock
 from pulse.cli import main
 from pulse.features import WAKE_STEPS
 from pulse.home import Home
+from pulse.home.identity import Registration, place_of
 from pulse.run import Budget
 from pulse.wake.resident import wake_up
 
@@ -44,6 +47,16 @@ class Resident:
         self.root.mkdir(parents=True, exist_ok=True)
         owner = ("--owner", "Sam Rivera", "--address", "sam@rivera.example", "--timezone", zone)
         self.run("init", "--vault", self.vault, *owner)
+
+    def copied_to(self, root):
+        """The same resident in another folder, which is quicker than setting one up."""
+        shutil.copytree(self.root, root, dirs_exist_ok=True)
+        other = copy.copy(self)
+        other.root, other.vault = root, root / "vault"
+        home = other.home
+        home.config_path.write_text(home.config_path.read_text().replace(str(self.vault), str(other.vault)))
+        replace(Registration.of(home), place=place_of(home)).save(home)
+        return other
 
     @property
     def home(self):
@@ -100,7 +113,9 @@ class Resident:
         path = self.root / f"{name}.jsonl"
         if name not in self.home.config.sources:
             path.touch()
-            self.run("source", "add", name, "jsonl", f"path={path}", *settings)
+            values = {"kind": "jsonl", "path": str(path), **dict(setting.split("=", 1) for setting in settings)}
+            with self.home.config_path.open("a", encoding="utf-8") as file:
+                file.write(f"\n[sources.{name}]\n" + "".join(f"{key} = {json.dumps(values[key])}\n" for key in values))
         return path
 
     def hear(self, id, text, when=None, *, sender="Ana Silva", thread=None, source="feed", **more):
