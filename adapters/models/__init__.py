@@ -30,7 +30,7 @@ class ModelKind(NamedTuple):
 
 KINDS = {
     "openai": ModelKind(_OPENAI, "https://api.openai.com/v1"),
-    "ollama": ModelKind(_OPENAI, "http://127.0.0.1:11434/v1"),
+    "ollama": ModelKind("adapters.models.servers:OllamaModel", "http://127.0.0.1:11434/v1"),
     "llama.cpp": ModelKind(_OPENAI, "http://127.0.0.1:8080/v1", needs_model=False),
     "lmstudio": ModelKind(_OPENAI, "http://127.0.0.1:1234/v1"),
     "anthropic": ModelKind("adapters.models.servers:AnthropicModel", "https://api.anthropic.com"),
@@ -55,12 +55,21 @@ class ModelFault(Enum):
     OUT_OF_CREDIT = "the model's account is out of credit", "Add credit, or raise its spending limit."
     OVERFLOW = (
         "the question does not fit the model's context",
-        "Give it a context of 8192 tokens or more: OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp.",
+        "Choose a model with a context of 8192 tokens or more. For llama.cpp, raise --ctx-size.",
     )
+    NOT_FOUND = (
+        "the server knows no such model or address (HTTP 404)",
+        "Check the model's name, and the url, which for an OpenAI-compatible server ends in /v1.",
+    )
+
+    @property
+    def cause(self) -> str:
+        return self.value[0]
 
     def error(self) -> ModelError:
         cause, fix = self.value
-        return ModelError(cause, fix, permanent=self in (ModelFault.OUT_OF_CREDIT, ModelFault.OVERFLOW))
+        lasting = (ModelFault.OUT_OF_CREDIT, ModelFault.OVERFLOW, ModelFault.NOT_FOUND)
+        return ModelError(cause, fix, permanent=self in lasting)
 
 
 class ModelSettings(BaseModel):

@@ -1,4 +1,4 @@
-"""Models on a server: OpenAI's chat completions, the servers that speak the same protocol, and Anthropic's API."""
+"""Models on a server: OpenAI's chat completions, the servers that speak the same, Ollama and Anthropic's API."""
 
 import json
 import os
@@ -23,8 +23,6 @@ FIRST_PAUSE = 1.0
 _WAIT = "Pulse will try again. If it goes on, check the provider's status page."
 _BILLING = re.compile(r"insufficient_quota|billing_(?:error|hard_limit|not_active)|(?i:credit balance)|^Quota exceeded")
 _OVERFLOW = re.compile(r"context[ _](?:length|size|window)|prompt is too long", re.IGNORECASE)
-_USUAL_CONTEXT = 4096
-_CHARS_PER_TOKEN = 4
 ANTHROPIC_STOPS = {
     "refusal": ModelFault.DECLINED,
     "max_tokens": ModelFault.CUT_OFF,
@@ -32,6 +30,10 @@ ANTHROPIC_STOPS = {
 }
 _OLLAMA_SECONDS = 2
 _OLLAMA_PORT = 11434
+_OLLAMA_FINGERPRINT = "fp_ollama"
+_LEAST_CONTEXT = 8192
+_ANSWER_TOKENS = 4096
+_BYTES_PER_TOKEN = 3
 
 
 class _CompletionMessage(BaseModel):
@@ -44,6 +46,15 @@ class _Completion(BaseModel):
     finish_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
     prompt_tokens: int = Field(0, validation_alias=AliasPath("usage", "prompt_tokens"))
     completion_tokens: int = Field(0, validation_alias=AliasPath("usage", "completion_tokens"))
+    system_fingerprint: str | None = None
+
+
+class _OllamaChat(BaseModel):
+    content: str = Field(validation_alias=AliasPath("message", "content"))
+    done: bool
+    done_reason: str = ""
+    prompt_eval_count: int = 0
+    eval_count: int = 0
 
 
 class _AnthropicBlock(BaseModel):
@@ -82,13 +93,14 @@ class _ServerModel:
     def __init__(self, settings: ModelSettings, key: str | None) -> None:
         self._settings = settings
         self._key = (key or "").strip()
+        self._root = settings.address or ""
 
     def _post(self, path: str, body: Mapping[str, Any], shape: type[ShapeT], seconds: float) -> ShapeT:
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError("the model's key holds characters that no key has", "Store the key again.", permanent=True)
         seconds = min(seconds, self._settings.timeout)
         deadline = time.monotonic() + seconds
-        attempt = partial(self._attempt, f"{self._settings.address}{path}", json.dumps(body).encode(), deadline)
+        attempt = partial(self._attempt, f"{self._root}{path}", json.dumps(body).encode(), deadline)
         if answer := parse_json(shape, retried(attempt, FIRST_PAUSE, seconds)):
             return answer
         raise ModelFault.UNREADABLE.error()
@@ -108,27 +120,76 @@ class _ServerModel:
         return response.content
 
 
-class OpenAIModel(_ServerModel):
+class OllamaModel(_ServerModel):
+    """Ollama's own API. Its imitation of OpenAI's cuts a long prompt, answers anyway, and cannot be told not to."""
+
+    def __init__(self, settings: ModelSettings, key: str | None) -> None:
+        super().__init__(settings, key)
+        self._root = self._root.removesuffix("/v1").removesuffix("/api")
+
     def ask(self, system: str, prompt: str, schema: Schema, seconds: float) -> ModelReply:
+        body = {
+            "model": self._settings.model,
+            "messages": _messages(system, prompt),
+            "format": schema,
+            "stream": False,
+            "truncate": False,
+            "shift": False,  # Otherwise a long answer pushes the instructions out of the context.
+            "think": False,
+            "options": {"num_ctx": _context_for(system + prompt), "num_predict": MAX_OUTPUT_TOKENS, "temperature": 0},
+        }
+        chat = self._post("/api/chat", body, _OllamaChat, seconds)
+        if chat.done_reason == "length" or not chat.done:
+            raise ModelFault.CUT_OFF.error()
+        if not chat.content:
+            raise ModelFault.NO_ANSWER.error()
+        return ModelReply(chat.content, chat.prompt_eval_count, chat.eval_count)
+
+
+class OpenAIModel(_ServerModel):
+    """A server that speaks OpenAI's protocol. One that proves to be Ollama is asked through Ollama's own API."""
+
+    def __init__(self, settings: ModelSettings, key: str | None) -> None:
+        super().__init__(settings, key)
+        self._ollama = OllamaModel(settings, key)
+        self._may_be_ollama = settings.kind == "openai" and urlsplit(self._root).port == _OLLAMA_PORT
+
+    def ask(self, system: str, prompt: str, schema: Schema, seconds: float) -> ModelReply:
+        deadline = time.monotonic() + min(seconds, self._settings.timeout)
+        if self._may_be_ollama and (reply := self._ask_ollama(system, prompt, schema, seconds)):
+            return reply
+        completion = self._complete(system, prompt, schema, deadline - time.monotonic())
+        if completion.system_fingerprint != _OLLAMA_FINGERPRINT:
+            return _completion_reply(completion)
+        if reply := self._ask_ollama(system, prompt, schema, deadline - time.monotonic()):
+            return reply
+        cause = "the model is served by Ollama, which cuts long prompts, and Ollama's own API is not at this url"
+        raise ModelError(
+            cause, "Run `pulse model set ollama model=NAME url=URL` with Ollama's address.", permanent=True
+        )
+
+    def _ask_ollama(self, system: str, prompt: str, schema: Schema, seconds: float) -> ModelReply | None:
+        """Return the answer, or None if Ollama's API is not there."""
+        self._may_be_ollama = True
+        try:
+            return self._ollama.ask(system, prompt, schema, seconds)
+        except ModelError as error:
+            if error.cause not in (ModelFault.NOT_FOUND.cause, ModelFault.UNREADABLE.cause):
+                raise
+        self._may_be_ollama = False
+        return None
+
+    def _complete(self, system: str, prompt: str, schema: Schema, seconds: float) -> _Completion:
         if self._settings.kind == "openai":
             schema = without_limits(schema)
         json_schema = {"name": "answer", "strict": True, "schema": schema}
         body = {
             "model": self._settings.model or "default",
-            "messages": [{"role": "system", "content": system}, {"role": "user", "content": prompt}],
+            "messages": _messages(system, prompt),
             "response_format": {"type": "json_schema", "json_schema": json_schema},
             **self._dialect(),
         }
-        completion = self._post("/chat/completions", body, _Completion, seconds)
-        if self._settings.kind == "ollama" and _was_truncated(system + prompt, completion.prompt_tokens):
-            raise ModelFault.OVERFLOW.error()
-        if completion.message.refusal or completion.finish_reason == "content_filter":
-            raise ModelFault.DECLINED.error()
-        if completion.finish_reason == "length":
-            raise ModelFault.CUT_OFF.error()
-        if not completion.message.content:
-            raise ModelFault.NO_ANSWER.error()
-        return ModelReply(completion.message.content, completion.prompt_tokens, completion.completion_tokens)
+        return self._post("/chat/completions", body, _Completion, seconds)
 
     def _dialect(self) -> dict[str, Any]:
         if self._settings.kind != "openai":
@@ -184,8 +245,7 @@ def from_status(status: int, said: str, retry_after: float | None = None) -> Mod
         fix = "Set url to the final address."
         return ModelError("the model's server answered with a redirect", fix, permanent=True)
     if status == 404:
-        fix = "Check the model's name, and the url, which for an OpenAI-compatible server ends in /v1."
-        return ModelError("the server knows no such model or address (HTTP 404)", fix, permanent=True)
+        return ModelFault.NOT_FOUND.error()
     fix = "Check the model's name, and that it supports structured output."
     return ModelError(f"the model's server rejected the request (HTTP {status})", fix, permanent=True)
 
@@ -209,11 +269,24 @@ def _from_http_error(error: HttpError, server: str) -> ModelError:
     return ModelError(f"there is no connection to {server}", fix).retryable()
 
 
-def _was_truncated(text: str, tokens: int) -> bool:
-    """Whether Ollama cut a prompt to its context. It answers anyway, and the only sign is a count that equals it."""
-    if tokens < _USUAL_CONTEXT:  # A whole prompt can be this long by chance, so it must also be too few for the text.
-        return tokens.bit_count() == 1 and len(text) > tokens * _CHARS_PER_TOKEN
-    return tokens.bit_count() == 1
+def _messages(system: str, prompt: str) -> list[dict[str, str]]:
+    return [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
+
+
+def _completion_reply(completion: _Completion) -> ModelReply:
+    if completion.message.refusal or completion.finish_reason == "content_filter":
+        raise ModelFault.DECLINED.error()
+    if completion.finish_reason == "length":
+        raise ModelFault.CUT_OFF.error()
+    if not completion.message.content:
+        raise ModelFault.NO_ANSWER.error()
+    return ModelReply(completion.message.content, completion.prompt_tokens, completion.completion_tokens)
+
+
+def _context_for(text: str) -> int:
+    """Return a context with room for a prompt and its answer. Ollama reloads the model for each new size."""
+    needed = len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + _ANSWER_TOKENS
+    return max(_LEAST_CONTEXT, 1 << (needed - 1).bit_length())
 
 
 def _discover_ollama() -> list[ModelSettings]:

@@ -36,6 +36,11 @@ def message(text=ANSWER, stop="end_turn"):
     return 200, {"type": "message", "role": "assistant", "content": content, "stop_reason": stop, "usage": usage}
 
 
+def chat(content=ANSWER, reason="stop"):
+    said = {"role": "assistant", "content": content}
+    return 200, {"message": said, "done": True, "done_reason": reason, "prompt_eval_count": 11, "eval_count": 7}
+
+
 def error(status, kind, said=""):
     return status, {"type": "error", "error": {"type": kind, "message": f"{said} {ECHO}"}}
 
@@ -60,7 +65,28 @@ ANTHROPIC = {
     "overflow": error(400, "invalid_request_error", "prompt is too long"),
     "overloaded": error(529, "overloaded_error"),
 }
+OLLAMA = {
+    "answer": chat(),
+    "cut_off": chat(ECHO, "length"),
+    "empty": chat(""),
+    "bad_key": (401, {"error": "unauthorized"}),
+    "billing": (402, {"error": ECHO}),
+    "overflow": (400, {"error": "the input length exceeds the context length"}),
+    "overloaded": (503, {"error": "server busy, please try again.  maximum pending requests exceeded"}),
+}
 ANY_SERVER = {"garbage": (200, f"<html>{ECHO}"), "flood": (200, " " * 2_100_000)}
+
+
+def _as_ollama(path, body, fake):
+    """Answer as Ollama does: a prompt that is too long is cut in silence, unless its own API is told not to."""
+    if path == "/v1/chat/completions":
+        status, answer = completion(prompt_tokens=2050)
+        return status, answer | {"system_fingerprint": "fp_ollama"}
+    if path != "/api/chat":
+        return 404, "404 page not found"
+    context = min(body.get("options", {}).get("num_ctx", 4096), fake.longest_context)
+    is_too_long = sum(len(said["content"].split()) for said in body["messages"]) > context
+    return fake.scenes["overflow" if is_too_long and body.get("truncate") is False else "answer"]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -74,6 +100,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b"HTTP/1.1 200 OK\r\nx-slow: ")
                 while not fake.closing.wait(0.02):
                     self.wfile.write(b"a")
+            elif fake.kind == "ollama" and scene == "answer":
+                self._send(*_as_ollama(self.path, body, fake))
             elif scene != "hang_up":
                 self._send(*(fake.scenes[scene] if isinstance(scene, str) else scene))
 
@@ -93,7 +121,8 @@ class FakeServer(ThreadingHTTPServer):
     def __init__(self, kind):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.kind = kind
-        self.scenes = ANY_SERVER | (ANTHROPIC if kind == "anthropic" else OPENAI)
+        self.scenes = ANY_SERVER | {"anthropic": ANTHROPIC, "ollama": OLLAMA}.get(kind, OPENAI)
+        self.longest_context = 32768
         self.script, self.requests = ["answer"], []
         self.url = f"http://127.0.0.1:{self.server_port}" + ("" if kind == "anthropic" else "/v1")
         self.closing = threading.Event()

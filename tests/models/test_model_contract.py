@@ -41,7 +41,9 @@ def test_limits_in_a_schema_reach_only_the_local_servers(fake, kind):
         ("flood", "too large", False),
     ],
 )
-def test_a_failure_is_named_without_the_key_or_any_content(fake, scene, cause, permanent):
+def test_a_failure_is_named_without_the_key_or_any_content(fake, kind, scene, cause, permanent):
+    if (kind, scene) == ("ollama", "refusal"):
+        pytest.skip("Ollama's own API has no sign for a refusal")
     with pytest.raises(ModelError, match=cause) as raised:
         fake.model(scene).ask("the rules", PROMPT, SCHEMA, 30)
     assert raised.value.permanent is permanent

@@ -18,7 +18,7 @@ def failure(model, prompt=PROMPT):
     return raised.value
 
 
-@pytest.mark.parametrize("kind", ["openai", "ollama", "llama.cpp", "lmstudio"])
+@pytest.mark.parametrize("kind", ["openai", "llama.cpp", "lmstudio"])
 def test_a_chat_completion_asks_for_the_strict_schema_and_offers_no_tools(fake, kind):
     ask(fake.model())
     (request,) = fake.requests
@@ -104,9 +104,33 @@ def test_a_key_is_trimmed_optional_and_never_sent_broken(fake):
 
 
 @pytest.mark.parametrize("kind", ["ollama"])
-def test_a_prompt_that_ollama_cut_is_not_taken_as_answered(fake):
-    prompt = "word " * 2800
-    assert ask(fake.model(completion(prompt_tokens=3000)), prompt).input_tokens == 3000
-    assert ask(fake.model(completion(prompt_tokens=2048)), prompt[:7000]).input_tokens == 2048
-    for counted in (2048, 4096):
-        assert "OLLAMA_CONTEXT_LENGTH" in failure(fake.model(completion(prompt_tokens=counted)), prompt).fix
+@pytest.mark.parametrize("suffix", ["", "/v1"])
+def test_ollama_is_given_room_and_may_neither_cut_nor_think(fake, suffix):
+    model = fake.model(url=fake.url.removesuffix("/v1") + suffix)
+    ask(model)
+    ask(model, "word " * 9000)
+    assert [request["body"]["options"]["num_ctx"] for request in fake.requests] == [8192, 32768]
+    body = fake.requests[0]["body"]
+    assert [body[name] for name in ("format", "truncate", "shift", "think", "stream")] == [SCHEMA, *[False] * 4]
+
+
+@pytest.mark.parametrize("kind", ["ollama"])
+@pytest.mark.parametrize("configured", ["ollama", "openai", "lmstudio"])
+def test_a_prompt_that_ollama_would_cut_is_not_taken_as_answered(fake, configured):
+    fake.longest_context = 2048
+    model = fake.model(kind=configured)
+    assert "does not fit" in failure(model, "word " * 2800).cause
+    assert ask(model).text == ANSWER
+    assert [request["path"] for request in fake.requests].count("/v1/chat/completions") <= 1
+
+
+@pytest.mark.parametrize("kind", ["ollama"])
+def test_on_ollamas_port_its_own_api_is_tried_first(fake, monkeypatch):
+    monkeypatch.setattr("adapters.models.servers._OLLAMA_PORT", fake.server_port)
+    assert ask(fake.model(kind="openai")).text == ask(fake.model((404, ""), completion(), kind="openai")).text
+    assert [request["path"] for request in fake.requests] == ["/api/chat", "/api/chat", "/v1/chat/completions"]
+
+
+@pytest.mark.parametrize("kind", ["ollama"])
+def test_ollama_behind_a_proxy_that_hides_its_own_api_is_refused(fake):
+    assert "pulse model set ollama" in failure(fake.model("answer", (404, ""), kind="openai")).fix
