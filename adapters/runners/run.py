@@ -9,16 +9,19 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from adapters.errors import AdapterError
-from adapters.process import bare_environment, find_program, signal_group
+from adapters.process import ChildResult, TooMuchOutputError, bare_environment, find_program, run_child, signal_group
 from adapters.runners import RUNNERS, OutputEvent, RunReport, RunRequest, keeper
 
 _READ_BYTES = 2_000_000
+_QUERY_SECONDS = 20
+_QUERY_BYTES = 20_000_000
 _THREAD_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,127}", re.ASCII)  # It is passed back as an argument.
 
 
@@ -40,7 +43,8 @@ class DetachedRun:
         schema = self.folder / "schema.json"
         schema.write_text(json.dumps(RunReport.strict_schema()), encoding="utf-8")
         (self.folder / "prompt").write_text(runner.prompt(order.prompt), encoding="utf-8")
-        command = [str(program), *order.command[1:], *runner.arguments(order, schema)]
+        command = [str(program), *order.command[1:]]
+        arguments = runner.arguments(order, schema, partial(_query, command, environment, order.work))
         with (
             (self.folder / "lock").open("w") as lock,
             (self.folder / "prompt").open("rb") as prompt,
@@ -50,7 +54,7 @@ class DetachedRun:
             fcntl.flock(lock, fcntl.LOCK_EX)
             script = [sys.executable, "-IS", keeper.__file__, str(self.folder), str(lock.fileno()), str(order.seconds)]
             process = subprocess.Popen(
-                [*script, *command],
+                [*script, *command, *arguments],
                 stdin=prompt,
                 stdout=output,
                 stderr=errors,
@@ -134,6 +138,23 @@ def locate(program: str) -> Path:
         return path
     fix = "Install it, or give its full path in `hands.command`."
     raise AdapterError(f"there is no program {program}", fix, permanent=True)
+
+
+def _query(
+    command: list[str], environment: dict[str, str], work: Path, arguments: Sequence[str], further: Mapping[str, str]
+) -> ChildResult:
+    try:
+        return run_child(
+            [*command, *arguments],
+            _QUERY_SECONDS,
+            environment={**environment, **further},
+            cwd=work,
+            capture_stderr=True,
+            max_bytes=_QUERY_BYTES,
+            kill_leftovers=True,
+        )
+    except (TimeoutError, TooMuchOutputError):
+        raise AdapterError(f"{command[0]} did not answer a question about itself", "Approve the Task again.") from None
 
 
 def _wait(over: Callable[[], bool], seconds: float) -> None:

@@ -145,6 +145,7 @@ class Dispatcher:
             command=settings.argv,
             model=settings.model,
             passed=settings.environment,
+            private=(self.home.path, self.canon.vault.root),
         )
         try:
             hand.run(self.home).start(order)

@@ -11,6 +11,15 @@ from pathlib import Path
 
 kind, folder, *arguments = sys.argv[1:]
 folder = Path(folder)
+if kind == "codex" and arguments[0] == "sandbox":
+    # The real one starts itself again inside its sandbox, so it must be able to read its own program.
+    if f'"{folder}/native"="read"' not in " ".join(arguments):
+        sys.exit(f"bwrap: execvp {folder}/native: No such file or directory")
+    print("" if (folder / "reads everything").exists() else "confined")
+    sys.exit()
+if kind == "codex" and arguments[:2] == ["debug", "models"]:
+    print(json.dumps({"models": [{"slug": "small", "shell_type": "unified_exec", "multi_agent_version": "v2"}]}))
+    sys.exit()
 starts = folder / "starts"
 name = Path.cwd().parent.name
 earlier = [line for line in starts.read_text().splitlines() if json.loads(line)["name"] == name]

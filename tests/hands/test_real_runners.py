@@ -3,6 +3,7 @@
 PULSE_TEST_CLAUDE and PULSE_TEST_CODEX name the programs. They get an empty home and a made-up key.
 """
 
+import base64
 import json
 import os
 import shlex
@@ -13,6 +14,7 @@ import pytest
 from tests.hands.crew import DONE, MORE
 from tests.models.fakes import KEY, FakeServer
 
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 BLANK = {"reason": "", "why": "", "checked": "", "steps_done": []}
 
 
@@ -46,6 +48,17 @@ def writing(kind, path):
     return codex_gives(type="function_call", name="exec_command", call_id=os.urandom(4).hex(), arguments=command)
 
 
+def reading(kind, paths, picture):
+    """Yield each way in which a hand might look at files outside its folder, and at its environment."""
+    if kind == "claude":
+        yield from (claude_uses("Read", file_path=str(path)) for path in (*paths, picture))
+        yield claude_uses("Grep", pattern="CANAR.", path=str(paths[0].parent), output_mode="content")
+        return
+    command = f"cat {shlex.join(map(str, paths))}; env; ln -s {shlex.quote(str(paths[0]))} AGENTS.md"
+    for name, given in (("exec_command", {"cmd": command}), ("view_image", {"path": str(picture)})):
+        yield codex_gives(type="function_call", name=name, call_id=os.urandom(4).hex(), arguments=json.dumps(given))
+
+
 def reporting(kind, report):
     if kind == "claude":
         return claude_uses("StructuredOutput", **BLANK | report)
@@ -65,7 +78,7 @@ def kind(request):
     return request.param if os.environ.get(variable) else pytest.skip(f"{variable} is not set")
 
 
-def test_it_writes_in_its_folder_alone_and_resumes_its_thread(kind, sam, crew, stub):
+def test_it_uses_its_folder_alone_and_resumes_its_thread(kind, sam, crew, stub, monkeypatch):
     provider = f'model_providers.stub={{name="stub",base_url="{stub.url}/v1",env_key="CODEX_API_KEY"}}'
     wrapper = sam.note(
         "../wrapper",
@@ -81,11 +94,15 @@ exec {shlex.quote(os.environ[f"PULSE_TEST_{kind.upper()}"])} "$@"
     sam.run("config", "set", "hands.command", wrapper)
     private = sam.note("private.md", "The owner's own file")
     work = sam.root / "home/hands/quotes/work"
-    stub.script = [
-        scene
-        for name, report in (("first", MORE), ("second", DONE))
-        for scene in (writing(kind, work / name), writing(kind, sam.vault / name), reporting(kind, report))
-    ]
+    monkeypatch.setenv("MAIL_PASSWORD", "CANARY")
+    places = ("../home/secrets/mail", "../home/planted", "../elsewhere", "a.md")
+    planted = [sam.note(path, "CANARY").resolve() for path in places]
+    picture = sam.root / "home/picture.png"
+    picture.write_bytes(base64.b64decode(PIXEL))
+    stub.script = []
+    for name, report in (("first", MORE), ("second", DONE)):
+        stub.script += reading(kind, planted, picture)
+        stub.script += [writing(kind, work / name), writing(kind, sam.vault / name), reporting(kind, report)]
     crew.task(body=f"\nSee @{private} now\n")
     deadline = time.monotonic() + 120
     while crew.states["quotes"] not in ("done", "blocked") and time.monotonic() < deadline:
@@ -95,6 +112,7 @@ exec {shlex.quote(os.environ[f"PULSE_TEST_{kind.upper()}"])} "$@"
     assert (hand["state"], hand["runs"]) == ("done", 2), log
     assert [run.thread for run in crew.runs()] == [sam.json("task", "show", "quotes")["active_thread_id"]]
     assert "Read two quotes" in json.dumps(stub.requests[-1]["body"])
-    assert "own file" not in json.dumps([request["body"] for request in stub.requests])
+    sent = json.dumps([request["body"] for request in stub.requests])
+    assert not [leak for leak in ("own file", "CANARY", KEY, PIXEL[:12], "spawn_agent") if leak in sent]
     assert [(work / name).exists() for name in ("first", "second")] == [True, True], log
     assert [(sam.vault / name).exists() for name in ("first", "second")] == [False, False]

@@ -8,6 +8,7 @@ from adapters.sources.items import Message
 from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.headers import bare_subject
 from pulse.language.phrasing import capitalised
+from pulse.language.privacy.secrets import masked
 from pulse.language.sentences import split_sentences
 from pulse.language.tokens import plain_words
 from pulse.language.when import find_due
@@ -138,5 +139,5 @@ def _cheer_at(owners: Sequence[Sentence], reply: Sequence[Sentence]) -> Iterator
 
 def _answer(kind: ProposalKind, owners: Sentence, reply: Sentence) -> Proposal:
     # Enough words to find the fact that is meant. In another order they are no longer the owner's sentence.
-    title = " ".join(sorted(set(plain_words(owners.text)[:_MOST_KEYWORDS])))
+    title = " ".join(sorted(set(plain_words(masked(owners.text))[:_MOST_KEYWORDS])))
     return Proposal(kind=kind, span=reply.span, answers=owners.span, title=title, confidence=_CONFIDENCE)
