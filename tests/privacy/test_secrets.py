@@ -30,6 +30,7 @@ def test_each_planted_secret_is_found_and_nothing_else(spelling):
         (["The password is guest network. Fix the guest network page"], "Try guest network", "Try …"),
         (["Call 0470 12 34 56 about room 12"], "Call 34 56 about room 12", "Call … about room 12"),
         (["Mail ana@silva.example the review.example/lease"], "Review Ana's lease", "Review Ana's lease"),
+        (["Open the gate with #2580"], "Try #2580", "Try …"),
         (["Start it with password sunflower"], "Mit Passwort sunflower starten", "Mit Passwort … starten"),
     ],
 )

@@ -30,7 +30,6 @@ _KINDS = {
     **dict.fromkeys(words.PASSPHRASES, Kind.PHRASE),
 }
 _LAST_WORDS = frozenset(cue.rpartition("_")[2] for cue in _KINDS if "_" in cue)
-_GRAMMAR = words.ARTICLES | words.LINKS
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +87,15 @@ def _kind(tokens: Tokens, index: int) -> Kind | None:
         return _KINDS[word]
     qualifiers = [prefix, "" if token.begins_clause else tokens.key(index - 1)]
     following = [other.key for other in tokens.clause(index, 5)[1:]]
-    telling = [key for key in following if key not in _GRAMMAR][:1]
+    telling = [key for key in following if key not in words.GRAMMAR][:1]
     # "Code postal" says what the code is, and "the code for the project" only what it is for.
     bound = telling if telling and following[0] not in words.FOR else []
     if any(_is_among(qualifier, words.HARMLESS) for qualifier in qualifiers + bound):
         return None
     is_short_for_password = word in words.SHORT_FOR_PASSWORD
     follows_user = word in words.COMMON and tokens.keys(index - 6, index) & words.USERS
-    is_handled = word == "clave" and qualifiers[1] in words.ARTICLES and tokens.keys(index - 3, index) & words.HANDLING
+    is_a_thing = word in ("clave", "secret") and qualifiers[1] in words.ARTICLES
+    is_handled = is_a_thing and tokens.keys(index - 3, index) & words.HANDLING
     follows_access = word not in words.COMMON and tokens.keys(index - 3, index) & words.ACCESS
     if follows_user or follows_access or is_handled or any(map(is_access_word, qualifiers + telling)):
         return Kind.PASSWORD if is_short_for_password else Kind.ACCESS_CODE

@@ -38,6 +38,8 @@ def _after(reader: ValueReader) -> Iterator[Extent]:
     """Yield each value after "is", a colon, or the "from" and "to" of a change."""
     tokens, cue = reader.tokens, reader.cue
     reach = 5 if cue.kind is Kind.CODE else _TO_VALUE
+    if cue.is_password and tokens.key(cue.last + 1) in words.GRAMMAR:
+        reach = _TO_CODE  # What it is for can take many words.
     last: Extent | None = None
     for index in range(cue.last, min(cue.last + reach + 1, len(tokens) - 1)):
         token = tokens[index]
@@ -92,7 +94,9 @@ def _beside(reader: ValueReader) -> Extent | None:
     start = cue.last + 1
     if is_access_word(tokens.key(start)) and not is_cue(tokens[start]):  # "le mot de passe wifi tournesol"
         start += 1
-    if start >= len(tokens) or tokens[start].begins_sentence or tokens[start].key in words.ARTICLES:
+    if start >= len(tokens) or tokens[start].begins_sentence:
+        return None
+    if tokens[start].key in words.ARTICLES and cue.kind is not Kind.PHRASE:
         return None
     verbs = {*tokens.keys(cue.first - 4, cue.first), tokens.key(start + 1)}  # A Dutch or German verb comes last.
     is_used = bool(verbs & words.USING)

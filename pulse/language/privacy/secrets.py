@@ -37,7 +37,9 @@ class Secrets:
         others = [Extent(*other.span()) for other in also.finditer(whole)] if also else []
         found = _merged([*values, *shaped(whole), *self._repeats(tokens), *others])
         self._private = "\n".join(fold(secret.of(whole)) for secret in found)
-        self._value_words = {word for value in values for word in WORD.findall(fold(value.of(whole)))}
+        value_words = {word for value in values for word in WORD.findall(fold(value.of(whole)))}
+        self._telltales = value_words | {word for word in WORD.findall(fold(whole)) if not word.isalpha()}
+        """The words that give a secret away, unless they also stand outside every secret."""
         self._public_words = set(WORD.findall(fold(_replaced(whole, found, lambda _: " "))))
         self._places = _by_text(texts, found)
 
@@ -54,7 +56,7 @@ class Secrets:
 
     def _is_part(self, token: Token) -> bool:
         unseen = set(WORD.findall(token.key)) - self._public_words
-        if not self._value_words.isdisjoint(unseen):
+        if not self._telltales.isdisjoint(unseen):
             return True
         # A plain word in a link or an address, such as a name, gives nothing away.
         is_plain = token.word.isalpha() and (token.word.islower() or token.word.istitle())

@@ -141,7 +141,7 @@ def _is_key(word: str) -> bool:
         runs = len(_KEY_RUN.findall(part))
         if len(part) >= 12 and runs >= max(5, len(part) / 3.2):
             return True
-    return any(len(part) >= 24 and not part.isalpha() for part in parts)
+    return any(len(part) >= 24 and sum(map(str.isdigit, part)) >= 3 for part in parts)
 
 
 def _accounts(text: str) -> Iterator[Extent]:
@@ -208,11 +208,11 @@ def _is_private(text: str, number: Extent, digits: str) -> bool:
     is_spelt_like_a_phone = re.fullmatch(r"\(?0\d{1,4}\)?(?:[ ./-]+\d{2,4}){2,}|\(\d{3}\).*", written)
     if len(digits) >= 9 and is_spelt_like_a_phone:
         return True
+    *near, last = ["", *WORD.findall(fold(re.split(r"[,;)\n]", before)[-1]))]
+    if last in vocabulary.WITH and not vocabulary.LOCKS.isdisjoint(near):
+        return True
     if is_explained(text, number):
         return False
-    if len(digits) >= 6:
+    if len(digits) == 5 and not vocabulary.PHONES.isdisjoint([*near[-2:], last]):
         return True
-    near = WORD.findall(fold(re.split(r"[,;)\n]", before)[-1]))[-3:]
-    if len(digits) == 5 and not vocabulary.PHONES.isdisjoint(near):
-        return True
-    return written.isdecimal() and bool(near) and near[-1] in vocabulary.ENTERING
+    return len(digits) >= 6 or (written.isdecimal() and last in vocabulary.ENTERING)

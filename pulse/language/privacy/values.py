@@ -15,6 +15,7 @@ from pulse.language.sentences import Extent
 
 PASSWORD_WORDS = 12
 _PHRASE_WORDS = 24
+_SEED_WORDS = 12
 _QUOTED_CHARS = 200
 _QUOTES = {'"': '"', "'": "'", "“": "”", "„": "“", "‘": "'", "«": "»", "`": "`", "*": "*"}
 _HARMLESS_MIX = re.compile(
@@ -134,12 +135,12 @@ class ValueReader:
         clause = self.tokens.clause(start, _PHRASE_WORDS if self.cue.kind is Kind.PHRASE else PASSWORD_WORDS)
         if _only_describes(clause) and not self._is_so_named(clause, start):
             return None
-        taken = clause[:1]
-        for token in clause[1:]:
+        taken = clause[: 1 if words.SEEDS.isdisjoint(self.cue.word.split("_")) else _SEED_WORDS]
+        for token in clause[len(taken) :]:
             if self._ends_before(start + len(taken), taken):
                 break
             taken.append(token)
-        while len(taken) > 1 and (taken[-1].key in words.LINKS or taken[-1].key in words.ARTICLES):
+        while len(taken) > 1 and taken[-1].key in words.GRAMMAR:
             taken.pop()
         return _extent(taken[0], [*taken, *self._listed(start + len(taken))][-1])
 
@@ -184,6 +185,8 @@ def _only_describes(clause: list[Token]) -> bool:
     if not is_ordinary(first):
         return False
     own = [token for token in rest[:3] if not is_ordinary(token)]
+    if first.key in words.IN_SAYINGS and first.word.istitle() and len(rest) >= 2:  # "Ich mag Kuchen"
+        return not own
     return len(own) < 2 or own[0] is not rest[0]
 
 

@@ -19,6 +19,10 @@ PASSPHRASES = _words(
     "frase_secreta frase_de_paso frase_de_contrasena frase_semilla frase_de_recuperacion frase_de_acceso",
 )
 """What is a sentence, and so may hold any word."""
+SEEDS = _words(
+    "seed recovery mnemonic", "recuperation", "herstelzin", "wiederherstellungsphrase", "semilla recuperacion"
+)
+"""What marks a phrase of twelve words or more."""
 PASSWORDS = _words(
     """password passwords pasword passwd pword pwd pw p/w pswd psw pass_word passcode pass_code passkey psk codeword
     code_word secret_word magic_word safe_word memorable_word security_answer secret_answer security_question
@@ -74,6 +78,14 @@ ACCESS = _words(
     """acceso activacion alarma banco candado confirmacion correo cuenta portal puerta red secreta seguridad
     verificacion""",
 )
+LOCKS = _words(
+    "alarm door gate garage safe lock lockbox padlock keypad unlock disarm",
+    "alarme porte portail coffre cadenas deverrouiller",
+    "deur poort kluis slot ontgrendelen",
+    "alarmanlage tur tor tresor schloss entsperren",
+    "alarma puerta candado desbloquear",
+)
+"""What makes a code of the number in "open the gate with 2580"."""
 HARMLESS = _words(
     """accounting area article bar billing budget class color colour company cost country course
     currency customs diagnosis dialing dialling dress error event exit fault hs item job legal nace part post postal
@@ -115,7 +127,7 @@ CHANGING = frozenset[str]().union(*CHANGING_INTO)
 AS = _words("as", "comme", "als", "como")
 FOR = _words("for to", "pour", "voor om", "fur zum", "para")
 AND = _words("and", "et", "en", "und", "y")
-BUT = _words("but if because so", "mais", "maar", "aber", "pero")
+BUT = _words("but if because so when who", "mais quand", "maar wanneer", "aber wenn", "pero cuando")
 WHICH = _words("it it's its which", "c'est", "dat die", "das", "que es")
 """What takes up a cue again after a comma."""
 IN_SAYINGS = _words("i you we it will can let", "il", "ik", "ich", "yo")
@@ -132,10 +144,10 @@ ENTERING = _words(
 """What makes a code of even a short number or a plain word."""
 USING = (WITH | ENTERING) | _words(
     "using use try put input",
-    "utilise utilisez utiliser entre entrer essaie essayer",
+    "utilisant utilise utilisez utiliser entre entrer essaie essayer",
     "gebruik gebruiken probeer vul voer",
     "nimm nutze benutze verwende verwenden benutzen gib probier versuch tipp",
-    "mete meter usa usar utiliza utilizar prueba escribe pon",
+    "mete meter poner usando utilizando usa usar utiliza utilizar prueba escribe pon",
 )
 HANDLING = USING | CHANGING
 ADVERBS = _words(
@@ -160,6 +172,7 @@ LINKS = _words(
     "y o para con por sobre",
 )
 """Prepositions and conjunctions that a passphrase may hold as well."""
+GRAMMAR = ARTICLES | LINKS
 DAYS = _words(
     """today tonight tomorrow yesterday monday tuesday wednesday thursday friday saturday sunday noon next asap eod
     later soon""",
@@ -221,7 +234,7 @@ ORDINARY = (IS | CHANGING | USING | ADVERBS | ARTICLES | LINKS | CLOSERS | VERBS
     """bonjour salut oui non plus rien quel quelle quoi voici voila ci-dessous ci-joint moi toi lui
     meme nouveau nouvelle ancien faux mauvais bon incorrect errone expire oublie perdu trop tres faible requis
     obligatoire provisoire temporaire bloque ecrit note indique envoye celui actuel
-    administrateur rapidement distance""",
+    administrateur rapidement distance fort securise complexe""",
     """hoi hallo dag beste ja nee niet geen niets wat waar welk hier hieronder hetzelfde nieuw nieuwe oud oude fout
     verkeerd onjuist juist goed verlopen verloopt vergeten kwijt te erg zwak nodig verplicht tijdelijk geblokkeerd
     even eens ook al opnieuw mij me er mailen geven delen vernieuwen herstellen
@@ -232,7 +245,7 @@ ORDINARY = (IS | CHANGING | USING | ADVERBS | ARTICLES | LINKS | CLOSERS | VERBS
     weitergeben raussuchen geschutzt""",
     """hola nada cual donde como aqui abajo adjunta misma mismo nueva nuevo antigua vieja incorrecta correcta erronea
     caducada caduca caducado olvidada olvidado perdida muy demasiado debil necesaria obligatoria temporal provisional
-    bloqueada te lo ya tambien actual otra primera""",
+    bloqueada te lo ya tambien actual otra primera segura fuerte""",
 )
 """What people say about a password, and so is not the password."""
 
