@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 from typing import NamedTuple
+from unicodedata import normalize
 
 from canon.text import WORD, fold
 
@@ -76,6 +77,6 @@ def tokenize(text: str) -> Tokens:
     ends = [0, *(end for _, end in places)]
     gaps = [text[end:start] for end, start in zip(ends, [*(start for start, _ in places), len(text)], strict=True)]
     return Tokens(
-        Token(start, end, text[start:end], fold(text[start:end]), gaps[index], gaps[index + 1])
+        Token(start, end, normalize("NFC", text[start:end]), fold(text[start:end]), gaps[index], gaps[index + 1])
         for index, (start, end) in enumerate(places)
     )
