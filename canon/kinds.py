@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -228,7 +227,10 @@ def current_values(note: "Note") -> dict[str, str]:
 
 
 def file_stem(path: str) -> str:
-    return PurePosixPath(path).stem
+    # Not through pathlib, which took a seventh of a first take-in.
+    name = path.rpartition("/")[2]
+    stem, _, extension = name.rpartition(".")
+    return stem if stem and extension else name
 
 
 def id_of(path: str, fields: dict[str, Any], was: str = "") -> str:

@@ -209,15 +209,13 @@ class Scan:
     def _import_unmatched(self, file: _ChangedFile) -> bool:
         """Import a file as a record that changed its id or was renamed and edited, or as a new one. Or name a copy."""
         holder = file.holder
-        if holder and not self._was_unfinished(holder):
+        is_plain = file.kind is Kind.NOTE and "/" in file.path  # At the top, it may be a copy of MIND.md or its like.
+        if file.kind is None or is_plain or (holder and not self._was_unfinished(holder)):
             self._import(file, holder)
             return True
         alike = self._originals.named_like(file.path)
         if number := self._were_copies.get(path_key(file.path)):
             alike.append(number)
-        if file.kind is None or (file.kind is Kind.NOTE and not alike):
-            self._import(file, holder)
-            return True
         traits = Traits.of(file.path, file.text)
         original = self._originals.copied_by(traits, file.kind, alike)
         if original and not (original.missing_since and self._may_take_over(file, original)):

@@ -183,6 +183,8 @@ class Document:
 
 def read_entries(source: str, first_line: int) -> dict[str, FrontmatterKey]:
     """Parse frontmatter that starts on `first_line` of its file. Raises BadInputError, with a clause."""
+    if not source:
+        return {}
     if len(source) > MAX_CHARS:
         raise BadInputError(f"its frontmatter is longer than {MAX_CHARS:,} characters")
     if _ODD_SPACE.search(source):

@@ -75,7 +75,7 @@ def _deal_with_older(run: Run, record: Record) -> Iterator[str]:
     earlier = [revision for revision in history if revision.revision < older.revision and revision.why != DELETED]
     newer = next(revision for revision in reversed(earlier) if revision.why != OLDER)
     later = [comparable(revision.text) for revision in history if revision.revision > older.revision]
-    if record.missing_since or comparable(newer.text) in later:
+    if record.missing_since or comparable(newer.text) in later or conflict_start(newer.text) is not None:
         return
     name = f"{record.path} (“{record.title}”)" if record.kind in OBLIGATION_KINDS else record.path
     is_insisted_on = any(revision.why == OLDER and revision.text == older.text for revision in earlier)
@@ -87,9 +87,12 @@ def _deal_with_older(run: Run, record: Record) -> Iterator[str]:
             return
     if record.kind in (Kind.MIND, Kind.DIRECTION):  # Deleting the last line is how the owner takes it back.
         return
-    reopened = " and is open again" if record.is_open and not _was_open(record, newer) else ""
     way_back = f"`pulse get {shlex.quote(record.path)} --revision {newer.revision}` prints what it replaced"
-    yield f"{name} is back at an earlier text{reopened}. If that was not you, {way_back}."
+    change_of_status = ""
+    if record.kind is Kind.TASK and record.is_open and not _was_open(record, newer):
+        change_of_status = " and is open again"
+        way_back = f"`pulse task done {shlex.quote(record.id)}` closes it, and {way_back}"
+    yield f"{name} is back at an earlier text{change_of_status}. If that was not you, {way_back}."
 
 
 def _is_stale(run: Run, record: Record, newer: Revision) -> bool:
