@@ -27,7 +27,7 @@ from canon.markdown.note import Note
 from pulse.errors import UsageError
 from pulse.journal.tagging import EntryGroup, segment
 from pulse.judge.mind import Mind, is_obeyed
-from pulse.language.privacy import claim_line
+from pulse.language.privacy.secrets import masked
 from pulse.language.sentences import Extent
 from pulse.language.when import find_due, marked_due, parse_day
 from pulse.replies.grammar import understand
@@ -136,7 +136,7 @@ TARGETS = {
         DAYS + "¦done ¦drop ¦snooze ¦move ¦remind me ¦to ¦for ¦and ¦all ¦but ¦1 ¦1-999999999 ¦#¦add ¦later ¦; ¦?",
     ),
     "claims": Target(
-        claim_line, "Pay bo@x.example +32 470 12 34 56, code 1234", "@¦.¦-¦+¦1¦https://¦www.¦code ¦password: ¦(¦/¦_"
+        masked, "Pay bo@x.example +32 470 12 34 56, code 1234", "@¦.¦-¦+¦1¦https://¦www.¦code ¦password: ¦(¦/¦_"
     ),
     "quotes": Target(
         own_words,

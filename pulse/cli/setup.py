@@ -195,7 +195,7 @@ def _add_model(home: Home) -> None:
     if not found:
         return
     echo("")
-    echo_prose(f"A language model can judge in place of the embedded judge. {WHAT_IS_SENT} would go to it, unscrubbed:")
+    echo_prose(f"A language model can judge in place of the embedded judge. {WHAT_IS_SENT} would go to it:")
     for kind, settings in found.items():
         label = f"{kind} ({settings.model})" if settings.model else kind
         if urlsplit(settings.address or "").hostname in THIS_HOST:

@@ -18,7 +18,7 @@ from tests.sources.fake_http import FakeHttp
 from tests.sources.mail_stores import STORES
 
 LISTING = {"object": "list", "data": [{"id": name} for name in ("nomic-embed-text", "gpt-oss:120b-cloud", "qwen3:8b")]}
-ANSWER = {"choices": [{"message": {"content": '{"ok": true}'}, "finish_reason": "stop"}]}
+ANSWER = {"message": {"content": '{"ok": true}'}, "done": True, "done_reason": "stop"}
 
 
 def test_a_newcomer_is_led_from_nothing_to_a_schedule(tmp_path):
@@ -91,7 +91,7 @@ def test_a_chosen_model_is_tried_and_kept(guided):
     answer, ollama = guided
     judge = answer("ollama\n")
     assert (judge.kind, judge.model, judge.url) == ("ollama", "qwen3:8b", f"{ollama.url}/v1")
-    assert ollama.requests[-1].path == "/v1/chat/completions"
+    assert ollama.requests[-1].path == "/api/chat"
 
 
 def test_a_chosen_model_that_fails_is_not_kept(guided, tmp_path, capsys):
