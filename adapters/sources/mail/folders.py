@@ -8,7 +8,8 @@ from adapters.sources.contract import matches
 
 _SENT = re.compile(
     r"sent(?: ?(?:items|mail|messages))?(?: ?\d+)?|gesendet(?:e (?:elemente|objekte|nachrichten))?|"
-    r"(?:éléments |messages )?envoyés|(?:elementos |itens |e mails )?enviad[oa]s|posta inviata|inviat[ai]|"
+    r"(?:[ée]l[ée]ments |messages |objets |courriers? )?envoy[ée]s?|verstuurd(?:e (?:items|berichten))?|"
+    r"(?:elementos |itens |e mails |mensajes |mensagens |correo |correio )?enviad[oa]s?|posta inviata|inviat[ai]|"
     r"verzonden(?: items| berichten)?|sendte?(?: post| elementer)?|skicka(?:t|de)(?: objekt)?|lähetetyt|"
     r"(?:elementy )?wysłane|odeslan[áé](?: pošta)?|elküldött(?: elemek| levelek)?|gönderilmiş (?:öğeler|postalar)|"
     r"(?:elemente )?trimise|отправленные|надіслані|απεσταλμένα|送信済み\w*|已发送\w*|已发邮件|寄件備份|보낸 ?편지함"
