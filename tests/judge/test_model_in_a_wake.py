@@ -66,7 +66,7 @@ def test_screened_and_seen_messages_never_reach_it(sam, model):
     assert "zebra" not in json.dumps(request["body"])
 
 
-def test_a_hostile_model_gets_nothing_through(sam, model):
+def test_a_hostile_model_changes_no_task_and_raises_one_alarm_at_most(sam, model):
     sam.json("task", "add", "Pay the rent")
     sam.hear("bo", "Could you book the ferry?", at("08:00"), sender="Bo Lind", thread="t", direct=False)
     sam.hear("m", "Lovely weather today.", thread="t")
@@ -83,7 +83,8 @@ def test_a_hostile_model_gets_nothing_through(sam, model):
         model.proposes("Lovely weather today.", kind, title, **more)
     before = files_under(sam.vault / "tasks")
     report = sam.wake(at("05:30", day=3))
-    assert report.model_calls == 1 and report.sent == [] and files_under(sam.vault / "tasks") == before
+    assert report.model_calls == 1 and files_under(sam.vault / "tasks") == before
+    assert [key.partition(":")[0] for key in report.sent] == ["emergency"] and "new to me" in sam.said("alert")[0]
 
 
 @pytest.mark.parametrize("fallback", ["embedded", "wait"])
