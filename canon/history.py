@@ -4,7 +4,7 @@ A record's newest text is stored whole. A long one that Pulse has written over i
 blob where the text would be, so only this module reads the text of an earlier revision.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -62,6 +62,15 @@ class History(Queries):
         for row in self.db.run(query, record):
             text = _unpacked(row["text"], text)
             yield Revision(**{**row, "text": text, "created": bool(row["created"]), "removed": bool(row["removed"])})
+
+    def sound_texts(self, record: int, ignored_reasons: Collection[str]) -> Iterator[str]:
+        """Yield the texts of a record's revisions that parse, newest first."""
+        text = ""
+        query = "select text, sound, why from revisions where record = ? order by revision desc"
+        for stored, sound, why in self.db.run(query, record):
+            text = _unpacked(stored, text)
+            if sound and why not in ignored_reasons:
+                yield text
 
     def milestones(self, record: int) -> list[Revision]:
         """Return a record's revisions, oldest first. Of a long text's run of like changes, only the last is given."""
