@@ -106,6 +106,9 @@ PERSON: dict[str, Case] = {
 
 def measure(case: Case, size: int) -> Growth:
     with scratch_home() as scratch:
+        # A busy machine must not cut a wake short. Its time is printed, to be held against the usual 420 s.
+        for limit in ("watchdog", "hard", "soft"):
+            scratch.pulse("config", "set", f"wake.{limit}_seconds", "3600")
         costs = case(scratch, size)
         [database] = scratch.home.glob("*.db")
         with closing(sqlite3.connect(database)) as connection:
