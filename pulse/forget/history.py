@@ -17,7 +17,7 @@ from pulse.git import Git, GitError, is_installed
 from pulse.git.leaks import leaked_files, removal_options
 from pulse.git.objects import Objects
 from pulse.git.purge import purge
-from pulse.git.rewriting import Filter, ReadText, Rewriter, commits_in, text_of
+from pulse.git.rewriting import Filter, ReadText, Rewriter, commits_in, paths_in, text_of
 from pulse.home import Home
 from pulse.home.private_files import PLAN, is_visible_markdown
 from pulse.language.names import is_among
@@ -73,7 +73,7 @@ def _search(git: Git, home: Home, canon: Canon, mentions: Mentions) -> GitHistor
     with Objects(git) as objects:
         wanted = _TargetFilter(canon, mentions, git.prefix)
         finder = _FormerRecords(mentions, git.prefix, wanted.known_paths)
-        if mentions.target.names:
+        if mentions.target.names and any(map(finder.is_unknown, paths_in(git))):
             _rewritten(objects, finder, git.prefix, commits)
         if finder.found:
             target = replace(mentions.target, records=[*mentions.target.records, *finder.found])
@@ -103,7 +103,9 @@ def _has_remains(git: Git, objects: Objects, mentions: Mentions) -> bool:
 
 def _command(git: Git, rewriter: Rewriter, mentions: Mentions) -> str:
     words = ["git", "-C", shlex.quote(str(git.top)), "filter-repo", "--force"]
-    words += removal_options(map(printable, rewriter.dropped | rewriter.renamed))
+    words += removal_options(map(printable, rewriter.dropped))
+    deepest_first = sorted(rewriter.renamed.items(), reverse=True)
+    words += [f"--path-rename {shlex.quote(printable(f'{old}:{new}'))}" for old, new in deepest_first]
     rules = " ".join(shlex.quote(f"{text}==>{MARK}") for text in mentions.spellings)
     if rules:
         words += [f"--replace-{part} <(printf '%s\\n' {rules})" for part in ("text", "message")]
@@ -167,9 +169,12 @@ class _FormerRecords(Filter):
         self._known_paths = known_paths
         self.found: list[Record] = []
 
+    def is_unknown(self, path: str) -> bool:
+        return is_visible_markdown(path) and path not in self._known_paths
+
     def drops(self, path: str, read: ReadText) -> bool:
         inner = path.removeprefix(self._prefix)
-        if is_visible_markdown(inner) and inner not in self._known_paths:
+        if self.is_unknown(inner):
             text = read() or ""
             if self._certain.finds(f"{inner} {text}"):
                 with suppress(BadInputError):

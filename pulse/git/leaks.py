@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pulse.git import Git, split
-from pulse.git.rewriting import Filter, ReadText
+from pulse.git import Git
+from pulse.git.rewriting import Filter, ReadText, paths_in
 from pulse.home import Home
 from pulse.home.private_files import is_private
 from pulse.home.secrets import secret_files
@@ -24,10 +24,8 @@ class WithoutFiles(Filter):
 
 def leaked_files(git: Git, home: Home) -> frozenset[str]:
     """Return the private files that a commit of Pulse's added, by their paths from the root of the repository."""
-    added = ("--diff-filter=A", "--no-renames", "--root", "--name-only", "--relative", "-z", "--format=")
-    output = git.run("log", "--all", "--reflog", "--no-show-signature", f"--grep=^{SUBJECT}", *added)
     secrets = {file.resolve() for file in secret_files(home.path, home.config)}
-    paths = {path.lstrip("\n") for path in split(output)}
+    paths = paths_in(git, f"--grep=^{SUBJECT}")
     return frozenset(git.prefix + path for path in paths if is_private(git.root, path) or git.root / path in secrets)
 
 

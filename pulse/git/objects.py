@@ -2,8 +2,8 @@
 
 import hashlib
 import os
+import re
 import subprocess
-from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, NamedTuple, Self
@@ -19,6 +19,15 @@ class TreeEntry(NamedTuple):
     mode: bytes
     name: str
     id: str
+
+    @classmethod
+    def parse(cls, stored: bytes) -> Self:
+        head, _, object_id = stored.partition(b"\0")
+        mode, _, name = head.partition(b" ")
+        return cls(mode, os.fsdecode(name), object_id.hex())
+
+    def stored(self) -> bytes:
+        return b"%s %s\0%s" % (self.mode, os.fsencode(self.name), bytes.fromhex(self.id))
 
 
 class Objects:
@@ -55,18 +64,9 @@ class Objects:
             return object_id.decode()
         raise GitError(_DAMAGED)
 
-    def read_tree(self, tree: str) -> Iterator[TreeEntry]:
-        content, start = self.read(tree), 0
-        while start < len(content):
-            end = content.index(b"\0", start)
-            mode, _, name = content[start:end].partition(b" ")
-            start = end + 1 + len(tree) // 2
-            yield TreeEntry(mode, os.fsdecode(name), content[end + 1 : start].hex())
-
-    def write_tree(self, entries: Iterable[TreeEntry]) -> str:
-        ordered = sorted(entries, key=lambda entry: os.fsencode(entry.name) + b"/" * (entry.mode == FOLDER_MODE))
-        parts = (b"%s %s\0%s" % (mode, os.fsencode(name), bytes.fromhex(id_)) for mode, name, id_ in ordered)
-        return self.write("tree", b"".join(parts))
+    def read_tree(self, tree: str) -> list[bytes]:
+        """Return a tree's entries as they are stored. Most recur in many trees, and need to be parsed only once."""
+        return re.findall(rb"[0-7]+ [^\0]+\0.{%d}" % (len(tree) // 2), self.read(tree), re.DOTALL)
 
     def _ask(self, command: tuple[str, ...], line: str) -> IO[bytes]:
         """Give a command one line, and return where its answer comes."""
@@ -89,6 +89,12 @@ class Objects:
         except BrokenPipeError:
             raise GitError(_DAMAGED) from None
         return answer
+
+
+def tree_order(stored: bytes) -> bytes:
+    """Return the key by which git sorts a tree's entries."""
+    name = stored[stored.index(b" ") + 1 : stored.index(b"\0")]
+    return name + b"/" if stored.startswith(FOLDER_MODE) else name
 
 
 def _header(answer: IO[bytes]) -> tuple[str, int]:

@@ -1,13 +1,16 @@
 """Works out a history without certain files and words. Every commit stays, with its parents, author and dates."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain, count
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import chain, count, filterfalse
 from pathlib import PurePosixPath
 
 from canon.vault import MAX_FILE_BYTES
-from pulse.git import Git
-from pulse.git.objects import FOLDER_MODE, SUBMODULE_MODE, Objects, TreeEntry
+from pulse.git import Git, split
+from pulse.git.objects import FOLDER_MODE, SUBMODULE_MODE, Objects, TreeEntry, tree_order
 
 ReadText = Callable[[], str | None]
 """Returns a file's text, or None if it is binary or too large."""
@@ -44,12 +47,14 @@ class Rewriter:
         self._within = within
         self._commits: dict[str, str] = {}
         self._trees: dict[tuple[str, str], str] = {}
-        self._entries: dict[tuple[str, TreeEntry], TreeEntry | None] = {}
+        self._entries: dict[str, dict[bytes, bytes]] = defaultdict(dict)
+        """By folder, what each entry becomes. Empty if it goes."""
+        self._renamed_entries: set[bytes] = set()
+        self._emptied: set[str] = set()
         self.commits: list[str] = []
         """Those whose own files or words change, oldest first."""
         self.dropped: set[str] = set()
-        self.edited: set[str] = set()
-        self.renamed: set[str] = set()
+        self.renamed: dict[str, str] = {}
 
     def commit(self, commit: str) -> str:
         """Rewrite a commit. Its parents come first."""
@@ -81,9 +86,7 @@ class Rewriter:
 
     def tree(self, tree: str, folder: str = "") -> str:
         if (folder, tree) not in self._trees:
-            old = list(self._objects.read_tree(tree))
-            new = [self._entry(folder, entry) for entry in old]
-            self._trees[folder, tree] = tree if new == old else self._objects.write_tree(_without_clashes(old, new))
+            self._trees[folder, tree] = self._new_tree(tree, folder)
         return self._trees[folder, tree]
 
     def _header_line(self, line: str) -> str:
@@ -99,10 +102,24 @@ class Rewriter:
                 return f"{key} {self._filter.name(value)}"
         return line
 
-    def _entry(self, folder: str, entry: TreeEntry) -> TreeEntry | None:
-        if (folder, entry) not in self._entries:
-            self._entries[folder, entry] = self._new_entry(folder + entry.name, entry)
-        return self._entries[folder, entry]
+    def _new_tree(self, tree: str, folder: str) -> str:
+        old, known = self._objects.read_tree(tree), self._entries[folder]
+        for stored in set(old).difference(known):
+            was = TreeEntry.parse(stored)
+            entry = self._new_entry(folder + was.name, was)
+            known[stored] = entry.stored() if entry else b""
+            if entry and entry.name != was.name:
+                self._renamed_entries.add(stored)
+        new = list(map(known.__getitem__, old))
+        if new == old:
+            return tree
+        if renamed := self._renamed_entries.intersection(old):
+            others = [known[stored] for stored in old if stored not in renamed]
+            new = _with_renamed(others, [known[stored] for stored in sorted(renamed)])
+        new_tree = self._objects.write("tree", b"".join(new))
+        if not any(new):
+            self._emptied.add(new_tree)
+        return new_tree
 
     def _new_entry(self, path: str, entry: TreeEntry) -> TreeEntry | None:
         if self._within.startswith(f"{path}/") and entry.mode == FOLDER_MODE:
@@ -114,13 +131,12 @@ class Rewriter:
             return None
         name = self._filter.name(entry.name)
         if name != entry.name:
-            self.renamed.add(path)
+            self.renamed[path] = path.removesuffix(entry.name) + name
         return TreeEntry(entry.mode, name, new_id)
 
     def _new_folder(self, path: str, tree: str) -> str | None:
         new = self.tree(tree, f"{path}/")
-        is_emptied = new != tree and not any(self._entry(f"{path}/", entry) for entry in self._objects.read_tree(tree))
-        return None if is_emptied else new
+        return None if new in self._emptied else new
 
     def _new_file(self, path: str, blob: str) -> str | None:
         texts: list[str | None] = []
@@ -136,7 +152,6 @@ class Rewriter:
         text = self._filter.text(path, read)
         if text is None or text == read():
             return blob
-        self.edited.add(path)
         return self._objects.write("blob", _encoded(text))
 
 
@@ -147,6 +162,13 @@ def commits_in(git: Git) -> list[str]:
     return git.run("rev-list", *every, *limit, options=["--no-replace-objects"]).split()
 
 
+def paths_in(git: Git, *limits: str) -> set[str]:
+    """Return the paths in the vault that any commit has added. `limits` are options of `git log`."""
+    added = ("--diff-filter=A", "--no-renames", "--root", "-m", "--name-only", "--relative", "-z", "--format=")
+    output = git.run("log", "--all", "--reflog", "--no-show-signature", *limits, *added)
+    return {path.lstrip("\n") for path in split(output)}
+
+
 def text_of(objects: Objects, blob: str) -> str | None:
     if objects.describe(blob)[1] > MAX_FILE_BYTES:
         return None
@@ -154,17 +176,20 @@ def text_of(objects: Objects, blob: str) -> str | None:
     return None if b"\0" in content else _decoded(content)
 
 
-def _without_clashes(old: list[TreeEntry], new: list[TreeEntry | None]) -> Iterator[TreeEntry]:
-    """Yield the entries that stay. One that is renamed to a name that is taken gets a number."""
-    taken = {entry.name for entry in old}
-    for was, entry in zip(old, new, strict=True):
-        if entry and entry.name == was.name:
-            yield entry
-        elif entry:
-            wanted = PurePosixPath(entry.name)
-            names = chain([entry.name], (f"{wanted.stem} {number}{wanted.suffix}" for number in count(2)))
-            taken.add(name := next(name for name in names if name not in taken))
-            yield entry._replace(name=name)
+def _with_renamed(others: list[bytes], renamed: Iterable[bytes]) -> list[bytes]:
+    """Sort renamed entries in among a tree's others. One whose new name is taken gets a number."""
+    entries = list(filter(None, others))
+
+    def is_taken(name: str) -> bool:
+        keys = (os.fsencode(name), os.fsencode(f"{name}/"))
+        places = (bisect_left(entries, key, key=tree_order) for key in keys)
+        return any(tree_order(stored) in keys for place in places for stored in entries[place : place + 1])
+
+    for entry in map(TreeEntry.parse, filter(None, renamed)):
+        wanted = PurePosixPath(entry.name)
+        names = chain([entry.name], (f"{wanted.stem} {number}{wanted.suffix}" for number in count(2)))
+        insort(entries, entry._replace(name=next(filterfalse(is_taken, names))).stored(), key=tree_order)
+    return entries
 
 
 def _decoded(content: bytes) -> str:

@@ -29,6 +29,7 @@ def test_every_part_of_the_repository_forgets_and_keeps_the_rest(tended):
     vault = tended.vault
     git(vault, "checkout", "-b", "with-zoe-quaresma")
     tended.note("Zoe Quaresma/map.png", b"\0pixels")
+    tended.note("(forgotten)", "A name that is taken.")
     tended.note("calls.txt", f"Call {ZOE} about kayaks")
     git(vault, "add", "--all")
     git(vault, "commit", "-m", f"Notes on {ZOE}", f"--author={ZOE} <zoe.quaresma@sea.example>")
@@ -48,7 +49,7 @@ def test_every_part_of_the_repository_forgets_and_keeps_the_rest(tended):
     git(vault, "fsck", "--strict")
     subjects = git(vault, "log", "--format=%s").decode().splitlines()
     assert subjects[:2] == ["Tidy", "Notes on (forgotten)"] and len(subjects) == 3
-    assert git(vault, "show", "v1:(forgotten)/map.png", "v1:calls.txt") == b"\0pixelsCall (forgotten) about kayaks"
+    assert git(vault, "show", "v1:(forgotten) 2/map.png", "v1:calls.txt") == b"\0pixelsCall (forgotten) about kayaks"
     assert git(vault, "show", "HEAD~2:diary.md") == b"Rain.\r\nSoup with (forgotten).\r\n"
     kept = git(vault, "show", "stash@{1}:diary.md", "stash@{0}:diary.md", ":staged.md")
     assert kept == b"First thought of (forgotten).Second thought of (forgotten).Staged, with (forgotten)."
