@@ -16,7 +16,7 @@ SWEEPS = {scene: module.sweep for module in (kills, upkeep_kills) for scene in m
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--kills", type=int, default=1000, help="at least; each round of scenes is finished")
+    parser.add_argument("--kills", type=int, default=1000, help="at least; every scene runs, and to its end")
     parser.add_argument("--seed", type=int, default=1, help="of the life before the first scene; the others count on")
     parser.add_argument("--scene", choices=SWEEPS, help="only this one")
     parser.add_argument("--every", type=int, default=1, help="try only every so many steps")
@@ -28,7 +28,7 @@ def main() -> int:
         tally += report.tally
         failures += len(report.failures)
         print(f"seed {seed}, {scene}: {report.tally.total()} kills", *report.failures, sep="\n  FAILED ", flush=True)
-        if tally.total() >= given.kills and scene == scenes[-1]:
+        if tally.total() >= given.kills and seed - given.seed + 1 >= len(scenes):
             break
     steps = ", ".join(f"{number} {step}" for step, number in tally.most_common())
     print(f"{tally.total()} kills ({steps}), {failures} failures.")

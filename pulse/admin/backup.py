@@ -33,6 +33,7 @@ class VaultFiles:
     """A vault's files by their paths in it. A folder that is left out whole is listed once."""
 
     taken: list[str] = field(default_factory=list)
+    empty_folders: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
 
@@ -65,7 +66,11 @@ def vault_files(vault: Path, secrets: list[Path], unlisted: Path | None = None) 
     unlisted = unlisted and unlisted.resolve()
     folders = [vault]
     while folders:
-        for file in sorted(folders.pop().iterdir()):
+        folder = folders.pop()
+        inside = sorted(folder.iterdir())
+        if not inside:
+            files.empty_folders.append(str(folder.relative_to(vault)))
+        for file in inside:
             path = str(file.relative_to(vault))
             if file == unlisted or path.endswith(_CLUTTER):
                 continue
@@ -101,7 +106,7 @@ def _write(home: Home, canon: Canon, files: VaultFiles, partial: Path) -> Manife
         for name in HOME_FILES:
             if name not in (DATABASE, CONFIG) and (home.path / name).exists():
                 archive.write(home.path / name, f"home/{name}")
-        for path in files.taken:
+        for path in (*files.taken, *files.empty_folders):
             archive.write(home.config.vault / path, f"vault/{path}")
     if why := why_refused(archive, partial.stat().st_size):
         raise UsageError(f"No backup was made: it could not be restored, because {why}. Take files out of the vault.")

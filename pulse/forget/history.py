@@ -17,7 +17,7 @@ from pulse.git import Git, GitError, is_installed
 from pulse.git.leaks import leaked_files, removal_options
 from pulse.git.objects import Objects
 from pulse.git.purge import purge
-from pulse.git.rewriting import Filter, ReadText, Rewriter, commits_in, paths_in, text_of
+from pulse.git.rewriting import Filter, ReadText, Rewriter, commits_in, files_added, text_of
 from pulse.home import Home
 from pulse.home.private_files import PLAN, is_visible_markdown
 from pulse.language.names import is_among
@@ -73,7 +73,7 @@ def _search(git: Git, home: Home, canon: Canon, mentions: Mentions) -> GitHistor
     with Objects(git) as objects:
         wanted = _TargetFilter(canon, mentions, git.prefix)
         finder = _FormerRecords(mentions, git.prefix, wanted.known_paths)
-        if mentions.target.names and any(map(finder.is_unknown, paths_in(git))):
+        if mentions.target.names and any(map(finder.is_unknown, files_added(git))):
             _rewritten(objects, finder, git.prefix, commits)
         if finder.found:
             target = replace(mentions.target, records=[*mentions.target.records, *finder.found])

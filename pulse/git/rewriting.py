@@ -9,7 +9,7 @@ from itertools import chain, count, filterfalse
 from pathlib import PurePosixPath
 
 from canon.vault import MAX_FILE_BYTES
-from pulse.git import Git, split
+from pulse.git import Git
 from pulse.git.objects import FOLDER_MODE, SUBMODULE_MODE, Objects, TreeEntry, tree_order
 
 ReadText = Callable[[], str | None]
@@ -162,11 +162,11 @@ def commits_in(git: Git) -> list[str]:
     return git.run("rev-list", *every, *limit, options=["--no-replace-objects"]).split()
 
 
-def paths_in(git: Git, *limits: str) -> set[str]:
-    """Return the paths in the vault that any commit has added. `limits` are options of `git log`."""
-    added = ("--diff-filter=A", "--no-renames", "--root", "-m", "--name-only", "--relative", "-z", "--format=")
+def files_added(git: Git, *limits: str) -> dict[str, str]:
+    """Return each path in the vault that a commit has added, with its blob. `limits` are options of `git log`."""
+    added = ("--diff-filter=A", "--no-renames", "--root", "-m", "--raw", "--no-abbrev", "--relative", "-z", "--format=")
     output = git.run("log", "--all", "--reflog", "--no-show-signature", *limits, *added)
-    return {path.lstrip("\n") for path in split(output)}
+    return {path: blob for blob, path in re.findall(r":0+ 1[02]\d+ 0+ (\w+) A\0([^\0]+)", output)}
 
 
 def text_of(objects: Objects, blob: str) -> str | None:

@@ -16,7 +16,8 @@ _HARMLESS_HIDDEN = re.compile(
     r"|zk-prefixer)\.json"
     r"|\.obsidian/snippets/[^/]+\.css"
     r"|\.obsidian/(?:plugins|themes)/[^/]+/(?:main\.js|manifest\.json|styles\.css|theme\.css)"
-    r"|\.obsidian/plugins/obsidian-kanban/data\.json"  # It says how the board writes a date.
+    # These say how the board writes a date and a status, and have no account.
+    r"|\.obsidian/plugins/(?:obsidian-kanban|obsidian-tasks-plugin|nldates-obsidian)/data\.json"
 )
 _SECRET_NAME = re.compile(
     r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|.*\.(?:env|pem|p8|p12|pfx|ppk|jks|keystore|ovpn)|_netrc|rclone\.conf"
@@ -25,6 +26,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY|AGE-SECRET-KEY-1|PuTTY-User-Key-File")
+_ZIP_HEADER_BYTES = 30
 _SNIFFED_BYTES = 16_384
 
 
@@ -41,17 +43,17 @@ def may_hold_harmless_files(folder: str) -> bool:
     return not is_hidden(folder) or bool(re.fullmatch(r"(?:[^./][^/]*/)*\.plans|\.obsidian(?:/[^/]+){0,2}", folder))
 
 
-def is_private(root: Path, path: str) -> bool:
-    """Whether a file is hidden, is named or written like a key or a token, or is a backup. It need not exist."""
+def is_private(root: Path, path: str, content: bytes | None = None) -> bool:
+    """Whether a file is hidden, is named or written like a key, or is a backup. `content` is that of a past one."""
     if is_hidden(path):
         return not (PLAN.fullmatch(path) or _HARMLESS_HIDDEN.fullmatch(path))
     if is_visible_markdown(path):
         return False
     if _SECRET_NAME.fullmatch(path.rpartition("/")[2]):
         return True
-    start = _start_of(root / path)
+    start = _start_of(root / path) if content is None else content[:_SNIFFED_BYTES]
     if start.startswith(b"PK"):  # Also a Keynote file, whose name ends in .key too.
-        return is_backup(root / path)
+        return start.startswith(BACKUP_MANIFEST.encode(), _ZIP_HEADER_BYTES) or is_backup(root / path)
     return path.lower().endswith(".key") or bool(_PRIVATE_KEY.search(start))
 
 

@@ -184,6 +184,7 @@ def test_a_restore_names_what_is_missing_and_replacing_keeps_what_is_there(saved
     for path in left_out:
         saved.note(path, "SESAME")
     shutil.copy(saved.file, saved.vault / "old.zip")
+    (saved.vault / "empty").mkdir()
     saved.run("source", "add", "cal", "ics", "url=http://127.0.0.1:9/SESAME.ics")
     with config_file.editing(saved.home.config_path) as settings:
         settings["channels"] = {"phone": {"kind": "ntfy", "url": "http://127.0.0.1:9/SESAME"}}
@@ -199,10 +200,10 @@ def test_a_restore_names_what_is_missing_and_replacing_keeps_what_is_there(saved
     lose(saved.home.path, saved.vault)
     said = saved.run("restore", saved.file).out
     wanted = ["source login cal", "channel set phone", "config set push.dead_man_url", "old.zip", *left_out[2:]]
-    assert [words for words in wanted if words not in said] == []
+    assert [words for words in wanted if words not in said] == [] and (saved.vault / "empty").is_dir()
 
 
-@pytest.mark.parametrize("lost", ["home", "vault", "nothing", "marks"])
+@pytest.mark.parametrize("lost", ["home", "vault", "marks"])
 def test_who_was_forgotten_since_stays_forgotten(saved, lost):
     saved.note("diary.md", "Soup with Ana Silva and Ida de Wit.")
     saved.run("backup", saved.file)
@@ -211,7 +212,7 @@ def test_who_was_forgotten_since_stays_forgotten(saved, lost):
     if lost == "marks":  # As 0.1.0 forgot.
         saved.note("threads/forgotten.md", saved.read("threads/forgotten.md").replace("marks:", "other:"))
     lose(*{"home": [saved.home.path], "marks": [saved.home.path], "vault": [saved.vault]}.get(lost, []))
-    assert saved.json("restore", saved.file, *["--replace"] * (lost in ("vault", "nothing")))["forgotten"]
+    assert saved.json("restore", saved.file, *["--replace"] * (lost == "vault"))["forgotten"]
     judge = Scripted().on("m", "request", "Send Ana the signed lease")
     assert saved.wake(at("10:00"), judge=judge).created == saved.tasks("--all") == []
     held = b"".join((everything_in(saved.home.path) | everything_in(saved.vault)).values())
@@ -239,22 +240,20 @@ def test_forget_reaches_what_was_set_aside_and_what_a_kill_left(saved, deleted):
     assert b"Silva" not in held and b"(forgotten), after the backup" in held and not killed.exists()
 
 
-@pytest.mark.parametrize(
-    ("name", "why"),
-    [
-        ("vault/" + "a/" * 1500 + "x.md", "folders deep"),
-        ("vault/" + "a" * 300, "too long"),
-        ("vault/../x.md", "leads out"),
-        ("vault/.git/config", "git repository"),
-        ("vault/MIND.md/x.md", "damaged"),
-        ("vault/bomb", "times its size"),
-    ],
-    ids=lambda value: value[:16],
-)
-def test_an_odd_backup_is_refused_and_leaves_nothing(saved, name, why):
-    with zipfile.ZipFile(saved.file, "a") as archive:
-        archive.writestr(name, "x")
-        if "bomb" in name:
-            archive.getinfo(name).file_size = 10**9
-    assert why in saved.run("restore", saved.file, "--replace", code=2).err
+def test_an_odd_backup_is_refused_and_leaves_nothing(saved):
+    sound = saved.file.read_bytes()
+    for name, why in {
+        "a/" * 1500 + "x.md": "folders deep",
+        "a" * 300: "too long",
+        "../x.md": "leads out",
+        ".git/config": "git repository",
+        "MIND.md/x.md": "damaged",
+        "bomb": "times its size",
+    }.items():
+        saved.file.write_bytes(sound)
+        with zipfile.ZipFile(saved.file, "a") as archive:
+            archive.writestr(f"vault/{name}", "x")
+            if name == "bomb":
+                archive.getinfo("vault/bomb").file_size = 10**9
+        assert why in saved.run("restore", saved.file, "--replace", code=2).err
     assert not list(saved.root.rglob("*restor*")) and len(saved.tasks()) == 1

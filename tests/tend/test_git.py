@@ -131,8 +131,10 @@ def test_a_linked_worktree_is_a_larger_repository_and_one_that_ignores_the_vault
 def test_secrets_that_an_earlier_release_committed_are_purged_or_else_named(sam, has_remote):
     tend_once(sam)
     fill(sam, {".env": "TOKEN", "keys/server.pem": "TOKEN", "photo.png": "pixels"})
+    sam.run("backup", sam.vault / "deleted.zip")
     git(sam.vault, "add", "--all")
     git(sam.vault, "commit", "-m", "heartbeat: your edits")
+    (sam.vault / "deleted.zip").unlink()
     with sam.canon() as canon:
         canon.state.put(MEMORY, "git searched for private files", None)
     if has_remote:
@@ -140,5 +142,6 @@ def test_secrets_that_an_earlier_release_committed_are_purged_or_else_named(sam,
     sam.note(".env", "TOKEN, renewed")
     [told] = tend(sam)["left"]
     stored = subprocess.check_output(["git", "-C", sam.vault, "cat-file", "--batch-all-objects", "--batch"])
-    assert ".env and keys/server.pem" in told and ("--path .env" in told) == (b"TOKEN" in stored) == has_remote
+    assert ".env, deleted.zip and keys/server.pem" in told
+    assert ("--path .env" in told) == (b"TOKEN" in stored) == has_remote
     assert b"pixels" in stored and b"renewed" not in stored and sam.read(".env") == "TOKEN, renewed"
