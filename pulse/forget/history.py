@@ -13,6 +13,7 @@ from canon.store import Canon
 from canon.text import printable
 from pulse.forget.mentions import Mentions
 from pulse.forget.redactor import MARK
+from pulse.forget.target import people_of
 from pulse.git import Git, GitError, is_installed
 from pulse.git.leaks import leaked_files, removal_options
 from pulse.git.objects import Objects
@@ -188,7 +189,7 @@ class _FormerRecords(Filter):
         if was.kind not in OBLIGATION_KINDS:
             is_theirs = was.kind in (Kind.ENTITY, Kind.NOTE) and is_among(file_stem(path), self._names)
         elif record.people:
-            is_theirs = all(is_among(name, self._names) for name in record.people)
+            is_theirs = all(is_among(name, self._names) for name in people_of(record))
         else:
             is_theirs = self._certain.finds(record.title)
         if is_theirs:

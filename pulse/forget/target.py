@@ -58,8 +58,8 @@ class _Directory:
         self.questions = [question.claim for question in canon.state.ever_held(QUESTIONS)]
         """What Pulse ever asked the owner about, or held to ask."""
         names = [name for _, called in self.notes for name in called]
-        names += [name for record in self.obligations for name in record.people]
-        self.names = _distinct(names + [claim.person for claim in self.questions if claim.person])
+        names += [name for record in self.obligations for name in people_of(record)]
+        self.names = _distinct(names + [_own_name(claim.person) for claim in self.questions if claim.person])
 
     def note_of(self, typed: str) -> Record | None:
         name = self.full_name(typed)
@@ -120,6 +120,15 @@ def find_target(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Fo
     return replace(target, records=[*target.records, *_drafts_and_progress_logs(canon, target.records)])
 
 
+def people_of(obligation: Record) -> list[str]:
+    return list(map(_own_name, obligation.people))
+
+
+def _own_name(name: str) -> str:
+    """Return a name without what tells its bearer from a namesake, or from themselves at another address."""
+    return bare_name(name).removesuffix(" (new address)")
+
+
 def _record_at(canon: Canon, path: str) -> Record:
     if record := canon.records.at(canon.vault.checked(path)):
         return _as_last_seen(canon, record)
@@ -148,7 +157,7 @@ def _person(
 
     keys = {key for record in notes.values() for key in bindings_of(canon, record)}
     keys |= {home.keyed_hash(name.casefold()) for name in (*unshared, *also)}
-    their_questions = (claim for claim in directory.questions if is_among(claim.person or "", unshared))
+    their_questions = (claim for claim in directory.questions if is_among(_own_name(claim.person or ""), unshared))
     keys |= {claim.person_key for claim in their_questions if claim.person_key}
     by_name = Redactor(certain, spared=others)
     theirs = [record for record in directory.obligations if _is_theirs(canon, record, unshared + also, keys, by_name)]
@@ -167,7 +176,7 @@ def _person(
 def _is_theirs(canon: Canon, obligation: Record, names: list[str], keys: set[str], by_name: Redactor) -> bool:
     if not obligation.people:
         return by_name.finds(obligation.title)
-    if all(is_among(name, names) for name in obligation.people):
+    if all(is_among(name, names) for name in people_of(obligation)):
         return True
     return len(obligation.people) == 1 and _first_party(canon, obligation) in keys
 
@@ -208,7 +217,7 @@ def _names_of(canon: Canon, note: Record) -> list[str]:
     names = [stem, note.title] if name_words(note.title) & name_words(stem) else [stem]
     with suppress(BadInputError):
         names += map(one_line, as_list(Document(canon.records.text(note)).fields.get("aliases")))
-    return _distinct(map(bare_name, names)) or [stem]
+    return _distinct(map(_own_name, names)) or [stem]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

@@ -195,8 +195,10 @@ def test_of_two_namesakes_only_the_one_whose_path_is_given_goes(lived, judge):
     lived.hear("other", "Water the ferns", sender=f"{ZOE} <other@land.example>")
     lived.wake(at("10:00"), judge=judge.on("other", "request", "Water the ferns"))
     assert "Give one path" in lived.run("forget", ZOE, "--yes", code=2).err
-    lived.run("forget", f"people/{ZOE} (2).md", "--yes")
+    lived.run("forget", f"people/{ZOE} (new address).md", "--yes")
     assert traces(lived, "ferns") == [] and {task["title"] for task in lived.tasks()} == {LEASE, BUDGET}
+    lived.run("forget", ZOE, "--yes")
+    assert traces(lived) == []
 
 
 def test_a_task_goes_and_its_person_stays(lived):
