@@ -97,6 +97,8 @@ def _read(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
+        if path.with_name("restoring.json").exists():
+            raise UsageError("A `pulse restore` was cut short. Run it again to finish it.") from None
         raise UsageError(f"There is no Pulse at {path.parent}. Run `pulse init`, or set PULSE_HOME.") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -96,7 +96,9 @@ def _configured_folder() -> str | None:
     config_home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
     usual = f"{config_home}/vadimgest/config.yaml", "~/.vadimgest/config.yaml"
     for file in filter(None, (os.environ.get("VADIMGEST_CONFIG"), *usual)):
-        with suppress(OSError, yaml.YAMLError):
-            config = yaml.safe_load(Path(file).expanduser().read_bytes())
-            return str(config.get("data_dir") or "") if isinstance(config, dict) else None
+        with suppress(OSError, yaml.YAMLError, RecursionError):
+            # The base loader expands no merge key, and an alias stays one object, so the cost is the file's size.
+            config = yaml.load(Path(file).expanduser().read_bytes(), yaml.BaseLoader)
+            folder = config.get("data_dir") if isinstance(config, dict) else None
+            return folder if isinstance(folder, str) and folder not in ("~", "null") else None
     return None
