@@ -28,7 +28,10 @@ def test_only_canon_speaks_sql_to_the_home():
     ("library", "homes"),
     [
         ("httpx", ["adapters/http.py"]),
-        ("subprocess", ["adapters/process.py", "adapters/runners/keeper.py", "adapters/runners/run.py"]),
+        (
+            "subprocess",
+            ["adapters/process.py", "adapters/runners/keeper.py", "adapters/runners/run.py", "pulse/git/objects.py"],
+        ),
     ],
 )
 def test_plumbing_has_one_home(library, homes):

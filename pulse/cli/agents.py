@@ -102,7 +102,7 @@ def stop(task_id: TaskId, as_json: AsJson = False) -> None:
 def mcp() -> None:
     """Serve Tasks, notes and the conversation to Claude, Codex or any MCP client, on standard input and output."""
     if not (find_spec("mcp") and find_spec("mcp_types")):  # The second tells version 2 of the SDK from version 1.
-        raise UsageError("The MCP server needs the `mcp` extra. In Pulse's folder, run: pipx install --force '.[all]'")
+        raise UsageError("The MCP server needs the `mcp` extra. Install Pulse again with '.[all]', as its README says.")
     from pulse.mcp.server import serve
 
     home = Home.initialized()

@@ -19,7 +19,7 @@ from pulse.language.english import word_set
 from pulse.language.names import could_mean, first_name, is_among, name_words, same_name
 from pulse.language.phrasing import listed
 from pulse.tasks.notices import QUESTIONS
-from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
+from pulse.tasks.person_notes import NEW_ADDRESS, bare_name, bindings_of, note_known_by
 
 _MAX_NAME_CHARS = 200
 _DRAFT_OR_PROGRESS = re.compile(r"^type: (?:draft|progress)\s*$", re.MULTILINE)
@@ -126,7 +126,7 @@ def people_of(obligation: Record) -> list[str]:
 
 def _own_name(name: str) -> str:
     """Return a name without what tells its bearer from a namesake, or from themselves at another address."""
-    return bare_name(name).removesuffix(" (new address)")
+    return bare_name(name).removesuffix(NEW_ADDRESS)
 
 
 def _record_at(canon: Canon, path: str) -> Record:

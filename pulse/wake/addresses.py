@@ -12,7 +12,7 @@ from canon.store import Canon
 from pulse.home import KeyedHash
 from pulse.judge.findings import Claim
 from pulse.language.names import likeness_key
-from pulse.tasks.person_notes import bindings_of, note_known_by, notes_named
+from pulse.tasks.person_notes import NEW_ADDRESS, bindings_of, note_known_by, notes_named
 
 
 @dataclass
@@ -69,7 +69,7 @@ class AddressBook:
 def from_new_address(claim: Claim, message: Message) -> Claim:
     """Return a claim that says where it came from in its person and its title, and that repeats no one else's ask."""
     mark = " (from a new address)" if message.medium == "mail" else " (from a new number or address)"
-    changes: dict[str, object] = {"person": f"{claim.person} (new address)" if claim.person else None}
+    changes: dict[str, object] = {"person": claim.person + NEW_ADDRESS if claim.person else None}
     if not claim.is_update:
         changes["task"] = None
     if claim.title and (claim.retitles or not claim.is_update):

@@ -161,7 +161,7 @@ class OAuthSource(Source[SettingsT]):
 
     def _client(self) -> OAuthClient:
         if find_spec("authlib") is None:
-            fix = "Install Pulse again from its folder, as in `pipx install --force '.[oauth]'`."
+            fix = "Install Pulse again with '.[all]' or '.[oauth]', as its README says."
             raise SourceError(Outcome.TOOL_ABSENT, "the oauth extra is not installed", fix)
         return self.registration()
 
