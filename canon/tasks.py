@@ -12,6 +12,7 @@ from canon.index import quoted
 from canon.kinds import Kind, TaskFields
 from canon.records import Record, Records
 
+_COMMON_TITLES = 60
 _CHANGED_SINCE = {
     "done": "closed >= ? and +status = 'done'",
     "dropped": "closed >= ? and +status != 'done'",
@@ -167,9 +168,18 @@ class Tasks(Queries):
         condition = "record in (select record from links where relation = 'evidence' and target = ?)"
         return self._where(condition, evidence_key)
 
-    def with_title_like(self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20) -> list[Task]:
-        """Return the Tasks whose titles share most with these words, best first."""
+    def with_title_like(
+        self, words: Iterable[str], scope: Scope = Scope.ALL, limit: int = 20, *, two_of: Iterable[str] = ()
+    ) -> list[Task]:
+        """Return the Tasks whose titles share most with these words, best first.
+
+        Titles without `two_of` some of the words may be left out. That spares ranking every "Send Ana ...".
+        """
         any_word = " OR ".join(map(quoted, sorted(words))) or '""'
+        needed = sorted(set(map(quoted, two_of)))
+        if len(needed) > 1 and (common := next(filter(self._is_common, needed), None)):
+            needed.remove(common)
+            any_word = f"({' OR '.join(needed)}) AND ({any_word})"
         query = f"""select record from search join tasks on record = search.rowid
                     where search.title match ? and {scope} order by rank limit ?"""
         return self._load(self.db.column(query, any_word, limit))
@@ -199,6 +209,9 @@ class Tasks(Queries):
         if len(found) > 1:
             raise NotFoundError(f"{typed!r} fits several Tasks. Name one: {', '.join(task.id for task in found)}.")
         return found[0]
+
+    def _is_common(self, phrase: str) -> bool:
+        return self.db.exists("select 1 from search where title match ? limit 1 offset ?", phrase, _COMMON_TITLES)
 
     def _refuse_if_broken(self, typed: str) -> None:
         """Raise if a broken file has that very name: it is what was meant, and not some Task whose id holds it."""

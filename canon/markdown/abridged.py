@@ -36,8 +36,8 @@ class Abridged:
         return _FOLDED.sub(lambda fold: self._folded[int(fold[1])], edited) if self._folded else edited
 
     def _fold(self, whole: str, keep: Iterable[str], day: str) -> None:
-        top, *entries = whole.split(_HEADING)
-        dates = [*map(_plain_date, entries[:-1]), None]  # What follows the last entry may belong to it.
+        top, entries, plain_dates = _split(whole)
+        dates = list(plain_dates)
         for index in _holding(whole, keep):
             dates[index] = None
         is_later = {dated: dated > day if dated else None for dated in set(dates)}
@@ -53,6 +53,13 @@ class Abridged:
                 self._folded.append(f"### {_HEADING.join(entries[start:end])}\n")
             start = end
         self.text = _HEADING.join(pieces)
+
+
+@lru_cache(2)
+def _split(whole: str) -> tuple[str, list[str], tuple[str | None, ...]]:
+    """Return what precedes the entries, the entries, and the date of each that can be folded."""
+    top, *entries = whole.split(_HEADING)
+    return top, entries, (*map(_plain_date, entries[:-1]), None)  # What follows the last entry may belong to it.
 
 
 @lru_cache(50_000)

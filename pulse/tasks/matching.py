@@ -14,7 +14,7 @@ from pulse.judge.contract import OpenItem
 from pulse.judge.findings import Claim, Finding
 from pulse.language.names import first_name, same_name
 from pulse.language.privacy import person_name
-from pulse.language.tokens import plain_words, says_no_more, shared_ratio, telling_keys, word_keys
+from pulse.language.tokens import plain_words, says_no_more, shared_ratio, telling_keys, topic_keys, word_keys
 
 MAX_CANDIDATES = 60
 MIN_LIKENESS = 0.66
@@ -105,9 +105,13 @@ def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Recor
     named = [canon.records.named(kind, claim.task) for kind in OBLIGATION_KINDS if claim.task]
     keys = [*claim.keys(finding), *claim.just_before]
     like_waits = [number for number, title, person in canon.tasks.wait_titles() if _is_like(claim, title, person)]
+    words = plain_words(claim.title)
+    topic = [word for word in words if word not in plain_words(claim.person or "")]
+    # Of a title with several topic words, one alone is no likeness.
+    two_of = topic if len(topic_keys(" ".join(topic))) > 1 else []
     nearby = [
         *canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES),
-        *(task.record for task in canon.tasks.with_title_like(plain_words(claim.title), limit=MAX_CANDIDATES)),
+        *(task.record for task in canon.tasks.with_title_like(words, limit=MAX_CANDIDATES, two_of=two_of)),
         *waits_on([claim.person], [canon.records.numbered(number) for number in like_waits]),
     ]
     records = [

@@ -51,3 +51,14 @@ def test_the_oldest_of_many_waits_is_matched_without_looking_into_the_others(sam
     sam.wake(at("09:30"), judge=judge.on("again", "wait", "Send the budget"))
     assert looked_into == ["Send the budget"]
     assert len(list(sam.vault.glob("threads/*"))) == len(things)
+
+
+def test_titles_that_share_only_a_common_word_are_not_ranked(sam, monkeypatch):
+    monkeypatch.setattr("canon.tasks._COMMON_TITLES", 2)
+    titles = ["Review the budget", "Review the lease", "Review the minutes", "Sign the lease"]
+    for number, title in enumerate(titles):
+        sam.note(f"tasks/{number}.md", f"---\nstatus: todo\n---\n# {title}\n")
+    with sam.canon() as canon:
+        found = canon.tasks.with_title_like(["review", "lease"], two_of=["review", "lease"])
+        assert [task.title for task in found] == ["Review the lease", "Sign the lease"]
+        assert len(canon.tasks.with_title_like(["review"], two_of=["review"])) == 3
