@@ -40,6 +40,12 @@ class Database:
     def close(self) -> None:
         self.connection.close()
 
+    def expect_many_writes(self) -> None:
+        """Use up to 64 MB each of cache and log. Keys are digests, so each batch touches pages all over the indexes."""
+        self.run("pragma cache_size = -64000")
+        self.run("pragma wal_autocheckpoint = 16000")
+        self.run("pragma journal_size_limit = 80000000")
+
     def copy(self, clock: Callable[[], datetime]) -> "Database":
         """Return a database in memory with the same content."""
         copy = Database(None, clock)

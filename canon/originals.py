@@ -3,9 +3,10 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 
 from canon.copies import Traits, is_copy, shorter_names, traits_of
+from canon.history import History
 from canon.kinds import FILE_GONE, OBLIGATION_KINDS, Kind, file_stem
 from canon.records import Record, Records, select_records
 from canon.text import caseless
@@ -66,8 +67,8 @@ class Originals:
             depth = _REVISIONS_COMPARED
         else:
             return False
-        query = "select path, text from revisions where record = ? order by revision desc limit ?"
-        revisions = traits_of((path, text) for path, text in self.db.rows(query, record.number, depth))
+        newest = islice(History(self.db).newest_first(record.number), depth)
+        revisions = traits_of((revision.path, revision.text) for revision in newest)
         return is_copy(file, revisions, has_namesakes=kind is Kind.ENTITY)
 
     def _spelled_between(self, first: str, end: str) -> Iterator[int]:

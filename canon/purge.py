@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from canon.database import Database
+from canon.history import History
 
 Redact = Callable[[str], str]
 _RECORD_COLUMNS = {"revisions": "record", "links": "record", "tasks": "record", "search": "rowid", "records": "number"}
@@ -28,11 +29,13 @@ class Purge:
     def rewrite_revisions(self, revisions: Mapping[tuple[int, int], tuple[str, str, str]]) -> None:
         """Set the path, reason and text of revisions. The text that a file holds now stays, as it must match it."""
         current = set(map(tuple, self.db.rows("select number, revision from records where missing_since is null")))
-        for key, (path, why, text) in revisions.items():
-            changes = {"path": path, "why": why}
-            if key not in current:
-                changes["text"] = text
-            self.db.tables.table("revisions").update(key, changes)
+        texts: dict[int, dict[int, str]] = {}
+        for (record, revision), (path, why, text) in revisions.items():
+            self.db.tables.table("revisions").update((record, revision), {"path": path, "why": why})
+            if (record, revision) not in current:
+                texts.setdefault(record, {})[revision] = text
+        for record, by_revision in texts.items():
+            History(self.db).replace_texts(record, by_revision)
 
     def redact_hand_authors(self, redact: Redact) -> None:
         self._rewrite("revisions", ["author"], redact, "author like 'hand %'")

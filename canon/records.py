@@ -2,13 +2,16 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from canon.database import Database, Queries
 from canon.errors import BadInputError
-from canon.history import FOUND
+from canon.history import FOUND, History
 from canon.kinds import TERMINAL, Description, Kind, as_list, describe, file_stem
+from canon.markdown.abridged import LONG_NOTE_CHARS, Abridged
 
 _UNSEARCHED = (Kind.NOW, Kind.PORTFOLIO, Kind.RESIDENT)
 # The Tasks whose position a change to the Portfolio can alter: the open ones, and closed ones that were or are listed.
@@ -69,6 +72,8 @@ def select_records(db: Database, condition: str, *parameters: object) -> list[Re
 class Records(Queries):
     """Looks up single records, and writes their rows. Files are the business of `canon.store` and `canon.sync`."""
 
+    _half_indexed: "set[int] | None" = None
+
     def numbered(self, number: int) -> Record:
         return select_records(self.db, "number = ?", number)[0]
 
@@ -92,11 +97,30 @@ class Records(Queries):
 
     def text(self, record: Record, revision: int | None = None) -> str:
         """Return the text of a revision, by default the current one. It is empty if there is no such revision."""
-        query = "select text from revisions where record = ? and revision = ?"
-        return self.db.value(query, record.number, record.revision if revision is None else revision) or ""
+        return History(self.db).text(record.number, record.revision if revision is None else revision)
+
+    @contextmanager
+    def indexing_logs_once(self) -> Iterator[None]:
+        """Index a long note's Log at the end of a block in a transaction, however often the block writes the note."""
+        self._half_indexed = set()
+        try:
+            yield
+            self.finish_indexing()
+        finally:
+            self._half_indexed = None
+
+    def finish_indexing(self) -> None:
+        """Index the Logs that `indexing_logs_once` has left out so far."""
+        while self._half_indexed:
+            record = self.numbered(self._half_indexed.pop())
+            if not record.problem and not record.missing_since:
+                self._index(record, record.path, describe(record.path, self.text(record), record.kind, record.id), "")
 
     def describe(self, record: Record | None, path: str, text: str) -> Description:
         """Parse a text as a record's next revision. Raises BadInputError if it cannot be, or takes another's id."""
+        if self._half_indexed is not None and record and record.kind is Kind.ENTITY and len(text) > LONG_NOTE_CHARS:
+            self._half_indexed.add(record.number)
+            text = Abridged(text).text
         description = describe(path, text, record.kind, record.id) if record else describe(path, text)
         if description.kind in (Kind.TASK, Kind.RESIDENT, Kind.WORK_THREAD):
             holder = self.named(description.kind, description.id)
@@ -117,6 +141,7 @@ class Records(Queries):
         if isinstance(parsed, Description):
             self._index(record, path, parsed, why)
         record = self.numbered(record.number)
+        History(self.db).pack_newest(record.number, text)
         self.db.insert(
             """insert into revisions
                values (:number, :revision, :seq, :now, :author, :why, :path, :kind, :sound, :text, :created, false)""",

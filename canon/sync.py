@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from canon.copies import Traits, comparable, path_key
 from canon.errors import BadInputError
-from canon.history import FOUND, OWNER
+from canon.history import FOUND, OWNER, History
 from canon.kinds import OBLIGATION_KINDS, Description, Kind, file_stem, id_of, kind_of
 from canon.markdown.document import Document
 from canon.missing import DELETED, drop_long_missing_tasks, missing_from_now
@@ -278,8 +278,8 @@ class Scan:
     def _is_older(self, text: str, record: Record) -> bool:
         """Whether a text is that of an earlier revision. The newest one, on its return, is not."""
         wanted = comparable(text)
-        query = "select text from revisions where record = ? and sound and why not in (?, ?) order by revision desc"
-        matches = (comparable(row[0]) == wanted for row in self.db.run(query, record.number, DELETED, OLDER))
+        texts = History(self.db).sound_texts(record.number, (DELETED, OLDER))
+        matches = (comparable(earlier) == wanted for earlier in texts)
         return not next(matches, True) and any(matches) and comparable(self.records.text(record)) != wanted
 
     def _with_own_id(self, record: Record, file: _ChangedFile) -> Record:

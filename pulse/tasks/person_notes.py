@@ -243,6 +243,7 @@ class _NoteWriter:
 
     def _log_answer(self, path: str, claim: Claim) -> None:
         """Apply an answer to the person's note, and to the deals and projects that link to them."""
+        self.run.canon.records.finish_indexing()
         linking = self.run.canon.index.entities_linking_to(file_stem(path), _MAX_RELATED)
         related = [note for note in linking if "person" not in note.fields.get("types", ())]
         for note_path in (path, *_other_paths(related, path)):

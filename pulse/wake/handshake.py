@@ -14,6 +14,7 @@ from pulse.wake.context import PollResult, SourceReport, Wake, WakeSnapshot
 
 log = logging.getLogger(__name__)
 _YIELD_AFTER_BATCHES = 5
+_LONG_BACKLOG_BATCHES = 20
 _YIELD_AFTER_SECONDS = 60
 _BACKOFF = Backoff(timedelta(minutes=15), timedelta(hours=2), longest_asked=timedelta(days=7))
 _MAX_CAUSES_KEPT = 20
@@ -59,6 +60,8 @@ class _SourcePoller:
         if not self.batches:
             self.wake.report.sources.append(self.report)
         self.batches += 1
+        if self.batches == _LONG_BACKLOG_BATCHES:
+            self.canon.db.expect_many_writes()
         result = self.wake.reader.read(self.name, self.state)
         if result.judge:
             self.wake.report.model_calls += result.judge.usage.calls
@@ -79,7 +82,7 @@ class _SourcePoller:
 
         self.wake.prove_identity()
         before = self.canon.db.seq
-        with self.canon.transaction():
+        with self.canon.transaction(), self.canon.records.indexing_logs_once():
             for finding in result.findings:
                 integrate(self.wake, self.name, finding)
         self.canon.read_back(before)
