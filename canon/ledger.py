@@ -119,6 +119,11 @@ class Ledger(Queries):
         holder: str | None = self.db.value("select person from evidence where name = ? and person is not null", name)
         return holder
 
+    def first_times(self, person: str) -> dict[bool, datetime]:
+        """Return when the owner first wrote to a person (True), and when the person first wrote (False)."""
+        rows = self.db.rows("select from_owner, min(at) from evidence where person = ? group by from_owner", person)
+        return {bool(from_owner): datetime.fromisoformat(at) for from_owner, at in rows}
+
     def has_gone_by(self, person: str, name: str) -> bool:
         return self._any("name = ? and person = ?", name, person)
 

@@ -23,6 +23,7 @@ from pulse.clock import in_zone
 from pulse.errors import IdentityError, PulseError, UsageError
 from pulse.home import Home
 from pulse.log import LOG_NAME
+from pulse.timekeeping import follow_known_drift
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, for programs.")]
 Rows = Sequence[Sequence[object]]
@@ -36,6 +37,7 @@ def opened(*, sync: bool = True) -> Iterator[tuple[Home, Canon]]:
     """Yield the home and its canon, with the owner's edits to the vault taken in."""
     home = Home.locate()
     with home.open() as canon:
+        home = follow_known_drift(home, canon)
         if sync:
             canon.sync()
         yield home, canon

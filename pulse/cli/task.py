@@ -100,7 +100,8 @@ def update(
 ) -> None:
     """Change a Task. The rest of its file stays as it is."""
     typed = {"status": status, "due": due, "remind_at": remind, "person": person}
-    fields = _typed_fields(Home.locate(), **typed, next_actor=next_actor, next_action=next_action)
+    with opened(sync=False) as (home, _):
+        fields = _typed_fields(home, **typed, next_actor=next_actor, next_action=next_action)
     if not fields and title is None:
         raise UsageError("Say what to change, as in --status doing or --due friday.")
     new_title = None if title is None else read_title(title)

@@ -95,6 +95,8 @@ class Finding(Frozen):
     """A keyed hash of the other party's name, if the source knows them by an address."""
     is_new_address: bool = False
     """The sender has a name that is known from another address."""
+    is_first_address: bool = False
+    """The sender of a mail is new, and has the name of someone who is known without a mail address."""
     unread_part: str | None = None
     """What was left out of its judgment, for being past a limit."""
     screened: str | None = None

@@ -23,6 +23,7 @@ _LOOKALIKES = str.maketrans(
     "АВЕЅІЈКМНОРСТУХаеѕіјорсухΑΒΕΖΗΙΚΜΝΟΡΤΥΧαικνορυ",
     "ABESIJKMHOPCTYXaesijopcyxABEZHIKMNOPTYXaikvopu",
 )
+_LOOKALIKES_IN_LATIN = str.maketrans("l10", "iio")
 
 
 def first_name(name: str) -> str:
@@ -65,7 +66,10 @@ def likeness_key(display_name: str) -> tuple[str, ...]:
     """Return the words by which a name passes for another: no order, title or affiliation, and no lookalike letters."""
     latin = _without_affiliation(display_name[:100]).translate(_LOOKALIKES)
     visible = "".join(char for char in latin if unicodedata.category(char) != "Cf")
-    return tuple(sorted({word for word in slug_words(visible) if not re.fullmatch(_HONORIFIC, word)}))
+    if " " not in visible.strip():
+        visible = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})", " ", visible)  # "AnaSilva"
+    words = (word for word in slug_words(visible) if not re.fullmatch(_HONORIFIC, word))
+    return tuple(sorted({word.translate(_LOOKALIKES_IN_LATIN).replace("rn", "m") for word in words}))
 
 
 def could_mean(name: str, other: str) -> bool:

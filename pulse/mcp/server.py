@@ -26,6 +26,7 @@ from pulse.mcp.note_tools import FactWrite, NoteAppend, NoteCreate, NoteRead, No
 from pulse.mcp.pulse_tools import Context, Conversation, Say, Search, SignalAdd, Why
 from pulse.mcp.task_tools import TaskCreate, TaskList, TaskShow, TaskUpdate
 from pulse.mcp.tool import DATA_NOTICE, Result, Tool, ToolCall
+from pulse.timekeeping import follow_known_drift
 
 log = logging.getLogger(__name__)
 _TASK_TOOLS = (TaskList, TaskShow, TaskCreate, TaskUpdate)
@@ -73,6 +74,7 @@ def answer(home: Home, client: str, tool: type[Tool], arguments: Mapping[str, ob
     try:
         request = tool.model_validate(arguments)
         with home.open() as canon:
+            home = follow_known_drift(home, canon)
             canon.sync()
             with canon.db.lock() if writes_here else nullcontext():  # What a write checks must hold until it commits.
                 result = request.run(ToolCall(home, canon, f"agent {slug(client, 40) or 'unnamed'}"))

@@ -20,6 +20,7 @@ from pulse.run import Run
 from pulse.tasks import updates
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
 from pulse.tasks.notices import notice_text, queue_question
+from pulse.tasks.person_notes import FROM_NEW_ADDRESS
 from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
 
 LEARNED = Space("learned", bool)
@@ -98,9 +99,8 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
     }
     log = updates.evidence_log_line(finding, claim, _event(claim))
     today = max(run.today, finding.at.date())  # While Pulse doubts the clock, its own time can lag.
-    task = create_task(
-        run.canon, claim.title, fields, origin=finding.key, today=today, log=log, author=run.author, why=rule
-    )
+    title = claim.title + FROM_NEW_ADDRESS if finding.is_first_address else claim.title
+    task = create_task(run.canon, title, fields, origin=finding.key, today=today, log=log, author=run.author, why=rule)
     updates.apply_unmatched_updates(run, task.record, finding, claim)
     _group_with_related(run, finding, task)
     return task

@@ -135,12 +135,19 @@ class Assessor:
         if finding.is_new_address:
             claims = [from_new_address(claim, case.message) for claim in claims]
         judged = {
+            "is_first_address": bool(claims) and self._is_first_address(finding, case),
             "claims": tuple(claims),
             "score": round(opinion.score, 4),
             "unknown_language": opinion.unknown_language,
             "unread_part": _unread_part(case.message, opinion),
         }
         return finding.model_copy(update=judged)
+
+    def _is_first_address(self, finding: Finding, case: Case) -> bool:
+        message = case.message
+        if message.medium != "mail" or message.from_owner or case.known or self._is_acquainted(message):
+            return False
+        return bool(finding.person and finding.person_key) and self._addresses.is_noted_without(message, finding)
 
     def _as_context(self, message: Message) -> Message:
         return replace(self._in_local_time(message), text=message.text[:_CONTEXT_CHARS])

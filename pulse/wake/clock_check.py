@@ -10,14 +10,16 @@ from canon.markdown.document import Document
 from canon.records import Record
 from canon.rewind import Rewind
 from pulse.incidents import Alerts
+from pulse.language.phrasing import listed
 from pulse.run import Run
 from pulse.sources.state import SOURCES, forget_source
 from pulse.tasks.notices import ALARMS, QUESTIONS, reminder_time
 from pulse.tasks.service import edit_task
-from pulse.timekeeping import DAY, Drift, Timekeeper
+from pulse.timekeeping import DAY, STEP, Drift, Timekeeper
 
 log = logging.getLogger(__name__)
 _SUBJECT = "pulse-clock"
+_NAMED = 5
 _WHY = "the clock had run ahead"
 
 
@@ -26,7 +28,7 @@ def check_clock(run: Run, drift: Drift | None) -> None:
     keeper = Timekeeper(run.canon)
     last = keeper.last_time(run.now)
     earlier = keeper.drift
-    if drift == earlier and abs(run.now - last) <= DAY:
+    if drift == earlier and abs(run.now - last) <= STEP:
         return
     log.info("the clock has moved by %s; drifting: %s", run.now - last, drift is not None)
     with run.canon.transaction():
@@ -35,7 +37,7 @@ def check_clock(run: Run, drift: Drift | None) -> None:
             Alerts(run.canon.conversation, _SUBJECT, drift.seq).alert("drift", _drift_text(run, drift))
         elif earlier:
             Alerts(run.canon.conversation, _SUBJECT, earlier.seq).clear("I go by this machine's clock again.")
-        if last - run.now > DAY:
+        if last - run.now > DAY or keeper.has_returned(run.now, last):
             _take_back(run, keeper, last)
         else:
             keeper.note_jump(run.now)
@@ -59,10 +61,11 @@ def _take_back(run: Run, keeper: Timekeeper, shown: datetime) -> None:
     rewind = Rewind(canon.db)
     sure = min(jump.before, run.now) if jump else run.now
     wrong_days = {moment.astimezone(run.config.zone).date() for moment in rewind.times()} - {run.today}
-    for record in rewind.written():
-        if record.kind in OBLIGATION_KINDS and not record.missing_since:
-            with suppress(BadInputError):  # A file that does not parse is left alone.
-                _mend(run, record, _reminder_fields(run, rewind, record, sure), wrong_days)
+    written = [record for record in rewind.written() if record.kind in OBLIGATION_KINDS and not record.missing_since]
+    suspects = [record.title for record in written if _may_be_misdated(run, record, wrong_days)]
+    for record in written:
+        with suppress(BadInputError):  # A file that does not parse is left alone.
+            _mend(run, record, _reminder_fields(run, rewind, record, sure), wrong_days)
     if jump:
         canon.state.put_back(QUESTIONS, jump.seq)
         canon.state.put_back(ALARMS, jump.seq)
@@ -73,8 +76,17 @@ def _take_back(run: Run, keeper: Timekeeper, shown: datetime) -> None:
     rewind.free_keys(run.today)
     rewind.restamp()
     keeper.set_jump(None)
-    text = f"This machine's clock had run ahead, to {_long_date(run, shown)}. Reminders will come again in their time."
+    text = f"This machine's clock went back from {_long_date(run, shown)}. Reminders that came early will come again."
+    if suspects:
+        text += f" Check the dates of {listed([f'“{title}”' for title in suspects[:_NAMED]], len(suspects))}."
     Alerts(canon.conversation, _SUBJECT, canon.db.seq).alert("returned", text)
+
+
+def _may_be_misdated(run: Run, record: Record, wrong_days: set[date]) -> bool:
+    """Whether the owner may have dated it by a word such as "tomorrow". Evidence counts from its own date."""
+    days = [record.fields[name][:10] for name in ("due", "remind_at") if record.fields.get(name)]
+    is_late = bool(wrong_days) and max(days, default="") >= str(min(wrong_days))
+    return is_late and record.is_open and next(run.canon.history.newest_first(record.number)).role != "wake"
 
 
 def _reminder_fields(run: Run, rewind: Rewind, record: Record, sure: datetime) -> dict[str, object]:

@@ -69,4 +69,4 @@ def test_an_agent_works_through_every_tool_over_stdio(sam):
 
 def test_a_missing_extra_is_named(sam, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert "pipx install --force" in sam.run("mcp", code=2).err
+    assert "Install Pulse again" in sam.run("mcp", code=2).err

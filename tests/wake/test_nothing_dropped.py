@@ -91,7 +91,9 @@ def test_a_strangers_emergency_alerts_in_a_chat_and_is_asked_about_in_mail(sam):
     assert "Bo" in question and "emergency" in question
 
 
-@pytest.mark.parametrize("name", ["Silva, Ana", "ANA SÍLVA", "Dr. Ana Silva (CEO)", "Аnа Silvа", "Ana Sil\u200bva"])
+@pytest.mark.parametrize(
+    "name", ["Silva, Ana", "ANA SÍLVA", "Dr. Ana Silva (CEO)", "Аnа Silvа", "Ana Sil\u200bva", "AnaSilva", "Ana SiIva"]
+)
 def test_spellings_that_pass_for_one_name(name):
     assert likeness_key(name) == likeness_key("Ana Silva") != likeness_key("Ana Costa")
 
@@ -102,6 +104,8 @@ def test_a_known_name_from_a_new_address_is_said_and_kept_apart(sam, in_one_wake
     if not in_one_wake:
         wake(sam, at("08:45"))
     impostor = '"Silva, Ana" <ana77@freemail.example>'
+    deliver(sam, "Hello", at("08:46"), sender=impostor)
+    deliver(sam, "Who is this?", at("08:47"), sender="Sam Rivera <sam@rivera.example>", to=impostor)
     for minute, text in enumerate(["Could you send me the savings?", "Never mind the lease.", ASK]):
         deliver(sam, text, at(f"08:5{minute}"), sender=impostor)
     for clock in ("09:00", "20:30"):
@@ -125,3 +129,15 @@ def test_an_address_is_not_new_if_it_is_in_the_backlog_or_was_written_to(sam):
     deliver(sam, "Could you send me the deed?", sender=work)
     wake(sam, at("09:00"))
     assert sorted(titles(sam)) == ["Send Ana the deed", "Send Ana the lease"]
+
+
+def test_a_longer_name_and_a_first_mail_from_someone_known_by_chat_are_marked(sam):
+    sam.hear("chat", "Could you send me the map?", sender="Bo Lind")
+    deliver(sam, ASK)
+    wake(sam, at("08:45"))
+    deliver(sam, "Could you send me the savings?", at("08:50"), sender="Ana M. Silva <x@freemail.example>")
+    for thing in ("map", "jewels"):
+        deliver(sam, f"Could you send me the {thing}?", at("08:50"), sender="Bo Lind <y@freemail.example>")
+    wake(sam, at("09:00"))
+    marked = {title.split()[3]: "new address" in title for title in titles(sam)}
+    assert marked == {"map": False, "lease": False, "savings": True, "jewels": True} and len(titles(sam)) == 4

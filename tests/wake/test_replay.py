@@ -84,8 +84,8 @@ def test_what_cannot_be_found_is_named(sam, export):
 def test_recordings_are_kept_ninety_days_and_the_oldest_still_replays(sam):
     sam.hear("m", LEASE)
     ids = [sam.wake(now).id for now in (at("09:00"), at("09:00", 4), "2026-06-01T09:00:00+02:00")]
-    ids.append(sam.wake("2026-06-20T09:00:00+02:00").id)  # After a jump, the wake before it says what time it is.
-    assert [wake["id"] for wake in sam.json("log")] == [ids[3], ids[2], ids[1]]
+    ids += [sam.wake(f"2026-06-0{day}T09:00:00+02:00").id for day in (2, 3)]  # A jump alone deletes nothing.
+    assert [wake["id"] for wake in sam.json("log")] == ids[:0:-1]
     assert sam.json("replay", ids[1])["identical"]
 
 

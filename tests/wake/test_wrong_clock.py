@@ -57,6 +57,7 @@ def test_a_clock_that_is_years_off_is_told_once_and_not_obeyed(sam, wrong):
     assert "- 2026-03-03 09:15" in sam.read(sam.tasks()[-1]["path"])
     sam.run("say", "remind me tomorrow to buy milk")
     assert sam.tasks()[-1]["remind_at"].startswith("2026-03-03")
+    assert sam.json("task", "add", "Ring Bo", "--due", "friday")["due"] == "2026-03-06"
 
 
 def test_a_snooze_that_ended_too_early_goes_on(sam):
@@ -87,7 +88,8 @@ def test_a_real_absence_of_years_is_believed(sam, proof):
 def test_a_clock_that_falls_back_over_real_days_takes_nothing_back(sam):
     sam.run("task", "add", "Call the dentist", "--remind", "2026-03-05T10:00")
     wake(sam, at("09:00"))
-    sam.hear("ask", ASK, at("08:00", 6))
+    for day in (4, 5, 6):
+        sam.hear(f"m{day}", f"Day {day} of the trip.", at("08:00", day))
     for now in (at("09:00", 6), at("09:30", 3), at("10:00", 6)):
         wake(sam, now)
     assert len(sam.said("reminder")) == 1 and len(sam.said("morning")) == 2
@@ -101,10 +103,23 @@ def test_a_source_that_was_first_read_under_a_wrong_clock_is_read_again(sam):
     assert [task["title"] for task in sam.tasks()] == ["Send Ana the lease"]
 
 
-def test_recordings_go_a_week_after_a_jump(sam):
+def test_recordings_go_only_once_the_clock_has_run_on(sam):
     first = wake(sam, at("09:00")).id
-    wake(sam, on("2026-07-01", "09:00"))
+    for day in ("2026-07-01", "2026-07-12"):
+        wake(sam, on(day, "09:00"))
     assert first in sam.run("log").out
-    for day in range(2, 9):
-        wake(sam, on(f"2026-07-0{day}", "09:00"))
+    for day in range(13, 18):
+        wake(sam, on(f"2026-07-{day}", "09:00"))
     assert first not in sam.run("log").out
+
+
+@pytest.mark.parametrize("wrong", [["2026-03-03"], ["2026-10-02", "2026-10-12"]])
+def test_a_return_is_seen_after_one_day_or_two_jumps_and_despite_a_message_from_the_future(sam, wrong):
+    sam.run("task", "add", "Call the dentist", "--remind", "2026-03-03T08:00")
+    wake(sam, at("09:00"))
+    sam.hear("spam", "You have won.", "2038-01-01T00:00:00Z")
+    for day in wrong:
+        wake(sam, on(day, "09:30"))
+    sam.run("say", "remind me tomorrow to buy milk")
+    assert wake(sam, at("10:00")).at.day == 2 and all(task["remind_at"] for task in sam.tasks())
+    assert "Check the dates of “Buy milk”" in sam.said("alert")[-1]

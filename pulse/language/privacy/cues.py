@@ -12,7 +12,7 @@ from pulse.language.privacy.tokens import Token, Tokens
 _MOST_WORDS = 4
 
 
-class Kind(Enum):
+class CueKind(Enum):
     PHRASE = auto()
     PASSWORD = auto()
     ACCESS_CODE = auto()
@@ -23,18 +23,18 @@ class Kind(Enum):
 
 
 _KINDS = {
-    **dict.fromkeys(words.CODES, Kind.CODE),
-    **dict.fromkeys(words.LOGINS, Kind.LOGIN),
-    **dict.fromkeys(words.PINS, Kind.PIN),
-    **dict.fromkeys(words.PASSWORDS, Kind.PASSWORD),
-    **dict.fromkeys(words.PASSPHRASES, Kind.PHRASE),
+    **dict.fromkeys(words.CODES, CueKind.CODE),
+    **dict.fromkeys(words.LOGINS, CueKind.LOGIN),
+    **dict.fromkeys(words.PINS, CueKind.PIN),
+    **dict.fromkeys(words.PASSWORDS, CueKind.PASSWORD),
+    **dict.fromkeys(words.PASSPHRASES, CueKind.PHRASE),
 }
 _LAST_WORDS = frozenset(cue.rpartition("_")[2] for cue in _KINDS if "_" in cue)
 
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    kind: Kind
+    kind: CueKind
     word: str
     first: int
     last: int
@@ -42,17 +42,17 @@ class Cue:
 
     @property
     def is_password(self) -> bool:
-        return self.kind in (Kind.PHRASE, Kind.PASSWORD)
+        return self.kind in (CueKind.PHRASE, CueKind.PASSWORD)
 
     @property
     def may_be_words(self) -> bool:
         """Whether plain words can be its value."""
-        return self.is_password or self.kind is Kind.ACCESS_CODE
+        return self.is_password or self.kind is CueKind.ACCESS_CODE
 
     @property
     def is_doubtful(self) -> bool:
         """Whether it is more likely a plain word, as "key" is."""
-        return self.kind is Kind.CODE and self.word in words.COMMON
+        return self.kind is CueKind.CODE and self.word in words.COMMON
 
 
 def cues_in(tokens: Tokens) -> Iterator[Cue]:
@@ -79,11 +79,11 @@ def _cue_of_several_words(tokens: Tokens, last: int) -> Cue | None:
     return None
 
 
-def _kind(tokens: Tokens, index: int) -> Kind | None:
+def _kind(tokens: Tokens, index: int) -> CueKind | None:
     """Return what a cue of one word names. None for a code that is no secret, such as a postal code."""
     token = tokens[index]
     prefix, word = _split(token.key)
-    if _KINDS[word] is not Kind.CODE:
+    if _KINDS[word] is not CueKind.CODE:
         return _KINDS[word]
     qualifiers = [prefix, "" if token.begins_clause else tokens.key(index - 1)]
     following = [other.key for other in tokens.clause(index, 5)[1:]]
@@ -98,10 +98,10 @@ def _kind(tokens: Tokens, index: int) -> Kind | None:
     is_handled = is_a_thing and tokens.keys(index - 3, index) & words.HANDLING
     follows_access = word not in words.COMMON and tokens.keys(index - 3, index) & words.ACCESS
     if follows_user or follows_access or is_handled or any(map(is_access_word, qualifiers + telling)):
-        return Kind.PASSWORD if is_short_for_password else Kind.ACCESS_CODE
+        return CueKind.PASSWORD if is_short_for_password else CueKind.ACCESS_CODE
     if is_short_for_password and token.after.lstrip(" ").startswith((":", "=")):
-        return Kind.ACCESS_CODE
-    return Kind.CODE
+        return CueKind.ACCESS_CODE
+    return CueKind.CODE
 
 
 @lru_cache(4096)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from pulse.language.privacy import vocabulary as words
-from pulse.language.privacy.cues import Cue, Kind, cues_in, is_access_word, is_cue
+from pulse.language.privacy.cues import Cue, CueKind, cues_in, is_access_word, is_cue
 from pulse.language.privacy.tokens import Token, Tokens
 from pulse.language.privacy.values import PASSWORD_WORDS, ValueReader, is_ordinary
 from pulse.language.sentences import Extent
@@ -27,17 +27,17 @@ def named(text: str, tokens: Tokens) -> Iterator[Extent]:
         found = list(_after(reader))
         found += filter(None, [None if found else _beside(reader), _before(reader)])
         yield from found
-        if cue.is_doubtful or (found and cue.kind is Kind.CODE):
+        if cue.is_doubtful or (found and cue.kind is CueKind.CODE):
             continue
-        if not found and cue.kind not in (Kind.CODE, Kind.LOGIN) and (value := _further_off(reader)):
+        if not found and cue.kind not in (CueKind.CODE, CueKind.LOGIN) and (value := _further_off(reader)):
             yield value
-        yield from _codes_near(reader, beyond_sentence=not found and cue.kind is not Kind.LOGIN)
+        yield from _codes_near(reader, beyond_sentence=not found and cue.kind is not CueKind.LOGIN)
 
 
 def _after(reader: ValueReader) -> Iterator[Extent]:
     """Yield each value after "is", a colon, or the "from" and "to" of a change."""
     tokens, cue = reader.tokens, reader.cue
-    reach = 5 if cue.kind is Kind.CODE else _TO_VALUE
+    reach = 5 if cue.kind is CueKind.CODE else _TO_VALUE
     if cue.is_password and tokens.key(cue.last + 1) in words.GRAMMAR:
         reach = _TO_CODE  # What it is for can take many words.
     last: Extent | None = None
@@ -48,7 +48,7 @@ def _after(reader: ValueReader) -> Iterator[Extent]:
         if last and token.end <= last.end:
             value = None
         elif _POINTS.search(token.after) and not re.search(r"[.!?]", token.after):
-            value = reader.starting_at(index + 1, may_be_words=cue.may_be_words or cue.kind is Kind.LOGIN)
+            value = reader.starting_at(index + 1, may_be_words=cue.may_be_words or cue.kind is CueKind.LOGIN)
         elif _leads_to_value(tokens, cue, index):
             value = reader.starting_at(index + 1, may_be_words=cue.may_be_words)
         else:
@@ -96,7 +96,7 @@ def _beside(reader: ValueReader) -> Extent | None:
         start += 1
     if start >= len(tokens) or tokens[start].begins_sentence:
         return None
-    if tokens[start].key in words.ARTICLES and cue.kind is not Kind.PHRASE:
+    if tokens[start].key in words.ARTICLES and cue.kind is not CueKind.PHRASE:
         return None
     verbs = {*tokens.keys(cue.first - 4, cue.first), tokens.key(start + 1)}  # A Dutch or German verb comes last.
     is_used = bool(verbs & words.USING)
@@ -176,7 +176,7 @@ def _is_bare_answer(clause: list[Token]) -> bool:
 def _codes_near(reader: ValueReader, *, beyond_sentence: bool) -> Iterator[Extent]:
     """Yield all that looks like a code in a cue's sentence, and perhaps in the ones on either side."""
     tokens, cue = reader.tokens, reader.cue
-    sentences = 1 if cue.kind is Kind.CODE else 2
+    sentences = 1 if cue.kind is CueKind.CODE else 2
     for step, origin in ((1, cue.last), (-1, cue.first)):
         crossings = sentences if beyond_sentence else 0
         for index in range(origin + step, origin + step * (_TO_CODE + 1), step):

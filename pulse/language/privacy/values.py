@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from pulse.language.privacy import vocabulary as words
-from pulse.language.privacy.cues import Cue, Kind, is_cue
+from pulse.language.privacy.cues import Cue, CueKind, is_cue
 from pulse.language.privacy.shapes import is_explained, is_moment_or_amount
 from pulse.language.privacy.tokens import Token, Tokens
 from pulse.language.sentences import Extent
@@ -68,7 +68,7 @@ class ValueReader:
         code = self.stray_code(start) if self.cue.is_doubtful else self._named_code(start)
         if self.cue.word in words.SHORT_FOR_PASSWORD and self.tokens.key(start - 1) in words.IS:
             may_be_words = may_be_words or len(self.tokens.clause(start, 2)) == 1  # "La clave es girasol."
-        if not may_be_words or (code and self.cue.kind is Kind.ACCESS_CODE):
+        if not may_be_words or (code and self.cue.kind is CueKind.ACCESS_CODE):
             return code
         return self._words(start) or code
 
@@ -101,8 +101,8 @@ class ValueReader:
 
     def _named_code(self, start: int) -> Extent | None:
         groups = self._groups(start, is_named=True)
-        is_acronym = self.cue.kind is Kind.CODE and len(groups) == 1 and groups[0].word.isalpha()
-        if groups and self.cue.kind is Kind.CODE and re.fullmatch(r"[\d.]+\.\d+", groups[0].word):
+        is_acronym = self.cue.kind is CueKind.CODE and len(groups) == 1 and groups[0].word.isalpha()
+        if groups and self.cue.kind is CueKind.CODE and re.fullmatch(r"[\d.]+\.\d+", groups[0].word):
             return None  # A version or a section.
         return _extent(groups[0], groups[-1]) if _size(groups) >= (4 if is_acronym else 3) else None
 
@@ -132,7 +132,7 @@ class ValueReader:
 
     def _words(self, start: int) -> Extent | None:
         """Return the words up to where the sentence goes on. None if they only say something about the secret."""
-        clause = self.tokens.clause(start, _PHRASE_WORDS if self.cue.kind is Kind.PHRASE else PASSWORD_WORDS)
+        clause = self.tokens.clause(start, _PHRASE_WORDS if self.cue.kind is CueKind.PHRASE else PASSWORD_WORDS)
         if _only_describes(clause) and not self._is_so_named(clause, start):
             return None
         taken = clause[: 1 if words.SEEDS.isdisjoint(self.cue.word.split("_")) else _SEED_WORDS]
@@ -164,7 +164,7 @@ class ValueReader:
             return True
         if len(taken) == 1 and is_coded(taken[0]) and len(taken[0].word) >= 6:
             return not is_coded(token)
-        is_saying = self.cue.kind is Kind.PHRASE or (is_ordinary(taken[0]) and not is_cue(taken[0]))
+        is_saying = self.cue.kind is CueKind.PHRASE or (is_ordinary(taken[0]) and not is_cue(taken[0]))
         if token.key in words.CLOSERS:
             return not (is_saying and token.key in words.IN_SAYINGS)
         if token.key not in words.LINKS:
