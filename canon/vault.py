@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +20,7 @@ _ODD_IN_A_NAME = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _DATALESS = 0x40000000  # SF_DATALESS: macOS has evicted the content, and a read would wait for a download.
 _SETTLE_NS = 2_000_000_000  # The coarsest timestamps in use. A younger file could change again and look the same.
 _MAX_NAME_BYTES = 255
+_CLOCK_SKEW_SECONDS = 300
 _MAX_PATH_BYTES = 900
 _TEMP_SUFFIX = ".pulse-tmp"
 
@@ -101,6 +103,14 @@ class Vault:
     def read_listed(self, path: str) -> bytes | None:
         """Read a file as part of a scan. Which files a scan reads depends on timestamps, so a replay counts none."""
         return self.read(path)
+
+    def was_saved_before(self, path: str, moment: datetime) -> bool:
+        """Whether a file was saved before a moment, and arrived later. A sync tool keeps the time of saving."""
+        try:
+            stat = (self.root / path).stat()
+        except OSError:
+            return False
+        return stat.st_mtime + _CLOCK_SKEW_SECONDS < min(stat.st_ctime, moment.timestamp())
 
     def is_evicted(self, path: str) -> bool:
         """Whether iCloud has left a placeholder for a file."""
@@ -197,7 +207,7 @@ class Vault:
                         listing.leftovers.append(prefix + name)
                 elif entry.is_dir(follow_symlinks=False):
                     folders.append(f"{prefix}{name}/")
-                elif original := stamped_original(name):
+                elif (original := stamped_original(name)) and entry.is_file(follow_symlinks=False):
                     listing.conflict_copies[prefix + name] = prefix + original
                 elif name[-3:].lower() == ".md" and entry.is_file(follow_symlinks=False):
                     try:

@@ -19,6 +19,7 @@ from canon.store import Change
 from canon.tasks import Task
 from canon.text import escape, name_key, one_line
 from pulse.language.phrasing import capitalised
+from pulse.language.when import find_due
 from pulse.tend import inbox_reading as reading
 from pulse.tend.inbox_repeats import InboxMemory, lines_in
 from pulse.tend.layout import folder_of, within
@@ -138,7 +139,8 @@ class _InboxItem:
         origin = f"{record.path}@{record.revision}#{len(self.made)}"
         task = task_from_line(self.context.canon, capture.line, {}, origin, written, capture.details)
         twin = self.memory.open_task(task.title)
-        if twin and twin.due_day == task.due:
+        # "By Friday" is another day a week later, and still the same line.
+        if twin and task.due in (twin.due_day, find_due(task.title, written)):
             self._add_to_task(twin, task.title, dedent(capture.details.replace("\r\n", "\n")))
             return
         self.made[task.change.path] = task.change

@@ -11,11 +11,11 @@ from canon.markdown.document import Document
 from canon.tasks import Scope, Task
 from canon.text import caseless, name_key
 from pulse.tend import inbox_reading as reading
-from pulse.tend.note import VaultNote
+from pulse.tend.note import VaultNote, task_from_line
 from pulse.tend.steps import TendContext
 
 _RECENT = timedelta(days=3)
-"""For this long, the same line alone is an older copy. Later the owner may well have typed it again."""
+"""For this long, the same item, or line of a note, is an older copy. Later the owner may well have typed it again."""
 _REVISIONS_READ = 50
 
 
@@ -53,9 +53,11 @@ class InboxMemory:
             if revision.role == "undo" or not unbroken:
                 break
             back = {line for line in unbroken if after[line] > max(before[line], ticked[line])}
+            if revision.role != "tend" or not back:
+                continue
             is_whole_list = len(open_before.keys() & unticked.keys()) > 1
-            if revision.role == "tend" and (is_whole_list or self._is_recent(revision)):
-                lost |= back
+            was_saved_before = self.context.canon.vault.was_saved_before(note.path, datetime.fromisoformat(revision.at))
+            lost |= {line for line in back if is_whole_list or was_saved_before or self._is_repeat(line, revision)}
         return lost
 
     def open_task(self, title: str) -> Task | None:
@@ -66,6 +68,13 @@ class InboxMemory:
         if task is None or task.record.problem or task.record.missing_since:
             return None
         return task if Document(canon.records.text(task.record)).fields.get("created_by") == "ai" else None
+
+    def _is_repeat(self, line: str, ticked: Revision) -> bool:
+        """Whether a line that is unticked again asks for nothing new, when nothing shows that its list is older."""
+        title = task_from_line(self.context.canon, line, {}, "", self.context.now, "").title
+        if self.open_task(title):
+            return True
+        return self._is_recent(ticked) and name_key(title) not in self._all_titles
 
     def _is_copied(self, original: VaultNote, traits: Traits) -> bool:
         revisions = self._revisions(original)
@@ -91,6 +100,10 @@ class InboxMemory:
     @cached_property
     def _open_titles(self) -> dict[str, int]:
         return {name_key(row.title): row.record for row in self.context.canon.tasks.rows(Scope.OPEN)}
+
+    @cached_property
+    def _all_titles(self) -> set[str]:
+        return {name_key(row.title) for row in self.context.canon.tasks.rows(Scope.ALL)}
 
 
 def lines_in(text: str) -> set[str]:

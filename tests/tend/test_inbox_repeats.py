@@ -1,5 +1,7 @@
 """An inbox that a sync tool or git has set back, or has put copies in."""
 
+import os
+
 from tests.resident import at
 from tests.tend.vaults import tend
 
@@ -36,6 +38,23 @@ def test_a_line_that_is_typed_again_is_a_new_task_once_the_first_is_done(sam):
     assert tended(sam, {LIST: sam.read(LIST) + STAMPS}) == ["Buy stamps"]
     sam.run("task", "done", "stamps")
     assert tended(sam, {LIST: sam.read(LIST) + STAMPS}) == ["Buy stamps"] * 2
+
+
+def test_a_line_is_a_repeat_while_its_task_is_open_unless_it_is_given_another_date(sam):
+    line = "- [ ] Renew the passport by Friday\n"
+    tended(sam, {LIST: line})
+    sam.now = at("09:00", day=9)
+    assert len(tended(sam, {LIST: line + STAMPS})) == 2
+    assert len(tended(sam, {LIST: STAMPS.replace("\n", " 📅 2026-04-01\n")})) == 3
+    assert len(tended(sam, {LIST: line})) == 3
+
+
+def test_a_done_line_in_place_of_its_tick_is_a_new_task_unless_the_list_was_saved_before(sam):
+    tended(sam, {LIST: STAMPS})
+    sam.run("task", "done", "stamps")
+    os.utime(sam.note(LIST, STAMPS), (0, 0))
+    assert tended(sam, {}) == ["Buy stamps"]
+    assert tended(sam, {LIST: STAMPS}) == ["Buy stamps"] * 2
 
 
 def test_copies_of_inbox_files_give_only_their_new_lines(sam):
