@@ -5,17 +5,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from canon.dates import read_day
 from canon.errors import BadInputError
-from canon.kinds import declared_id, file_stem
+from canon.kinds import declared_id, field_text, file_stem
 from canon.markdown.document import Document
 from canon.text import WORD, caseless, name_key
 
-_CONFLICT = r"(?:[ck]onfli[cktz]|conflit|конфлікт|конфликт|競合|問題のある|冲突|衝突|충돌|ขัดแย้ง|bercanggah|case\ clash)"
+_CONFLICT = (
+    r"(?:[ck]onfli[cktz]|conflit|motstridig|bercanggah|case\ clash"
+    r"|конфлікт|конфликт|競合|問題のある|冲突|衝突|충돌|ขัดแย้ง)"
+)
 _COPY = r"(?:[ck][oó]p(?:y|i[aej]?)|exemplaar|копия|копія|コピー|副本|複本|사본|สำเนา|salinan)"
 _DAY = r"\d{4}-?\d\d-?\d\d"
 _STAMP = re.compile(
     rf"""(?: \.sync-conflict-\d{{8}}-\d{{6}}(?:-\w+)?                    # Syncthing
            | _conflict-\d{{8}}-\d{{6}}                                   # ownCloud
+           | _[^_]+_\w{{3}}-\d\d-\d{{6}}-\d{{4}}_[a-z]*conflict(?:_\d+)?  # Synology Drive
            | (?:\.conflict\d+|\.\.path[12])                              # rclone bisync
            | (?-i:[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+)               # git mergetool
            | \ \((?:conflicted\ copy|(?:sf)?conflict(?:\ \S+@\S+)?\ {_DAY}[\d -]*+|case\ clash\ from\ {_DAY}[\d ]*+)\)
@@ -25,15 +30,27 @@ _STAMP = re.compile(
          | (?<=\.md) (?:\.conflict\d+|\.\.path[12]|\.orig)$              # rclone and git, after the extension""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MAY_BE_STAMPED = re.compile(r"\)\.md$|conflict|\.\.path|[._](?:BA|LO|RE)|\.orig$")
-_NEVER_TYPED = re.compile(rf"-[^A-Z]*+[A-Z][^A-Z]*+[A-Z].*|[ ]\(.*{_DAY}.*\)")
-"""A host's name, or a date in brackets: not what someone adds to the name of a file that they mean to rewrite."""
+_MAY_BE_STAMPED = re.compile(r"\)\.md$|[cC]onflict|\.\.path|[._](?:BA|LO|RE)|\.orig$")
+_MAY_BE_TYPED = re.compile(
+    rf"(?: \((?![^()]*(?:conflicted\ copy|{_DAY}[ -]?\d\d))[^()]*\) | _[A-Z]+_\d+ ) \.md$",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""Matches the stamps that have neither a time of day nor words that only a tool uses."""
+_DEVICE = (
+    r"(?<![a-z])(?:macbook\w*|i?mac(?:mini)?|mb[ap]|laptop|desktop|workstation|computer|pc|i?phone|ipad|tablet|android"
+    r"|pixel|galaxy|thinkpad|surface|xps|nuc|nas)(?![a-z])"
+)
+_NEVER_TYPED = re.compile(
+    rf"(?:[-_]|[ ]?[(\[]).*{_DEVICE}.* | [ ]\((?=.*{_CONFLICT}).*{_DAY}.*\) | ~\S+", re.IGNORECASE | re.VERBOSE
+)
+"""A host's name, a dated conflict or git's branch: not what someone adds to a file that they mean to rewrite."""
 _LIKE_A_TOOL = re.compile(
-    rf"""[ _-]?\(\d+\) | [ _-]\d\d? | (?-i:{_NEVER_TYPED.pattern})
+    rf"""[ _-]?\(\d\d?\) | [ _-]\d | {_NEVER_TYPED.pattern}
        | [ _-]*[(\[]?(?:\w+\ )?{_CONFLICT}\w*[)\]]?[ _(\d)]* | [ _(の-]*{_COPY}[ _(\d)]* | {_COPY}(?:\ \w+)?\ """,
     re.IGNORECASE | re.VERBOSE,
 )
-_NAME_BREAK = re.compile(r"[ ._(\[の-]")
+_SET_APART = re.compile(r" ?[-_.(\[]| \d+$")
+_NAME_BREAK = re.compile(r"[ ._(\[~の-]")
 _COPY_OF = re.compile(rf"{_COPY}(?: \w{{1,3}})? ", re.IGNORECASE)
 
 
@@ -49,15 +66,18 @@ class Traits:
     """Empty if only its name gives it a title."""
     lines: frozenset[str]
     """Those of its body, apart from headings."""
+    due: str = ""
 
     @classmethod
     def of(cls, path: str, text: str) -> "Traits":
         document = Document(text)
         lines = frozenset(line for line in map(str.strip, document.body.splitlines()) if line and line[0] != "#")
         try:
-            return cls(path, comparable(text), declared_id(document.fields), name_key(document.title or ""), lines)
+            fields, heading = document.fields, name_key(document.title or "")
         except BadInputError:
             return cls(path, comparable(text), "", "", lines)
+        due = field_text(fields.get("due"))
+        return cls(path, comparable(text), declared_id(fields), heading, lines, due and str(read_day(due) or due))
 
     @property
     def title(self) -> str:
@@ -89,6 +109,11 @@ def stamped_original(path: str) -> str | None:
     return stamped_original(folder + slash + original) or folder + slash + original
 
 
+def may_be_typed(path: str) -> bool:
+    """Whether a stamped name is one that a person might give, such as `Meeting (conflict 2026-03-05).md`."""
+    return bool(_MAY_BE_TYPED.search(path))
+
+
 def shorter_names(path: str) -> Iterator[str]:
     """Yield the names that a file's name may extend, longest first, beginning with its own."""
     stem = file_stem(path)
@@ -112,6 +137,9 @@ def is_copy(file: Traits, revisions: Sequence[Traits], *, has_namesakes: bool = 
 
     With `has_namesakes`, as among people, the same title counts only together with the same words.
     """
+    if file.due and all(file.due != revision.due for revision in revisions):
+        # The next one of a kind, such as this month's rent. Only an id can say otherwise.
+        revisions = [revision for revision in revisions if file.id and file.id == revision.id]
     additions = {name_addition(file.path, path) for path in {revision.path for revision in revisions}}
     return any(
         _descends(file, revision, addition, has_namesakes=has_namesakes)
@@ -124,18 +152,26 @@ def _descends(file: Traits, revision: Traits, addition: str | None, *, has_names
     if file.id and file.id == revision.id:
         if file.heading == revision.heading and (file.heading or file.shares_body(revision)):
             return True
-        return addition is not None and bool(_NEVER_TYPED.fullmatch(addition) or _is_reworded(file, revision))
+        return addition is not None and (_is_by_a_host(file, addition) or _is_reworded(file, revision))
     if addition is None or (file.id and revision.id):
         return False
     if file.heading != revision.heading:
-        return bool(_NEVER_TYPED.fullmatch(addition)) and _is_reworded(file, revision)
-    if file.heading and file.text == revision.text:
-        return True
+        return _is_by_a_host(file, addition) and _is_reworded(file, revision)
+    is_like_a_tool = not addition or bool(_LIKE_A_TOOL.fullmatch(addition))
+    if file.text == revision.text:
+        return is_like_a_tool or bool(file.heading)
     # OneDrive adds a hyphen and any host name, but so does a name such as call-ana.md beside call.md.
-    has_proof = bool(file.heading or file.lines & revision.lines)
-    if addition and not _LIKE_A_TOOL.fullmatch(addition) and not (addition[0] == "-" and has_proof):
+    if not is_like_a_tool and not _SET_APART.match(addition):
         return False
-    return file.shares_body(revision) or (bool(file.heading) and not has_namesakes)
+    if not file.heading:  # An edited Task has nothing left to show where it came from. A list or a person has lines.
+        return has_namesakes and bool(file.lines & revision.lines) and file.shares_body(revision)
+    return file.shares_body(revision) or (is_like_a_tool and not has_namesakes)
+
+
+def _is_by_a_host(file: Traits, addition: str) -> bool:
+    """Whether no person added this to the name. They did if the heading says it too, as in Fix-laptop.md."""
+    is_in_heading = set(WORD.findall(caseless(addition))) <= set(WORD.findall(file.heading))
+    return bool(_NEVER_TYPED.fullmatch(addition)) and not is_in_heading
 
 
 def _is_reworded(file: Traits, revision: Traits) -> bool:

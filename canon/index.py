@@ -52,6 +52,14 @@ class Index(Queries):
         condition = "number in (select record from revisions where seq > ? and why = ?) order by number"
         return select_records(self.db, condition, seq, why)
 
+    def open_tasks_revised_since(self, seq: int, reasons: tuple[str, ...]) -> list[tuple[Record, int]]:
+        """Return the open Tasks that got revisions for these reasons after a `seq`, each with the first of those."""
+        query = f"""select record, min(revision) from revisions where seq > ? and kind = ? and revision > 1
+                    and why in ({", ".join("?" * len(reasons))}) group by +record"""
+        found = self.db.rows(query, seq, Kind.TASK, *reasons)
+        pairs = ((select_records(self.db, "number = ?", number)[0], first) for number, first in found)
+        return [(record, first) for record, first in pairs if record.is_open and not record.missing_since]
+
     def edited_to_hold(self, seq: int, words: str) -> list[Record]:
         """Return the files in which the owner has left some words after a `seq`."""
         condition = """number in (select record from revisions where seq > ? and +author = ? and instr(text, ?))

@@ -1,6 +1,7 @@
 """Finds the record that a new file comes from: one that it is a copy of, or one whose file was renamed to it."""
 
 from bisect import bisect_left, insort
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice, takewhile
@@ -9,12 +10,14 @@ from canon.copies import Traits, is_copy, shorter_names, traits_of
 from canon.history import History
 from canon.kinds import FILE_GONE, OBLIGATION_KINDS, Kind, file_stem
 from canon.records import Record, Records, select_records
-from canon.text import caseless
+from canon.text import WORD, caseless
 
 _COPIED_KINDS = tuple(kind for kind in Kind if kind is not Kind.NOTE)
 """A copy of a plain note doubles nothing, and is a note of its own."""
 _SOLE_KINDS = (Kind.NOW, Kind.MIND, Kind.DIRECTION, Kind.PORTFOLIO)
 _REVISIONS_COMPARED = 100
+_LETTERS_OF_A_WORD = 4
+_LETTERS_OF_A_LINE = 7
 
 
 class Originals:
@@ -38,7 +41,9 @@ class Originals:
             parent = folder[: folder.rfind("/", 0, -1) + 1]
             names += [caseless(f"{parent}{name}/{file_stem(path)}") for name in shorter_names(f"{folder[:-1]}.md")]
         shorter = (number for name in names for number in self._spelled_between(name, f"{name}\0"))
-        longer = self._spelled_between(f"{names[0]} ", f"{names[0]}/")  # A space, bracket, hyphen or full stop.
+        # What follows the name is a space, a bracket, a hyphen or a full stop; or an underscore; or a tilde.
+        ranges = ((names[0] + first, names[0] + end) for first, end in (" /", "_`", "~\x7f"))
+        longer = (number for first, end in ranges for number in self._spelled_between(first, end))
         return list(dict.fromkeys(chain(shorter, longer)))
 
     def copied_by(self, file: Traits, kind: Kind, numbers: list[int]) -> Record | None:
@@ -57,8 +62,20 @@ class Originals:
         for key in filter(self._missing.__contains__, keys):
             record, last = self._missing[key]
             is_another = record.kind is not kind or (file.id and last.id)
-            if not is_another and (key[0] == "path" or _goes_on_from(file, last, record.kind)):
+            if not is_another and (key[0] == "path" or self._goes_on_from(file, last, record.kind)):
                 yield record.number
+
+    def _goes_on_from(self, file: Traits, last: Traits, kind: Kind) -> bool:
+        """Whether a file that has a missing record's title, or one of its lines, is that record."""
+        if kind is Kind.ENTITY:  # Two people can share a name, or the lines of a template.
+            return file.title == last.title and file.shares_body(last)
+        if file.title == last.title:
+            return True
+        if not file.shares_body(last):
+            return False
+        if _subject(file.title) & _subject(last.title):
+            return True
+        return any(_says_something(line) and self._line_counts[line] == 1 for line in file.lines & last.lines)
 
     def _is_copied(self, record: Record, file: Traits, kind: Kind) -> bool:
         if record.kind in _SOLE_KINDS:  # These are rewritten all the time, and keep their headings.
@@ -82,6 +99,13 @@ class Originals:
         return sorted((_spelling(path), number) for path, number in self.db.rows(query, *_COPIED_KINDS))
 
     @cached_property
+    def _line_counts(self) -> Counter[str]:
+        """How many Tasks, WorkThreads and templates have each line."""
+        records = select_records(self.db, "+kind in (?, ?) or path like '%template%'", *OBLIGATION_KINDS)
+        texts = map(self.records.text, records)
+        return Counter(line for text in texts for line in set(map(str.strip, text.splitlines())))
+
+    @cached_property
     def _missing(self) -> dict[tuple[str, str], tuple[Record, Traits]]:
         """The records whose file is gone, by its path, its title and each of its lines. The last to go wins."""
         found: dict[tuple[str, str], tuple[Record, Traits]] = {}
@@ -101,8 +125,12 @@ def _spelling(path: str) -> str:
     return caseless(path[:-3])
 
 
-def _goes_on_from(file: Traits, last: Traits, kind: Kind) -> bool:
-    """Whether a file that has a missing record's title, or one of its lines, is that record."""
-    if kind is Kind.ENTITY:  # Two people can share a name, or the lines of a template.
-        return file.title == last.title and file.shares_body(last)
-    return file.title == last.title or file.shares_body(last)
+def _subject(title: str) -> set[str]:
+    """Return what a title is about. Its first word, such as "Call", and short ones are in too many others."""
+    words = WORD.findall(title)
+    return {word for word in words[1:] or words if len(word) >= _LETTERS_OF_A_WORD}
+
+
+def _says_something(line: str) -> bool:
+    """Whether a line is more than an empty checkbox, a rule or a label."""
+    return sum(map(str.isalpha, line)) >= _LETTERS_OF_A_LINE and not line.rstrip("*_ ").endswith(":")

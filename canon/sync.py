@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from canon.copies import Traits, comparable, path_key
+from canon.copies import Traits, comparable, may_be_typed, path_key
 from canon.errors import BadInputError
 from canon.history import FOUND, OWNER, History
 from canon.kinds import OBLIGATION_KINDS, Description, Kind, file_stem, id_of, kind_of
@@ -20,9 +20,9 @@ from canon.vault import Vault
 
 log = logging.getLogger(__name__)
 OLDER = "put back to an earlier revision"
-"""This reason is a stored format, since a wake finds by it what to tell the owner."""
 RENAMED = "renamed"
-_EDITED = "edited by hand"
+EDITED = "edited by hand"
+"""These three reasons are a stored format, since a wake finds by them what to tell the owner."""
 _FILES_PER_COMMIT = 500
 _COPIES = Space("copies", int)
 """By a digest of a copy's path, its original's number. The original may since have been renamed."""
@@ -58,7 +58,7 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def import_file(records: Records, record: Record | None, path: str, content: bytes, why: str = _EDITED) -> Record:
+def import_file(records: Records, record: Record | None, path: str, content: bytes, why: str = EDITED) -> Record:
     """Make a file's bytes the owner's revision, whether or not they parse."""
     parsed: Description | str
     try:
@@ -115,13 +115,19 @@ class Scan:
 
     def _set_stamped_copies_aside(self, known: dict[str, int | None]) -> None:
         for path, original in self.listing.conflict_copies.items():
-            if path in known:  # An earlier release took it for a record, so it may have a history of its own.
+            # One that is a record already, perhaps by an earlier release, may have a history of its own.
+            if path in known or (may_be_typed(path) and not self._has_existed(original)):
                 self.listing.stats[path] = None
                 continue
             cause = f"it is a sync conflict's copy of {original}"
             if original not in self.listing.stats and not self.listing.hides(original):
                 cause += ", which is gone; to keep it, give it that name"
             self.skipped.copies[printable(path)] = printable(cause)
+
+    def _has_existed(self, path: str) -> bool:
+        if path in self.listing.stats or self.listing.hides(path) or self.records.at(path):
+            return True
+        return self.db.exists("select 1 from revisions where path = ?", path)
 
     def _ignore_pending_moves(self, known: dict[str, int | None]) -> None:
         """Pass over each file that Pulse has yet to move or remove: it is neither new here nor missing there."""
@@ -258,7 +264,7 @@ class Scan:
         if record and why is None:
             self.records.set(record, missing_since=None, stat=file.stat)
             return
-        imported = import_file(self.records, record, file.path, file.content, why or _EDITED)
+        imported = import_file(self.records, record, file.path, file.content, why or EDITED)
         self.records.set(imported, stat=file.stat)
         if imported.problem and imported.kind is Kind.NOTE:
             imported = self._with_own_id(imported, file)
@@ -272,7 +278,7 @@ class Scan:
         if record.path != file.path:
             return RENAMED
         if record.problem or self.records.text(record).encode() != file.content:
-            return _EDITED
+            return EDITED
         return None
 
     def _is_older(self, text: str, record: Record) -> bool:

@@ -1,22 +1,24 @@
 """Tells the owner what a sync tool or git has done to the vault: copies, conflicts, older texts and missing files."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 from canon.copies import comparable, path_key
 from canon.errors import BadInputError, ConflictError
 from canon.history import OWNER, Revision
-from canon.kinds import GONE_MARKER, NOW, OBLIGATION_KINDS, Kind, describe
+from canon.kinds import FILE_GONE, GONE_MARKER, NOW, OBLIGATION_KINDS, Kind, describe
 from canon.markdown.scanner import conflict_start
 from canon.missing import DELETED
 from canon.records import Record
 from canon.state import Space
 from canon.store import Change
-from canon.sync import OLDER, SkippedFiles
+from canon.sync import EDITED, OLDER, RENAMED, SkippedFiles
 from pulse.run import Run
 from pulse.tasks.service import commit_tasks
 
@@ -24,7 +26,8 @@ _TOLD = Space("copies told", bool)
 """By a digest of its path, each copy that the owner knows of, for as long as it is there."""
 _TOLD_THROUGH = Space("vault news", int)
 _NAMED_FIRST = 5
-_CLOCK_SKEW = timedelta(minutes=5)
+_IMPORTED = (EDITED, RENAMED)
+_STATUS_LINE = re.compile(r"""["']?status\b""", re.IGNORECASE)
 
 
 def tell_vault_news(run: Run, skipped: SkippedFiles) -> None:
@@ -36,10 +39,13 @@ def tell_vault_news(run: Run, skipped: SkippedFiles) -> None:
     conflicts = [record for record in canon.index.edited_to_hold(since, "<<<<<<< ") if _has_new_conflict(run, record)]
     older = canon.index.revised_since(since, OLDER)
     dropped = [record for record in canon.index.revised_since(since, DELETED) if record.missing_since]
-    if conflicts or older or dropped:
+    edited = canon.index.open_tasks_revised_since(since, _IMPORTED)
+    reopened = [line for record, first in edited if (line := _reopening(run, record, first))]
+    if conflicts or older or dropped or reopened:
         with canon.transaction():
             _tell_conflicts(run, conflicts)
             _say(run, "older", [line for record in older for line in _deal_with_older(run, record)])
+            _say(run, "reopened", reopened)
             _tell_dropped(run, dropped)
             canon.state.put(_TOLD_THROUGH, "seq", canon.db.seq)
     _keep_evidence_keys(run)
@@ -87,12 +93,46 @@ def _deal_with_older(run: Run, record: Record) -> Iterator[str]:
             return
     if record.kind in (Kind.MIND, Kind.DIRECTION):  # Deleting the last line is how the owner takes it back.
         return
-    way_back = f"`pulse get {shlex.quote(record.path)} --revision {newer.revision}` prints what it replaced"
-    change_of_status = ""
-    if record.kind is Kind.TASK and record.is_open and not _was_open(record, newer):
-        change_of_status = " and is open again"
-        way_back = f"`pulse task done {shlex.quote(record.id)}` closes it, and {way_back}"
-    yield f"{name} is back at an earlier text{change_of_status}. If that was not you, {way_back}."
+    is_reopened = record.kind is Kind.TASK and record.is_open and not _was_open(record, newer)
+    change_of_status = " and is open again" if is_reopened else ""
+    yield f"{name} is back at an earlier text{change_of_status}. {_way_back(record, newer, is_reopened=is_reopened)}"
+
+
+def _reopening(run: Run, record: Record, first: int) -> str | None:
+    """Return what to tell the owner if a file has reopened its Task in revision `first` or later."""
+    revisions = run.canon.history.newest_first(record.number)
+    sound = ((revision, fields) for revision in revisions if (fields := _fields(record, revision)))
+    pairs = pairwise(sound)
+    for (after, _), (closed, fields) in pairs:
+        if after.revision < first:
+            return None
+        if replace(record, fields=fields).is_open:
+            continue
+        if after.why not in _IMPORTED or fields.get("resolution") == FILE_GONE:
+            return None
+        before = next((revision for _, (revision, _) in pairs if _was_open(record, revision)), closed)
+        if _is_edit_of(after, closed, before):
+            return None
+        news = f"{record.path} (“{record.title}”) is open again, by an edit that may have been made to an older copy."
+        return f"{news} {_way_back(record, closed, is_reopened=True)}"
+    return None
+
+
+def _is_edit_of(edit: Revision, closed: Revision, before: Revision) -> bool:
+    """Whether an edit was plainly made to the closed text: it has lines that came with the close, or is the same."""
+    edit_lines, closed_lines, open_lines = map(_lines_but_status, (edit, closed, before))
+    return edit_lines == closed_lines or bool(edit_lines & (closed_lines - open_lines))
+
+
+def _lines_but_status(revision: Revision) -> set[str]:
+    lines = map(str.strip, comparable(revision.text).splitlines())
+    return {line for line in lines if line and not _STATUS_LINE.match(line)}
+
+
+def _way_back(record: Record, replaced: Revision, *, is_reopened: bool) -> str:
+    close = f"`pulse task done {shlex.quote(record.id)}` closes it, and " if is_reopened else ""
+    show = f"`pulse get {shlex.quote(record.path)} --revision {replaced.revision}` prints what it replaced"
+    return f"If that was not you, {close}{show}."
 
 
 def _is_stale(run: Run, record: Record, newer: Revision) -> bool:
@@ -100,13 +140,7 @@ def _is_stale(run: Run, record: Record, newer: Revision) -> bool:
     cited = set(_fields(record, newer).get("evidence_keys", ()))
     if cited - set(record.fields.get("evidence_keys", ())) and newer.author != OWNER:
         return True
-    try:
-        stat = (run.canon.vault.root / record.path).stat()
-    except OSError:
-        return False
-    # A sync tool gives the file the time at which it was saved, long before it arrived.
-    saved = stat.st_mtime + _CLOCK_SKEW.total_seconds()
-    return saved < stat.st_ctime and saved < datetime.fromisoformat(newer.at).timestamp()
+    return run.canon.vault.was_saved_before(record.path, datetime.fromisoformat(newer.at))
 
 
 def _was_open(record: Record, revision: Revision) -> bool:

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from canon import sync
-from canon.copies import Traits, is_copy, stamped_original
+from canon.copies import Traits, is_copy, may_be_typed, stamped_original
 from canon.errors import BadInputError
 from canon.tasks import Scope
 from tests.canon.desk import task
@@ -31,6 +31,7 @@ STAMPED = [
     "bike (conflict 2026-03-02-09-00-00).md",
     "bike (case clash from 2026-03-02 090000).md",
     "bike_conflict-20260302-090000.md",
+    "bike_Sams-MacBook_Mar-02-101010-2026_Conflict.md",
     "bike.conflict1.md",
     "bike.md.conflict2",
     "bike.md..path1",
@@ -40,6 +41,7 @@ STAMPED = [
 BY_TOOLS = [
     *(" 2", " (1)", "(1)", " copy", " copy 2", " - Copy", " - Kopie (2)", " [Conflict]", " (Case Conflict)"),
     *("-SAMS-LAPTOP", "-DESKTOP-4F2K9QX-2", "-MacBook Pro de Sam", " (Sams motstridiga version 2026-03-02)"),
+    *("-macbook", " (Sams-MacBook-Pro)", " (Sam's iPhone)", "~HEAD", "_1"),
 ]
 
 
@@ -53,15 +55,47 @@ def test_a_name_that_speaks_of_a_conflict_has_no_stamp():
     assert [name for name in names if stamped_original(f"{name}.md")] == []
 
 
+def test_a_stamp_that_a_person_might_type_needs_an_original(desk):
+    typed = ["Meeting (conflict 2026-03-05).md", "Send (copy of conflict report 2026-03-01).md", "Plan_BACKUP_2026.md"]
+    assert not may_be_typed("bike (conflict 2026-03-02-09-00-00).md")
+    desk.save(BIKE, HANDWRITTEN)
+    desk.canon.sync()
+    desk.move(BIKE, "tasks/cycle.md")
+    desk.canon.sync()
+    copies = {"tasks/bike (conflict 2026-03-05).md", "tasks/roof (Sam's conflicted copy 2026-03-02).md"}
+    for path in copies | {f"tasks/{name}" for name in typed}:
+        desk.save(path, UNTITLED)
+    assert (desk.canon.sync().copies.keys(), len(desk.tasks())) == (copies, 1 + len(typed))
+
+
+def due(day, text=HANDWRITTEN):
+    return text.replace("todo\n", f"todo\ndue: {day}\n")
+
+
 def copied(name, text, *revisions, **options):
     return is_copy(Traits.of(f"tasks/{name}.md", text), [Traits.of(BIKE, old) for old in revisions], **options)
 
 
-@pytest.mark.parametrize("original", [HANDWRITTEN, UNTITLED, UNTITLED + "The chain.\n", task("bike")])
+COPY_NAMES = [*(f"bike{addition}" for addition in BY_TOOLS), "Copy of bike", "Kopie von bike", "Bike"]
+
+
+@pytest.mark.parametrize("original", [HANDWRITTEN, due("2026-03-06"), task("bike")])
 def test_what_a_tool_copied_is_a_copy_whether_or_not_it_was_edited(original):
     edits = [original, original.replace("todo", "done"), original + "Mine.\n", original.replace("\n", "\r\n")]
-    names = [*(f"bike{addition}" for addition in BY_TOOLS), "Copy of bike", "Kopie von bike", "Bike"]
-    assert [(name, text) for name in names for text in edits if not copied(name, text, original)] == []
+    assert [(name, text) for name in COPY_NAMES for text in edits if not copied(name, text, original)] == []
+
+
+@pytest.mark.parametrize("original", [UNTITLED, UNTITLED + "The chain.\n"])
+def test_without_a_heading_only_the_same_text_is_a_copy(original):
+    assert [name for name in COPY_NAMES if not copied(name, original.replace("\n", "\r\n"), original)] == []
+    assert [name for name in COPY_NAMES if copied(name, original + "Mine.\n", original)] == []
+
+
+def test_a_due_date_that_the_original_never_had_makes_a_new_task():
+    revisions = due("2026-03-01"), due("2026-03-06")
+    names = [*COPY_NAMES, "bike-april", "bike (2026-04-01)"]
+    assert [name for name in names if copied(name, due("2026-04-01"), *revisions)] == []
+    assert [name for name in names if not copied(name, due("1 March 2026") + "Mine.\n", *revisions)] == []
 
 
 @pytest.mark.parametrize(
@@ -78,6 +112,15 @@ def test_what_a_tool_copied_is_a_copy_whether_or_not_it_was_edited(original):
         ("bike again", HANDWRITTEN + "Now the brakes.\n", HANDWRITTEN, False),
         ("bike (conflict with shop 2026)", UNTITLED, UNTITLED, False),
         ("bike-lights", UNTITLED, UNTITLED, False),
+        ("bike-IBM", UNTITLED, UNTITLED, False),
+        ("bike 12", UNTITLED, UNTITLED, False),
+        ("bike (2026-03-09)", UNTITLED, UNTITLED, False),
+        ("bike-NYC", HANDWRITTEN.replace("bike", "bike in NYC"), HANDWRITTEN, False),
+        ("bike-laptop", HANDWRITTEN.replace("bike", "bike and laptop"), HANDWRITTEN, False),
+        ("bike (Ana)", HANDWRITTEN + "The brakes.\n", HANDWRITTEN + "The chain.\n", False),
+        ("bike (hal9000)", HANDWRITTEN + "Mine.\n", HANDWRITTEN, True),
+        ("bike_hal9000", HANDWRITTEN + "Mine.\n", HANDWRITTEN, True),
+        ("bike 2", due("2026-04-01", task("bike")), task("bike"), True),
         ("bike 2", UNTITLED + "The brakes.\n", UNTITLED + "The chain.\n", False),
         ("bike 2", task("bike").replace("id: bike", "id: other"), task("bike"), False),
         ("bikes", HANDWRITTEN, HANDWRITTEN, False),
@@ -147,8 +190,9 @@ def test_a_copy_that_is_rewritten_becomes_a_task_with_an_id_of_its_own(desk, dec
         (unicodedata.normalize("NFD", "tasks/Café.md"), HANDWRITTEN, HANDWRITTEN.replace("Fix", "Sell")),
         ("tasks/home/Other.md", HANDWRITTEN, HANDWRITTEN + "New.\n"),
         ("tasks/Other.md", UNTITLED + "The chain.\n", HANDWRITTEN + "The chain.\nNew.\n"),
+        ("tasks/Other.md", HANDWRITTEN + "- [ ]\n", HANDWRITTEN.replace("Fix the", "Mend my") + "- [ ]\n"),
     ],
-    ids=["case", "nfd", "title", "body"],
+    ids=["case", "nfd", "title", "body", "word"],
 )
 def test_a_file_without_an_id_that_is_renamed_and_edited_keeps_its_task(desk, path, before, after):
     file = desk.save("tasks/Café.md", before)
@@ -158,6 +202,25 @@ def test_a_file_without_an_id_that_is_renamed_and_edited_keeps_its_task(desk, pa
     desk.save("tasks/a.md", HANDWRITTEN.replace("bike", "roof"))
     desk.canon.sync()
     assert (len(desk.tasks()), [revision.text for revision in desk.history(path)]) == (2, [before, after])
+
+
+@pytest.mark.parametrize(
+    ("body", "also_in"),
+    [
+        ("## Notes\n\n- [ ] \n**Next steps:**\n", []),
+        ("Say why.\nPlan first.\n", ["tasks/a.md"]),
+        ("Plan first.\n", ["Templates/a.md"]),
+    ],
+)
+def test_a_new_task_from_the_same_template_is_no_rename(desk, body, also_in):
+    for path in also_in:
+        desk.save(path, UNTITLED + body)
+    file = desk.save(BIKE, f"{UNTITLED}# Check the bike\n{body}")
+    desk.canon.sync()
+    file.unlink()
+    desk.save("tasks/tax.md", f"{UNTITLED}# Check the tax return\n{body}")
+    desk.canon.sync()
+    assert desk.tasks().keys() >= {"bike", "tax"}
 
 
 def test_a_respelled_file_keeps_its_id_and_its_place_in_the_portfolio(desk):

@@ -52,6 +52,24 @@ def test_a_copy_that_was_saved_before_the_change_is_written_over_unless_it_is_pu
         assert (len(sam.tasks()), len(sam.said("alert"))) == (open_tasks, open_tasks + 1)
 
 
+def test_an_older_text_with_a_new_line_is_told_and_a_changed_status_is_not(sam, stage, lease):
+    older = lease.read_text()
+    sam.run("task", "done", "lease")
+    lease.write_text(lease.read_text().replace("status: done", "status: doing"))
+    stage.wake(at("09:10"))
+    lease.write_text(closed := lease.read_text().replace("status: doing", "status: done") + "\nSigned.\n")
+    sam.tasks()
+    lease.write_text(closed.replace("status: done", "status: doing") + "Not on the last page.\n")
+    stage.wake(at("09:30"))
+    assert (len(sam.tasks()), sam.said("alert")) == (1, [])
+    sam.run("task", "done", "lease")
+    for now, lines in ((at("10:00"), "Ask about parking.\n"), (at("10:30"), "Ask about parking.\nAnd keys.\n")):
+        lease.write_text(f"{older}\n{lines}")
+        stage.wake(now)
+    [alert] = sam.said("alert")
+    assert lease.name in alert and "is open again" in alert and "Ask about parking." in lease.read_text()
+
+
 def test_a_copy_that_lacks_later_evidence_is_written_over(sam, stage, lease):
     older = lease.read_bytes()
     sam.hear("b", "Can you please send me the signed lease?", at("09:10"), source="mail", thread="t")
