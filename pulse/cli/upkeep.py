@@ -223,6 +223,7 @@ def _plan_json(found: Forgetting, applied: bool) -> dict[str, object]:
         "copies": [str(path) for path in (*found.scratch, *(path for copy in found.aside for path in copy.paths))],
         "git": {
             "commits": history.commits,
+            "backups": history.backups,
             "purged": history.will_be_purged,
             "command": history.command,
             "problem": history.problem,
@@ -248,7 +249,7 @@ def _plan_lines(found: Forgetting) -> Iterator[str]:
     sections = {
         "Deleted, with their history": [record.path for record in subject.records],
         "Changed": changed,
-        "Plans, logs and hands' folders": [
+        "Sync copies, plans, logs and hands' folders": [
             f"{place} ({'deleted' if place in plan.other_files.removed else 'loses the name'})"
             for place in plan.other_files.paths
         ],
@@ -276,10 +277,16 @@ def _history_lines(history: GitHistory) -> Iterator[str]:
     if history.problem:
         yield f"It could not be searched: {history.problem}"
     elif history.will_be_purged:
-        yield f"Purged from {commits}, the stash and the reflog. The rest of the history stays, under new ids."
+        yield f"Purged from {commits}. Every commit stays, also in a stash or the reflog, unsigned if its id changes."
+        yield from (
+            f"The backup {path} goes from the history, since it holds a whole home." for path in history.backups
+        )
+        yield "What no branch, tag, stash or reflog leads to is deleted, such as a dropped stash."
     elif history.command:
         ids = [commit[:10] for commit in history.commits[:_FILES_SHOWN]]
-        yield f"It stays in {commits}: {listed(ids, len(history.commits))}."
+        if ids:
+            yield f"It stays in {commits}: {listed(ids, len(history.commits))}."
+        yield from (f"It stays in the backup {path}, which was committed." for path in history.backups)
         yield "Pulse rewrites only a repository that it started and that has no remote or second worktree."
         yield "To purge this one, commit your changes, run this in bash or zsh, and then push with force:"
         yield history.command

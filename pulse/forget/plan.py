@@ -8,9 +8,11 @@ from datetime import timedelta
 from difflib import SequenceMatcher
 from itertools import chain, count
 
+from canon.copies import Traits, is_copy, stamped_original, traits_of
 from canon.dates import stamp
 from canon.errors import BadInputError, StorageError
 from canon.history import OWNER
+from canon.kinds import Kind
 from canon.purge import Purge
 from canon.records import Record
 from canon.store import Canon, Change
@@ -42,9 +44,11 @@ class Plan:
     mentions: Mentions
     traces: Traces
     other_files: OtherFiles
-    history: GitHistory
+    history: GitHistory = field(default_factory=GitHistory)
     changes: list[Change] = field(default_factory=list)
     """To the files that stay."""
+    untouched: set[str] = field(default_factory=set)
+    """The notes that have the name and cannot be changed."""
     changed: list[PlanLine] = field(default_factory=list)
     left: list[PlanLine] = field(default_factory=list)
 
@@ -59,13 +63,21 @@ def make_plan(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Plan
     skipped = canon.sync()
     target = find_target(home, canon, typed, also)
     mentions = Mentions(canon, target)
+    copies = {path for path in skipped.copies if _is_their_copy(canon, target, path)}
     other_files = find_other_files(home, canon, mentions)
-    plan = Plan(target, mentions, find_traces(canon, mentions), other_files, find_in_history(home, canon, mentions))
+    other_files.removed.extend(canon.vault.root / path for path in sorted(copies))
+    plan = Plan(target, mentions, find_traces(canon, mentions), other_files)
     for record in canon.index.present():
         if record.number not in mentions.numbers:
             _plan_file(canon, plan, record)
-    plan.left += _out_of_reach(canon, mentions, skipped)
+    out_of_reach = [line for line in _out_of_reach(canon, mentions, skipped) if line.path not in copies]
+    plan.untouched.update(line.path for line in out_of_reach)
+    plan.left += out_of_reach
     plan.left += (PlanLine(str(path), why) for path, why in plan.other_files.left)
+    plan.history = find_in_history(canon, mentions, copies, plan.untouched)
+    listed = {line.path for line in plan.left}
+    why = "git has it, and only the text and name of a note are changed"
+    plan.left += (PlanLine(path, why) for path in plan.history.left if path not in listed)
     return plan
 
 
@@ -100,6 +112,19 @@ def finish(canon: Canon) -> None:
         canon.state.put(PROGRESS, "unfinished", None)
 
 
+def _is_their_copy(canon: Canon, target: ForgetTarget, path: str) -> bool:
+    """Whether a file that the scan passed over as a copy is one of a record that goes."""
+    if original := stamped_original(path):
+        holder = canon.records.at(original)
+        return holder is not None and any(record.number == holder.number for record in target.records)
+    copy = Traits.of(path, (canon.vault.read(path) or b"").decode(errors="replace"))
+    for record in target.records:
+        revisions = traits_of((revision.path, revision.text) for revision in canon.history.of(record.number))
+        if is_copy(copy, revisions, has_namesakes=record.kind is not Kind.TASK):
+            return True
+    return False
+
+
 def _plan_file(canon: Canon, plan: Plan, record: Record) -> None:
     """Add to the plan how a file that stays changes, and what is left in it."""
     old = canon.records.text(record)
@@ -113,6 +138,7 @@ def _plan_file(canon: Canon, plan: Plan, record: Record) -> None:
     if renamed or new != old:
         if problem := record.problem or _problem_after(canon, record, path, new):
             plan.left.append(PlanLine(record.path, f"it cannot be changed, because {problem}"))
+            plan.untouched.add(record.path)
             return
         plan.changes.append(Change(record.path, record.revision, new, path))
         plan.changed += [*renamed, *_changed_lines(record.path, old, new)]

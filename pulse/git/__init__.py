@@ -93,12 +93,14 @@ class Git:
         return any((self.folder / name).exists() for name in _UNFINISHED) or bool(self.run("ls-files", "--unmerged"))
 
     @property
+    def was_started_by_pulse(self) -> bool:
+        excluded = self.root / ".git/info/exclude"
+        return excluded.is_file() and f"/{DRAFT}/".encode() in excluded.read_bytes().split()
+
+    @property
     def is_pulses_alone(self) -> bool:
         """Whether Pulse started this repository, and no remote or other working tree builds on its history."""
-        excluded = self.root / ".git/info/exclude"
-        if not excluded.is_file() or f"/{DRAFT}/".encode() not in excluded.read_bytes().split():
-            return False
-        return not self.run("remote") and not any(self.folder.glob("worktrees/*"))
+        return self.was_started_by_pulse and not self.run("remote") and not any(self.folder.glob("worktrees/*"))
 
     def wait_for_cleanup(self) -> None:
         """Wait for a `git gc` that a killed `forget` has left. It would prune the objects of a new commit."""

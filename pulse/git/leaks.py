@@ -1,42 +1,46 @@
 """The private files that Pulse has committed. Release 0.1.0 committed whatever lay in the vault."""
 
-import os
 import shlex
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 from pulse.git import Git
 from pulse.git.objects import Objects
-from pulse.git.rewriting import Filter, ReadText, files_added
+from pulse.git.rewriting import files_written
 from pulse.home import Home
-from pulse.home.private_files import is_private, is_visible_markdown
+from pulse.home.private_files import SNIFFED_BYTES, begins_a_backup, is_visible_markdown, shows_secret
 from pulse.home.secrets import secret_files
 
 SUBJECT = "heartbeat: "
 """How the message of each commit of Pulse's begins."""
 
 
-@dataclass(frozen=True)
-class WithoutFiles(Filter):
-    paths: frozenset[str]
-
-    def drops(self, path: str, read: ReadText) -> bool:
-        return path in self.paths
-
-
-def leaked_files(git: Git, home: Home) -> frozenset[str]:
-    """Return the private files that a commit of Pulse's added, by their paths from the root of the repository."""
+def leaked_secrets(git: Git, home: Home) -> set[str]:
+    """Return the files that showed a secret in a commit of Pulse's, by their paths from the root of the repository."""
     secrets = {file.resolve() for file in secret_files(home.path, home.config)}
-    leaked = set()
-    with Objects(git) as objects:
-        for path, blob in files_added(git, f"--grep=^{SUBJECT}").items():
-            is_gone = not is_visible_markdown(path) and not os.path.lexists(git.root / path)
-            if git.root / path in secrets or is_private(git.root, path, objects.read(blob) if is_gone else None):
-                leaked.add(git.prefix + path)
-    return frozenset(leaked)
+    written = _written_by_pulse(git)
+    leaked = {path for path, _ in written if git.root / path in secrets}
+    leaked.update(path for path, start in _starts(git, written) if shows_secret(path, start))
+    return {git.prefix + path for path in leaked}
 
 
-def removal_options(paths: Iterable[str]) -> list[str]:
-    """Return the options with which `git filter-repo` takes files out of a history."""
+def leaked_backups(git: Git) -> set[str]:
+    return {git.prefix + path for path, start in _starts(git, _written_by_pulse(git)) if begins_a_backup(start)}
+
+
+def removal_command(git: Git, paths: Iterable[str]) -> list[str]:
+    """Return the words of a `git filter-repo` that takes files out of the history."""
+    command = ["git", "-C", shlex.quote(str(git.top)), "filter-repo", "--force"]
     options = [f"--path {shlex.quote(path)}" for path in sorted(paths)]
-    return ["--invert-paths", *options] if options else []
+    return [*command, "--invert-paths", *options] if options else command
+
+
+def _written_by_pulse(git: Git) -> set[tuple[str, str]]:
+    return files_written(git, "AM", f"--grep=^{SUBJECT}")
+
+
+def _starts(git: Git, files: Iterable[tuple[str, str]]) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and first bytes of each that is no note."""
+    with Objects(git) as objects:
+        for path, blob in files:
+            if not is_visible_markdown(path):
+                yield path, objects.read_start(blob, SNIFFED_BYTES)

@@ -12,6 +12,7 @@ from pulse.git import Git, GitError
 
 FOLDER_MODE = b"40000"
 SUBMODULE_MODE = b"160000"
+LINK_MODE = b"120000"
 _DAMAGED = "The repository's history cannot be read or written. `git fsck` in the vault says why."
 
 
@@ -53,6 +54,15 @@ class Objects:
     def read(self, object_id: str) -> bytes:
         answer = self._ask(("cat-file", "--batch"), object_id)
         return answer.read(_header(answer)[1] + 1)[:-1]
+
+    def read_start(self, object_id: str, size: int) -> bytes:
+        """Return an object's first bytes, without holding the rest."""
+        answer = self._ask(("cat-file", "--batch"), object_id)
+        whole = _header(answer)[1]
+        start = answer.read(min(whole, size))
+        for rest in range(whole + 1 - len(start), 0, -size):
+            answer.read(min(rest, size))
+        return start
 
     def write(self, kind: str, content: bytes) -> str:
         if self._scratch is None:

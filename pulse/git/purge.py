@@ -4,53 +4,59 @@ The repository is sound after each step, and a filtered history is its own resul
 """
 
 import os
+import re
 import shutil
+from collections.abc import Callable
 
-from pulse.git import SCRATCH, Git, GitError, split
+from pulse.git import SCRATCH, Git, GitError, joined, split
 from pulse.git.objects import Objects
-from pulse.git.rewriting import Filter, Rewriter, commits_in
+from pulse.git.rewriting import Filter, Rewriter
 
-_STASH = "refs/stash"
-_LEFTOVERS = ("COMMIT_EDITMSG", "TAG_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE")
+_UNDER_WAY = "pulse-purging"
+_REFLOG_ENTRY = re.compile(r"(\w+) (\w+) ([^\t]*)(.*)")
+_LEFTOVERS = (
+    *("COMMIT_EDITMSG", "TAG_EDITMSG", "NOTES_EDITMSG", "MERGE_MSG", "SQUASH_MSG"),
+    *("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE"),
+)
 _LEFTOVER_FOLDERS = ("rr-cache", "lost-found", SCRATCH)
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
-# The stash is a reflog, and the only one that holds the owner's work.
-_CLEANUP = (
-    "gc.reflogExpire=now",
-    "gc.reflogExpireUnreachable=now",
-    f"gc.{_STASH}.reflogExpire=never",
-    f"gc.{_STASH}.reflogExpireUnreachable=never",
-    "gc.bigPackThreshold=0",
-)
+_CLEANUP = ("gc.reflogExpire=never", "gc.reflogExpireUnreachable=never", "gc.bigPackThreshold=0")
+
+
+def can_purge(git: Git) -> bool:
+    """Whether the history is Pulse's to rewrite, and its reflogs are plain files."""
+    return git.is_pulses_alone and not (git.folder / "reftable").exists()
+
+
+def was_cut_short(git: Git) -> bool:
+    return (git.folder / _UNDER_WAY).exists()
 
 
 def purge(git: Git, wanted: Filter) -> None:
-    """Filter the branches, tags, stashes and index, then delete all that they no longer lead to. Raises GitError."""
+    """Filter the refs, reflogs, stashes and index, then delete all that they no longer lead to. Raises GitError."""
     if git.is_unfinished:
         raise GitError("The vault's repository is in a merge or a rebase. Finish that first.")
     git.wait_for_cleanup()
     staged = git.run("write-tree")
     refs = _refs(git)
-    stashes = _stashes(git) if refs.pop(_STASH, None) else []
+    (git.folder / _UNDER_WAY).touch()
     with Objects(git, git.empty_scratch()) as objects:
         rewriter = Rewriter(objects, wanted)
-        for commit in commits_in(git):
-            rewriter.commit(commit)
+        rewriter.history(git)
         targets = {ref: rewriter.target(old) for ref, old in refs.items()}
-        new_stashes = [(rewriter.target(commit), wanted.message(message)) for commit, message in stashes]
         new_staged = rewriter.tree(staged)
     moves = [f"update {ref} {new} {refs[ref]}" for ref, new in targets.items() if new != refs[ref]]
     # Between `start` and `commit`, so that git does nothing with a list that a kill has cut short.
     script = "\n".join(["start", *moves, "commit", ""])
     git.run("update-ref", "--no-deref", "--stdin", options=_NO_HOOKS, stdin=os.fsencode(script))
     _rename_refs(git, targets, wanted)
-    if new_stashes != stashes:
-        _replace_stashes(git, list(dict.fromkeys(new_stashes)))
-    git.run("read-tree", new_staged)  # Anew, since an index also remembers untracked names and past conflicts.
-    git.answer("update-index", "-q", "--refresh")
+    moved = {refs[ref]: new for ref, new in targets.items()}
+    _rewrite_reflogs(git, lambda old: moved.get(old) or rewriter.new_id(old), wanted)
+    _replace_index(git, new_staged, wanted)
     _delete_unreachable(git)
     if rewriter.commits and git.answer("cat-file", "-t", rewriter.commits[-1]):
         raise GitError("Git keeps the old commits, as a .keep file in .git/objects/pack makes it. Delete that file.")
+    (git.folder / _UNDER_WAY).unlink()
 
 
 def _refs(git: Git) -> dict[str, str]:
@@ -73,19 +79,29 @@ def _rename_refs(git: Git, targets: dict[str, str], wanted: Filter) -> None:
             git.run("update-ref", "-d", ref, options=_NO_HOOKS)
 
 
-def _stashes(git: Git) -> list[tuple[str, str]]:
-    """Return the commit and message of each stash, oldest first."""
-    entries = split(git.run("log", "--walk-reflogs", "--no-show-signature", "-z", "--format=%H %gs", _STASH, "--"))
-    return [(commit, message) for commit, _, message in (entry.partition(" ") for entry in reversed(entries))]
+def _rewrite_reflogs(git: Git, new_id: Callable[[str], str], wanted: Filter) -> None:
+    """Keep each entry, and so the stashes and whatever else only a reflog leads to. No command of git edits one."""
+    for file in sorted(path for path in (git.folder / "logs").rglob("*") if path.is_file()):
+        lines = []
+        for old, new, who, why in _REFLOG_ENTRY.findall(file.read_bytes().decode(errors="surrogateescape")):
+            is_own_move = new_id(old) == new_id(new) and not why.strip()
+            if not is_own_move:
+                lines.append(f"{new_id(old)} {new_id(new)} {wanted.name(who)}{wanted.message(why)}\n")
+        draft = git.folder / SCRATCH / "reflog"
+        draft.write_bytes("".join(lines).encode(errors="surrogateescape"))
+        draft.replace(file)
 
 
-def _replace_stashes(git: Git, stashes: list[tuple[str, str]]) -> None:
-    """Put the new ones on top before the old ones go, so that a kill loses none."""
-    for commit, message in stashes:
-        git.run("update-ref", "--create-reflog", "-m", message or "stash", _STASH, commit, options=_NO_HOOKS)
-    older = [f"{_STASH}@{{{number}}}" for number in reversed(range(len(stashes), len(_stashes(git))))]
-    if older:
-        git.run("reflog", "delete", "--rewrite", *older, options=_NO_HOOKS)
+def _replace_index(git: Git, tree: str, wanted: Filter) -> None:
+    """Make it anew, since an index also remembers untracked names and past conflicts. No tree holds an `add -N`."""
+    intended = split(git.run("diff", "--name-only", "--no-renames", "--diff-filter=A", "-z"))
+    staying = [path for path in intended if not wanted.drops(path, lambda: None)]
+    kept = [path for path in staying if wanted.file_name(path) == path.rpartition("/")[2]]
+    git.run("read-tree", tree)
+    if kept:
+        paths = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        git.run("add", "--intent-to-add", "--force", *paths, options=["--literal-pathspecs"], stdin=joined(kept))
+    git.answer("update-index", "-q", "--refresh")
 
 
 def _delete_unreachable(git: Git) -> None:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from adapters.process import run_child
 from canon.text import printable
 from pulse.git import DRAFT, SECONDS, Git, GitError, is_installed, joined, split
-from pulse.git.leaks import SUBJECT, WithoutFiles, leaked_files, removal_options
-from pulse.git.purge import purge
+from pulse.git.leaks import SUBJECT, leaked_secrets, removal_command
 from pulse.home import Home
 from pulse.home.private_files import PLAN, is_visible_markdown
 from pulse.home.secrets import secret_files
 from pulse.language.phrasing import listed
+from pulse.tend.projects import is_on_side_branch, is_software_project
 
 _CLOUD_FOLDER = re.compile(
     r"mobile documents|cloudstorage|icloud ?drive|(?:dropbox|onedrive)\b.*|google ?drive.*|my drive|nextcloud|owncloud"
@@ -35,7 +35,7 @@ class Commit(NamedTuple):
 
 
 class VaultRepository:
-    """The vault's repository. Every public method raises GitError, and `prepare` or `would_commit` comes first."""
+    """The vault's repository. Every public method raises GitError, and `prepare` comes before `commit`."""
 
     def __init__(self, root: Path, home: Home) -> None:
         self._git = Git(root)
@@ -91,18 +91,17 @@ class VaultRepository:
 
     def describe_leaks(self) -> str | None:
         """Return what to tell the owner of the private files that an earlier release committed, if there are any."""
-        paths = _shown(leaked_files(self._git, self._home))
+        if not (is_installed() and self._git.may_be_in_repository and self._git.head):
+            return None
+        paths = _shown(leaked_secrets(self._git, self._home))
         if not paths:
             return None
-        found = f"An earlier Pulse committed files that may hold secrets: {listed(paths[:5], len(paths))}."
-        if self._git.is_pulses_alone:
-            return f"{found} They are purged from git's history, and stay in the vault."
-        command = " ".join(["git filter-repo --force", *removal_options(paths)])
-        return f"{found} Change those secrets. To purge the files, copy them elsewhere and run: {command}"
-
-    def purge_leaks(self) -> None:
-        if self._git.is_pulses_alone:
-            purge(self._git, WithoutFiles(leaked_files(self._git, self._home)))
+        return (
+            f"An earlier Pulse committed files that may hold secrets: {listed(paths[:5], len(paths))}. "
+            "They are still in git's history. If that was ever shared, change those secrets. To purge them, commit "
+            "your changes, copy these files elsewhere, since they leave the vault too, and run: "
+            + " ".join(removal_command(self._git, paths))
+        )
 
     def push(self) -> bool:
         """Push the current branch, and return whether the remote got something new."""
@@ -171,12 +170,26 @@ class VaultRepository:
                 "Nothing was committed, because the vault is part of a larger git repository. "
                 "Set tend.git to always or never."
             )
+        if has_own and not (self._always or git.was_started_by_pulse):
+            self._refuse_a_project()
         if not (is_tracked or self._always) and self._is_in_synced_folder():
             raise GitError(
                 "No git repository was started, because a sync service could damage it. "
                 "Set tend.git to always or never."
             )
         return not is_tracked
+
+    def _refuse_a_project(self) -> None:
+        if is_software_project(self._git):
+            raise GitError(
+                "Nothing was committed, because the vault's repository is a software project. "
+                "Set tend.git to always or never."
+            )
+        if is_on_side_branch(self._git):
+            raise GitError(
+                "Nothing was committed, because the vault's repository is not on its default branch. "
+                "Switch to that, or set tend.git to always or never."
+            )
 
     def _is_in_larger_repository(self, is_tracked: bool) -> bool:
         git = self._git
@@ -199,7 +212,7 @@ class VaultRepository:
     def _create_repository(self) -> None:
         # It is made beside its place and renamed, so that a kill leaves no half of a repository.
         draft = self._root / DRAFT
-        self._git.run("init", "--quiet", str(draft))
+        Git(self._root, GIT_DEFAULT_REF_FORMAT="files").run("init", "--quiet", str(draft))  # `forget` edits reflogs.
         (draft / ".git/info").mkdir(exist_ok=True)
         (draft / ".git/info/exclude").write_text(f"{_EXCLUDED}/{DRAFT}/\n", encoding="utf-8")
         (draft / ".git").rename(self._root / ".git")

@@ -163,6 +163,7 @@ class _Run:
             self._try_apply(replace(append_to_log(context, lines), remember=self.pending.cleared()))
         if context.home.config.tend.git != "never":
             repository = VaultRepository(context.canon.vault.root, context.home)
+            self._name_leaks(repository)
             if context.dry:
                 self._foresee_commit(repository)
             else:
@@ -189,7 +190,6 @@ class _Run:
         failure = None
         try:
             repository.prepare()
-            self._mend_leaks(repository)
             self._commit(repository, ", ".join(counts[:4]) or "your edits")
             self.report.pushed = home.config.tend.push and repository.push()
         except GitError as error:
@@ -203,15 +203,17 @@ class _Run:
                 self._commit(repository, "logged a failure of git")
         canon.state.put(MEMORY, "git", failure)
 
-    def _mend_leaks(self, repository: VaultRepository) -> None:
+    def _name_leaks(self, repository: VaultRepository) -> None:
         """Look through the history once, since no commit adds a private file any more."""
         state = self.context.canon.state
-        if not state.get(MEMORY, _SEARCHED) and (told := repository.describe_leaks()):
-            self.report.left.append(told)
-            self._log(told, {_SEARCHED: "found"})
-        if state.get(MEMORY, _SEARCHED) == "found":  # Also after a kill, when only the old objects may be left.
-            repository.purge_leaks()
-        state.put(MEMORY, _SEARCHED, "done")
+        if state.get(MEMORY, _SEARCHED):
+            return
+        with suppress(GitError):  # The next run looks again.
+            if told := repository.describe_leaks():
+                self.report.left.append(told)
+                self._log(told, {_SEARCHED: "done"})
+            else:
+                state.put(MEMORY, _SEARCHED, "done")
 
     def _commit(self, repository: VaultRepository, summary: str) -> None:
         if commit := repository.commit(summary):

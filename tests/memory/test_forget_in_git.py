@@ -28,31 +28,56 @@ def traces(sam):
 def test_every_part_of_the_repository_forgets_and_keeps_the_rest(tended):
     vault = tended.vault
     git(vault, "checkout", "-b", "with-zoe-quaresma")
-    tended.note("Zoe Quaresma/map.png", b"\0pixels")
-    tended.note("(forgotten)", "A name that is taken.")
-    tended.note("calls.txt", f"Call {ZOE} about kayaks")
+    tended.note("Zoe Quaresma map.md", "Roads. ")
+    tended.note("(forgotten) map.md", "A name that is taken.")
+    tended.note("calls.md", f"Call {ZOE} about kayaks")
     git(vault, "add", "--all")
     git(vault, "commit", "-m", f"Notes on {ZOE}", f"--author={ZOE} <zoe.quaresma@sea.example>")
     git(vault, "tag", "-am", f"Met {ZOE}", "v1")
-    git(vault, "rm", "-r", "Zoe Quaresma", "calls.txt")
+    git(vault, "rm", "Zoe Quaresma map.md", "calls.md")
     git(vault, "commit", "-m", "Tidy")
-    git(vault, "commit", "--allow-empty", "-m", f"{ZOE}, in the reflog only")
-    git(vault, "reset", "HEAD~")
+    git(vault, "notes", "add", "-m", f"As {ZOE} asked")
+    tended.note("Novel.md", "Chapter one. ")
+    git(vault, "add", "Novel.md")
+    git(vault, "commit", "-m", f"{ZOE}, in the reflog only")
+    git(vault, "reset", "--hard", "HEAD~")
     for thought in ("First", "Second"):
         tended.note("diary.md", f"{thought} thought of {ZOE}.")
         git(vault, "stash", "push", "-m", f"{thought}, {ZOE}")
     tended.note("staged.md", f"Staged, with {ZOE}.")
     git(vault, "add", "staged.md")
+    git(vault, "add", "--intent-to-add", tended.note("later.txt", "Soon."))
     git(vault, "checkout", "--detach")
 
     assert tended.json("forget", ZOE, "--yes")["git"]["purged"] and traces(tended) == []
     git(vault, "fsck", "--strict")
     subjects = git(vault, "log", "--format=%s").decode().splitlines()
     assert subjects[:2] == ["Tidy", "Notes on (forgotten)"] and len(subjects) == 3
-    assert git(vault, "show", "v1:(forgotten) 2/map.png", "v1:calls.txt") == b"\0pixelsCall (forgotten) about kayaks"
+    assert git(vault, "show", "v1:(forgotten) map 2.md", "v1:calls.md") == b"Roads. Call (forgotten) about kayaks"
     assert git(vault, "show", "HEAD~2:diary.md") == b"Rain.\r\nSoup with (forgotten).\r\n"
     kept = git(vault, "show", "stash@{1}:diary.md", "stash@{0}:diary.md", ":staged.md")
     assert kept == b"First thought of (forgotten).Second thought of (forgotten).Staged, with (forgotten)."
+    assert len(git(vault, "stash", "list").splitlines()) == 2 and b" A later.txt" in git(vault, "status", "--short")
+    assert git(vault, "notes", "show") == b"As (forgotten) asked\n"
+    assert b"+Chapter one." in git(vault, "log", "--walk-reflogs", "--patch", "--grep-reflog=in the reflog only")
+
+
+def test_what_is_left_in_the_vault_is_left_in_git_and_a_copy_goes_with_its_record(tended):
+    vault, task = tended.vault, tended.tasks()[0]["path"]
+    left = {f"{ZOE} contract.pdf": b"%PDF\0", "contacts.csv": ZOE, f"clients/{ZOE}/Brief.md": "Hello"}
+    left["diary (conflicted copy).md"] = f"Tea with {ZOE}."
+    copies = {task.replace(".md", " 2.md"): tended.read(task), f"people/{ZOE} (conflicted copy).md": "Tall."}
+    for path, content in (left | copies | {".env": "TOKEN=sesame"}).items():
+        tended.note(path, content)
+    tended.run("backup", vault / "old.zip")
+    git(vault, "add", "--all")
+    git(vault, "commit", "-m", "heartbeat: your edits")
+    (vault / "old.zip").unlink()
+    report = tended.json("forget", ZOE, "--yes")
+    assert {line["path"] for line in report["left"]} == set(left) and report["git"]["backups"] == ["old.zip"]
+    assert git(vault, "status", "--porcelain") == b"?? threads/\n"
+    assert git(vault, "show", "HEAD:.env") == b"TOKEN=sesame" and b"houseboat" not in git(vault, "log", "--patch")
+    assert not any((vault / path).exists() for path in copies)
 
 
 def test_with_a_remote_it_names_the_commits_and_can_purge_them_later(tended):

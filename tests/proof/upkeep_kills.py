@@ -13,7 +13,6 @@ from unittest import mock
 
 from adapters import process
 from pulse.git.objects import Objects
-from pulse.tend import MEMORY
 from tests.judge.scripted import Scripted
 from tests.proof.kills import kill_at
 from tests.proof.simulation import Report
@@ -47,15 +46,6 @@ def tend(sam):
     return Scene(("tend",), kept=kept, gone_from_git=b"sesame")
 
 
-def tend_after_a_leak(sam):
-    fill(sam, _SMALL_VAULT).run("tend")
-    git(sam.vault, "add", "--all")
-    git(sam.vault, "commit", "--message", "heartbeat: your edits")
-    with sam.canon() as canon:
-        canon.state.put(MEMORY, "git searched for private files", None)
-    return Scene(("tend",), kept=["sesame", "pixels", "by the harbour"], gone_from_git=b"sesame")
-
-
 def forget(sam):
     _live(sam)
     sam.run("backup", sam.root / "pulse.zip")
@@ -63,6 +53,7 @@ def forget(sam):
     for thought in ("Kayaks", "Canoes"):
         sam.note("notes/Lunch.md", f"{thought}, said {ZOE}.\n")
         git(sam.vault, "stash", "push", "--message", f"{thought} and {ZOE}", "notes/Lunch.md")
+    git(sam.vault, "notes", "add", "--message", f"As {ZOE} asked")
     git(sam.vault, "tag", "--annotate", "--message", f"Met {ZOE}", "zoe-quaresma")
     return Scene(("forget", ZOE, "--yes"), kept=["by the harbour", "sesame", "Review the budget"], gone=_OF_ZOE)
 
@@ -84,9 +75,7 @@ def backup_then_forget(sam):
     return Scene(("backup", sam.root / "disk/pulse.zip"), then=("forget", ZOE, "--yes"), gone=_OF_ZOE)
 
 
-SCENES = {
-    one.__name__: one for one in (tend, forget, restore, tend_after_a_leak, restore_then_forget, backup_then_forget)
-}
+SCENES = {one.__name__: one for one in (tend, forget, restore, restore_then_forget, backup_then_forget)}
 
 
 def sweep(root, seed, name, *, every=1):
@@ -182,7 +171,7 @@ def _after_next_run(sam, scene):
     found["uncommitted"] = git(sam.vault, "status", "--porcelain")
     found["stashes"] = git(sam.vault, "stash", "list", "--format=%gs", "--patch")
     if scene.killed[0] != "tend":  # A killed one may have committed already, and the next then adds to it.
-        found["history"] = git(sam.vault, "log", "--branches", "--tags", "--format=%H %D")
+        found["history"] = git(sam.vault, "log", "--branches", "--tags", "--format=%H %D %N")
     found["made again"] = sam.wake().created
     with sam.canon() as canon:
         found["tasks"] = sorted((task.title, task.status) for task in canon.tasks.every())

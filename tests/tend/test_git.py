@@ -1,9 +1,11 @@
 import shutil
 import subprocess
+from contextlib import nullcontext
 
 import pytest
 
-from pulse.tend import MEMORY
+from pulse.git import GitError
+from pulse.tend.git import VaultRepository
 from tests.resident import Resident, files_under
 from tests.tend.vaults import fill, tend, tend_once
 
@@ -57,9 +59,9 @@ def test_a_push_is_opt_in_never_forced_and_tried_again(sam):
 
 def test_a_synced_folder_gets_a_repository_only_on_request(sam):
     sam = Resident(sam.root / "second", vault=sam.root / "Dropbox (Personal)/vault")
-    assert "sync service" in tend(sam)["left"][0] and not (sam.vault / ".git").exists()
+    assert "sync service" in tend(sam, "inbox")["left"][0] and not (sam.vault / ".git").exists()
     sam.run("config", "set", "tend.git", "always")
-    assert tend(sam)["commit"]
+    assert tend_once(sam, "inbox")["commit"]
 
 
 def test_in_a_larger_repository_the_vault_is_committed_only_on_request_and_not_during_a_merge(sam):
@@ -127,21 +129,38 @@ def test_a_linked_worktree_is_a_larger_repository_and_one_that_ignores_the_vault
     assert "larger git repository" in tend_once(sam)["left"][0]
 
 
-@pytest.mark.parametrize("has_remote", [False, True])
-def test_secrets_that_an_earlier_release_committed_are_purged_or_else_named(sam, has_remote):
-    tend_once(sam)
-    fill(sam, {".env": "TOKEN", "keys/server.pem": "TOKEN", "photo.png": "pixels"})
+def test_secrets_that_an_earlier_release_committed_are_named_once_and_no_history_is_rewritten(sam):
+    git(sam.vault, "init")
+    harmless = {".archive/Thesis.md": "Draft", ".github/publish.yml": "id-token: write", "Design tokens.json": "{}"}
+    fill(sam, harmless | {".git/info/exclude": "/.git-draft/\n", ".env": "A=1", "app.json": "{}"})
+    git(sam.vault, "add", "--all")
+    git(sam.vault, "commit", "-m", "heartbeat: your edits")
+    sam.note("app.json", '{"apiKey": "sesame"}')
     sam.run("backup", sam.vault / "deleted.zip")
     git(sam.vault, "add", "--all")
     git(sam.vault, "commit", "-m", "heartbeat: your edits")
     (sam.vault / "deleted.zip").unlink()
-    with sam.canon() as canon:
-        canon.state.put(MEMORY, "git searched for private files", None)
-    if has_remote:
-        git(sam.vault, "remote", "add", "origin", sam.root / "remote.git")
-    sam.note(".env", "TOKEN, renewed")
-    [told] = tend(sam)["left"]
-    stored = subprocess.check_output(["git", "-C", sam.vault, "cat-file", "--batch-all-objects", "--batch"])
-    assert ".env, deleted.zip and keys/server.pem" in told
-    assert ("--path .env" in told) == (b"TOKEN" in stored) == has_remote
-    assert b"pixels" in stored and b"renewed" not in stored and sam.read(".env") == "TOKEN, renewed"
+    head = git(sam.vault, "rev-parse", "HEAD")
+    [told] = sam.json("tend", "--dry-run", "--scope", "inbox")["left"]
+    assert told.endswith("--invert-paths --path .env --path app.json --path deleted.zip")
+    assert [tend_once(sam, "inbox")["left"] for _ in range(2)] == [[told], []]
+    assert git(sam.vault, "rev-parse", "HEAD~") == head
+
+
+@pytest.mark.parametrize(
+    ("files", "commands", "refusal"),
+    [
+        (["a.md", "b.md", "tool.py"], [], None),
+        (["a.md"], ["branch -m journal"], None),
+        (["a.md"], ["switch -c feature"], "default branch"),
+        (["a.md"], ["switch -c live", "symbolic-ref refs/remotes/origin/HEAD refs/heads/live"], None),
+        (["README.md", "src/app.py"], [], "software project"),
+        (["a.md", "b.md", "c.md", "go.mod", "main.go"], [], "software project"),
+    ],
+)
+def test_the_owners_repository_is_committed_to_only_as_a_vault_on_its_default_branch(sam, files, commands, refusal):
+    fill(sam, dict.fromkeys(files, "x"))
+    for command in ("init -b main", f"add {' '.join(files)}", "commit -m x", *commands):
+        git(sam.vault, *command.split())
+    with pytest.raises(GitError, match=refusal) if refusal else nullcontext():
+        assert "NOW.md" in VaultRepository(sam.vault, sam.home).would_commit([], set())
