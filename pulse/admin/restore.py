@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from canon.database import Database, prepare_restored_copy
 from canon.errors import CanonError, StorageError
 from canon.history import OWNER
+from canon.kinds import Kind
 from canon.store import Canon
 from canon.vault import Vault
 from pulse.admin.archive import CONFIG, DATABASE, HOME_FILES, Manifest, extract_vault, read_manifest, unpacked_size
@@ -69,7 +70,8 @@ def _restore(archive: zipfile.ZipFile, manifest: Manifest, home: Home, given: Pa
         if not all(locks.enter_context(home.lock(name)) for name in ("wake", "tend")):
             raise UsageError("A wake or `pulse tend` is running. Try again when it has ended.")
         _prepare_place(archive, home, vault, keep_vault)
-        restore = _Restore(archive, manifest, home, given, vault, keep_vault)
+        is_present_vault = present is not None and present.resolve() == vault
+        restore = _Restore(archive, manifest, home, given, vault, keep_vault, is_present_vault)
         try:
             swap = restore.unpack([vault, manifest.vault, *filter(None, [present])])
         except BaseException:
@@ -116,6 +118,7 @@ class _Restore:
     given_vault: Path
     vault: Path
     keep_vault: bool
+    is_present_vault: bool
 
     def unpack(self, newer_vaults: list[Path]) -> Swap:
         """Unpack the backup, bring it up to date with what was forgotten since, and plan its way in."""
@@ -128,12 +131,15 @@ class _Restore:
         forgotten = forgotten_in(self.home, newer_vaults)
         with closing(Database(unpacked.database_path, unpacked.clock)) as database:
             canon = Canon(database, Vault(unpacked_vault))
-            self._require_own_vault(canon)
-            count = forget_again(unpacked, canon, forgotten)
-        swap = self._plan_swap(unpacked, unpacked_vault)
+            is_own = self._is_own_vault(canon)
+            if self.keep_vault and not is_own:
+                raise UsageError(f"{self.vault} is not the vault of this backup. Give an empty folder with --vault.")
+            count, unsure = forget_again(unpacked, canon, forgotten)
+        swap = self._plan_swap(unpacked, unpacked_vault, hands_on=is_own or self.is_present_vault)
         is_there = os.path.lexists
         swap.scratch = [for_home, for_vault]
         swap.result.forgotten = count
+        swap.result.left = unsure
         swap.result.missing_files = [path for path in self.manifest.left_out if not is_there(self.vault / path)]
         # The secrets stay where they are, so the new settings are held against the present home's.
         settled = Home(self.home.path)
@@ -157,13 +163,15 @@ class _Restore:
         prepare_restored_copy(unpacked.database_path)
         return take_back(unpacked.config_path, self.home.config_path, self.manifest.withheld)
 
-    def _require_own_vault(self, canon: Canon) -> None:
+    def _is_own_vault(self, canon: Canon) -> bool:
+        """Whether the folder is this backup's vault. One that is replaced must not merely have it somewhere inside."""
+        residents = [self.vault / record.path for record in canon.index.every() if record.kind is Kind.RESIDENT]
+        files = self.vault.rglob("resident-pulse.md") if self.keep_vault else filter(Path.is_file, residents)
         conversations = canon.state.all(CONVERSATIONS)
-        texts = (path.read_text("utf-8", "replace") for path in self.vault.rglob("resident-pulse.md"))
-        if self.keep_vault and not any(conversation in text for text in texts for conversation in conversations):
-            raise UsageError(f"{self.vault} is not the vault of this backup. Give an empty folder with --vault.")
+        texts = (file.read_text("utf-8", "replace") for file in files)
+        return any(conversation in text for text in texts for conversation in conversations)
 
-    def _plan_swap(self, unpacked: Home, unpacked_vault: Path) -> Swap:
+    def _plan_swap(self, unpacked: Home, unpacked_vault: Path, *, hands_on: bool) -> Swap:
         home, vault = self.home, self.vault
         aside = home.path / f"{ASIDE}{os.urandom(4).hex()}"
         names = (*reversed(HOME_FILES), f"{DATABASE}-wal", f"{DATABASE}-shm")
@@ -176,7 +184,7 @@ class _Restore:
         if not self.keep_vault and vault.exists() and any(vault.iterdir()):
             result.set_aside.append(vault.with_name(f"{vault.name}.{aside.name}"))
             outgoing.append((vault, result.set_aside[-1]))
-            kept = vault_files(vault, secret_files(home.path, unpacked.config)).left_out
+            kept = vault_files(vault, secret_files(home.path, unpacked.config)).left_out if hands_on else []
         incoming = [(unpacked.path / name, home.path / name) for name in HOME_FILES if (unpacked.path / name).exists()]
         for file, _ in incoming:
             file.chmod(0o600)

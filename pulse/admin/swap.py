@@ -28,6 +28,8 @@ class Restored(BaseModel):
     set_aside: list[Path] = []
     forgotten: int = 0
     """How many people and records were forgotten since the backup, and stay so."""
+    left: list[str] = []
+    """Files that have the path of a forgotten one, and nothing else to show that they are the same."""
     missing_files: list[str] = []
     """What the backup left out of the vault, and is not there."""
     to_set_up: list[str] = []

@@ -187,6 +187,8 @@ def restore(
         echo(f"What was there is now in {path}.")
     if restored.forgotten:
         echo("What you had Pulse forget since the backup stays forgotten.")
+    for kept in restored.left:
+        echo(f"{kept} is left: it has the path of a forgotten file, but may be another. If not, forget it again.")
     try:
         identity.prove_place(home)
     except IdentityError:

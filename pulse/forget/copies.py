@@ -19,7 +19,7 @@ _PLACES = "copies.json"
 
 
 @dataclass(frozen=True, slots=True)
-class SetAside:
+class AsideCopy:
     """What one restore moved out of its way."""
 
     home: Path | None
@@ -57,10 +57,10 @@ def remove_scratch(home: Home, vault: Path, *kinds: str) -> None:
         shutil.rmtree(folder)
 
 
-def set_aside(home: Home, vault: Path) -> list[SetAside]:
+def set_aside(home: Home, vault: Path) -> list[AsideCopy]:
     homes = {path.name: path for path in _folders_named(home.path, rf"{ASIDE}\w+")}
     vaults = {path.suffix[1:]: path for place in {vault.resolve(), *_places(home)} for path in _aside_of(place)}
-    return [SetAside(homes.get(name), vaults.get(name)) for name in sorted(homes.keys() | vaults.keys())]
+    return [AsideCopy(homes.get(name), vaults.get(name)) for name in sorted(homes.keys() | vaults.keys())]
 
 
 def _places(home: Home) -> list[Path]:
@@ -74,8 +74,23 @@ def _has_copies(home: Home, place: Path) -> bool:
 
 
 def _scratch_in(home: Home, folder: Path, kind: str) -> list[Path]:
-    # Release 0.1.0 named them with eight random characters.
-    return _folders_named(folder, rf"{re.escape(kind)}(?:{_tag(home)}-[0-9a-f]{{8}}|[a-z0-9_]{{8}})")
+    # Release 0.1.0 named them with eight random characters. The owner may give a folder such a name, as with a date.
+    untagged = _folders_named(folder, rf"{re.escape(kind)}(?!\d+$)[a-z0-9_]{{8}}")
+    tagged = _folders_named(folder, rf"{re.escape(kind)}{_tag(home)}-[0-9a-f]{{8}}")
+    return [*tagged, *(path for path in untagged if _has_only_scratch(home, path, kind))]
+
+
+def _has_only_scratch(home: Home, folder: Path, kind: str) -> bool:
+    """Whether a folder holds what release 0.1.0 put in one of this kind, and nothing else."""
+    try:
+        names = {path.name for path in folder.iterdir()}
+    except OSError:
+        return False
+    if kind == RESTORING:
+        return names == ({"home"} if folder.parent == home.path else {"vault"})
+    database = home.database_path.name
+    journals = {f"{database}-{suffix}" for suffix in ("journal", "wal", "shm")}
+    return names - journals == {"backup.zip", database}
 
 
 def _aside_of(vault: Path) -> list[Path]:

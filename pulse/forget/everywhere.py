@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from canon.database import Database
@@ -12,8 +12,8 @@ from canon.store import Canon
 from canon.vault import ScratchVault, Vault
 from pulse.errors import PulseError, UsageError
 from pulse.forget import unfinished
-from pulse.forget.copies import BACKING_UP, RESTORING, SetAside, remove_scratch, scratch_folders, set_aside
-from pulse.forget.marks import Request, mark_of, requests_for
+from pulse.forget.copies import BACKING_UP, RESTORING, AsideCopy, remove_scratch, scratch_folders, set_aside
+from pulse.forget.marks import ForgetRequest, at_marked_paths, mark_of, requests_for
 from pulse.forget.plan import Plan, PlanLine, carry_out, files_touched, finish, make_plan
 from pulse.home import Home
 
@@ -23,7 +23,7 @@ class Forgetting:
     plan: Plan
     scratch: list[Path]
     """The temporary folders of a killed backup or restore, which go whole."""
-    aside: list[SetAside]
+    aside: list[AsideCopy]
     """Those that hold something of the target."""
 
     @property
@@ -39,14 +39,17 @@ def search(home: Home, canon: Canon, typed: str, also: Sequence[str]) -> Forgett
         try:
             with _opened(home, copy) as (its_home, its_canon):
                 plans = list(plans_for(its_home, its_canon, _requests(canon, plan, its_canon)))
+                unsure = set(at_marked_paths(its_canon, [mark_of(canon, plan.target)]))
         except (PulseError, CanonError, sqlite3.DatabaseError, OSError):
             why = "`pulse restore` set it aside, and it cannot be searched; delete it"
             plan.left += (PlanLine(str(path), why) for path in copy.paths)
             continue
         if plans:
             found.aside.append(copy)
-        left = dict.fromkeys(line for its_plan in plans for line in its_plan.left if copy.vault)
-        plan.left += (PlanLine(str(Path(copy.vault or "", one.path)), one.outcome, one.text, one.line) for one in left)
+        left = [line for its_plan in plans for line in its_plan.left if copy.vault]
+        unsure -= {record.path for its_plan in plans for record in its_plan.target.records}
+        left += (PlanLine(path, "it has the same path, but may be another note") for path in sorted(unsure))
+        plan.left += (replace(line, path=str(copy.paths[-1] / line.path)) for line in dict.fromkeys(left))
     return found
 
 
@@ -69,7 +72,7 @@ def apply(home: Home, canon: Canon, shown: Forgetting, search_again: Callable[[]
         carry_out(home, canon, found.plan)
 
 
-def plans_for(home: Home, canon: Canon, requests: Iterable[Request]) -> Iterator[Plan]:
+def plans_for(home: Home, canon: Canon, requests: Iterable[ForgetRequest]) -> Iterator[Plan]:
     """Yield a plan for each request that finds something in a copy. Each is made once the last has been used."""
     for request in requests:
         try:
@@ -80,15 +83,15 @@ def plans_for(home: Home, canon: Canon, requests: Iterable[Request]) -> Iterator
             yield plan
 
 
-def _requests(canon: Canon, plan: Plan, copy: Canon) -> list[Request]:
+def _requests(canon: Canon, plan: Plan, copy: Canon) -> list[ForgetRequest]:
     target = plan.target
     requests = list(requests_for(copy, [mark_of(canon, target)]))
     # The copy may be the only one to know them.
-    return requests if target.records else [*requests, Request(target.label, target.names)]
+    return requests if target.records else [*requests, ForgetRequest(target.label, target.names)]
 
 
 @contextmanager
-def _opened(home: Home, copy: SetAside) -> Iterator[tuple[Home, Canon]]:
+def _opened(home: Home, copy: AsideCopy) -> Iterator[tuple[Home, Canon]]:
     """Open what a restore set aside. Either half may be missing, and then is stood in for in memory."""
     its_home = Home(copy.home, home.clock) if copy.home and (copy.home / home.config_path.name).exists() else home
     stored = copy.home / home.database_path.name if copy.home else None

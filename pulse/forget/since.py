@@ -15,7 +15,7 @@ from canon.vault import ScratchVault, Vault
 from pulse.clock import system_clock
 from pulse.forget import unfinished
 from pulse.forget.everywhere import plans_for
-from pulse.forget.marks import FILE_NAME, Forgotten, Request, requests_for
+from pulse.forget.marks import FILE_NAME, ForgetRequest, Forgotten, at_marked_paths, requests_for
 from pulse.forget.plan import carry_out, finish
 from pulse.home import Home
 from pulse.language.names import is_among
@@ -48,14 +48,17 @@ def forgotten_in(home: Home, vaults: Iterable[Path]) -> Since:
     return since
 
 
-def forget_again(home: Home, canon: Canon, since: Since) -> int:
-    """Forget in an unpacked backup what it does not know to be forgotten. Returns how many targets that were."""
+def forget_again(home: Home, canon: Canon, since: Since) -> tuple[int, list[str]]:
+    """Forget in an unpacked backup what it does not know to be forgotten.
+
+    Returns how many targets that were, and the files that are left because they share no more than a path with one.
+    """
     known = Forgotten()
     known.add_from_canon(canon)
     keys = set(since.forgotten.keys).difference(known.keys)
     marks = [mark for mark in since.forgotten.marks if mark not in known.marks]
     if not (keys or marks):
-        return 0
+        return 0, []
     canon.sync()
     if unfinished(canon) is not None:
         finish(canon)
@@ -65,10 +68,10 @@ def forget_again(home: Home, canon: Canon, since: Since) -> int:
             carry_out(home, canon, plan)
             count += 1
     since.forgotten.save(canon)
-    return count
+    return count, at_marked_paths(canon, marks)
 
 
-def _requests_for_keys(canon: Canon, keys: set[str], stems: set[str]) -> Iterator[Request]:
+def _requests_for_keys(canon: Canon, keys: set[str], stems: set[str]) -> Iterator[ForgetRequest]:
     """Yield the Tasks that are gone and whose messages were forgotten, after their people if those are gone too.
 
     Release 0.1.0 left no marks, so the keys are all that tells of what it forgot.
@@ -78,4 +81,4 @@ def _requests_for_keys(canon: Canon, keys: set[str], stems: set[str]) -> Iterato
     theirs = [record for record in obligations if keys.intersection(record.fields.get("evidence_keys", ()))]
     people = [name for record in theirs for name in record.people]
     notes = [record for record in gone if record.kind is Kind.ENTITY and is_among(file_stem(record.path), people)]
-    yield from (Request(record.path) for record in (*notes, *theirs))
+    yield from (ForgetRequest(record.path) for record in (*notes, *theirs))

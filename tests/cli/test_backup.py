@@ -137,6 +137,18 @@ def test_a_newer_format_is_refused(saved):
         ("tls.key", b"0\x82", True),
         ("Secrets.md", b"", False),
         ("Trade secrets.pdf", b"%PDF", False),
+        ("prod.env.bak", b"", True),
+        ("env.local", b"", True),
+        ("id_rsa.old", b"", True),
+        ("Passwords.xlsx", b"PK\3\4", True),
+        ("bitwarden_export_20260301.json", b"", True),
+        ("github-recovery-codes.txt", b"", True),
+        ("config.json", b'{"user": "sam", "authToken": "sesame"}', True),
+        ("run.sh", b"export DB_PASSWORD=sesame\r\nrun", True),
+        ("wifi.txt", "Password: sesame".encode("utf-16"), True),
+        ("ci.yml", b"id-token: write\npassword: ${{ secrets.PYPI }}\n", False),
+        ("tool.py", b'token = read("x")\nsecret = ""\nmax_tokens = 1000\n', False),
+        ("Thesis.md.bak", b"The secret: nobody knows it.", False),
     ],
 )
 def test_which_files_are_private(tmp_path, path, content, private):
@@ -238,6 +250,49 @@ def test_forget_reaches_what_was_set_aside_and_what_a_kill_left(saved, deleted):
     assert saved.json("forget", "Ana Silva", "--yes")["copies"] == list(map(str, [killed.parent, *aside]))
     held = b"".join(content for folder in aside for content in everything_in(folder).values())
     assert b"Silva" not in held and b"(forgotten), after the backup" in held and not killed.exists()
+
+
+@pytest.mark.parametrize("way", ["renamed", "renamed unseen", "deleted", "rewritten"])
+def test_a_forgotten_note_is_known_by_more_than_its_path(sam, way):
+    note = sam.note("notes/Untitled.md", "# Novel\nThe only copy.\n")
+    sam.run("backup", sam.root / "pulse.zip")
+    if way == "deleted":
+        note.unlink()
+    elif way != "rewritten":
+        note.rename(note.with_name("Novel.md"))
+    if way != "renamed unseen":
+        sam.tasks()  # The home takes it in.
+    sam.note("notes/Untitled.md", "# Junk\nPrivate.\n")
+    sam.run("forget", "notes/Untitled.md", "--yes")
+    left = sam.json("restore", sam.root / "pulse.zip", "--replace")["left"]
+    assert (left, note.exists()) == (([], False) if way == "rewritten" else (["notes/Untitled.md"], True))
+
+
+def test_another_note_at_the_same_path_in_what_was_set_aside_is_left(saved):
+    saved.note("notes/Untitled.md", "The only copy.")
+    novel = saved.root / saved.json("restore", saved.file, "--replace")["set_aside"][1] / "notes/Untitled.md"
+    saved.note("notes/Untitled.md", "Junk.")
+    [left] = saved.json("forget", "notes/Untitled.md", "--yes")["left"]
+    assert left["path"] == str(novel) and novel.exists()
+
+
+def test_only_a_folder_that_holds_a_killed_backup_is_taken_for_one(sam):
+    scratch = ["backup.zip", "pulse.db"]
+    folders = {"20260301": scratch, "previous": ["backup.zip"], "k1_x9abc": scratch}
+    for name, files in folders.items():
+        (folder := sam.root / f".pulse-backup-{name}").mkdir()
+        for file in files:
+            (folder / file).touch()
+    sam.run("backup", sam.root / "pulse.zip")
+    assert sorted(path.name[-8:] for path in sam.root.glob(".pulse-backup-*")) == ["20260301", "previous"]
+
+
+def test_a_folder_that_is_not_the_vault_is_moved_aside_whole(saved):
+    project = saved.root / "project"
+    shutil.copytree(saved.vault, project / "docs")
+    (project / ".env").touch()
+    aside = saved.json("restore", saved.file, "--replace", "--vault", project)["set_aside"][1]
+    assert (saved.root / aside / ".env").exists() and not (project / ".env").exists()
 
 
 def test_an_odd_backup_is_refused_and_leaves_nothing(saved):
