@@ -26,6 +26,8 @@ class Event:
     """It leaves the owner's time free, so nothing clashes with it."""
     written_time: str = ""
     """Its start as written, if the zone of that cannot be known. It is then an all-day event on the day written."""
+    newer: "Edition | None" = None
+    """Another calendar's copy that displaces it. It is then not on, and is delivered only to say where it went."""
 
 
 class Edition(NamedTuple):
@@ -46,6 +48,12 @@ class Edition(NamedTuple):
     off: bool = False
     exception: bool = False
     """It is of one occurrence that departs from its series."""
+    local: str = ""
+    """Its start on the owner's clock in ISO form, or only its day, if that is known."""
+
+    @property
+    def day(self) -> str:
+        return self.local[:10]
 
 
 Editions = Mapping[str, Edition]
@@ -60,14 +68,19 @@ def edition_of(event_id: str, editions: Editions) -> Edition | None:
     return editions.get(event_id) or editions.get(series_of(event_id))
 
 
-def is_outdated(event_id: str, own: Editions, calendars: Sequence[Editions]) -> bool:
-    """Whether one of these calendars has a newer copy of an event than its own calendar has."""
+def local_start(start: datetime, *, all_day: bool) -> str:
+    """Return an edition's `local` for a time in the owner's zone."""
+    return f"{start:%Y-%m-%d}" if all_day else f"{start:%Y-%m-%dT%H:%M}"
+
+
+def newer_copy(event_id: str, own: Editions, calendars: Sequence[Editions]) -> Edition | None:
+    """Return the newest copy of an event in these calendars, if it is newer than its own calendar's."""
     mine = edition_of(event_id, own)
     if mine is None:
-        return False
+        return None
     found = filter(None, (edition_of(event_id, editions) for editions in calendars))
-    copies = [edition for edition in found if _are_copies(mine, edition)]
-    return newest([mine, *copies]) != mine
+    latest = newest([mine, *(edition for edition in found if _is_copy(edition, mine))])
+    return None if latest == mine else latest
 
 
 def newest(copies: Sequence[Edition]) -> Edition:
@@ -84,8 +97,21 @@ def newest(copies: Sequence[Edition]) -> Edition:
     return max(copies, key=age)
 
 
-def _are_copies(one: Edition, other: Edition) -> bool:
-    """Whether they are of one event. Some programs give all events one UID, which a later stamp does not make one."""
-    if one.sequence != other.sequence or not (one.title and other.title):
+def _is_copy(other: Edition, mine: Edition) -> bool:
+    """Whether they are of one event. Some programs give all events one UID, so that alone does not make them one."""
+    if other.exception:  # It names this very occurrence by its original start.
         return True
-    return one.title == other.title or one.start == other.start
+    if other.start and other.start == mine.start:
+        return True
+    is_bare_cancellation = other.off and not other.title
+    if other.title != mine.title and not is_bare_cancellation:
+        return False
+    on_another_day = other.day and mine.day and other.day != mine.day
+    return not on_another_day or _differ_in_revision(other, mine)
+
+
+def _differ_in_revision(one: Edition, other: Edition) -> bool:
+    """A stamp does not count, since it may only say when each was written out."""
+    if one.sequence is not None and other.sequence is not None and one.sequence != other.sequence:
+        return True
+    return bool(one.modified and other.modified) and one.modified != other.modified

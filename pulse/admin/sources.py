@@ -156,7 +156,8 @@ def peek_into(home: Home, name: str, since: datetime) -> tuple[list[dict[str, ob
         for message in batch.messages:
             if message.at >= since and not message.from_pulse and not walk.source.settings.excludes(message):
                 items.append(_message_json(home, name, message))
-        items += [_event_json(home, event) for event in sorted(batch.events or (), key=lambda event: event.start)]
+        events = [event for event in batch.events or () if not event.newer]
+        items += [_event_json(home, event) for event in sorted(events, key=lambda event: event.start)]
     return items, set_aside
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from adapters.sources.events import Edition, Editions, Event, is_outdated
+from adapters.sources.events import Edition, Editions, Event, newer_copy
 from canon.state import Frozen, Space
 from canon.store import Canon
 from pulse.language.privacy import claim_line, person_name
@@ -20,6 +20,8 @@ class Meeting(Frozen):
     people: tuple[str, ...] = ()
     free: bool = False
     written_time: str = ""
+    newer: Edition | None = None
+    """Another calendar's copy that displaces it."""
 
 
 class MeetingMove(Frozen):
@@ -33,11 +35,15 @@ class Agenda(Frozen):
     moves: dict[str, MeetingMove] = {}
     """Each meeting whose start has changed, by id, for as long as that is news."""
     editions: dict[str, Edition] = {}
+    displaced: tuple[Meeting, ...] = ()
+    """Old copies, of which another calendar of the same source has a newer one."""
 
     def followed_by(
         self, meetings: tuple[Meeting, ...], unreadable: int, now: datetime, editions: Editions | None = None
     ) -> "Agenda":
         """Return the agenda that holds these meetings, with their moves since this one."""
+        displaced = tuple(meeting for meeting in meetings if meeting.newer)
+        meetings = tuple(meeting for meeting in meetings if not meeting.newer)
         starts = {meeting.id: meeting.start for meeting in self.meetings}
         moves = {}
         for meeting in meetings:
@@ -46,7 +52,9 @@ class Agenda(Frozen):
                 move = MeetingMove(was=move.was if move else starts[meeting.id], noticed=now)
             if move and move.was != meeting.start and now - move.noticed < _MOVE_IS_NEWS:
                 moves[meeting.id] = move
-        return Agenda(meetings=meetings, unreadable=unreadable, moves=moves, editions=dict(editions or {}))
+        return Agenda(
+            meetings=meetings, unreadable=unreadable, moves=moves, editions=dict(editions or {}), displaced=displaced
+        )
 
 
 AGENDAS = Space("agenda", Agenda)
@@ -61,8 +69,17 @@ def current_meetings(agendas: Sequence[Agenda]) -> Iterator[tuple[Meeting, Meeti
     calendars = [agenda.editions for agenda in agendas]
     for agenda in agendas:
         for meeting in agenda.meetings:
-            if not is_outdated(meeting.id, agenda.editions, calendars):
+            if not newer_copy(meeting.id, agenda.editions, calendars):
                 yield meeting, agenda.moves.get(meeting.id)
+
+
+def displaced_meetings(agendas: Sequence[Agenda]) -> Iterator[tuple[Meeting, Edition]]:
+    """Yield each meeting of which another calendar has a newer copy, with that copy."""
+    calendars = [agenda.editions for agenda in agendas]
+    for agenda in agendas:
+        for meeting in (*agenda.meetings, *agenda.displaced):
+            if newer := meeting.newer or newer_copy(meeting.id, agenda.editions, calendars):
+                yield meeting, newer
 
 
 def meeting_from(event: Event) -> Meeting:
@@ -78,4 +95,5 @@ def meeting_from(event: Event) -> Meeting:
         people=people,
         free=event.free,
         written_time=event.written_time,
+        newer=event.newer,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from adapters.sources.events import Edition
 from adapters.sources.items import digest
 from canon.kinds import NOW
 from canon.state import Space
@@ -214,7 +215,14 @@ def _meeting_entries(view: Orientation, agenda: Day, day: date) -> list[tuple[st
         entries.append((meeting_line(view, meeting, day), details + still_open))
     for meeting in agenda.moved_away:
         entries.append((f"{meeting.title} has moved to {_time_name(view, meeting.start, day)}", []))
-    return entries
+    return entries + [(_displaced_line(view, title, newer), []) for title, newer in agenda.displaced.items()]
+
+
+def _displaced_line(view: Orientation, title: str, newer: Edition) -> str:
+    if not newer.local:
+        return f"{title} has moved or ended, going by a newer copy of its series"
+    when = f"{day_name(date.fromisoformat(newer.day), view.today)} {newer.local[11:]}".strip()
+    return f"{title} has moved to {when}" + (", where it is cancelled or declined" if newer.off else "")
 
 
 def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:

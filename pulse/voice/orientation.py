@@ -5,13 +5,14 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 
 from adapters.sources.contract import Outcome
+from adapters.sources.events import Edition, series_of
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.clock import midnight
 from pulse.config import Config
 from pulse.language.phrasing import moment_name
-from pulse.sources.agenda import Agenda, Meeting, agenda_of, current_meetings
+from pulse.sources.agenda import Agenda, Meeting, agenda_of, current_meetings, displaced_meetings
 from pulse.sources.state import SourceState, source_state
 from pulse.tasks.notices import reminder_time, task_line, with_due
 from pulse.voice.ranking import DUE_SOON, Focus, choose_focus
@@ -36,6 +37,8 @@ class Day:
     """Whether there is a calendar, and all of every one was read."""
     moved_from: dict[Meeting, datetime]
     moved_away: list[Meeting]
+    displaced: dict[str, Edition]
+    """By title, the newer copy that takes a meeting off this day. Its `local` is empty if it names no new day."""
 
 
 @dataclass
@@ -135,15 +138,29 @@ class Orientation:
         end = midnight(day + timedelta(days=1), self.config.zone)
         agendas = list(self.agendas.values())
         current = list(current_meetings(agendas))
-        to_come = {
-            (not meeting.all_day, meeting.start, meeting.title, meeting.written_time): meeting  # Equals count once.
-            for meeting, _ in sorted(current, key=lambda found: (not found[0].free, bool(found[1])))
-            if meeting.start < end and (meeting.end > start or meeting.start >= start)
-        }
+        to_come: dict[tuple[bool, datetime, str, str], Meeting] = {}
         moved_from = {meeting: move.was for meeting, move in current if move}
+        for meeting, move in sorted(current, key=lambda found: (not found[0].free, bool(found[1]))):
+            if _is_within(meeting, start, end):
+                key = (not meeting.all_day, meeting.start, meeting.title, meeting.written_time)  # Equals count once.
+                people = dict.fromkeys((*to_come.get(key, meeting).people, *meeting.people))
+                to_come[key] = meeting.model_copy(update={"people": tuple(people)})
+                if move:
+                    moved_from[to_come[key]] = move.was
         moved = {(meeting.start, meeting.title): meeting for meeting, was in moved_from.items() if start <= was < end}
         moved_away = [meeting for meeting in moved.values() if not start <= meeting.start < end]
-        return Day([to_come[key] for key in sorted(to_come)], self._knows_every_meeting, moved_from, moved_away)
+        told = {series_of(meeting.id) for meeting in moved_away}
+        told |= {
+            series_of(meeting.id) for meeting, _ in current if "/" in meeting.id and _is_within(meeting, start, end)
+        }
+        displaced = {
+            meeting.title: target
+            for meeting, newer in displaced_meetings(agendas)
+            if _is_within(meeting, start, end) and series_of(meeting.id) not in told
+            if (target := _where_it_went(meeting, newer, self.local(meeting.start).date()))
+        }
+        meetings = [to_come[key] for key in sorted(to_come)]
+        return Day(meetings, self._knows_every_meeting, moved_from, moved_away, displaced)
 
     @property
     def _knows_every_meeting(self) -> bool:
@@ -169,6 +186,20 @@ def has_backlog(state: SourceState) -> bool:
 
 def span_name(span: tuple[datetime, datetime], now: datetime, zone: tzinfo) -> str:
     return f"from {moment_name(span[0], now, zone)} to {moment_name(span[1], now, zone)}"
+
+
+def _is_within(meeting: Meeting, start: datetime, end: datetime) -> bool:
+    return meeting.start < end and (meeting.end > start or meeting.start >= start)
+
+
+def _where_it_went(meeting: Meeting, newer: Edition, day: date) -> Edition | None:
+    """Return the newer copy if it takes a meeting to another day. None if it only changes or cancels it."""
+    in_series = series_of(meeting.id) != meeting.id
+    if newer.day == str(day) or (newer.off and (in_series or not newer.day)):
+        return None
+    if in_series and not newer.exception and newer.day < str(day):  # That is some earlier occurrence.
+        return newer._replace(local="")
+    return newer
 
 
 def _doubt(name: str, state: SourceState, now: datetime, zone: tzinfo) -> str | None:

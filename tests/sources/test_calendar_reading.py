@@ -13,6 +13,7 @@ from tests.sources.stores import MONDAY, OWNER, calendar, event
 
 JULY = MONDAY.replace(month=7, day=6)
 SAM_SAYS = "ATTENDEE;PARTSTAT={}:mailto:sam@rivera.example".format
+FREE = "TRANSP:TRANSPARENT"
 DAILY = "RRULE:FREQ=DAILY"
 TUESDAY = "RECURRENCE-ID;TZID=Europe/Brussels:20260303T100000"
 
@@ -100,6 +101,12 @@ def test_a_floating_time_in_a_calendar_of_unknown_zone_is_not_the_owners():
         *((f"{word} Visit", [], False) for word in ("Canceled:", "Geannuleerd:", "Abgesagt:", "Cancelada:")),
         ("Annule\u0301\u00a0: Visit", [], False),
         ("[CANCELLED] Visit", [], False),
+        *((f"{word}: Visit", [], False) for word in ("FW: Canceled", "Canceled event with note", "Inställt")),
+        *((f"{word}: Visit", [], False) for word in ("Annulleret", "Anulowano", "Отменено")),
+        *((title, [FREE], False) for title in ("CANCELLED Visit", "Visit - CANCELLED", "Visit (cancelled)")),
+        ("Cancelled - orders review", ["TRANSP:OPAQUE"], True),
+        ("Cancelled: orders review", ["X-MICROSOFT-CDO-BUSYSTATUS:BUSY"], True),
+        ("Cancelled flights: refunds", [FREE], True),
         ("Cancelled flights: refunds", [], True),
         ("Visit", ["STATUS:CANCELED"], False),
         ("Declined: Visit", ["X-MICROSOFT-CDO-BUSYSTATUS:FREE"], False),
@@ -142,6 +149,9 @@ def test_outlooks_own_properties_say_what_is_free_and_all_day():
         ([visit("0301T10"), visit(), visit("0303T10", "SEQUENCE:1")], ["Mon 10 Visit", "Tue 10 Visit"]),
         ([visit(), visit(title="Choir")], ["Mon 10 Choir", "Mon 10 Visit"]),
         ([visit(), visit("0302T15", "SEQUENCE:2", title="Choir")], ["Mon 10 Visit", "Mon 15 Choir"]),
+        ([visit("0301T10", "SEQUENCE:1"), visit()], ["Mon 10 Visit"]),
+        ([visit(), visit("0312T10", "SEQUENCE:2", title="Visit with the board")], ["Mon 10 Visit"]),
+        ([visit(), visit("0302T15", "SEQUENCE:1", title="Updated: Visit")], ["Mon 15 Updated: Visit"]),
         ([visit(), visit()], ["Mon 10 Visit"]),
         ([visit("0302T15", "SEQUENCE:1"), visit()], ["Mon 15 Visit"]),
         ([visit(), visit(title="Canceled: Visit")], []),
@@ -169,7 +179,11 @@ OLD, NEW = "20260201T090000Z", "20260220T090000Z"
         ),
         ([visit()], [visit("0302T15")], ["Mon 10", "Mon 15"]),
         ([visit()], [visit("0302T15", "SEQUENCE:1", title="Choir")], ["Mon 10", "Mon 15"]),
-        ([visit(uid="a@b")], [visit("0302T15", "SEQUENCE:1", title="Tour", uid="a@b")], ["Mon 15"]),
+        ([visit(uid="a@b")], [visit("0302T15", "SEQUENCE:1", title="Tour", uid="a@b")], ["Mon 10", "Mon 15"]),
+        ([visit(title="Call Ana")], [visit("0310T15", "SEQUENCE:1", title="Call the plumber")], ["Mon 10"]),
+        ([visit("0302T10", f"DTSTAMP:{OLD}")], [visit("0310T10", f"DTSTAMP:{NEW}")], ["Mon 10"]),
+        ([visit("0302T10", f"DTSTAMP:{OLD}")], [visit("0303T10", f"DTSTAMP:{NEW}", "STATUS:CANCELLED")], ["Mon 10"]),
+        ([visit()], [visit("0302T15", "SEQUENCE:1", title="Moved: Visit")], ["Mon 15"]),
         ([visit(uid="a@b")], [visit("0302T15", f"DTSTAMP:{NEW}", title="Choir", uid="a@b")], ["Mon 10", "Mon 15"]),
         ([visit()], [visit("1102T10", "SEQUENCE:1")], []),
         ([visit()], [visit("0220T10", "SEQUENCE:1")], []),

@@ -8,7 +8,7 @@ import pytest
 
 from adapters.sources.calendar.parsing import expand
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
-from adapters.sources.events import is_outdated
+from adapters.sources.events import newer_copy
 from tests.sources.api_stores import CALENDAR_STORES, opened
 from tests.sources.stores import MORNING, OWNER, calendar, event, open_source
 
@@ -77,7 +77,8 @@ def test_a_copy_that_was_moved_by_weeks_outdates_the_one_in_another_calendar(dia
     diary.put("a", "Site visit", MORNING, **{changed: "2026-02-01T09:00:00Z"})
     diary.put("a", "Site visit", MORNING + timedelta(days=30), calendar="Team", **{changed: "2026-02-02T09:00:00Z"})
     diary.settings["calendars"] = "primary, team"
-    assert titles(diary) == []
+    [old] = open_source(diary).poll(Checkpoint()).events
+    assert old.newer.day == f"{MORNING + timedelta(days=30):%Y-%m-%d}"
 
 
 def test_a_cancelled_occurrence_outdates_only_itself_in_an_export(diary):
@@ -91,4 +92,4 @@ def test_a_cancelled_occurrence_outdates_only_itself_in_an_export(diary):
     exported = calendar(event(uid, "SUMMARY:Review", "DTSTART:20260223T070000Z", "RRULE:FREQ=DAILY"))
     old = expand(exported, OWNER, (MORNING, MORNING + timedelta(days=2)))
     editions = open_source(diary).poll(Checkpoint()).editions
-    assert [is_outdated(found.id, old.editions, [editions]) for found in old.events] == [True, False]
+    assert [bool(newer_copy(found.id, old.editions, [editions])) for found in old.events] == [True, False]

@@ -39,5 +39,15 @@ def test_the_newer_copy_in_another_calendar_holds_also_in_a_replay(sam):
         meeting("Review", "0609T1200", "SEQUENCE:1"),
         meeting("Choir", "0302T1900", "SEQUENCE:1", "STATUS:CANCELLED"),
     ]
-    assert morning(sam, newer, older).endswith("Today:\n- 15:00 Site visit")
+    assert morning(sam, newer, older).endswith("Today:\n- 15:00 Site visit\n- Review has moved to Tue 9 Jun 12:00")
+    assert sam.json("replay", "last")["identical"]
+
+
+def test_a_move_within_one_source_is_told_and_equal_meetings_keep_their_people(sam):
+    review = ["SUMMARY:Review", "DTSTART;TZID=Europe/Brussels:20260302T100000", "DURATION:PT1H"]
+    older = calendar(meeting("Lunch", "0302T1200"), event("a", *review, "ATTENDEE;CN=Bo Lind:mailto:bo@lind.example"))
+    newer = calendar(meeting("Lunch", "0303T1300", "SEQUENCE:1"), event("b", *review))
+    (sam.root / "both.ics").write_bytes(older + newer)
+    sam.run("source", "add", "diary", "ics", f"path={sam.root / 'both.ics'}")
+    assert "Today:\n- 10:00 Review, with Bo Lind\n- Lunch has moved to tomorrow 13:00" in morning(sam)
     assert sam.json("replay", "last")["identical"]

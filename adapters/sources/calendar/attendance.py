@@ -11,13 +11,24 @@ from adapters.sources.people import has_owners_address, is_owner
 
 # Outlook leaves a cancelled meeting CONFIRMED, and puts a word in the organizer's language before its title.
 _CANCELLED = (
-    r"cancell?ed(?: event| meeting)?|event cancell?ed|geannuleerd|afgelast|abgesagt|storniert|annulée?|annulee?"
-    r"|cancelad[oa]|anulad[oa]|annullat[oa]"
+    r"cancell?ed(?: event| meeting)?(?: with note)?|event cancell?ed|geannuleerd|afgelast|abgesagt|storniert"
+    r"|annul[ée]e?|cancelad[oa]|anulad[oa]|annullat[oa]|inställ[dt]|avbokat|annulleret|aflyst|avlyst|kansellert"
+    r"|peruutettu|anulowan[eoy]|odwołan[eoy]|zrušeno|отмен[её]н[ао]?|скасовано|キャンセル済み|已取消|취소됨"
 )
 _DECLINED = r"declined|geweigerd|afgewezen|abgelehnt|refusée?|rechazad[oa]|recusad[oa]|rifiutat[oa]"
-_PREFIX = r"(?i)\s*(?:(?:{0})(?:\s*:|\s+[-\u2013\u2014]\s)|[\[(](?:{0})[\])])"
-_CANCELLED_PREFIX = re.compile(_PREFIX.format(_CANCELLED))
-_DECLINED_PREFIX = re.compile(_PREFIX.format(_DECLINED))
+_CHANGED = (
+    r"moved|rescheduled|postponed|changed|new time|updated?(?: invitation| event)?(?: with note)?|invitation"
+    r"|verplaatst|bijgewerkt|verschoben|aktualisiert|déplacée?|reportée?|mise? à jour|actualizad[oa]|reprogramad[oa]"
+)
+_FORWARDED = r"\s*(?:(?:fwd?|re|wg|aw|tr|rv|vs|vb|doorst)\s*:\s*){0,5}"
+_DASH = r"[-\u2013\u2014]"
+_PREFIX = r"(?i){0}(?:(?:{1})\s*:|[\[(](?:{1})[\])])"
+_CANCELLED_PREFIX = re.compile(_PREFIX.format(_FORWARDED, _CANCELLED))
+_LOOSE_PREFIX = r"(?i){0}(?:(?:{1})(?:\s*:|\s+{2}\s)|[\[(](?:{1})[\])])"
+_DECLINED_PREFIX = re.compile(_LOOSE_PREFIX.format(_FORWARDED, _DECLINED, _DASH))
+_CANCELLED_WORD = re.compile(rf"(?i)\b(?:{_CANCELLED})\b")
+_SET_APART = re.compile(rf"(?i)^{_FORWARDED}(?:{_CANCELLED})\s+{_DASH}\s|(?:\s{_DASH}\s|[\[(])(?:{_CANCELLED})[\])]?$")
+_ANY_PREFIX = re.compile(_LOOSE_PREFIX.format(_FORWARDED, f"{_CANCELLED}|{_DECLINED}|{_CHANGED}", _DASH))
 _NOT_COMING = ("declined", "delegated")
 _COMING = ("accepted", "tentative", "tentativelyaccepted")
 
@@ -33,8 +44,12 @@ class Guest(NamedTuple):
     """The calendar itself says so."""
 
 
-def is_cancelled_by_title(title: str) -> bool:
-    return bool(_CANCELLED_PREFIX.match(unicodedata.normalize("NFKC", title)))
+def is_cancelled_by_title(title: str, *, free: bool) -> bool:
+    """Whether a title cancels its event. What a person would type counts only where they also freed the time."""
+    title = unicodedata.normalize("NFKC", title).strip()
+    if _CANCELLED_PREFIX.match(title):
+        return True
+    return free and _typed_cancellation(title) is not None
 
 
 def is_declined(title: str, guests: Sequence[Guest], owner: Owner, *, free: bool) -> bool:
@@ -63,9 +78,24 @@ def others(guests: Sequence[Guest], owner: Owner) -> tuple[Person, ...]:
 
 def title_words(title: str) -> list[str]:
     """Return the words by which two copies' titles are compared."""
-    title = unicodedata.normalize("NFKC", title)
-    prefix = _CANCELLED_PREFIX.match(title) or _DECLINED_PREFIX.match(title)
-    return re.findall(r"\w+", title[prefix.end() if prefix else 0 :].casefold())
+    title = unicodedata.normalize("NFKC", title).strip()
+    start = 0
+    while prefix := _ANY_PREFIX.match(title, start):
+        start = prefix.end()
+    title = title[start:]
+    if typed := _typed_cancellation(title):
+        title = f"{title[: typed.start()]} {title[typed.end() :]}"
+    return re.findall(r"\w+", title.casefold())
+
+
+def _typed_cancellation(title: str) -> re.Match[str] | None:
+    """Find the word at either end of a title, set apart by a dash, by brackets, or by being alone in capitals."""
+    if found := _SET_APART.search(title):
+        return found
+    if title.isupper():
+        return None
+    at_an_end = (word for word in _CANCELLED_WORD.finditer(title) if not word.start() or word.end() == len(title))
+    return next((word for word in at_an_end if word[0].isupper()), None)
 
 
 def _key(guest: Guest) -> str:

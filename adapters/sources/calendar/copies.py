@@ -8,7 +8,7 @@ from datetime import datetime
 
 from adapters.sources.calendar.attendance import title_words
 from adapters.sources.contract import Batch, SetAside
-from adapters.sources.events import Edition, Editions, Event, edition_of, is_outdated, newest, series_of
+from adapters.sources.events import Edition, Editions, Event, edition_of, newer_copy, newest, series_of
 from adapters.sources.items import digest
 
 _MAX_OTHER_EDITIONS = 500
@@ -26,15 +26,20 @@ class CalendarContent:
     events: list[Event] = field(default_factory=list)
     editions: dict[str, Edition] = field(default_factory=dict)
     set_aside: list[SetAside] = field(default_factory=list)
+    displaced: list[Event] = field(default_factory=list)
+    """Old copies, each with its `newer`."""
 
     @property
     def version(self) -> str:
         """A digest that ignores stamps and places, since some servers stamp and order each download anew."""
         editions = sorted((key, edition._replace(stamped=0)) for key, edition in self.editions.items())
-        return digest(self.events, editions, sorted(item.cause for item in self.set_aside))
+        displaced = [replace(event, newer=None) for event in self.displaced]
+        return digest(self.events, displaced, editions, sorted(item.cause for item in self.set_aside))
 
     def batch(self, cursor: str) -> Batch:
-        return Batch(cursor=cursor, events=self.events, set_aside=self.set_aside, editions=self.editions)
+        return Batch(
+            cursor=cursor, events=self.events + self.displaced, set_aside=self.set_aside, editions=self.editions
+        )
 
 
 def series_id(uid: str, title: str) -> str:
@@ -63,24 +68,31 @@ def joined(calendars: Sequence[CalendarContent], agenda_start: datetime) -> Cale
     for calendar in calendars:
         for series in set(map(series_of, calendar.editions)):
             holders.setdefault(series, []).append(calendar.editions)
-    current = [
-        event
-        for calendar in calendars
-        for event in calendar.events
-        if not is_outdated(event.id, calendar.editions, holders.get(series_of(event.id), ()))
-    ]
     editions = {}
     for key in {key for calendar in calendars for key in calendar.editions}:
         copies = (edition_of(key, holder) for holder in holders[series_of(key)])
         editions[key] = newest([copy for copy in copies if copy])
+    current, displaced = [], []
+    for calendar in calendars:
+        for event in calendar.events:
+            if newer := newer_copy(event.id, calendar.editions, holders.get(series_of(event.id), ())):
+                displaced.append(replace(event, newer=newer))
+                continue
+            current.append(event)
+            if event.id in calendar.editions:  # A higher edition under its id is that of another event.
+                editions[event.id] = calendar.editions[event.id]
     events = _in_order(current)
+    # Most old copies differ from the new one in nothing that a brief would tell.
+    kept = {(event.id, event.start) for event in events}
+    displaced = _in_order(event for event in displaced if (event.id, event.start) not in kept)
     set_aside = [item for calendar in calendars for item in calendar.set_aside]
-    return CalendarContent(events, _likeliest_to_matter(editions, events, seconds(agenda_start)), set_aside)
+    return CalendarContent(events, _likeliest_to_matter(editions, events, seconds(agenda_start)), set_aside, displaced)
 
 
 def _in_order(events: Iterable[Event]) -> list[Event]:
     """Sort events by start. Equal copies come once, and different events that share an id each get their own."""
-    distinct = {(event.start.timestamp(), event.title, event.id): event for event in reversed(list(events))}
+    fullest_first = sorted(events, key=lambda event: -len(event.people))
+    distinct = {(event.start.timestamp(), event.title, event.id): event for event in reversed(fullest_first)}
     uses = Counter(event.id for event in distinct.values())
     ordered = sorted(distinct.items(), key=lambda item: item[0])
     return [event if uses[event.id] == 1 else replace(event, id=digest(*key)) for key, event in ordered]

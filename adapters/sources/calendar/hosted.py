@@ -8,7 +8,7 @@ from adapters.sources.calendar import overlaps
 from adapters.sources.calendar.attendance import Guest, is_cancelled_by_title, is_declined, others
 from adapters.sources.calendar.copies import CalendarContent, occurrence_id, seconds, series_id, title_digest
 from adapters.sources.contract import Owner
-from adapters.sources.events import Edition, Event
+from adapters.sources.events import Edition, Event, local_start
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,7 +61,7 @@ def content_of(occurrences: Sequence[Occurrence], owner: Owner, agenda: tuple[da
 
 def _edition(found: Occurrence, owner: Owner) -> Edition:
     declined = is_declined(found.title, found.guests, owner, free=found.free)
-    off = found.off or declined or is_cancelled_by_title(found.title)
+    off = found.off or declined or is_cancelled_by_title(found.title, free=found.free)
     return Edition(
         sequence=found.sequence,
         modified=seconds(found.modified),
@@ -69,4 +69,5 @@ def _edition(found: Occurrence, owner: Owner) -> Edition:
         start=seconds(found.start),
         off=off,
         exception=found.original_start is not None and (off or found.original_start != found.start),
+        local=local_start(found.start, all_day=found.all_day),
     )

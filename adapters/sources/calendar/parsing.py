@@ -15,10 +15,17 @@ from adapters.sources.calendar.attendance import Guest, is_declined, others
 from adapters.sources.calendar.blocks import IcsBlock, IcsCalendar, component_text, split_calendars
 from adapters.sources.calendar.copies import CalendarContent, joined, occurrence_id, seconds
 from adapters.sources.calendar.repeats import BadSeriesError, Effort, prepare_rules
-from adapters.sources.calendar.series import Series, edition_in, is_cancelled, rough_seconds, sorted_into_series
+from adapters.sources.calendar.series import (
+    Series,
+    edition_in,
+    is_cancelled,
+    is_free,
+    rough_seconds,
+    sorted_into_series,
+)
 from adapters.sources.calendar.zones import CalendarZones, UnknownZoneError, is_floating, without_zone
 from adapters.sources.contract import Owner, SetAside
-from adapters.sources.events import Edition
+from adapters.sources.events import Edition, local_start
 from adapters.sources.items import Event, Person
 from adapters.sources.people import read_person
 
@@ -83,14 +90,27 @@ class IcsReader:
         main = series.main
         if main and (day := self._day_outside(series)):
             is_long_past = not series.repeats and day < f"{self.span[0] - MOVED_BACK:%Y%m%d}"
-            editions = {} if is_long_past else {series.id: edition_in(main)._replace(start=rough_seconds(day))}
-            return CalendarContent(editions=editions)
+            if is_long_past:
+                return CalendarContent()
+            edition = edition_in(main)._replace(start=rough_seconds(day), local=self._unparsed_start(main))
+            return CalendarContent(editions={series.id: edition})
         if main and not series.exceptions and (cancelled or is_cancelled(main)):  # It need not even have a start.
-            return CalendarContent(editions={series.id: edition_in(main)._replace(off=True)})
+            local = "" if series.repeats else self._unparsed_start(main)
+            return CalendarContent(editions={series.id: edition_in(main)._replace(off=True, local=local)})
         try:
             return _Expansion(self, series, zones, cancelled).content()
         except UnknownZoneError:
             return _Expansion(self, series, None, cancelled).content()
+
+    def _unparsed_start(self, block: IcsBlock) -> str:
+        """Return an edition's `local`. In any zone but UTC and the owner's, that is the day as written."""
+        try:
+            start = datetime.fromisoformat(block.time("DTSTART"))
+            if start.tzinfo:
+                return local_start(start.astimezone(self.owner.zone), all_day=False)
+        except (ValueError, OverflowError):
+            return ""
+        return local_start(start, all_day=f"={self.owner.zone}:" not in block.line("DTSTART"))
 
     def _day_outside(self, series: Series) -> str | None:
         """Return the day of what is plainly over or still far off. Most of a calendar is, and so needs no parsing."""
@@ -128,13 +148,13 @@ class _Expansion:
         starts = []
         for occurrence in recurring_ical_events.of(calendar).between(*self.reader.span):
             about = details[int(occurrence[_BLOCK])]
-            starts.append(seconds(self._local(occurrence["DTSTART"].dt)))
+            starts.append(self._placed(details[0].edition, occurrence["DTSTART"].dt))
             if not about.edition.off:
                 slot = self._local(occurrence["RECURRENCE-ID"].dt)
                 event_id = occurrence_id(series_id, slot) if self.series.repeats else series_id
                 content.events.append(self._event(event_id, occurrence, about))
         if self.series.main:
-            content.editions[series_id] = details[0].edition._replace(start=min(starts, default=0))
+            content.editions[series_id] = min(starts, key=lambda edition: edition.start, default=details[0].edition)
         return content
 
     def _editions(self, series_id: str, parsed: list[Any], details: list[_Details]) -> Iterator[tuple[str, Edition]]:
@@ -145,18 +165,22 @@ class _Expansion:
             if "RECURRENCE-ID" in event:
                 slot = self._local(event["RECURRENCE-ID"].dt)
                 if first <= slot.date() <= last or first <= start.date() <= last:
-                    yield occurrence_id(series_id, slot), about.edition._replace(start=seconds(start))
+                    yield occurrence_id(series_id, slot), self._placed(about.edition, event["DTSTART"].dt)
             for slot in (self._local(day.dt) for days in _all(event, "EXDATE") for day in days.dts):
                 if first <= slot.date() <= last:
                     left_out = about.edition._replace(start=seconds(slot), off=True, exception=True)
                     yield occurrence_id(series_id, slot), left_out
 
+    def _placed(self, edition: Edition, start: date) -> Edition:
+        all_day = not isinstance(start, datetime) or self.zones is None
+        local = self._local(start)
+        return edition._replace(start=seconds(local), local=local_start(local, all_day=all_day))
+
     def _details(self, block: IcsBlock) -> _Details:
         main, owner = self.series.blocks[0], self.reader.owner
         title = block.text("SUMMARY") or main.text("SUMMARY")
         guests = _guests(block)
-        shown_as = block.value("X-MICROSOFT-CDO-BUSYSTATUS").upper()
-        free = shown_as in ("FREE", "WORKINGELSEWHERE") if shown_as else block.value("TRANSP").upper() == "TRANSPARENT"
+        free = is_free(block)
         edition = edition_in(block)
         # An exception goes with its series, unless it was made since.
         went_too = main is self.series.main and is_cancelled(main) and _sequence(block) <= _sequence(main)

@@ -11,6 +11,8 @@ from adapters.sources.calendar.copies import seconds, series_id, title_digest
 from adapters.sources.events import Edition, newest
 from adapters.sources.items import digest
 
+_SHOWN_AS = "X-MICROSOFT-CDO-BUSYSTATUS"
+
 
 @dataclass(slots=True, eq=False)
 class Series:
@@ -57,7 +59,17 @@ def edition_in(block: IcsBlock) -> Edition:
 
 
 def is_cancelled(block: IcsBlock) -> bool:
-    return block.value("STATUS").upper() in ("CANCELLED", "CANCELED") or is_cancelled_by_title(block.text("SUMMARY"))
+    if block.value("STATUS").upper() in ("CANCELLED", "CANCELED"):
+        return True
+    if block.value(_SHOWN_AS).upper() == "BUSY":  # Outlook frees the time of what it cancels.
+        return False
+    return is_cancelled_by_title(block.text("SUMMARY"), free=is_free(block))
+
+
+def is_free(block: IcsBlock) -> bool:
+    if shown_as := block.value(_SHOWN_AS).upper():
+        return shown_as in ("FREE", "WORKINGELSEWHERE")
+    return block.value("TRANSP").upper() == "TRANSPARENT"
 
 
 def rough_seconds(written: str) -> int:
@@ -92,15 +104,17 @@ def _without_old_copies(mains: list[IcsBlock]) -> list[IcsBlock]:
     for block in mains:
         alike.setdefault((block.time("DTSTART"), _title(block)), []).append(block)
     distinct = [_newest(same) for same in alike.values()]
-    if len({edition_in(block).sequence for block in distinct}) < len(distinct):
-        return distinct  # Revisions of one event would each have their own number.
-    latest = _newest(distinct)
-    return [block for block in distinct if block is latest or not _is_revision(latest, block)]
+    # One calendar seldom keeps the old copy of what moved to another day, and often has a weekly event under one UID.
+    by_day: dict[tuple[str, str], list[IcsBlock]] = {}
+    for block in distinct:
+        by_day.setdefault((block.time("DTSTART")[:8], _title(block)), []).append(block)
+    return [block for same in by_day.values() for block in _without_revised(same)]
 
 
-def _is_revision(later: IcsBlock, earlier: IcsBlock) -> bool:
-    words, others = set(_title(later).split()), set(_title(earlier).split())
-    return words <= others or others <= words or later.time("DTSTART") == earlier.time("DTSTART")
+def _without_revised(blocks: list[IcsBlock]) -> list[IcsBlock]:
+    if len({edition_in(block).sequence for block in blocks}) < len(blocks):
+        return blocks  # Revisions of one event would each have their own number.
+    return [_newest(blocks)]
 
 
 def _newest(copies: list[IcsBlock]) -> IcsBlock:
