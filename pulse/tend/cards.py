@@ -25,6 +25,7 @@ EMPTY_BOARD = (
 # How a Task's card was last drawn: its mark, then digests of the Task's id, its title and its date as written.
 _MARK = re.compile(r"(?<!\\)<!-- (todo|held|doing|blocked|done|aside|gone) (\w{8})(\w{3})(\w{3}) -->")
 _QUESTION = re.compile(r"(?<!\\)<!-- ask (\w+):([\w-]+) -->")
+_STRUCK = re.compile(r"~~((?:(?!~~).)+)~~(?:\s+#[^\s#]+)*")
 
 
 class Column(StrEnum):
@@ -71,7 +72,25 @@ class Card:
 
     @property
     def state(self) -> BoxState:
+        return BoxState.CANCELLED if self._is_crossed_out else self._box_state
+
+    @property
+    def _box_state(self) -> BoxState:
         return self.style.boxes.get(self.box, BoxState.TODO)
+
+    @property
+    def _is_crossed_out(self) -> bool:
+        """Whether its box is open, and all its words are struck through or it has a date of cancellation."""
+        if self._box_state not in (BoxState.TODO, BoxState.STARTED):
+            return False
+        return self._is_struck or ("❌" in self.text and bool(self._cancellations(self.words)))
+
+    @property
+    def _is_struck(self) -> bool:
+        return "~~" in self.text and bool(_STRUCK.fullmatch(without(self.words, self.style.marks(self.words))))
+
+    def _cancellations(self, words: str) -> list[PluginMark]:
+        return [mark for mark in self.style.marks(words) if mark.text.startswith("❌")]
 
     @property
     def checked(self) -> bool:
@@ -79,7 +98,7 @@ class Card:
 
     @property
     def is_off(self) -> bool:
-        """Whether its checkbox says that it is cancelled, or no task at all."""
+        """Whether it is cancelled, or no task at all."""
         return self.state in (BoxState.CANCELLED, BoxState.NO_TASK)
 
     @property
@@ -117,6 +136,10 @@ class Card:
             link = shown = without(shown, self.style.marks(shown))
         else:
             link = f"[[{name}|{shown}]]"
+        if mark in ("gone", "done") and self._is_struck:
+            link = f"~~{link}~~"
+        elif mark != "gone" and self._is_crossed_out:  # Its Task was reopened elsewhere.
+            parsed = replace(parsed, extra=without(parsed.extra, self._cancellations(parsed.extra)))
         added, date_digest = self._dated(parsed, day, is_done=mark == "done")
         comment = f"<!-- {mark} {digest(task_id)[:8]}{digest(one_line(shown))[:3]}{date_digest} -->"
         # The Tasks plugin reads its marks only at the end of a line.
@@ -139,6 +162,8 @@ class Card:
         leading = dates if len(dates) == 1 and dates[0].start < len(words) else []
         date_mark = "".join(mark.text for mark in leading)
         rest = without(words, leading)
+        if self._is_struck:
+            rest = one_line(rest.replace("~~", " "))
         others = self.style.marks(rest)
         links = (link for link in links_in(rest) if not (link.markdown or link.embed or link.fragment))
         link = next((link for link in links if not any(mark.start <= link.span[0] < mark.end for mark in others)), None)
@@ -176,9 +201,9 @@ class Card:
         """Change its checkbox only where that would contradict a mark, so that a status of the owner's own stays."""
         if mark == "done":
             self.box = self.box if self.checked else "x"
-        elif self.state is BoxState.STARTED:
+        elif self._box_state is BoxState.STARTED:
             self.box = self.box if mark in ("doing", "aside", "gone") else " "
-        elif mark != "gone" and self.state is not BoxState.TODO:
+        elif mark != "gone" and self._box_state is not BoxState.TODO:
             self.box = " "
 
 

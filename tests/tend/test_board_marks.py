@@ -136,3 +136,36 @@ def test_a_date_that_could_be_two_is_named_and_counts_once_the_format_is_set(sam
     assert "@{09/04/2026} on “Pay”" in remark and "YYYY-MM-DD" in remark and sam.tasks()[0]["due"] is None
     edit(sam, "Board.md", '"board"}', '"board", "date-format": "DD/MM/YYYY"}')
     assert tend(sam, "tasks")["left"] == [] and sam.tasks()[0]["due"] == "2026-04-09"
+
+
+@pytest.mark.parametrize(
+    ("written", "is_off"),
+    [
+        ("[ ] ~~Sell bike~~", True),
+        ("[/] ~~Sell bike~~ @{2026-04-09} #home ^a1", True),
+        ("[ ] Sell bike ❌ 2026-03-01", True),
+        ("[ ] Sell ~~bike~~ car", False),
+        ("[ ] ~~Sell~~ Mend bike ~~today~~", False),
+        ("[ ] Remove the ❌ icon", False),
+        ("[x] ~~Sell bike~~", False),
+    ],
+)
+def test_a_card_that_is_crossed_out_is_cancelled(card_of, written, is_off):
+    assert card_of(f"- {written}").is_off == is_off
+
+
+def test_crossing_out_drops_a_task_until_it_is_reopened(sam):
+    sam.run("config", "set", "tend.in_progress", "0")
+    sam.note("Board.md", saved("- [ ] Paint\n- [ ] Sweep\n- [ ] ~~Sell~~"))
+    tend(sam, "tasks")
+    edit(sam, "Board.md", "[[paint", "~~[[paint")
+    edit(sam, "Board.md", "Paint]]", "Paint]]~~")
+    edit(sam, "Board.md", "Sweep]]", "Sweep]] ❌ 2026-03-01")
+    for status in ("dropped", "todo"):
+        tend(sam, "tasks")
+        tend(sam, "tasks")
+        tasks = sam.tasks("--all")
+        assert {task["title"]: task["status"] for task in tasks} == {"Paint": status, "Sweep": status}
+        assert all((part in sam.read("Board.md")) == (status == "dropped") for part in ("Paint]]~~", "❌"))
+        for task in tasks if status == "dropped" else ():
+            sam.run("task", "update", task["id"], "--status", "todo")
