@@ -28,8 +28,8 @@ KINDS = {
     "desktop": "adapters.channels.programs:DesktopChannel",
     "command": "adapters.channels.programs:CommandChannel",
 }
-TWO_WAY = ("ntfy", "telegram")
-"""The kinds that take replies. Known here, so that an idle wake loads no other."""
+TWO_WAY = {"ntfy": 12, "telegram": 24}
+"""The kinds that take replies, and the hours that they keep one. Known here, so that an idle wake loads no other."""
 
 Loudness = Literal["silent", "normal", "urgent"]
 
@@ -46,12 +46,15 @@ class ChannelError(AdapterError):
         retry_after: float | None = None,
         uncertain: bool = False,
         refused: bool = False,
+        notice: str | None = None,
     ) -> None:
         super().__init__(cause, fix, permanent=permanent, retry_after=retry_after)
         self.uncertain = uncertain
         """The push may have arrived all the same."""
         self.refused = refused
         """The push was seen and turned down, so another may yet be taken."""
+        self.notice = notice
+        """What to push once instead, as a public push, so that the owner learns why the channel has gone silent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +64,8 @@ class Push:
     text: str
     """Plain text of at most MAX_BYTES, to be shown as it is."""
     loudness: Loudness = "normal"
+    public: bool = False
+    """It holds nothing of the owner's, so strangers may read it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,11 +89,13 @@ class NtfyChannel(Channel[NtfySettings]):
             return None
         name = self.call.name
         fix = f"Run `pulse channel set {name} url=` for a safe one, or `pulse channel login {name}` if it is yours."
-        return ChannelError("anyone can guess its topic on ntfy.sh, and read it", fix, permanent=True)
+        notice = f"Anyone can guess this topic, so I send nothing more here. {fix} `pulse chat` has your messages."
+        in_use = bool(self.settings.topic)  # Whoever gives one now is told so on the spot, and it is no setting.
+        cause = "anyone can guess its topic on ntfy.sh, and read it"
+        return ChannelError(cause, fix, permanent=True, notice=notice if in_use else None)
 
     def send(self, push: Push) -> str:
-        # A topic that is written in the configuration is already in use, and stopping would silence Pulse.
-        if not self.settings.topic and (exposure := self.exposure()):
+        if not push.public and (exposure := self.exposure()):
             raise exposure
         headers = {"x-title": TITLE, "x-tags": _TAG + push.key, "x-priority": _PRIORITIES[push.loudness]}
         response = self._checked(self._request("", push.text.encode(), headers))

@@ -95,6 +95,7 @@ def remove_channel(home: Home, name: str) -> None:
     connection = ChannelConnection(home, name)
     remove_entry(home, "channels", name, connection.secret)
     connection.topic.remove()
+    connection.heard_mark.unlink(missing_ok=True)
     with home.open() as canon:
         sync_channel_list(canon, home.reloaded().config)
 

@@ -4,8 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from adapters.channels import (
@@ -51,6 +52,10 @@ class ChannelState(Frozen):
     """The incident's id in the owner's alerts, once there has been one."""
     unconfirmed: int = 0
     """How many messages were given up in doubt since it last took one."""
+    warned: bool = False
+    """Whether it was sent the notice that it is not safe."""
+    absence_told_at: datetime | None = None
+    """When the owner last heard that a reply may have expired."""
 
 
 CHANNELS = Space("channel", ChannelState)
@@ -78,6 +83,11 @@ class ChannelConnection:
     def topic(self) -> Secret:
         """Where an ntfy channel's topic is kept. No other kind has one."""
         return Secret(self.home.path, f"topic-{self.name}", f"pulse channel set {self.name}")
+
+    @property
+    def heard_mark(self) -> Path:
+        """A file whose time is when its replies were last read. An idle round writes no row."""
+        return self.home.path / f"heard-{self.name}"
 
     @property
     def listens(self) -> bool:

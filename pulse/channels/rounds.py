@@ -18,6 +18,7 @@ from canon.dates import stamp
 from canon.doubts import Doubts
 from canon.store import Canon
 from canon.text import one_line
+from pulse.channels.absence import note_hearing
 from pulse.channels.connection import (
     ChannelConnection,
     channel_state,
@@ -117,6 +118,7 @@ def _take_replies(canon: Canon, connection: ChannelConnection) -> None:
         if inbox.cursor != cursor:
             _record_inbox(canon, connection, inbox)
         if not inbox.more:
+            note_hearing(canon, connection)
             return
 
 
@@ -160,12 +162,24 @@ def _push_waiting(canon: Canon, connection: ChannelConnection) -> None:
             record_success(canon, connection.name, "send")
     except ChannelError as error:
         record_failure(canon, connection, "send", error)
+        if error.notice and not state.warned:
+            _warn(canon, connection, error.notice)
     if canon.db.seq != before:
         with canon.db.transaction():
             after = pushes.cleared_through(state.after)
             update_channel(canon, connection.name, after=after)
             for kept in (pushes, Doubts(canon.db, connection.name).earlier):
                 kept.prune(after, connection.home.clock() - _PUSHES_KEPT)
+
+
+def _warn(canon: Canon, connection: ChannelConnection, notice: str) -> None:
+    """Push the notice of a channel that is not safe. Only one that is known not to have arrived is tried again."""
+    push = Push(connection.home.keyed_hash(notice), notice, public=True)
+    update_channel(canon, connection.name, warned=True)
+    try:
+        connection.call(methodcaller("send", push))
+    except ChannelError as error:
+        update_channel(canon, connection.name, warned=error.uncertain)
 
 
 def _backs_off(connection: ChannelConnection, pushes: Pushes, incident: Incident | None) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from adapters.channels import ChannelCall, ChannelError, Push, ntfy
-from tests.channels.ends import tell
+from tests.channels.ends import push_now, tell
 from tests.resident import files_under
 from tests.sources.fake_http import FakeHttp
 
@@ -88,3 +88,17 @@ def test_a_topic_goes_to_no_other_server(sam, server):
     sam.run("channel", "add", "phone", "ntfy", "url=http://127.0.0.1:9")
     sam.home.config_path.write_text(sam.home.config_path.read_text().replace("http://127.0.0.1:9", server.url))
     assert "no topic is stored" in sam.run("channel", "test", code=1).out and server.requests == []
+
+
+def test_a_guessable_topic_in_the_configuration_is_told_once_how_to_move_and_messages_wait(sam, server, monkeypatch):
+    monkeypatch.setattr(ntfy, "PUBLIC_SERVER", server.url)
+    with sam.home.config_path.open("a") as config:
+        config.write(f'\n[channels.phone]\nkind = "ntfy"\nurl = "{server.url}/sam"\n')
+    push_now(sam.home)
+    tell(sam, "alert", "news")
+    tell(sam, "alert", "more")
+    [notice] = server.requests
+    assert b"pulse channel set phone url=" in notice.body and b"news" not in notice.body
+    sam.run("channel", "set", "phone", f"url={server.url}/x7GqLm2PzR8wKd4T")
+    push_now(sam.home)
+    assert [request.body for request in server.requests if request.path != "/sam"] == [b"news", b"more"]
