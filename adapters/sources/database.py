@@ -32,7 +32,9 @@ Anchors = tuple[tuple[int, str], ...]
 _FIELDS = TypeAdapter(tuple[int, Anchors, tuple[str, ...], int])
 
 EDIT_WINDOW = 1000
-"""Rows behind the cursor that are watched for edits. No index finds an edit, and one is allowed for 15 minutes."""
+"""The fewest rows behind the cursor that are watched for edits. No index finds an edit."""
+_EDITABLE_SECONDS = 20 * 60  # The apps allow 15 minutes, and clocks differ.
+_MAX_WATCHED_ROWS = 10_000
 
 
 class HasRowid(Protocol):
@@ -155,6 +157,20 @@ class RowTable(RowStore[RowT]):
         # Rows get deleted, so one surviving anchor is proof enough.
         verdicts = [self.anchor(rowid) == anchor for rowid, anchor in cursor.anchors if self.anchor(rowid)]
         return bool(verdicts) and all(verdicts) and cursor.position <= self.highest_ever()
+
+
+def editable_after(db: sqlite3.Connection, table: str, ts: str, position: int, step: int) -> int:
+    """Return the row id after which messages could still be edited when `position` was read. The table is `m`."""
+
+    def newest(through: int) -> float:
+        sql = f"select max(cast({ts} as real)) from {table} m where m.rowid > ? and m.rowid <= ?"
+        return value(db, sql, through - step, through) or 0
+
+    since = newest(position) - _EDITABLE_SECONDS
+    after = position - step
+    while after > max(position - _MAX_WATCHED_ROWS, 0) and newest(after) >= since:
+        after -= step
+    return after
 
 
 def read_store(path: Path, what: str, timeout: float, query: Callable[[sqlite3.Connection], T]) -> T:

@@ -201,3 +201,14 @@ def test_wakes_open_and_close_the_right_tasks(sam, hub):
         "Review pull request acme/site#2": "dropped",
         "Resolve issue acme/site#3": "todo",
     }
+
+
+def test_an_edit_that_is_for_the_owner_is_read_once_under_the_same_id(hub, reader):
+    issue = hub.open(body="Could someone check this?", pull=False)
+    [first] = reader.read()
+    issue.fields["body"] = "@SamR could you check this?"
+    issue.comment("anasilva", "Agreed")
+    edited, _ = reader.read()
+    assert (edited.id, edited.direct, edited.text) == (first.id, True, "@Sam could you check this?")
+    issue.comment("anasilva", "Still agreed")
+    assert reader.texts() == ["Still agreed"]

@@ -373,3 +373,13 @@ def test_send_later_is_read_once_it_is_sent_however_many_rows_came_since(store, 
     store.run(f"update message set {change} where rowid = 1")
     later = [reader.texts(open_source(store, now=MORNING + timedelta(days=3))) for _ in range(3)]
     assert later == [read, [], []]
+
+
+def test_an_edit_in_time_is_read_however_many_rows_came_since(store, monkeypatch):
+    monkeypatch.setattr("adapters.sources.imessage.chat_db.EDIT_WINDOW", 2)
+    for text in ("by Friday", *"abcdef"):
+        store.write(text)
+    reader = Reader(store)
+    reader.read()
+    store.run("update message set attributedBody = ?, date_edited = 1 where rowid = 1", attributed("by Monday"))
+    assert (reader.texts(), reader.texts()) == (["by Monday"], [])

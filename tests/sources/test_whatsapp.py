@@ -274,3 +274,13 @@ def test_wacli_s_default_account_is_read(store, tmp_path, path):
     store.settings = {"program": str(store.program), **path}
     assert Reader(store).texts() == ["Hello"]
     assert WhatsAppSource.discover() == [{"path": str(tmp_path / ".wacli/accounts/mine")}]
+
+
+def test_an_edit_in_time_is_read_however_many_rows_came_since(store, monkeypatch):
+    monkeypatch.setattr("adapters.sources.whatsapp.stores.EDIT_WINDOW", 2)
+    for text in ("by Friday", *"abcdef"):
+        store.write(text)
+    reader = Reader(store)
+    reader.read()
+    store.run("update messages set text = 'by Monday', edited = 1 where rowid = 1")
+    assert (reader.texts(), reader.texts()) == (["by Monday"], [])

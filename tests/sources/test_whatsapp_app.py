@@ -223,3 +223,13 @@ def test_the_usual_database_is_discovered(store):
     assert WhatsAppSource.discover() == [{"path": str(store.path)}]
     store.database.unlink()
     assert WhatsAppSource.discover() == []
+
+
+def test_an_edit_in_time_is_read_however_many_rows_came_since(store, monkeypatch):
+    monkeypatch.setattr("adapters.sources.whatsapp.stores.WATCHED_KEYS", 2)
+    for text in ("by Friday", *"abcdef"):
+        store.write(text)
+    reader = Reader(store)
+    reader.read()
+    store.run("update zwamessage set ztext = 'by Monday' where ztext = 'by Friday'")
+    assert (reader.texts(), reader.texts()) == (["by Monday"], [])

@@ -256,15 +256,23 @@ class _GitHubPoll:
             self._put_aside(f"an entry of {thread.place}", "it is not in GitHub's usual form", entry)
         story = self.source.messages_of(self.api, thread)
         stale_before = self.source.visit.stale_before
-        new = [message for message in story if message.at >= stale_before and self._is_new(message.key)]
+        recent = [self._as_edited(message) for message in story if message.at >= stale_before]
+        new = [message for message in recent if self._is_new(message.key)]
         taken = new[: BATCH_SIZE - len(self.messages)]
         self.messages += taken
-        self.marks |= {message.key: "" for message in taken}
+        self.marks |= {message.key: digest(message.text) for message in taken}
         finished = len(taken) == len(new)
         concerning = [message.at for message in story if (message.direct or message.from_owner) and not message.bulk]
         if finished and concerning and thread.issue.state == "open":
             self.cursor.watched[thread.place.id] = _WatchedThread(etag=thread.etag, active_at=concerning[-1])
         return finished
+
+    def _as_edited(self, message: Message) -> Message:
+        """Give a comment for the owner a new key if its words differ from those first delivered, as its mark says."""
+        first, words = self.seen.get(message.key), digest(message.text)
+        if first and first != words and message.direct and not message.bulk:
+            return replace(message, key=digest(message.key, words))
+        return message
 
     def _put_aside(self, place: str, cause: str, what: str) -> None:
         mark = digest(place, cause, what)

@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.sources.chat_words import chat_words
-from adapters.sources.database import APPLE_EPOCH, EDIT_WINDOW, RowCursor, RowTable, as_text, columns, has_id, value
+from adapters.sources.database import (
+    APPLE_EPOCH,
+    EDIT_WINDOW,
+    RowCursor,
+    RowTable,
+    as_text,
+    columns,
+    editable_after,
+    has_id,
+    value,
+)
 from adapters.sources.items import digest
 from adapters.sources.local import UnreadableItemError
 
@@ -97,7 +107,7 @@ class ChatDb(RowTable[IMessageRow]):
 
     def watched(self, position: int) -> dict[str, IMessageRow]:
         condition = f"m.rowid > ? and m.rowid <= ? and {self._column('m.date_edited')} order by m.rowid"
-        rows = self._rows(condition, position - EDIT_WINDOW, position)
+        rows = self._rows(condition, editable_after(self._db, "message", self._ts, position, EDIT_WINDOW), position)
         return {digest(row.guid, row.edited, row.text): row for row in rows} | self._sent_later(position)
 
     def _sent_later(self, position: int) -> dict[str, IMessageRow]:

@@ -16,6 +16,7 @@ from adapters.sources.database import (
     RowTable,
     as_text,
     columns,
+    editable_after,
     has_id,
     value,
 )
@@ -139,7 +140,7 @@ class WacliStore(RowTable[WhatsAppRow], WhatsAppRows):
 
     def watched(self, position: int) -> dict[str, WhatsAppRow]:
         condition = f"{self._edited} and rowid > ? and rowid <= ? order by rowid"
-        rows = self._rows(condition, position - EDIT_WINDOW, position)
+        rows = self._rows(condition, editable_after(self._db, "messages", "m.ts", position, EDIT_WINDOW), position)
         return {digest(row.msg_id, row.text, row.media_caption): row for row in rows}
 
     def is_from_me(self, chat_jid: str, msg_id: str) -> bool:
@@ -196,7 +197,8 @@ class AppStore(WhatsAppRows):
         return not self.watched(cursor.position).keys().isdisjoint(cursor.watched)
 
     def watched(self, position: int) -> dict[str, WhatsAppRow]:
-        rows = self._rows("m.z_pk > ? and m.z_pk <= ? order by m.z_pk", position - WATCHED_KEYS, position)
+        after = editable_after(self._db, "zwamessage", self._ts, position, WATCHED_KEYS)
+        rows = self._rows("m.z_pk > ? and m.z_pk <= ? order by m.z_pk", after, position)
         return {digest(row.rowid, row.msg_id, row.text, row.media_caption)[:8]: row for row in rows}
 
     def is_from_me(self, chat_jid: str, msg_id: str) -> bool:
