@@ -212,3 +212,14 @@ def test_an_edit_that_is_for_the_owner_is_read_once_under_the_same_id(hub, reade
     assert (edited.id, edited.direct, edited.text) == (first.id, True, "@Sam could you check this?")
     issue.comment("anasilva", "Still agreed")
     assert reader.texts() == ["Still agreed"]
+
+
+def test_an_edited_ask_makes_no_second_task(sam, hub):
+    sam.run("source", "add", "code", "github", f"url={hub.url}")
+    sam.run("source", "login", "code", stdin=TOKEN.encode())
+    issue = hub.open(body="@SamR can you send me the budget?", pull=False)
+    sam.wake(at("12:00"))
+    issue.fields["body"] = "@SamR can you send me the budget by Friday?"
+    issue.happen("labeled", "anasilva")
+    sam.wake(at("12:30"))
+    assert [task["due"] for task in sam.tasks("--all")] == ["2026-03-06"]
