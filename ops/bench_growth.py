@@ -107,7 +107,7 @@ PERSON: dict[str, Case] = {
 def measure(case: Case, size: int) -> Growth:
     with scratch_home() as scratch:
         # A busy machine must not cut a wake short. Its time is printed, to be held against the usual 420 s.
-        for limit in ("watchdog", "hard", "soft"):
+        for limit in ("watchdog", "hard", "soft", "poll"):
             scratch.pulse("config", "set", f"wake.{limit}_seconds", "3600")
         costs = case(scratch, size)
         [database] = scratch.home.glob("*.db")

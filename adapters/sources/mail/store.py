@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from adapters.sources.contract import (
@@ -300,11 +300,12 @@ class EmlSource(FileStore):
 
     def list_files(self) -> list[Slot]:
         found = []
+        folder = cache(self.folder)
         for parts, entry in self._files():
             with suppress(FileNotFoundError):
                 stat = entry.stat()
                 version = digest(stat.st_size, stat.st_mtime_ns)
-                found.append((stat.st_mtime, Slot(digest(*parts, entry.name), version, entry.path, self.folder(parts))))
+                found.append((stat.st_mtime, Slot(digest(*parts, entry.name), version, entry.path, folder(parts))))
         return [slot for _, slot in sorted(found, key=lambda pair: pair[0])]
 
     def _files(self) -> list[tuple[tuple[str, ...], os.DirEntry[str]]]:
