@@ -9,14 +9,15 @@ from pathlib import Path
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
-from pulse.judge.contract import BLOCKED_TITLE, Case, OpenItem, Opinion, Proposal, ProposalKind
+from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
+from pulse.judge.embedded.alarms import HarmHead, alarm_in
 from pulse.judge.embedded.changes import about_job, changes_to, unseen_ending, unseen_yes
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.facts import with_facts
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import RaisedJob, raised_on
-from pulse.judge.embedded.reader import Act, Alarm, Language, PageReading, Reader, Relation
+from pulse.judge.embedded.reader import Act, Language, PageReading, Reader, Relation
 from pulse.judge.embedded.scene import OwedJob, Scene, other_party
 from pulse.judge.embedded.titles import fallback_title
 from pulse.judge.gate import SURE, UNSURE
@@ -31,18 +32,6 @@ _GREETING_CHARS = 30
 _OPENING_CHARS = 400
 _ONLY_ASKS = 0.65
 """A confidence at which the gate asks, and does not act."""
-# Fixed words, so that nothing private in an alarming message reaches a lock screen.
-_ALARMS = {
-    Alarm.BLOCKED: BLOCKED_TITLE,
-    Alarm.HEALTH: "Medical emergency",
-    Alarm.ACCIDENT: "Accident",
-    Alarm.FIRE: "Fire or gas",
-    Alarm.WATER: "Water leak",
-    Alarm.DANGER: "Someone is in danger",
-    Alarm.MONEY: "Money is at risk",
-    Alarm.ACCESS: "Locked out, or something is down",
-}
-_ALARM_KINDS: dict[ProposalKind, list[Alarm]] = {"emergency": list(Alarm)[Alarm.HEALTH :], "blocked": [Alarm.BLOCKED]}
 
 
 @dataclass
@@ -50,14 +39,14 @@ class EmbeddedJudge:
     folder: Path = MODEL_FOLDER
 
     @cached_property
-    def _model(self) -> tuple[Encoder, Reader]:
-        return Encoder(self.folder), Reader(self.folder)
+    def _model(self) -> tuple[Encoder, Reader, HarmHead]:
+        return Encoder(self.folder), Reader(self.folder), HarmHead(self.folder)
 
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         if not cases:
             return []
-        encoder, reader = self._model
-        batch = _Batch(lru_cache(_PASSAGES_KEPT)(encoder.encode), reader, owner)
+        encoder, reader, harm = self._model
+        batch = _Batch(lru_cache(_PASSAGES_KEPT)(encoder.encode), reader, harm, owner)
         in_order = sorted(range(len(cases)), key=lambda index: cases[index].message.at)
         opinions = {index: batch.judge(cases[index]) for index in in_order}
         return [with_facts(case, opinions[index]) for index, case in enumerate(cases)]
@@ -67,6 +56,7 @@ class EmbeddedJudge:
 class _Batch:
     encode: Callable[[str], Passage]
     reader: Reader
+    harm: HarmHead
     owner: Owner
     recorded: dict[str, OwedJob] = field(default_factory=dict)
     unrecorded: list[OwedJob] = field(default_factory=list)
@@ -96,7 +86,9 @@ class _Batch:
         for raised in _distinct(scenes):
             if proposal := self._raise(raised, proposals):
                 proposals.append(proposal)
-        proposals = [proposal for proposal in (*_alarm(scenes), *proposals) if proposal.confidence >= UNSURE]
+        proposals = [
+            proposal for proposal in (*alarm_in(scenes, self.harm), *proposals) if proposal.confidence >= UNSURE
+        ]
         if not proposals and (unseen := self._unseen(case, scenes[0])):
             proposals = [unseen]
         is_foreign = scenes[0].language is Language.OTHER
@@ -240,21 +232,6 @@ def _recorded_job(item: OpenItem) -> OwedJob:
         due=item.due,
         is_held_up=item.is_held_up,
     )
-
-
-def _alarm(scenes: list[Scene]) -> list[Proposal]:
-    """Propose an emergency, or else that the sender is blocked, or nothing."""
-    sentences = [(scene, unit, scene.reading.alarms[unit]) for scene in scenes for unit in scene.own_units]
-    if scenes[0].message.from_owner or not sentences:
-        return []
-    for kind, alarms in _ALARM_KINDS.items():
-        scene, unit, chances = max(sentences, key=lambda sentence: sentence[2][alarms].sum())
-        chance = float(chances[alarms].sum())
-        if chance >= thresholds.ALARM:
-            title = _ALARMS[max(alarms, key=chances.__getitem__)]
-            confidence = thresholds.confidence(chance, thresholds.ALARM)
-            return [Proposal(kind=kind, span=scene.span(unit), title=title, confidence=confidence)]
-    return []
 
 
 def _score(scene: Scene) -> float:

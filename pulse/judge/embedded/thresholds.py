@@ -29,6 +29,8 @@ DAY = 0.25
 END_UNSEEN = 0.7
 """With no job to read it against, any news of a thing can sound like its end."""
 ALARM = 0.7
+HARM = 0.8
+KIND_OF_HARM = 0.6
 OFFER = 0.45
 FOREIGN = 0.7
 CLEAN_SPAN, CLEAN_VERB = 0.2, 0.35
