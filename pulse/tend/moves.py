@@ -11,6 +11,7 @@ from canon.markdown.document import Document
 from canon.store import Canon, Change
 from canon.tasks import Scope, Task
 from pulse.tasks.service import revised
+from pulse.tend.board_repeats import BoardMemory
 from pulse.tend.cards import COLUMNS, MARKS, Card, Column, Lane, ParsedCard, TaskFinder, read_board
 from pulse.tend.note import task_from_line, title_of
 from pulse.tend.plugin_marks import BoxState
@@ -28,7 +29,8 @@ def owners_moves(canon: Canon, path: str, now: datetime) -> Action | None:
     board = read_board(canon, path)
     cards = [(lane, card, card.parse()) for lane, card in board.cards]
     drawn = {parsed.target for _, _, parsed in cards if parsed.mark}
-    reader = _MoveReader(canon, TaskFinder(canon), now, f"{path}@{record.revision}", drawn)
+    memory = BoardMemory(canon, record, drawn)
+    reader = _MoveReader(canon, TaskFinder(canon), memory, now, f"{path}@{record.revision}", drawn)
     for lane, card, parsed in cards:
         with suppress(BadInputError):  # That Task's frontmatter is odd. Its card stays as it is.
             reader.read(lane, card, parsed)
@@ -44,6 +46,7 @@ class _MoveReader:
 
     canon: Canon
     finder: TaskFinder
+    memory: BoardMemory
     now: datetime
     origin: str
     drawn: set[str]  # The file names of the Tasks that have a card.
@@ -65,6 +68,10 @@ class _MoveReader:
         elif column and not card.is_off and (title := title_of(take_apart(card, parsed).line, card.style)):
             if task := self._without_a_card.pop(title.casefold(), None):
                 self._change_task(task, lane, card, replace(parsed, title="", extra=take_apart(card, parsed).extra))
+            elif task := self.memory.closed_task_of(card, title):
+                self.log_items.append(LogItem("Had already", task.title))
+                linked = replace(parsed, title="", extra=take_apart(card, parsed).extra)
+                card.draw_task(linked, task.id, task.record.path, task.title, task.due_day, MARKS[column])
             else:
                 self._add_task(card, _column_of_typed(card, column), {})
 
