@@ -177,7 +177,9 @@ class Scan:
             return None
         holder = self.records.at(path)
         stat = self.listing.stats[path]
-        if content is None:
+        if content is None:  # It has gone since the listing.
+            if not self.vault.is_evicted(path):
+                self._mark_missing(holder)
             return None
         if holder and not holder.missing_since and holder.digest == digest_of(content):
             self.records.set(holder, stat=stat)

@@ -15,11 +15,12 @@ from canon.text import one_line, slug
 from pulse.errors import UsageError
 from pulse.forget.redactor import Redactor
 from pulse.home import Home
+from pulse.judge.findings import NEW_ADDRESS
 from pulse.language.english import word_set
 from pulse.language.names import could_mean, first_name, is_among, name_words, same_name
 from pulse.language.phrasing import listed
 from pulse.tasks.notices import QUESTIONS
-from pulse.tasks.person_notes import NEW_ADDRESS, bare_name, bindings_of, note_known_by
+from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
 
 _MAX_NAME_CHARS = 200
 _DRAFT_OR_PROGRESS = re.compile(r"^type: (?:draft|progress)\s*$", re.MULTILINE)

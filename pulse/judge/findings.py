@@ -6,6 +6,10 @@ from typing import Literal, get_args
 from canon.state import Frozen
 from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
 
+NEW_ADDRESS = " (new address)"
+FROM_NEW_ADDRESS = " (from a new address)"
+"""They follow the name of someone who has a known name at another address, and the title of their ask."""
+
 
 class Facts(Frozen):
     """What code, not the judge, found to be so of a proposal."""

@@ -33,9 +33,6 @@ from pulse.tasks.facts import NoteChange, update_from_answer, update_from_fact
 from pulse.tasks.service import logged_event
 
 log = logging.getLogger(__name__)
-FROM_NEW_ADDRESS = " (from a new address)"
-NEW_ADDRESS = " (new address)"
-"""Follows the name of someone who has a known name at another address."""
 _MAX_NAMES = 10
 _MAX_RELATED = 8
 _MAX_SOURCES = 20

@@ -11,7 +11,7 @@ from canon.records import Record
 from canon.state import Space
 from canon.store import Canon, Change
 from canon.tasks import Task
-from pulse.judge.findings import Claim, Finding
+from pulse.judge.findings import FROM_NEW_ADDRESS, Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.judge.mind import dismissal, remember
 from pulse.language.phrasing import short_date
@@ -20,7 +20,6 @@ from pulse.run import Run
 from pulse.tasks import updates
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
 from pulse.tasks.notices import notice_text, queue_question
-from pulse.tasks.person_notes import FROM_NEW_ADDRESS
 from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
 
 LEARNED = Space("learned", bool)

@@ -11,9 +11,9 @@ from itertools import combinations
 from adapters.sources.items import Message, Person
 from canon.store import Canon
 from pulse.home import KeyedHash
-from pulse.judge.findings import Claim, Finding
+from pulse.judge.findings import FROM_NEW_ADDRESS, NEW_ADDRESS, Claim, Finding
 from pulse.language.names import likeness_key
-from pulse.tasks.person_notes import FROM_NEW_ADDRESS, NEW_ADDRESS, bindings_of, note_known_by, notes_named
+from pulse.tasks.person_notes import bindings_of, note_known_by, notes_named
 
 _REPLY_VOUCHES_AFTER = timedelta(days=3)
 """A reply may be no more than "Who is this?", and fraud is in a hurry."""

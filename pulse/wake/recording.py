@@ -212,8 +212,7 @@ class _WatchedVault(_CountingVault):
 
     def read_listed(self, path: str) -> bytes | None:
         content = super().read_listed(path)
-        if content is not None:  # A scan takes no notice of a file that goes meanwhile.
-            self._compare(path, content)
+        self._compare(path, content)
         return content
 
     def replace(self, path: str, content: bytes, expected: bytes | None) -> bool:

@@ -6,7 +6,6 @@ from email.utils import format_datetime
 import pytest
 
 from adapters.sources.items import MAX_TEXT_CHARS
-from pulse.judge.contract import Opinion, Proposal, Span
 from pulse.language.names import likeness_key
 from tests.proof.outside import Judge
 from tests.resident import LEASE, at
@@ -15,8 +14,8 @@ ASK = "Could you send me the lease?"
 FILLER = "The minutes of the meeting follow here. "
 
 
-def wake(sam, now, judge=None):
-    return sam.wake(now, judge=judge or Judge())
+def wake(sam, now):
+    return sam.wake(now, judge=Judge())
 
 
 def titles(sam):
@@ -75,17 +74,11 @@ def test_mail_past_the_limit_is_named_and_long_mail_is_judged_in_shares(sam):
     assert sam.json("replay", report.id)["identical"]
 
 
-class Alarmed:
-    def judge(self, cases, owner):
-        spans = [Span(message_id=case.message.id, quote=case.message.text) for case in cases]
-        return [Opinion(proposals=(Proposal(kind="emergency", span=one, title="Fire", confidence=1),)) for one in spans]
-
-
 def test_a_strangers_emergency_alerts_in_a_chat_and_is_asked_about_in_mail(sam):
-    sam.hear("direct", "The house is on fire", sender="Mia Rivera")
+    sam.hear("direct", "Je huis staat in brand, bel me!", sender="Mia Rivera")
     sam.hear("group", "Sam, the shed is on fire", sender="Cy Okafor", direct=False)
-    deliver(sam, "The office is on fire", sender="Bo Lind <bo@lind.example>")
-    wake(sam, at("09:00"), Alarmed())
+    deliver(sam, "Your son has had an accident and is being taken to hospital.", sender="Bo Lind <bo@lind.example>")
+    sam.wake(at("09:00"))
     [alert], [question] = sam.said("alert"), sam.said("question")
     assert "Mia Rivera" in alert and "new to me" in alert
     assert "Bo" in question and "emergency" in question

@@ -1,6 +1,6 @@
 """From which of the reader's chances the judge speaks.
 
-They are set on the tuning data, except the two that say otherwise, and never on the test data.
+They are set on the tuning data, except those that say otherwise, and never on the test data.
 """
 
 import numpy as np
@@ -30,7 +30,9 @@ END_UNSEEN = 0.7
 """With no job to read it against, any news of a thing can sound like its end."""
 ALARM = 0.7
 HARM = 0.8
+"""Set on the messages that the head's training held out."""
 KIND_OF_HARM = 0.6
+"""Not tuned. Below it, an alert does not say what kind of emergency it is."""
 OFFER = 0.45
 FOREIGN = 0.7
 CLEAN_SPAN, CLEAN_VERB = 0.2, 0.35
