@@ -39,6 +39,24 @@ def test_an_edit_at_each_look_is_kept_and_replayed(tmp_path, pattern, act):
         assert number >= 4 and world.breaches() == []
 
 
+def test_a_file_that_goes_while_it_is_scanned_is_replayed(tmp_path):
+    with world_in(tmp_path, 1) as world:
+        obligation = world.ask()
+        world.wake()
+        [file], looks = world.editor.files("tasks/send*"), count()
+        acts = [world.editor.delete, world.editor.add_line]
+
+        def edit_then_delete(path):
+            if path.endswith(file.name) and next(looks) and acts:
+                acts.pop()(file, file.read_text())
+
+        world.write(obligation, "Here is the {}.", by_owner=True)
+        world.watch.before_read = edit_then_delete
+        wake_id, world.watch.before_read = world.wake().id, None
+        with world.home.open() as canon:
+            assert not acts and replay(recorded_wake(canon, wake_id)) == []
+
+
 def test_a_rename_of_a_file_that_waits_to_be_published_enters_history(sam):
     file = sam.note("tasks/a.md", "---\nid: bike\nstatus: todo\n---\n# Oil the bike\n")
     with sam.canon() as canon, watching() as watch, pytest.raises(Crash):
