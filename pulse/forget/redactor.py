@@ -90,7 +90,8 @@ def _any_spelling(phrase: str) -> str:
         pattern += f"{composed[-1]}?"  # A final vowel sign is part of no word.
     if len(words) == 2:
         pattern += f"|{re.escape(words[1])}, {re.escape(words[0])}"
-    return pattern
+    possessive = re.escape(slug(f"{phrase}'s", 1000))  # As it stands in a file's name, with no apostrophe.
+    return f"{pattern}|(?<=-){possessive}|{possessive}(?=-)"
 
 
 def _joint(gap: str) -> str:

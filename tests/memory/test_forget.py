@@ -265,3 +265,10 @@ def test_a_daily_note_goes_and_that_days_brief_stays(sam):
     sam.wake(at("09:00"))
     sam.run("forget", "daily/2026-03-02.md", "--yes")
     assert len(sam.said("morning")) == 1 and not (sam.vault / "daily/2026-03-02.md").exists()
+
+
+def test_a_possessive_goes_from_the_name_of_someone_elses_task(sam, judge):
+    sam.hear("m", "Could you water Zoë Quaresma's roses?")
+    sam.wake(at("09:00"), judge=judge.on("m", "request", "Water Zoë Quaresma's roses"))
+    sam.run("forget", "Zoë Quaresma", "--yes")
+    assert traces(sam, "quaresma") == [] and len(sam.tasks()) == 1
