@@ -1,6 +1,7 @@
 """Checks the clock before a wake, and takes back what was done while it ran ahead."""
 
 import logging
+import re
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -108,7 +109,7 @@ def _mend(run: Run, record: Record, fields: dict[str, object], wrong_days: set[d
     def mended(document: Document) -> Document:
         body = document.body
         for day in wrong_days:
-            body = body.replace(f"\n- {day}", f"\n- {run.today}")
+            body = re.sub(rf"(?m)^- {day}(?=(?: \d\d:\d\d)? · )", f"- {run.today}", body)  # A line of the Log.
         is_misdated = str(document.fields.get("created")) in map(str, wrong_days)
         changes = {**fields, "created": run.today} if is_misdated else fields
         return Document(document.text[: document.body_start] + body).with_fields(changes)

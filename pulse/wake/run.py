@@ -9,6 +9,7 @@ from pulse.signals import source_of
 from pulse.sources.state import NEEDS_USER_ACTION, SourceState, source_state
 from pulse.tasks.portfolio import update_portfolio
 from pulse.tasks.requests import learn_dismissals
+from pulse.timekeeping import Timekeeper
 from pulse.voice.speak import deliver, speak
 from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot
 from pulse.wake.handshake import read_sources
@@ -44,6 +45,9 @@ def _take_snapshot(wake: Wake) -> WakeSnapshot:
     statuses = wake.reader.open_sources(states)
     signalled = {source_of(signal, wake.config) for signal in signals}
     due = [name for name in states if _is_due(states[name], statuses[name], wake.now, signalled=name in signalled)]
+    drift = Timekeeper(wake.canon).drift
+    if drift and drift.own < drift.host:  # If the host is right, a first read would take years of backlog for news.
+        due = [name for name in due if states[name].outcome]
     due.sort(key=lambda name: (_rank(states[name], statuses[name], wake.now), name))
     log.debug("%d signals pending; sources due: %s", len(signals), due)
     wake.reader.freeze_windows(due)

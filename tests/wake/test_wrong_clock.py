@@ -48,6 +48,7 @@ def test_wakes_under_a_wrong_clock_lose_and_misdate_nothing(sam, wrong):
 @pytest.mark.parametrize("wrong", [YEARS, LONG_AGO])
 def test_a_clock_that_is_years_off_is_told_once_and_not_obeyed(sam, wrong):
     sam.run("task", "add", "Call the dentist", "--remind", "2026-03-10T10:00")
+    sam.feed()
     wake(sam, at("09:00"))
     sam.hear("ask", ASK, at("09:15", 3))
     for clock in ("09:30", "20:30"):
@@ -101,6 +102,14 @@ def test_a_source_that_was_first_read_under_a_wrong_clock_is_read_again(sam):
     assert sam.tasks() == []
     wake(sam, at("09:30"))
     assert [task["title"] for task in sam.tasks()] == ["Send Ana the lease"]
+
+
+def test_a_new_source_waits_while_a_clock_that_is_years_ahead_is_doubted(sam):
+    wake(sam, at("09:00"))
+    sam.hear("backlog", ASK, on("2028-01-01", "08:00"))
+    for day in (YEARS, "2031-03-03"):
+        wake(sam, on(day, "09:00"))
+    assert sam.tasks() == [] and sam.source("feed")["outcome"] == "success"
 
 
 def test_recordings_go_only_once_the_clock_has_run_on(sam):
