@@ -24,6 +24,7 @@ from pulse.log import LOG_NAME
 from pulse.schedule import ScheduledJob, Work
 from pulse.sources import checked_settings
 from pulse.sources.state import source_state
+from pulse.timekeeping import Timekeeper
 
 _WAKES_ARE_LATE = timedelta(hours=2)
 _WAKES_HAVE_STOPPED = timedelta(days=1)
@@ -131,7 +132,10 @@ def _check_wakes(home: Home, canon: Canon) -> Iterator[Diagnosis]:
     elif all(job.name in text and Path(job.command[0]).parent.as_posix() not in text for text in installed.values()):
         yield _advice("schedule", f"The schedule runs another installation of Pulse. {_REINSTALL}")
     last, now = canon.wakes.last_at(), home.clock()
-    if notice := why_paused(home):
+    if Timekeeper(canon).drift:
+        fix = "Set it or, if it is right, run `pulse resume`. The next wake then goes by it."
+        yield _problem("clock", f"Pulse doubts this machine's clock, and gives no briefs. {fix}")
+    elif notice := why_paused(home):
         yield _advice("pause", notice)
     elif last and now - last > _WAKES_ARE_LATE:
         message = f"Wakes have stopped: none has finished since {moment_name(last, now, home.config.zone)}."

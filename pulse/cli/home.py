@@ -158,8 +158,8 @@ def backup(file: File, as_json: AsJson = False) -> None:
     aside = "" if made.path.suffix.lower() == ".zip" else ", which is a zip file"
     lines = [f"Backed up the home and {counted(made.files, 'file')} of the vault to {made.path}{aside}."]
     if made.left_out:
-        why = "as they may hold a secret, are git's own, are links or cannot be read"
-        lines.append(f"Left out, {why}: {listed(made.left_out[:5], len(made.left_out))}.")
+        lines.append(f"Left out: {listed(made.left_out[:5], len(made.left_out))}.")
+        lines.append("A backup holds no git history, no link, and no file that may hold a secret or cannot be read.")
     if made.withheld:
         lines.append(f"Settings left out, as they may hold a secret: {listed(made.withheld)}.")
     output(as_json, made, *lines)

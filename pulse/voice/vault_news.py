@@ -13,6 +13,7 @@ from canon.copies import comparable, path_key
 from canon.errors import BadInputError, ConflictError
 from canon.history import OWNER, Revision
 from canon.kinds import FILE_GONE, GONE_MARKER, NOW, OBLIGATION_KINDS, Kind, describe
+from canon.markdown.document import Document
 from canon.markdown.scanner import conflict_start
 from canon.missing import DELETED
 from canon.records import Record
@@ -173,12 +174,15 @@ def _keep_evidence_keys(run: Run) -> None:
                 sent = datetime.fromisoformat(entry.at if entry else record.missing_since or "")
                 markers[GONE_MARKER + key] = str((sent + look_back).date())
     holder = canon.find(NOW) if markers else None
-    if holder is None:
+    text = canon.records.text(holder) if holder else ""
+    # Saved by Pulse, a line that the owner typed in the block would pass for Pulse's own. The next wake adds the keys.
+    if holder is None or text != canon.history.last_text_by_pulse(holder.number):
         return
     kept = holder.fields.get("markers", {})
     if new := {name: until for name, until in markers.items() if name not in kept and until >= str(run.today)}:
-        with suppress(BadInputError):  # This wake mends a broken NOW.md, and the next adds them.
-            canon.edit(holder, lambda now: now.with_fields({"markers": kept | new}), author=run.author, why="oriented")
+        with suppress(BadInputError, ConflictError):
+            marked = Document(text).with_fields({"markers": kept | new})
+            canon.commit([Change(NOW, holder.revision, marked.text)], author=run.author, why="oriented")
 
 
 def _say(run: Run, subject: str, lines: Sequence[str], advice: str = "") -> None:

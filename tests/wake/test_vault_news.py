@@ -3,6 +3,8 @@ from datetime import datetime
 
 import pytest
 
+from canon.kinds import GONE_MARKER
+from tests.proof.outside import Judge
 from tests.resident import LEASE, at
 
 BIKE = "tasks/bike.md"
@@ -100,3 +102,14 @@ def test_a_new_database_repeats_no_task_that_was_done_and_deleted(sam, stage, le
     sam.run("register")
     stage.wake(at("10:00", 12))
     assert sam.tasks("--all") == []
+
+
+def test_a_line_typed_in_nows_block_outlasts_the_keys_of_a_deleted_task(sam):
+    sam.hear("m", "Could you send me the lease?")
+    sam.wake(at("09:00"), judge=Judge())
+    sam.run("task", "done", "lease")
+    next(sam.vault.glob("tasks/send-*")).unlink()
+    sam.note("NOW.md", sam.read("NOW.md").replace("<!-- pulse:end", "Ring Mum.\n<!-- pulse:end"))
+    for clock in ("09:30", "10:00"):
+        sam.wake(at(clock))
+    assert "Ring Mum." in sam.read("NOW.md") and GONE_MARKER in sam.read("NOW.md")

@@ -53,6 +53,7 @@ def test_a_clock_that_is_years_off_is_told_once_and_not_obeyed(sam, wrong):
     sam.hear("ask", ASK, at("09:15", 3))
     for clock in ("09:30", "20:30"):
         wake(sam, on(wrong, clock))
+    assert "doubts this machine's clock" in sam.run("doctor", code=1).out
     assert [wrong[:4] in text for text in sam.said("alert")] == [True]
     assert (sam.said("reminder"), sam.said("evening"), len(sam.said("morning"))) == ([], [], 1)
     assert "- 2026-03-03 09:15" in sam.read(sam.tasks()[-1]["path"])
