@@ -10,6 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.proof import kills, upkeep_kills
+from tests.proof.world import IN_MEMORY
 
 SWEEPS = {scene: module.sweep for module in (kills, upkeep_kills) for scene in module.SCENES}
 
@@ -23,7 +24,7 @@ def main() -> int:
     given, tally, failures = parser.parse_args(), Counter[str](), 0
     scenes = [given.scene] if given.scene else list(SWEEPS)
     for seed, scene in zip(count(given.seed), cycle(scenes)):
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch:
             report = SWEEPS[scene](Path(scratch), seed, scene, every=given.every)
         tally += report.tally
         failures += len(report.failures)

@@ -14,8 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.proof.sabotage import SABOTAGE
 from tests.proof.simulation import Report, live
-
-IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
+from tests.proof.world import IN_MEMORY
 
 
 def options() -> argparse.Namespace:

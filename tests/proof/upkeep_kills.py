@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from unittest import mock
 
 from adapters import process
+from pulse.git import Git
 from pulse.git.objects import Objects
 from tests.judge.scripted import Scripted
 from tests.proof.kills import kill_at
@@ -180,6 +181,8 @@ def _after_next_run(sam, scene):
 
 
 def _put_back(sam, before):
+    for repository in sam.root.glob("*/.git"):  # Git outlives a kill, and may still be at work.
+        Git(repository.parent).wait_for_cleanup()
     shutil.rmtree(sam.root)
     shutil.copytree(before, sam.root)
 

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from random import Random
 from unittest import mock
 
@@ -26,6 +27,8 @@ from tests.proof.sync_tool import SyncTool
 from tests.proof.witness import Witness, breaches
 from tests.resident import Resident
 
+IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
+"""Where long runs keep their files. A kill leaves the system's cache intact, so a disk would only slow them."""
 SOURCES = ("mail", "chat")
 PEOPLE = ("Ana Silva", "Bo Lind", "Cyrus Okafor", "Dina Maes", "Evert Roux", "Farah Haddad", "Goran Petek")
 _ZONES = ("Europe/Brussels", "America/Santiago", "Australia/Lord_Howe", "America/New_York")
