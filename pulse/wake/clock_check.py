@@ -31,7 +31,7 @@ def check_clock(run: Run, drift: Drift | None) -> None:
     earlier = keeper.drift
     if drift == earlier and abs(run.now - last) <= STEP:
         return
-    log.info("the clock has moved by %s; drifting: %s", run.now - last, drift is not None)
+    log.debug("the clock has moved by %s; drifting: %s", run.now - last, drift is not None)
     with run.canon.transaction():
         keeper.set_drift(drift)
         if drift:

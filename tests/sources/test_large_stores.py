@@ -19,7 +19,7 @@ def test_old_history_is_skipped_and_adds_nothing_to_an_unchanged_poll(store_clas
 
     monkeypatch.setattr(sqlite3, "connect", counting)
     store = store_class(tmp_path)
-    for rows in (1_000, 20_000):
+    for rows in (3_000, 30_000):  # Both exceed the last rows, which are watched for edits.
         store.create()
         store.fill(rows, MORNING - timedelta(days=400))
         store.add("Fresh", at=MORNING)
