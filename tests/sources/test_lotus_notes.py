@@ -1,4 +1,3 @@
-
 import pytest
 
 from adapters.sources.mail.own_words import own_words
