@@ -69,6 +69,8 @@ class Message:
     """The source vouches that the owner wrote it."""
     claims_owner: bool = False
     """It bears the owner's address, and the source cannot vouch for that."""
+    to_self: bool = False
+    """A note to self: the source vouches that the owner wrote it, and it went to the owner and to nobody else."""
     from_pulse: bool = False
     direct: bool = True
     """The owner is in To or is replied to, or the chat is one-to-one. For the owner's own: not to a group."""
