@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import sqlite_utils
 
 log = logging.getLogger(__name__)
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 """How many migrations there are. Kept here so that opening a current database does not load them."""
 
 

@@ -13,6 +13,7 @@ from canon.database import Database, Queries
 from canon.dates import stamp
 from canon.history import MERGED, OWNER
 from canon.kinds import NOW, PORTFOLIO
+from canon.loose_ends import LooseEnd, LooseEnds
 from canon.records import Record, select_records
 
 _LONG_THREAD = 200
@@ -38,13 +39,18 @@ class LedgerEntry:
     unknown_language: bool = False
     name: str | None = None
     """A keyed hash of the other party's name, unless they had taken it from someone at another address."""
+    alias: str | None = None
+    first_name: str | None = None
+    """Keyed hashes of that name and of its first word, which are the same in every source."""
 
 
 class Ledger(Queries):
     """Keeps an entry for each message that was judged."""
 
-    def add(self, entry: LedgerEntry) -> None:
+    def add(self, entry: LedgerEntry, loose_end: LooseEnd | None = None) -> None:
         row = asdict(entry)
+        if loose_end:
+            row |= {"loose_end": loose_end.model_dump_json(exclude_defaults=True), "loose_until": str(loose_end.until)}
         values = ", ".join(f":{name}" for name in row)
         self.db.insert(f"insert or ignore into evidence (seq, {', '.join(row)}) values (:seq, {values})", row)
 
@@ -242,6 +248,7 @@ class Wakes(Queries):
             return
         oldest = self._oldest_seq()
         self.db.run("delete from receipts where at < ?", stamp(before))
+        LooseEnds(self.db).prune(before)
         self._prune_state(was_oldest, oldest)
         self._prune_generated_files(oldest)
 

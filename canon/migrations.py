@@ -169,6 +169,24 @@ def names_beside_addresses(database: Database) -> None:
     )
 
 
+@migrations()
+def loose_ends(database: Database) -> None:
+    _run(
+        database,
+        """
+        alter table evidence add column alias text;
+        alter table evidence add column first_name text;
+        alter table evidence add column loose_end text;
+        alter table evidence add column loose_until text;
+        create index evidence_alias on evidence (alias, from_owner, at) where alias is not null;
+        create index evidence_first_name on evidence (first_name, from_owner, at) where first_name is not null;
+        create index evidence_loose on evidence (loose_until) where loose_until is not null;
+        create index evidence_sent_in on evidence (thread, at) where from_owner;
+        create index evidence_sent_to on evidence (person, at) where from_owner
+        """,
+    )
+
+
 def upgraded_state(space: str, stored: str) -> str:
     """Return a state value of version 1 as version 2 has it. An exported recording holds such values too."""
     value = json.loads(stored)

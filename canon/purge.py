@@ -50,7 +50,8 @@ class Purge:
 
     def blank_ledger_entries(self, keys: Iterable[str]) -> None:
         """Keep a message's digests, so that it is never judged again, and nothing that ties them to a person."""
-        blank = {"ref": "", "thread": "", "person": None, "name": None, "unknown_language": False}
+        blank: dict[str, object] = {"ref": "", "thread": "", "unknown_language": False}
+        blank |= dict.fromkeys(("person", "name", "alias", "first_name", "loose_end", "loose_until"))
         verdict = {"verdict": "silent", "reason": "you had it forgotten"}
         for key in keys:
             self.db.tables.table("evidence").update(key, blank | verdict)
@@ -76,7 +77,7 @@ class Purge:
         self._rewrite("messages", ["tasks"], redact)
 
     def redact_reasons(self, redact: Redact) -> None:
-        self._rewrite("evidence", ["reason"], redact)
+        self._rewrite("evidence", ["reason", "loose_end"], redact)
         self._rewrite("receipts", ["details"], redact)
 
     def erase_state(self, space: str, key: str) -> None:

@@ -14,6 +14,7 @@ from canon.history import History
 from canon.index import Index
 from canon.kinds import Kind, as_task_at
 from canon.ledger import Ledger, Receipts, Wakes
+from canon.loose_ends import LooseEnds
 from canon.markdown.document import Document
 from canon.missing import GRACE
 from canon.publisher import Publisher
@@ -56,6 +57,7 @@ class Canon:
         self.signals = Signals(db)
         self.receipts = Receipts(db)
         self.ledger = Ledger(db)
+        self.loose_ends = LooseEnds(db)
         self.conversation = ConversationStore(db)
 
     def scratch(self, clock: Callable[[], datetime] | None = None) -> "Canon":

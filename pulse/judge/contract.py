@@ -110,6 +110,17 @@ class Proposal(Frozen):
     """From 0.7 the gate may act on it. From 0.4 it asks the owner about a new Task. Below that it stays silent."""
 
 
+class Expectation(Frozen):
+    """How much a message seems to expect of the owner, even where that is too unclear for a proposal."""
+
+    asks: float = 0
+    """The chance that it asks the owner something."""
+    sounds: float = 0
+    """The chance that it asks or proposes anything, to anyone."""
+    topic: str = ""
+    """A few of its words that say what it is about."""
+
+
 class Opinion(Frozen):
     """What a judge makes of one case."""
 
@@ -118,6 +129,7 @@ class Opinion(Frozen):
     """Ranks messages by how likely they hold a Task."""
     unknown_language: bool = False
     """The judge cannot read the message's language."""
+    expectation: Expectation | None = None
 
 
 class Judge(Protocol):

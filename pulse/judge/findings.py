@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from typing import Literal, get_args
 
+from canon.loose_ends import LooseEnd
 from canon.state import Frozen
 from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
 
@@ -97,6 +98,9 @@ class Finding(Frozen):
     has_handle: bool = False
     name_key: str | None = None
     """A keyed hash of the other party's name, if the source knows them by an address."""
+    alias: str | None = None
+    first_name: str | None = None
+    """Keyed hashes of that name and of its first word, which are the same in every source."""
     is_new_address: bool = False
     """The sender has a name that is known from another address."""
     is_first_address: bool = False
@@ -110,6 +114,8 @@ class Finding(Frozen):
     score: float = 0
     unknown_language: bool = False
     claims: tuple[Claim, ...] = ()
+    loose_end: LooseEnd | None = None
+    """What it leaves open, should no claim take care of it."""
 
     @property
     def has_one_ask(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -70,6 +70,14 @@ def likeness_key(display_name: str) -> tuple[str, ...]:
         visible = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})", " ", visible)  # "AnaSilva"
     words = (word for word in slug_words(visible) if not re.fullmatch(_HONORIFIC, word))
     return tuple(sorted({word.translate(_LOOKALIKES_IN_LATIN).replace("rn", "m") for word in words}))
+
+
+def aliases(display_name: str, keyed_hash: Callable[[str], str]) -> tuple[str | None, str | None]:
+    """Return hashes of a whole name and of its first name, by which it is known again in any source."""
+    whole, first = likeness_key(display_name), likeness_key(short_name(display_name))
+    if not first:
+        return None, None
+    return keyed_hash(" ".join(("name", *whole))), keyed_hash(" ".join(("name", *first)))
 
 
 def could_mean(name: str, other: str) -> bool:

@@ -46,3 +46,8 @@ def sentence(clause: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def labelled(parts: dict[str, str]) -> list[str]:
+    """Return a line such as "Waiting: the keys." for each label that has a text."""
+    return [sentence(f"{label}: {text}") for label, text in parts.items() if text]

@@ -20,6 +20,7 @@ from pulse.tasks.notices import open_questions
 from pulse.tasks.why import explain_subject
 from pulse.voice.orientation import Orientation
 from pulse.voice.ranking import goals
+from pulse.voice.waits import first_waits
 
 _PULSES_OWN_KEYS = ("owner:", "reminder:", "recheck:")
 _MAX_CONTEXT_CHARS = 11_000
@@ -97,7 +98,7 @@ class Context(Tool):
         canon, home = call.canon, call.home
         view = Orientation(canon, home.config, home.clock())
         focus = view.focus
-        waits, waiting = view.waits(_FEW)
+        waits, waiting = first_waits(view, _FEW)
         overdue = canon.tasks.count_overdue(view.today)
         hands = hand_statuses(canon)[:_FEW]
         last_wake = canon.wakes.last_at()

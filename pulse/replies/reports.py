@@ -7,7 +7,8 @@ from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import numbered_lines, subjects_of
 from pulse.tasks.notices import open_questions, reminder_time, task_line
 from pulse.tasks.why import explain_subject
-from pulse.voice import briefs
+from pulse.voice import briefs, nudges
+from pulse.voice.waits import wait_line
 
 _MOST_LISTED = 10
 _HELP = """You can say:
@@ -28,7 +29,7 @@ def status(context: ReplyContext, command: Command) -> str:
     subjects = [Subject.of(task.record) for task in orientation.next_up(4)]
     if orientation.focus:
         subjects.insert(0, Subject.of(orientation.focus.task.record))
-    if nudge := briefs.nudge(orientation):
+    if nudge := nudges.nudge(orientation):
         subjects.append(Subject(kind="nudge", id=""))
     context.speak_of(*subjects, ranked=True)
     return briefs.whats_up(orientation, nudge).text
@@ -48,7 +49,7 @@ def open_tasks(context: ReplyContext, command: Command) -> str:
 def waiting(context: ReplyContext, command: Command) -> str:
     waits = context.canon.index.open_waits()
     rows = [(task_line(task, context.today), task.record) for task in context.canon.tasks.waiting(_MOST_LISTED)]
-    rows += [(context.orientation.wait_line(wait), wait) for wait in waits]
+    rows += [(wait_line(context.orientation, wait), wait) for wait in waits]
     if not rows:
         return "You are waiting for nothing that I know of."
     rows.sort(key=lambda row: (row[1].fields.get("due", "~"), row[0]))  # "~" sorts after any date.

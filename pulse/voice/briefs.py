@@ -5,19 +5,17 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from adapters.sources.events import Edition
-from adapters.sources.items import digest
-from canon.kinds import NOW
-from canon.state import Space
-from canon.tasks import Scope
 from pulse.clock import midnight
 from pulse.language.names import first_name, names_person
-from pulse.language.phrasing import counted, day_name, listed, sentence
+from pulse.language.phrasing import counted, day_name, labelled, listed, sentence
 from pulse.sources.agenda import Meeting
 from pulse.tasks.matching import waits_on
 from pulse.tasks.notices import due_clause, task_line, with_details
-from pulse.voice.interruptions import Voice
+from pulse.voice.changes import change_lines
+from pulse.voice.deadlines import deadline_lines
+from pulse.voice.goals import goal_lines
 from pulse.voice.orientation import Day, Orientation, source_label
-from pulse.voice.ranking import goals, started_for_them, task_underway
+from pulse.voice.waits import wait_line, waiting_lines
 
 _MAX_LINES = 15
 _GREETING_UNTIL = {12: "Good morning", 18: "Good afternoon", 24: "Hello"}
@@ -25,8 +23,6 @@ _DOUBTS_NAMED = 3
 _EXPIRY_MENTIONED_FROM = timedelta(days=3)
 _LARGEST_MEETING = 8
 """With more people, what is open with one of them is beside the point."""
-_NUDGED = Space("nudged", bool)
-_NUDGE_MARKER_DAYS = 60
 
 
 class BriefText(NamedTuple):
@@ -45,13 +41,13 @@ def morning(view: Orientation, question: str | None = None) -> BriefText:
 def whats_up(view: Orientation, question: str | None = None) -> BriefText:
     """Return the morning brief without its greeting. `question` is that of `nudge`."""
     head = list(filter(None, [headline(view), question]))
-    tail = [*_waiting_lines(view, view.today), *_people_lines(view), *_goal_lines(view), *_coverage_lines(view)]
+    tail = [*_waiting_lines(view, view.today), *_people_lines(view), *goal_lines(view), *_coverage_lines(view)]
     return _assemble(view, view.today, head, "After that", tail)
 
 
 def evening(view: Orientation) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
-    summary, *changes = _change_lines(view)
+    summary, *changes = change_lines(view)
     head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
     if view.focus:
         head.append(headline(view, "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"))
@@ -67,24 +63,6 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
         why += f", and {due_clause(task.due_day, view.today)}"
     person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
     return f"{opening} “{task.title}”{person}: {why}."
-
-
-def nudge(view: Orientation, voice: Voice | None = None) -> str | None:
-    """Return the question whether to switch to the focus from what the owner is doing, once for each such pair."""
-    canon, focus = view.canon, view.focus
-    underway = task_underway(canon)
-    if not focus or not focus.follows_owner or not underway:
-        return None
-    if focus.task.status == "doing" and not started_for_them(canon, focus.task):
-        return None
-    marker = f"nudge:{digest(focus.task.id, underway.id)[:8]}"
-    now_file = canon.records.at(NOW)
-    if canon.state.get(_NUDGED, marker) or (now_file and marker in now_file.fields.get("markers", {})):
-        return None
-    canon.state.put(_NUDGED, marker, True)  # An answer to a reply writes no NOW.md, so the home remembers too.
-    if voice:
-        voice.mark(marker, _NUDGE_MARKER_DAYS)
-    return f"That puts it ahead of “{underway.title}”, which you are on. Switch? If not, I won't ask again."
 
 
 def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
@@ -123,34 +101,11 @@ def _assemble(view: Orientation, day: date, head: list[str], heading: str, tail:
     return BriefText("\n".join(lines + tail), [task.id for task in view.with_focus(tasks)])
 
 
-def _change_lines(view: Orientation) -> list[str]:
-    """Count what has changed since last evening, and then name what is done and new."""
-    tasks = view.canon.tasks
-    last_evening = datetime.combine(view.today - timedelta(days=1), view.config.voice.evening, view.config.zone)
-    since = last_evening + timedelta(minutes=1)
-    counts = tasks.count_changes(since)
-    changed = listed([f"{count:,} {name}" for name, count in counts.items() if count])
-    summary = f"Today: {changed}." if changed else "No Task came or went today."
-    open_count = tasks.count(Scope.OPEN)
-    left = f"{counted(open_count, 'Task is', 'Tasks are')} open." if open_count else "Nothing is open."
-    done = [task.title for task in tasks.closed_since(since, "done", limit=3, newest_first=True)]
-    new = [task.title for task in tasks.created_since(since, limit=3)]
-    parts = {"Done": listed(done, counts["done"], "; ")}
-    if view.active_count > len(new):  # With fewer, the list of open Tasks names the new ones anyway.
-        parts["New"] = listed(new, counts["new"], "; ")
-    return [f"{summary} {left}", *_labelled(parts)]
-
-
 def _waiting_lines(view: Orientation, day: date) -> list[str]:
-    """List the day's reminders, and what waits on other people."""
+    """List the day's reminders and deadlines, and what waits on other people."""
     reminders = [f"{task.title} at {moment:%H:%M}" for moment, task in view.reminders(day)]
-    waits, wait_count = view.waits(2)
-    parts = {
-        "Reminders": listed(reminders[:2], len(reminders), "; "),
-        "Waiting": listed(waits, wait_count, "; "),
-        "Time to check on": "; ".join(view.rechecks(day, 2)),
-    }
-    return _labelled(parts)
+    reminder_line = labelled({"Reminders": listed(reminders[:2], len(reminders), "; ")})
+    return [*reminder_line, *deadline_lines(view, day), *waiting_lines(view, day)]
 
 
 def _people_lines(view: Orientation) -> list[str]:
@@ -164,12 +119,7 @@ def _people_lines(view: Orientation) -> list[str]:
     clauses = {name: worth_knowing(view.canon, name) for name in dict.fromkeys(people)}
     known = [f"{name} ({clause})" for name, clause in clauses.items() if clause]
     overdue = follow_ups(view.canon, view.config, view.today, 3)
-    return _labelled({"Good to know": "; ".join(known[:2]), "Follow up": "; ".join(overdue)})
-
-
-def _goal_lines(view: Orientation) -> list[str]:
-    parts = [f"This {horizon}: {listed(aims[:2], len(aims), '; ')}." for horizon, aims in goals(view.canon).items()]
-    return [" ".join(parts)] if parts else []
+    return labelled({"Good to know": "; ".join(known[:2]), "Follow up": "; ".join(overdue)})
 
 
 def _coverage_lines(view: Orientation) -> list[str]:
@@ -193,10 +143,6 @@ def _coverage_lines(view: Orientation) -> list[str]:
     if unreadable or any(view.states[name].incident for name in view.calendars):
         clauses.append("you may have meetings that I cannot see")
     return [" ".join(map(sentence, clauses))] if clauses else []
-
-
-def _labelled(parts: dict[str, str]) -> list[str]:
-    return [sentence(f"{label}: {text}") for label, text in parts.items() if text]
 
 
 def _meeting_entries(view: Orientation, agenda: Day, day: date) -> list[tuple[str, list[str]]]:
@@ -230,7 +176,7 @@ def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
     if not people or len(people) > _LARGEST_MEETING:
         return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
-    waits = [view.wait_line(wait) for wait in waits_on(people, view.canon.index.open_waits())]
+    waits = [wait_line(view, wait) for wait in waits_on(people, view.canon.index.open_waits())]
     parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
     return [f"{label}: {listed(found[:1], len(found))}" for label, found in parts.items() if found]
 

@@ -16,6 +16,7 @@ from pulse.tasks.notices import with_due
 from pulse.tasks.portfolio import link_to
 from pulse.voice.briefs import headline, meeting_line
 from pulse.voice.orientation import Orientation
+from pulse.voice.waits import first_waits, rechecks
 
 _BEGIN = "<!-- pulse:begin (rewritten by every wake; your own notes go above or below) -->"
 _OPENING = r"<!-- pulse:begin[^\n]*?-->"
@@ -91,8 +92,8 @@ def _block_lines(view: Orientation) -> list[str]:
     meetings = [meeting_line(view, meeting, today) for meeting in view.day(today).meetings]
     if len(meetings) > 4:
         meetings[3:] = [f"{len(meetings) - 3} more"]
-    waiting, _ = view.waits(3)
-    waiting += [f"Time to check on: {title}" for title in view.rechecks(today, 2)]
+    waiting, _ = first_waits(view, 3)
+    waiting += [f"Time to check on: {title}" for title in rechecks(view, today, 2)]
     sections = {
         "Next": tasks,
         "Waiting": [escape(line) for line in waiting],

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from adapters.sources.contract import Outcome
 from adapters.sources.events import Edition, series_of
-from canon.records import Record
+from canon.loose_ends import LooseMessage
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.clock import midnight
@@ -14,7 +14,7 @@ from pulse.config import Config
 from pulse.language.phrasing import moment_name
 from pulse.sources.agenda import Agenda, Meeting, agenda_of, current_meetings, displaced_meetings
 from pulse.sources.state import SourceState, source_state
-from pulse.tasks.notices import reminder_time, task_line, with_due
+from pulse.tasks.notices import reminder_time
 from pulse.voice.ranking import DUE_SOON, Focus, choose_focus
 
 _BRANDS = {"whatsapp": "WhatsApp"}
@@ -23,9 +23,6 @@ _CALENDAR_KINDS = ("ics", "caldav", "gcal", "outlook-calendar")
 _GAP_MENTIONED_FOR = timedelta(days=1)
 _POLL_OVERDUE_AFTER = timedelta(hours=2)
 _AGENDA_TRUSTED_FOR = timedelta(days=1)
-_RECHECK_MENTIONED_FOR = timedelta(days=14)
-"""A promise that nobody has followed up for longer stays in the vault, but out of the briefs."""
-_NO_DATE = "~"  # Sorts after every date.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +57,11 @@ class Orientation:
     @cached_property
     def active_count(self) -> int:
         return self.canon.tasks.count(Scope.ACTIVE)
+
+    @cached_property
+    def loose_ends(self) -> list[LooseMessage]:
+        """Those that have not lapsed and that the owner has not settled, oldest first."""
+        return self.canon.loose_ends.lasting(self.today)
 
     @cached_property
     def states(self) -> dict[str, SourceState]:
@@ -103,29 +105,6 @@ class Orientation:
 
     def with_focus(self, tasks: list[Task]) -> list[Task]:
         return [self.focus.task, *tasks] if self.focus else tasks
-
-    def waits(self, limit: int) -> tuple[list[str], int]:
-        """Return a line for the first few things that wait on others, and how many there are."""
-        tasks = self.canon.tasks.waiting(limit)
-        oldest = str(self.today - _RECHECK_MENTIONED_FOR)
-        waits = [wait for wait in self.canon.index.open_waits() if wait.fields.get("recheck", _NO_DATE) >= oldest]
-        lines = [(task.due or _NO_DATE, task_line(task, self.today)) for task in tasks]
-        lines += [(wait.fields.get("due", _NO_DATE), self.wait_line(wait)) for wait in waits]
-        task_count = self.canon.tasks.count(Scope.WAITING) if len(tasks) == limit else len(tasks)
-        return [line for _, line in sorted(lines)[:limit]], len(waits) + task_count
-
-    def wait_line(self, wait: Record) -> str:
-        """Return a line for a wait: who is to do what, and by when."""
-        what = wait.title
-        if wait.person and wait.fields.get("evidence"):
-            what = f"{wait.person} to {what[:1].lower()}{what[1:]}"
-        due = wait.fields.get("due")
-        return with_due(what, date.fromisoformat(due[:10]), self.today) if due else what
-
-    def rechecks(self, day: date, limit: int) -> list[str]:
-        """Return the titles of the WorkThreads, other than waits, that are to be looked at again by a day."""
-        threads = self.canon.index.rechecks(day - _RECHECK_MENTIONED_FOR, day)
-        return [thread.title for thread in threads if thread.fields.get("status") != "waiting"][:limit]
 
     def reminders(self, day: date) -> list[tuple[datetime, Task]]:
         tasks = self.canon.tasks.reminders(day - timedelta(days=1), day + timedelta(days=2), limit=50)

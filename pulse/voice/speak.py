@@ -6,7 +6,7 @@ from canon.conversation import BRIEFS, ConversationMessage
 from pulse.run import Run
 from pulse.tasks.notices import notice_text
 from pulse.timekeeping import Timekeeper
-from pulse.voice import briefs, interruptions, now
+from pulse.voice import briefs, interruptions, now, nudges
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
 
@@ -54,7 +54,7 @@ def _say_brief(run: Run, voice: Voice, view: Orientation) -> None:
     day = str(run.today)
     if not kind or voice.has_said(f"{kind}:{day}") or Timekeeper(run.canon).drift:
         return
-    question = briefs.nudge(view, voice) if kind == "morning" else None
+    question = nudges.nudge(view, voice) if kind == "morning" else None
     brief = briefs.morning(view, question) if kind == "morning" else briefs.evening(view)
     voice.say(kind, day, brief.text, about=day, tasks=brief.task_ids, proposes="switch" if question else None)
 

@@ -17,10 +17,13 @@ from pulse.judge.examine import Examiner, is_genuine
 from pulse.judge.findings import Finding
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
+from pulse.language.names import aliases
 from pulse.sources import LONG_AGO
 from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address
+from pulse.wake.deadlines import notice_in
+from pulse.wake.loose_ends import loose_end_of
 
 MAX_CLAIMS = 20
 """The most claims kept of one message. A list of forty chores is a document, not forty notices."""
@@ -28,6 +31,8 @@ _CONTEXT_CHARS = 20_000
 _MIN_OPENING_CHARS = 25
 _MAX_OPENING_CHARS = 120
 _ACQUAINTED_AFTER = timedelta(hours=12)
+_NAMELESS = None, None
+_BULK = "it is bulk"
 _TOO_LONG = f"it is very long, and only its first {MAX_TEXT_CHARS:,} characters were judged"
 _TOO_MANY = f"it holds very many asks, and only the first {MAX_CLAIMS} were acted on"
 
@@ -73,7 +78,9 @@ class Assessor:
             is_repeated = self.skips_copies and message.key in keys
             is_copy = is_repeated or self.canon.ledger.has_seen(finding.key, finding.echo, self.name)
             reason = "the same message was read before" if is_copy else self._reason_to_skip(message)
-            yield finding.model_copy(update={"screened": reason, "is_copy": is_copy})
+            is_heeded = reason == _BULK and not self._mind.ignores(message)
+            notice = notice_in(self._in_local_time(message)) if is_heeded else None
+            yield finding.model_copy(update={"screened": reason, "is_copy": is_copy, "loose_end": notice})
             keys.add(message.key)
 
     def _bare_finding(self, message: Message) -> Finding:
@@ -81,6 +88,7 @@ class Assessor:
         writer = "" if message.from_owner else message.sender.name.casefold()
         key = self._person_key(other) if other and not (message.bulk or message.claims_owner) else None
         name_key, is_new_address = self._addresses.meet(message, other, key) if other and key else (None, False)
+        alias, first_name = aliases(other.name, self.keyed_hash) if other and key and not is_new_address else _NAMELESS
         return Finding(
             ref=self._ref(message),
             key=message.key,
@@ -92,6 +100,8 @@ class Assessor:
             has_handle=bool(other and other.handle),
             person_key=key,
             name_key=name_key,
+            alias=alias,
+            first_name=first_name,
             is_new_address=is_new_address,
         )
 
@@ -107,7 +117,7 @@ class Assessor:
         if message.claims_owner and not message.from_owner:
             return "it bears your address, but nothing shows that you sent it"
         if message.bulk:
-            return "it is bulk"
+            return _BULK
         if not (message.text.strip() or own_subject(message) or (message.has_attachment and message.subject)):
             return "it has no words of the sender's own"
         if sentence := self._mind.ignores(message):
@@ -141,7 +151,10 @@ class Assessor:
             "unknown_language": opinion.unknown_language,
             "unread_part": _unread_part(case.message, opinion),
         }
-        return finding.model_copy(update=judged)
+        finding = finding.model_copy(update=judged)
+        notice = None if claims or finding.from_owner else notice_in(case.message)
+        loose_end = notice or loose_end_of(finding, case, opinion, self.source.visit.owner.name)
+        return finding.model_copy(update={"loose_end": loose_end})
 
     def _is_first_address(self, finding: Finding, case: Case) -> bool:
         message = case.message

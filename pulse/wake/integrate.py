@@ -53,7 +53,10 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
             verdict=verdict.action,
             reason=verdict.reason,
             unknown_language=finding.unknown_language,
-        )
+            alias=finding.alias,
+            first_name=finding.first_name,
+        ),
+        finding.loose_end,
     )
 
 

@@ -14,6 +14,7 @@ from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.alarms import HarmHead, alarm_in
 from pulse.judge.embedded.changes import about_job, changes_to, unseen_ending, unseen_yes
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
+from pulse.judge.embedded.expectation import expectation_of
 from pulse.judge.embedded.facts import with_facts
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import RaisedJob, raised_on
@@ -94,7 +95,12 @@ class _Batch:
         is_foreign = scenes[0].language is Language.OTHER
         if is_foreign:
             proposals = list(map(_only_asking, proposals))
-        return Opinion(proposals=tuple(proposals), score=max(map(_score, scenes)), unknown_language=is_foreign)
+        return Opinion(
+            proposals=tuple(proposals),
+            score=max(map(_score, scenes)),
+            unknown_language=is_foreign,
+            expectation=None if message.from_owner else expectation_of(scenes),
+        )
 
     def _jobs_for(self, message: Message, on_record: list[OwedJob]) -> list[OwedJob]:
         """Pick the jobs to show: those of its thread, then those with its person, by the words that they share."""
