@@ -69,6 +69,7 @@ class Examiner:
                 had_context=case.earlier is not None,
                 known_sender=case.known or self.is_acquainted(message),
                 alone_in=message.medium if message.direct and not message.to else None,
+                to_self=message.to_self,
                 has_handle=person is not None and bool(person.handle),
                 # A yes carries over the date of what it answers, and a new one comes as a move.
                 own_due=proposal.kind != "acceptance" and not (proposal.kind == "wait" and answered),

@@ -35,6 +35,8 @@ class Facts(Frozen):
     """A sentence of MIND.md."""
     alone_in: Literal["mail", "chat"] | None = None
     """The medium, if the message went to the owner and to nobody else."""
+    to_self: bool = False
+    """It is from a note to self."""
 
 
 class Citation(Frozen):
@@ -105,6 +107,10 @@ class Finding(Frozen):
     """The sender has a name that is known from another address."""
     is_first_address: bool = False
     """The sender of a mail is new, and has the name of someone who is known without a mail address."""
+    via: str | None = None
+    """The service that sent it in the sender's name, such as DocuSign."""
+    is_unproven: bool = False
+    """That name is someone's, and the service does not show that it was them."""
     unread_part: str | None = None
     """What was left out of its judgment, for being past a limit."""
     screened: str | None = None

@@ -51,6 +51,8 @@ def decide(claim: Claim) -> Verdict:
         return Verdict("ask", "it may need your action, but that is not clear")
     if claim.kind == "emergency" and not claim.facts.known_sender:
         return _STRANGERS_EMERGENCY[claim.facts.alone_in]
+    if claim.facts.to_self:
+        return Verdict("task", "it is a note to yourself")
     return _ADMITTED.get(claim.kind, _UPDATE)
 
 
@@ -79,7 +81,8 @@ def _refusal(claim: Claim) -> str | None:
         return None
     if claim.kind == "offer" and not claim.due:
         return "it is a proposal with no deadline"
-    if facts.ruled_out_by:
+    # Who types a note again means it again. A mail to self may be a program's daily report.
+    if facts.ruled_out_by and not (facts.to_self and facts.alone_in == "chat"):
         return f"MIND.md says: {facts.ruled_out_by}"
     return _wrong_party(claim)
 

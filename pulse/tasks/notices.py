@@ -40,6 +40,8 @@ class PendingAlarm(Frozen):
 QUESTIONS = Space("question", Question)
 ALARMS = Space("alarm", PendingAlarm)
 NEW_TASK = "New Task: "
+AS_NOTED = "as you noted"
+"""Ends the outcome of a Task that came from a note to self."""
 
 
 def queue_question(run: Run, finding: Finding, claim: Claim, held_until: date | None = None) -> None:
@@ -91,6 +93,8 @@ def notice_text(task: Task, today: date) -> str:
         "commitment": f"You promised {person or 'it'}",
         "acceptance": f"You said yes to {person}" if person else "You said yes",
     }.get(task.rule or "", "It is yours")
+    if (task.outcome or "").endswith(AS_NOTED):
+        origin = "From your note to self"
     when = due_clause(task.due_day, today) if task.due_day else "no date was given"
     return f"{NEW_TASK}{sentence(task.title)} {origin}; {when}."
 

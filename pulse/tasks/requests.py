@@ -19,7 +19,7 @@ from pulse.language.tokens import says_no_more, shared_ratio, topic_keys
 from pulse.run import Run
 from pulse.tasks import updates
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
-from pulse.tasks.notices import notice_text, queue_question
+from pulse.tasks.notices import AS_NOTED, notice_text, queue_question
 from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
 
 LEARNED = Space("learned", bool)
@@ -91,7 +91,7 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
         "next_action": claim.next_action or claim.title,
         "due": claim.due,
         "person": claim.person,
-        "outcome": f"{claim.title}, {basis}",
+        "outcome": f"{claim.title}, {AS_NOTED if claim.facts.to_self else basis}",
         "rule": rule,
         "evidence": [*claim.refs(finding), *filter(None, [accepted_in])],
         "evidence_keys": claim.keys(finding),
@@ -99,9 +99,12 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
     log = updates.evidence_log_line(finding, claim, _event(claim))
     today = max(run.today, finding.at.date())  # While Pulse doubts the clock, its own time can lag.
     title = claim.title + FROM_NEW_ADDRESS if finding.is_first_address else claim.title
+    if finding.is_unproven:
+        title += f" (via {finding.via})"
     task = create_task(run.canon, title, fields, origin=finding.key, today=today, log=log, author=run.author, why=rule)
     updates.apply_unmatched_updates(run, task.record, finding, claim)
-    _group_with_related(run, finding, task)
+    if not claim.facts.to_self:  # Notes to self share a chat, and nothing else.
+        _group_with_related(run, finding, task)
     return task
 
 
@@ -152,7 +155,7 @@ def _add_evidence(
     run: Run, record: Record, obligation: Obligation, finding: Finding, claim: Claim, *, is_sure: bool
 ) -> Verdict:
     """Cite a repeated ask on its open obligation, which may gain a date by it or move to another."""
-    has_say = obligation.may_be_changed_by(claim) or not obligation.refs
+    has_say = obligation.may_be_changed_by(claim) or not (obligation.refs or finding.via)
     is_latest = obligation.last_at is None or finding.at >= obligation.last_at
     old_due = record.fields.get("due")
     may_move = has_say and is_sure and is_latest and claim.facts.own_due
@@ -169,6 +172,8 @@ def _verdict_if_closed(
     canon: Canon, record: Record, obligation: Obligation, finding: Finding, claim: Claim
 ) -> Verdict | None:
     """Return the verdict on an ask that repeats a closed obligation. None if it is a new round of it."""
+    if claim.facts.to_self and finding.ref not in obligation.refs:
+        return None  # The owner has written it down again.
     is_done = record.fields["status"] == "done"
     resolution = record.fields.get("resolution")
     if not is_done and resolution != "withdrawn":
@@ -196,6 +201,8 @@ def _event(claim: Claim, *, again: bool = False) -> str:
         "commitment": f"You promised {claim.person}" if claim.person else "You promised",
         "acceptance": f"You said yes to {claim.person}" if claim.person else "You said yes",
     }[claim.kind]
+    if claim.facts.to_self:
+        event = "You noted it"
     if again and claim.kind in ("request", "wait"):
         event += " again"
     return f"{event}, due {short_date(claim.due)}" if claim.due else event
