@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from canon.database import Database, Queries
@@ -87,6 +87,14 @@ class ConversationStore(Queries):
     def delivered(self, since: datetime | None = None) -> list[ConversationMessage]:
         """Return the delivered messages, oldest first."""
         return self._where("status = 'delivered' and at >= ?", stamp(since) if since else "")
+
+    def last_brief(self, kind: MessageKind) -> tuple[date | None, int]:
+        """Return the day of the last delivered brief of a kind, and the `seq` at which it was written."""
+        # A brief that a wrong clock sent early has more than a day in `about`, and does not count.
+        query = """select about, seq from messages where key between ?1 || ':' and ?1 || ';' and status = 'delivered'
+                   and length(about) = 10 order by key desc limit 1"""
+        row = self.db.row(query, kind)
+        return (date.fromisoformat(row["about"]), row["seq"]) if row else (None, 0)
 
     def last_delivery(self, before: int) -> list[ConversationMessage]:
         """Return what Pulse last delivered in one go, before a `seq`."""

@@ -17,7 +17,8 @@ FOUND = "found in the vault"
 MERGED = "merged with a hand edit"
 REMINDED = "reminded"
 FOLLOWED = "followed its Tasks"
-"""These four reasons are a stored format, since queries tell revisions apart by them."""
+PUT_BACK = "written again over an older copy"
+"""These five reasons are a stored format, since queries tell revisions apart by them."""
 UNDOABLE_ROLES = ("wake", "tend", "reply")
 # What has been said stays said: NOW.md holds its markers, and a reminder that has fired is cleared for good.
 _REVERSIBLE = f"kind not in ('now', 'resident') and why != '{REMINDED}'"

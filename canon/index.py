@@ -8,12 +8,13 @@ from datetime import date, datetime, timedelta
 from canon.database import Queries
 from canon.dates import stamp
 from canon.history import OWNER
-from canon.kinds import OBLIGATION_KINDS, Kind
+from canon.kinds import OBLIGATION_KINDS, TERMINAL, Kind
 from canon.records import Record, select_records
 
 _OF_TYPES = """missing_since is null and exists (
     select 1 from links own, json_each(?) pattern
     where own.record = number and own.relation = 'type' and own.target glob pattern.value)"""
+_IS_CLOSED = f"json_extract(fields, '$.status') in {TERMINAL}"
 
 
 class Index(Queries):
@@ -85,6 +86,20 @@ class Index(Queries):
         """Return the WorkThreads that wait on someone else."""
         condition = "number in (select record from links where relation = 'wait') and missing_since is null order by id"
         return select_records(self.db, condition)
+
+    def obligations_with(self, words: Sequence[str], *, is_open: bool, limit: int) -> list[Record]:
+        """Return the open or the closed Tasks and WorkThreads whose titles have all of some words, newest first."""
+        condition = f"""number in (select rowid from search where title match ?) and +kind in (?, ?)
+                        and +missing_since is null and ({_IS_CLOSED}) != ? order by number desc limit ?"""
+        return select_records(self.db, condition, " ".join(map(quoted, words)), *OBLIGATION_KINDS, is_open, limit)
+
+    def closed_and_revised(self, *, after_seq: int = 0, since: datetime | None = None) -> list[tuple[Record, int]]:
+        """Return the closed Tasks and WorkThreads that a wake or an agent has revised, each with the first revision."""
+        query = f"""select record, min(revisions.revision) from revisions cross join records on number = record
+                    where seq > ? and at >= ? and revisions.kind in (?, ?) and missing_since is null
+                    and (+author like 'wake %' or +author like 'agent %') and {_IS_CLOSED} group by +record"""
+        found = self.db.rows(query, after_seq, stamp(since) if since else "", *OBLIGATION_KINDS)
+        return [(select_records(self.db, "number = ?", number)[0], first) for number, first in found]
 
     def rechecks(self, first: date, last: date) -> list[Record]:
         """Return the open WorkThreads that are to be looked at again between two days, both included."""

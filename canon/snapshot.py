@@ -20,10 +20,11 @@ _LOGS = ("signals", "messages", "receipts", "marks", "evidence")
 # Some plain notes matter: a wake may adopt one as a person's, and a note of the owner's own type is plain to canon.
 _RECORDS_OF_USE = f"""select record from revisions where kind != '{Kind.NOTE}' or author like 'wake %'
                       union select record from links where relation in ('last_contact', 'follow_up')"""
-# A Task needs its whole history. Of the rest, the owner's and Pulse's last sound and broken revisions will do.
+# A Task or a wait needs its whole history. Of the rest, each side's last sound and broken revisions will do.
 _REVISIONS = f"""select record, max(revision) as revision, seq, at, author, why, path, text, removed from revisions
                  where seq <= ? and record in ({_RECORDS_OF_USE})
-                 group by record, sound, author = '{OWNER}', why = '{MERGED}', iif(kind = '{Kind.TASK}', revision, 0)
+                 group by record, sound, author = '{OWNER}', why = '{MERGED}',
+                 iif(kind in ('{Kind.TASK}', '{Kind.WORK_THREAD}'), revision, 0)
                  order by seq, record, revision"""
 _OTHER_NOTES = f"""select record, max(revision) as revision, seq, at, author, why, path, '' as text, removed
                    from revisions where seq <= ? and record not in ({_RECORDS_OF_USE}) group by record"""

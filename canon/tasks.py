@@ -1,6 +1,7 @@
 """Finds Tasks through the index, without reading their files."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from canon.kinds import Kind, TaskFields
 from canon.records import Record, Records
 
 _COMMON_TITLES = 60
+_NOT_AMONG = "record not in (select value from json_each(?))"
 _CHANGED_SINCE = {
     "done": "closed >= ? and +status = 'done'",
     "dropped": "closed >= ? and +status != 'done'",
@@ -30,10 +32,15 @@ class Scope(StrEnum):
     OPEN_OR_DONE = "(open or status = 'done')"
     ACTIVE = "open = 1 and next_actor = 'owner' and status in ('todo', 'doing')"
     """The next move is the owner's."""
+    UNDATED = "open = 1 and next_actor = 'owner' and due is null and +status in ('todo', 'doing')"
+    """Those that are active and have no date."""
     WAITING = "open = 1 and status != 'someday' and (next_actor != 'owner' or status = 'waiting')"
     UNDERWAY = "status = 'doing' and +next_actor = 'owner'"
     WITH_REMINDER = "open and remind_at is not null"
     FOR_NOBODY = "open and person is null"
+
+
+_DUE_WITHIN = f"{Scope.ACTIVE} and due >= ? and due < ?"
 
 
 class TaskRow(NamedTuple):
@@ -48,6 +55,17 @@ class TaskRow(NamedTuple):
     """Both times are unknown for what happened before Pulse found the Task in the vault."""
     position: int | None
     """In the Portfolio."""
+
+
+class DatedRow(NamedTuple):
+    """A Task that has a date, without its record."""
+
+    record: int
+    id: str
+    due: str
+    is_active: bool
+    cited: int
+    """How many messages it cites."""
 
 
 class Task(TaskFields):
@@ -80,38 +98,67 @@ class Tasks(Queries):
     def named_in_any_case(self, name: str) -> Task | None:
         return next(iter(self._where("id = ?1 collate nocase or stem = ?1 collate nocase", name, limit=1)), None)
 
-    def every(self, scope: Scope = Scope.ALL, limit: int = -1) -> list[Task]:
+    def every(self, scope: Scope = Scope.ALL, limit: int = -1, *, offset: int = 0) -> list[Task]:
         """Return Tasks in the order in which they came."""
-        return self._where(scope, limit=limit)
+        return self._where(scope, limit=limit, offset=offset)
 
     def by_position(self, scope: Scope) -> list[Task]:
         """Return Tasks in the Portfolio's order. One that it does not list comes last, but first of those underway."""
         unlisted = "first" if scope is Scope.UNDERWAY else "last"
         return self._where(scope, order=f"position nulls {unlisted}, record")
 
-    def in_portfolio(self, scope: Scope, limit: int = -1) -> list[Task]:
-        return self._where(f"{scope} and position is not null", order="position", limit=limit)
+    def in_portfolio(self, scope: Scope, limit: int = -1, *, without: Sequence[int] = ()) -> list[Task]:
+        condition = f"{scope} and position is not null and {_NOT_AMONG}"
+        return self._where(condition, json.dumps(without), order="position", limit=limit)
 
-    def outside_portfolio(self, scope: Scope, limit: int = -1) -> list[Task]:
-        return self._where(f"{scope} and position is null", order="position, record", limit=limit)
+    def outside_portfolio(self, scope: Scope, limit: int = -1, *, without: Sequence[int] = ()) -> list[Task]:
+        condition = f"{scope} and position is null and {_NOT_AMONG}"
+        return self._where(condition, json.dumps(without), order="position, record", limit=limit)
+
+    def due_on(self, day: date, limit: int) -> list[Task]:
+        """Return the active Tasks that are due on a day: those with an hour first, then by the Portfolio."""
+        order = "length(due) = 10, due, position nulls last, record"
+        return self._where(_DUE_WITHIN, str(day), str(day + timedelta(days=1)), order=order, limit=limit)
+
+    def count_due_on(self, day: date) -> int:
+        return self._count(_DUE_WITHIN, str(day), str(day + timedelta(days=1)))
 
     def due_between(self, first: date, last: date | None, limit: int) -> list[Task]:
         """Return the active Tasks that are due from one day through another, nearest first."""
         end = last + timedelta(days=1) if last else date.max
-        condition = f"{Scope.ACTIVE} and due >= ? and due < ?"
-        return self._where(condition, str(first), str(end), order="due, position", limit=limit)
+        return self._where(_DUE_WITHIN, str(first), str(end), order="due, position", limit=limit)
 
-    def overdue(self, today: date, limit: int, *, oldest_first: bool = False) -> list[Task]:
+    def overdue(
+        self, today: date, limit: int, *, oldest_first: bool = False, without: Sequence[int] = ()
+    ) -> list[Task]:
         order = "due, position" if oldest_first else "due desc, position"
-        return self._where(f"{Scope.ACTIVE} and due < ?", str(today), order=order, limit=limit)
+        condition = f"{Scope.ACTIVE} and due < ? and {_NOT_AMONG}"
+        return self._where(condition, str(today), json.dumps(without), order=order, limit=limit)
+
+    def late_rows(self, last: date) -> list[DatedRow]:
+        """Return the active and waiting Tasks that were due by a day, the latest first."""
+        actors = "next_actor in ('owner', 'other', 'agent')"  # Naming them all lets the index find the dates.
+        condition = f"open = 1 and {actors} and due < ? and +status != 'someday' order by due desc, record"
+        return self._dated_rows(condition, str(last + timedelta(days=1)))
+
+    def dated_rows(self, closed_since: datetime) -> list[DatedRow]:
+        """Return the Tasks with a date that are open, or were closed since a moment."""
+        return self._dated_rows("(open = 1 or closed >= ?) and due is not null", stamp(closed_since))
+
+    def undated_born(self, after: datetime, through: datetime | None, limit: int) -> list[Task]:
+        """Return the active Tasks without a date that were made between two moments, as they came."""
+        condition = "born > ? and born <= ? and +open and +next_actor = 'owner' and +due is null and +status in (?, ?)"
+        span = stamp(after), stamp(through) if through else "~"
+        return self._where(condition, *span, "todo", "doing", order="born, record", limit=limit)
 
     def undated(self, limit: int) -> list[Task]:
         """Return the active Tasks without a date: those under way, then by the Portfolio."""
         order = "status != 'doing', position is null, position, record"
-        return self._where(f"{Scope.ACTIVE} and due is null", order=order, limit=limit)
+        return self._where(Scope.UNDATED, order=order, limit=limit)
 
-    def waiting(self, limit: int) -> list[Task]:
-        return self._where(Scope.WAITING, order="due is null, due, position", limit=limit)
+    def waiting(self, limit: int, *, without: Sequence[int] = ()) -> list[Task]:
+        condition = f"{Scope.WAITING} and {_NOT_AMONG}"
+        return self._where(condition, json.dumps(without), order="due is null, due, position", limit=limit)
 
     def reminders(self, first: date = date.min, before: date = date.max, limit: int = -1) -> list[Task]:
         """Return the open Tasks with a reminder between two days, by its date as it was typed, in whatever offset."""
@@ -233,6 +280,11 @@ class Tasks(Queries):
         query = """select record, tasks.id, stem, title, born, closed, position
                    from tasks cross join records on number = record"""
         return [TaskRow(*row) for row in self.db.rows(f"{query} where {condition}", *parameters)]
+
+    def _dated_rows(self, condition: str, *parameters: object) -> list[DatedRow]:
+        cited = "select count(*) from links where links.record = tasks.record and relation = 'source'"
+        query = f"select record, id, due, {Scope.ACTIVE}, ({cited}) from tasks where {condition}"
+        return list(map(DatedRow._make, self.db.rows(query, *parameters)))
 
     def _count(self, condition: str, *parameters: object) -> int:
         return int(self.db.value(f"select count(*) from tasks where {condition}", *parameters))

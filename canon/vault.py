@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
@@ -103,6 +103,13 @@ class Vault:
     def read_listed(self, path: str) -> bytes | None:
         """Read a file as part of a scan. Which files a scan reads depends on timestamps, so a replay counts none."""
         return self.read(path)
+
+    def saved_at(self, path: str) -> datetime | None:
+        """Return when a file was last saved. None if that cannot be told."""
+        try:
+            return datetime.fromtimestamp((self.root / path).stat().st_mtime, UTC)
+        except (OSError, ValueError, OverflowError):
+            return None
 
     def was_saved_before(self, path: str, moment: datetime) -> bool:
         """Whether a file was saved before a moment, and arrived later. A sync tool keeps the time of saving."""

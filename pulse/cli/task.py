@@ -1,6 +1,7 @@
 """`pulse task`."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -48,6 +49,31 @@ def list_tasks(
     rows = [(task.title, task.due, task.person, task.status, task.id) for task in tasks]
     empty = "No Tasks." if closed_too else "No open Tasks."
     output_table(as_json, list(map(task_json, tasks)), ["Task", "Due", "Person", "Status", "Id"], rows, empty=empty)
+
+
+@commands.command()
+def closed(
+    days: Annotated[int, typer.Option(min=1, max=3650, help="How far to look back.")] = 7, as_json: AsJson = False
+) -> None:
+    """The Tasks and waits that evidence or an agent closed, with the words that take each back."""
+    from pulse.tasks.closings import closings
+    from pulse.voice.naming import words_for
+
+    with opened() as (home, canon):
+        now = home.local_now()
+        found = [
+            {
+                "id": record.id,
+                "title": record.title,
+                "at": at.astimezone(now.tzinfo).isoformat(timespec="minutes"),
+                "cause": cause,
+                "reply": f"reopen {words_for(canon, record, now)}",
+            }
+            for record, at, cause in reversed(closings(canon, since=now - timedelta(days=days)))
+        ]
+    rows = [(row["title"], row["at"][:10], row["cause"], row["reply"]) for row in found]
+    empty = "Nothing was closed without your word."
+    output_table(as_json, found, ["Task or wait", "Closed", "Because", "To take it back, say"], rows, empty=empty)
 
 
 @commands.command()

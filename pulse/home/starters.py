@@ -24,7 +24,7 @@ type: direction
 
 # Direction
 
-Your goals, one to a bullet. Briefs put what serves them first.
+Your goals, one to a bullet. Briefs put what serves them first, until their week, month or year is over.
 
 ## This week
 

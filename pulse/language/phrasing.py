@@ -26,6 +26,10 @@ def due_phrase(day: date, today: date) -> str:
     return f"{'was due' if day < today else 'due'} {day_name(day, today)}"
 
 
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit].rsplit(' ', 1)[0]}…"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
 

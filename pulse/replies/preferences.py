@@ -5,19 +5,22 @@ import re
 from canon.kinds import DIRECTION
 from canon.markdown.document import Document
 from canon.tasks import Task
-from canon.text import escape
+from canon.text import escape, name_key
 from pulse.home.starters import edit_starter
 from pulse.judge.mind import Mind, is_focus, is_ignoring, is_obeyed, remember, unlearn
-from pulse.language.phrasing import capitalised, sentence
+from pulse.language.phrasing import capitalised, sentence, short_date
 from pulse.language.tokens import stems
 from pulse.replies import changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
-from pulse.voice.ranking import HORIZONS, goals, task_underway
+from pulse.voice import nudges
+from pulse.voice.direction import HORIZONS, every_goal, goal_text, heading_of, last_day_of, renewed
+from pulse.voice.ranking import Focus, task_underway
 
 _A_THING = re.compile(r"\w+ ((?:the|that|this|my) .+)", re.IGNORECASE)
+_CHANGE_WHAT_COMES_FIRST = ("start", "focus", "unfocus", "prioritize", "goal")
 _SOMEONE = re.compile(r"\b(?:him|her|them|this (?:sender|person))$", re.IGNORECASE)
 
 
@@ -73,7 +76,7 @@ def unfocus(context: ReplyContext, command: Command) -> str:
 
 def keep_going(context: ReplyContext, command: Command, subject: Subject | None = None) -> str:
     """Make the Task under way the focus, which is also what a no to the nudge means."""
-    if not (task := task_underway(context.canon)):
+    if not (task := _task_left_for_focus(context)):
         return "Carry on. If you say “working on” and a Task's title, I will know what you are on."
     _set_focus(context, f"“{task.title}”")
     context.speak_of(Subject.of(task.record))
@@ -84,7 +87,7 @@ def switch(context: ReplyContext, command: Command, subject: Subject) -> str:
     """Set the Task under way aside and start the one that comes first, as the nudge proposed."""
     if not (first := context.orientation.focus):
         raise UnclearError("There is nothing to switch to any more.")
-    underway = task_underway(context.canon)
+    underway = _task_left_for_focus(context)
     if underway and underway.id != first.task.id:
         changes.change(context, underway.record, "Set aside", {"status": "todo"})
     return changes.start(context, command, Subject.of(first.task.record))
@@ -95,19 +98,59 @@ def prioritize(context: ReplyContext, command: Command, subject: Subject) -> str
     put_first(context.canon, task, context.author)
     unlearn(context.canon, is_focus, author=context.author)  # It would outrank the Portfolio, and is the older word.
     context.speak_of(subject)
+    view = context.orientation
+    if task.record.number in view.set_aside:  # Only an instruction ranks it again.
+        _set_focus(context, f"“{task.title}”")
+    elif view.focus and view.focus.task.id != task.id and task.is_active and not task_underway(context.canon):
+        return f"“{task.title}” is now first in your Portfolio. {_what_comes_first(view.focus)}"
     return f"“{task.title}” is now first in your Portfolio."
 
 
 def add_goal(context: ReplyContext, command: Command) -> str:
     horizon = command.when.lower() if command.when.lower() in HORIZONS else HORIZONS[0]
     goal = capitalised(command.text)
+    last_day = last_day_of(horizon, context.today)
+    listed = [
+        old for old in every_goal(context.canon, context.orientation.local(context.now)) if old.horizon == horizon
+    ]
+    same = [old for old in listed if name_key(old.text) == name_key(goal_text(escape(goal)))]
 
     def with_goal(direction: Document) -> Document:
-        return direction.with_bullet(horizon if direction.section(horizon) else f"This {horizon}", escape(goal))
+        bullet = renewed(escape(goal), context.today) if same else escape(goal)
+        return direction.with_bullet(heading_of(direction, horizon), bullet)
 
-    if goal not in goals(context.canon).get(horizon, []):
+    if not any(old.last_day >= last_day and not old.is_ticked for old in same):
         edit_starter(context.canon, DIRECTION, with_goal, author=context.author, why=context.why)
-    return f"Among this {horizon}'s goals in Direction.md: {sentence(goal)}"
+    return f"Among this {horizon}'s goals in Direction.md, through {short_date(last_day)}: {sentence(goal)}"
+
+
+def with_nudge(context: ReplyContext, commands: list[Command], answer: str) -> str:
+    """Add the question whether to switch, if a reply has put the focus and the owner's work apart or time is short."""
+    verbs = {command.verb for command in commands}
+    view = context.orientation
+    is_asking = any(subject.kind not in RECORD_KINDS for subject in context.topic.it)  # A yes must mean one thing.
+    if is_asking or not view.focus or verbs & {"status", "yes", "no", "keep_going"}:
+        return answer
+    if verbs.isdisjoint(_CHANGE_WHAT_COMES_FIRST) and not nudges.is_about_to_be_missed(view):
+        return answer
+    spoken_of = [context.canon.tasks.named(subject.id) for subject in context.topic.it]
+    started = spoken_of[0] if commands[-1].verb == "start" and len(spoken_of) == 1 else None
+    if not (question := nudges.nudge(view, started=started)):
+        return answer
+    context.speak_of(*context.topic.it, Subject(kind="nudge", id=started.id if started else ""))
+    if verbs & {"focus", "prioritize"} and view.focus.task in spoken_of:
+        return f"{answer} {question}"
+    return f"{answer} {_what_comes_first(view.focus)} {question}"
+
+
+def _what_comes_first(focus: Focus) -> str:
+    return f"“{focus.task.title}” comes first: {focus.why}."
+
+
+def _task_left_for_focus(context: ReplyContext) -> Task | None:
+    """Return the Task that the last nudge asked the owner to leave, else the one that they are on."""
+    named = (context.canon.tasks.named(subject.id) for subject in context.topic.it if subject.kind == "nudge")
+    return next((task for task in named if task and task.is_active), None) or task_underway(context.canon)
 
 
 def _set_focus(context: ReplyContext, what: str) -> None:

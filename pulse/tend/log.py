@@ -7,9 +7,9 @@ from itertools import count
 from canon.markdown.scanner import BlockKind
 from canon.store import Canon, Change
 from canon.text import escape
-from pulse.language.phrasing import listed
+from pulse.language.phrasing import listed, shortened
 from pulse.tend import MEMORY, Remembered
-from pulse.tend.note import VaultNote, shortened
+from pulse.tend.note import VaultNote
 from pulse.tend.steps import Action, LogItem, TendContext
 
 _NAMED_SUBJECTS = 2

@@ -17,6 +17,7 @@ from canon.markdown.scanner import BlockKind, MarkdownBlock, blanked, find_marke
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.text import one_line, unescape
+from pulse.language.phrasing import shortened
 from pulse.language.tokens import fragments, plain_words, stem
 from pulse.language.when import find_due
 from pulse.tasks.service import new_task
@@ -121,10 +122,6 @@ def plain(markdown: str) -> str:
         pieces += [markdown[position : link.span[0]], link.label or link.target]
         position = link.span[1]
     return one_line(unescape(BLOCK_ID.sub("", "".join([*pieces, markdown[position:]]))))
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit].rsplit(' ', 1)[0]}…"
 
 
 def is_heading_or_tags(block: MarkdownBlock) -> bool:

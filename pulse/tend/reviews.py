@@ -19,7 +19,7 @@ from pulse.tend.log import others_lines
 from pulse.tend.note import VaultNote, is_heading_or_tags, plain
 from pulse.tend.pages import MAX_SUGGESTIONS, keep_page, section
 from pulse.tend.steps import Action, OwnerQuestion, StepOutput, TendContext
-from pulse.voice.ranking import goals
+from pulse.voice.direction import every_goal
 
 _OWNERS_SECTION = "Your review"
 _PROMPTS = ("What went well?", "What did not?", "What comes next?")
@@ -128,9 +128,10 @@ def _is_written(note: VaultNote) -> bool:
 
 def _draft(context: TendContext, level: _Level, name: str, since: date, material: list[str]) -> str:
     done = context.canon.tasks.closed_since(midnight(since + timedelta(days=1), context.home.config.zone), "done")
+    goals = [goal for goal in every_goal(context.canon, context.home.local_now()) if goal.horizon == level.horizon]
     lines = [
         *section(f"{level.below.capitalize()} notes", list(map(context.library.index().link, material))),
-        *section("Goals", [escape(goal) for goal in goals(context.canon).get(level.horizon, [])]),
+        *section("Goals", [escape(goal.text) for goal in goals if goal.last_day > since and not goal.is_ticked]),
         *section("Done", [escape(task.title) for task in done], 50),
         f"\n## {_OWNERS_SECTION}",
         *(f"\n### {prompt}" for prompt in _PROMPTS),

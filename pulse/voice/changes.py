@@ -1,14 +1,24 @@
-"""What the evening wrap says has changed."""
+"""What the briefs say has changed: the evening's counts, and each Task or wait that closed without the owner's word."""
 
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 
+from canon.kinds import Kind
 from canon.tasks import Scope
-from pulse.language.phrasing import counted, labelled, listed
+from pulse.language.phrasing import counted, labelled, listed, shortened
+from pulse.tasks.closings import Closing, closings
+from pulse.voice.naming import words_for
 from pulse.voice.orientation import Orientation
+
+_MOST_LINES = 3
+_LINE_CHARS = 240
+_TITLE_CHARS = 60
+_DAYS_LISTED = 7
+"""What `pulse task closed` looks back by default."""
 
 
 def change_lines(view: Orientation) -> list[str]:
-    """Count what has changed since last evening, and then name what is done and new."""
+    """Count what has changed since last evening, and then name what is closed and new."""
     tasks = view.canon.tasks
     last_evening = datetime.combine(view.today - timedelta(days=1), view.config.voice.evening, view.config.zone)
     since = last_evening + timedelta(minutes=1)
@@ -17,9 +27,70 @@ def change_lines(view: Orientation) -> list[str]:
     summary = f"Today: {changed}." if changed else "No Task came or went today."
     open_count = tasks.count(Scope.OPEN)
     left = f"{counted(open_count, 'Task is', 'Tasks are')} open." if open_count else "Nothing is open."
-    done = [task.title for task in tasks.closed_since(since, "done", limit=3, newest_first=True)]
+    closed = _closing_lines(view, _untold(view))
+    parts = {}
+    done = tasks.closed_since(since, "done", limit=3, newest_first=True)
+    if not closed and not any(task.resolution for task in done):  # What evidence closed is named once, with its cause.
+        parts["Done"] = listed([task.title for task in done], counts["done"], "; ")
     new = [task.title for task in tasks.created_since(since, limit=3)]
-    parts = {"Done": listed(done, counts["done"], "; ")}
-    if view.active_count > len(new):  # With fewer, the list of open Tasks names the new ones anyway.
+    # With fewer, the list of open Tasks names the new ones anyway. Each has had its notice, so closings go first.
+    if view.active_count > len(new) and len(closed) < 2:
         parts["New"] = listed(new, counts["new"], "; ")
-    return [f"{summary} {left}", *labelled(parts)]
+    return [f"{summary} {left}", *closed, *labelled(parts)]
+
+
+def overnight_lines(view: Orientation) -> list[str]:
+    """Name, for the morning brief, what closed before this morning and was in no wrap. The rest is for this evening."""
+    morning = _morning_of(view, view.today)
+    return _closing_lines(view, [closing for closing in _untold(view) if closing.at < morning])
+
+
+def _untold(view: Orientation) -> list[Closing]:
+    """Return the closings that no delivered brief has named."""
+    conversation = view.canon.conversation
+    _, wrap_seq = conversation.last_brief("evening")
+    found = closings(view.canon, after_seq=wrap_seq)
+    day, morning_seq = conversation.last_brief("morning")
+    if day is None or morning_seq < wrap_seq:
+        return found
+    return [closing for closing in found if closing.at >= _morning_of(view, day)]
+
+
+def _morning_of(view: Orientation, day: date) -> datetime:
+    return datetime.combine(day, view.config.voice.morning, view.config.zone)
+
+
+def _closing_lines(view: Orientation, found: Sequence[Closing]) -> list[str]:
+    """Name as many as fit, each with the words that take it back. A drop is the likelier loss, so it leads."""
+    if not found:
+        return []
+    if len(found) == 1:
+        title, cause, words = _parts(view, found[0])
+        return [f"Closed {title}: {cause}. If it is still open, say {words}."]
+    lines = [f"Closed {len(found):,}, each with the words that take it back:"]
+    ordered = sorted(found, key=lambda closing: closing.record.fields["status"] == "done")
+    for number, closing in enumerate(ordered):
+        entry = "{}: {} ({}).".format(*_parts(view, closing))
+        rest = _rest(view, found, len(found) - number - 1)
+        is_last_line = len(lines) == _MOST_LINES
+        if len(f"{lines[-1]} {entry}{rest if is_last_line else ''}") <= _LINE_CHARS or not number:
+            lines[-1] += f" {entry}"
+        elif is_last_line:
+            lines[-1] += _rest(view, found, len(found) - number)
+            break
+        else:
+            lines.append(entry)
+    return lines
+
+
+def _parts(view: Orientation, closing: Closing) -> tuple[str, str, str]:
+    record = closing.record
+    title = f"“{shortened(record.title, _TITLE_CHARS)}”"
+    words = f"“reopen {words_for(view.canon, record, view.local(view.now))}”"
+    return title if record.kind is Kind.TASK else f"the wait {title}", closing.cause, words
+
+
+def _rest(view: Orientation, found: Sequence[Closing], count: int) -> str:
+    days = (view.now - found[0].at).days + 1
+    option = f" --days {days}" if days > _DAYS_LISTED else ""
+    return f" `pulse task closed{option}` has the other {count:,}." if count else ""

@@ -18,7 +18,9 @@ from pulse.run import Run
 from pulse.sources.state import SourceState
 from pulse.tasks.notices import ALARMS, QUESTIONS, PendingAlarm, Question, open_questions, with_due
 from pulse.tasks.requests import is_overtaken
+from pulse.voice.direction import GOALS_MARKER
 from pulse.voice.orientation import has_backlog, source_label, span_name
+from pulse.voice.overdue import OVERDUE_MARKER
 
 Reason = Literal["morning", "evening", "question", "emergency", "blocked"]
 # Task notices and reminders are not here: each is committed with its Task, which is its marker.
@@ -32,6 +34,8 @@ _KIND_AND_DAYS_KEPT: dict[Reason, tuple[MessageKind, int]] = {
 _ALARM_IS_NEWS_FOR = {"emergency": timedelta(days=1), "blocked": timedelta(days=5)}
 """Both are shorter than their markers last, so a rebuilt home repeats none."""
 _INCIDENT = "incident:"
+_LASTING = (_INCIDENT, OVERDUE_MARKER, GOALS_MARKER, "next-")
+"""These begin the markers that have no last day."""
 _MODEL = "@model"
 """The subject of the language model's incident. No source can have this name."""
 
@@ -50,7 +54,8 @@ STOPPAGES = Space("trouble", Stoppage)
 class Voice:
     """Says each thing once. Use it in the transaction that writes NOW.md, so a message and its marker commit together.
 
-    A marker's value is the last day on which it is kept or, for an open incident, its outcome and first wake.
+    A marker's value is the last day on which it is kept or, for an open incident, its outcome and first wake. A *rider*
+    is the marker of something that a brief asked. Its name ends with that brief's key, and it lasts until replaced.
     """
 
     def __init__(self, conversation: ConversationStore, markers: dict[str, str], today: date) -> None:
@@ -84,6 +89,23 @@ class Voice:
     def mark(self, marker: str, days: int) -> None:
         self.markers[marker] = str(self.today + timedelta(days=days))
 
+    def riders(self, prefix: str) -> dict[str, str]:
+        return {name: value for name, value in self.markers.items() if name.startswith(prefix)}
+
+    def keep_riders(self, prefix: str, markers: Mapping[str, str]) -> None:
+        """Replace the markers whose names begin so. One without a value is left out."""
+        for name in self.riders(prefix).keys() - markers.keys():
+            del self.markers[name]
+        for name, value in markers.items():
+            self.markers[name] = value
+            if not value:
+                del self.markers[name]
+
+    def drop_riders_of(self, brief_key: str) -> None:
+        """Forget what a brief asked, because it will not be delivered."""
+        for name in [name for name in self.markers if name.endswith(f":{brief_key}")]:
+            del self.markers[name]
+
     def open_incidents(self) -> list[str]:
         return [name.removeprefix(_INCIDENT) for name in self.markers if name.startswith(_INCIDENT)]
 
@@ -103,10 +125,10 @@ class Voice:
 
 def _is_current(marker: str, value: str, today: date) -> bool:
     """Whether a marker still holds. One of a brief that is yet to come was set by a clock that ran ahead."""
-    reason, _, subject = marker.partition(":")
+    reason, _, subject = ":".join(marker.split(":")[-2:]).partition(":")
     if reason in BRIEFS and subject > str(today):
         return False
-    return marker.startswith(_INCIDENT) or value >= str(today)
+    return marker.startswith(_LASTING) or value >= str(today)
 
 
 def tell_alarms(run: Run, voice: Voice) -> None:

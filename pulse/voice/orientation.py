@@ -1,21 +1,25 @@
 """Where things stand and what Pulse has not seen, for the briefs, NOW.md and `pulse status`. Every query is bounded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 
 from adapters.sources.contract import Outcome
 from adapters.sources.events import Edition, series_of
+from canon.kinds import NOW
 from canon.loose_ends import LooseMessage
 from canon.store import Canon
-from canon.tasks import Scope, Task
+from canon.tasks import DatedRow, Scope, Task
 from pulse.clock import midnight
 from pulse.config import Config
 from pulse.language.phrasing import moment_name
 from pulse.sources.agenda import Agenda, Meeting, agenda_of, current_meetings, displaced_meetings
 from pulse.sources.state import SourceState, source_state
 from pulse.tasks.notices import reminder_time
-from pulse.voice.ranking import DUE_SOON, Focus, choose_focus
+from pulse.voice import overdue
+from pulse.voice.direction import Goal, every_goal
+from pulse.voice.ranking import Focus, Ranking
 
 _BRANDS = {"whatsapp": "WhatsApp"}
 _CALENDAR_KINDS = ("ics", "caldav", "gcal", "outlook-calendar")
@@ -45,18 +49,53 @@ class Orientation:
     canon: Canon
     config: Config
     now: datetime
+    markers: Mapping[str, str] | None = None
+    """Those that a wake is about to write. By default NOW.md has them."""
 
     @cached_property
     def today(self) -> date:
         return self.local(self.now).date()
 
     @cached_property
+    def planned_day(self) -> date:
+        """The day that the ranking is for: today, or tomorrow once it is evening."""
+        is_evening = self.local(self.now).time() >= self.config.voice.evening
+        return self.today + timedelta(days=1) if is_evening else self.today
+
+    @property
     def focus(self) -> Focus | None:
-        return choose_focus(self.canon, self.today)
+        return self._ranking.focus
 
     @cached_property
     def active_count(self) -> int:
-        return self.canon.tasks.count(Scope.ACTIVE)
+        """How many Tasks are the owner's move, apart from those that are set aside."""
+        return self.canon.tasks.count(Scope.ACTIVE) - sum(row.is_active for row in self._set_aside_rows)
+
+    @cached_property
+    def waiting_count(self) -> int:
+        """How many Tasks wait on someone else, apart from those that are set aside."""
+        return self.canon.tasks.count(Scope.WAITING) - sum(not row.is_active for row in self._set_aside_rows)
+
+    @cached_property
+    def set_aside(self) -> list[int]:
+        """The records of the long overdue Tasks that a brief has asked about. Only `pulse task list` names them."""
+        return [row.record for row in self._set_aside_rows]
+
+    @cached_property
+    def goals(self) -> dict[str, list[str]]:
+        """By horizon, nearest first, the goals that are neither ticked nor past."""
+        found: dict[str, list[str]] = {}
+        for goal in self._current_goals:
+            if goal.text not in found.setdefault(goal.horizon, []):  # One that was renewed early stands there twice.
+                found[goal.horizon].append(goal.text)
+        return found
+
+    @property
+    def current_markers(self) -> Mapping[str, str]:
+        if self.markers is not None:
+            return self.markers
+        record = self.canon.records.at(NOW)
+        return record.fields.get("markers", {}) if record else {}
 
     @cached_property
     def loose_ends(self) -> list[LooseMessage]:
@@ -90,18 +129,15 @@ class Orientation:
         return moment.astimezone(self.config.zone)
 
     def next_up(self, limit: int) -> list[Task]:
-        """Return the Tasks after the focus: those due today, late or due soon, then in the Portfolio's order."""
-        tasks = self.canon.tasks
-        count = limit + 1  # One of them may be the focus.
-        found = [
-            *tasks.due_between(self.today, self.today, count),
-            *tasks.overdue(self.today, count),
-            *tasks.due_between(self.today + timedelta(days=1), self.today + DUE_SOON, count),
-            *tasks.in_portfolio(Scope.ACTIVE, count),
-            *tasks.outside_portfolio(Scope.ACTIVE, count),
-        ]
-        unique = {task.id: task for task in found if not self.focus or task.id != self.focus.task.id}
-        return list(unique.values())[:limit]
+        """Return the Tasks after the focus. What is due today comes first, and in the evening also tomorrow's."""
+        return self._ranking.next_up(limit)
+
+    def due_on(self, day: date) -> list[Task]:
+        """Return the active Tasks that are due on a day, the focus among them. Past `MOST_DUE`, see `count_due_on`."""
+        return self._ranking.due_on(day)
+
+    def count_due_on(self, day: date) -> int:
+        return self.canon.tasks.count_due_on(day)
 
     def with_focus(self, tasks: list[Task]) -> list[Task]:
         return [self.focus.task, *tasks] if self.focus else tasks
@@ -140,6 +176,19 @@ class Orientation:
         }
         meetings = [to_come[key] for key in sorted(to_come)]
         return Day(meetings, self._knows_every_meeting, moved_from, moved_away, displaced)
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self.canon, self.local(self.now), self.planned_day, self._current_goals, self.set_aside)
+
+    @cached_property
+    def _current_goals(self) -> list[Goal]:
+        goals = every_goal(self.canon, self.local(self.now))
+        return [goal for goal in goals if not goal.is_ticked and goal.last_day >= self.today]
+
+    @cached_property
+    def _set_aside_rows(self) -> list[DatedRow]:
+        return overdue.set_aside(self.canon, self.today, self.current_markers)
 
     @property
     def _knows_every_meeting(self) -> bool:

@@ -7,6 +7,7 @@ from pulse.run import Run
 from pulse.tasks.notices import notice_text
 from pulse.timekeeping import Timekeeper
 from pulse.voice import briefs, interruptions, now, nudges
+from pulse.voice.direction import GOALS_MARKER, goals_marker
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
 
@@ -17,12 +18,17 @@ def speak(run: Run, *, has_news: bool) -> list[str]:
     before = canon.db.seq
     with canon.transaction():
         voice = Voice(canon.conversation, now.read_markers(canon), run.today)
-        view = Orientation(canon, run.config, run.now)
+        for message in canon.conversation.pending():
+            if message.kind in BRIEFS and not _revalidate(run, message):
+                voice.drop_riders_of(message.key)
+        voice.keep_riders(GOALS_MARKER, {GOALS_MARKER: goals_marker(canon)})
+        view = Orientation(canon, run.config, run.now, voice.markers)
         interruptions.clear_stopped(canon)
         interruptions.tell_alarms(run, voice)
         interruptions.tell_incidents(run, voice, view.states)
         interruptions.ask_questions(run, voice, has_news=has_news)
         _say_brief(run, voice, view)
+        nudges.mark_nudges(view, voice)
         now.write_now(canon, view, voice.markers, run.author)
     canon.read_back(before)
     return view.unknown
@@ -53,6 +59,9 @@ def _say_brief(run: Run, voice: Voice, view: Orientation) -> None:
     kind = brief_due(run)
     day = str(run.today)
     if not kind or voice.has_said(f"{kind}:{day}") or Timekeeper(run.canon).drift:
+        return
+    if run.canon.conversation.get(f"{kind}:{day}"):  # Only its marker was lost, and it must ask nothing more.
+        voice.say(kind, day, "")
         return
     question = nudges.nudge(view, voice) if kind == "morning" else None
     brief = briefs.morning(view, question) if kind == "morning" else briefs.evening(view)

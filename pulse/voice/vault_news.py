@@ -11,7 +11,7 @@ from typing import Any
 
 from canon.copies import comparable, path_key
 from canon.errors import BadInputError, ConflictError
-from canon.history import OWNER, Revision
+from canon.history import OWNER, PUT_BACK, Revision
 from canon.kinds import FILE_GONE, GONE_MARKER, NOW, OBLIGATION_KINDS, Kind, describe
 from canon.markdown.document import Document
 from canon.markdown.scanner import conflict_start
@@ -89,7 +89,7 @@ def _deal_with_older(run: Run, record: Record) -> Iterator[str]:
     if older is history[-1] and not is_insisted_on and _is_stale(run, record, newer):
         with suppress(BadInputError, ConflictError):
             change = Change(record.path, record.revision, newer.text)
-            commit_tasks(run.canon, [change], author=run.author, why="written again over an older copy")
+            commit_tasks(run.canon, [change], author=run.author, why=PUT_BACK)
             yield f"An older copy replaced {name}, so I wrote the newer text again. Put back once more, it stays."
             return
     if record.kind in (Kind.MIND, Kind.DIRECTION):  # Deleting the last line is how the owner takes it back.

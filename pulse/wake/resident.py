@@ -20,6 +20,7 @@ from pulse.run import Budget
 from pulse.signals import MAX_TRIES
 from pulse.tasks.service import follow_work_threads
 from pulse.timekeeping import Drift, Timekeeper, on_own_time
+from pulse.voice.direction import note_goals
 from pulse.voice.interruptions import report_stopped
 from pulse.voice.vault_news import tell_vault_news
 from pulse.wake.clock_check import check_clock
@@ -67,6 +68,7 @@ def wake_up(
                 _answer_replies(home, wake)
                 for step in steps:
                     step.run(home, wake)
+                note_goals(canon, wake.now.astimezone(wake.config.zone))
                 recorder = Recorder(wake, resident)
                 report = run_wake(wake)
             except Exception as error:

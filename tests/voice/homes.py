@@ -1,5 +1,7 @@
 """Tasks and calendars to brief about."""
 
+import re
+
 
 def task(sam, name, title, **fields):
     lines = "".join(f"{key}: {value}\n" for key, value in {"status": "todo", **fields}.items())
@@ -15,3 +17,14 @@ def calendar(sam, events):
     path.write_text(f"BEGIN:VCALENDAR\nVERSION:2.0\n{blocks}END:VCALENDAR\n")
     sam.run("source", "add", "calendar", "ics", f"path={path}")
     return path
+
+
+def rebuild(sam):
+    """Lose the database, so that only the vault is left."""
+    sam.home.database_path.unlink()
+    sam.run("register", "--takeover")
+
+
+def quoted(text, verb):
+    """The replies that a text offers, which begin with a verb."""
+    return re.findall(f"“({verb} [^”]+)”", text)
