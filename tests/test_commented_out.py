@@ -9,7 +9,7 @@ from pulse.judge.mind import Mind, is_focus, unlearn
 from pulse.notes import shape
 from pulse.tend.cards import Board
 from pulse.tend.layout import read_layout
-from pulse.voice.ranking import goals
+from pulse.voice.orientation import Orientation
 from tests.judge.scripted import Scripted
 from tests.resident import at
 from tests.tend.vaults import lane, tend_once
@@ -53,7 +53,7 @@ def test_unlearning_leaves_comments_where_they_are(sam):
 def test_a_goal(sam, hide):
     sam.note("Direction.md", "## This week\n" + hide.format("- Sail") + "\n- %% Row %%\n- [ ] Swim <!-- far -->\n")
     with sam.canon() as canon:
-        assert goals(canon) == {"week": ["Swim"]}
+        assert Orientation(canon, sam.home.config, sam.home.clock()).goals == {"week": ["Swim"]}
 
 
 @hidden

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, Field
 
 from canon.dates import stamp
-from canon.tasks import Task
+from canon.tasks import Scope, Task
 from pulse.errors import UsageError
 from pulse.hands.status import hand_statuses
 from pulse.home import why_paused
@@ -19,7 +19,6 @@ from pulse.replies.answering import say
 from pulse.tasks.notices import open_questions
 from pulse.tasks.why import explain_subject
 from pulse.voice.orientation import Orientation
-from pulse.voice.ranking import goals
 from pulse.voice.waits import first_waits
 
 _PULSES_OWN_KEYS = ("owner:", "reminder:", "recheck:")
@@ -109,12 +108,12 @@ class Context(Tool):
             "owner": home.config.owner.name,
             "tasks": [brief_task(task) for task in _by_urgency(view)],
             "focus": {"id": focus.task.id, "title": focus.task.title, "why": focus.why} if focus else None,
-            "totals": {"owners_move": view.active_count, "overdue": overdue, "waiting": waiting},
+            "totals": {"owners_move": canon.tasks.count(Scope.ACTIVE), "overdue": overdue, "waiting": waiting},
             "meetings": _meeting_lines(view),
             "waiting": waits,
             "asked_whether_a_task": questions[:_FEW],
             "hands": [f"{hand.task.id}: {hand.state} {hand.reason}".strip() for hand in hands],
-            "goals": [f"this {horizon}: {aim}" for horizon, aims in goals(canon).items() for aim in aims[:3]],
+            "goals": [f"this {horizon}: {aim}" for horizon, aims in view.goals.items() for aim in aims[:3]],
             "mind": list(reversed(Mind(canon).sentences[-2 * _FEW :])),
             "unknown": list(filter(None, [why_paused(home), *view.unknown[:_FEW]])),
             "last_wake": stamp(last_wake) if last_wake else "never",

@@ -58,7 +58,8 @@ def execute(context: ReplyContext, commands: list[Command]) -> str:
         raise UnclearError(NOT_UNDERSTOOD)
     if len(commands) > 1 and commands[0] in (Command(verb="yes"), Command(verb="no")) and not _has_just_asked(context):
         commands = commands[1:]  # As in "yep, done".
-    return " ".join(_execute_command(context, command) for command in commands)
+    answer = " ".join(_execute_command(context, command) for command in commands)
+    return preferences.with_nudge(context, commands, answer)
 
 
 def complete_commands(context: ReplyContext, commands: list[Command], words: str) -> list[Command]:

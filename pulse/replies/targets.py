@@ -70,7 +70,7 @@ def match_title(canon: Canon, text: str, kinds: Collection[str] = RECORD_KINDS, 
     wanted = set(map(stem, words))
     scope = Scope.CLOSED if closed else Scope.OPEN
     tasks = canon.tasks.with_title_like(words, scope, _MOST_CANDIDATES) + _match_with_person(canon, wanted, scope)
-    waits = [] if closed else canon.index.open_waits()
+    waits = _closed_waits(canon, words) if closed else canon.index.open_waits()
     records = sorted([task.record for task in tasks] + waits, key=lambda record: record.number)
     described = {Subject.of(record): (record.title, record.person) for record in records}
     for key, question in open_questions(canon).items():
@@ -154,6 +154,11 @@ def _match_each_title(canon: Canon, target: str, kinds: Collection[str], closed:
         raise UnclearError(f"“{record.title}” is still open.", choices=(others[0],))
     state = "closed" if closed else "open"
     raise UnclearError(f"No {state} Task fits “{target[:60]}”, so nothing has changed. “List” shows what is open.")
+
+
+def _closed_waits(canon: Canon, words: list[str]) -> list[Record]:
+    found = canon.index.obligations_with(words, is_open=False, limit=_MOST_CANDIDATES)
+    return [record for record in found if record.kind is Kind.WORK_THREAD and record.fields.get("evidence")]
 
 
 def _match_with_person(canon: Canon, wanted: set[str], scope: Scope) -> list[Task]:

@@ -31,31 +31,36 @@ class BriefText(NamedTuple):
     """The Tasks that it lists, the focus first. A reply such as "done" is about these."""
 
 
-def morning(view: Orientation, question: str | None = None) -> BriefText:
+def morning(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     hour = view.local(view.now).hour  # A laptop may first be opened long after morning.
     greeting = next(words for until, words in _GREETING_UNTIL.items() if hour < until)
-    brief = whats_up(view, question)
+    brief = whats_up(view, question, notes)
     return brief._replace(text=f"{greeting}, {first_name(view.config.owner.name)}. {brief.text}")
 
 
-def whats_up(view: Orientation, question: str | None = None) -> BriefText:
-    """Return the morning brief without its greeting. `question` is that of `nudge`."""
+def whats_up(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
+    """Return the morning brief without its greeting. `question` is that of `nudge`, and `notes` are said only once."""
     head = list(filter(None, [headline(view), question]))
     tail = [*_waiting_lines(view, view.today), *_people_lines(view), *goal_lines(view), *_coverage_lines(view)]
-    return _assemble(view, view.today, head, "After that", tail)
+    return _assemble(view, view.today, head, "After that", [*notes, *tail])
 
 
-def evening(view: Orientation) -> BriefText:
+def evening(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
     summary, *changes = change_lines(view)
     head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
     if view.focus:
         head.append(headline(view, "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"))
-    return _assemble(view, tomorrow, head, "Also open", [*_waiting_lines(view, tomorrow), *_coverage_lines(view)])
+    if question:
+        head.append(question)
+    tail = [*notes, *_waiting_lines(view, tomorrow), *_coverage_lines(view)]
+    return _assemble(view, tomorrow, head, "Also open", tail)
 
 
 def headline(view: Orientation, opening: str = "Start with") -> str:
     """Name the one obvious next move, and say why."""
+    if view.focus is None and view.set_aside:
+        return f"Still open: {counted(len(view.set_aside), 'long overdue Task')}, on `pulse task list`."
     if view.focus is None:
         return "Nothing that I have seen needs you." if view.unknown else "Nothing is waiting on you."
     task, why = view.focus.task, view.focus.why
@@ -176,6 +181,7 @@ def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
     if not people or len(people) > _LARGEST_MEETING:
         return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
+    tasks = [task for task in tasks if task.record.number not in view.set_aside]
     waits = [wait_line(view, wait) for wait in waits_on(people, view.canon.index.open_waits())]
     parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
     return [f"{label}: {listed(found[:1], len(found))}" for label, found in parts.items() if found]

@@ -15,7 +15,7 @@ from pulse.language.phrasing import day_name
 from pulse.language.tokens import plain_words, stems
 from pulse.tasks.notices import due_clause
 from pulse.tasks.portfolio import is_ordered, note_on
-from pulse.voice.direction import Goal, every_goal
+from pulse.voice.direction import Goal
 
 DUE_SOON = timedelta(days=7)
 MOST_DUE = 50
@@ -174,16 +174,6 @@ class Ranking:
         turn = max((self.day - started.astimezone(self.now.tzinfo).date()).days, 0) % count
         found = tasks.every(Scope.UNDATED, limit, offset=turn)
         return found + tasks.every(Scope.UNDATED, min(limit - len(found), turn))
-
-
-def goals(canon: Canon) -> dict[str, list[str]]:
-    """Return the current goals by horizon, nearest first."""
-    now = canon.db.clock()
-    found: dict[str, list[str]] = {}
-    for goal in every_goal(canon, now):
-        if not goal.is_ticked and goal.last_day >= now.date():
-            found.setdefault(goal.horizon, []).append(goal.text)
-    return found
 
 
 def instructed_task(canon: Canon) -> Task | None:

@@ -6,7 +6,7 @@ from canon.conversation import BRIEFS, ConversationMessage
 from pulse.run import Run
 from pulse.tasks.notices import notice_text
 from pulse.timekeeping import Timekeeper
-from pulse.voice import briefs, interruptions, now, nudges
+from pulse.voice import interruptions, now, nudges
 from pulse.voice.direction import GOALS_MARKER, goals_marker
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
@@ -63,9 +63,9 @@ def _say_brief(run: Run, voice: Voice, view: Orientation) -> None:
     if run.canon.conversation.get(f"{kind}:{day}"):  # Only its marker was lost, and it must ask nothing more.
         voice.say(kind, day, "")
         return
-    question = nudges.nudge(view, voice) if kind == "morning" else None
-    brief = briefs.morning(view, question) if kind == "morning" else briefs.evening(view)
-    voice.say(kind, day, brief.text, about=day, tasks=brief.task_ids, proposes="switch" if question else None)
+    from pulse.voice.daily import say_brief  # Most wakes give no brief.
+
+    say_brief(kind, view, voice)
 
 
 def _revalidate(run: Run, message: ConversationMessage) -> bool:

@@ -3,7 +3,6 @@
 from datetime import date, timedelta
 
 from canon.records import Record
-from canon.tasks import Scope
 from pulse.language.phrasing import labelled, listed
 from pulse.tasks.notices import task_line, with_due
 from pulse.voice.orientation import Orientation
@@ -20,12 +19,12 @@ def waiting_lines(view: Orientation, day: date) -> list[str]:
 
 def first_waits(view: Orientation, limit: int) -> tuple[list[str], int]:
     """Return a line for the first few things that wait on others, and how many there are."""
-    tasks = view.canon.tasks.waiting(limit)
+    tasks = view.canon.tasks.waiting(limit, without=view.set_aside)
     oldest = str(view.today - _RECHECK_MENTIONED_FOR)
     waits = [wait for wait in view.canon.index.open_waits() if wait.fields.get("recheck", _NO_DATE) >= oldest]
     lines = [(task.due or _NO_DATE, task_line(task, view.today)) for task in tasks]
     lines += [(wait.fields.get("due", _NO_DATE), wait_line(view, wait)) for wait in waits]
-    task_count = view.canon.tasks.count(Scope.WAITING) if len(tasks) == limit else len(tasks)
+    task_count = view.waiting_count if len(tasks) == limit else len(tasks)
     return [line for _, line in sorted(lines)[:limit]], len(waits) + task_count
 
 

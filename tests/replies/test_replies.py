@@ -127,8 +127,7 @@ def test_focus_goals_and_priorities(three):
 @pytest.mark.parametrize(("reply", "statuses"), [("yes", ["doing", "todo", "todo"]), ("no", ["todo", "doing", "todo"])])
 def test_the_nudge_asks_once_and_respects_the_answer(three, reply, statuses):
     three.say("working on the budget")
-    three.say("focus on the lease")
-    assert "Switch?" in three.say("what's up?")
+    assert "Switch?" in three.say("focus on the lease")
     three.say(reply)
     three.sam.wake(at("07:00", 3))
     first = three.task("lease" if reply == "yes" else "budget")["title"]
