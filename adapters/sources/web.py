@@ -78,6 +78,8 @@ class Web:
     """Called after any AUTH_FAILED, before the try that confirms it."""
     classify: Callable[[WebReply], SourceError | None] | None = None
     """Sees each failed reply first, and returns None to leave it its usual meaning."""
+    fails_with_200: bool = False
+    """The provider puts its failures in the body, so `classify` sees every reply."""
 
     def __post_init__(self) -> None:
         self._deadline = time.monotonic() + self.visit.timeout * _SHARE_OF_TIMEOUT
@@ -137,11 +139,11 @@ class Web:
         return http.retried(attempt, FIRST_PAUSE, self.seconds_left / 2)
 
     def _checked(self, reply: WebReply, expect: Container[int]) -> WebReply:
-        if http.classify_status(reply.status) == "success":
-            return reply
-        if self.classify and (error := self.classify(reply)):
+        succeeded = http.classify_status(reply.status) == "success"
+        may_have_failed = self.fails_with_200 or not succeeded
+        if may_have_failed and self.classify and (error := self.classify(reply)):
             raise error
-        if reply.status in expect:
+        if succeeded or reply.status in expect:
             return reply
         raise reply.failure(self.visit.source_name)
 
