@@ -18,6 +18,7 @@ from adapters.sources.lines import FileLine
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.mail.own_words import own_words
 from adapters.sources.mail.parse import parse_mail
+from adapters.sources.slack.markup import calls_in, plain_text
 from adapters.sources.whatsapp_export.transcript import Dating, read_export
 from canon.errors import BadInputError
 from canon.kinds import PORTFOLIO, describe
@@ -162,6 +163,11 @@ TARGETS = {
         "\x86\x92\x03a@b\x86",
         "NSString¦\x01+¦\x81¦\x82¦\xff¦\x86¦\x84\x02iI¦\x92¦\x01¦~",
         (UnreadableItemError,),
+    ),
+    "slack": Target(
+        lambda text: (plain_text(text, str), calls_in(text)),
+        "&gt; Quoted\n<@U1> can you *sign* <https://a.example|this> by ~Monday~ Friday? :pray: cc <@U2>",
+        "<¦>¦|¦<@U1>¦<!¦<#¦&gt;¦&amp;¦*¦_¦~¦`¦```¦:¦cc ¦and ¦, ¦^",
     ),
     "jsonl": Target(
         lambda text: with_own_words(read_line(FileLine(0, 0, text.encode()), OWNER)),

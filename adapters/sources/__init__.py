@@ -20,6 +20,7 @@ KINDS = {
     "telegram-export": "adapters.sources.telegram:TelegramExportSource",
     "signal": "adapters.sources.signal:SignalSource",
     "vadimgest": "adapters.sources.vadimgest:VadimgestSource",
+    "slack": "adapters.sources.slack:SlackSource",
     "github": "adapters.sources.github:GitHubSource",
     "ics": "adapters.sources.calendar.ics:IcsSource",
     "caldav": "adapters.sources.calendar.caldav:CalDavSource",

@@ -17,7 +17,7 @@ from pulse.home import Home, config_file
 Key = tuple[str, ...]
 _ENTRY_TABLES = ("sources", "channels")
 _SECRET_KEY = re.compile(r"(?:.*_)?(?:password|passphrase|pass|token|key|client_secret|topic|webhook|authorization)")
-_PUBLIC_URL_KINDS = ("caldav", "github", "telegram")
+_PUBLIC_URL_KINDS = ("caldav", "github", "slack", "telegram")
 _RANDOM_WORD = r"(?<![\w/.~-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20,}"
 _SECRET_IN_COMMAND = re.compile(
     rf"://|\b(?:curl|wget|ntfy|apprise|bearer)\b|(?:token|key|secret|pass(?:word)?|auth\w*|topic)[=: ]|{_RANDOM_WORD}",
