@@ -23,6 +23,8 @@ from adapters.sources.items import Event, Message
 
 BATCH_SIZE = 200
 CONTEXT_SIZE = 10
+NOTE_TO_SELF = "Note to self"
+"""The name by which `exclude_chats` knows the owner's chat with themselves, in every source."""
 
 
 class Outcome(StrEnum):
@@ -171,8 +173,8 @@ class Settings(BaseModel):
 
     def excludes(self, message: Message) -> bool:
         return (
-            matches(self.exclude_senders, message.sender.name, message.sender.handle)
-            or matches(self.exclude_chats, message.chat)
+            matches(self.exclude_senders, message.sender.name, message.sender.handle, *message.sender.relay_names)
+            or matches(self.exclude_chats, message.chat, NOTE_TO_SELF if message.to_self else "")
             or matches(self.exclude_folders, message.folder)
         )
 

@@ -34,12 +34,45 @@ def safe_id(native_id: str) -> str:
     return quote(native_id, safe=":=+", errors="backslashreplace")
 
 
+Standing = Literal["proven", "known", "plausible", "doubtful"]
+"""How far an address bears out the service that a name gives.
+
+- `proven`: a well-known service at its own domain, which sets Reply-To to the address of its user's account.
+- `known`: a well-known service's name under another ending.
+- `plausible`: any other service whose name fits its address.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Relay:
+    """A service that sends mail in people's names from an address of its own, as in "Ana Silva via Docusign"."""
+
+    service: str
+    origin: str = ""
+    """The address that the person is said to have."""
+    standing: Standing = "doubtful"
+
+
 @dataclass(frozen=True, slots=True)
 class Person:
     name: str
     """The display name. Empty when the source knows only an address or a number."""
     handle: str = ""
     """The address, number or account id, in one spelling. Only a keyed hash of it is ever stored."""
+    relay: Relay | None = None
+    """Set if the handle is a service's, which many people share."""
+
+    @property
+    def known_by(self) -> str:
+        """What tells them from everybody else. Behind a service that is never its address alone."""
+        if self.relay:
+            return f"{self.handle} for {self.relay.origin or self.name}".casefold()
+        return (self.handle or self.name).casefold()
+
+    @property
+    def relay_names(self) -> tuple[str, ...]:
+        """The other things that the owner may call them, if they came through a service."""
+        return (self.relay.service, f"{self.name} via {self.relay.service}", self.relay.origin) if self.relay else ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,7 +12,8 @@ from adapters.sources.items import Message, Person, cut_text, digest, safe_id
 from adapters.sources.lines import Feed, FileLine, LineFile
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.moments import read_time_field
-from adapters.sources.people import display_name, is_owner, read_person
+from adapters.sources.people import display_name, has_owners_address, is_owner, read_person
+from adapters.sources.relays import behind_relay
 
 _REPLY_PREFIXES = re.compile(r"(?:\s*(?:re|fwd?|aw|wg|tr|sv|antw)(?:\[\d+\])?\s*:)*", re.IGNORECASE)
 _PROBLEMS = {
@@ -37,6 +38,7 @@ class JsonlFields(BaseModel):
     subject: str = ""
     to: list[str] = []
     address: str = ""
+    reply_to: str = ""
     chat: str = ""
     from_owner: bool = False
     direct: bool = True
@@ -105,10 +107,16 @@ def read_line(line: FileLine, owner: Owner) -> Message:
     sender = read_person(fields.sender, fields.address)
     medium = fields.medium or ("mail" if fields.subject else "chat")
     addressees = tuple(person for person in map(read_person, fields.to) if not is_owner(person, owner))
+    to_self = fields.from_owner and fields.direct and bool(fields.to) and _are_all_owner(fields.to, owner)
+    if to_self:
+        addressees = ()
     to_a_group = not fields.direct and (fields.from_owner or medium == "chat")
     # The group, if `to` names one, else whoever is not the owner.
     other_side = addressees if fields.from_owner or (to_a_group and addressees) else (sender,)
     thread = _thread(fields, medium, other_side)
+    key = digest(thread, at.timestamp(), sender.name or sender.handle, fields.text)
+    if not fields.from_owner:
+        sender = behind_relay(sender, sender.name, read_person(fields.reply_to).handle)
     chat = ""
     if fields.chat:
         chat = display_name(fields.chat)
@@ -117,7 +125,7 @@ def read_line(line: FileLine, owner: Owner) -> Message:
         chat = ", ".join(person.name for person in named if person.name)
     return Message(
         id=safe_id(fields.id),
-        key=digest(thread, at.timestamp(), sender.name or sender.handle, fields.text),
+        key=key,
         thread=thread,
         at=at,
         medium=medium,
@@ -127,6 +135,7 @@ def read_line(line: FileLine, owner: Owner) -> Message:
         to=() if to_a_group else addressees,
         from_owner=fields.from_owner,
         claims_owner=not fields.from_owner and is_owner(sender, owner),
+        to_self=to_self,
         direct=fields.direct,
         bulk=fields.bulk,
         has_attachment=bool(fields.attachment),
@@ -141,6 +150,15 @@ def with_own_words(message: Message) -> Message:
     from adapters.sources.mail.own_words import own_words
 
     return replace(message, text=own_words(message.text))
+
+
+def _are_all_owner(written: list[str], owner: Owner) -> bool:
+    """Whether each is the owner. An address counts before a name, which a namesake has too."""
+    people = map(read_person, written)
+    return all(
+        has_owners_address(one, owner) if "@" in one.handle and owner.addresses else is_owner(one, owner)
+        for one in people
+    )
 
 
 def _thread(fields: JsonlFields, medium: str, other_side: tuple[Person, ...]) -> str:

@@ -244,6 +244,7 @@ class SignalSource(Source[SignalSettings]):
             to=(other,) if from_owner and not group and not history.is_own(envelope, other.handle) else (),
             from_owner=from_owner,
             claims_owner=not from_owner and is_owner(author, self.visit.owner),
+            to_self=from_owner and not group and history.is_own(envelope, other.handle),
             direct=not group or (not from_owner and self._addresses_owner(envelope, data)),
             has_attachment=bool(data.attachments),
             chat=chat,

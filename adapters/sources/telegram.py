@@ -144,6 +144,7 @@ class _TelegramChat:
             to=(self._other,) if from_owner and one_to_one and self._type != "saved_messages" else (),
             from_owner=from_owner,
             claims_owner=not from_owner and is_owner(sender, self._owner),
+            to_self=from_owner and self._type == "saved_messages",
             direct=one_to_one or (not from_owner and self._addresses_owner(row)),
             bulk=self._type in _BULK or bool(by_machine),
             has_attachment="file" in row or "photo" in row,

@@ -50,7 +50,7 @@ class _IgnoreRule:
     """The sentence does not say whether it names a sender or a topic."""
 
     def covers(self, message: Message) -> bool:
-        names = message.sender.name, message.chat
+        names = message.sender.name, message.chat, *message.sender.relay_names
         by_sender = any(fits_sender(typed, message.sender.handle, names) for typed in self.senders)
         if self.is_either:
             # "Ignore Bob" is about Bob's messages, not about all that mention him.

@@ -80,6 +80,11 @@ def aliases(display_name: str, keyed_hash: Callable[[str], str]) -> tuple[str | 
     return keyed_hash(" ".join(("name", *whole))), keyed_hash(" ".join(("name", *first)))
 
 
+def name_in_source(kind: str, words: tuple[str, ...]) -> str:
+    """Spell a name's `likeness_key` for hashing. One person has another handle in each kind of source."""
+    return " ".join((kind, *words))
+
+
 def could_mean(name: str, other: str) -> bool:
     """Whether a name has the other's words, or is any one of them: unlike in `same_name`, a surname will do."""
     words, other_words = name_words(name), name_words(other)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
 
@@ -48,6 +48,8 @@ class Binding(Frozen):
     note: str
     source: str
     handle: bool
+    began_relayed: bool = False
+    """The note began with a mail that a service sent in their name."""
 
 
 BINDINGS = Space("person", Binding)
@@ -63,6 +65,8 @@ class _Party:
     has_handle: bool
     name_in_task: str | None = None
     """Another form of their name, from a Task that cites the message."""
+    is_relayed: bool = False
+    """A service wrote in their name. Its key finds their note again, and is no address of theirs."""
 
 
 def update_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[Claim]:
@@ -127,6 +131,8 @@ class _NoteWriter:
         canon = self.run.canon
         obligations = self._obligations()
         party = self._party(obligations)
+        if self.finding.via:
+            party = replace(party, has_handle=False, is_relayed=True)
         note = _find_note(self.run, party)
         if note and not self.claims and self._is_current(note):
             _bind(canon, party, note)
@@ -153,7 +159,7 @@ class _NoteWriter:
             whole = self.abridged[draft_path].restore(text)
             changes.append(Change(draft_path, record.revision if record else 0, whole))
         saved = canon.commit(changes, author=self.run.author, why="noted" if self.claims else "contact")
-        _bind(canon, party, saved[0])
+        _bind(canon, party, saved[0], is_new=note is None)
         return self.noted
 
     def _obligations(self) -> list[Record]:
@@ -347,11 +353,13 @@ def _new_alias(run: Run, party: _Party, note_name: str, known_as: list[str]) -> 
     return None if entities_named(run.canon, name, run.config.notes.types) else name
 
 
-def _bind(canon: Canon, party: _Party, note: Record) -> None:
+def _bind(canon: Canon, party: _Party, note: Record, *, is_new: bool = False) -> None:
     if party.key:
         binding = canon.state.get(BINDINGS, party.key)
         if not binding or binding.note != note.id:
-            canon.state.put(BINDINGS, party.key, Binding(note=note.id, source=party.source, handle=party.has_handle))
+            began_relayed = is_new and party.is_relayed
+            binding = Binding(note=note.id, source=party.source, handle=party.has_handle, began_relayed=began_relayed)
+            canon.state.put(BINDINGS, party.key, binding)
 
 
 def _other_paths(notes: list[Record], own_path: str) -> list[str]:

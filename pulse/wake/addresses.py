@@ -7,17 +7,28 @@ read, or is one that the owner corresponds with.
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import combinations
+from typing import Literal
 
-from adapters.sources.items import Message, Person
+from adapters.sources.items import Message, Person, Relay, Standing
 from canon.store import Canon
 from pulse.home import KeyedHash
 from pulse.judge.findings import FROM_NEW_ADDRESS, NEW_ADDRESS, Claim, Finding
-from pulse.language.names import likeness_key
-from pulse.tasks.person_notes import bindings_of, note_known_by, notes_named
+from pulse.language.names import likeness_key, name_in_source
+from pulse.tasks.person_notes import Binding, bindings_of, note_known_by, notes_named
 
 _REPLY_VOUCHES_AFTER = timedelta(days=3)
 """A reply may be no more than "Who is this?", and fraud is in a hurry."""
 _MOST_WORDS = 5
+
+Trust = Literal["trusted", "unproven", "new"]
+"""An `unproven` name is taken for its bearer's, and the Task names the service. A `new` one is kept apart."""
+# Anyone can write Reply-To, so it counts as far as the service does.
+_WITH_THEIR_ADDRESS: dict[Standing, Trust] = {
+    "proven": "trusted",
+    "known": "unproven",
+    "plausible": "unproven",
+    "doubtful": "new",
+}
 
 
 @dataclass
@@ -32,29 +43,51 @@ class AddressBook:
     _holders: dict[str, list[str]] = field(default_factory=dict)
     _firsts: dict[str, dict[bool, datetime]] = field(default_factory=dict)
 
-    def meet(self, message: Message, person: Person, key: str) -> tuple[str | None, bool]:
-        """Return a keyed hash of the other party's name, and whether that name is someone else's."""
+    def meet(self, message: Message, person: Person, key: str) -> tuple[str | None, Trust]:
+        """Return a keyed hash of the other party's name if they may hold it, and how far that name is trusted."""
+        if person.relay:
+            return None, self._trust_relayed(message, person, person.relay)
         firsts = self._firsts.setdefault(key, {})
         firsts[message.from_owner] = min(firsts.get(message.from_owner, message.at), message.at)
         words = likeness_key(person.name)
         if not words or not person.handle or person.name.casefold() == person.handle.casefold():
-            return None, False
+            return None, "trusted"
         name = self._hashed(message, words)
         has_right = message.is_stale(self.stale_before) or self._has_gone_by(person, key, name)
         if not has_right and self._is_taken(message, person, key, words) and not self._corresponds(key, message.at):
-            return name, True
+            return name, "new"
         self._holders.setdefault(name, []).append(key)
-        return name, False
+        return name, "trusted"
 
     def is_noted_without(self, message: Message, finding: Finding) -> bool:
         """Whether the sender's name has a note that is the owner's own, or that began with someone's other handle."""
-        notes = notes_named(self.canon, message.sender.name)
+        notes = [bindings_of(self.canon, note) for note in notes_named(self.canon, message.sender.name)]
         is_whole = len(likeness_key(message.sender.name)) > 1
-        return is_whole and any(bindings_of(self.canon, note).keys() != {finding.person_key} for note in notes)
+        return is_whole and any(keys.keys() != {finding.person_key} and not _only_relayed(keys) for keys in notes)
+
+    def _trust_relayed(self, message: Message, person: Person, relay: Relay) -> Trust:
+        """Return how far to trust the name that a service gives. It gains no right to that name by it."""
+        words = likeness_key(person.name)
+        if not words or message.from_owner or message.is_stale(self.stale_before):
+            return "trusted"
+        key = self.keyed_hash(relay.origin or person.known_by)
+        is_theirs = self._has_gone_by(person, key, self._hashed(message, words)) or self._corresponds(key, message.at)
+        if relay.origin and is_theirs:
+            return _WITH_THEIR_ADDRESS[relay.standing]
+        is_well_known = relay.standing in ("proven", "known")
+        if self._is_taken(message, person, key, words):
+            return "unproven" if is_well_known and not relay.origin else "new"
+        if not self._is_noted_apart_from(person, self.keyed_hash(person.known_by)):
+            return "trusted"
+        return "unproven" if is_well_known or (relay.origin and relay.standing == "plausible") else "new"
+
+    def _is_noted_apart_from(self, person: Person, key: str) -> bool:
+        """Whether the name has a note that this very sender did not begin."""
+        own = (bindings_of(self.canon, note).get(key) for note in notes_named(self.canon, person.name))
+        return any(not (binding and binding.began_relayed) for binding in own)
 
     def _hashed(self, message: Message, words: tuple[str, ...]) -> str:
-        # One person has another handle in each chat service, so only those of one kind are compared.
-        return self.keyed_hash(" ".join(("mail" if message.medium == "mail" else self.kind, *words)))
+        return self.keyed_hash(name_in_source("mail" if message.medium == "mail" else self.kind, words))
 
     def _has_gone_by(self, person: Person, key: str, name: str) -> bool:
         if key in self._holders.get(name, ()) or self.canon.ledger.has_gone_by(key, name):
@@ -87,6 +120,11 @@ class AddressBook:
 
     def _first_times(self, key: str) -> dict[bool, datetime]:
         return self._firsts.get(key, {}) | self.canon.ledger.first_times(key)
+
+
+def _only_relayed(bindings: dict[str, Binding]) -> bool:
+    """Whether a note's person has so far written only through services, and so has no address to be compared with."""
+    return bool(bindings) and all(binding.began_relayed for binding in bindings.values())
 
 
 def from_new_address(claim: Claim, message: Message) -> Claim:

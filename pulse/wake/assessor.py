@@ -1,5 +1,6 @@
 """From a batch of messages to findings: rules first, then the judge, then a check of each proposal."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -17,7 +18,9 @@ from pulse.judge.examine import Examiner, is_genuine
 from pulse.judge.findings import Finding
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
+from pulse.judge.signing import with_signing
 from pulse.language.names import aliases
+from pulse.language.privacy import person_name
 from pulse.sources import LONG_AGO
 from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
@@ -33,6 +36,9 @@ _MAX_OPENING_CHARS = 120
 _ACQUAINTED_AFTER = timedelta(hours=12)
 _NAMELESS = None, None
 _BULK = "it is bulk"
+_ONLY_KEPT = "it is a note to yourself with nothing to do in it, such as a link, a code or a draft"
+# What a channel adds or words afresh, and so is in no stored message.
+_PUSHED = re.compile(r"\W*(?:Pulse\W+)?(?:New Task: |\d+ (?:new Tasks?|things? for you):|This is a test\. Pulse)")
 _TOO_LONG = f"it is very long, and only its first {MAX_TEXT_CHARS:,} characters were judged"
 _TOO_MANY = f"it holds very many asks, and only the first {MAX_CLAIMS} were acted on"
 
@@ -58,7 +64,11 @@ class Assessor:
         """Return a finding for each message, or None for one that nobody could judge now."""
         screened = list(self._screen(messages))
         findings: list[Finding | None] = list(screened)
-        to_judge = {index: messages[index] for index, finding in enumerate(screened) if not finding.screened}
+        heeded = {index: messages[index] for index, finding in enumerate(screened) if not finding.screened}
+        if notes := {index: message for index, message in heeded.items() if message.to_self and message.from_owner}:
+            for index, earlier in zip(notes, self.contexts(list(notes.values())), strict=True):
+                findings[index] = self._captured(screened[index], notes[index], earlier)
+        to_judge = {index: message for index, message in heeded.items() if index not in notes}
         if not to_judge:
             return findings
         # The ledger does not have this batch yet.
@@ -67,7 +77,8 @@ class Assessor:
         open_items = OpenItems(self.canon)
         cases = [self._case(message, earlier, written_to, open_items) for message, earlier in threads]
         for index, case, opinion in zip(to_judge, cases, self.opinions(cases, self.source.visit.owner), strict=True):
-            findings[index] = self._with_claims(screened[index], case, opinion) if opinion else None
+            fuller = with_signing(case.message, opinion) if opinion else None
+            findings[index] = self._with_claims(screened[index], case, fuller) if fuller else None
         return findings
 
     def _screen(self, messages: Sequence[Message]) -> Iterator[Finding]:
@@ -83,12 +94,28 @@ class Assessor:
             yield finding.model_copy(update={"screened": reason, "is_copy": is_copy, "loose_end": notice})
             keys.add(message.key)
 
+    def _captured(self, finding: Finding, message: Message, earlier: Sequence[Message] | None) -> Finding:
+        from pulse.judge.captures import read_capture
+
+        shown = [self._as_context(other) for other in earlier or () if self._may_be_shown(other)]
+        case = Case(message=self._in_local_time(message), earlier=shown)
+        opinion = read_capture(case, self.source.visit.owner.name)
+        if not opinion.proposals:
+            return finding.model_copy(update={"screened": _ONLY_KEPT})
+        return self._with_claims(finding, case, opinion)
+
     def _bare_finding(self, message: Message) -> Finding:
         other = _other_party(message)
         writer = "" if message.from_owner else message.sender.name.casefold()
         key = self._person_key(other) if other and not (message.bulk or message.claims_owner) else None
-        name_key, is_new_address = self._addresses.meet(message, other, key) if other and key else (None, False)
-        alias, first_name = aliases(other.name, self.keyed_hash) if other and key and not is_new_address else _NAMELESS
+        if message.claims_owner and not message.from_owner:
+            writer = f"not vouched for: {writer}"  # Or a forgery would pass for a copy of the owner's own.
+        relay = other.relay if other and key else None
+        name_key, trust = self._addresses.meet(message, other, key) if other and key else (None, "trusted")
+        is_new_address = trust == "new"
+        # Bulk has a name too, so that the owner can ask what became of it.
+        is_named = (key and not is_new_address) or (message.bulk and not (message.from_owner or message.claims_owner))
+        alias, first_name = aliases(other.name, self.keyed_hash) if other and is_named else _NAMELESS
         return Finding(
             ref=self._ref(message),
             key=message.key,
@@ -103,6 +130,8 @@ class Assessor:
             alias=alias,
             first_name=first_name,
             is_new_address=is_new_address,
+            via=(person_name(relay.service) or "a service") if relay else None,
+            is_unproven=trust == "unproven",
         )
 
     def _reason_to_skip(self, message: Message) -> str | None:
@@ -127,7 +156,7 @@ class Assessor:
     def _case(
         self, message: Message, earlier: Sequence[Message] | None, written_to: set[str], open_items: OpenItems
     ) -> Case:
-        key = None if message.from_owner else self._person_key(message.sender)
+        key = None if message.from_owner else self._person_key(_as_vouched_for(message.sender))
         # Speaking in a group makes no correspondent of everyone in it.
         in_thread = any(other.from_owner and message.sender in other.to for other in earlier or ())
         shown = [self._as_context(other) for other in earlier or () if self._may_be_shown(other)]
@@ -158,7 +187,9 @@ class Assessor:
 
     def _is_first_address(self, finding: Finding, case: Case) -> bool:
         message = case.message
-        if message.medium != "mail" or message.from_owner or case.known or self._is_acquainted(message):
+        if message.medium != "mail" or message.from_owner or finding.via:
+            return False
+        if case.known or self._is_acquainted(message):
             return False
         return bool(finding.person and finding.person_key) and self._addresses.is_noted_without(message, finding)
 
@@ -176,8 +207,7 @@ class Assessor:
         return replace(message, at=min(max(message.at, LONG_AGO), self.latest).astimezone(self.source.visit.owner.zone))
 
     def _person_key(self, person: Person) -> str | None:
-        known_by = person.handle or person.name
-        return self.keyed_hash(known_by.casefold()) if known_by else None
+        return self.keyed_hash(person.known_by) if person.known_by else None
 
     def _is_acquainted(self, message: Message) -> bool:
         key = self._person_key(message.sender)
@@ -186,13 +216,18 @@ class Assessor:
     def _repeats_pulse(self, message: Message) -> bool:
         """Whether it holds something that Pulse said, as a brief does that comes back without its header."""
         text = slug(message.text[:2000], 2000)
-        return any(opening in text for opening in self._openings_of_own_messages)
+        if message.to_self and _PUSHED.match(message.text or message.subject):
+            return True
+        # A channel may push into the chat with oneself, where even a short line would come back as a Task.
+        is_pushed = message.to_self and text.removeprefix("pulse-") in self._openings_of_own_messages
+        long_enough = (opening for opening in self._openings_of_own_messages if len(opening) >= _MIN_OPENING_CHARS)
+        return is_pushed or any(opening in text for opening in long_enough)
 
     @cached_property
     def _openings_of_own_messages(self) -> set[str]:
         said = self.canon.conversation.delivered(self.source.visit.list_from)
         openings = {slug(message.text, _MAX_OPENING_CHARS) for message in said if message.kind != "owner"}
-        return {opening for opening in openings if len(opening) >= _MIN_OPENING_CHARS}
+        return {opening for opening in openings if opening}
 
     @cached_property
     def _addresses(self) -> AddressBook:
@@ -207,6 +242,12 @@ def _unread_part(message: Message, opinion: Opinion) -> str | None:
     if message.was_cut:
         return _TOO_LONG
     return _TOO_MANY if len(opinion.proposals) > MAX_CLAIMS else None
+
+
+def _as_vouched_for(sender: Person) -> Person:
+    """Return the sender at their own address, if a service proves it. That makes them known, and gives them no say."""
+    relay = sender.relay
+    return Person(sender.name, relay.origin) if relay and relay.origin and relay.standing == "proven" else sender
 
 
 def _other_party(message: Message) -> Person | None:

@@ -207,12 +207,13 @@ def test_backfill_is_no_news(store, reader):
 def test_a_note_to_self_is_one_message_of_the_owners(store, reader, directions):
     for n, from_me in enumerate(directions):
         store.write("Renew the passport", handle=SAM_PHONE, is_from_me=from_me, at=MORNING + timedelta(seconds=n))
-    assert [(note.from_owner, note.to, note.sender.name) for note in reader.read()] == [(True, (), "Sam Rivera")]
+    notes = [(note.from_owner, note.to_self, note.to, note.sender.name) for note in reader.read()]
+    assert notes == [(True, True, (), "Sam Rivera")]
 
 
 def test_an_sms_from_the_owners_number_proves_nothing(store):
     message = read_one(store, handle=SAM_PHONE, service="SMS")
-    assert (message.from_owner, message.claims_owner) == (False, True)
+    assert (message.from_owner, message.claims_owner, message.to_self) == (False, True, False)
 
 
 def test_an_old_database_counts_in_seconds(store, reader):

@@ -99,3 +99,9 @@ def test_the_account_is_that_of_the_newest_line(log):
     reader = Reader(log)
     assert (reader.texts(), reader.source.account()) == (["Theirs"], "+32470000009")
     assert "another account" in reader.set_aside[0].cause
+
+
+def test_only_what_the_owner_sends_to_their_own_account_is_a_note_to_self(log):
+    for to in ({"destinationUuid": SAM_UUID}, {"destinationUuid": ANA_UUID}, {"groupInfo": CHOIR}):
+        log.write("sam", syncMessage={"sentMessage": {"message": "Buy milk", **to}})
+    assert [message.to_self for message in Reader(log).read()] == [True, False, False]

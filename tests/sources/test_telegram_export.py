@@ -130,3 +130,9 @@ def test_the_public_samples(public_data):
         assert (len(messages), reader.set_aside) == (len(written), []), file
         own = sum(one["from_id"] in (11111111, "user11111111") for one in written)
         assert sum(message.from_owner for message in messages) == own, file
+
+
+def test_saved_messages_are_notes_to_self(export):
+    saved = chat(row(1, "Buy milk", sender=SAM), kind="saved_messages", id=1)
+    messages = export(full(saved, chat(row(2, "Buy tea", sender=SAM)))).read()
+    assert {message.text: message.to_self for message in messages} == {"Buy milk": True, "Buy tea": False}

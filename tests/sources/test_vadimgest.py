@@ -198,3 +198,11 @@ def test_the_data_folder_is_discovered(lake, tmp_path, monkeypatch):
     (tmp_path / ".vadimgest").mkdir()
     (tmp_path / ".vadimgest/config.yaml").write_text(json.dumps({"data_dir": "~/lake"}))
     assert VadimgestSource.discover() == [{"path": str(lake.path)}]
+
+
+def test_a_chat_with_the_id_in_me_holds_notes_to_self(lake):
+    lake.settings["me"] = "7"
+    for chat_id in ("7", "8"):
+        meta = {"chat_id": chat_id, "sender_id": chat_id}
+        telegram(lake, f"Buy {chat_id} eggs", chat="Sam Rivera", sender="Sam Rivera", meta=meta)
+    assert [(message.from_owner, message.to_self) for message in Reader(lake).read()] == [(True, True), (False, False)]

@@ -284,3 +284,9 @@ def test_an_edit_in_time_is_read_however_many_rows_came_since(store, monkeypatch
     reader.read()
     store.run("update messages set text = 'by Monday', edited = 1 where rowid = 1")
     assert (reader.texts(), reader.texts()) == (["by Monday"], [])
+
+
+def test_the_chat_with_oneself_holds_notes_to_self(store):
+    store.write("Buy milk", from_me=1, chat_jid=f"{SAM_NUMBER}@s.whatsapp.net")
+    store.write("Buy tea", from_me=1)
+    assert [message.to_self for message in Reader(store).read()] == [True, False]

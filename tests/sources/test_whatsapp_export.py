@@ -234,3 +234,9 @@ def test_an_export_that_an_editor_saved_again_is_the_same_evidence(tmp_path):
     assert len(reader.read()) == 1
     file.write_text("27.02.26, 09:00 - Zoe\u0308: Un\u00a0cafe\u0301?  \nÀ midi\n")
     assert reader.read() == []
+
+
+@pytest.mark.parametrize(("title", "to_self"), [("Sam Rivera", True), ("Sam (You)", True), ("Ana Silva", False)])
+def test_a_chat_with_one_writer_is_to_self_only_if_it_has_the_owners_name(read, title, to_self):
+    [message], _ = read("27/02/2026, 20:05 - Sam Rivera: Buy milk", name=f"WhatsApp Chat with {title}.txt")
+    assert (message.from_owner, message.to_self) == (True, to_self)

@@ -207,6 +207,7 @@ class _IMessageReader:
             to=(other,) if from_owner and other and other.handle else (),
             from_owner=from_owner,
             claims_owner=is_own and not from_owner,
+            to_self=from_owner and is_own and not in_group and self._is_own(row, _handle(_chat(row))),
             direct=not in_group or (not from_owner and self._addresses_owner(row)),
             bulk=not from_owner and (bool(row.spam) or bool(handle and not _PERSONAL.fullmatch(handle))),
             has_attachment=bool(row.attached),

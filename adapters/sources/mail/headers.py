@@ -17,7 +17,8 @@ from adapters.sources.contract import Owner
 from adapters.sources.items import Person
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.mail import MAX_HEADER_BYTES
-from adapters.sources.people import is_owner, plain_name
+from adapters.sources.people import has_owners_address, is_owner, plain_name
+from adapters.sources.relays import behind_relay
 
 _TEXT_CHARS = 1000
 _ADDRESS_LIST_CHARS = 50_000
@@ -41,6 +42,7 @@ _RELAY_DOMAINS = ("@mozmail.com", ".mozmail.com", "@relay.firefox.com")
 _ADDY_UNSUBSCRIBE = re.compile(r"/deactivate/|/(?:deactivate|delete|block-email|block-domain)-one-click/")
 # A signed request is base64 of [action, id]. Actions 2 and 3 switch off the alias or the contact; 4 leaves a list.
 _SIMPLELOGIN_UNSUBSCRIBE = re.compile(r"/dashboard/(?:unsubscribe|block_contact)/\d|\?subject=(?:un\.Wz[IM]|\d+[=_]?>)")
+_FAILED_CHECK = re.compile(r"\b(?:dmarc|compauth)=fail\b", re.IGNORECASE)
 _UNSUBSCRIBE = frozenset({"list-unsubscribe"})
 
 
@@ -178,10 +180,29 @@ def read_addressees(
     others = tuple(dict.fromkeys(person for person in addressees if not _is_owner(owner, person)))
     copied = tuple(dict.fromkeys(person for person in headers.people("cc") if not _is_owner(owner, person)))
     if from_owner:
-        return others, copied, len(others) <= 1
+        return tuple(behind_relay(person, person.name) for person in others), copied, len(others) <= 1
     if not owner.addresses and len(addressees) == 1:
         return (), copied, True
     return others, copied, len(others) < len(set(addressees)) and not _alias_was_moved_to_to(headers, owner)
+
+
+def read_sender(headers: Headers, author: Person) -> Person:
+    """Return the person behind a From such as "Ana Silva via Docusign". Anyone else stays as they are."""
+    if headers.forwarding or not author.name:
+        return author
+    # A server puts its own results on top, so a sender cannot hide a failure under results of their making.
+    is_forged = bool(_FAILED_CHECK.search(headers.first("authentication-results")))
+    return behind_relay(author, headers.mailboxes("from")[-1][0], headers.address("reply-to"), is_forged=is_forged)
+
+
+def is_to_self(headers: Headers, owner: Owner, sender: Person) -> bool:
+    """Whether the owner's mail went to their own addresses only. An answer to Pulse's does, and is no note."""
+    if "@pulse.invalid>" in headers.first("in-reply-to") + headers.first("references"):
+        return False
+    owner = owner.also_at(sender.handle)
+    everyone = [person for name in ("to", "cc", "bcc", "resent-to") for person in headers.people(name)]
+    is_own = (has_owners_address(one, owner) and not _REPLY_ADDRESS.fullmatch(one.handle) for one in everyone)
+    return bool(everyone) and all(is_own)
 
 
 def is_owners_address(owner: Owner, address: str) -> bool:

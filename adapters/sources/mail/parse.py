@@ -10,8 +10,18 @@ from adapters.sources.items import Message, Person, digest
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.mail import check_size
 from adapters.sources.mail.body import ALIAS_BANNER, read_body
-from adapters.sources.mail.headers import Forwarding, Headers, is_owners_address, read_addressees, without_tag
+from adapters.sources.mail.headers import (
+    Forwarding,
+    Headers,
+    is_owners_address,
+    is_to_self,
+    read_addressees,
+    read_sender,
+    without_tag,
+)
 from adapters.sources.mail.own_words import own_words, unquoted_lines
+from adapters.sources.people import is_owner
+from adapters.sources.relays import is_own_address, without_service_words
 
 _DATE_AHEAD = timedelta(days=1)
 _DATE_BEHIND = timedelta(days=180)
@@ -135,10 +145,20 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
     sender = authors[-1] if authors else Person("")
     labels = tuple(label.strip(' "') for label in headers.text("x-gmail-labels").split(",") if label)
     vouched = sent or _sent_through_gmail(headers, labels)
+    if "received" in headers and is_owner(sender, owner) and sender.handle == headers.address("to"):
+        # The delivered copy of a note from an address that the owner never named must not stand in for the one in Sent.
+        owner = owner.also_at(sender.handle)
     bears_owner = any(is_owners_address(owner, author.handle) for author in authors)
     from_owner = vouched or (bears_owner and "received" not in headers and not forwarding)
     origin_is_owner = forwarding is not None and is_owners_address(owner, forwarding.origin)
     to, cc, direct = read_addressees(headers, owner, from_owner=from_owner)
+    to_self = from_owner and is_to_self(headers, owner, sender)
+    if to_self:
+        to, cc, direct = (), (), True
+    if not from_owner:
+        sender = read_sender(headers, sender)
+    if sender.relay:
+        origin_is_owner = is_owner(sender, owner) or is_owners_address(owner, sender.relay.origin)
     date = headers.date(owner.zone)
     received = headers.received_at(owner.zone)
     subject = headers.text("subject")
@@ -158,9 +178,10 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
         cc=cc,
         from_owner=from_owner,
         claims_owner=(bears_owner or origin_is_owner) and not from_owner,
+        to_self=to_self,
         from_pulse="x-pulse-key" in headers,
         direct=direct,
-        bulk=_is_automatic(headers) if from_owner else _has_bulk_headers(headers, sender.handle),
+        bulk=_is_automatic(headers) if from_owner else _is_bulk(headers, sender),
         folder=folder,
     )
     deleted = "D" in headers.first("x-status") or bool(_MOZILLA_EXPUNGED.fullmatch(headers.first("x-mozilla-status")))
@@ -180,6 +201,8 @@ def _with_body(message: Message, forwarding: Forwarding | None, raw: bytes) -> M
     sender_address = forwarding.origin if forwarding else message.sender.handle
     bulk = message.bulk or any(part.is_notice(sender_address) for part in body.calendars)
     bulk = bulk or (not message.from_owner and _has_unsubscribe_footer(text))
+    if message.sender.relay:
+        text = without_service_words(text, message.sender.relay)
     return replace(message, text=own_words(text), has_attachment=body.has_attachment, bulk=bulk)
 
 
@@ -218,6 +241,19 @@ def _is_automatic(headers: Headers) -> bool:
     submitted = headers.first("auto-submitted").partition(";")[0].strip().lower()
     by_calendar = headers.first("content-class").lower() == "urn:content-classes:calendarmessage"
     return submitted not in ("", "no") or by_calendar or _is_absence_reply(headers)
+
+
+def _is_bulk(headers: Headers, sender: Person) -> bool:
+    """Whether its headers make it bulk. A service always writes as a machine, so there only signs of a list count."""
+    relay = sender.relay
+    if relay is None or relay.standing == "doubtful":
+        return _has_bulk_headers(headers, sender.handle)
+    # A service that is not known may as well send a firm's bills.
+    if relay.standing == "plausible" and not is_own_address(sender.name, relay.origin):
+        return _has_bulk_headers(headers, sender.handle)
+    is_answer = headers.first("auto-submitted").lower().startswith("auto-replied") or _is_absence_reply(headers)
+    is_list = headers.first("precedence").lower() == "list" or any(map(_BULK_HEADER.fullmatch, headers))
+    return is_answer or is_list or bool(_BULK_RETURN_PATH.search(headers.first("return-path")))
 
 
 def _has_bulk_headers(headers: Headers, sender_address: str) -> bool:

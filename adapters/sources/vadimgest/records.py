@@ -129,6 +129,8 @@ class _Room:
     other: Person | None = None
     folder: str = ""
     bulk: bool = False
+    is_own: bool = False
+    """It is the owner's chat with themselves."""
 
 
 def read_record(
@@ -205,12 +207,16 @@ class _ChatReader:
             return None
         is_peer = meta.sender_id == meta.chat_id if meta.sender_id and meta.chat_id else record.sender == record.chat
         from_owner = not is_peer and (meta.in_group is False or self._is_me(record.sender, meta.sender_id))
+        # By the id in me=, since anyone can take the owner's name.
+        is_own = is_peer and is_named(meta.chat_id, [given.removeprefix("user") for given in self.me])
+        from_owner = from_owner or is_own
         in_group = meta.in_group
         if in_group is None:
             in_group = meta.chat_id.startswith("-") or not (is_peer or from_owner or record.folder == "DM")
         other = _person(record.chat, f"telegram:user{meta.chat_id}" if meta.chat_id else "")
         bulk = meta.chat_is_bot or meta.chat_type == "channel"
-        room = _Room(digest("telegram", meta.chat_id or record.chat), record.chat, in_group, other, record.folder, bulk)
+        thread = digest("telegram", meta.chat_id or record.chat)
+        room = _Room(thread, record.chat, in_group, other, record.folder, bulk, is_own)
         sender = _person(record.sender, f"telegram:user{meta.sender_id}" if meta.sender_id else "")
         at = read_time_field("timestamp", record.timestamp, self.owner.zone)
         # What vadimgest reads in a picture, it adds to the text.
@@ -240,7 +246,9 @@ class _ChatReader:
             in_group = not all(sender in (record.chat, "Me") or self._is_me(sender) for sender in senders)
         thread = digest(record.source, handle or meta.conversation_id or record.chat)
         bulk = handle.endswith(("@newsletter", "@broadcast"))
-        return _Room(thread, record.chat, in_group, _person(record.chat, handle), record.folder, bulk)
+        other = _person(record.chat, handle)
+        is_own = not in_group and is_named(other.handle, (*self.me, *self.owner.addresses))
+        return _Room(thread, record.chat, in_group, other, record.folder, bulk, is_own)
 
     def _post(self, record: ConversationRecord, room: _Room, post: ConversationPost) -> Message:
         sender = _person(post.sender)
@@ -283,9 +291,10 @@ class _ChatReader:
             medium="chat",
             sender=Person(self.owner.name) if from_owner else sender,
             text=words,
-            to=(room.other,) if from_owner and room.other and not room.in_group else (),
+            to=(room.other,) if from_owner and room.other and not (room.in_group or room.is_own) else (),
             from_owner=from_owner,
             claims_owner=not from_owner and is_owner(sender, self.owner),
+            to_self=from_owner and room.is_own,
             direct=not room.in_group or (not from_owner and f"@{self.owner.name}" in words),
             bulk=room.bulk,
             chat=display_name(room.name),

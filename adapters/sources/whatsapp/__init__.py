@@ -143,6 +143,7 @@ class _WhatsAppReader:
         sender = chat if one_to_one else self._person(row.sender_jid, row.sender_name)
         # Audio has no caption: what stands there is wacli's placeholder.
         words = "" if row.is_forwarded or row.media_type == "audio" else chat_words(row.text or row.media_caption)
+        to_self = bool(row.from_me) and one_to_one and self._is_own_chat(row)
         return Message(
             id=safe_id(row.msg_id),
             # Not the chat or the sender: wacli renames both when it learns the number behind a hidden one.
@@ -153,8 +154,9 @@ class _WhatsAppReader:
             medium="chat",
             sender=Person(self._owner.name) if row.from_me else sender,
             text=MENTIONED_NUMBER.sub(lambda mention: f"@{self._mentioned(row, mention[1])}", words),
-            to=(chat,) if row.from_me and one_to_one and not self._is_own_chat(row) else (),
+            to=(chat,) if row.from_me and one_to_one and not to_self else (),
             from_owner=bool(row.from_me),
+            to_self=to_self,
             direct=one_to_one or (in_group and not row.from_me and self._addresses_owner(row, words)),
             bulk=bulk,
             has_attachment=bool(row.media_type),

@@ -51,6 +51,7 @@ _SET_DATES = "Set dates=dmy if the day comes first, or dates=mdy if the month do
 
 _COPY = re.compile(r"(?: ?\(\d+\)| copy(?: \d+)?)+$")
 _TITLED = re.compile(r".*?whatsapp.*? (?:-|with|mit|avec|con|com|met|med|dengan|s|z|с|з) (.+)", re.IGNORECASE)
+_OWN_CHAT = re.compile(r"you|.+ \((?:you|vous|jij|du|tú)\)", re.IGNORECASE)
 _GROUP_NOTICE = re.compile(r"gr[ou]+p|groep|груп|skupin|\badded\b|\bhinzugefügt\b", re.IGNORECASE)
 
 _DELETED = (
@@ -381,6 +382,9 @@ class _ExportedChat:
             title = min(others)
         self._title = title or _file_name(path)
         self.own_names = own
+        # A chat in which the other person never wrote has one sender too, so its name must be the owner's.
+        is_own_title = _OWN_CHAT.fullmatch(title) or is_named(title, (*own, *me, owner.name, *owner.addresses))
+        self._is_own_chat = bool(is_own_title) and not others and not self._is_group
         self.thread = digest("whatsapp-export", self._title.casefold())
         self._owner = owner
         self._own_numbers = (*me, *owner.addresses)
@@ -405,9 +409,10 @@ class _ExportedChat:
             medium="chat",
             sender=sender,
             text=words,
-            to=(_person_called(self._title),) if from_owner and not self._is_group else (),
+            to=(_person_called(self._title),) if from_owner and not (self._is_group or self._is_own_chat) else (),
             from_owner=from_owner,
             claims_owner=not from_owner and is_owner(sender, self._owner),
+            to_self=from_owner and self._is_own_chat,
             direct=not self._is_group or (bool(mentions) and not from_owner),
             has_attachment=content.has_attachment,
             chat=self._name,

@@ -1,0 +1,140 @@
+"""Mail that a service sends in someone's name."""
+
+from datetime import timedelta
+
+import pytest
+
+from adapters.sources.contract import Settings
+from adapters.sources.mail.parse import parse_mail
+from pulse.judge.contract import Opinion
+from pulse.judge.signing import with_signing
+from tests.judge.scripted import Scripted
+from tests.resident import at
+from tests.sources.mail_stores import ANA, MONDAY, OWNER, mail, make_maildir
+
+DOCUSIGN = "Ana Silva via Docusign <dse@docusign.net>"
+DRIVE = "<drive-shares-dm-noreply@google.com>"
+AUTOMATIC = {"Reply-To": ANA, "Auto-Submitted": "auto-generated", "Precedence": "bulk"}
+TO_SIGN = "Ana Silva sent you a document to review and sign.\n\nDo Not Share This Email\nIt holds a secure link."
+
+
+def parse(sender, text="Hello", **headers):
+    return parse_mail(mail(text, headers={"From": sender, **headers}), owner=OWNER, arrived=MONDAY).message
+
+
+@pytest.mark.parametrize(
+    ("sender", "standing", "bulk"),
+    [
+        (DOCUSIGN, "proven", False),
+        ('"Silva, Ana via DocuSign" <dse_NA3@eumail.docusign.net>', "proven", False),
+        *((f'"Ana Silva ({how})" {DRIVE}', "proven", False) for how in ("via Google Docs", "Google Drive")),
+        *((f'"Ana Silva ({via} Google Docs)" {DRIVE}', "proven", False) for via in ("über", "a través de")),
+        *(
+            (f"Adobe Acrobat Sign {words} Ana Silva <adobesign@adobesign.com>", "proven", False)
+            for words in ("on behalf of", "au nom de", "namens", "im Auftrag von", "en nombre de")
+        ),
+        ("Ana Silva via DocuSign <dse@docusign.example>", "known", False),
+        ("Ana Silva via SignHub <no-reply@mail.signhub.example>", "plausible", False),
+        ("\"'Ana Silva' via Team List\" <team@rivera.example>", "plausible", False),
+        ("Ana Silva via DocuSign <dse@docusign.net.evil.example>", "doubtful", True),
+        ("Ana Silva via DocuSign <docusign@gmail.com>", "doubtful", True),
+        ("Ana Silva via Gmail <x77@gmail.com>", "doubtful", True),
+    ],
+)
+def test_the_person_is_read_out_of_a_services_name(sender, standing, bulk):
+    message = parse(sender, **AUTOMATIC)
+    relay = message.sender.relay
+    assert (message.sender.name, relay.origin, relay.standing) == ("Ana Silva", "ana@silva.example", standing)
+    assert message.bulk == bulk
+
+
+@pytest.mark.parametrize(
+    "name", ["Maria Via Lopez", "Ana Silva (Acme)", "Ana Silva (Google)", "Bo Lind on behalf of Ana Silva"]
+)
+def test_other_names_stay_as_they_are(name):
+    sender = parse(f'"{name}" <x@lind.example>').sender
+    assert (sender.name, sender.relay) == (name, None)
+
+
+def test_lists_bills_forgeries_and_exclusions():
+    assert parse("\"'Ana Silva' via Team\" <team@rivera.example>", **{"Reply-To": ANA, "List-Id": "<team>"}).bulk
+    assert parse("Brightline via Xero <no-reply@xero.example>", **{"Reply-To": "billing@brightline.example"}).bulk
+    failed = {"Authentication-Results": "mx.rivera.example; dmarc=fail header.from=docusign.net"}
+    assert parse(DOCUSIGN, **failed).sender.relay.standing == "doubtful"
+    assert parse("Sam Rivera via Docusign <dse@docusign.net>").claims_owner
+    for excluded in ("dse@docusign.net", "docusign", "ana@silva.example"):
+        assert Settings(exclude_senders=excluded).excludes(parse(DOCUSIGN, **AUTOMATIC))
+
+
+@pytest.mark.parametrize(
+    ("subject", "text", "expected"),
+    [
+        ("Complete with Docusign: Lease_2026.pdf", TO_SIGN, [("request", "Sign Lease 2026")]),
+        ('Signature requested on "NDA"', "Ana Silva requests your signature", [("request", "Sign NDA")]),
+        ("Complétez avec Docusign : Bail.pdf", "Un document à examiner et à signer.", [("request", "Signer Bail")]),
+        ("Voided: Complete with Docusign: Lease.pdf", TO_SIGN, [("withdrawn", "Lease")]),
+        ("Ana viewed Lease.pdf", "Ana opened it.\n\nDo Not Share This Email\nHow to sign", []),
+    ],
+)
+def test_a_signing_services_fixed_words_are_read(subject, text, expected):
+    proposals = with_signing(parse(DOCUSIGN, text, Subject=subject), Opinion()).proposals
+    assert [(one.kind, one.title) for one in proposals] == expected
+
+
+class Inbox:
+    def __init__(self, sam):
+        self.sam, self.judge, self.count = sam, Scripted(), 0
+        self.box = make_maildir(sam.root / "Maildir")
+        sam.run("source", "add", "mail", "maildir", f"path={self.box}")
+
+    def gets(self, sender, text, kind="request", title=None, headers=None, **more):
+        self.count += 1
+        raw = mail(text, at=MONDAY + timedelta(minutes=self.count), headers={"From": sender, **(headers or {})})
+        (self.box / "new" / str(self.count)).write_bytes(raw)
+        if kind:
+            self.judge.on(parse_mail(raw, owner=OWNER, arrived=MONDAY).message.id, kind, title or text, **more)
+
+    def tasks(self):
+        self.sam.wake(at("11:00"), judge=self.judge)
+        return {task["title"]: task["person"] for task in self.sam.tasks()}
+
+
+def test_a_relayed_ask_is_hers_but_gives_no_say_and_no_way_round_the_mark(sam):
+    inbox = Inbox(sam)
+    sam.run("task", "add", "Return the ladder", "--person", "Ana Silva", "--due", "2026-03-20")
+    inbox.gets(ANA, "Send the keys")
+    inbox.tasks()
+    inbox.gets(DOCUSIGN, TO_SIGN, None, headers=AUTOMATIC | {"Subject": "Complete with Docusign: Deed.pdf"})
+    inbox.gets(DOCUSIGN, "Never mind the keys", "withdrawn", "the keys", AUTOMATIC)
+    inbox.gets(DOCUSIGN, "Return the ladder", headers=AUTOMATIC, due="2026-03-03")
+    inbox.gets(f'"Ana Silva (Google Docs)" {DRIVE}', "Check the budget")
+    inbox.gets("Bo Lind via Docusign <dse@docusign.net>", "Read the offer", headers={"Reply-To": "bo@lind.example"})
+    inbox.gets(DOCUSIGN, "Wire the savings", headers={"Reply-To": "ana77@freemail.example"})
+    inbox.gets("Ana Silva via Docusign <x@freemail.example>", "Post the jewels", headers={"Reply-To": ANA})
+    assert inbox.tasks() == {
+        **dict.fromkeys(["Send the keys", "Return the ladder", "Sign Deed"], "Ana Silva"),
+        "Check the budget (via Google Docs)": "Ana Silva",
+        "Read the offer": "Bo Lind",
+        "Wire the savings (from a new address)": "Ana Silva (new address)",
+        "Post the jewels (from a new address)": "Ana Silva (new address)",
+    }
+    assert [task["due"] for task in sam.tasks() if "ladder" in task["title"]] == ["2026-03-20"]
+    assert {note.stem for note in sam.vault.glob("people/*")} == {"Ana Silva", "Ana Silva (new address)", "Bo Lind"}
+    hers = sam.read("people/Ana Silva.md")
+    assert "Sign Deed" in hers and "savings" not in hers and "offer" not in hers
+
+    inbox.gets(DOCUSIGN, "Done", None, headers=AUTOMATIC | {"Subject": "Completed: Complete with Docusign: Deed.pdf"})
+    inbox.gets("Bo Lind <bo@lind.example>", "Book the room")
+    tasks = inbox.tasks()
+    assert "Sign Deed" not in tasks and tasks["Book the room"] == "Bo Lind"
+    assert "Book the room" in sam.read("people/Bo Lind.md")
+
+
+def test_a_feeds_relayed_sender_joins_her_note_and_has_no_say(sam):
+    sam.hear("hers", "Send the keys")
+    sam.hear("relayed", "Sign the deed", at("08:40"), sender="Ana Silva via DocuSign")
+    sam.hear("ending", "Never mind the keys", at("08:50"), sender="Ana Silva via DocuSign")
+    judge = Scripted().on("hers", "request", "Send the keys").on("relayed", "request", "Sign the deed")
+    sam.wake(at("09:00"), judge=judge.on("ending", "withdrawn", "the keys"))
+    assert [task["person"] for task in sam.tasks()] == ["Ana Silva"] * 2
+    assert [note.stem for note in sam.vault.glob("people/*")] == ["Ana Silva"]
