@@ -1,9 +1,10 @@
 """`pulse judge`, `why` and `rehearse`."""
 
 import textwrap
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
 
 import typer
@@ -17,6 +18,9 @@ from pulse.config import zone_name
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.language.phrasing import counted, sentence
+
+if TYPE_CHECKING:
+    from pulse.tasks.why import Explanation
 
 app = typer.Typer()
 
@@ -58,22 +62,27 @@ def judge(
 
 @app.command()
 def why(
-    subject: Annotated[str, typer.Argument(metavar="ID", help="A Task, a message's key, or a source reference.")],
+    subject: Annotated[
+        str, typer.Argument(metavar="ID", help="A Task, a person's name, a message's key, or a source reference.")
+    ],
     fetch: Annotated[
         bool, typer.Option("--fetch", help="Also read the evidence's words again from the source.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Explain a Task, something Pulse said, or why a message led to nothing."""
-    from pulse.tasks.why import explain_subject, fetch_text
+    """Explain a Task, something Pulse said, what became of a person's messages, or why one led to nothing."""
+    from pulse.tasks.why import explain_subject, fetch_words
 
     with opened() as (home, canon):
         found = explain_subject(home, canon, subject)
         if fetch:
             for evidence in found.evidence:
-                evidence.text = fetch_text(home, canon, evidence)
+                fetch_words(home, canon, evidence)
     if as_json:
         print_json(found)
+        return
+    if found.kind == "person":
+        echo(*_person_lines(found))
         return
     facts = {"Why": sentence(found.reason), "Rule": found.rule, "Wake": found.wake, "Cited by": ", ".join(found.tasks)}
     echo(found.title or found.id, *(f"  {label}: {value}" for label, value in facts.items() if value))
@@ -90,10 +99,12 @@ def why(
 def rehearse(
     days: Annotated[int, typer.Option(min=1, max=366, help="How far to go back.")] = 30,
     briefs: Annotated[bool, typer.Option("--briefs", help="Print every brief, and not only the last.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List every message that was passed over.")] = False,
     model: Annotated[bool, typer.Option("--model", help="Ask your language model, up to one day's cap.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """See what Pulse would have done with your last month. Nothing is changed or sent."""
+    from pulse.cli.passed_over import passed_over_lines
     from pulse.wake import rehearsal
 
     home = Home.locate()
@@ -113,6 +124,8 @@ def rehearse(
     closed = [f"  {task.title}: {task.resolution}" for task in result.tasks if not task.is_open]
     if closed:
         echo_prose("\nClosed by later messages:", *closed)
+    if lines := list(passed_over_lines(result.passed_over, result.bulk, everything=everything)):
+        echo_prose(*lines)
     echo_prose(
         f"\nIn {counted(days, 'day')}, Pulse would have read {counted(result.messages, 'message')} and made "
         f"{counted(len(result.tasks), 'Task')}, of which {len(result.tasks) - len(closed):,} would be open now.",
@@ -122,6 +135,21 @@ def rehearse(
     if silences := [f"  {count:>6,}  {reason}" for reason, count in result.silences.most_common()]:
         echo_prose("It would have kept silent about:", *silences)
     echo_prose("Nothing was changed or sent.")
+
+
+def _person_lines(found: "Explanation") -> Iterator[str]:
+    yield f"{found.title}: {sentence(found.reason)}"
+    yield from (f"  {line}" for line in found.open)
+    yield "Latest messages:" if found.evidence else "No wake has read a message from them or to them."
+    for evidence in found.evidence:
+        whom = f"You to {evidence.person}" if evidence.from_owner else evidence.person
+        about = f": {evidence.subject}" if evidence.subject else ""
+        yield f"  {evidence.at:%a %d %b %H:%M}  {whom}{about}  {evidence.ref}"
+        tasks = f" [{', '.join(evidence.tasks)}]" if evidence.tasks else ""
+        loose = f"; {evidence.loose_end}" if evidence.loose_end else ""
+        yield f"    {evidence.verdict}: {evidence.reason}{tasks}{loose}"
+        if evidence.text:
+            yield textwrap.indent(evidence.text, "    > ", lambda _: True)
 
 
 def _owner_of(home: Home | None, name: str | None, timezone: str | None) -> Owner:

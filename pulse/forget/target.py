@@ -17,7 +17,7 @@ from pulse.forget.redactor import Redactor
 from pulse.home import Home
 from pulse.judge.findings import NEW_ADDRESS
 from pulse.language.english import word_set
-from pulse.language.names import could_mean, first_name, is_among, name_words, same_name
+from pulse.language.names import aliases, could_mean, first_name, is_among, name_words, same_name
 from pulse.language.phrasing import listed
 from pulse.tasks.notices import QUESTIONS
 from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
@@ -43,6 +43,8 @@ class ForgetTarget:
     """Everybody else's names."""
     keys: frozenset[str] = frozenset()
     """The keyed hashes by which the ledger knows them."""
+    aliases: frozenset[str] = frozenset()
+    """Those of their whole name, which also find the messages that left no note and no Task."""
     asked: list[str] = field(default_factory=list)
     """The titles of their asks that only became questions."""
 
@@ -170,6 +172,7 @@ def _person(
         doubtful=[name for name in _distinct([*names, *parts]) if not is_among(name, certain)],
         others=others,
         keys=frozenset(keys),
+        aliases=frozenset(filter(None, (aliases(name, home.keyed_hash)[0] for name in certain if " " in name))),
         asked=[claim.title for claim in directory.questions if claim.person_key in keys],
     )
 

@@ -11,6 +11,7 @@ from typing import Any
 from canon.conversation import BRIEFS
 from canon.kinds import TERMINAL
 from canon.ledger import LedgerEntry
+from canon.people import People
 from canon.purge import Purge, Redact, redact_value, stored_state
 from canon.signals import Signal
 from canon.store import Canon
@@ -195,6 +196,7 @@ def _signal_texts(signal: Signal) -> list[str | None]:
 def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
     """Return their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
     entries = [entry for key in sorted(mentions.target.keys) for entry in canon.ledger.of_person(key)]
+    entries += People(canon.db).entries(mentions.target.aliases)
     for ref in sorted(mentions.refs):
         if all(record.number in mentions.numbers for record in canon.records.linked("source", ref)):
             entries += canon.ledger.with_ref(ref)

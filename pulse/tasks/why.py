@@ -1,21 +1,39 @@
-"""Explains a Task, a message of Pulse's, or the silence about a piece of evidence."""
+"""Explains a Task, a message of Pulse's, a person's messages, or the silence about a piece of evidence."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 
 from adapters.sources.contract import Checkpoint
 from canon.conversation import ConversationMessage
 from canon.errors import NotFoundError
 from canon.history import Revision
-from canon.kinds import Kind
+from canon.kinds import OBLIGATION_KINDS, Kind
+from canon.ledger import LedgerEntry
+from canon.loose_ends import LooseEnd
 from canon.records import Record
 from canon.store import Canon
+from canon.tasks import Task
+from canon.text import one_line
 from pulse.clock import in_zone
 from pulse.errors import PulseError, UsageError
 from pulse.home import Home
+from pulse.language.names import names_person
+from pulse.language.phrasing import counted, listed
 from pulse.sources import LONG_AGO, SourceWalk
 from pulse.sources.state import source_state
+from pulse.tasks.notices import task_line, with_due
+from pulse.tasks.whom import Someone, people_called
 
+_MOST_PEOPLE = 8
+_MOST_OPEN = 20
+_LATEST = 10
+_LATEST_OF_SEVERAL = 3
+_NO_SURNAME = " (surname not kept)"
+_LOOSE_ENDS = {
+    "reply": "it has no answer from you yet",
+    "unread": "it could not be read, and has no answer from you yet",
+    "notice": "it has a deadline",
+}
 _REASON_BY_KIND = {
     "morning": "it was the first wake of the day from the morning hour on",
     "evening": "it was the first wake of the day from the evening hour on",
@@ -34,6 +52,14 @@ class CitedEvidence:
     reason: str = "this home has not read it"
     text: str | None = None
     """The sender's words, fetched again and not stored."""
+    person: str | None = None
+    """Whom it came from or went to, when a person is explained."""
+    from_owner: bool = False
+    subject: str | None = None
+    tasks: list[str] = field(default_factory=list)
+    """The Tasks and waits that cite it."""
+    loose_end: str | None = None
+    """How the briefs hold it, if it still awaits a reply or has a deadline."""
 
 
 @dataclass
@@ -47,10 +73,14 @@ class Explanation:
     tasks: list[str] = field(default_factory=list)
     evidence: list[CitedEvidence] = field(default_factory=list)
     history: list[str] = field(default_factory=list)
+    people: list[str] = field(default_factory=list)
+    """Everyone whom a name fits."""
+    open: list[str] = field(default_factory=list)
+    """A line for each Task and wait that is open with them."""
 
 
 def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
-    """Explain what a Task's or a wait's id, a message's key or a source reference names."""
+    """Explain what a Task's or a wait's id, a message's key, a source reference or a person's name stands for."""
     if "://" in subject:
         return _explain_reference(home, canon, subject)
     if (entry := canon.ledger.get(subject)) and entry.ref:  # As --verbose names what it read.
@@ -58,15 +88,26 @@ def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
     message = canon.conversation.get(subject)
     if message and message.kind != "task":
         return _explain_message(home, canon, message)
+    if record := canon.records.named(Kind.WORK_THREAD, subject):
+        return _explain_record(home, canon, record)
+    people = [] if canon.tasks.named_in_any_case(subject) else people_called(home, canon, subject)
+    # "ana" is in the id of each Task for her, and means her. "lease" means the Task, even if Lease Plan once wrote.
+    if any(one.is_on_record for one in people):
+        return _explain_people(home, canon, subject, people)
     try:
-        record = canon.records.named(Kind.WORK_THREAD, subject) or canon.tasks.resolve(subject).record
+        record = canon.tasks.resolve(subject).record
     except NotFoundError as error:
-        raise NotFoundError(f"{error} A message's key or a source reference works too.") from None
+        if people:
+            return _explain_people(home, canon, subject, people)
+        also = "A message's key or a source reference works too, and so does the name of someone whom a wake has read."
+        raise NotFoundError(f"{error} {also}") from None
+    if people and names_person(record.title[1:], subject.title()):
+        return _explain_people(home, canon, subject, people)
     return _explain_record(home, canon, record)
 
 
-def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
-    """Fetch a message's words from its source again, or say why they cannot be had."""
+def fetch_words(home: Home, canon: Canon, evidence: CitedEvidence) -> None:
+    """Fill in a message's words from its source, or why they cannot be had."""
     name, _, message_id = evidence.ref.partition("://")[2].partition("/")
     if entries := [entry for entry in canon.ledger.with_ref(evidence.ref) if entry.source != name]:
         name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
@@ -75,8 +116,54 @@ def fetch_text(home: Home, canon: Canon, evidence: CitedEvidence) -> str:
         state = source_state(canon, name, home.config.sources[name].kind)
         message = walk.call(lambda: walk.source.fetch(message_id, Checkpoint(state.cursor, canon.receipts.marks(name))))
     except PulseError as error:
-        return f"({error})"
-    return message.text if message else "(It is no longer in the source.)"
+        evidence.text = f"({error})"
+        return
+    evidence.text = message.text if message else "(It is no longer in the source.)"
+    if message and evidence.person:
+        evidence.subject = one_line(message.subject) or None
+        others = message.to if message.from_owner else [message.sender]
+        if evidence.person.endswith(_NO_SURNAME) and len(others) == 1:
+            evidence.person = one_line(others[0].name) or evidence.person
+
+
+def _explain_people(home: Home, canon: Canon, typed: str, people: list[Someone]) -> Explanation:
+    """Say what is open with each person, and what became of the latest messages between them and the owner."""
+    today = home.local_now().date()
+    loose = {one.key: one.end for one in canon.loose_ends.lasting(today) if not one.is_answered}
+    shown = people[:_MOST_PEOPLE]
+    names = [one.name if one.is_named else one.name + _NO_SURNAME for one in shown]
+    found = Explanation(typed, "person", "", title=listed(names, len(people)), people=names)
+    for someone, name in zip(shown, names, strict=True):
+        found.tasks += [record.id for record in someone.open]
+        found.open += [_open_line(record, today) for record in someone.open[:_MOST_OPEN]]
+        for entry in someone.entries(canon, _LATEST if len(people) == 1 else _LATEST_OF_SEVERAL):
+            if all(entry.ref != other.ref for other in found.evidence):
+                found.evidence.append(_message_of(home, canon, name, entry, loose.get(entry.key)))
+    what_is_open = f"{counted(len(found.tasks), 'thing is', 'things are')} open" if found.tasks else "nothing is open"
+    found.reason = f"{what_is_open} with them"
+    if len(people) > 1:
+        found.reason = f"{len(people):,} people fit that name, and {found.reason}. A whole name shows more of one"
+    return found
+
+
+def _open_line(record: Record, today: date) -> str:
+    if record.kind is Kind.TASK:
+        return f"Task: {task_line(Task.of(record), today)} [{record.id}]"
+    due = record.fields.get("due")
+    title = with_due(record.fields.get("summary") or record.title, date.fromisoformat(due[:10]) if due else None, today)
+    return f"Wait: {title} [{record.id}]"
+
+
+def _message_of(home: Home, canon: Canon, name: str, entry: LedgerEntry, loose: LooseEnd | None) -> CitedEvidence:
+    cited = _cited(home, entry)
+    cited.person = name
+    cited.from_owner = bool(entry.from_owner)
+    citing = canon.records.linked("source", entry.ref)
+    cited.tasks = [record.id for record in citing if record.kind in OBLIGATION_KINDS]
+    if loose:
+        cited.subject = loose.subject or None
+        cited.loose_end = _LOOSE_ENDS.get(loose.kind)
+    return cited
 
 
 def _explain_record(home: Home, canon: Canon, record: Record) -> Explanation:
@@ -135,5 +222,9 @@ def _evidence(home: Home, canon: Canon, ref: str) -> CitedEvidence:
     if ref.startswith("owner-said://"):
         return CitedEvidence(ref, reason="you said so")
     if entry := next(iter(canon.ledger.with_ref(ref)), None):
-        return CitedEvidence(ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)
+        return _cited(home, entry)
     return CitedEvidence(ref)
+
+
+def _cited(home: Home, entry: LedgerEntry) -> CitedEvidence:
+    return CitedEvidence(entry.ref, in_zone(entry.at, home.config.zone), entry.wake, entry.verdict, entry.reason)

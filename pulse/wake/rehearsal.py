@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -24,10 +24,12 @@ from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.sources import AGENDA_DAYS, FAR_AHEAD, LONG_AGO, SourceWalk, scratch_canon
 from pulse.sources.state import SourceState
+from pulse.voice.orientation import Orientation
 from pulse.voice.speak import brief_due
 from pulse.wake.assessor import Assessor
 from pulse.wake.context import SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
+from pulse.wake.passed_over import BulkSender, InBriefs, Judged, PassedOver, bulk_senders, passed_over
 from pulse.wake.run import WAKE_INTERVAL, run_wake
 
 
@@ -41,6 +43,8 @@ class Rehearsal:
     said: list[ConversationMessage] = field(default_factory=list)
     silences: Counter[str] = field(default_factory=Counter)
     """How many messages led to nothing, by reason."""
+    passed_over: list[PassedOver] = field(default_factory=list)
+    bulk: list[BulkSender] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     model_calls: int = 0
 
@@ -71,6 +75,15 @@ class _SourceHistory:
     messages: deque[Message]
     events: list[Event] | None
     editions: Editions
+    judged: list[Judged] = field(default_factory=list)
+    _last_in_chat: dict[str, Message] = field(default_factory=dict)
+
+    def remember(self, message: Message, finding: Finding) -> None:
+        """Keep a message to be shown, unless it is a copy, Pulse's own, or one that the owner excluded."""
+        if not (finding.is_copy or message.from_pulse or self.walk.source.settings.excludes(message)):
+            self.judged.append(Judged(message, finding, self._last_in_chat.get(message.thread)))
+        if message.medium == "chat":
+            self._last_in_chat[message.thread] = message
 
     def batch(self, now: datetime) -> Batch:
         due: list[Message] = []
@@ -99,6 +112,15 @@ class _PastReader(LiveReader):
         history = self.past[name]
         return history.walk.source, history.walk.checkpoint, history.batch(self.now)
 
+    def assess(
+        self, name: str, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
+    ) -> list[Finding | None]:
+        findings = super().assess(name, source, checkpoint, messages)
+        for message, finding in zip(messages, findings, strict=True):
+            if finding:
+                self.past[name].remember(message, finding)
+        return findings
+
 
 def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
     """Simulate the wakes of the last days, over the real sources and an empty canon."""
@@ -118,6 +140,7 @@ def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
     sources = {name: home.config.sources[name] for name in past}
     config = home.config.model_copy(update={"judge": judges.model.settings, "sources": sources})
     last_brief = None
+    in_briefs: dict[str, InBriefs] = {}
     for now in _wake_times(rehearsal.since, end):
         budget = Budget.starting_now(86400, 86400)
         reader = _PastReader(canon=canon, config=config, now=now, budget=budget, home=home, judges=judges, past=past)
@@ -128,12 +151,17 @@ def rehearse(home: Home, days: int, *, with_model: bool = False) -> Rehearsal:
         brief = (wake.today, brief_due(wake))
         # A wake with no news and no brief to give would do nothing.
         if brief != last_brief or any(history.has_news(now) for history in past.values()):
-            last_brief = brief
             report = run_wake(wake)
+            if brief != last_brief and brief[1]:
+                in_briefs |= _named_in_brief(wake)
+            last_brief = brief
             rehearsal.model_calls += report.model_calls
             rehearsal.silences.update({row.reason: row.count for row in report.evidence if row.verdict == "silent"})
     rehearsal.tasks = canon.tasks.every()
     rehearsal.said = canon.conversation.delivered()
+    judged = [one for history in past.values() for one in history.judged]
+    rehearsal.passed_over = passed_over(canon, judged, in_briefs)
+    rehearsal.bulk = bulk_senders(judged, in_briefs)
     return rehearsal
 
 
@@ -168,6 +196,13 @@ def judge_file(path: Path, owner: Owner, judges: JudgeSelector, canon: Canon) ->
                 raise PulseError("It ran out of time.")
             judged.rows.append(_judged_message(ids.get(message.id, message.id), finding))
     return judged
+
+
+def _named_in_brief(wake: Wake) -> dict[str, InBriefs]:
+    """Return by key the messages that are still loose ends when a brief is given."""
+    kinds: dict[str, InBriefs] = {"reply": "unanswered", "unread": "unread", "notice": "deadline"}
+    loose = Orientation(wake.canon, wake.config, wake.now).loose_ends
+    return {one.key: kinds[one.end.kind] for one in loose if one.end.kind in kinds and not one.is_answered}
 
 
 def _wake_times(start: datetime, end: datetime) -> Iterator[datetime]:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.judge.scripted import Scripted
 from tests.resident import LEASE, at, files_under
 
 
@@ -83,3 +84,46 @@ def test_one_ask_twice_is_one_task_two_promises_are_two_and_a_pitch_is_none(sam)
     sam.hear("pitch", pitch, sender="Max Growth", subject="Grow your pipeline")
     sam.wake(at("09:00"))
     assert sorted(task["evidence"][0].rpartition("/")[2] for task in sam.tasks()) == ["first", "two", "two"]
+
+
+def test_a_rehearsal_lists_what_it_passed_over(sam):
+    sam.feed("feed", "exclude_senders=Dee Roy")
+    sam.hear("ask", LEASE)
+    sam.hear("secret", "\x1b[2JThe wifi password is sunflower9", sender="Bo Lind")
+    sam.hear("chat", "Lovely day.", sender="Eve Roux", subject="[b]Sunday[/b]")
+    sam.hear("group", "Bo, could you book the room?", sender="Cy Okafor", direct=False, chat="Choir")
+    sam.hear("hidden", "Hello there", sender="Dee Roy")
+    for number in range(11):
+        sam.hear(f"b{number}", "Sale", sender=f"Shop {max(number, 1)}", subject="Last chance", bulk=True)
+    sam.now = at("09:00")
+    result = sam.json("rehearse", "--days", "1")
+    assert [row["direct"] for row in result["passed_over"]] == [True, True, False]
+    assert result["bulk"][0] == {"sender": "Shop 1", "count": 2, "subject": "Last chance", "deadlines": 0}
+    shown = sam.run("rehearse", "--days", "1").out
+    assert "wifi password is …  [no ask found]" in shown and "Cy Okafor in Choir" in shown and "And 2 more" in shown
+    assert not any(hidden in shown for hidden in ("sunflower", "\x1b", "Dee Roy", "Shop 9"))
+    assert "Shop 9" in sam.run("rehearse", "--days", "1", "--all").out
+
+
+def test_why_takes_a_name_also_of_someone_with_no_note(sam):
+    sam.hear("ask", LEASE)
+    sam.write("reply", "Lovely weather.", at("08:40"))
+    sam.hear("costa", "The lift works again.", sender="Ana Costa", address="ana@costa.example")
+    sam.hear("news", "Our new cars", sender="Lease Plan", bulk=True)
+    sam.hear("ivan", "Привет", sender="Вера Орлова")
+    [task] = sam.wake(at("09:00"), judge=Scripted().on("ask", "request", "Send Ana the signed lease")).created
+    silva = sam.json("why", "SILVA, ana")
+    assert (silva["kind"], silva["people"], silva["tasks"]) == ("person", ["Ana Silva"], [task])
+    assert [(one["from_owner"], one["verdict"], one["tasks"]) for one in silva["evidence"]] == [
+        (True, "silent", []),
+        (False, "task", [task]),
+    ]
+    for typed in ("ana costa", "ana@costa.example"):
+        assert "no request" in (shown := sam.run("why", typed, "--fetch").out) and "> The lift works again." in shown
+    assert sam.json("why", "ana")["people"] == ["Ana Silva", "Ana (surname not kept)"]
+    assert "Ana Costa" in sam.run("why", "ana", "--fetch").out
+    assert [one["ref"] for one in sam.json("why", "вера")["evidence"]] == ["jsonl://feed/ivan"]
+    assert "it is bulk" in sam.run("why", "lease plan").out
+    assert sam.json("why", "lease")["id"] == sam.json("why", task)["id"] == task
+    sam.run("forget", "Ana Costa", "--yes")
+    assert "name of someone" in sam.run("why", "Ana Costa", code=2).err
