@@ -334,6 +334,13 @@ def test_a_failing_conversation_fails_the_source_after_the_others(slack, reader,
     assert reader.texts() == ["Held up"]
 
 
+def test_a_lacking_scope_fails_the_first_poll_when_there_is_no_news(store, slack):
+    slack.dm()
+    slack.channel("board", "P").failure = refusal("missing_scope", needed="groups:history")
+    with pytest.raises(SourceError, match="groups:history"):
+        open_source(store).poll(Checkpoint())
+
+
 def test_each_failure_has_its_outcome_and_none_repeats_the_token(slack, reader):
     cases = [
         (refusal("token_revoked"), Outcome.AUTH_FAILED, "token_revoked"),

@@ -48,7 +48,7 @@ class SlackPoll:
     _has_moved: bool = False
 
     def batch(self) -> Batch:
-        """Return what could be read. A failure is raised only by a poll that got no further, so none loses work."""
+        """Return what could be read. A failure waits for the next poll if this one has something to hand over."""
         self.api.me()
         conversations = self.api.conversations()
         queue = parse_json(_Round, self.checkpoint.cursor) or _Round()
@@ -61,6 +61,10 @@ class SlackPoll:
         failures = self._read_until_paused(queue, conversations)
         if failures and not self._has_moved:
             raise failures[0]
+        # With nothing to hand over first, `pulse source check` must not take a lacking scope for a source that works.
+        lacking = [failure for failure in failures if isinstance(failure, MissingScopeError)]
+        if lacking and not (self._messages or queue.due):
+            raise lacking[0]
         queue.due += self._failures
         return Batch(
             cursor=queue.model_dump_json(),
