@@ -166,6 +166,12 @@ class Receipts(Queries):
             for at, outcome, items, details in self.db.rows(query, source, stamp(moment))
         ]
 
+    def set_aside_since(self, moment: datetime) -> dict[str, int]:
+        """Count by source what could not be read, or not in full."""
+        query = """select source, sum(json_extract(details, '$.set_aside')) as count from receipts
+                   indexed by receipts_at where at >= ? and details is not null group by source having count"""
+        return dict(map(tuple, self.db.rows(query, stamp(moment))))
+
     def any_after(self, source: str, seq: int) -> bool:
         return self.db.exists("select 1 from receipts where source = ? and seq > ? order by at desc", source, seq)
 

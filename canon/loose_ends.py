@@ -7,6 +7,8 @@ from typing import Literal
 from canon.database import Queries
 from canon.state import Frozen
 
+SETTLED_MARKER = "settled:"
+"""Begins a marker of NOW.md, by which the owner has settled the loose end with that key."""
 LooseKind = Literal["reply", "nudge", "unread", "notice", "settled"]
 
 
@@ -29,7 +31,7 @@ class LooseEnd(Frozen):
     weight: float = 0
     """Ranks it among those of its kind."""
     topic: str = ""
-    """What kind of notice it is."""
+    """What kind of notice it is, or why it could not be read."""
 
 
 @dataclass(frozen=True, slots=True)

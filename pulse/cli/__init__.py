@@ -15,7 +15,7 @@ from pulse.log import start_logging
 
 # The help page in order, with the module of each command. A command loads only its own, which keeps an idle wake cheap.
 _PANELS = {
-    "Every day": {"status doctor": "status", "say chat": "say", "task": "task", "undo": "say"},
+    "Every day": {"status unanswered doctor": "status", "say chat": "say", "task": "task", "undo": "say"},
     "Setting up": {
         "demo init register": "setup",
         "source": "source",

@@ -1,4 +1,4 @@
-"""`pulse status` and `doctor`."""
+"""`pulse status`, `unanswered` and `doctor`."""
 
 import re
 from collections.abc import Iterator
@@ -9,15 +9,17 @@ import typer
 
 from canon.errors import StorageError
 from canon.tasks import Scope
-from pulse.cli.shared import AsJson, echo, echo_prose, opened, output, print_json
+from pulse.cli.shared import AsJson, echo, echo_prose, opened, output, output_table, print_json
 from pulse.cli.source import source_json
 from pulse.cli.task import task_json
 from pulse.home import why_paused
-from pulse.language.phrasing import counted, moment_name
+from pulse.language.phrasing import counted, labelled, listed, moment_name, sentence
 from pulse.llm import model_state
 from pulse.voice import briefs
+from pulse.voice.deadlines import near_notices, notice_line
 from pulse.voice.interruptions import STOPPAGES
 from pulse.voice.orientation import Orientation
+from pulse.voice.unanswered import Unanswered, came_today, how_long, unanswered, unanswered_line, unread_clauses
 
 app = typer.Typer()
 
@@ -47,6 +49,8 @@ def status(as_json: AsJson = False) -> None:
                 "summary": summary,
                 "focus": {**task_json(view.focus.task), "why": view.focus.why} if view.focus else None,
                 "open_tasks": canon.tasks.count(Scope.OPEN),
+                "unanswered": [_unanswered_json(view, entry) for entry in unanswered(view)],
+                "deadlines": [notice_line(view, notice) for notice in near_notices(view, view.today)],
                 "sources": [{**source_json(name, state), "strip": strips[name]} for name, state in view.states.items()],
                 "unknown": view.unknown,
                 "trouble": troubles,
@@ -66,6 +70,20 @@ def status(as_json: AsJson = False) -> None:
             echo("Pulse has not woken yet. Run `pulse wake`.")
 
 
+@app.command("unanswered")
+def list_unanswered(as_json: AsJson = False) -> None:
+    """Direct messages that are no Task, seem to expect your reply, and had none by the next morning."""
+    with opened() as (home, canon):
+        view = Orientation(canon, home.config, home.clock())
+        entries = unanswered(view)
+        rows = [(entry.person, entry.subject, how_long(view, entry), entry.first.ref) for entry in entries]
+        shown = [_unanswered_json(view, entry) for entry in entries]
+        empty = "No message that I have read has gone unanswered overnight."
+        output_table(as_json, shown, ("From", "Subject", "Waiting", "Reference"), rows, empty=empty)
+        if not as_json and (remarks := _beyond_the_list(view)):
+            echo_prose(*remarks)
+
+
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
     """Check the home, the vault, the sources and every invariant. Problems exit with 1, advice with 0."""
@@ -80,6 +98,19 @@ def doctor(as_json: AsJson = False) -> None:
     output(as_json, {"ok": healthy, "findings": findings}, *lines, prose=True)
     if not healthy:
         raise typer.Exit(1)
+
+
+def _unanswered_json(view: Orientation, entry: Unanswered) -> dict[str, Any]:
+    first = entry.first
+    named = {"ref": first.ref, "person": first.end.person, "subject": entry.subject, "since": view.local(first.at)}
+    return named | {"refs": [message.ref for message in entry.messages]}
+
+
+def _beyond_the_list(view: Orientation) -> list[str]:
+    """Say what keeps the list from being the whole story."""
+    fresh = [unanswered_line(view, entry) for entry in came_today(view)]
+    doubts = [*unread_clauses(view), *view.unknown]
+    return [*labelled({"New today": listed(fresh[:5], len(fresh), "; ")}), *map(sentence, doubts)]
 
 
 def _judge_json(view: Orientation) -> dict[str, Any]:

@@ -18,7 +18,9 @@ from pulse.notes.index import search
 from pulse.replies.answering import say
 from pulse.tasks.notices import open_questions
 from pulse.tasks.why import explain_subject
+from pulse.voice.deadlines import near_notices, notice_line
 from pulse.voice.orientation import Orientation
+from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses
 from pulse.voice.waits import first_waits
 
 _PULSES_OWN_KEYS = ("owner:", "reminder:", "recheck:")
@@ -89,7 +91,7 @@ class SignalAdd(Tool):
 
 
 class Context(Tool):
-    """Call this first: the most urgent Tasks, the focus, today's meetings, waits, and what Pulse cannot see."""
+    """Call this first: the most urgent Tasks, the focus, meetings, waits, unanswered messages, and what is unknown."""
 
     reads_only = True
 
@@ -98,7 +100,9 @@ class Context(Tool):
         view = Orientation(canon, home.config, home.clock())
         focus = view.focus
         waits, waiting = first_waits(view, _FEW)
+        awaiting = by_weight(view, awaiting_reply(view))
         overdue = canon.tasks.count_overdue(view.today)
+        totals = {"owners_move": canon.tasks.count(Scope.ACTIVE), "overdue": overdue, "waiting": waiting}
         hands = hand_statuses(canon)[:_FEW]
         last_wake = canon.wakes.last_at()
         questions = [question.claim.title for question in open_questions(canon).values() if question.asked]
@@ -108,14 +112,16 @@ class Context(Tool):
             "owner": home.config.owner.name,
             "tasks": [brief_task(task) for task in _by_urgency(view)],
             "focus": {"id": focus.task.id, "title": focus.task.title, "why": focus.why} if focus else None,
-            "totals": {"owners_move": canon.tasks.count(Scope.ACTIVE), "overdue": overdue, "waiting": waiting},
+            "totals": totals | ({"unanswered": len(awaiting)} if awaiting else {}),
             "meetings": _meeting_lines(view),
             "waiting": waits,
+            "unanswered": [unanswered_line(view, entry) for entry in awaiting[:_FEW]],
+            "deadlines": [notice_line(view, notice) for notice in near_notices(view, view.today)[:_FEW]],
             "asked_whether_a_task": questions[:_FEW],
             "hands": [f"{hand.task.id}: {hand.state} {hand.reason}".strip() for hand in hands],
             "goals": [f"this {horizon}: {aim}" for horizon, aims in view.goals.items() for aim in aims[:3]],
             "mind": list(reversed(Mind(canon).sentences[-2 * _FEW :])),
-            "unknown": list(filter(None, [why_paused(home), *view.unknown[:_FEW]])),
+            "unknown": list(filter(None, [why_paused(home), *view.unknown[:_FEW], *unread_clauses(view)[:_FEW]])),
             "last_wake": stamp(last_wake) if last_wake else "never",
         }
         return _bounded({name: _clipped(value) for name, value in context.items() if value or name == "tasks"})

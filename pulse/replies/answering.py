@@ -37,11 +37,13 @@ yes, no: an answer to the assistant's question. thanks. undo.
 done, dismiss (it was never a task), drop (they will not do it), reopen, start, prioritize, focus, why: about target.
 move, snooze: target and when. wait: target, and text for whom. rename: target, and text for the new title.
 remind: text to be reminded of, or an existing target, and when. promise, add: text of a new task, and perhaps when.
+no_reply (a message needs no answer), make_task (of a message or a notice): about target.
 draft: a reply about target, perhaps with text to say.
 ignore, remember: text is the standing instruction. heed: text is whom to stop ignoring. keep_going.
 goal: text, and when is week, month or year.
 unremind: take the reminder off target. unfocus.
-status (what is up), list, waiting (what are they waiting for), reminders, help.
+status (what is up), list, waiting (what are they waiting for), unanswered (whom do they owe a reply),
+reminders, help.
 
 target: their words for an existing task, or its number. Empty for "it" or "that".
 text: copied from their words.
@@ -129,7 +131,7 @@ def _answer(home: Home, canon: Canon, signal: Signal) -> SignalResult:
             if changed := [record.id for record in canon.index.written_now_by_pulse()]:
                 canon.state.put(ANSWERED, key, Answered(changed=changed))
             if changed and all(command.verb != "undo" for command in commands):
-                context.update_topic(undoable=context.id)
+                context.update_topic(undoable=context.id, settled=tuple(context.settled))
             canon.state.put(TOPICS, key, context.topic)
             canon.conversation.add(key, "answer", text, signal.key)
     return SignalResult("accepted", "it was answered")

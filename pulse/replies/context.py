@@ -1,7 +1,7 @@
 """What a reply is read against: its commands, what the conversation is about, and the run that answers it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
@@ -10,6 +10,7 @@ from canon.kinds import Kind
 from canon.records import Record
 from canon.state import Frozen, Space
 from canon.store import Canon
+from canon.tasks import Task
 from pulse.home import Home
 from pulse.language.phrasing import day_name
 from pulse.language.when import parse_change, parse_when
@@ -21,9 +22,9 @@ _DELIVERIES_SEARCHED = 10
 Verb = Literal[
     "yes", "no", "thanks", "leave", "pick", "when", "undo",
     "done", "did", "dismiss", "drop", "reopen", "start", "wait", "move", "snooze", "rename",
-    "remind", "unremind", "promise", "add", "draft",
+    "remind", "unremind", "promise", "add", "draft", "no_reply", "make_task",
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
-    "status", "list", "waiting", "reminders", "why", "help",
+    "status", "list", "waiting", "unanswered", "reminders", "why", "help",
 ]  # fmt: skip
 Awaited = Literal["which", "when", "yes"]
 
@@ -31,7 +32,7 @@ Awaited = Literal["which", "when", "yes"]
 class Subject(Frozen):
     """Something that a reply can be about."""
 
-    kind: Literal["task", "wait", "question", "nudge", "message"]
+    kind: Literal["task", "wait", "question", "nudge", "message", "loose"]
     id: str
 
     @classmethod
@@ -71,6 +72,8 @@ class Topic(Frozen):
     """The command whose time the last answer gave, so that "actually Wednesday" can correct it."""
     undoable: str | None = None
     """The wake or reply that "undo" would reverse."""
+    settled: tuple[str, ...] = ()
+    """The markers by which that reply settled loose ends."""
 
 
 TOPICS = Space("topic", Topic)
@@ -97,6 +100,8 @@ class ReplyContext(Run):
     topic: Topic
     why: str
     """For the history of what it changes."""
+    settled: list[str] = field(default_factory=list)
+    """The markers by which it has settled loose ends."""
 
     @property
     def author(self) -> str:
@@ -121,6 +126,12 @@ class ReplyContext(Run):
 
     def allow_new_time(self, verb: Verb, subject: Subject) -> None:
         self.update_topic(timed=Command(verb=verb).about(subject))
+
+    def announce(self, task: Task, due: date | None) -> str:
+        """Tell of a Task that this reply has made, whose time the next one may correct."""
+        self.speak_of(Subject.of(task.record))
+        self.allow_new_time("move", Subject.of(task.record))
+        return f"New Task: {task.title}, due {self.time_name(due)}." if due else f"New Task: {task.title}."
 
     def future_time(self, command: Command, question: str, was: date | datetime | None = None) -> date | datetime:
         """Return the command's time, or ask for one that is still to come. `was` is the time that it replaces."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from canon.store import Canon
-from pulse.replies import additions, changes, preferences, reports, targets
+from pulse.replies import additions, changes, loose_ends, preferences, reports, targets
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, Verb
+from pulse.replies.loose_targets import match_loose
 from pulse.tasks.notices import open_questions
 
 NOT_UNDERSTOOD = (
@@ -14,7 +14,7 @@ NOT_UNDERSTOOD = (
 _GREETINGS = ("morning", "afternoon", "evening", "night")
 # These need no subject, or find their own.
 _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
-    "undo": changes.undo,
+    "undo": loose_ends.undo,
     "did": changes.did,
     "wait": changes.wait,
     "remind": additions.remind,
@@ -30,17 +30,25 @@ _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "status": reports.status,
     "list": reports.open_tasks,
     "waiting": reports.waiting,
+    "unanswered": reports.unanswered,
     "reminders": reports.reminders,
     "why": reports.why,
     "help": reports.help_text,
 }
 # These are called once for each subject, by its kind. The verb applies to no other kind.
 _SUBJECT_HANDLERS: dict[Verb, dict[str, Callable[[ReplyContext, Command, Subject], str]]] = {
-    "yes": {"question": additions.accept, "nudge": preferences.switch},
-    "no": {"question": additions.refuse, "nudge": preferences.keep_going},
-    "done": {"task": changes.done, "wait": changes.done, "question": additions.refuse},
-    "dismiss": {"task": changes.dismiss, "wait": changes.dismiss, "question": additions.refuse},
-    "drop": {"task": changes.drop, "wait": changes.drop, "question": additions.refuse},
+    "yes": {"question": loose_ends.accept, "nudge": preferences.switch},
+    "no": {"question": loose_ends.refuse, "nudge": preferences.keep_going},
+    "done": {"task": changes.done, "wait": changes.done, "question": loose_ends.refuse, "loose": loose_ends.settle},
+    "dismiss": {
+        "task": changes.dismiss,
+        "wait": changes.dismiss,
+        "question": loose_ends.refuse,
+        "loose": loose_ends.settle,
+    },
+    "drop": {"task": changes.drop, "wait": changes.drop, "question": loose_ends.refuse, "loose": loose_ends.settle},
+    "no_reply": {"loose": loose_ends.settle, "question": loose_ends.refuse, "task": changes.drop},
+    "make_task": {"loose": loose_ends.make_task, "question": loose_ends.accept, "task": loose_ends.is_task_already},
     "reopen": {"task": changes.reopen, "wait": changes.reopen},
     "move": {"task": changes.move, "wait": changes.move},
     "snooze": {"task": changes.snooze, "wait": changes.snooze},
@@ -85,7 +93,7 @@ def _execute_command(context: ReplyContext, command: Command) -> str:
     if command.verb == "leave":
         return "Then I will leave it as it is."
     if command.verb in ("yes", "no") and not command.target and not _has_just_asked(context):
-        raise _nothing_asked(context.canon, command)
+        raise _nothing_asked(context, command)
     if command.verb == "when":
         command = _command_for_bare_time(context, command)
     if command.verb in _HANDLERS:
@@ -107,18 +115,19 @@ def _command_for_bare_time(context: ReplyContext, command: Command) -> Command:
     move = command.model_copy(update={"verb": "move"})
     [subject] = targets.subjects_of(context, move)
     when = context.time_name(context.future_time(move.about(subject), "To when?"))
-    raise targets.ask_to_confirm(f"Move “{targets.title_of(context.canon, subject)}” to {when}?", move, subject)
+    raise targets.ask_to_confirm(f"Move “{targets.title_of(context, subject)}” to {when}?", move, subject)
 
 
 def _has_just_asked(context: ReplyContext) -> bool:
     return any(subject.kind in _SUBJECT_HANDLERS["yes"] for subject in context.topic.it)
 
 
-def _nothing_asked(canon: Canon, command: Command) -> UnclearError:
+def _nothing_asked(context: ReplyContext, command: Command) -> UnclearError:
     """Answer a yes or no that follows no question. An older one may be meant, but that would be a guess."""
-    older = [Subject(kind="question", id=key) for key, question in open_questions(canon).items() if question.asked]
+    questions = open_questions(context.canon)
+    older = [Subject(kind="question", id=key) for key, question in questions.items() if question.asked]
     if older:
-        return targets.ask_which(canon, command, older) if len(older) > 1 else targets.ask_again(canon, older[0])
+        return targets.ask_which(context, command, older) if len(older) > 1 else targets.ask_again(context, older[0])
     hint = " To drop a Task, say “not a task”." if command.verb == "no" else ""
     return UnclearError(f"I have no question open, so nothing has changed.{hint}")
 
@@ -140,6 +149,7 @@ def _with_target(context: ReplyContext, unfinished: Command, reply: Command | No
     if reply or "?" in words:
         return []
     found = targets.match_title(context.canon, words, ("task", "wait", "question"))
+    found += match_loose(context.orientation, words)
     offered = [subject for subject in found if subject in topic.numbered]
     if len(offered) == 1 and topic.it == topic.numbered:  # Else the list is older than the question.
         return [unfinished.about(offered[0])]

@@ -43,7 +43,7 @@ _RULES = [
     (verb, re.compile(pattern, re.IGNORECASE)) for verb, patterns in (ASKING | TELLING).items() for pattern in patterns
 ]
 _CUES_NEEDING_A_VERB = ("going to", "gonna", "add")
-_TAKES_A_NUMBER = ("snooze", "move", "drop", "dismiss", "why", "start", "reopen", "draft")
+_TAKES_A_NUMBER = ("snooze", "move", "drop", "dismiss", "why", "start", "reopen", "draft", "make_task")
 _IMPLIES_NO = ("done", "did", "dismiss", "drop", "undo", "keep_going", "when")
 
 

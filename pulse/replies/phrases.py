@@ -9,6 +9,8 @@ _NUMBERS = r"(?P<target>#?\d\d?(?:(?:, ?| and | ?[&+-] ?| )#?\d\d?)*|all|both)"
 _DONE = r"(?:done|finished|completed?|sorted|handled|taken care of|[✅✔☑✓])"
 _NOW = r"(?: already| now| today| yesterday| this morning| and dusted)?"
 _A_TASK = r"(?:really )?(?:an? (?:real |actual )?)?(?:tasks?|to-?dos?|to do)"
+_REPLY = r"(?:reply|answer|response|respond)"
+_NEEDED = r"(?:needed|necessary|required)"
 _HORIZON = r"(?P<when>week|month|year)"
 _I_HAVE = r"(?:i(?:'ve|'m| have| am)? )?(?:already |just )?"
 _PAST = "|".join(PAST_TENSES) + (
@@ -26,6 +28,11 @@ ASKING: dict[Verb, list[str]] = {
     "waiting": [
         r"(?:(?:remind|tell|show) me )?(?:what|who) (?:am i|are we|i'?m|i am) (?:still )?waiting (?:for|on)",
         r"waiting(?: for| on)?(?: what)?|waits|who owes me(?: what)?",
+    ],
+    "unanswered": [
+        r"(?:(?:what|who)(?:'?s| is)(?: still)? |(?:list|show(?: me)?) )?unanswered(?: messages| mails?| e-?mails?)?",
+        r"(?:what|whom?) (?:have i not|haven'?t i|do i (?:still )?(?:need|have) to) (?:answer(?:ed)?|repl(?:y|ied) to)",
+        r"who(?:'?s| is) waiting (?:for|on) (?:me|a reply|an answer)|whom? do i owe (?:a reply|an answer)",
     ],
     "reminders": [r"(?:(?:what are|list|show(?: me)?) )?(?:my )?reminders|what(?:'?s| is) snoozed"],
     "list": [
@@ -48,8 +55,18 @@ TELLING: dict[Verb, list[str]] = {
     "yes": [
         rf"(?:y|yes+|yeah?|yep|yup|aye)(?:,? (?:it is|(?:it|that)(?:'?s| is) {_A_TASK}|add it|do|do it|go ahead|switch)"
         rf"|(?: to)? {_NUMBERS})?",
-        r"add it|switch|correct|go ahead|definitely|absolutely|of course|make it a task",
+        r"add it|switch|correct|go ahead|definitely|absolutely|of course",
         rf"{_NUMBERS}[.:]? (?:y|yes|👍)",
+    ],
+    "make_task": [
+        rf"(?:yes,? )?(?:make|turn) {_IT} (?:a|into a) (?:task|to-?do)",
+        rf"(?:make|create) a (?:task|to-?do) (?:of|out of|from) {_IT}",
+    ],
+    "no_reply": [
+        rf"(?:{_IT}[,:]? )??no {_REPLY}(?: is)? {_NEEDED}",
+        rf"(?:{_IT} )??(?:needs?|requires?) no {_REPLY}",
+        rf"(?:no {_REPLY}(?: is)? {_NEEDED}|no need to {_REPLY})(?:(?: for| to| on| from|:)? {_IT})?",
+        rf"{_IT}(?: (?:does ?n[o']?t|do ?n[o']?t) need an? |[,:]? no need to ){_REPLY}",
     ],
     "no": [
         rf"(?:n|no+|nope|nah|no way|👎)(?:,? it(?:'?s not| isn'?t| is not)|(?: to)? {_NUMBERS})?",

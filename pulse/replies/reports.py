@@ -8,6 +8,7 @@ from pulse.replies.targets import numbered_lines, subjects_of
 from pulse.tasks.notices import open_questions, reminder_time, task_line
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs, nudges
+from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses
 from pulse.voice.waits import wait_line
 
 _MOST_LISTED = 10
@@ -16,8 +17,9 @@ _HELP = """You can say:
 - move the lease to Tuesday; snooze until Monday; remind me to call Dad tomorrow at 9
 - I'll send Ana the deck by Friday; draft a reply to Ana
 - focus on the tax return; put the lease first; goal this week: submit the grant
+- no reply needed; make it a task (of an unanswered message or a notice)
 - ignore messages from Bob
-- what's up? what am I waiting for? why? list, reminders"""
+- what's up? what am I waiting for? why? list, unanswered, reminders"""
 
 
 def help_text(context: ReplyContext, command: Command) -> str:
@@ -57,6 +59,16 @@ def waiting(context: ReplyContext, command: Command) -> str:
     return f"You are waiting for:\n{_show_list(context, rows[:_MOST_LISTED], total)}"
 
 
+def unanswered(context: ReplyContext, command: Command) -> str:
+    view = context.orientation
+    entries = awaiting_reply(view)
+    if not entries:
+        return " ".join(map(sentence, ["no message that I have read awaits your reply", *unread_clauses(view)]))
+    shown = by_weight(view, entries)[:_MOST_LISTED]
+    rows = [(unanswered_line(view, entry), Subject(kind="loose", id=entry.first.key)) for entry in shown]
+    return f"No reply yet:\n{_show_subjects(context, rows, len(entries))}"
+
+
 def reminders(context: ReplyContext, command: Command) -> str:
     rows = []
     for task in context.canon.tasks.reminders(limit=_MOST_LISTED):
@@ -73,7 +85,7 @@ def why(context: ReplyContext, command: Command) -> str:
         nudges = [subject for subject in context.topic.it if subject.kind == "nudge"]
         context.speak_of(Subject.of(first.task.record), *nudges)
         return f"“{first.task.title}” comes first because {first.why}."
-    subject = subjects_of(context, command, ("task", "wait", "question", "message"))[0]
+    subject = subjects_of(context, command, ("task", "wait", "question", "message", "loose"))[0]
     context.speak_of(subject)
     if subject.kind == "question":
         if not (question := open_questions(context.canon).get(subject.id)):
@@ -83,12 +95,16 @@ def why(context: ReplyContext, command: Command) -> str:
     zone = context.config.zone
     cited = (f" ({moment_name(item.at, context.now, zone)}, {item.ref})" for item in explanation.evidence if item.at)
     reason = explanation.reason + next(cited, "")
-    return sentence(reason) if subject.kind == "message" else f"“{explanation.title}”: {reason}."
+    return sentence(reason) if subject.kind in ("message", "loose") else f"“{explanation.title}”: {reason}."
 
 
 def _show_list(context: ReplyContext, rows: list[tuple[str, Record]], total: int) -> str:
+    return _show_subjects(context, [(line, Subject.of(record)) for line, record in rows], total)
+
+
+def _show_subjects(context: ReplyContext, rows: list[tuple[str, Subject]], total: int) -> str:
     """Return a numbered line for each row, and make those the numbers that the next reply counts in."""
-    subjects = tuple(Subject.of(record) for _, record in rows)
+    subjects = tuple(subject for _, subject in rows)
     context.update_topic(it=subjects, ranked=False, numbered=subjects)
     lines = numbered_lines(line for line, _ in rows)
     return f"{lines}\nAnd {total - len(rows):,} more." if total > len(rows) else lines

@@ -10,9 +10,11 @@ from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.language.tokens import plain_words, stem, stems
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.loose_targets import loose_targets, match_loose
 from pulse.tasks.notices import open_questions
 
 RECORD_KINDS = {"task": Kind.TASK, "wait": Kind.WORK_THREAD}  # The subjects that are records in the vault.
+_FOR_LOOSE_ENDS = ("no_reply", "make_task")
 _MOST_CHOICES = 5
 _MOST_CANDIDATES = 50
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
@@ -31,16 +33,20 @@ def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] 
         picked = pick_by_number(context.topic.numbered, command.target)
     if picked:
         if unfit := [subject for subject in picked if subject.kind not in kinds]:
-            title = title_of(context.canon, unfit[0])
+            title = title_of(context, unfit[0])
             raise UnclearError(f"That does not apply to “{title}”, so nothing has changed.")
         return picked
     closed = command.verb == "reopen"
-    if is_pronoun(command.target):
+    if command.verb in _FOR_LOOSE_ENDS:
+        found = _loose_ends_meant(context, command, kinds)
+    elif is_pronoun(command.target):
         found = _last_spoken_of(context, command, kinds)
     else:
         found = match_title(context.canon, command.target, kinds, closed)
+        if not found and "loose" in kinds:
+            found = match_loose(context.orientation, command.target)
     if len(found) > 1:
-        raise ask_which(context.canon, command, found)
+        raise ask_which(context, command, found)
     return found or _match_each_title(context.canon, command.target, kinds, closed)
 
 
@@ -103,7 +109,11 @@ def record_of(canon: Canon, subject: Subject, *, must_be_open: bool = True) -> R
     return record
 
 
-def title_of(canon: Canon, subject: Subject) -> str:
+def title_of(context: ReplyContext, subject: Subject) -> str:
+    canon = context.canon
+    if subject.kind == "loose":
+        lines = (target.line for target in loose_targets(context.orientation) if target.subject == subject)
+        return next(lines, "a message that is settled")
     if subject.kind in RECORD_KINDS:
         return record_of(canon, subject, must_be_open=False).title
     if subject.kind == "question":
@@ -113,9 +123,9 @@ def title_of(canon: Canon, subject: Subject) -> str:
     return message.text.partition("\n")[0][:80] if message else "Switch to the priority?"
 
 
-def ask_which(canon: Canon, command: Command, found: list[Subject]) -> UnclearError:
+def ask_which(context: ReplyContext, command: Command, found: list[Subject]) -> UnclearError:
     shown = tuple(found[:_MOST_CHOICES])
-    lines = numbered_lines(title_of(canon, subject) for subject in shown)
+    lines = numbered_lines(title_of(context, subject) for subject in shown)
     hint = "\nOr give more of its title." if len(found) > len(shown) else ""
     return UnclearError(f"Which do you mean?\n{lines}{hint}", command, shown)
 
@@ -125,8 +135,8 @@ def ask_to_confirm(question: str, command: Command, subject: Subject) -> Unclear
     return UnclearError(f"{question} Say yes or no.", command.about(subject), (subject,), "yes")
 
 
-def ask_again(canon: Canon, question: Subject) -> UnclearError:
-    return ask_to_confirm(f"Nothing has changed. {title_of(canon, question)}", Command(verb="yes"), question)
+def ask_again(context: ReplyContext, question: Subject) -> UnclearError:
+    return ask_to_confirm(f"Nothing has changed. {title_of(context, question)}", Command(verb="yes"), question)
 
 
 def numbered_lines(lines: Iterable[str]) -> str:
@@ -139,8 +149,22 @@ def _last_spoken_of(context: ReplyContext, command: Command, kinds: Collection[s
     if found := [subject for subject in unsettled or context.topic.it if subject.kind in kinds]:
         return found
     if len(unsettled) == 1 and unsettled[0].kind == "question":
-        raise ask_again(context.canon, unsettled[0])
+        raise ask_again(context, unsettled[0])
     raise UnclearError("Which Task do you mean? Say some words of its title.", command)
+
+
+def _loose_ends_meant(context: ReplyContext, command: Command, kinds: Collection[str]) -> list[Subject]:
+    """Return the loose ends that a command may mean. Failing those, it is about the Task or question that it names."""
+    topic = context.topic
+    if not is_pronoun(command.target):
+        found = match_loose(context.orientation, command.target) or match_title(context.canon, command.target, kinds)
+    elif not topic.ranked and (spoken_of := [subject for subject in topic.it if subject.kind in kinds]):
+        found = spoken_of
+    else:
+        found = [target.subject for target in loose_targets(context.orientation)]
+    if not found:
+        raise UnclearError("No unanswered message or notice fits that, so nothing has changed. Try “unanswered”.")
+    return found
 
 
 def _match_each_title(canon: Canon, target: str, kinds: Collection[str], closed: bool) -> list[Subject]:

@@ -1,34 +1,49 @@
 """The morning orientation and the evening wrap. Both answer first, and say only what canon and the sources do."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
-from adapters.sources.events import Edition
+from canon.tasks import Task
 from pulse.clock import midnight
 from pulse.language.names import first_name, names_person
-from pulse.language.phrasing import counted, day_name, labelled, listed, sentence
-from pulse.sources.agenda import Meeting
-from pulse.tasks.matching import waits_on
+from pulse.language.phrasing import counted, day_name, labelled, listed, sentence, shortened
 from pulse.tasks.notices import due_clause, task_line, with_details
 from pulse.voice.changes import change_lines
-from pulse.voice.deadlines import deadline_lines
+from pulse.voice.deadlines import deadline_lines, near_notices
 from pulse.voice.goals import goal_lines
-from pulse.voice.orientation import Day, Orientation, source_label
-from pulse.voice.waits import wait_line, waiting_lines
+from pulse.voice.meetings import meeting_entries
+from pulse.voice.orientation import Orientation, source_label
+from pulse.voice.unanswered import Unanswered, awaiting_reply, came_today, older_lines, reply_lines, unread_clauses
+from pulse.voice.waits import waiting_lines
 
 _MAX_LINES = 15
+_HEADINGS = 2
+"""Those of the Tasks and of the meetings."""
+_MOST_TASKS = 4
+_FEW = 3
+_MOST_FOLDED = 10
+_FOLDED_CHARS = 50
 _GREETING_UNTIL = {12: "Good morning", 18: "Good afternoon", 24: "Hello"}
 _DOUBTS_NAMED = 3
 _EXPIRY_MENTIONED_FROM = timedelta(days=3)
-_LARGEST_MEETING = 8
-"""With more people, what is open with one of them is beside the point."""
 
 
 class BriefText(NamedTuple):
     text: str
     task_ids: list[str]
     """The Tasks that it lists, the focus first. A reply such as "done" is about these."""
+
+
+class _Frame(NamedTuple):
+    """The lines above and below a brief's lists."""
+
+    head: list[str]
+    heading: str
+    """Of the list of Tasks."""
+    tail: list[str]
+    extras: Sequence[str] = ()
+    """Lines of the tail that go first when there is no room."""
 
 
 def morning(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
@@ -41,28 +56,27 @@ def morning(view: Orientation, question: str | None = None, notes: Sequence[str]
 def whats_up(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     """Return the morning brief without its greeting. `question` is that of `nudge`, and `notes` are said only once."""
     head = list(filter(None, [headline(view), question]))
-    tail = [*_waiting_lines(view, view.today), *_people_lines(view), *goal_lines(view), *_coverage_lines(view)]
-    return _assemble(view, view.today, head, "After that", [*notes, *tail])
+    extras = [*_people_lines(view), *goal_lines(view)]
+    tail = [*notes, *_waiting_lines(view, view.today), *extras, *_coverage_lines(view)]
+    return _assemble(view, view.today, _Frame(head, "After that", tail, extras), awaiting_reply(view))
 
 
 def evening(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
-    summary, *changes = change_lines(view)
+    summary, *changes = change_lines(view, is_clear=not _what_keeps_it_open(view, tomorrow))
     head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
     if view.focus:
         head.append(headline(view, "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"))
     if question:
         head.append(question)
-    tail = [*notes, *_waiting_lines(view, tomorrow), *_coverage_lines(view)]
-    return _assemble(view, tomorrow, head, "Also open", tail)
+    tail = [*older_lines(view), *notes, *_waiting_lines(view, tomorrow), *_coverage_lines(view)]
+    return _assemble(view, tomorrow, _Frame(head, "Also open", tail), came_today(view))
 
 
 def headline(view: Orientation, opening: str = "Start with") -> str:
     """Name the one obvious next move, and say why."""
-    if view.focus is None and view.set_aside:
-        return f"Still open: {counted(len(view.set_aside), 'long overdue Task')}, on `pulse task list`."
     if view.focus is None:
-        return "Nothing that I have seen needs you." if view.unknown else "Nothing is waiting on you."
+        return _without_focus(view)
     task, why = view.focus.task, view.focus.why
     if task.due_day and not view.focus.why_gives_date:
         why += f", and {due_clause(task.due_day, view.today)}"
@@ -70,40 +84,82 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
     return f"{opening} “{task.title}”{person}: {why}."
 
 
-def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
-    what = meeting.title
-    if others := [person for person in meeting.people if not names_person(meeting.title, person)]:
-        what += f", with {listed(others[:2], len(others))}"
-    if meeting.written_time:
-        return f"{what}: at {meeting.written_time} in an unknown time zone, so check when that is"
-    if _takes_all_day(view, meeting, day):
-        return f"All day: {what}"
-    start = view.local(meeting.start)
-    return f"{start:%H:%M} {what}" if start.date() == day else f"Until {view.local(meeting.end):%H:%M}: {what}"
+def _without_focus(view: Orientation) -> str:
+    if rest := _what_keeps_it_open(view, view.today):
+        return f"No Task is pressing, but {rest}."
+    if view.set_aside:
+        return f"Still open: {counted(len(view.set_aside), 'long overdue Task')}, on `pulse task list`."
+    return "Nothing that I have seen needs you." if view.unknown else "Nothing is waiting on you."
 
 
-def _assemble(view: Orientation, day: date, head: list[str], heading: str, tail: list[str]) -> BriefText:
-    """Put the Tasks and a day's meetings between a head and a tail. The two lists share the lines that are left."""
-    agenda = view.day(day)
+def _what_keeps_it_open(view: Orientation, day: date) -> str:
+    """Return a clause on what rules out an all-clear, apart from Tasks. Empty if nothing does."""
+    if count := len(awaiting_reply(view)):
+        return f"{counted(count, 'message has', 'messages have')} no reply yet"
+    if near_notices(view, day):
+        return "a deadline is near"
+    return "I could not read everything" if unread_clauses(view) else ""
+
+
+def _assemble(view: Orientation, day: date, frame: _Frame, unanswered: list[Unanswered]) -> BriefText:
+    """Put the lists between a head and a tail. They share the lines that are left, and what is due is served first."""
+    entries = meeting_entries(view, view.day(day), day)
+    tail = [*_no_meetings(view, day, entries), *frame.tail]
+    due = [task for one in sorted({view.today, day}) for task in view.due_on(one) if not _is_focus(view, task)]
+    needed = min(len(due), _MOST_TASKS) + min(len(entries), _FEW) + bool(unanswered) + _HEADINGS
+    for extra in frame.extras:
+        if len(frame.head) + len(tail) + needed > _MAX_LINES:
+            tail.remove(extra)
+    replies = reply_lines(view, unanswered, _MAX_LINES - len(frame.head) - len(tail) - needed + 1)
+    room = _MAX_LINES - len(frame.head) - len(tail) - len(replies) - _HEADINGS
+    count = min(_MOST_TASKS, max(room - len(entries), room // 2, 0))
+    if len(due) > count:
+        count = min(len(due), max(count, room - min(len(entries), _FEW), 1))
+    tasks = due if len(due) > count else view.next_up(count)
+    meetings = _meeting_lines(entries, max(room - min(len(tasks), count), 1))
+    lines = [*frame.head, *_task_lines(view, frame.heading, tasks, count, day), *replies]
+    lines += _as_list(day_name(day, view.today).capitalize(), meetings)
+    return BriefText("\n".join(lines + tail), [task.id for task in view.with_focus(tasks[: count + _MOST_FOLDED])])
+
+
+def _is_focus(view: Orientation, task: Task) -> bool:
+    return view.focus is not None and view.focus.task.id == task.id
+
+
+def _no_meetings(view: Orientation, day: date, entries: Sequence[object]) -> list[str]:
+    if entries or not view.day(day).complete:
+        return []
     name = day_name(day, view.today)
-    entries = _meeting_entries(view, agenda, day)
-    if agenda.complete and not entries:
-        whole_day = Orientation(view.canon, view.config, midnight(day, view.config.zone)).day(day)
-        tail = [f"No more meetings {name}." if whole_day.meetings else f"No meetings {name}.", *tail]
-    room = _MAX_LINES - len(head) - len(tail) - 2  # Each list has a heading.
-    tasks = view.next_up(min(4, max(room - len(entries), room // 2)))
-    meetings = [with_details(line, details, "; ") for line, details in entries]
-    meeting_room = max(room - len(tasks), 1)
-    if len(meetings) > meeting_room:
-        rest = [line for line, _ in entries[meeting_room - 1 :]]
-        meetings[meeting_room - 1 :] = [listed(rest[:2], len(rest), "; ")]
-    if view.active_count - 1 > len(tasks):
-        heading += f" ({len(tasks)} of {view.active_count - 1:,})"
-    lines = list(head)
-    for title, items in [(heading, [task_line(task, view.today) for task in tasks]), (name.capitalize(), meetings)]:
-        if items:
-            lines += [f"{title}:", *(f"- {item}" for item in items)]
-    return BriefText("\n".join(lines + tail), [task.id for task in view.with_focus(tasks)])
+    whole_day = Orientation(view.canon, view.config, midnight(day, view.config.zone)).day(day)
+    return [f"No more meetings {name}." if whole_day.meetings else f"No meetings {name}."]
+
+
+def _meeting_lines(entries: list[tuple[str, list[str]]], room: int) -> list[str]:
+    lines = [with_details(line, details, "; ") for line, details in entries]
+    if len(lines) > room:
+        rest = [line for line, _ in entries[room - 1 :]]
+        lines[room - 1 :] = [listed(rest[:2], len(rest), "; ")]
+    return lines
+
+
+def _task_lines(view: Orientation, heading: str, tasks: list[Task], room: int, day: date) -> list[str]:
+    """List Tasks. If there are more than lines, they are all due, and the last line takes the rest."""
+    lines = [task_line(task, view.today) for task in tasks]
+    named = len(tasks)
+    if len(tasks) > room:
+        focus_is_due = view.focus is not None and view.focus.task.due_day in (view.today, day)
+        total = sum(map(view.count_due_on, {view.today, day})) - focus_is_due
+        titles = [shortened(task.title, _FOLDED_CHARS) for task in tasks[room - 1 :][:_MOST_FOLDED]]
+        when = "today" if day == view.today else "by tomorrow"
+        lines[room - 1 :] = [f"Also due {when}: {listed(titles, total - room + 1, '; ')}"]
+        named = room - 1 + len(titles)
+    if view.active_count - 1 > named:
+        heading += f" ({named} of {view.active_count - 1:,})"
+    return _as_list(heading, lines)
+
+
+def _as_list(heading: str, items: list[str]) -> list[str]:
+    return [f"{heading}:", *(f"- {item}" for item in items)] if items else []
 
 
 def _waiting_lines(view: Orientation, day: date) -> list[str]:
@@ -147,50 +203,5 @@ def _coverage_lines(view: Orientation) -> list[str]:
         clauses[_DOUBTS_NAMED:] = [f"{len(clauses) - _DOUBTS_NAMED} more sources need a look; see `pulse source list`"]
     if unreadable or any(view.states[name].incident for name in view.calendars):
         clauses.append("you may have meetings that I cannot see")
+    clauses += unread_clauses(view)[:_FEW]
     return [" ".join(map(sentence, clauses))] if clauses else []
-
-
-def _meeting_entries(view: Orientation, agenda: Day, day: date) -> list[tuple[str, list[str]]]:
-    """Return a line and its details for each of a day's meetings, and then for those that have moved off it."""
-    entries = []
-    mentioned: list[str] = []  # What is open with someone is said once.
-    timed = [meeting for meeting in agenda.meetings if not meeting.free and not _takes_all_day(view, meeting, day)]
-    for meeting in agenda.meetings:
-        details = []
-        if meeting in agenda.moved_from:
-            details.append(f"moved from {_time_name(view, agenda.moved_from[meeting], day)}")
-        earlier = timed[: timed.index(meeting)] if meeting in timed else []
-        details += [f"clashes with {other.title}" for other in earlier if other.end > meeting.start][:1]
-        still_open = [detail for detail in _open_with(view, meeting.people) if detail not in mentioned]
-        mentioned += still_open
-        entries.append((meeting_line(view, meeting, day), details + still_open))
-    for meeting in agenda.moved_away:
-        entries.append((f"{meeting.title} has moved to {_time_name(view, meeting.start, day)}", []))
-    return entries + [(_displaced_line(view, title, newer), []) for title, newer in agenda.displaced.items()]
-
-
-def _displaced_line(view: Orientation, title: str, newer: Edition) -> str:
-    if not newer.local:
-        return f"{title} has moved or ended, going by a newer copy of its series"
-    when = f"{day_name(date.fromisoformat(newer.day), view.today)} {newer.local[11:]}".strip()
-    return f"{title} has moved to {when}" + (", where it is cancelled or declined" if newer.off else "")
-
-
-def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
-    """Name the first Task and the first wait with any of a meeting's people."""
-    if not people or len(people) > _LARGEST_MEETING:
-        return []
-    tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
-    tasks = [task for task in tasks if task.record.number not in view.set_aside]
-    waits = [wait_line(view, wait) for wait in waits_on(people, view.canon.index.open_waits())]
-    parts = {"open": list(dict.fromkeys(task.title for task in tasks)), "waiting for": waits}
-    return [f"{label}: {listed(found[:1], len(found))}" for label, found in parts.items() if found]
-
-
-def _takes_all_day(view: Orientation, meeting: Meeting, day: date) -> bool:
-    return meeting.all_day or view.local(meeting.start).date() < day < view.local(meeting.end).date()
-
-
-def _time_name(view: Orientation, moment: datetime, day: date) -> str:
-    local = view.local(moment)
-    return f"{local:%H:%M}" if local.date() == day else f"{day_name(local.date(), view.today)} {local:%H:%M}"

@@ -17,8 +17,11 @@ _DAYS_LISTED = 7
 """What `pulse task closed` looks back by default."""
 
 
-def change_lines(view: Orientation) -> list[str]:
-    """Count what has changed since last evening, and then name what is closed and new."""
+def change_lines(view: Orientation, *, is_clear: bool) -> list[str]:
+    """Count what has changed since last evening, and then name what is closed and new.
+
+    `is_clear` says that nothing but Tasks could need the owner.
+    """
     tasks = view.canon.tasks
     last_evening = datetime.combine(view.today - timedelta(days=1), view.config.voice.evening, view.config.zone)
     since = last_evening + timedelta(minutes=1)
@@ -26,7 +29,9 @@ def change_lines(view: Orientation) -> list[str]:
     changed = listed([f"{count:,} {name}" for name, count in counts.items() if count])
     summary = f"Today: {changed}." if changed else "No Task came or went today."
     open_count = tasks.count(Scope.OPEN)
-    left = f"{counted(open_count, 'Task is', 'Tasks are')} open." if open_count else "Nothing is open."
+    left = f"{counted(open_count, 'Task is', 'Tasks are')} open."
+    if not open_count:
+        left = "Nothing is open." if is_clear else "No Task is open."
     closed = _closing_lines(view, _untold(view))
     parts = {}
     done = tasks.closed_since(since, "done", limit=3, newest_first=True)

@@ -14,13 +14,17 @@ from pulse.home.starters import STARTERS
 from pulse.language.phrasing import sentence
 from pulse.tasks.notices import with_due
 from pulse.tasks.portfolio import link_to
-from pulse.voice.briefs import headline, meeting_line
+from pulse.voice.briefs import headline
+from pulse.voice.deadlines import near_notices, notice_line
+from pulse.voice.meetings import meeting_line
 from pulse.voice.orientation import Orientation
+from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses
 from pulse.voice.waits import first_waits, rechecks
 
 _BEGIN = "<!-- pulse:begin (rewritten by every wake; your own notes go above or below) -->"
 _OPENING = r"<!-- pulse:begin[^\n]*?-->"
 _CLOSING = r"(?<!\\)<!-- pulse:end ?(?P<stamps>[0-9a-f]*) -->"  # An escaped mark is part of some title.
+_FEW = 3
 _SOURCES_LISTED = 5
 _OUR_KEYS = re.compile(r"(?:type|markers) *:|---\s*$")
 
@@ -90,21 +94,27 @@ def _block_lines(view: Orientation) -> list[str]:
     if view.active_count > len(tasks):
         tasks.append(f"{view.active_count - len(tasks):,} more in the [[Portfolio]]")
     meetings = [meeting_line(view, meeting, today) for meeting in view.day(today).meetings]
-    if len(meetings) > 4:
-        meetings[3:] = [f"{len(meetings) - 3} more"]
+    unanswered = [unanswered_line(view, entry) for entry in by_weight(view, awaiting_reply(view))]
+    deadlines = [notice_line(view, notice) for notice in near_notices(view, today)]
     waiting, _ = first_waits(view, 3)
     waiting += [f"Time to check on: {title}" for title in rechecks(view, today, 2)]
     sections = {
         "Next": tasks,
+        "No reply yet": [escape(line) for line in _first_few(unanswered)],
+        "Deadlines": [escape(line) for line in _first_few(deadlines)],
         "Waiting": [escape(line) for line in waiting],
-        "Still today": [escape(line) for line in meetings],
-        "Coverage": [escape(line) for line in _coverage_lines(view)],
+        "Still today": [escape(line) for line in _first_few(meetings)],
+        "Coverage": [escape(line) for line in (*_coverage_lines(view), *map(sentence, unread_clauses(view)))],
     }
     lines = [f"As of {view.local(view.now):%Y-%m-%d %H:%M}. {escape(headline(view))}"]
     for heading, bullets in sections.items():
         if bullets:
             lines += ["", f"## {heading}", *(f"- {bullet}" for bullet in bullets)]
     return lines
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= _FEW + 1 else [*lines[:_FEW], f"{len(lines) - _FEW} more"]
 
 
 def _coverage_lines(view: Orientation) -> list[str]:

@@ -16,6 +16,7 @@ from pulse.config import Config
 from pulse.language.phrasing import moment_name
 from pulse.sources.agenda import Agenda, Meeting, agenda_of, current_meetings, displaced_meetings
 from pulse.sources.state import SourceState, source_state
+from pulse.tasks.loose_ends import open_loose_ends
 from pulse.tasks.notices import reminder_time
 from pulse.voice import overdue
 from pulse.voice.direction import Goal, every_goal
@@ -100,7 +101,7 @@ class Orientation:
     @cached_property
     def loose_ends(self) -> list[LooseMessage]:
         """Those that have not lapsed and that the owner has not settled, oldest first."""
-        return self.canon.loose_ends.lasting(self.today)
+        return open_loose_ends(self.canon, self.today, self.current_markers)
 
     @cached_property
     def states(self) -> dict[str, SourceState]:

@@ -13,6 +13,7 @@ from pulse.tasks.person_notes import update_notes
 from pulse.tasks.requests import apply_request
 from pulse.tasks.updates import apply_update
 from pulse.wake.context import Wake
+from pulse.wake.loose_ends import left_open
 
 log = logging.getLogger(__name__)
 _NOTE_REASONS = {
@@ -29,13 +30,13 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
         if wake.canon.ledger.accounts_for(key, finding.ref):
             return
         key = digest(key, finding.ref)  # A copy gets a line of its own, so that its silence can be explained.
-    verdicts = []
+    applied = []
     if not finding.screened:
         wake.report.judged += 1
-        verdicts = _apply_claims(wake, source, finding)
+        applied = _apply_claims(wake, source, finding)
     if finding.unknown_language:
         wake.report.unknown_language += 1
-    verdict = message_verdict(finding, verdicts)
+    verdict = message_verdict(finding, [verdict for _, verdict in applied])
     # What follows a colon in a reason is somebody's words.
     log.debug("message %s from %s: %s, as %s", key, source, verdict.action, verdict.reason.partition(":")[0])
     wake.canon.ledger.add(
@@ -56,11 +57,11 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
             alias=finding.alias,
             first_name=finding.first_name,
         ),
-        finding.loose_end,
+        left_open(finding, applied, wake.today),
     )
 
 
-def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
+def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[tuple[Claim, Verdict]]:
     # Updates come first: "never mind the lease, send the contract instead" must not withdraw the contract.
     claims = sorted(finding.claims, key=lambda claim: not claim.is_update)
     informative = [claim for claim in claims if claim.is_answer or claim.kind == "fact"]
@@ -68,7 +69,7 @@ def _apply_claims(wake: Wake, source: str, finding: Finding) -> list[Verdict]:
     applied = [(claim, _apply_claim(wake, finding, claim)) for claim in claims if claim not in for_notes]
     effective = [claim for claim, verdict in applied if verdict.action in ("task", "wait", "update")]
     noted = update_notes(wake, source, finding, [*effective, *for_notes])
-    return [verdict for _, verdict in applied] + [Verdict("note", _NOTE_REASONS[claim.kind]) for claim in noted]
+    return applied + [(claim, Verdict("note", _NOTE_REASONS[claim.kind])) for claim in noted]
 
 
 def _apply_claim(wake: Wake, finding: Finding, claim: Claim) -> Verdict:
