@@ -1,0 +1,78 @@
+"""Gives an errand its hour. Code reads that from the cited words, so it is the same for every judge."""
+
+import re
+from datetime import date, datetime, time
+
+from adapters.sources.items import Message
+from pulse.judge.contract import OpenItem, Proposal
+from pulse.language.hours import SaidHour, hours_in, names_a_day, names_today
+from pulse.language.sentences import Extent, split_sentences
+from pulse.language.tokens import shared_ratio
+from pulse.language.when import find_due
+
+Cited = tuple[Message, Extent | None]
+"""A message, and the place of the cited words in its text. None if they are in its subject."""
+
+_KINDS = ("request", "commitment", "acceptance", "moved", "corrected")
+_NEAR_CHARS = 400
+_FRAGMENT_WORDS = 5
+_CLAUSE_BREAK = re.compile(r";| (?:and|then|et|puis|en|und|y|luego) (?!demi|quart|media|cuarto|\d)")
+
+
+def day_and_hour(proposal: Proposal, cited: list[Cited], item: OpenItem | None) -> tuple[date | None, time | None]:
+    """Return when a proposal is due. `cited` has its own words, and then those that it says yes to."""
+    if proposal.kind not in _KINDS or (item and not item.owner_owes):
+        return proposal.due, None
+    for count, (message, place) in enumerate(cited, 1):
+        if hour := _hour(proposal, message, place):
+            moment = _moment(hour, proposal, cited if count == 1 else [(message, place), cited[0]], item)
+            if moment and moment > message.at:
+                return moment.date(), moment.time()
+            break
+    return proposal.due, None
+
+
+def _hour(proposal: Proposal, message: Message, place: Extent | None) -> SaidHour | None:
+    """Return the one hour of the cited sentence, or of a few words that follow it, as in "School ends at 4"."""
+    sentence, *following = _sentences(message, place)
+    is_move = proposal.kind in ("moved", "corrected")
+    hours = hours_in(sentence, is_move=is_move)
+    if len(hours) > 1:  # Two errands may share a sentence.
+        clause = max(_CLAUSE_BREAK.split(sentence), key=lambda clause: shared_ratio(proposal.title, clause))
+        hours = hours_in(clause, is_move=is_move)
+    elif not hours and following and len(following[0].split()) <= _FRAGMENT_WORDS:
+        hours = hours_in(following[0], is_move=is_move)
+    return hours[0] if len(hours) == 1 else None
+
+
+def _moment(hour: SaidHour, proposal: Proposal, cited: list[Cited], item: OpenItem | None) -> datetime | None:
+    """Put an hour on its day. None if a day is spoken of that cannot be told. The first cited message has the hour."""
+    said_at = cited[0][0].at
+    today = said_at.date()
+    if proposal.due and proposal.due != today:
+        return hour.on(proposal.due, said_at)
+    texts = [(_near(message, place), message.at) for message, place in cited]
+    if names_today(_sentences(*cited[0])[0], today):
+        return hour.on(today, said_at)
+    for text, written_at in texts:
+        if names_a_day(text, written_at.date()):
+            day = proposal.due or find_due(text, written_at)
+            return hour.on(day, said_at) if day else None
+    if item and item.due and item.due > today:  # A new hour alone keeps the day.
+        return hour.on(item.due, said_at)
+    return hour.next_after(said_at)
+
+
+def _sentences(message: Message, place: Extent | None) -> list[str]:
+    """Return the whole of the cited sentences as one text, and then the sentence after them."""
+    if place is None:
+        return [message.subject]
+    sentences = split_sentences(message.text[: place.end + _NEAR_CHARS])
+    cited = [sentence for sentence in sentences if sentence.overlaps(place)] or [place]
+    following = [sentence.of(message.text) for sentence in sentences if sentence.start >= cited[-1].end]
+    return [Extent(cited[0].start, cited[-1].end).of(message.text), *following[:1]]
+
+
+def _near(message: Message, place: Extent | None) -> str:
+    start, end = place or (0, 0)
+    return f"{message.subject}\n{message.text[max(0, start - _NEAR_CHARS) : end + _NEAR_CHARS]}"
