@@ -107,6 +107,12 @@ class Index(Queries):
                        and missing_since is null order by id"""
         return select_records(self.db, condition, str(first), str(last + timedelta(days=1)))
 
+    def due_at_an_hour(self, first: date, before: date) -> list[Record]:
+        """Return the owner's open Tasks whose `due` has a time, between two days as it was typed."""
+        condition = """number in (select record from tasks where open = 1 and next_actor = 'owner'
+                       and due >= ? and due < ? and length(due) > length('YYYY-MM-DD')) order by id"""
+        return select_records(self.db, condition, str(first), str(before))
+
     def entities(self, types: Sequence[str]) -> list[Record]:
         """Return the notes with a type or tag that fits one of these patterns, by path."""
         return select_records(self.db, f"{_OF_TYPES} order by path", json.dumps(types))

@@ -14,6 +14,7 @@ from pulse.config import Config
 from pulse.incidents import clears
 from pulse.language.phrasing import counted
 from pulse.replies import is_answer_for_channel
+from pulse.tasks.errands import ERRAND, is_stale_errand
 from pulse.tasks.notices import NEW_TASK, QUESTIONS, notice_text
 
 NOTICES_SHOWN = 5
@@ -40,18 +41,18 @@ def plan_notifications(
     local = now.astimezone(config.zone)
     quiet = config.push.is_quiet(local.time())
     ready = [message for message in waiting if not (quiet and _can_wait(message))]
-    cleared = _told_and_cleared(ready)
+    needless = _told_and_cleared(ready) | _beside_their_notice(ready)
     skipped, alone = [], []
     by_kind: dict[str, list[ConversationMessage]] = {kind: [] for kind in NUMBERED}
     for message in ready:
-        if message in cleared or not _is_for(channel, message) or _is_outdated(canon, config, message, local):
+        if message in needless or not _is_for(channel, message) or _is_outdated(canon, config, message, local):
             skipped.append(message)
         elif message.kind in NUMBERED:
             by_kind[message.kind].append(message)
         else:
             alone.append(message)
     alone.sort(key=_is_pressing, reverse=True)
-    notices = _nearest_first(canon, by_kind["task"], local.date())
+    notices = _nearest_first(canon, by_kind["task"], local)
     numbered = _numbered(notices, by_kind["question"] + by_kind["reminder"])
     # The numbered push is last, so that a short reply means it.
     return [_alone(message, _loudness(message, quiet)) for message in alone] + numbered, skipped
@@ -64,8 +65,9 @@ def split_notification(notification: Notification) -> list[Notification]:
 
 
 def _is_pressing(message: ConversationMessage) -> bool:
-    """Whether a message is an emergency, an answer, or a reminder with a time of day."""
-    timed = message.kind == "reminder" and not re.search(r":\d{4}-\d\d-\d\d$", message.key)
+    """Whether a message is an emergency, an answer, or a reminder that the owner gave a time of day."""
+    is_owners = message.kind == "reminder" and message.reason != ERRAND
+    timed = is_owners and not re.search(r":\d{4}-\d\d-\d\d$", message.key)
     return timed or message.kind == "answer" or message.reason == "emergency"
 
 
@@ -94,7 +96,7 @@ def _is_outdated(canon: Canon, config: Config, message: ConversationMessage, loc
     if message.question_id:
         return not canon.state.get(QUESTIONS, message.question_id)
     if message.kind in NUMBERED and (task := canon.tasks.named(message.about or "")):
-        return not task.is_open
+        return not task.is_open or is_stale_errand(message, task, config, local)
     return message.kind in ("task", "reminder")  # Its Task is gone.
 
 
@@ -104,12 +106,18 @@ def _told_and_cleared(messages: Sequence[ConversationMessage]) -> set[Conversati
     return {message for ending in endings for alert in messages if clears(ending, alert) for message in (alert, ending)}
 
 
-def _nearest_first(canon: Canon, notices: Sequence[ConversationMessage], today: date) -> list[ConversationMessage]:
+def _beside_their_notice(messages: Sequence[ConversationMessage]) -> set[ConversationMessage]:
+    """Return the reminders of errands whose notice was held until now, and says the same."""
+    announced = {message.about for message in messages if message.kind == "task"}
+    return {message for message in messages if message.reason == ERRAND and message.about in announced}
+
+
+def _nearest_first(canon: Canon, notices: Sequence[ConversationMessage], local: datetime) -> list[ConversationMessage]:
     """Sort notices by due date, and word them afresh: "tomorrow" may have become today while they were held."""
     named = [(canon.tasks.named(notice.about or ""), notice) for notice in notices]
     found = [(task, notice) for task, notice in named if task]
     found.sort(key=lambda pair: pair[0].due_day or date.max)
-    return [replace(notice, text=notice_text(task, today)) for task, notice in found]
+    return [replace(notice, text=notice_text(task, local.date(), local.tzinfo)) for task, notice in found]
 
 
 def _alone(message: ConversationMessage, loudness: Loudness) -> Notification:

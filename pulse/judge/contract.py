@@ -21,7 +21,9 @@ UpdateKind = Literal["delivered", "received", "partial", "withdrawn", "moved", "
 """What can happen to an open Task or wait."""
 AnswerKind = Literal["confirmed", "resolved"]
 """What an answer to the owner can do to a fact that a note already holds."""
-ProposalKind = Literal[Rule, UpdateKind, AnswerKind, "wait", "offer", "fact", "emergency", "blocked"]
+WaitKind = Literal["wait", "asked"]
+"""What can create a wait."""
+ProposalKind = Literal[Rule, UpdateKind, AnswerKind, WaitKind, "offer", "fact", "emergency", "blocked"]
 
 BLOCKED_TITLE = "They cannot go on without you"
 """The title of a `blocked` proposal that has no more to say than its kind."""
@@ -33,8 +35,13 @@ class OpenItem:
 
     label: str
     title: str
+    """Of a wait, only the deed: "Send the guest list"."""
     owner_owes: bool = True
     person: str | None = None
+    others: tuple[str, ...] = ()
+    """Who else was asked, and so may answer."""
+    is_asked: bool = False
+    """It is a wait that began with the owner's own words."""
     due: date | None = None
     is_held_up: bool = False
     """The owner waits for the other person before they can go on."""
@@ -71,11 +78,12 @@ class Proposal(Frozen):
 
     - `request`, `commitment`, `acceptance`: it puts an action on the owner.
     - `wait`: someone else promises the owner something, or agrees to what the owner asked.
+    - `asked`: the owner asks someone to do or answer something, or chases them for it.
     - `delivered`: the writer hands over, has done or answers what they owed.
     - `received`: the writer confirms having got what they were owed.
     - `partial`: the writer delivers a part. `title` is what is left.
     - `withdrawn`: the writer takes back their own ask or promise, or declines what was asked of them.
-    - `moved`: it gives something a new deadline, which is `due`.
+    - `moved`: it gives something a new deadline, which is `due`, or only a new hour, which code reads.
     - `corrected`: it changes what is asked. `title` is the new one.
     - `waiting`: the owner cannot go on with a Task until the other person has done something first.
     - `offer`: someone proposes something that the owner is free to leave, and wants to know by `due`.
@@ -96,7 +104,8 @@ class Proposal(Frozen):
     task: str | None = None
     """The label of the open item that it repeats or changes."""
     title: str
-    """For a Task, a to-do such as "Send Ana the signed lease", and for a wait what the other will do, worded alike.
+    """For a Task, a to-do such as "Send Ana the signed lease", and for a wait what the other is to do, without
+    their name.
 
     For most updates, the thing concerned in the message's own words ("the lease"), or nothing if it says only "it".
     For `confirmed` and `resolved`, the key words of the owner's question or news. For the rest, a few words.

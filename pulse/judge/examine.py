@@ -4,14 +4,18 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import get_args
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from canon.text import fold, one_line
-from pulse.judge.contract import Case, OpenItem, Proposal, Span
+from pulse.judge.asked import people_asked
+from pulse.judge.contract import Case, OpenItem, Proposal, Span, WaitKind
 from pulse.judge.findings import Citation, Claim, Facts
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
+from pulse.judge.timing import Cited, day_and_hour
+from pulse.language.deeds import language_of, plain_deed
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import claim_line, person_name
 from pulse.language.privacy.secrets import secrets_of
@@ -22,7 +26,8 @@ _CROWD = 25
 """A mail to more people than this is to everybody, and asks the owner nothing unless it names them."""
 _FURTHEST_DUE = timedelta(days=5 * 366)
 _JUST_BEFORE = 4
-_TO_DOS = ("request", "commitment", "acceptance", "wait", "corrected", "partial")
+_OPENING_CHARS = 400
+_TO_DOS = ("request", "commitment", "acceptance", "wait", "asked", "corrected", "partial")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +46,22 @@ class Examiner:
         is_cited = extent is not None or _is_in_subject(proposal.span, message, _citable_subject(proposal, case))
         item = next((item for item in case.open if item.label == proposal.task), None)
         answered = _answered(proposal, case)
-        person = _person_concerned(proposal, message, answered, item)
+        asked = people_asked(case, extent, self.owner) if proposal.kind == "asked" else []
+        person = asked[0] if asked else _person_concerned(proposal, message, answered, item)
         name = person_name(person.name) if person else None
+        others = tuple(filter(None, (person_name(other.name) for other in asked[1:])))
         title = next_action = ""
         if is_cited:
             title, next_action = _storable(proposal.title, case), _storable(proposal.next_action or "", case)
-        due = proposal.due
+        is_grounded = self._is_grounded(title, proposal, case, item)
+        language = None
+        if proposal.kind in get_args(WaitKind) or (item and not item.owner_owes and proposal.kind in _TO_DOS):
+            language = language_of(f"{title} {message.text[:_OPENING_CHARS]}")
+            owing = list(filter(None, (name, *others)))
+            title = plain_deed(title, owing, self.owner.name, language, by_owner=message.from_owner)
+        due, hour = day_and_hour(proposal, _cited(proposal, message, extent, answered) if is_cited else [], item)
+        if due and not timedelta(0) <= due - (answered or message).at.date() < _FURTHEST_DUE:
+            due = hour = None
         return Claim(
             kind=proposal.kind,
             title=title,
@@ -54,14 +69,17 @@ class Examiner:
             next_action=next_action if next_action and self._is_grounded(next_action, proposal, case, item) else None,
             person=name,
             person_key=self.person_key(person) if person else None,
-            due=due if due and timedelta(0) <= due - (answered or message).at.date() < _FURTHEST_DUE else None,
+            others=others,
+            language=language,
+            due=due,
+            hour=hour,
             confidence=round(proposal.confidence, 2),
             span=extent,
             answers=Citation(ref=self.ref(answered), key=answered.key) if answered else None,
             just_before=tuple(earlier.key for earlier in (case.earlier or ())[-_JUST_BEFORE:]),
             facts=Facts(
                 cited=is_cited,
-                grounded=self._is_grounded(title, proposal, case, item),
+                grounded=is_grounded,
                 by_owner=message.from_owner,
                 genuine=is_genuine(message),
                 to_owner=is_cited and self._is_to_owner(case, extent),
@@ -70,6 +88,7 @@ class Examiner:
                 known_sender=case.known or self.is_acquainted(message),
                 alone_in=message.medium if message.direct and not message.to else None,
                 to_self=message.to_self,
+                to_someone=bool(asked),
                 has_handle=person is not None and bool(person.handle),
                 # A yes carries over the date of what it answers, and a new one comes as a move.
                 own_due=proposal.kind != "acceptance" and not (proposal.kind == "wait" and answered),
@@ -162,6 +181,13 @@ def _answered(proposal: Proposal, case: Case) -> Message | None:
         if cited and is_genuine(other) and (_locate(cited, other) or _is_in_subject(cited, other, own_subject(other))):
             return other
     return None
+
+
+def _cited(proposal: Proposal, message: Message, extent: Extent | None, answered: Message | None) -> list[Cited]:
+    """Return where a proposal's own words stand, and those of the ask that it says yes to."""
+    if answered and proposal.answers and proposal.kind in ("acceptance", "commitment"):
+        return [(message, extent), (answered, _locate(proposal.answers, answered))]
+    return [(message, extent)]
 
 
 def _person_concerned(

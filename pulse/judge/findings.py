@@ -1,11 +1,12 @@
 """What is left of a message once it has been judged. It holds no body, so it can be recorded and replayed."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 from typing import Literal, get_args
 
 from canon.loose_ends import LooseEnd
 from canon.state import Frozen
-from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind
+from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind, WaitKind
+from pulse.language.deeds import LanguageCode
 
 NEW_ADDRESS = " (new address)"
 FROM_NEW_ADDRESS = " (from a new address)"
@@ -37,6 +38,8 @@ class Facts(Frozen):
     """The medium, if the message went to the owner and to nobody else."""
     to_self: bool = False
     """It is from a note to self."""
+    to_someone: bool = False
+    """The owner's ask is put to a person or a few, and not to themselves or to everybody."""
 
 
 class Citation(Frozen):
@@ -54,13 +57,28 @@ class Claim(Frozen):
     next_action: str | None = None
     person: str | None = None
     person_key: str | None = None
+    others: tuple[str, ...] = ()
+    """Who else the owner's ask is put to."""
+    language: LanguageCode | None = None
+    """That of a wait's title."""
     due: date | None = None
+    hour: time | None = None
+    """On the day that it is due, by the owner's clock."""
     confidence: float
     span: tuple[int, int] | None = None
     answers: Citation | None = None
     just_before: tuple[str, ...] = ()
     """Keys of the last few messages in its thread, to one of which a bare "it" must refer."""
     facts: Facts
+
+    @property
+    def is_wait(self) -> bool:
+        """Whether it puts something on another person."""
+        return self.kind in get_args(WaitKind)
+
+    @property
+    def people(self) -> list[str]:
+        return list(filter(None, (self.person, *self.others)))
 
     @property
     def is_update(self) -> bool:

@@ -25,6 +25,7 @@ _ADMITTED = {
     "emergency": Verdict("alert", "someone you know reports an emergency"),
     "blocked": Verdict("alert", "someone cannot go on without you"),
     "wait": Verdict("wait", "someone promised you something"),
+    "asked": Verdict("wait", "you asked someone for something"),
     "offer": Verdict("note", "it is a proposal, to be raised if it is unanswered the day before its deadline"),
     "fact": Verdict("note", "it tells something that will matter later"),
 }
@@ -89,7 +90,7 @@ def _refusal(claim: Claim) -> str | None:
 
 def _wrong_party(claim: Claim) -> str | None:
     facts = claim.facts
-    must_be_owners = claim.kind in ("commitment", "acceptance")
+    must_be_owners = claim.kind in ("commitment", "acceptance", "asked")
     if must_be_owners and not facts.by_owner:
         return "you did not write it"
     if facts.by_owner and not must_be_owners:
@@ -98,6 +99,8 @@ def _wrong_party(claim: Claim) -> str | None:
         return "it is not addressed to you"
     if claim.kind == "acceptance" and facts.had_context and not facts.answers_proposal:
         return "it answers no earlier proposal"
+    if claim.kind == "asked" and not facts.to_someone:
+        return "you asked it of nobody in particular"
     if claim.kind in ("fact", "wait") and not claim.person:
         return "it is about someone who gave no name"
     return None

@@ -35,14 +35,16 @@ copy or among many addressees, only if the owner is named.
 commitment: the owner explicitly promises an outcome.
 acceptance: the owner agrees, however casually, to a specific earlier ask or proposal that leaves them something to \
 do. Cite it in answers_id and answers_quote. If the context is unreadable, leave those empty.
-wait: another person promises the owner something, or agrees to what the owner asked.
+wait: another person promises the owner something, or agrees to do what the owner asked.
+asked: the owner asks another person, directly and concretely, to do, send, decide or answer something, or chases \
+them for it. A work question counts. Not a courtesy line, a rhetorical question, a note to self or a call to everybody.
 delivered: the writer hands over, has done or answers all that they owed. A short answer closes a question.
 received: the writer confirms getting what they were owed.
 partial: the writer delivers only a part; title is the to-do that is left.
 withdrawn: the writer takes back their own ask or promise, or declines what was asked of them. "Not yet" is no \
 refusal.
 corrected: it changes what is asked; title is the corrected to-do.
-moved: something already asked or promised gets a new deadline; give it in due.
+moved: something already asked or promised gets a new deadline or hour; give its day in due.
 waiting: the owner cannot go on with a task until the other person does something first.
 offer: a personal proposal, quote or invitation that the owner may take or leave, with a stated deadline; give it in \
 due.
@@ -66,7 +68,8 @@ task: the id of the open item that it repeats or changes.
 answers_id, answers_quote: the earlier message that it responds to, and exact words from it.
 title: in the message's own language, using its own key words. For request, commitment and acceptance, a to-do of \
 under 10 words with verb, person and thing but no date: "Send Ana the signed lease". It must make sense a week later, \
-so take the thing from the subject if the text says only "this". For wait, what the other will do, worded alike. For \
+so take the thing from the subject if the text says only "this". For wait and asked, what the other is to do, with no \
+name and no "me": "Send the guest list", "Answer about the budget". For \
 delivered, received, withdrawn, moved and waiting, the thing in the message's words ("the lease"), or "" if it says \
 only "it". For confirmed and resolved, the owner's key words. Otherwise a few words. No addresses, phone numbers or \
 codes.

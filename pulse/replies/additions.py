@@ -9,6 +9,7 @@ from canon.records import Record
 from canon.store import Canon, Change
 from canon.tasks import Scope, Task
 from canon.text import escape
+from pulse.clock import in_zone
 from pulse.judge.mind import dismissal, remember
 from pulse.language.english import object_of, todo_likeness
 from pulse.language.names import first_name, same_name, short_name
@@ -16,8 +17,10 @@ from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import plain_words
 from pulse.language.when import stored_time
 from pulse.replies.changes import move, move_reminder, set_reminder
+from pulse.replies.chasing import words_to_chase
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import match_title, may_be_title, record_of, subjects_of
+from pulse.replies.targets import ask_which, is_pronoun, match_title, may_be_title, record_of, subjects_of
+from pulse.tasks.matching import waits_on
 from pulse.tasks.notices import QUESTIONS, Question, open_questions
 from pulse.tasks.requests import create_from_claim, same_obligation
 from pulse.tasks.service import create_task, free_id
@@ -72,7 +75,8 @@ def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
         context.speak_of(Subject.of(existing))
         return f"You already have “{existing.title}”."
     task = create_from_claim(context, question.finding, question.claim, accepted_in=context.source)
-    return _announce(context, task, task.due_day)
+    has_hour = task.due and question.claim.hour
+    return _announce(context, task, in_zone(task.due or "", context.config.zone) if has_hour else task.due_day)
 
 
 def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
@@ -88,6 +92,11 @@ def draft(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = record_of(context.canon, subject, must_be_open=False)
     title = f"Reply to {record.person}" if record.person else "Reply"
     greeting = f"Hi {short_name(record.person)}".strip() + ","
+    if subject.kind == "wait":
+        title = f"Nudge to {record.person}" if record.person else "Nudge"
+        greeting, message = words_to_chase(context.canon, record, context.today)
+    else:
+        message = _default_message(record, context.today)
     path = f"drafts/{free_id(context.canon, Kind.NOTE, 'drafts', title, context.id)}.md"
     fields = {
         "type": "draft",
@@ -96,12 +105,29 @@ def draft(context: ReplyContext, command: Command, subject: Subject) -> str:
         "about": f"[[{file_stem(record.path)}]]",
         "in_reply_to": record.fields.get("evidence", [])[-1:],
     }
-    message = sentence(command.text) if command.text else _default_message(record, context.today)
+    message = sentence(command.text) if command.text else message
     paragraphs = [greeting, message, first_name(context.config.owner.name)]
     text = Document.new(fields, title).with_lines("".join(f"\n{escape(line)}\n" for line in paragraphs)).text
     context.canon.commit([Change(path, 0, text)], author=context.author, why=context.why)
     context.speak_of(subject)
     return f"Drafted in {path}, for you to send: “{message}”"
+
+
+def chase(context: ReplyContext, command: Command) -> str:
+    """Draft a nudge for a wait. Of several that fit, the late ones are meant."""
+    waits = context.canon.index.open_waits()
+    if not is_pronoun(command.target):
+        waits = waits_on([command.target], waits)
+    elif command.target:
+        waits = []
+    late = [wait for wait in waits if wait.fields.get("recheck", "~")[:10] <= str(context.today)]
+    subjects = [Subject.of(wait) for wait in late or waits]
+    if len(subjects) > 1:
+        raise ask_which(context, command, subjects)
+    if not subjects and not context.canon.index.open_waits():
+        raise UnclearError("You are waiting for nothing that I know of, so I have drafted no nudge.")
+    subjects = subjects or subjects_of(context, command, ("wait",))
+    return " ".join(draft(context, command, subject) for subject in subjects)
 
 
 def _settle_question(canon: Canon, subject: Subject) -> Question:
@@ -160,8 +186,6 @@ def _default_message(record: Record, today: date) -> str:
         names = rf"\b(?:{re.escape(record.person)}|{re.escape(first_name(record.person))})"
         action = re.sub(rf"{names}\b", "you", re.sub(rf"{names}['’]s\b", "your", action))
     status = record.fields["status"]
-    if record.kind is Kind.WORK_THREAD:
-        return "Thank you, it has arrived." if status == "done" else f"Have you had a chance to {action}?"
     if status == "done":
         return f"You were waiting for me to {action}. That is done."
     if status in ("dropped", "superseded"):

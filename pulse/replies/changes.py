@@ -8,13 +8,16 @@ from datetime import date, datetime, timedelta
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
+from canon.tasks import Task
 from pulse.clock import in_zone
 from pulse.judge.mind import Mind, dismissal, unlearn
+from pulse.language.deeds import deed_of
 from pulse.language.english import PAST_TENSES, SAME_THING, content_stems, object_of, todo_likeness
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.when import stored_time
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
 from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, may_be_title, record_of, subjects_of
+from pulse.tasks.errands import BROUGHT_UP, is_still_to_come
 from pulse.tasks.requests import LEARNED, learn_dismissal
 from pulse.tasks.service import edit_task, revised
 
@@ -33,9 +36,10 @@ def did(context: ReplyContext, command: Command) -> str:
     for subject in subjects:
         record = record_of(context.canon, subject)
         has_arrived = subject.kind == "wait" and verb in ("get", "received")
-        verb_fits = has_arrived or todo_likeness(verb, record.title.split()[0]) >= SAME_THING
+        deed = deed_of(record.title, record.people) if subject.kind == "wait" else record.title
+        verb_fits = has_arrived or todo_likeness(verb, deed.split()[0]) >= SAME_THING
         names_only_person = may_be_title(command.target) and not content_stems(command.target, record.person)
-        if not verb_fits or (names_only_person and object_of(record.title, record.person)):
+        if not verb_fits or (names_only_person and object_of(deed, record.person)):
             raise ask_to_confirm(f"Does that finish “{record.title}”?", Command(verb="done"), subject)
     return " ".join(done(context, command, subject) for subject in subjects)
 
@@ -66,7 +70,11 @@ def reopen(context: ReplyContext, command: Command, subject: Subject) -> str:
     dismissed = dismissal(record.title, record.person)
     if dismissed in Mind(context.canon).sentences:
         unlearn(context.canon, lambda line: line == dismissed, author=context.author)
-    record = change(context, record, "Reopened", {"status": "todo" if subject.kind == "task" else "waiting"})
+    fields: dict[str, object] = {"status": "todo"}
+    if subject.kind == "wait":  # With its old recheck it could lapse at once.
+        recheck = max(str(context.today + timedelta(days=1)), record.fields.get("recheck", "")[:10])
+        fields = {"status": "waiting", "recheck": date.fromisoformat(recheck)}
+    record = change(context, record, "Reopened", fields)
     return f"“{record.title}” is open again."
 
 
@@ -101,9 +109,12 @@ def move(context: ReplyContext, command: Command, subject: Subject) -> str:
     if record.fields.get("remind_at") and not due:
         return move_reminder(context, command.model_copy(update={"verb": "remind"}), record, question)
     moment = context.future_time(command, question, due)
+    if isinstance(due, datetime) and not isinstance(moment, datetime):  # An errand keeps its hour, if that is to come.
+        same_hour = datetime.combine(moment, due.timetz())
+        moment = same_hour if same_hour > context.written_at else moment
     fields = {"due": stored_time(moment)}
     if subject.kind == "wait":
-        fields["recheck"] = day_of(moment)
+        fields["recheck"] = day_of(moment) + timedelta(days=1)
     change(context, record, f"Moved to {stored_time(moment)}", fields)
     context.allow_new_time("move", subject)
     return f"“{record.title}” is now due {context.time_name(moment)}."
@@ -131,9 +142,12 @@ def snooze(context: ReplyContext, command: Command, subject: Subject) -> str:
 
 def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = record_of(context.canon, subject)
-    if not record.fields.get("remind_at"):
+    fields: dict[str, object] = {"remind_at": None}
+    if is_still_to_come(context.canon, Task.of(record), context.config, context.written_at):
+        fields[BROUGHT_UP] = record.fields["due"]
+    elif not record.fields.get("remind_at"):
         raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))
-    change(context, record, "Reminder taken off", {"remind_at": None})
+    change(context, record, "Reminder taken off", fields)
     return f"I will not remind you of “{record.title}”. It stays open unless you say “drop it”."
 
 

@@ -11,7 +11,8 @@ from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope
 from pulse.judge.contract import OpenItem
-from pulse.judge.findings import Claim, Finding
+from pulse.judge.findings import NEW_ADDRESS, Claim, Finding
+from pulse.language.deeds import deed_of
 from pulse.language.names import first_name, same_name
 from pulse.language.privacy import person_name
 from pulse.language.tokens import plain_words, says_no_more, shared_ratio, telling_keys, topic_keys, word_keys
@@ -31,8 +32,12 @@ class Obligation:
 
     id: str | None = None
     title: str
+    """Of a wait, only the deed."""
     person: str | None
+    others: tuple[str, ...] = ()
     is_wait: bool
+    is_asked: bool = False
+    """It is a wait that began with the owner's own words."""
     refs: frozenset[str]
     keys: frozenset[str]
     threads: frozenset[str]
@@ -48,11 +53,14 @@ class Obligation:
         times = [datetime.fromisoformat(entry.at) for entry in entries]
         if not times and (row := canon.tasks.row(record)) and row.created:
             times = [datetime.fromisoformat(row.created)]
+        is_wait = record.kind is Kind.WORK_THREAD
         return cls(
             id=record.id,
-            title=record.title,
+            title=_what_is_owed(record),
             person=record.person,
-            is_wait=record.kind is Kind.WORK_THREAD,
+            others=tuple(record.people[1:]),
+            is_wait=is_wait,
+            is_asked=is_wait and any(entry.from_owner for entry in entries[:1]),
             refs=frozenset(record.fields.get("evidence", ())),
             keys=keys,
             threads=frozenset(entry.thread for entry in entries),
@@ -67,7 +75,9 @@ class Obligation:
         return cls(
             title=claim.title,
             person=claim.person,
-            is_wait=claim.kind == "wait",
+            others=claim.others,
+            is_wait=claim.is_wait,
+            is_asked=claim.kind == "asked",
             refs=frozenset(claim.refs(finding)),
             keys=frozenset(claim.keys(finding)),
             threads=frozenset([finding.thread]),
@@ -88,13 +98,20 @@ class Obligation:
 
     def concerns(self, claim: Claim) -> bool:
         """Whether it is with the claim's person. A name counts, since chat and mail know them by different handles."""
-        return claim.person_key in self.people or same_name(self.person, claim.person)
+        return claim.person_key in self.people or self._names(claim.person)
 
     def may_be_changed_by(self, claim: Claim) -> bool:
         """Whether the writer may move or close it. Anyone can type a name, so one counts only without a handle."""
         if claim.facts.by_owner or claim.person_key in self.people:
             return True
-        return not claim.facts.has_handle and same_name(self.person, claim.person)
+        if not claim.facts.has_handle:
+            return self._names(claim.person)
+        # The ledger holds no handles of a mail to several, and whoever was asked may answer in another source.
+        is_trusted = claim.facts.known_sender and not (claim.person or "").endswith(NEW_ADDRESS)
+        return self.is_asked and is_trusted and self._names(claim.person)
+
+    def _names(self, person: str | None) -> bool:
+        return any(same_name(name, person) for name in (self.person, *self.others))
 
 
 def candidates(canon: Canon, finding: Finding, claim: Claim) -> list[tuple[Record, Obligation]]:
@@ -183,6 +200,10 @@ def _is_like(claim: Claim, title: str, person: str | None) -> bool:
     return is_near or says_no_more(claim.title, title, person, claim.person)
 
 
+def _what_is_owed(record: Record) -> str:
+    return deed_of(record.title, record.people) if record.kind is Kind.WORK_THREAD else record.title
+
+
 def _is_obligation(record: Record) -> bool:
     return record.kind is Kind.TASK or (record.kind is Kind.WORK_THREAD and bool(record.fields.get("evidence")))
 
@@ -191,9 +212,11 @@ def _open_item(record: Record, obligation: Obligation) -> OpenItem:
     due = record.fields.get("due")
     return OpenItem(
         label=record.id,
-        title=record.title,
+        title=obligation.title,
         owner_owes=not obligation.is_wait,
         person=obligation.person,
+        others=obligation.others,
+        is_asked=obligation.is_asked,
         due=date.fromisoformat(due[:10]) if due else None,
         is_held_up=is_held_up(record),
         threads=obligation.threads,

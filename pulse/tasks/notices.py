@@ -1,7 +1,7 @@
 """What evidence leaves for the voice to say: a new Task's notice, a question about an unclear ask, an alarm."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 
 from adapters.sources.items import digest
 from canon.state import Frozen, Space
@@ -85,7 +85,7 @@ def raise_alarm(canon: Canon, finding: Finding, claim: Claim) -> None:
     canon.state.put(ALARMS, f"{claim.kind}:{finding.thread}", alarm)
 
 
-def notice_text(task: Task, today: date) -> str:
+def notice_text(task: Task, today: date, zone: tzinfo | None = None) -> str:
     """Announce a new Task: what it is, where it came from, and its date or that it has none."""
     person = task.person
     origin = {
@@ -95,12 +95,12 @@ def notice_text(task: Task, today: date) -> str:
     }.get(task.rule or "", "It is yours")
     if (task.outcome or "").endswith(AS_NOTED):
         origin = "From your note to self"
-    when = due_clause(task.due_day, today) if task.due_day else "no date was given"
+    when = task_due_clause(task, today, zone) if task.due else "no date was given"
     return f"{NEW_TASK}{sentence(task.title)} {origin}; {when}."
 
 
-def reminder_text(task: Task, today: date) -> str:
-    return f"Reminder: {sentence(task_line(task, today))}"
+def reminder_text(task: Task, today: date, zone: tzinfo | None = None) -> str:
+    return f"Reminder: {sentence(task_line(task, today, zone))}"
 
 
 def reminder_time(remind_at: str, config: Config) -> datetime:
@@ -109,14 +109,32 @@ def reminder_time(remind_at: str, config: Config) -> datetime:
     return in_zone(remind_at if has_time else f"{remind_at}T{config.voice.morning}", config.zone)
 
 
-def task_line(task: Task, today: date) -> str:
+def task_line(task: Task, today: date, zone: tzinfo | None = None) -> str:
     """Return the title, with whom it is for unless the title says so, and when it is due."""
     details = []
     if task.person and not names_person(task.title, task.person):
         details.append(f"for {task.person}")
-    if task.due_day:
-        details.append(due_phrase(task.due_day, today))
+    if task.due:
+        details.append(task_due_phrase(task, today, zone))
     return with_details(task.title, details)
+
+
+def task_due_phrase(task: Task, today: date, zone: tzinfo | None = None) -> str:
+    """Return "due Friday" or "due today at 16:00". `zone` is the owner's, for an hour that was typed with an offset."""
+    if not task.due:
+        return ""
+    moment = datetime.fromisoformat(task.due)
+    if len(task.due) == len("YYYY-MM-DD") or moment.date() < today - timedelta(days=1):
+        return due_phrase(moment.date(), today)
+    if moment.tzinfo and zone and moment.year < date.max.year:
+        moment = moment.astimezone(zone).replace(tzinfo=None)
+    return f"{due_phrase(moment.date(), today)} at {moment:%H:%M %Z}".strip()
+
+
+def task_due_clause(task: Task, today: date, zone: tzinfo | None = None) -> str:
+    """Return "it is due today at 16:00", or "it was due yesterday"."""
+    phrase = task_due_phrase(task, today, zone)
+    return f"it is {phrase}" if phrase.startswith("due") else f"it {phrase}"
 
 
 def with_details(text: str, details: Sequence[str], separator: str = ", ") -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from canon.errors import BadInputError
 from canon.kinds import Kind
@@ -14,13 +14,14 @@ from canon.tasks import Task
 from pulse.judge.findings import FROM_NEW_ADDRESS, Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.judge.mind import dismissal, remember
-from pulse.language.phrasing import short_date
+from pulse.language.phrasing import listed, short_date
 from pulse.language.tokens import says_no_more, shared_ratio, topic_keys
 from pulse.run import Run
 from pulse.tasks import updates
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
 from pulse.tasks.notices import AS_NOTED, notice_text, queue_question
 from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
+from pulse.tasks.waits import new_wait, recheck_day
 
 LEARNED = Space("learned", bool)
 """The Tasks whose dismissal became a sentence in MIND.md."""
@@ -53,11 +54,11 @@ def apply_request(run: Run, finding: Finding, claim: Claim, verdict: Verdict) ->
         return Verdict("silent", "a later message shows that it was met or withdrawn")
     if verdict.action == "ask":
         queue_question(run, finding, claim)
-    elif claim.kind == "wait":
+    elif claim.is_wait:
         _create_wait(run, finding, claim)
     else:
         task = create_from_claim(run, finding, claim)
-        run.canon.conversation.add(task.id, "task", notice_text(task, run.today), task.id)
+        run.canon.conversation.add(task.id, "task", notice_text(task, run.today, run.config.zone), task.id)
     return verdict
 
 
@@ -65,7 +66,7 @@ def same_obligation(canon: Canon, finding: Finding, claim: Claim) -> tuple[Recor
     """Return the Task or wait with the same outcome as a claim: an open one first, then the surest, then the newest."""
     matches = {}
     for record, obligation in candidates(canon, finding, claim):
-        if obligation.is_wait == (claim.kind == "wait") and (score := _sameness(obligation, finding, claim)):
+        if obligation.is_wait == claim.is_wait and (score := _sameness(obligation, finding, claim)):
             matches[record.is_open, score, record.number] = (record, obligation)
     return matches[max(matches)] if matches else None
 
@@ -89,7 +90,7 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
     }[claim.kind]
     fields = {
         "next_action": claim.next_action or claim.title,
-        "due": claim.due,
+        "due": updates.due_of(claim),
         "person": claim.person,
         "outcome": f"{claim.title}, {AS_NOTED if claim.facts.to_self else basis}",
         "rule": rule,
@@ -159,13 +160,25 @@ def _add_evidence(
     is_latest = obligation.last_at is None or finding.at >= obligation.last_at
     old_due = record.fields.get("due")
     may_move = has_say and is_sure and is_latest and claim.facts.own_due
-    dates = updates.due_fields(finding, claim, is_wait=obligation.is_wait) if claim.due and has_say else {}
-    if may_move and claim.due and old_due and old_due[:10] != str(claim.due):
-        updates.amend(run, record, finding, claim, f"Moved to {short_date(claim.due)}", dates)
+    dates = updates.due_fields(run, record, finding, claim) if claim.due and has_say else {}
+    # A yes may carry over the day and still name the hour.
+    adds_hour = has_say and is_sure and is_latest and claim.hour and (old_due or "")[:10] == str(claim.due)
+    if (may_move or adds_hour) and claim.due and old_due and old_due != str(dates["due"]):
+        updates.amend(run, record, finding, claim, updates.moved_event(claim), dates)
         return Verdict("update", "it moves the date of something open")
     changes = {} if old_due else dates
-    updates.amend(run, record, finding, claim, _event(claim, again=True), changes, has_say=has_say, is_repeat=True)
+    if obligation.is_wait and has_say and not changes:  # A chase or a yes buys time.
+        recheck = recheck_day(run, finding, claim.model_copy(update={"due": None}))
+        changes = {"recheck": recheck} if _is_later_recheck(record, finding.at.date(), recheck) else {}
+    is_again = not (claim.kind == "wait" and obligation.is_asked)
+    updates.amend(run, record, finding, claim, _event(claim, again=is_again), changes, has_say=has_say, is_repeat=True)
     return Verdict("update", "it concerns something already open")
+
+
+def _is_later_recheck(wait: Record, said_on: date, recheck: date) -> bool:
+    """Whether a wait's recheck moves to this day. It does not before the wait is due."""
+    due, old = (str(wait.fields.get(name, ""))[:10] for name in ("due", "recheck"))
+    return str(recheck) > old and due <= str(said_on)
 
 
 def _verdict_if_closed(
@@ -198,29 +211,21 @@ def _event(claim: Claim, *, again: bool = False) -> str:
     event = {
         "request": f"{claim.person or 'Someone'} asked",
         "wait": f"{claim.person or 'Someone'} promised",
+        "asked": f"You asked {listed(claim.people)}".strip(),
         "commitment": f"You promised {claim.person}" if claim.person else "You promised",
         "acceptance": f"You said yes to {claim.person}" if claim.person else "You said yes",
     }[claim.kind]
     if claim.facts.to_self:
         event = "You noted it"
-    if again and claim.kind in ("request", "wait"):
+    if again and claim.kind in ("request", "wait", "asked"):
         event += " again"
     return f"{event}, due {short_date(claim.due)}" if claim.due else event
 
 
 def _create_wait(run: Run, finding: Finding, claim: Claim) -> None:
-    person = claim.person or "Someone"
-    fields = {
-        "status": "waiting",
-        "purpose": f"See that {person} keeps a promise to you",
-        "summary": updates.wait_summary(claim.person, claim.title),
-        "next_move": f"Ask {person} if nothing has come by the recheck date",
-        "people": [claim.person] if claim.person else None,
-        **updates.due_fields(finding, claim, is_wait=True),
-        "evidence": claim.refs(finding),
-        "evidence_keys": claim.keys(finding),
-    }
-    _create_thread(run, claim.title, fields, finding.key, updates.evidence_log_line(finding, claim, _event(claim)))
+    title, fields = new_wait(run, finding, claim)
+    wait = _create_thread(run, title, fields, finding.key, updates.evidence_log_line(finding, claim, _event(claim)))
+    updates.apply_unmatched_updates(run, wait, finding, claim)
 
 
 def _group_with_related(run: Run, finding: Finding, task: Task) -> None:

@@ -6,10 +6,10 @@ nothing is therefore kept for a while, and tried against what is created meanwhi
 
 import re
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import lru_cache
 
-from canon.kinds import as_list
+from canon.kinds import Kind, as_list
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.state import Frozen, Space
@@ -17,17 +17,18 @@ from canon.store import Canon
 from canon.text import escape
 from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
+from pulse.language.deeds import language_of, wait_title
 from pulse.language.phrasing import short_date
 from pulse.language.tokens import shared_ratio, topic_keys, word_keys
 from pulse.run import Run
 from pulse.tasks.matching import MIN_LIKENESS, Obligation, candidates, is_held_up
 from pulse.tasks.service import edit_task, log_line, revised
+from pulse.tasks.waits import recheck_day
 
 MAX_REPEATS = 20
 """An obligation cites this many of one person's mere repeats of it, the latest ones."""
 _Fields = dict[str, object]
 _CLOSING_KINDS = ("delivered", "received", "withdrawn")
-_RECHECK_UNDATED_AFTER = timedelta(days=7)
 _MIN_LIKENESS_OF_ANSWER = 0.5
 
 # The ranks of `match_score`. Those of a like title add the likeness, up to 1, and the bonus. So an answer whose title
@@ -139,6 +140,8 @@ def amend(
     if has_say:
         cited["evidence_keys"] = finding.key
     title = claim.title if claim.retitles else None
+    if title and record.kind is Kind.WORK_THREAD:
+        title = wait_title(record.people, title, claim.language or language_of(title))
 
     def extend(document: Document) -> Document:
         if is_repeat and len(as_list(document.fields.get("evidence"))) > MAX_REPEATS:
@@ -154,16 +157,22 @@ def evidence_log_line(finding: Finding, claim: Claim, event: str) -> str:
     return log_line(finding.at, event, f"src: `{finding.ref}`", f"confidence {confidence:.2f}")
 
 
-def due_fields(finding: Finding, claim: Claim, *, is_wait: bool) -> _Fields:
-    """Return the fields that a claim's date sets. A wait also gets the day on which to check on it."""
-    if not is_wait:
-        return {"due": claim.due}
-    recheck = claim.due + timedelta(days=1) if claim.due else finding.at.date() + _RECHECK_UNDATED_AFTER
-    return {"due": claim.due, "recheck": recheck}
+def due_of(claim: Claim) -> date | str | None:
+    """Return a claim's day, with its hour if it has one, as frontmatter has it."""
+    return f"{claim.due}T{claim.hour:%H:%M}" if claim.due and claim.hour else claim.due
 
 
-def wait_summary(person: str | None, title: str) -> str:
-    return f"{person or 'Someone'} is to {title[:1].lower()}{title[1:]}"
+def due_fields(run: Run, record: Record, finding: Finding, claim: Claim) -> _Fields:
+    """Return the fields that a claim's date sets. A Task keeps its hour, and a wait gets a day to be checked on."""
+    if record.kind is Kind.WORK_THREAD:
+        return {"due": claim.due, "recheck": recheck_day(run, finding, claim)}
+    old_hour = record.fields.get("due", "")[len("YYYY-MM-DD") :]
+    return {"due": f"{claim.due}{old_hour}" if old_hour and not claim.hour else due_of(claim)}
+
+
+def moved_event(claim: Claim) -> str:
+    day = short_date(claim.due) if claim.due else "another day"
+    return f"Moved to {day} at {claim.hour:%H:%M}" if claim.hour else f"Moved to {day}"
 
 
 def _without_oldest_repeat(canon: Canon, document: Document, event: str) -> Document:
@@ -197,8 +206,18 @@ def _unmatched_for(canon: Canon, finding: Finding, claim: Claim) -> Iterator[Unm
     obligation = Obligation.proposed(finding, claim)
     for update in canon.state.all(UNMATCHED).values():
         can_happen = _can_happen(update.claim, obligation, held_up=False)
-        if can_happen and match_score(obligation, update.finding, update.claim, is_only_ask=finding.has_one_ask):
+        score = match_score(obligation, update.finding, update.claim, is_only_ask=finding.has_one_ask)
+        if can_happen and (score or _is_blind_answer(obligation, update)):
             yield update
+
+
+def _is_blind_answer(obligation: Obligation, update: UnmatchedUpdate) -> bool:
+    """Whether it is an answer by whoever was asked, later in the thread, which was judged without the ask."""
+    finding, claim = update.finding, update.claim
+    is_later = obligation.first_at is not None and finding.at > obligation.first_at
+    is_theirs = obligation.is_asked and obligation.is_owed_by_writer(claim) and obligation.may_be_changed_by(claim)
+    names_no_other = not claim.answers and topic_keys(claim.title, claim.person) <= word_keys(obligation.title).keys()
+    return is_later and is_theirs and names_no_other and finding.thread in obligation.threads
 
 
 def _can_happen(claim: Claim, obligation: Obligation, *, held_up: bool) -> bool:
@@ -221,27 +240,28 @@ def _is_owners_own(obligation: Obligation, claim: Claim) -> bool:
 def _apply(run: Run, record: Record, obligation: Obligation, finding: Finding, claim: Claim) -> Verdict:
     if claim.kind not in _CLOSING_KINDS and obligation.last_at and finding.at < obligation.last_at:
         return Verdict("silent", "a later message has overtaken it")
-    event, changes = _effect(record, obligation, finding, claim)
+    event, changes = _effect(run, record, obligation, finding, claim)
     if amend(run, record, finding, claim, event, changes).is_open:
         return Verdict("update", f"it changes something open: {event}")
     return Verdict("update", f"it closes something open: {event}")
 
 
-def _effect(record: Record, obligation: Obligation, finding: Finding, claim: Claim) -> tuple[str, _Fields]:
+def _effect(run: Run, record: Record, obligation: Obligation, finding: Finding, claim: Claim) -> tuple[str, _Fields]:
     """Return what an update did, in words for the Log, and the fields that it changes."""
     writer = "You" if claim.facts.by_owner else claim.person or "They"
     writer_owes = obligation.is_owed_by_writer(claim)
     if claim.kind == "moved" and claim.due:
-        return f"Moved to {short_date(claim.due)}", due_fields(finding, claim, is_wait=obligation.is_wait)
+        return moved_event(claim), due_fields(run, record, finding, claim)
     if claim.kind == "corrected":
-        return f"{writer} corrected “{obligation.title}”", _reworded(record, obligation, claim.title)
+        new_hour = due_fields(run, record, finding, claim) if claim.hour else {}
+        return f"{writer} corrected “{obligation.title}”", _reworded(record, obligation, claim.title) | new_hour
     if claim.kind == "partial":
         verb = "delivered" if writer_owes else "got"
         return f"{writer} {verb} part of “{obligation.title}”", _reworded(record, obligation, claim.title)
     if claim.kind == "waiting":
         return f"Waiting on {obligation.person or 'someone else'}", {"status": "waiting", "next_actor": "other"}
     if claim.kind == "withdrawn":
-        if claim.facts.by_owner and writer_owes:
+        if writer_owes and (claim.facts.by_owner or obligation.is_asked):
             return f"{writer} declined", {"status": "dropped", "resolution": "declined"}
         return f"{writer} withdrew it", {"status": "dropped", "resolution": "withdrawn"}
     if claim.kind == "delivered" and not writer_owes and is_held_up(record):
@@ -253,6 +273,6 @@ def _effect(record: Record, obligation: Obligation, finding: Finding, claim: Cla
 def _reworded(record: Record, obligation: Obligation, title: str) -> _Fields:
     """Return the fields that repeat the old title, with the new one in its place."""
     if obligation.is_wait:
-        return {"summary": wait_summary(obligation.person, title)}
+        return {"summary": None}
     outcome = record.fields.get("outcome")
     return {"next_action": title, "outcome": outcome.replace(obligation.title, title) if outcome else None}

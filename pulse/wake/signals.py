@@ -1,4 +1,4 @@
-"""Raises the signals that time makes due, and handles those in the wake's snapshot."""
+"""Does what time makes due: raises signals, handles those in the wake's snapshot, and sees to errands and waits."""
 
 import contextlib
 from datetime import date, timedelta
@@ -14,8 +14,10 @@ from canon.store import Canon
 from canon.tasks import Task
 from pulse.signals import process_signal, source_of, was_attempted
 from pulse.sources.state import source_state
+from pulse.tasks.errands import BROUGHT_UP, bring_up_errands, own_reminder_serves
 from pulse.tasks.notices import reminder_text, reminder_time
 from pulse.tasks.service import change_task
+from pulse.tasks.waits import lapse_waits
 from pulse.wake.context import Wake, WakeSnapshot
 
 
@@ -36,6 +38,9 @@ def handle_signals(wake: Wake, snapshot: WakeSnapshot) -> None:
     for signal in snapshot.signals:
         if signal.kind != OWNER_SAID:
             wake.report.signals.append(process_signal(wake.canon, wake.config, signal, snapshot.queue_revision, handle))
+    # After the sources were read, which may have brought an answer, a move or a close.
+    bring_up_errands(wake)
+    lapse_waits(wake)
 
 
 def _integrate(wake: Wake, snapshot: WakeSnapshot, signal: Signal) -> SignalResult | None:
@@ -75,9 +80,12 @@ def _remind(wake: Wake, record: Record) -> SignalResult:
         task = Task.of(canon.fresh(record))
         if not task.is_open or not task.remind_at or reminder_time(task.remind_at, wake.config) > wake.now:
             return SignalResult("accepted", "the reminder is no longer wanted")
-        text = reminder_text(task, wake.today)
+        text = reminder_text(task, wake.today, wake.config.zone)
         canon.conversation.add(f"reminder:{task.id}:{task.remind_at}", "reminder", text, task.id)
         # Taken off the Task, so that a rebuilt home does not fire it again.
+        changes: dict[str, object] = {"remind_at": None}
+        if own_reminder_serves(task, wake.config):
+            changes[BROUGHT_UP] = task.due
         with contextlib.suppress(BadInputError):
-            record = change_task(canon, record, {"remind_at": None}, author=wake.author, why=REMINDED)
+            record = change_task(canon, record, changes, author=wake.author, why=REMINDED)
     return SignalResult("accepted", "you were reminded", (record.path, record.revision))

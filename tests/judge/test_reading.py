@@ -169,7 +169,7 @@ def test_a_task_that_the_owner_typed_closes_on_their_word(sam):
 def test_what_another_takes_on_is_a_wait(sam):
     assert talk(sam, "> Can you send me the contract by Thursday?", "yes, will do") == []
     [wait] = (sam.vault / "threads").iterdir()
-    assert "Ana Silva is to send you the contract" in wait.read_text() and "due: 2026-03-05" in wait.read_text()
+    assert "# Ana to send the contract" in wait.read_text() and "due: 2026-03-05" in wait.read_text()
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_the_oldest_of_many_waits_is_matched_without_looking_into_the_others(sam
     monkeypatch.setattr(matching.Obligation, "of", lambda canon, it: looked_into.append(it.title) or of(canon, it))
     sam.hear("again", "I will send you the budget.", at("09:10"))
     sam.wake(at("09:30"), judge=judge.on("again", "wait", "Send the budget"))
-    assert looked_into == ["Send the budget"]
+    assert looked_into == ["Ana to send the budget"]
     assert len(list(sam.vault.glob("threads/*"))) == len(things)
 
 

@@ -104,7 +104,7 @@ def test_someones_promise_is_a_silent_wait_that_closes_when_kept(sam, judge):
     account = sam.wake(at("05:00", day=3), judge=judge)
     assert account.sent == [] and sam.tasks() == []
     sam.wake(at("06:00", day=3))
-    assert "Ana Silva to send you the revised quote (due tomorrow)" in sam.said("morning")[0]
+    assert "Ana to send the revised quote (due tomorrow)" in sam.said("morning")[0]
     sam.hear("kept", "Here is the quote.", at("09:00", day=3))
     sam.wake(at("06:00", day=4), judge=judge.on("kept", "delivered", "the quote"))
     assert "quote" not in sam.said("morning")[1]

@@ -1,6 +1,7 @@
 """What a message does to jobs that are open, whether or not the reader was shown them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from pulse.judge.contract import Proposal, ProposalKind, Span
 from pulse.judge.embedded import thresholds
@@ -8,8 +9,9 @@ from pulse.judge.embedded.page import Flag, ShownJob
 from pulse.judge.embedded.reader import Act, PageReading, Relation, SpanRole
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, other_party
 from pulse.judge.embedded.titles import corrected, fallback_title
-from pulse.judge.gate import UNSURE
-from pulse.judge.headers import bare_subject
+from pulse.judge.gate import SURE, UNSURE
+from pulse.judge.headers import bare_subject, is_reply
+from pulse.language.hours import hours_in, is_only_an_hour
 from pulse.language.tokens import split_words, telling_keys, word_keys
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
@@ -20,6 +22,7 @@ _CLEAR = 0.7
 _UNRELATED = 0.8
 _OPENING_CHARS = 1000
 _SHORT_CHARS = 300
+_JUST_BEFORE = 2
 _ANY_JOB = ShownJob(title="Book the room", flags=(Flag.WRITER_OWES, Flag.IN_THREAD, Flag.JUST_RAISED))
 
 _Reread = Callable[[Scene, ShownJob], PageReading]
@@ -31,7 +34,13 @@ def changes_to(scene: Scene, job: OwedJob) -> Iterator[Proposal]:
     message = scene.message
     chances = scene.relations_to(job)
     relation = Relation(int(chances.argmax()))
-    if not job.has_a_say(message) or chances[Relation.UNRELATED] > _UNRELATED or not (span := _cited(scene, job)):
+    if not job.has_a_say(message) or not (span := _cited(scene, job)):
+        return
+    if relation is not Relation.ACCEPTS and _is_new_hour_of(scene, job):
+        job.keys.add(message.key)
+        yield about_job(job, scene, Proposal(kind="moved", span=span, title="", due=job.due, confidence=SURE))
+        return
+    if chances[Relation.UNRELATED] > _UNRELATED:
         return
     if message.thread not in job.threads and job.differs_from(span.quote) and relation in _ENDINGS:
         return
@@ -67,6 +76,25 @@ def changes_to(scene: Scene, job: OwedJob) -> Iterator[Proposal]:
     if due and due != job.due and not job.is_ended and related >= thresholds.SAME_JOB:
         job.due = due
         yield propose("moved", related).model_copy(update={"due": due})
+    elif job.owner_owes and not job.is_ended and related >= thresholds.SAME_JOB and _sets_hour(span, relation):
+        yield propose("moved", related).model_copy(update={"due": due or job.due})
+
+
+def is_chase(scene: Scene, job: OwedJob) -> bool:
+    """Whether the owner presses for what they wait for, in words such as "any news?" that raise nothing themselves."""
+    message, earlier = scene.message, scene.setting.earlier
+    if not message.from_owner or job.owner_owes or job.is_ended or job.is_doubted or job.is_proposed:
+        return False
+    # After the other's message, the owner's next is more likely an answer or thanks.
+    is_unprompted = "?" in message.text or all(last.from_owner for last in earlier[-1:])
+    is_theirs = message.thread in job.threads or job.is_with(message)
+    return is_unprompted and is_theirs and scene.relations_to(job)[Relation.CONTINUES] >= thresholds.CHASE
+
+
+def chase(scene: Scene, job: OwedJob) -> Iterator[Proposal]:
+    if span := _cited(scene, job):
+        confidence = thresholds.confidence(float(scene.relations_to(job)[Relation.CONTINUES]), thresholds.CHASE)
+        yield about_job(job, scene, Proposal(kind="asked", span=span, title=job.title, confidence=confidence))
 
 
 def about_job(job: OwedJob, scene: Scene, proposal: Proposal) -> Proposal:
@@ -107,6 +135,38 @@ def unseen_yes(scene: Scene, reread: _Reread) -> Proposal | None:
     return Proposal(kind="acceptance", span=scene.span(scene.own_units[0]), title=title, confidence=UNSURE)
 
 
+def unseen_answer(scene: Scene, reread: _Reread) -> Proposal | None:
+    """Propose the end of whatever a reply answers, if the owner's mail before it is yet to be read."""
+    message = scene.message
+    is_blind = not any(said.from_owner for said in scene.setting.earlier)
+    has_job = any(message.thread in job.threads for job in scene.jobs)
+    if not (is_reply(message) and message.direct and is_blind and scene.own_units) or has_job:
+        return None
+
+    def chance_of_ending(verb: str) -> float:
+        job = replace(_ANY_JOB, title=f"{verb} {bare_subject(message)}")
+        return float(reread(scene, job).relations[-1, _ENDINGS].sum())
+
+    if (chance := chance_of_ending("Answer about")) < thresholds.END:
+        return None
+    # "Sure" ends a question and not an errand, so it gets the one word that only the title of a question has.
+    title = "" if chance_of_ending("Send") >= thresholds.END else fallback_title(scene.language, "")
+    confidence = thresholds.confidence(chance, thresholds.END)
+    return Proposal(kind="delivered", span=scene.span(scene.own_units[0]), title=title, confidence=confidence)
+
+
+def _is_new_hour_of(scene: Scene, job: OwedJob) -> bool:
+    """Whether the message is a bare hour, just after a word on this job of the owner's and on no other."""
+    last_keys = {said.key for said in scene.setting.earlier[-_JUST_BEFORE:]}
+    just_spoken_of = [other for other in scene.jobs if other.keys & last_keys and not other.is_ended]
+    is_short = len(scene.message.text) <= _SHORT_CHARS
+    return job.owner_owes and just_spoken_of == [job] and is_short and is_only_an_hour(scene.message.text)
+
+
+def _sets_hour(span: Span, relation: Relation) -> bool:
+    return relation in (Relation.MOVES, Relation.CORRECTS) and bool(hours_in(span.quote, is_move=True))
+
+
 def _ending(scene: Scene, job: OwedJob) -> tuple[ProposalKind, float]:
     """Return how the job would end, and from what chance it does."""
     message = scene.message
@@ -115,8 +175,9 @@ def _ending(scene: Scene, job: OwedJob) -> tuple[ProposalKind, float]:
         return "withdrawn", thresholds.END if job.writer_owes(message) else thresholds.TAKEN_BACK
     if not job.writer_owes(message):
         return "received", thresholds.RECEIPT
-    is_reply = message.medium == "mail" and message.thread in job.threads and chances[Relation.SETTLES_PART] < _FAINT
-    return "delivered", thresholds.END_BY_REPLY if is_reply else thresholds.END
+    if message.medium == "mail" and message.thread in job.threads and chances[Relation.SETTLES_PART] < _FAINT:
+        return "delivered", thresholds.END_BY_REPLY
+    return "delivered", thresholds.END_OF_OWN_ASK if job.is_asked else thresholds.END
 
 
 def _cited(scene: Scene, job: OwedJob) -> Span | None:
@@ -142,6 +203,9 @@ def _new_title(slot: JobSlot, job: OwedJob, relation: Relation) -> str:
     if relation is Relation.SETTLES_PART and old:
         title = corrected(job.title, old, "")
     elif relation is Relation.CORRECTS and (new := slot.words(SpanRole.NEW, OWN_PARTS, _FAINT)):
+        is_hour = is_only_an_hour(f"at {new.text}") and hours_in(slot.scene.message.text[:_OPENING_CHARS], is_move=True)
+        if is_hour and not is_only_an_hour(f"at {old}"):  # That moves it, and the title stays.
+            return ""
         title = corrected(job.title, old, new.text) if old else f"{job.title} ({new.text})"
     else:
         return ""

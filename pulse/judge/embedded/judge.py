@@ -12,7 +12,15 @@ from adapters.sources.items import Message
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.alarms import HarmHead, alarm_in
-from pulse.judge.embedded.changes import about_job, changes_to, unseen_ending, unseen_yes
+from pulse.judge.embedded.changes import (
+    about_job,
+    changes_to,
+    chase,
+    is_chase,
+    unseen_answer,
+    unseen_ending,
+    unseen_yes,
+)
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.expectation import expectation_of
 from pulse.judge.embedded.facts import with_facts
@@ -33,6 +41,7 @@ _GREETING_CHARS = 30
 _OPENING_CHARS = 400
 _ONLY_ASKS = 0.65
 """A confidence at which the gate asks, and does not act."""
+_OWNERS_KINDS: dict[Act, ProposalKind] = {Act.PROMISE: "commitment", Act.ASK: "asked"}
 
 
 @dataclass
@@ -87,6 +96,8 @@ class _Batch:
         for raised in _distinct(scenes):
             if proposal := self._raise(raised, proposals):
                 proposals.append(proposal)
+        if not any(proposal.confidence >= SURE for proposal in proposals):
+            proposals += _chases(scenes[0])
         proposals = [
             proposal for proposal in (*alarm_in(scenes, self.harm), *proposals) if proposal.confidence >= UNSURE
         ]
@@ -165,6 +176,7 @@ class _Batch:
                 span=span,
                 due=due,
                 is_promised=raised.act is Act.PROMISE,
+                is_asked=message.from_owner and raised.act is Act.ASK,
                 is_proposed=raised.act is Act.PROPOSAL,
                 is_doubted=confidence < SURE,
             )
@@ -184,14 +196,17 @@ class _Batch:
             # Beside a job that it was unsure of, more of the same sounds like a nudge, so that would feed on itself.
             alone = raised_on(replace(scene, jobs=(), reading=self._reread(scene)))
             chance = min(chance, max((other.chance for other in alone if other.act is raised.act), default=0))
-        creates_from = thresholds.CREATE if scene.message.medium == "mail" else thresholds.CREATE_IN_CHAT
-        confidence = thresholds.confidence(chance, creates_from)
+        confidence = thresholds.confidence(chance, _creates_from(scene.message, raised.act))
         return confidence if repeated or raised.title else min(confidence, _ONLY_ASKS)
 
     def _unseen(self, case: Case, scene: Scene) -> Proposal | None:
         if case.earlier is None and case.message.from_owner and (yes := unseen_yes(scene, self._reread)):
             return yes
-        return unseen_ending(scene, self._reread)
+        return unseen_ending(scene, self._reread) or unseen_answer(scene, self._reread)
+
+
+def _chases(scene: Scene) -> list[Proposal]:
+    return [proposal for job in scene.jobs if is_chase(scene, job) for proposal in chase(scene, job)]
 
 
 def _language(message: Message, reading: PageReading) -> Language:
@@ -203,10 +218,16 @@ def _language(message: Message, reading: PageReading) -> Language:
     return Language(int(reading.language[: Language.OTHER].argmax()))
 
 
+def _creates_from(message: Message, act: Act) -> float:
+    if message.medium == "chat":
+        return thresholds.CREATE_IN_CHAT
+    return thresholds.OWN_ASK if _kind(message, act) == "asked" else thresholds.CREATE
+
+
 def _kind(message: Message, act: Act) -> ProposalKind | None:
-    """Return what to propose of a raised job. None for what is only kept in mind, such as the owner's own ask."""
+    """Return what to propose of a raised job. None for what is only kept in mind, such as the owner's proposal."""
     if message.from_owner:
-        return "commitment" if act is Act.PROMISE else None
+        return _OWNERS_KINDS.get(act)
     if act is Act.PROMISE:
         return "wait" if message.direct else None
     return "offer" if act is Act.PROPOSAL else "request"
@@ -232,6 +253,8 @@ def _recorded_job(item: OpenItem) -> OwedJob:
         title=item.title,
         owner_owes=item.owner_owes,
         person=item.person or "",
+        others=item.others,
+        is_asked=item.is_asked,
         threads=set(item.threads),
         keys=set(item.keys),
         label=item.label,

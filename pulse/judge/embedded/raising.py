@@ -20,6 +20,13 @@ _CLAUSE_CHARS = 25
 """A verb and an object this near belong together."""
 _WHOLE_SUBJECT_CHARS = 60
 _JOINING_WORDS = re.compile(r"[a-z\s]+")
+_INFINITIVES = {
+    Language.EN: r"^(?!.*[aeiouy].*ing$)",
+    Language.FR: "re?$",
+    Language.NL: "n$",
+    Language.DE: "n$",
+    Language.ES: "r(?:me|te|nos|les?)?$",
+}
 _ACTS = {Act.ASK: [Act.ASK, Act.QUESTION], Act.PROMISE: [Act.PROMISE], Act.PROPOSAL: [Act.PROPOSAL]}
 _HOLDS = {Act.ASK: Holds.ASK, Act.PROMISE: Holds.PROMISE}
 
@@ -50,6 +57,8 @@ class RaisedJob:
         )
         if thing := _thing(slot, wording.subject):
             verbs = [] if is_question else _verbs(slot, thing)
+            if not self.owner_owes and wording.stock_verb is not StockVerb.DO and not _is_infinitive(verbs, scene):
+                verbs = []  # After a name, an order such as "Mándame" would read as said to them.
             after = [verb for verb in verbs if scene.language in (Language.NL, Language.DE) and _trails(verb, thing)]
             wording = replace(
                 wording,
@@ -169,6 +178,10 @@ def _verbs(slot: JobSlot, thing: WordRun) -> list[WordRun]:
     if slot.scene.language is Language.EN and is_joined and not longer.overlaps(slot.words(SpanRole.DAY)):
         return [longer]
     return [verb]
+
+
+def _is_infinitive(verbs: list[WordRun], scene: Scene) -> bool:
+    return not verbs or bool(re.search(_INFINITIVES.get(scene.language, ""), verbs[0].text.split()[0].lower()))
 
 
 def _trails(verb: WordRun, thing: WordRun) -> bool:

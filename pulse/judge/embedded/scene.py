@@ -42,6 +42,8 @@ class OwedJob:
     owner_owes: bool
     person: str
     """The other party's name. Empty if it is nobody in particular."""
+    others: Sequence[str] = ()
+    """Who else was asked."""
     threads: set[str]
     keys: set[str]
     """The keys of the messages that raised it or spoke of it."""
@@ -51,6 +53,8 @@ class OwedJob:
     """The id of the message that raised it, and its words. A job on record has a label instead."""
     due: date | None = None
     is_promised: bool = False
+    is_asked: bool = False
+    """The owner asked it of someone."""
     is_held_up: bool = False
     is_ended: bool = False
     is_proposed: bool = False
@@ -59,7 +63,7 @@ class OwedJob:
     """The reader was too unsure for it to go on record."""
 
     def is_with(self, message: Message) -> bool:
-        return any(same_name(self.person, name) for name in _other_names(message))
+        return any(same_name(person, name) for person in (self.person, *self.others) for name in _other_names(message))
 
     def has_a_say(self, message: Message) -> bool:
         return message.from_owner or not self.person or self.is_with(message)

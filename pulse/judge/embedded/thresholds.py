@@ -11,15 +11,21 @@ CREATE, ASK = 0.6, 0.5
 """A message's likeliest job becomes a Task, or a question."""
 CREATE_IN_CHAT = 0.85
 """Set on example sentences, not tuned. The reader has seen no real chat, where a bare phrase can pass for an ask."""
+OWN_ASK = 0.8
+"""The owner's ask by mail becomes a wait. Below it, most are musings, or get a garbled title."""
 FURTHER = 0.8
 """Another sentence of the same message raises a job of its own."""
 FOLLOW = 0.25
 """A job is kept in mind, since a yes may yet make it a Task."""
 SAME_JOB = 0.6
+CHASE = 0.9
+"""Set on example sentences, not tuned. Any talk in the same chat can sound a little like more of the same."""
 CHANGE = 0.5
 END = 0.5
 END_BY_REPLY = 0.2
 """A reply by mail from whoever was asked is nearly always the answer."""
+END_OF_OWN_ASK = 0.4
+"""Set on example sentences, not tuned. An answer in another conversation sounds much like news."""
 TAKEN_BACK = 0.25
 """Set on example sentences, not tuned. Whoever takes back an ask will ask again if that was not meant."""
 RECEIPT = 0.8
