@@ -17,8 +17,9 @@ _CONFLICT = (
 )
 _COPY = r"(?:[ck][oó]p(?:y|i[aej]?)|exemplaar|копия|копія|コピー|副本|複本|사본|สำเนา|salinan)"
 _DAY = r"\d{4}-?\d\d-?\d\d"
-_STAMP = re.compile(
-    rf"""(?: \.sync-conflict-\d{{8}}-\d{{6}}(?:-\w+)?                    # Syncthing
+# The long patterns are compiled on first use, since most wakes meet no copy.
+_STAMP = rf"""(?ix)
+        (?: \.sync-conflict-\d{{8}}-\d{{6}}(?:-\w+)?                    # Syncthing
            | _conflict-\d{{8}}-\d{{6}}                                   # ownCloud
            | _[^_]+_\w{{3}}-\d\d-\d{{6}}-\d{{4}}_[a-z]*conflict(?:_\d+)?  # Synology Drive
            | (?:\.conflict\d+|\.\.path[12])                              # rclone bisync
@@ -27,31 +28,21 @@ _STAMP = re.compile(
            | \ \((?=[^()]*{_CONFLICT})(?=[^()]*{_COPY})(?=[^()]*{_DAY})  # Dropbox, Nextcloud, Obsidian Sync
              (?:[^()]|\([^()]*\))*+\)
          ) (?:\ \(\d+\))? (?=\.md$)
-         | (?<=\.md) (?:\.conflict\d+|\.\.path[12]|\.orig)$              # rclone and git, after the extension""",
-    re.IGNORECASE | re.VERBOSE,
-)
+         | (?<=\.md) (?:\.conflict\d+|\.\.path[12]|\.orig)$              # rclone and git, after the extension"""
 _MAY_BE_STAMPED = re.compile(r"\)\.md$|[cC]onflict|\.\.path|[._](?:BA|LO|RE)|\.orig$")
-_MAY_BE_TYPED = re.compile(
-    rf"(?: \((?![^()]*(?:conflicted\ copy|{_DAY}[ -]?\d\d))[^()]*\) | _[A-Z]+_\d+ ) \.md$",
-    re.IGNORECASE | re.VERBOSE,
-)
+_MAY_BE_TYPED = rf"(?ix) (?: \((?![^()]*(?:conflicted\ copy|{_DAY}[ -]?\d\d))[^()]*\) | _[A-Z]+_\d+ ) \.md$"
 """Matches the stamps that have neither a time of day nor words that only a tool uses."""
 _DEVICE = (
     r"(?<![a-z])(?:macbook\w*|i?mac(?:mini)?|mb[ap]|laptop|desktop|workstation|computer|pc|i?phone|ipad|tablet|android"
     r"|pixel|galaxy|thinkpad|surface|xps|nuc|nas)(?![a-z])"
 )
-_NEVER_TYPED = re.compile(
-    rf"(?:[-_]|[ ]?[(\[]).*{_DEVICE}.* | [ ]\((?=.*{_CONFLICT}).*{_DAY}.*\) | ~\S+", re.IGNORECASE | re.VERBOSE
-)
+_NEVER_TYPED = rf"(?ix: (?:[-_]|[ ]?[(\[]).*{_DEVICE}.* | [ ]\((?=.*{_CONFLICT}).*{_DAY}.*\) | ~\S+ )"
 """A host's name, a dated conflict or git's branch: not what someone adds to a file that they mean to rewrite."""
-_LIKE_A_TOOL = re.compile(
-    rf"""[ _-]?\(\d\d?\) | [ _-]\d | {_NEVER_TYPED.pattern}
-       | [ _-]*[(\[]?(?:\w+\ )?{_CONFLICT}\w*[)\]]?[ _(\d)]* | [ _(の-]*{_COPY}[ _(\d)]* | {_COPY}(?:\ \w+)?\ """,
-    re.IGNORECASE | re.VERBOSE,
-)
+_LIKE_A_TOOL = rf"""(?ix) [ _-]?\(\d\d?\) | [ _-]\d | {_NEVER_TYPED}
+       | [ _-]*[(\[]?(?:\w+\ )?{_CONFLICT}\w*[)\]]?[ _(\d)]* | [ _(の-]*{_COPY}[ _(\d)]* | {_COPY}(?:\ \w+)?\ """
 _SET_APART = re.compile(r" ?[-_.(\[]| \d+$")
 _NAME_BREAK = re.compile(r"[ ._(\[~の-]")
-_COPY_OF = re.compile(rf"{_COPY}(?: \w{{1,3}})? ", re.IGNORECASE)
+_COPY_OF = rf"(?i){_COPY}(?: \w{{1,3}})? "
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +94,7 @@ def stamped_original(path: str) -> str | None:
     if not _MAY_BE_STAMPED.search(path):
         return None
     folder, slash, name = path.rpartition("/")
-    original, stamps = _STAMP.subn("", name)
+    original, stamps = re.subn(_STAMP, "", name)
     if not stamps:
         return None
     return stamped_original(folder + slash + original) or folder + slash + original
@@ -111,14 +102,14 @@ def stamped_original(path: str) -> str | None:
 
 def may_be_typed(path: str) -> bool:
     """Whether a stamped name is one that a person might give, such as `Meeting (conflict 2026-03-05).md`."""
-    return bool(_MAY_BE_TYPED.search(path))
+    return bool(re.search(_MAY_BE_TYPED, path))
 
 
 def shorter_names(path: str) -> Iterator[str]:
     """Yield the names that a file's name may extend, longest first, beginning with its own."""
     stem = file_stem(path)
     yield stem
-    if prefix := _COPY_OF.match(stem):
+    if prefix := re.match(_COPY_OF, stem):
         yield stem[prefix.end() :]
     for found in reversed(list(_NAME_BREAK.finditer(stem, 1))):
         yield stem[: found.start()]
@@ -157,7 +148,7 @@ def _descends(file: Traits, revision: Traits, addition: str | None, *, has_names
         return False
     if file.heading != revision.heading:
         return _is_by_a_host(file, addition) and _is_reworded(file, revision)
-    is_like_a_tool = not addition or bool(_LIKE_A_TOOL.fullmatch(addition))
+    is_like_a_tool = not addition or bool(re.fullmatch(_LIKE_A_TOOL, addition))
     if file.text == revision.text:
         return is_like_a_tool or bool(file.heading)
     # OneDrive adds a hyphen and any host name, but so does a name such as call-ana.md beside call.md.
@@ -171,7 +162,7 @@ def _descends(file: Traits, revision: Traits, addition: str | None, *, has_names
 def _is_by_a_host(file: Traits, addition: str) -> bool:
     """Whether no person added this to the name. They did if the heading says it too, as in Fix-laptop.md."""
     is_in_heading = set(WORD.findall(caseless(addition))) <= set(WORD.findall(file.heading))
-    return bool(_NEVER_TYPED.fullmatch(addition)) and not is_in_heading
+    return bool(re.fullmatch(_NEVER_TYPED, addition)) and not is_in_heading
 
 
 def _is_reworded(file: Traits, revision: Traits) -> bool:

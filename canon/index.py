@@ -48,6 +48,10 @@ class Index(Queries):
                                   and (revision = 1 or not ?3)) order by number"""
         return select_records(self.db, condition, seq, author, only_new)
 
+    def has_revision_outside_wakes(self, seq: int) -> bool:
+        """Whether anything but a wake has written a record after a `seq`."""
+        return self.db.exists("select 1 from revisions where seq > ? and +author not like 'wake %'", seq)
+
     def revised_since(self, seq: int, why: str) -> list[Record]:
         """Return the records that got a revision for one reason after a `seq`."""
         condition = "number in (select record from revisions where seq > ? and why = ?) order by number"

@@ -7,7 +7,6 @@ from canon.kinds import Kind
 from canon.tasks import Scope
 from pulse.language.phrasing import counted, labelled, listed, shortened
 from pulse.tasks.closings import Closing, closings
-from pulse.voice.naming import words_for
 from pulse.voice.orientation import Orientation
 
 _MOST_LINES = 3
@@ -89,6 +88,8 @@ def _closing_lines(view: Orientation, found: Sequence[Closing]) -> list[str]:
 
 
 def _parts(view: Orientation, closing: Closing) -> tuple[str, str, str]:
+    from pulse.voice.naming import words_for  # It loads the reader of dates, which an idle wake does without.
+
     record = closing.record
     title = f"“{shortened(record.title, _TITLE_CHARS)}”"
     words = f"“reopen {words_for(view.canon, record, view.local(view.now))}”"

@@ -167,13 +167,16 @@ class Ranking:
     def _in_turn(self, limit: int) -> list[Task]:
         """Return the Tasks that have no date, from a place that moves on each day, so that each has its turn."""
         tasks = self.canon.tasks
-        count = tasks.count(Scope.UNDATED)
-        if not count:
-            return []
+        found = tasks.every(Scope.UNDATED, limit, offset=self._turn)
+        return found + tasks.every(Scope.UNDATED, min(limit - len(found), self._turn))
+
+    @cached_property
+    def _turn(self) -> int:
         started = self.canon.history.first_at() or self.now
-        turn = max((self.day - started.astimezone(self.now.tzinfo).date()).days, 0) % count
-        found = tasks.every(Scope.UNDATED, limit, offset=turn)
-        return found + tasks.every(Scope.UNDATED, min(limit - len(found), turn))
+        days = max((self.day - started.astimezone(self.now.tzinfo).date()).days, 0)
+        if self.canon.tasks.every(Scope.UNDATED, 1, offset=days):  # That spares counting thousands.
+            return days
+        return days % max(self.canon.tasks.count(Scope.UNDATED), 1)
 
 
 def instructed_task(canon: Canon) -> Task | None:

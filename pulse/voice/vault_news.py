@@ -37,6 +37,13 @@ def tell_vault_news(run: Run, skipped: SkippedFiles) -> None:
     _tell_copies(run, skipped.copies)
     # A wake that was killed may have told of more than the last one that finished.
     since = max(canon.wakes.last_seq(), canon.state.get(_TOLD_THROUGH, "seq") or 0)
+    if canon.index.has_revision_outside_wakes(since):
+        _tell_revisions(run, since)
+    _keep_evidence_keys(run)
+
+
+def _tell_revisions(run: Run, since: int) -> None:
+    canon = run.canon
     conflicts = [record for record in canon.index.edited_to_hold(since, "<<<<<<< ") if _has_new_conflict(run, record)]
     older = canon.index.revised_since(since, OLDER)
     dropped = [record for record in canon.index.revised_since(since, DELETED) if record.missing_since]
@@ -49,7 +56,6 @@ def tell_vault_news(run: Run, skipped: SkippedFiles) -> None:
             _say(run, "reopened", reopened)
             _tell_dropped(run, dropped)
             canon.state.put(_TOLD_THROUGH, "seq", canon.db.seq)
-    _keep_evidence_keys(run)
 
 
 def _tell_copies(run: Run, copies: Mapping[str, str]) -> None:

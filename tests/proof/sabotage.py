@@ -63,7 +63,7 @@ SABOTAGE = {
     "marker": ("one brief of each kind per date", _no_marker_or_key),
     "incident": ("one alert per incident", _every_wake_a_new_incident),
     "compare": ("no owner's edit lost", _replace_unseen),
-    "rewind": ("no harm by a wrong clock", lambda: mock.patch("pulse.wake.clock_check._mend", lambda *_: None)),
+    "rewind": ("no harm by a wrong clock", lambda: mock.patch("pulse.wake.clock_return._mend", lambda *_: None)),
     "late": (
         "one Task per ask",
         lambda: mock.patch.object(SourceState, "counts_from", lambda _, now: now + timedelta(days=12)),
