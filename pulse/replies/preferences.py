@@ -128,16 +128,16 @@ def with_nudge(context: ReplyContext, commands: list[Command], answer: str) -> s
     """Add the question whether to switch, if a reply has put the focus and the owner's work apart or time is short."""
     verbs = {command.verb for command in commands}
     view = context.orientation
-    is_asking = any(subject.kind not in RECORD_KINDS for subject in context.topic.it)  # A yes must mean one thing.
-    if is_asking or not view.focus or verbs & {"status", "yes", "no", "keep_going"}:
+    if verbs & {"status", "yes", "no", "keep_going"} or not task_underway(context.canon) or not view.focus:
         return answer
     if verbs.isdisjoint(_CHANGE_WHAT_COMES_FIRST) and not nudges.is_about_to_be_missed(view):
         return answer
-    spoken_of = [context.canon.tasks.named(subject.id) for subject in context.topic.it]
+    subjects = [subject for subject in context.topic.it if subject.kind in RECORD_KINDS]  # A yes must mean one thing.
+    spoken_of = [context.canon.tasks.named(subject.id) for subject in subjects]
     started = spoken_of[0] if commands[-1].verb == "start" and len(spoken_of) == 1 else None
     if not (question := nudges.nudge(view, started=started)):
         return answer
-    context.speak_of(*context.topic.it, Subject(kind="nudge", id=started.id if started else ""))
+    context.speak_of(*subjects, Subject(kind="nudge", id=started.id if started else ""))
     if verbs & {"focus", "prioritize"} and view.focus.task in spoken_of:
         return f"{answer} {question}"
     return f"{answer} {_what_comes_first(view.focus)} {question}"

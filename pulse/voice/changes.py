@@ -53,11 +53,9 @@ def _untold(view: Orientation) -> list[Closing]:
     """Return the closings that no delivered brief has named."""
     conversation = view.canon.conversation
     _, wrap_seq = conversation.last_brief("evening")
-    found = closings(view.canon, after_seq=wrap_seq)
     day, morning_seq = conversation.last_brief("morning")
-    if day is None or morning_seq < wrap_seq:
-        return found
-    return [closing for closing in found if closing.at >= _morning_of(view, day)]
+    since = _morning_of(view, day) if day and morning_seq > wrap_seq else None
+    return closings(view.canon, after_seq=wrap_seq, since=since)
 
 
 def _morning_of(view: Orientation, day: date) -> datetime:

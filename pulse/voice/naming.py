@@ -1,18 +1,19 @@
 """Finds the few words by which the owner can name one Task or wait in a reply, as in "reopen lease"."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 
 from canon.kinds import Kind
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope
-from canon.text import fold
 from pulse.language.tokens import plain_words, split_words, stems
 from pulse.language.when import split_when
 from pulse.tasks.notices import open_questions
 
 _MOST_WORDS = 3
+_WORDS_TRIED = 6
 _MOST_RIVALS = 50
 _LONGEST_WORD = 30
 # A reply would read these as a count, a time or a part of some command.
@@ -25,19 +26,30 @@ _TAKEN = re.compile(
 
 def words_for(canon: Canon, record: Record, now: datetime) -> str:
     """Return words of a record's title that fit no other which is open, or closed, as it is. Failing that, its id."""
-    person = plain_words(record.person or "")
-    usable = [word for word in split_words(f"{record.title} {record.person or ''}") if _is_usable(word, now)]
-    words = list(dict.fromkeys(map(str.lower, usable)))
-    # What a title ends with is mostly its thing, and says more than its verb or its person.
-    preferred = sorted(words, key=lambda word: (fold(word) in person, -words.index(word)))
-    for size in range(1, _MOST_WORDS + 1):
-        for start in range(len(preferred) - size + 1):
-            phrase = " ".join(sorted(preferred[start : start + size], key=words.index))
-            if not split_when(phrase, now, after_a_target=True)[1] and _fits_only(canon, record, phrase):
-                return phrase
+    for phrase in _phrases(record, now):
+        if not split_when(phrase, now, after_a_target=True)[1] and _fits_only(canon, record, phrase):
+            return phrase
     if record.kind is Kind.TASK and re.fullmatch(r"[\w-]+-[0-9a-f]{4}", record.id):
         return record.id
     return f"id:{'task' if record.kind is Kind.TASK else 'wait'}:{record.id}"
+
+
+def _phrases(record: Record, now: datetime) -> Iterator[str]:
+    """Yield runs of a title's words, short ones and late ones first, since a title mostly ends with its thing.
+
+    Then yield them again after each part of its person's name.
+    """
+    names = _usable_words(record.person or "", now)[:_MOST_WORDS]
+    words = [word for word in _usable_words(record.title, now) if word not in names][-_WORDS_TRIED:]
+    sizes = range(1, _MOST_WORDS + 1)
+    runs = [words[end - size : end] for size in sizes for end in range(len(words), size - 1, -1)]
+    yield from map(" ".join, runs)
+    for name in names:
+        yield from (" ".join([name, *run]) for run in runs or [[]])
+
+
+def _usable_words(text: str, now: datetime) -> list[str]:
+    return list(dict.fromkeys(word for word in split_words(text) if _is_usable(word, now)))
 
 
 def _is_usable(word: str, now: datetime) -> bool:
