@@ -29,6 +29,7 @@ from pulse.tasks.notices import ALARMS, QUESTIONS
 from pulse.tasks.person_notes import BINDINGS
 from pulse.tasks.requests import LEARNED
 from pulse.tasks.updates import UNMATCHED
+from pulse.voice.naming import OFFERED_REPLY
 
 _UNTOUCHED_SPACES = (SOURCES.name, RESIDENT.name, CONVERSATIONS.name, PROGRESS.name)
 """Spaces of the state that hold no one's words, and would break if changed."""
@@ -214,12 +215,18 @@ def _revisions(canon: Canon, mentions: Mentions) -> Iterator[tuple[tuple[int, in
                 yield (record.number, old.revision), redacted
 
 
+def _without_offers(redacted: str, original: str) -> str:
+    """Take out of each line that lost a title the replies that it offers, since they hold words of that title."""
+    kept = set(original.splitlines())
+    return "\n".join(line if line in kept else OFFERED_REPLY.sub(MARK, line) for line in redacted.split("\n"))
+
+
 def _messages(canon: Canon, redactor: Redactor, identifiers: set[str]) -> Iterator[tuple[str, str]]:
     for message in canon.conversation.every():
         if message.about in identifiers and message.kind not in BRIEFS:  # A brief is about a date, as a daily note is.
             yield message.key, ""
         elif message.kind in _ITEMIZED_KINDS and redactor.finds(message.text):
-            yield message.key, redactor.without_items(message.text)
+            yield message.key, _without_offers(redactor.without_items(message.text), message.text)
         elif redactor.finds(message.text):
             yield message.key, redactor.without_lines(message.text).strip()
 

@@ -12,6 +12,8 @@ from pulse.language.tokens import plain_words, split_words, stems
 from pulse.language.when import split_when
 from pulse.tasks.notices import open_questions
 
+OFFERED_REPLY = re.compile(r"(?<=“)(?:reopen|drop|move) [^“”]+(?=”)")
+"""Finds, in a brief, the replies that are made with these words."""
 _MOST_WORDS = 3
 _WORDS_TRIED = 6
 _MOST_RIVALS = 50

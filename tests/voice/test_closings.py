@@ -1,5 +1,7 @@
 """What closed without the owner's word is named once, with the words that take it back."""
 
+import re
+
 from pulse.tasks.service import change_task
 from tests.resident import LEASE, at
 from tests.voice.homes import quoted, rebuild, task
@@ -54,3 +56,13 @@ def test_many_take_three_lines_and_a_command_has_the_rest(sam):
     assert f"`pulse task closed` has the other {14 - len(named)}." in lines[-1]
     assert set(named) < {row["reply"] for row in sam.json("task", "closed")}
     assert sam.run("task", "closed").out.count("Ana Silva withdrew it") == 14
+
+
+def test_forgetting_a_task_takes_its_words_out_of_the_reply_that_a_brief_offered(sam):
+    task(sam, "one", "Fetch the croissants")
+    task(sam, "two", "Return the trombone", due="2026-01-05")
+    close(sam, "one", at("10:00"))
+    sam.wake(at("20:00"))
+    for task_id in ("one", "two"):
+        sam.run("forget", f"tasks/{task_id}.md", "--yes")
+    assert not {"croissants", "trombone"} & set(re.findall(r"\w+", sam.said("evening")[0]))
