@@ -38,7 +38,7 @@ done, dismiss (it was never a task), drop (they will not do it), reopen, start, 
 move, snooze: target and when. wait: target, and text for whom. rename: target, and text for the new title.
 remind: text to be reminded of, or an existing target, and when. promise, add: text of a new task, and perhaps when.
 no_reply (a message needs no answer), make_task (of a message or a notice): about target.
-draft: a reply about target, perhaps with text to say.
+draft: a reply about target, perhaps with text to say. chase: draft a nudge to whom they wait for, the target.
 ignore, remember: text is the standing instruction. heed: text is whom to stop ignoring. keep_going.
 goal: text, and when is week, month or year.
 unremind: take the reminder off target. unfocus.

@@ -22,7 +22,7 @@ _DELIVERIES_SEARCHED = 10
 Verb = Literal[
     "yes", "no", "thanks", "leave", "pick", "when", "undo",
     "done", "did", "dismiss", "drop", "reopen", "start", "wait", "move", "snooze", "rename",
-    "remind", "unremind", "promise", "add", "draft", "no_reply", "make_task",
+    "remind", "unremind", "promise", "add", "draft", "chase", "no_reply", "make_task",
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
     "status", "list", "waiting", "unanswered", "reminders", "why", "help",
 ]  # fmt: skip

@@ -20,6 +20,7 @@ _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "remind": additions.remind,
     "promise": additions.add,
     "add": additions.add,
+    "chase": additions.chase,
     "ignore": preferences.add_instruction,
     "remember": preferences.add_instruction,
     "heed": preferences.stop_ignoring,

@@ -38,7 +38,7 @@ _NOT_WORK = re.compile(
 _BETWEEN_COMMANDS = r"[;\n]|,? but |,? and |[,.!]\s+|(?:(?<=\d yes)|(?<=\d no)|(?<=\d done)) (?=\d)"
 _AFTER_A_TITLE = r"[;\n]|(?<=\w\w\w)[.!]\s+|(?<=\d)[.!]\s+|(?:,| and|, and) (?=remind me |i'll )"
 _SEPARATORS = dict.fromkeys(("remind", "add", "promise", "ignore"), _AFTER_A_TITLE)
-_SEPARATORS |= dict.fromkeys(("remember", "goal", "draft", "rename"), r"[;\n]")
+_SEPARATORS |= dict.fromkeys(("remember", "goal", "draft", "chase", "rename"), r"[;\n]")
 _RULES = [
     (verb, re.compile(pattern, re.IGNORECASE)) for verb, patterns in (ASKING | TELLING).items() for pattern in patterns
 ]

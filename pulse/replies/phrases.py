@@ -129,6 +129,11 @@ TELLING: dict[Verb, list[str]] = {
         rf"(?:put|do|move) {_IT} (?:first|(?:to|at|on)(?: the)? top)",
         rf"(?:make )?{_IT} (?:comes first|(?:is )?(?:my |the )?top priority)",
     ],
+    "chase": [
+        r"(?:draft|write)(?: me)?(?: an?| the)? (?:nudge|chaser|follow[- ]?up)"
+        rf"(?: (?:to|for|about|on) {_IT})?(?:(?:,? saying(?: that)?|:) {_TEXT})?",
+        r"(?:nudge|chase)(?: up)? (?!me\b)(?P<target>\S+(?: \S+)?)",
+    ],
     "draft": [
         r"(?:draft|write(?: me)? a draft)(?:(?: me)? an?)?(?: (?:reply|answer|response))?"
         rf"(?: (?:to|for|about) {_IT})?(?:(?:,? saying(?: that)?|:) {_TEXT})?"

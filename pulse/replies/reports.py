@@ -15,7 +15,7 @@ _MOST_LISTED = 10
 _HELP = """You can say:
 - done, not a task, yes, no, undo (alone, or with a number or words of a title)
 - move the lease to Tuesday; snooze until Monday; remind me to call Dad tomorrow at 9
-- I'll send Ana the deck by Friday; draft a reply to Ana
+- I'll send Ana the deck by Friday; draft a reply to Ana; draft a nudge to Bo
 - focus on the tax return; put the lease first; goal this week: submit the grant
 - no reply needed; make it a task (of an unanswered message or a notice)
 - ignore messages from Bob
@@ -44,13 +44,14 @@ def open_tasks(context: ReplyContext, command: Command) -> str:
     if not orientation.focus:
         return briefs.headline(orientation) + aside
     tasks = [orientation.focus.task, *orientation.next_up(_MOST_LISTED - 1)]
-    rows = [(task_line(task, context.today), task.record) for task in tasks]
+    rows = [(task_line(task, context.today, context.config.zone), task.record) for task in tasks]
     return _show_list(context, rows, orientation.active_count) + aside
 
 
 def waiting(context: ReplyContext, command: Command) -> str:
     waits = context.canon.index.open_waits()
-    rows = [(task_line(task, context.today), task.record) for task in context.canon.tasks.waiting(_MOST_LISTED)]
+    held_up = context.canon.tasks.waiting(_MOST_LISTED)
+    rows = [(task_line(task, context.today, context.config.zone), task.record) for task in held_up]
     rows += [(wait_line(context.orientation, wait), wait) for wait in waits]
     if not rows:
         return "You are waiting for nothing that I know of."

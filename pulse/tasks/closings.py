@@ -9,6 +9,7 @@ from canon.history import FOLLOWED, PUT_BACK, Revision
 from canon.kinds import TERMINAL, describe
 from canon.records import Record
 from canon.store import Canon
+from pulse.tasks.waits import LAPSED
 
 
 class Closing(NamedTuple):
@@ -41,7 +42,7 @@ def _closing_revision(canon: Canon, record: Record) -> Revision | None:
 
 
 def _cause(revision: Revision) -> str | None:
-    if revision.why in (FOLLOWED, PUT_BACK):
+    if revision.why in (FOLLOWED, PUT_BACK, LAPSED):
         return None
     if revision.role == "agent":
         return f"the agent “{revision.run_id}” closed it"

@@ -8,7 +8,7 @@ from canon.tasks import Task
 from pulse.clock import midnight
 from pulse.language.names import first_name, names_person
 from pulse.language.phrasing import counted, day_name, labelled, listed, sentence, shortened
-from pulse.tasks.notices import due_clause, task_line, with_details
+from pulse.tasks.notices import task_due_clause, task_line, with_details
 from pulse.voice.changes import change_lines
 from pulse.voice.deadlines import deadline_lines, near_notices
 from pulse.voice.goals import goal_lines
@@ -79,7 +79,7 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
         return _without_focus(view)
     task, why = view.focus.task, view.focus.why
     if task.due_day and not view.focus.why_gives_date:
-        why += f", and {due_clause(task.due_day, view.today)}"
+        why += f", and {task_due_clause(task, view.today, view.config.zone)}"
     person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
     return f"{opening} “{task.title}”{person}: {why}."
 
@@ -144,7 +144,7 @@ def _meeting_lines(entries: list[tuple[str, list[str]]], room: int) -> list[str]
 
 def _task_lines(view: Orientation, heading: str, tasks: list[Task], room: int, day: date) -> list[str]:
     """List Tasks. If there are more than lines, they are all due, and the last line takes the rest."""
-    lines = [task_line(task, view.today) for task in tasks]
+    lines = [task_line(task, view.today, view.config.zone) for task in tasks]
     named = len(tasks)
     if len(tasks) > room:
         focus_is_due = view.focus is not None and view.focus.task.due_day in (view.today, day)

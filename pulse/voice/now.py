@@ -9,10 +9,11 @@ from canon.kinds import NOW
 from canon.markdown.document import Document
 from canon.markdown.scanner import find_marked
 from canon.store import Canon, Change
+from canon.tasks import Task
 from canon.text import escape
 from pulse.home.starters import STARTERS
 from pulse.language.phrasing import sentence
-from pulse.tasks.notices import with_due
+from pulse.tasks.notices import task_due_phrase
 from pulse.tasks.portfolio import link_to
 from pulse.voice.briefs import headline
 from pulse.voice.deadlines import near_notices, notice_line
@@ -90,7 +91,7 @@ def _salvaged(broken: Document) -> Document:
 
 def _block_lines(view: Orientation) -> list[str]:
     today = view.today
-    tasks = [with_due(link_to(task), task.due_day, today) for task in view.with_focus(view.next_up(5))]
+    tasks = [_task_bullet(view, task) for task in view.with_focus(view.next_up(5))]
     if view.active_count > len(tasks):
         tasks.append(f"{view.active_count - len(tasks):,} more in the [[Portfolio]]")
     meetings = [meeting_line(view, meeting, today) for meeting in view.day(today).meetings]
@@ -115,6 +116,10 @@ def _block_lines(view: Orientation) -> list[str]:
 
 def _first_few(lines: list[str]) -> list[str]:
     return lines if len(lines) <= _FEW + 1 else [*lines[:_FEW], f"{len(lines) - _FEW} more"]
+
+
+def _task_bullet(view: Orientation, task: Task) -> str:
+    return f"{link_to(task)} ({task_due_phrase(task, view.today, view.config.zone)})" if task.due else link_to(task)
 
 
 def _coverage_lines(view: Orientation) -> list[str]:

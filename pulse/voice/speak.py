@@ -4,6 +4,7 @@ from typing import Literal
 
 from canon.conversation import BRIEFS, ConversationMessage
 from pulse.run import Run
+from pulse.tasks.errands import is_stale_errand
 from pulse.tasks.notices import notice_text
 from pulse.timekeeping import Timekeeper
 from pulse.voice import interruptions, now, nudges
@@ -76,5 +77,5 @@ def _revalidate(run: Run, message: ConversationMessage) -> bool:
         return True
     task = run.canon.tasks.named(message.about or "")
     if task and task.is_open and message.kind == "task":
-        run.canon.conversation.reword(message.key, notice_text(task, run.today))
-    return task is not None and task.is_open
+        run.canon.conversation.reword(message.key, notice_text(task, run.today, run.config.zone))
+    return task is not None and task.is_open and not is_stale_errand(message, task, run.config, run.now)

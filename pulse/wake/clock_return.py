@@ -11,6 +11,7 @@ from canon.records import Record
 from canon.rewind import Rewind
 from pulse.run import Run
 from pulse.sources.state import SOURCES, forget_source
+from pulse.tasks.errands import BROUGHT_UP
 from pulse.tasks.notices import ALARMS, QUESTIONS, reminder_time
 from pulse.tasks.service import edit_task
 from pulse.timekeeping import DAY, Timekeeper
@@ -55,7 +56,9 @@ def _reminder_fields(run: Run, rewind: Rewind, record: Record, sure: datetime) -
     if not revision or not record.is_open or record.fields.get("remind_at"):
         return {}
     text = run.canon.records.text(record, revision - 1)
-    remind_at = run.canon.records.describe(record, record.path, text).fields["remind_at"]
+    remind_at = run.canon.records.describe(record, record.path, text).fields.get("remind_at")
+    if not remind_at:  # It was an errand, brought up before its hour.
+        return {BROUGHT_UP: None}
     if reminder_time(remind_at, run.config) <= sure:
         return {}
     before = Document(text).fields

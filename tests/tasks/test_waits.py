@@ -86,7 +86,7 @@ def test_a_late_wait_is_raised_twice_with_words_that_draft_a_nudge_and_then_laps
         if day == 5:
             late = asked.said("morning")[-1].partition("Late: ")[2]
             assert late.startswith("Ana to send the guest list (was due yesterday). Say “draft a nudge to Ana”")
-            drafted = asked.json("say", "draft a reply to Ana")["text"]
+            drafted = asked.json("say", "draft a nudge to Ana")["text"]
             assert "Have you had a chance to send the guest list? I was hoping for it by Wednesday 4 March." in drafted
     assert ["guest list" in text for text in asked.said("morning")] == [True, True, False, False, True, False, False]
     assert [(wait["status"], wait["resolution"]) for wait in waits(asked)] == [("dropped", "lapsed")]
