@@ -45,7 +45,7 @@ def _phrases(record: Record, now: datetime) -> Iterator[str]:
     words = [word for word in _usable_words(record.title, now) if word not in names][-_WORDS_TRIED:]
     sizes = range(1, _MOST_WORDS + 1)
     runs = [words[end - size : end] for size in sizes for end in range(len(words), size - 1, -1)]
-    yield from map(" ".join, runs)
+    yield from (" ".join(run) for run in runs if not "".join(run).isdigit())  # A bare number reads as a count.
     for name in names:
         yield from (" ".join([name, *run]) for run in runs or [[]])
 
