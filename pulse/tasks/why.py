@@ -22,6 +22,7 @@ from pulse.language.phrasing import counted, listed
 from pulse.sources import LONG_AGO, SourceWalk
 from pulse.sources.state import source_state
 from pulse.tasks.notices import task_line, with_due
+from pulse.tasks.waits import title_with_person
 from pulse.tasks.whom import Someone, people_called
 
 _MOST_PEOPLE = 8
@@ -150,7 +151,7 @@ def _open_line(record: Record, today: date) -> str:
     if record.kind is Kind.TASK:
         return f"Task: {task_line(Task.of(record), today)} [{record.id}]"
     due = record.fields.get("due")
-    title = with_due(record.fields.get("summary") or record.title, date.fromisoformat(due[:10]) if due else None, today)
+    title = with_due(title_with_person(record), date.fromisoformat(due[:10]) if due else None, today)
     return f"Wait: {title} [{record.id}]"
 
 

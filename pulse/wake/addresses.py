@@ -127,6 +127,11 @@ def _only_relayed(bindings: dict[str, Binding]) -> bool:
     return bool(bindings) and all(binding.began_relayed for binding in bindings.values())
 
 
+def from_service(claim: Claim) -> Claim:
+    """Return a claim without the rights of a known sender, such as to settle by name what the owner asked of them."""
+    return claim.model_copy(update={"facts": claim.facts.model_copy(update={"known_sender": False})})
+
+
 def from_new_address(claim: Claim, message: Message) -> Claim:
     """Return a claim that says where it came from in its person and its title, and that repeats no one else's ask."""
     mark = FROM_NEW_ADDRESS if message.medium == "mail" else " (from a new number or address)"

@@ -24,7 +24,7 @@ from pulse.language.privacy import person_name
 from pulse.sources import LONG_AGO
 from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
-from pulse.wake.addresses import AddressBook, from_new_address
+from pulse.wake.addresses import AddressBook, from_new_address, from_service
 from pulse.wake.deadlines import notice_in
 from pulse.wake.loose_ends import loose_end_of
 
@@ -173,6 +173,8 @@ class Assessor:
         claims = [examiner.claim(proposal, case) for proposal in opinion.proposals[:MAX_CLAIMS]]
         if finding.is_new_address:
             claims = [from_new_address(claim, case.message) for claim in claims]
+        if finding.via:
+            claims = list(map(from_service, claims))
         judged = {
             "is_first_address": bool(claims) and self._is_first_address(finding, case),
             "claims": tuple(claims),

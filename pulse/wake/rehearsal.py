@@ -24,8 +24,10 @@ from pulse.judge.selector import JudgeSelector
 from pulse.run import Budget
 from pulse.sources import AGENDA_DAYS, FAR_AHEAD, LONG_AGO, SourceWalk, scratch_canon
 from pulse.sources.state import SourceState
+from pulse.voice.deadlines import near_notices
 from pulse.voice.orientation import Orientation
 from pulse.voice.speak import brief_due
+from pulse.voice.unanswered import awaiting_reply, unanswered, unread
 from pulse.wake.assessor import Assessor
 from pulse.wake.context import SourceStatus, Wake
 from pulse.wake.live_reader import LiveReader
@@ -199,10 +201,16 @@ def judge_file(path: Path, owner: Owner, judges: JudgeSelector, canon: Canon) ->
 
 
 def _named_in_brief(wake: Wake) -> dict[str, InBriefs]:
-    """Return by key the messages that are still loose ends when a brief is given."""
-    kinds: dict[str, InBriefs] = {"reply": "unanswered", "unread": "unread", "notice": "deadline"}
-    loose = Orientation(wake.canon, wake.config, wake.now).loose_ends
-    return {one.key: kinds[one.end.kind] for one in loose if one.end.kind in kinds and not one.is_answered}
+    """Return by key the messages that this wake's brief names or counts."""
+    view = Orientation(wake.canon, wake.config, wake.now)
+    is_evening = brief_due(wake) == "evening"
+    day = view.today + timedelta(days=1) if is_evening else view.today
+    named: dict[str, InBriefs] = {notice.key: "deadline" for notice in near_notices(view, day)}
+    for entry in unread(view):
+        named |= {message.key: "unread" for message in entry.messages}
+    for entry in awaiting_reply(view) if is_evening else unanswered(view):
+        named |= {message.key: "unanswered" for message in entry.messages}
+    return named
 
 
 def _wake_times(start: datetime, end: datetime) -> Iterator[datetime]:

@@ -90,7 +90,7 @@ def test_a_rehearsal_lists_what_it_passed_over(sam):
     sam.feed("feed", "exclude_senders=Dee Roy")
     sam.hear("ask", LEASE)
     sam.hear("secret", "\x1b[2JThe wifi password is sunflower9", sender="Bo Lind")
-    sam.hear("chat", "Lovely day.", sender="Eve Roux", subject="[b]Sunday[/b]")
+    sam.hear("chat", "Kiitos eilisestä! Oletko jo nähnyt uuden asunnon?", at("05:30"), sender="Aino Virta")
     sam.hear("group", "Bo, could you book the room?", sender="Cy Okafor", direct=False, chat="Choir")
     sam.hear("hidden", "Hello there", sender="Dee Roy")
     for number in range(11):
@@ -98,6 +98,7 @@ def test_a_rehearsal_lists_what_it_passed_over(sam):
     sam.now = at("09:00")
     result = sam.json("rehearse", "--days", "1")
     assert [row["direct"] for row in result["passed_over"]] == [True, True, False]
+    assert (result["passed_over"][0]["sender"], result["passed_over"][0]["in_briefs"]) == ("Aino Virta", "unanswered")
     assert result["bulk"][0] == {"sender": "Shop 1", "count": 2, "subject": "Last chance", "deadlines": 0}
     shown = sam.run("rehearse", "--days", "1").out
     assert "wifi password is …  [no ask found]" in shown and "Cy Okafor in Choir" in shown and "And 2 more" in shown

@@ -10,7 +10,7 @@ from pulse.judge.contract import Opinion
 from pulse.judge.signing import with_signing
 from tests.judge.scripted import Scripted
 from tests.resident import at
-from tests.sources.mail_stores import ANA, MONDAY, OWNER, mail, make_maildir
+from tests.sources.mail_stores import ANA, MONDAY, OWNER, SAM, mail, make_maildir
 
 DOCUSIGN = "Ana Silva via Docusign <dse@docusign.net>"
 DRIVE = "<drive-shares-dm-noreply@google.com>"
@@ -103,9 +103,11 @@ def test_a_relayed_ask_is_hers_but_gives_no_say_and_no_way_round_the_mark(sam):
     inbox = Inbox(sam)
     sam.run("task", "add", "Return the ladder", "--person", "Ana Silva", "--due", "2026-03-20")
     inbox.gets(ANA, "Send the keys")
+    inbox.gets(SAM, "Send the guest list", "asked", headers={"To": ANA, "Received": None})
     inbox.tasks()
     inbox.gets(DOCUSIGN, TO_SIGN, None, headers=AUTOMATIC | {"Subject": "Complete with Docusign: Deed.pdf"})
     inbox.gets(DOCUSIGN, "Never mind the keys", "withdrawn", "the keys", AUTOMATIC)
+    inbox.gets(DOCUSIGN, "Here is the guest list", "delivered", "the guest list", AUTOMATIC)
     inbox.gets(DOCUSIGN, "Return the ladder", headers=AUTOMATIC, due="2026-03-03")
     inbox.gets(f'"Ana Silva (Google Docs)" {DRIVE}', "Check the budget")
     inbox.gets("Bo Lind via Docusign <dse@docusign.net>", "Read the offer", headers={"Reply-To": "bo@lind.example"})
@@ -120,6 +122,7 @@ def test_a_relayed_ask_is_hers_but_gives_no_say_and_no_way_round_the_mark(sam):
     }
     assert [task["due"] for task in sam.tasks() if "ladder" in task["title"]] == ["2026-03-20"]
     assert {note.stem for note in sam.vault.glob("people/*")} == {"Ana Silva", "Ana Silva (new address)", "Bo Lind"}
+    assert "guest list" in sam.run("say", "what am I waiting for?").out
     hers = sam.read("people/Ana Silva.md")
     assert "Sign Deed" in hers and "savings" not in hers and "offer" not in hers
 
