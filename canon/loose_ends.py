@@ -9,6 +9,8 @@ from canon.state import Frozen
 
 SETTLED_MARKER = "settled:"
 """Begins a marker of NOW.md, by which the owner has settled the loose end with that key."""
+WORDLESS = "a picture, recording or file"
+"""The topic of a message that is unread because it has no words."""
 LooseKind = Literal["reply", "nudge", "unread", "notice", "settled"]
 
 

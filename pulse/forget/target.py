@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 from canon.errors import BadInputError, NotFoundError
 from canon.kinds import OBLIGATION_KINDS, Kind, as_list, describe, file_stem
@@ -45,6 +46,8 @@ class ForgetTarget:
     """The keyed hashes by which the ledger knows them."""
     aliases: frozenset[str] = frozenset()
     """Those of their whole name, which also find the messages that left no note and no Task."""
+    loose_keys: list[str] = field(default_factory=list)
+    """The keys of their loose ends. A machine that sends notices has no hash."""
     asked: list[str] = field(default_factory=list)
     """The titles of their asks that only became questions."""
 
@@ -60,8 +63,10 @@ class _Directory:
         self.obligations = [record for record in records if record.kind in OBLIGATION_KINDS]
         self.questions = [question.claim for question in canon.state.ever_held(QUESTIONS)]
         """What Pulse ever asked the owner about, or held to ask."""
+        self.loose_ends = [message for message in canon.loose_ends.lasting(date.min) if message.end.person]
         names = [name for _, called in self.notes for name in called]
         names += [name for record in self.obligations for name in people_of(record)]
+        names += [_own_name(message.end.person or "") for message in self.loose_ends]
         self.names = _distinct(names + [_own_name(claim.person) for claim in self.questions if claim.person])
 
     def note_of(self, typed: str) -> Record | None:
@@ -162,6 +167,8 @@ def _person(
     keys |= {home.keyed_hash(name.casefold()) for name in (*unshared, *also)}
     their_questions = (claim for claim in directory.questions if is_among(_own_name(claim.person or ""), unshared))
     keys |= {claim.person_key for claim in their_questions if claim.person_key}
+    loose = [message for message in directory.loose_ends if is_among(_own_name(message.end.person or ""), unshared)]
+    keys |= {message.person_key for message in loose if message.person_key}
     by_name = Redactor(certain, spared=others)
     theirs = [record for record in directory.obligations if _is_theirs(canon, record, unshared + also, keys, by_name)]
     keys.update(filter(None, (_first_party(canon, record) for record in theirs if record.people)))
@@ -173,6 +180,7 @@ def _person(
         others=others,
         keys=frozenset(keys),
         aliases=frozenset(filter(None, (aliases(name, home.keyed_hash)[0] for name in certain if " " in name))),
+        loose_keys=[message.key for message in loose],
         asked=[claim.title for claim in directory.questions if claim.person_key in keys],
     )
 

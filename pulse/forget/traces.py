@@ -198,6 +198,7 @@ def _evidence(canon: Canon, mentions: Mentions) -> list[LedgerEntry]:
     """Return their messages, the owner's to them, and what the records that go cite, unless one that stays does too."""
     entries = [entry for key in sorted(mentions.target.keys) for entry in canon.ledger.of_person(key)]
     entries += People(canon.db).entries(mentions.target.aliases)
+    entries += filter(None, map(canon.ledger.get, mentions.target.loose_keys))
     for ref in sorted(mentions.refs):
         if all(record.number in mentions.numbers for record in canon.records.linked("source", ref)):
             entries += canon.ledger.with_ref(ref)

@@ -59,7 +59,8 @@ def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
 
 def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
     asked_about = _asked_about(context, subject)
-    answer = additions.refuse(context, command, subject)
+    # That one message needs no reply says nothing of what is a Task.
+    answer = additions.refuse(context, Command(verb="drop") if command.verb == "no_reply" else command, subject)
     _mark(context, asked_about)
     return answer
 

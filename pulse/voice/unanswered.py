@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from canon.loose_ends import LooseMessage
+from canon.loose_ends import WORDLESS, LooseMessage
 from pulse.language.phrasing import counted, labelled, listed
 from pulse.voice.orientation import Orientation, source_label
 
@@ -37,7 +37,8 @@ class Unanswered:
 
     @property
     def was_nudged(self) -> bool:
-        return self.messages[-1].at - self.first.at >= _NUDGE_AFTER
+        worded = [message.at for message in self.messages if message.end.topic != WORDLESS]
+        return bool(worded) and worded[-1] - self.first.at >= _NUDGE_AFTER
 
     @property
     def weight(self) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 from adapters.sources.contract import Owner, Source
 from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest, reference
 from canon.dates import stamp
+from canon.loose_ends import LooseEnd
 from canon.store import Canon
 from canon.text import slug
 from pulse.home import KeyedHash
@@ -26,7 +27,7 @@ from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address, from_service
 from pulse.wake.deadlines import notice_in
-from pulse.wake.loose_ends import loose_end_of
+from pulse.wake.loose_ends import loose_end_of, wordless_end
 
 MAX_CLAIMS = 20
 """The most claims kept of one message. A list of forty chores is a document, not forty notices."""
@@ -36,6 +37,7 @@ _MAX_OPENING_CHARS = 120
 _ACQUAINTED_AFTER = timedelta(hours=12)
 _NAMELESS = None, None
 _BULK = "it is bulk"
+_WORDLESS = "it has no words of the sender's own"
 _ONLY_KEPT = "it is a note to yourself with nothing to do in it, such as a link, a code or a draft"
 # What a channel adds or words afresh, and so is in no stored message.
 _PUSHED = re.compile(r"\W*(?:Pulse\W+)?(?:New Task: |\d+ (?:new Tasks?|things? for you):|This is a test\. Pulse)")
@@ -89,10 +91,16 @@ class Assessor:
             is_repeated = self.skips_copies and message.key in keys
             is_copy = is_repeated or self.canon.ledger.has_seen(finding.key, finding.echo, self.name)
             reason = "the same message was read before" if is_copy else self._reason_to_skip(message)
-            is_heeded = reason == _BULK and not self._mind.ignores(message)
-            notice = notice_in(self._in_local_time(message)) if is_heeded else None
-            yield finding.model_copy(update={"screened": reason, "is_copy": is_copy, "loose_end": notice})
+            loose_end = self._unjudged_end(finding, message, reason)
+            yield finding.model_copy(update={"screened": reason, "is_copy": is_copy, "loose_end": loose_end})
             keys.add(message.key)
+
+    def _unjudged_end(self, finding: Finding, message: Message, reason: str | None) -> LooseEnd | None:
+        """Return what a message leaves open although no judge sees it."""
+        if reason not in (_BULK, _WORDLESS) or self._mind.ignores(message):
+            return None
+        message = self._in_local_time(message)
+        return notice_in(message) if reason == _BULK else wordless_end(finding, message)
 
     def _captured(self, finding: Finding, message: Message, earlier: Sequence[Message] | None) -> Finding:
         from pulse.judge.captures import read_capture
@@ -148,7 +156,7 @@ class Assessor:
         if message.bulk:
             return _BULK
         if not (message.text.strip() or own_subject(message) or (message.has_attachment and message.subject)):
-            return "it has no words of the sender's own"
+            return _WORDLESS
         if sentence := self._mind.ignores(message):
             return f"MIND.md says: {sentence}"
         return None

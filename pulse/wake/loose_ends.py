@@ -7,7 +7,7 @@ import re
 from datetime import date, timedelta
 
 from adapters.sources.items import Message
-from canon.loose_ends import LooseEnd, LooseKind
+from canon.loose_ends import WORDLESS, LooseEnd, LooseKind
 from pulse.judge.contract import Case, Expectation, Opinion
 from pulse.judge.findings import NEW_ADDRESS, Claim, Finding
 from pulse.judge.gate import Verdict, decide
@@ -24,6 +24,7 @@ _FEW, _SEVERAL = 3, 8
 """Counts of addressees."""
 _ASKS_IF_CLOSE, _ASKS_IF_FEW, _ASKS_IF_SEVERAL = 0.05, 0.12, 0.25
 _ASKS_FAINTLY = 0.025
+_SURE_GUESS = 0.8
 _SOUNDS_LIKE_ASK, _SOUNDS_LIKE_NUDGE = 0.6, 0.4
 _READ_CHARS = 3000
 _SIGN_OFF_CHARS = 30
@@ -56,7 +57,8 @@ def wordless_end(finding: Finding, message: Message) -> LooseEnd | None:
     """Return the loose end of a chat message that is only a recording, a picture or a file."""
     if message.from_owner or not (message.medium == "chat" and message.direct and message.has_attachment):
         return None
-    return LooseEnd(kind="unread", until=_until(message, "unread"), person=_person(message, finding), topic="no words")
+    until = _until(message, "unread")
+    return LooseEnd(kind="unread", until=until, person=_person(message, finding), topic=WORDLESS)
 
 
 def left_open(finding: Finding, applied: list[tuple[Claim, Verdict]], today: date) -> LooseEnd | None:
@@ -93,11 +95,11 @@ def _kind(finding: Finding, case: Case, expectation: Expectation) -> LooseKind |
 
 def _expects_reply(finding: Finding, case: Case, expectation: Expectation) -> bool:
     message, asks = case.message, expectation.asks
-    if any(claim.kind in ("request", "blocked") and decide(claim).action != "silent" for claim in finding.claims):
-        return True
     text = message.text[:_READ_CHARS]
     has_question = bool(QUESTION_MARK.search(f"{own_subject(message, case.earlier)} {text}"))
-    if has_question and finding.unknown_language:
+    if finding.unknown_language:  # The judge only guesses here, and takes some thanks for asks.
+        return has_question or (min(asks, expectation.sounds) >= _SURE_GUESS and not _is_curt(message))
+    if any(claim.kind in ("request", "blocked") and decide(claim).action != "silent" for claim in finding.claims):
         return True
     if addressee_count(message) > _FEW:
         return asks >= (_ASKS_IF_CLOSE if has_question and case.known else _ASKS_IF_SEVERAL)
