@@ -21,23 +21,20 @@ _SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!])\s+(?=[A-Z])(?![^“]*”)")
 _MESSAGES = r"(?:messages?|e-?mails?|mails?|chats?|texts?|requests?|asks?|anything|everything|stuff|things)"
 _FOCUS = re.compile(r"(?:please )?(?:focus|concentrate) on (.+?)\.?", re.IGNORECASE)
 _DISMISSAL = re.compile(r"[“\"](?P<title>.+)[”\"](?: (?:from|for) (?P<person>.+?))? is not a task\.?", re.IGNORECASE)
-_IGNORE = re.compile(
-    r"""(?:please\ |always\ )*
+# The long patterns are compiled on first use, since every wake loads this module.
+_IGNORE = r"""(?ix)
+        (?:please\ |always\ )*
         (?: (?:ignore|skip|mute|disregard)\ (?P<ignored>.+)
           | (?:never|don['’]?t|do\ not|stop|no)\ (?:(?:mak|creat|add|open|rais)\w*\ )?
             (?:a\ |any\ )?tasks?\ (?P<refused>.+)
-          | (?P<denied>.+?)\ (?:(?:is|are)\ (?:not|never)|isn['’]?t|aren['’]?t)\ (?:a\ )?tasks? )""",
-    re.IGNORECASE | re.VERBOSE,
-)
+          | (?P<denied>.+?)\ (?:(?:is|are)\ (?:not|never)|isn['’]?t|aren['’]?t)\ (?:a\ )?tasks? )"""
 _ABOUT = re.compile(r"\b(?:about|regarding|concerning|mentioning) ", re.IGNORECASE)
-_WHOSE = re.compile(
-    rf"""(?:(?:for|out\ of|from(?=\ {_MESSAGES}\b))\ )?(?:all\ |any\ |the\ )*
+_WHOSE = rf"""(?ix)
+        (?:(?:for|out\ of|from(?=\ {_MESSAGES}\b))\ )?(?:all\ |any\ |the\ )*
          (?: (?P<owner>.+?)['’]s?\ {_MESSAGES}
            | (?:{_MESSAGES}\ )?(?:from|by|in|sent\ by)\ (?P<sender>.+)
            | {_MESSAGES}
-           | (?P<bare>.*) )""",
-    re.IGNORECASE | re.VERBOSE,
-)
+           | (?P<bare>.*) )"""
 _CONDITIONAL = re.compile(r"\b(?:unless|except|until|if|when|but|during|before|after)\b", re.IGNORECASE)
 
 
@@ -149,11 +146,11 @@ def unlearn(canon: Canon, outdated: Callable[[str], bool], *, author: str) -> li
 
 def _parse_ignore_rule(sentence: str) -> _IgnoreRule | None:
     # A reason after a dash, a colon or a semicolon is for the reader.
-    order = _IGNORE.fullmatch(re.split(r";|: | [-–—] | \(| because ", sentence)[0].rstrip(".!"))
+    order = re.fullmatch(_IGNORE, re.split(r";|: | [-–—] | \(| because ", sentence)[0].rstrip(".!"))
     if not order or _DISMISSAL.fullmatch(sentence) or _CONDITIONAL.search(sentence):
         return None
     whose, *about = _ABOUT.split(order["ignored"] or order["refused"] or order["denied"], maxsplit=1)
-    scope = _WHOSE.fullmatch(whose.strip())
+    scope = re.fullmatch(_WHOSE, whose.strip())
     assert scope  # Its last alternative matches any line.
     senders = _alternatives(scope["owner"] or scope["sender"] or scope["bare"])
     if scope["bare"] and senders and not about:

@@ -17,8 +17,8 @@ from pulse.language.phrasing import capitalised, sentence
 from pulse.language.when import stored_time
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
 from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, may_be_title, record_of, subjects_of
+from pulse.tasks.dismissals import LEARNED, learn_dismissal
 from pulse.tasks.errands import BROUGHT_UP, is_still_to_come
-from pulse.tasks.requests import LEARNED, learn_dismissal
 from pulse.tasks.service import edit_task, revised
 
 _MOST_RESTATED = 3

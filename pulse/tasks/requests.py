@@ -8,26 +8,22 @@ from canon.errors import BadInputError
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
-from canon.state import Space
 from canon.store import Canon, Change
 from canon.tasks import Task
 from pulse.judge.findings import FROM_NEW_ADDRESS, Claim, Finding
 from pulse.judge.gate import Verdict
-from pulse.judge.mind import dismissal, remember
 from pulse.language.phrasing import listed, short_date
 from pulse.language.tokens import says_no_more, shared_ratio, topic_keys
 from pulse.run import Run
 from pulse.tasks import updates
+from pulse.tasks.dismissals import LEARNED
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
 from pulse.tasks.notices import AS_NOTED, notice_text, queue_question
 from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
 from pulse.tasks.waits import new_wait, recheck_day
 
-LEARNED = Space("learned", bool)
-"""The Tasks whose dismissal became a sentence in MIND.md."""
 MAX_TASKS_A_THREAD = 30
 """A chat is one conversation for years, so a WorkThread that is this full is followed by another."""
-_LEARN_WITHIN = timedelta(days=14)
 _JUST_DONE = timedelta(days=3)
 _HALF_ALIKE = 0.5
 
@@ -107,24 +103,6 @@ def create_from_claim(run: Run, finding: Finding, claim: Claim, accepted_in: str
     if not claim.facts.to_self:  # Notes to self share a chat, and nothing else.
         _group_with_related(run, finding, task)
     return task
-
-
-def learn_dismissals(run: Run) -> None:
-    for task in run.canon.tasks.closed_since(run.now - _LEARN_WITHIN, "dropped"):
-        with suppress(BadInputError):  # MIND.md may not parse just now.
-            learn_dismissal(run, task)
-
-
-def learn_dismissal(run: Run, task: Task) -> bool:
-    """Note in MIND.md that the owner dropped a Task that Pulse made. Return whether there was anything to learn."""
-    if not task.rule or task.resolution or run.canon.state.get(LEARNED, task.id):
-        return False
-    if next(run.canon.history.newest_first(task.record.number)).role == "undo":
-        return False  # An undo says nothing of what is a Task.
-    with run.canon.transaction():
-        remember(run.canon, dismissal(task.title, task.person), author=run.author)
-        run.canon.state.put(LEARNED, task.id, True)
-    return True
 
 
 def _sameness(obligation: Obligation, finding: Finding, claim: Claim) -> float:

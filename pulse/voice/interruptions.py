@@ -17,7 +17,6 @@ from pulse.llm import model_state
 from pulse.run import Run
 from pulse.sources.state import SourceState
 from pulse.tasks.notices import ALARMS, QUESTIONS, PendingAlarm, Question, open_questions, with_due
-from pulse.tasks.requests import is_overtaken
 from pulse.voice.direction import GOALS_MARKER
 from pulse.voice.orientation import has_backlog, source_label, span_name
 from pulse.voice.overdue import OVERDUE_MARKER
@@ -245,6 +244,8 @@ def _tell_model_incident(run: Run, voice: Voice) -> None:
 
 def _is_needless(run: Run, question: Question) -> bool:
     """Whether events have settled a question. A proposal also ends once it is answered, asked about or past."""
+    from pulse.tasks.requests import is_overtaken  # An idle wake need not load the matching of Tasks.
+
     canon, finding = run.canon, question.finding
     if question.held_until:
         answered = canon.ledger.owner_wrote_in(finding.thread, finding.at)

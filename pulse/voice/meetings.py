@@ -7,7 +7,6 @@ from adapters.sources.events import Edition
 from pulse.language.names import first_name, names_person
 from pulse.language.phrasing import day_name, listed
 from pulse.sources.agenda import Meeting
-from pulse.tasks.matching import waits_on
 from pulse.voice.orientation import Day, Orientation
 from pulse.voice.waits import wait_line
 
@@ -55,6 +54,8 @@ def _displaced_line(view: Orientation, title: str, newer: Edition) -> str:
 
 def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
     """Name the first Task and the first wait with any of a meeting's people."""
+    from pulse.tasks.matching import waits_on  # An idle wake need not load it.
+
     if not people or len(people) > _LARGEST_MEETING:
         return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]

@@ -7,8 +7,8 @@ from adapters.sources.contract import Outcome
 from canon.kinds import Kind
 from pulse.signals import source_of
 from pulse.sources.state import NEEDS_USER_ACTION, SourceState, source_state
+from pulse.tasks.dismissals import learn_dismissals
 from pulse.tasks.portfolio import update_portfolio
-from pulse.tasks.requests import learn_dismissals
 from pulse.timekeeping import Timekeeper
 from pulse.voice.speak import deliver, speak
 from pulse.wake.context import SourceStatus, VerdictCount, Wake, WakeReport, WakeSnapshot

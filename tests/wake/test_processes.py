@@ -101,5 +101,5 @@ def test_an_idle_wake_imports_nothing_heavy(sam):
     assert idle.returncode == 0 and len(sam.json("log")) == 2
     # Pydantic looks for plugins through importlib.metadata, which brings the email package but not its policies.
     heavy = {"sqlite_utils", "rich", "icalendar", "email.policy", "httpx", "dateparser", "onnxruntime", "mcp"}
-    heavy |= {"snowballstemmer", "nicknames", "pulse.language.days", "pulse.wake.clock_return"}
+    heavy |= {"snowballstemmer", "nicknames", "pulse.language.days", "pulse.wake.clock_return", "pulse.tasks.matching"}
     assert not loaded & (heavy | {"pulse.judge.embedded", "pulse.wake.assessor", "adapters.sources.mail.parse"})
