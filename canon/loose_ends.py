@@ -51,13 +51,16 @@ class LooseMessage:
     """The owner has since written to its sender, in any source, or to everyone in its conversation."""
 
 
-# A name counts only across sources, since within one the address tells namesakes apart.
+# A name counts only across sources, since within one the address tells namesakes apart. A mail that a
+# service sent for someone has no address of theirs, and so no `name`.
 _ANSWERED = """exists (select 1 from evidence as sent indexed by evidence_sent_in
                        where from_owner and thread = loose.thread and at >= loose.at and person is null)
             or exists (select 1 from evidence as sent indexed by evidence_sent_to
                        where from_owner and person = loose.person and at >= loose.at)
             or exists (select 1 from evidence as sent where alias in (loose.alias, loose.first_name)
                        and from_owner = 1 and at >= loose.at and source != loose.source)
+            or exists (select 1 from evidence as sent where loose.name is null and alias = loose.alias
+                       and from_owner = 1 and at >= loose.at)
             or exists (select 1 from evidence as sent where first_name = loose.alias
                        and from_owner = 1 and at >= loose.at and source != loose.source)"""
 _parsed = LooseEnd.model_validate_json

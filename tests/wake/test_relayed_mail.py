@@ -141,3 +141,13 @@ def test_a_feeds_relayed_sender_joins_her_note_and_has_no_say(sam):
     sam.wake(at("09:00"), judge=judge.on("ending", "withdrawn", "the keys"))
     assert [task["person"] for task in sam.tasks()] == ["Ana Silva"] * 2
     assert [note.stem for note in sam.vault.glob("people/*")] == ["Ana Silva"]
+
+
+def test_writing_to_her_answers_what_she_asked_through_a_service(sam):
+    inbox = Inbox(sam)
+    inbox.gets(DOCUSIGN, "Is the date right?", headers=AUTOMATIC, confidence=0.5)
+    sam.wake(at("07:00", day=3), judge=inbox.judge)
+    assert [row["person"] for row in sam.json("unanswered")] == ["Ana Silva"]
+    inbox.gets(SAM, "It is.", None, headers={"To": ANA, "Received": None})
+    sam.wake(at("08:00", day=3), judge=inbox.judge)
+    assert sam.json("unanswered") == []
