@@ -171,7 +171,8 @@ def _person(
     keys |= {message.person_key for message in loose if message.person_key}
     by_name = Redactor(certain, spared=others)
     theirs = [record for record in directory.obligations if _is_theirs(canon, record, unshared + also, keys, by_name)]
-    keys.update(filter(None, (_first_party(canon, record) for record in theirs if record.people)))
+    theirs_alone = [record for record in theirs if record.people and not _is_shared_wait(record)]
+    keys.update(filter(None, (_first_party(canon, record) for record in theirs_alone)))
     return ForgetTarget(
         label=names[0],
         records=[*notes.values(), *theirs],
@@ -188,9 +189,15 @@ def _person(
 def _is_theirs(canon: Canon, obligation: Record, names: list[str], keys: set[str], by_name: Redactor) -> bool:
     if not obligation.people:
         return by_name.finds(obligation.title)
+    if _is_shared_wait(obligation):  # Its title and its file's name say who was asked.
+        return any(is_among(name, names) for name in people_of(obligation))
     if all(is_among(name, names) for name in people_of(obligation)):
         return True
     return len(obligation.people) == 1 and _first_party(canon, obligation) in keys
+
+
+def _is_shared_wait(obligation: Record) -> bool:
+    return obligation.kind is Kind.WORK_THREAD and len(obligation.people) > 1 and "evidence" in obligation.fields
 
 
 def _first_party(canon: Canon, obligation: Record) -> str | None:

@@ -8,7 +8,7 @@ from pulse.judge.asked import people_asked
 from pulse.judge.contract import Case
 from pulse.language.deeds import deed_of, language_of, plain_deed, wait_title
 from pulse.language.sentences import Extent
-from tests.resident import at
+from tests.resident import at, files_under
 
 ASK = "Could you send me the guest list by Wednesday?"
 WEDNESDAY = date(2026, 3, 4)
@@ -144,3 +144,12 @@ def test_waits_of_the_first_release_read_well_and_a_handwritten_one_never_lapses
     sam.wake(at("05:30"))
     lines = sam.json("say", "what am I waiting for?")["text"].splitlines()[1:]
     assert lines == ["1. Ana to send you the quote", "2. Bo: De offerte sturen", "3. The permit"]
+
+
+def test_forgetting_one_of_those_asked_leaves_no_trace_of_them(sam, judge):
+    sam.write("ask", ASK, to=["Ana Silva", "Zuzana Kral"], subject="Party")
+    sam.wake(at("06:30", 5), judge=judge.on("ask", "asked", "Send the guest list", due=WEDNESDAY))
+    assert "Ana and Zuzana to send the guest list" in sam.said("morning")[0]
+    sam.run("forget", "Zuzana Kral", "--yes")
+    stored = files_under(sam.vault) | files_under(sam.home.path)
+    assert [path.name for path, content in stored.items() if b"zuzana" in content.lower()] == []
