@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time
+from functools import partial
 
 from adapters.sources.items import Message
 from pulse.judge.contract import OpenItem, Proposal
@@ -35,13 +36,13 @@ def day_and_hour(proposal: Proposal, cited: list[Cited], item: OpenItem | None) 
 def _hour(proposal: Proposal, message: Message, place: Extent | None) -> SaidHour | None:
     """Return the one hour of the cited sentence, or of a few words that follow it, as in "School ends at 4"."""
     sentence, *following = _sentences(message, place)
-    is_move = proposal.kind in ("moved", "corrected")
-    hours = hours_in(sentence, is_move=is_move)
+    read = partial(hours_in, is_move=proposal.kind in ("moved", "corrected"), said_at=message.at)
+    hours = read(sentence)
     if len(hours) > 1:  # Two errands may share a sentence.
         clause = max(_CLAUSE_BREAK.split(sentence), key=lambda clause: shared_ratio(proposal.title, clause))
-        hours = hours_in(clause, is_move=is_move)
+        hours = read(clause)
     elif not hours and following and len(following[0].split()) <= _FRAGMENT_WORDS:
-        hours = hours_in(following[0], is_move=is_move)
+        hours = read(following[0])
     return hours[0] if len(hours) == 1 else None
 
 

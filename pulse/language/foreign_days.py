@@ -89,8 +89,8 @@ _PART_OF_DAY = re.compile(r"(?:(?<=[dt]ag)|(?<=woch)|(?<=morgen)) ?(?:\w*mi[dt]{
 _HOUR = rf"(?:\d\d?|{'|'.join(' '.join(_COUNTS.values()).split())}|sept|eins|onze|douze|elf|twaalf|zwolf|once|doce)"
 _CLOCK = re.compile(
     r"\b(?:\d\d?(?:[:.]\d\d)? ?(?:h|u|uur|uhr|heures?)(?:\d\d)?|\d\d?:\d\d|(?<=morgen )\d\d?\.\d\d(?!\.)"
-    rf"|(?:las|la(?= una)|om|um|tegen|gegen) (?:(?:\w+ (?:voor|over|vor|nach) )?(?:hal[fb] )?{_HOUR}(?:[:.]\d\d)?)"
-    rf"(?: (?:y|menos) \w+| uur| uhr)?|hal[fb] {_HOUR}|{_HOUR} (?:uur|uhr|heures?)"
+    rf"|(?:las|la(?= una)|om|um) (?:(?:\w+ (?:voor|over|vor|nach) )?(?:hal[fb] )?{_HOUR}(?:[:.]\d\d)?)"
+    rf"(?! semanas)(?: (?:y|menos) \w+| uur| uhr)?|hal[fb] {_HOUR}|{_HOUR} (?:uur|uhr|heures?)"
     r"|(?<!-)midi|minuit|mediodia|mittag|de middag|middernacht)\b"
 )
 _NUMERIC = re.compile(r"\b(?P<day>\d\d?)[./-](?P<month>0?[1-9]|1[0-2])\b(?:[./-](?:20)?(?P<year>\d\d)\b)?")

@@ -59,6 +59,8 @@ _DESCRIBES = re.compile(
 _BOOKS = re.compile(
     r"\b(?:book|re-?book|reserv\w+|(?:re)?schedule|set up|buch(?:e|en|st)?|boek(?:en)?|vastleggen|inplannen)\b"
 )
+_ENDS_A_RANGE = re.compile(r"(?:\d|[ap]\.?m\.?|\d[hu]) ?[-–]+>? ?$")
+_EVENT = re.compile(r" (?:meeting|call|session|appointment|train|flight|slot)\b")
 _BEFORE_AN_EVENT = re.compile(r"\b(?:before|ahead of) (?:the|our|my|your) $")
 # After a bare number, English has too many nouns to list. The other languages seldom count things after "um" or "om".
 _MAY_FOLLOW_IN_ENGLISH = re.compile(
@@ -77,7 +79,9 @@ _RANGE = re.compile(r" ?(?:[-–]|to|or|ou|of|oder|o)(?: (?:at|a las|a|om|um))? 
 _ZONES = {"utc": "UTC", "cet": "Europe/Brussels", "cest": "Europe/Brussels", "mez": "Europe/Brussels"}
 _ZONES |= dict.fromkeys(("et", "est", "edt", "eastern"), "America/New_York")
 _ZONES |= dict.fromkeys(("pt", "pst", "pdt", "pacific"), "America/Los_Angeles")
-_ZONE = re.compile(r" ?\(?((?-i:[A-Z]{1,3}T|UTC|MES?Z)|[ecmp][sd]t|ces?t|utc|gmt|bst|eastern|pacific|central)\b", re.I)
+# In lower case "est" is French, unless it follows "am" or "pm".
+_ZONE_WORDS = r"(?:(?<=[m.])|(?<=[m.] ))est|edt|[cmp][sd]t|cet(?! \w)|cest|utc|gmt|bst|eastern|pacific|central"
+_ZONE = re.compile(rf" ?\(?((?-i:(?!AT\b)[A-Z]{{1,3}}T|MES?Z)|{_ZONE_WORDS})\b", re.IGNORECASE)
 _SOMEONES_TIME = re.compile(
     r" \(?(?:(?:(?!(?:on|in|this|next|that|for|the|have) )\w+ ){1,2}(?:time|tijd|zeit)|heure d[e'u]|hora de|ortszeit)\b"
 )
@@ -88,13 +92,14 @@ _LATE = re.compile(
 _EARLY = re.compile(
     r"\b(?:(?<!good )morning|breakfast|matin|\w*ochtends?|morgens|fruh|vormittags?|la manana|madrugada)\b"
 )
+_MONTH = r"(?:jan|ene|fe[bv]|ma[ar]+[stz]|m[ae]i\b|mayo|a[bpv]ril|ju[iln]|a[ogu][gou]|sep|o[ck]t|nov|d[ei][cz])"
 _FOREIGN_DAY = re.compile(
-    r"""\b(?: (?:lun|mar|mercre|jeu|vendre|same)di|dimanche|(?:apres-)?demain|semaine|mois|jours|week-?end
+    rf"""\b(?: (?:lun|mar|mercre|jeu|vendre|same)di|dimanche|(?:apres-)?demain|semaine|mois|jours|week-?end
     | (?:maan|dins|woens|donder|vrij|zater|zon)dag\w*|(?:over|uber)?(?<!heute\ )(?<!guten\ )morgen(?!s)\w*
     | week|maand|dagen|(?:mon|diens|donners|frei|sams|sonn)tag\w*|mittwoch\w*|woche\w*|monat\w*|tagen
     | lunes|martes|miercoles|jueves|viernes|sabado|domingo|(?<!la\ )(?<!esta\ )manana|semana|finde|dias
     | (?:le|el|am|op|den)\ \d\d?(?![\d:h]) | \d\d?[./]\d\d?[./] | \d\d?/\d\d?
-    | \d\d?\.?\ (?:de\ )?(?:jan|ene|fe[bv]|ma[aeiry]|a[bpv]r|ju[iln]|a[ogu][gou]|sep|o[ck]t|nov|d[ei][cz])\w*
+    | \d\d?\.?\ (?:de\ )?{_MONTH}\w*
     | weeks?|months?|days|christmas|easter )(?!\w)""",
     re.VERBOSE,
 )
@@ -127,9 +132,11 @@ class SaidHour:
         return moment if moment > said_at else self.on(today + timedelta(days=1), said_at)
 
 
-def hours_in(text: str, *, is_move: bool = False) -> list[SaidHour]:
-    """Return the hours that a sentence sets. With `is_move`, "to 5pm" is one too."""
+def hours_in(text: str, *, is_move: bool = False, said_at: datetime | None = None) -> list[SaidHour]:
+    """Return the hours that a sentence sets. With `is_move`, "to 5pm" is one too. `said_at` is in the owner's zone."""
     written = " ".join(text.replace("’", "'").split())
+    if said_at:
+        written = re.sub(_own_zone(said_at), "", written)
     # Letter by letter, so that a place in the one is the same place in the other.
     plain = "".join(folded if len(folded := fold(char)) == 1 else char for char in written)
     if is_move:
@@ -154,6 +161,15 @@ def names_today(text: str, today: date) -> bool:
         r"\b(?:aujourd|ce soir|ce matin|cet apres|van(?:daag|avond|middag|ochtend)|heute|hoy\b|esta (?:tarde|noche))"
     )
     return any(day == today for *_, day in named_days(text, today)) or bool(re.search(foreign, fold(text)))
+
+
+def _own_zone(said_at: datetime) -> str:
+    """Return a pattern for the names of the owner's zone, which say nothing new: "CST", "CT" and "Chicago time"."""
+    seasons = {said_at.replace(month=month, day=1).tzname() or "UTC" for month in (1, 7)}
+    all_year = {name[0] + "T" for name in seasons if re.fullmatch("[ECMP][SD]T", name)}
+    city = str(said_at.tzinfo).rpartition("/")[2].replace("_", " ")
+    names = "|".join(map(re.escape, sorted({*seasons, *all_year, f"{city} time"})))
+    return rf" \(?(?:{names})\b\)?(?![+-])"
 
 
 def _hours(plain: str, written: str) -> Iterator[SaidHour]:
@@ -186,7 +202,8 @@ def _sets_the_hour(clock: re.Match[str], text: str) -> bool:
         is_length = clock["unit"] in ("h", "hr", "hrs", "uur", "heure", "heures", "hora", "horas") and not clock["mark"]
         if is_length and _number(clock["hour"] or "0") <= 12:
             return False
-        return is_marked and bool(_BEFORE_AN_EVENT.search(before) or not _NOT_ITS_HOUR.search(before))
+        is_other = _NOT_ITS_HOUR.search(before) or _ENDS_A_RANGE.search(before) or _EVENT.match(text, clock.end())
+        return is_marked and bool(_BEFORE_AN_EVENT.search(before) or not is_other)
     if lead["weak"]:
         is_english_article = lead["weak"] == "a" and (clock["unit"] or "").endswith(("m", "m.", "clock", "hr"))
         return is_marked and not is_english_article and clock["noon"] not in ("noon", "midday")
@@ -197,9 +214,13 @@ def _is_bare_hour(clock: re.Match[str], lead: re.Match[str], text: str) -> bool:
     word = lead[0].split()[0]
     if lead["spanish"] or "la" in lead[0].split() or "las" in lead[0].split():
         return True
-    if word in ("om", "um", "gegen", "bis", "tegen"):
-        # "Om een taart te kopen" has only an article, and "bis 5. Mai" a date.
-        return clock["hour"] not in ("een", "ein") and not re.match(r"\. ?\w| (?:jan|feb|ma|me)", text[clock.end() :])
+    could_be_a_day = _number(clock["hour"]) > 12 or re.match(rf"\.|\ {_MONTH}", text[clock.end() :])
+    if word in ("bis", "tegen"):
+        return not could_be_a_day
+    if word in ("om", "um", "gegen"):
+        return clock["hour"] not in ("een", "ein")  # "Om een taart te kopen" has only an article.
+    if lead["limit"] and _number(clock["hour"]) > 12 and not clock["minute"]:
+        return False
     if word in ("voor", "vor", "rond", "para", "hasta", "antes", "avant", "d'ici") or clock["hour"] == "once":
         return False
     is_amount = re.search(r"\b(?:price\w*|sell|buy|bid|offer|rate|cap|raise|cut|increase|reduce|multiply|look)\b", text)

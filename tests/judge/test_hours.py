@@ -24,8 +24,9 @@ def due(text, day=None, *, said="09:10", kind="request", title="", quote=None, i
 
 HOURS = {
     "16:00": """pick up Lena at 4|at 4 from school|4pm today|by 4 P.M.|school ends 16:00|at four o'clock|@4|at 4\xa0pm
+        |at 4pm Brussels time|à 16h est-ce possible|à 16h cet après-midi|BY 4PM AT HOME|by 10am est
         |before the 4pm meeting|by 10am ET|at 15:00 UTC|at 4 in time for the film|à 16h|à 16 h|avant 16 heures
-        |vers quatre heures|a 16h00|om 4 uur|om 16u|om vier uur ophalen|voor 16.00 uur|um 16 Uhr|um vier abholen
+        |vers quatre heures|a 16h00|om 4 uur|om 16u|om 4 met de auto|om vier uur ophalen|voor 16.00 uur|um 16 Uhr|um vier abholen
         |bis 16:00 Uhr|a las cuatro|a las 4 de la tarde|antes de las 16:00|à 16h et rentrer|at 4 instead of 5pm""",
     "16:30": """at 4:30|at 4.30pm|at half past four|at half 4|at four thirty|à 16h30|à quatre heures et demie
         |om half vijf|om half 5|om 16u30|um halb fünf|um 16.30 Uhr|um 16 Uhr 30|a las cuatro y media""",
@@ -53,7 +54,8 @@ def test_what_is_not_the_errands_hour_is_left_out():
         |at 4 or 5|book a table at 8pm|a table for 8pm|a 3pm slot|look at one of these|at 25:00|at 13pm|version 4.30
         |les notes de la réunion de 15h|il faut 2h|cet après-midi|à 4 euros|om een taart te kopen|voor 4 personen
         |um 4 Prozent erhöhen|bis 5. Mai|die Notizen vom Termin um 15 Uhr|a las 4 personas|la reunión de las 3
-        |binnen 2 uur|at once|by two weeks|à 15h heure de Montréal|every day at 4"""
+        |10am - 4:30pm|our Monday 10:00 meeting
+        |tegen 11 april|bis 15.|by 15|binnen 2 uur|at once|by two weeks|à 15h heure de Montréal|every day at 4"""
     assert [phrase for phrase in phrases.split("|") if due(phrase.strip())] == []
 
 
