@@ -3,9 +3,10 @@
 import re
 from datetime import date, datetime, time
 from functools import partial
+from typing import get_args
 
 from adapters.sources.items import Message
-from pulse.judge.contract import OpenItem, Proposal
+from pulse.judge.contract import OpenItem, Proposal, WaitKind
 from pulse.language.hours import SaidHour, hours_in, names_a_day, names_today
 from pulse.language.sentences import Extent, split_sentences
 from pulse.language.tokens import shared_ratio
@@ -14,21 +15,25 @@ from pulse.language.when import find_due
 Cited = tuple[Message, Extent | None]
 """A message, and the place of the cited words in its text. None if they are in its subject."""
 
-_KINDS = ("request", "commitment", "acceptance", "moved", "corrected")
+_KINDS = ("request", "commitment", "acceptance", "moved", "corrected", *get_args(WaitKind))
 _NEAR_CHARS = 400
 _FRAGMENT_WORDS = 5
 _CLAUSE_BREAK = re.compile(r";| (?:and|then|et|puis|en|und|y|luego) (?!demi|quart|media|cuarto|\d)")
 
 
 def day_and_hour(proposal: Proposal, cited: list[Cited], item: OpenItem | None) -> tuple[date | None, time | None]:
-    """Return when a proposal is due. `cited` has its own words, and then those that it says yes to."""
-    if proposal.kind not in _KINDS or (item and not item.owner_owes):
+    """Return when a proposal is due. `cited` has its own words, and then those that it says yes to.
+
+    A wait gets only the day, since nothing is said of it between briefs.
+    """
+    if proposal.kind not in _KINDS:
         return proposal.due, None
+    is_wait = proposal.kind in get_args(WaitKind) or (item is not None and not item.owner_owes)
     for count, (message, place) in enumerate(cited, 1):
         if hour := _hour(proposal, message, place):
             moment = _moment(hour, proposal, cited if count == 1 else [(message, place), cited[0]], item)
             if moment and moment > message.at:
-                return moment.date(), moment.time()
+                return moment.date(), None if is_wait else moment.time()
             break
     return proposal.due, None
 

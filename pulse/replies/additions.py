@@ -75,8 +75,9 @@ def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
         context.speak_of(Subject.of(existing))
         return f"You already have “{existing.title}”."
     task = create_from_claim(context, question.finding, question.claim, accepted_in=context.source)
-    has_hour = task.due and question.claim.hour
-    return _announce(context, task, in_zone(task.due or "", context.config.zone) if has_hour else task.due_day)
+    if task.due and question.claim.hour:
+        return _announce(context, task, in_zone(task.due, context.config.zone))
+    return _announce(context, task, task.due_day)
 
 
 def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:

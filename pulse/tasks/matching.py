@@ -20,6 +20,7 @@ from pulse.language.tokens import plain_words, says_no_more, shared_ratio, telli
 MAX_CANDIDATES = 60
 MIN_LIKENESS = 0.66
 _MAX_SHOWN = 8
+_WAITS_AHEAD = 3
 _MAX_RECIPIENTS = 3
 _MAX_TYPED_TASKS = 2
 _OPENING_CHARS = 400
@@ -162,13 +163,12 @@ class OpenItems:
             elsewhere += [task.record for task in typed if not task.evidence]
         words = set(word_keys(f"{message.subject} {opening}"))
         elsewhere.sort(key=lambda record: -len(telling_keys(record.title) & words))
-        shown: dict[int, Record] = {}
-        for record in self._in_thread(message.thread) + elsewhere:
-            if len(shown) == _MAX_SHOWN:
-                break
-            if record.is_open and _is_obligation(record):
-                shown[record.number] = record
-        return list(map(self._item, shown.values()))
+        nearby = self._in_thread(message.thread) + elsewhere
+        found = {record.number: record for record in nearby if record.is_open and _is_obligation(record)}
+        # Someone who is asked a lot must not crowd out what the owner owes them.
+        further_waits = [number for number, record in found.items() if record.kind is not Kind.TASK][_WAITS_AHEAD:]
+        order = sorted(found, key=set(further_waits).__contains__)
+        return [self._item(found[number]) for number in order[:_MAX_SHOWN]]
 
     def _open_with(self, *names: str) -> list[Record]:
         records = []

@@ -90,7 +90,7 @@ def _late_lines(view: Orientation, late: list[Record]) -> list[str]:
     if not late:
         return []
     due = _day(late[0], "due")
-    label = "Late" if due and due < view.today else "No answer yet"
+    label = "Late" if due and due < view.today else "Still waiting"
     named = listed([wait_line(view, wait) for wait in late[:_NAMED]], len(late), "; ")
     name = short_name(late[0].person)
     words = f"draft a nudge to {name}" if name else "draft a nudge"

@@ -26,7 +26,8 @@ HOURS = {
     "16:00": """pick up Lena at 4|at 4 from school|4pm today|by 4 P.M.|school ends 16:00|at four o'clock|@4|at 4\xa0pm
         |at 4pm Brussels time|à 16h est-ce possible|à 16h cet après-midi|BY 4PM AT HOME|by 10am est
         |before the 4pm meeting|by 10am ET|at 15:00 UTC|at 4 in time for the film|à 16h|à 16 h|avant 16 heures
-        |vers quatre heures|a 16h00|om 4 uur|om 16u|om 4 met de auto|om vier uur ophalen|voor 16.00 uur|um 16 Uhr|um vier abholen
+        |vers quatre heures|a 16h00|om 4 uur|om 16u|om 4 met de auto|om vier uur ophalen|voor 16.00 uur
+        |um 16 Uhr|um vier abholen
         |bis 16:00 Uhr|a las cuatro|a las 4 de la tarde|antes de las 16:00|à 16h et rentrer|at 4 instead of 5pm""",
     "16:30": """at 4:30|at 4.30pm|at half past four|at half 4|at four thirty|à 16h30|à quatre heures et demie
         |om half vijf|om half 5|om 16u30|um halb fünf|um 16.30 Uhr|um 16 Uhr 30|a las cuatro y media""",
@@ -78,7 +79,7 @@ def test_what_is_not_the_errands_hour_is_left_out():
         ("make it 5", None, {"kind": "moved", "item": OpenItem(label="t", title="", due=FRIDAY)}, "Fri 17:00"),
         ("plutôt à 17h", MONDAY, {"kind": "moved", "item": OpenItem(label="t", title="", due=FRIDAY)}, "Fri 17:00"),
         ("it has moved to 5", None, {"kind": "moved"}, "Mon 17:00"),
-        ("I'll send it at 4", MONDAY, {"kind": "wait"}, MONDAY),
+        ("I'll send it at 4", None, {"kind": "wait"}, MONDAY),
     ],
 )
 def test_an_hour_finds_its_day(text, day, more, expected):
