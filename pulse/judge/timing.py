@@ -62,11 +62,17 @@ def _moment(hour: SaidHour, proposal: Proposal, cited: list[Cited], item: OpenIt
         return hour.on(today, said_at)
     for text, written_at in texts:
         if names_a_day(text, written_at.date()):
-            day = proposal.due or find_due(text, written_at)
+            day = proposal.due or _plain_day(text, written_at)
             return hour.on(day, said_at) if day else None
     if item and item.due and item.due > today:  # A new hour alone keeps the day.
         return hour.on(item.due, said_at)
     return hour.next_after(said_at)
+
+
+def _plain_day(text: str, said_at: datetime) -> date | None:
+    """Return a day that the judge left out, unless a number besides the hour may be why, as in "Friday 11-30"."""
+    numbers = re.findall(r"\d+(?:[:.h]\d\d)?", text)
+    return find_due(text, said_at) if len(numbers) <= 1 else None
 
 
 def _sentences(message: Message, place: Extent | None) -> list[str]:

@@ -70,6 +70,7 @@ def test_what_is_not_the_errands_hour_is_left_out():
         ("tomorrow at 8", TUESDAY, {}, "Tue 08:00"),
         ("morgen früh um 6", TUESDAY, {}, "Tue 06:00"),
         ("on Friday at 4", None, {}, "Fri 16:00"),
+        ("on Friday 11-30 by noon", None, {}, None),
         ("on 3/4 at 4pm", None, {}, None),
         ("vrijdag om 4 uur", None, {}, None),
         ("Can you fetch Lena? School ends at 4.", None, {"quote": "fetch Lena"}, "Mon 16:00"),
