@@ -115,14 +115,15 @@ def draft(context: ReplyContext, command: Command, subject: Subject) -> str:
 
 
 def chase(context: ReplyContext, command: Command) -> str:
-    """Draft a nudge for a wait. Of several that fit, the late ones are meant."""
+    """Draft a nudge for a wait. Of several that fit, those that a brief names first are meant."""
     waits = context.canon.index.open_waits()
     if not is_pronoun(command.target):
         waits = waits_on([command.target], waits)
     elif command.target:
         waits = []
     late = [wait for wait in waits if wait.fields.get("recheck", "~")[:10] <= str(context.today)]
-    subjects = [Subject.of(wait) for wait in late or waits]
+    overdue = [wait for wait in late if "due" in wait.fields]
+    subjects = [Subject.of(wait) for wait in overdue or late or waits]
     if len(subjects) > 1:
         raise ask_which(context, command, subjects)
     if not subjects and not context.canon.index.open_waits():

@@ -50,7 +50,8 @@ def test_a_promise_kept_early_is_closed_and_never_comes_up_again(sam, judge):
     sam.wake(at("10:30", day=3), judge=judge.on("kept", "delivered", "the deck"))
     sam.wake(at("09:00", day=6))
     assert states(sam) == [("done", "delivered")] and sam.said("reminder") == []
-    assert "deck" not in sam.said("morning")[-1] + sam.read("Portfolio.md")
+    [mention] = [line for line in sam.said("morning")[-1].splitlines() if "deck" in line]
+    assert mention.startswith("Closed") and "deck" not in sam.read("Portfolio.md")
 
 
 def test_a_notice_is_withdrawn_when_the_answer_was_already_sent(sam, judge):
