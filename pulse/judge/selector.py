@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from typing import TYPE_CHECKING
 
 from adapters.errors import AdapterError
 from adapters.sources.contract import Owner
@@ -13,6 +14,9 @@ from pulse.config import JudgeSettings
 from pulse.home import Home
 from pulse.judge.contract import Case, Judge, Opinion
 from pulse.llm import LanguageModel, OverCapError
+
+if TYPE_CHECKING:
+    from pulse.judge.embedded.notices import NoticeReader
 
 log = logging.getLogger(__name__)
 _LEAST_SECONDS = 5
@@ -23,6 +27,14 @@ def embedded_judge() -> Judge:
     from pulse.judge.embedded.judge import EmbeddedJudge
 
     return EmbeddedJudge()
+
+
+@cache
+def notice_reader() -> "NoticeReader":
+    """Return what reads machines' notices, whichever judge is set: bulk mail never goes to a language model."""
+    from pulse.judge.embedded.notices import NoticeReader
+
+    return NoticeReader()
 
 
 @dataclass

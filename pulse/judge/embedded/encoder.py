@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,12 @@ class Encoder:
         ids = self._tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids
         pieces = [(number, self._tokenizer.id_to_token(number)) for number in list(ids)[:_WORD_TOKENS]]
         return [(number, 1 if piece == "<unk>" else len(piece.removeprefix("▁"))) for number, piece in pieces]
+
+
+@cache
+def shared_encoder(folder: Path) -> Encoder:
+    """Return the one encoder that all heads use."""
+    return Encoder(folder)
 
 
 def open_network(path: Path) -> Any:

@@ -1,0 +1,70 @@
+"""Prints the notice head's figures: `python -m ops.judge.notice_figures DATA`. It needs no torch."""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from adapters.sources.contract import Owner
+from adapters.sources.items import Message
+from adapters.sources.mail.parse import parse_mail
+from ops.judge import enron
+from ops.judge.notice_texts import MESSAGES
+from pulse.judge.embedded.encoder import MODEL_FOLDER
+from pulse.judge.embedded.notices import NoticeReader
+from pulse.judge.headers import is_forward, is_reply
+
+WRITTEN_AT = datetime(2026, 3, 2, 9, tzinfo=ZoneInfo("Europe/Brussels"))
+"""When each message of the test set was sent."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with mailboxes/ and mail/")
+    parser.add_argument("--model", type=Path, default=MODEL_FOLDER)
+    options = parser.parse_args()
+    reader = NoticeReader(options.model)
+    for (expected, outcome), count in sorted(outcomes(reader).items()):
+        print(f"Test set, {expected}: {count} {outcome}")
+    print_lines(reader, "mail/", list(_loose_mail(options.data / "mail")))
+    print_lines(reader, "lewis-a", [letter.message for letter in enron.mailbox(options.data / "mailboxes", "lewis-a")])
+
+
+def outcomes(reader: NoticeReader) -> Counter[tuple[str, str]]:
+    """Count the test set's messages by their label and by what was made of them."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for line in (MESSAGES / "test.txt").read_text(encoding="utf-8").splitlines():
+        label, subject, text = line.split("\t")
+        expected, _, day = label.partition(" ")
+        notice = reader.notice(subject, text, WRITTEN_AT)
+        outcome = "none" if notice is None else "due" if notice.due else "settled"
+        if notice and notice.due and day and notice.due != date.fromisoformat(day):
+            outcome = "due on a wrong day"
+        counts[expected, outcome] += 1
+    return counts
+
+
+def print_lines(reader: NoticeReader, name: str, messages: list[Message]) -> None:
+    """Print each line that real mail would get, to be read and judged."""
+    messages = [one for one in messages if not (one.from_owner or is_reply(one) or is_forward(one))]
+    started, lines = time.process_time(), 0
+    for message in messages:
+        notice = reader.notice(message.subject, message.text, message.at)
+        if notice and notice.due:
+            lines += 1
+            print(f"  {message.at:%F} {message.sender.name}: {message.subject} ({notice.due})")
+    each = (time.process_time() - started) / len(messages)
+    print(f"{name}: {lines} lines from {len(messages)} mails, at {each * 1000:.0f} ms of CPU each")
+
+
+def _loose_mail(folder: Path) -> Iterator[Message]:
+    owner = Owner(name="", addresses=frozenset(), zone=enron.ZONE)
+    for path in sorted(folder.glob("*/*")):
+        yield parse_mail(path.read_bytes(), owner=owner, arrived=datetime(2002, 1, 1, tzinfo=UTC)).message
+
+
+if __name__ == "__main__":
+    main()

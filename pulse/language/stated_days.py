@@ -1,0 +1,106 @@
+"""Reads the day that a bill or a form states. Machines write dates in more ways than people do, and mostly in full."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime
+
+from dateutil.relativedelta import relativedelta
+
+from pulse.language.days import named_days
+from pulse.language.foreign_days import in_english
+from pulse.language.sentences import Extent
+
+_WORD = r"[^\W\d_]{3,10}"
+_YEAR = r"20\d\d"
+_YEAR_FIRST = re.compile(rf"(?<!\d)({_YEAR})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+_NUMERIC = re.compile(
+    r"(?<![\d/.,$€£-])(?P<first>\d\d?)(?P<gap>[/.-])(?P<second>\d\d?)(?:(?P=gap)(?P<year>(?:20)?\d\d))?(?!\d)"
+)
+_NUMERIC_MONTH = re.compile(rf"(?<![\d/.-])(?P<month>0?[1-9]|1[0-2]) ?/ ?(?P<year>{_YEAR})(?!\d)")
+_DAY_AND_MONTH = re.compile(
+    rf"(?<![\d:])(?P<day>\d\d?)(?:er|st|nd|rd|th|[.ºo])?[ /-]?(?:de )?(?P<month>{_WORD})\.?"
+    rf"(?:,? (?:del? )?(?P<year>{_YEAR})|[/-](?P<joined>(?:20)?\d\d))?(?!\w)"
+)
+_MONTH_AND_YEAR = re.compile(rf"(?P<month>{_WORD})\.?,? (?:del? )?(?P<year>{_YEAR})(?!\d)")
+_MONTH_FIRST_ZONES = ("America/", "US/", "Canada/", "Pacific/Honolulu", "Asia/Manila")
+
+
+def stated_day(text: str, marked: Extent, language: str, said_at: datetime) -> date | None:
+    """Return the day that the marked words of a line name. They may be only part of the date, and it may be past."""
+    today = said_at.date()
+    for found in _at(_YEAR_FIRST, text, marked):
+        return _day_in("{}-{:0>2}-{:0>2}".format(*found.groups()), today)
+    for found in _at(_NUMERIC_MONTH, text, marked):
+        return date(int(found["year"]), int(found["month"]), 1) + relativedelta(day=31)
+    for found in _at(_DAY_AND_MONTH, text, marked):
+        year = found["year"] or (found["joined"] and f"20{found['joined'][-2:]}") or ""
+        if day := _date_in(found["day"], found["month"], year, language, today):
+            return day
+    named = named_days(text, today) if language == "en" else []
+    for start, end, day in named:
+        if day and marked.overlaps(Extent(start, end)) and not _NUMERIC.search(text, start, end):
+            return day
+    for found in _at(_NUMERIC, text, marked):
+        if day := _numeric_day(found, language, said_at):
+            return day
+    for found in _at(_MONTH_AND_YEAR, text, marked):
+        if day := _date_in("1", found["month"], found["year"], language, today):
+            return day + relativedelta(day=31)
+    english = _english(marked.of(text), language)
+    return _day_in(english, today) or _day_in(f"in {english}", today)  # "5 days left"
+
+
+def _at(pattern: re.Pattern[str], text: str, marked: Extent) -> Iterator[re.Match[str]]:
+    return (found for found in pattern.finditer(text) if marked.overlaps(Extent(*found.span())))
+
+
+def _english(phrase: str, language: str) -> str:
+    return phrase if language == "en" else in_english(phrase, language)
+
+
+def _day_in(english: str, today: date) -> date | None:
+    return next((day for *_, day in reversed(named_days(english, today))), None)
+
+
+def _date_in(day: str, month: str, year: str, language: str, today: date) -> date | None:
+    """Return the date if the word is a month. Many programs leave the month in English, whatever the language."""
+    for english in dict.fromkeys([_english(f"{day} {month} {year}", language), f"{day} {month} {year}"]):
+        for start, _, named in named_days(english, today):
+            if start == 0 and english[0].isdigit():
+                return named
+    return None
+
+
+def _numeric_day(found: re.Match[str], language: str, said_at: datetime) -> date | None:
+    """Read 05/03 in the likelier order, unless only the other gives a day that is to come."""
+    first, second, today = int(found["first"]), int(found["second"]), said_at.date()
+    orders = [(first, second), (second, first)]
+    if language != "en" or found["gap"] == ".":
+        del orders[0]
+    elif not _puts_month_first(found.string, said_at):
+        orders.reverse()
+    readings = []
+    for month, day in orders:
+        with suppress(ValueError):
+            readings.append(_with_year(month, day, found["year"], today))
+    soon = [day for day in readings if today <= day <= today + relativedelta(months=2)]
+    to_come = [day for day in readings if day >= today]
+    return next(iter(soon or to_come or readings), None)
+
+
+def _with_year(month: int, day: int, year: str | None, today: date) -> date:
+    if year:
+        return date(2000 + int(year[-2:]), month, day)
+    this_year = date(today.year, month, day)
+    return this_year + relativedelta(years=1) if this_year < today - relativedelta(months=3) else this_year
+
+
+def _puts_month_first(text: str, said_at: datetime) -> bool:
+    """Go by another date in the text that has one reading only, then by the currency, then by the owner's zone."""
+    for other in _NUMERIC.finditer(text):
+        if other["year"] and (int(other["first"]) > 12) != (int(other["second"]) > 12):
+            return int(other["second"]) > 12
+    if "£" in text or "€" in text:
+        return False
+    return str(said_at.tzinfo).startswith(_MONTH_FIRST_ZONES)
