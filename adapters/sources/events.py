@@ -28,6 +28,8 @@ class Event:
     """Its start as written, if the zone of that cannot be known. It is then an all-day event on the day written."""
     newer: "Edition | None" = None
     """Another calendar's copy that displaces it. It is then not on, and is delivered only to say where it went."""
+    awaits_answer: bool | None = None
+    """The owner is invited, and has not answered. None if the calendar does not tell."""
 
 
 class Edition(NamedTuple):

@@ -15,7 +15,7 @@ from pydantic import AliasPath, AwareDatetime, Field
 
 from adapters.http import Params, parse_json
 from adapters.sources.calendar import chosen_calendars
-from adapters.sources.calendar.attendance import Guest
+from adapters.sources.calendar.attendance import Guest, awaits_answer
 from adapters.sources.calendar.hosted import Occurrence
 from adapters.sources.contract import Dialogue, LocalPath, Names, Outcome, Owner, Settings, SourceError, Visit
 from adapters.sources.local import UnreadableItemError, reading
@@ -345,6 +345,7 @@ class GoogleCalendarSource(GoogleSource[GoogleCalendarSettings], HostedCalendar[
         if listed.get("eventType") == "workingLocation" or (cancelled and not self._outdates_copies(listed)):
             return None
         found = _GoogleEvent.model_validate(listed)
+        guests = [self._guest(found.organizer)._replace(need_not_answer=True), *map(self._guest, found.attendees)]
         return Occurrence(
             uid=found.uid or found.id,
             title=found.summary,
@@ -352,11 +353,12 @@ class GoogleCalendarSource(GoogleSource[GoogleCalendarSettings], HostedCalendar[
             end=found.end.local(owner.zone),
             all_day=found.start.date_time is None,
             original_start=found.original_start_time.local(owner.zone) if found.original_start_time else None,
-            guests=[self._guest(guest) for guest in (found.organizer, *found.attendees)],
+            guests=guests,
             free=found.transparency == "transparent",
             off=cancelled,
             sequence=found.sequence,
             modified=None if cancelled else found.updated,  # Deleting a spare copy cancels no meeting.
+            awaits_answer=awaits_answer(guests, owner),
         )
 
     def _outdates_copies(self, cancelled: Mapping[str, Any]) -> bool:
@@ -367,7 +369,8 @@ class GoogleCalendarSource(GoogleSource[GoogleCalendarSettings], HostedCalendar[
     def _guest(self, guest: _GoogleGuest) -> Guest:
         # Google's flag knows the owner's aliases, but on a colleague's calendar it marks the colleague.
         is_owner = guest.owns_calendar and not self.settings.calendars
-        return Guest(read_person(guest.display_name, guest.email), guest.response_status, guest.resource, is_owner)
+        person = read_person(guest.display_name, guest.email)
+        return Guest(person, guest.response_status.lower(), guest.resource, is_owner)
 
     def calendars(self, web: Web) -> list[str]:
         if not self.settings.calendars:

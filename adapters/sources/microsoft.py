@@ -261,12 +261,20 @@ class _GraphEvent(CamelShape):
     is_all_day: bool | None = None
     is_cancelled: bool | None = None
     response_status: str | None = Field(None, validation_alias=AliasPath("responseStatus", "response"))
+    response_requested: bool | None = None
     organizer: _GraphGuest | None = None
     attendees: list[_GraphGuest] | None = None
     show_as: str | None = None
     series_master_id: str | None = None
     original_start: AwareDatetime | None = None
     last_modified_date_time: AwareDatetime | None = None
+
+    @property
+    def awaits_answer(self) -> bool | None:
+        """Graph gives "none" for an appointment of one's own, and where it does not know."""
+        if self.response_status in (None, "none"):
+            return None
+        return self.response_status == "notResponded" and self.response_requested is not False
 
     def slot(self, zone: ZoneInfo) -> datetime | None:
         """Return when its series would have it start. None for a single event."""
@@ -300,6 +308,7 @@ class OutlookCalendarSource(MicrosoftSource[OutlookCalendarSettings], HostedCale
             off=bool(found.is_cancelled) or found.response_status == "declined",
             sequence=None,
             modified=found.last_modified_date_time,
+            awaits_answer=found.awaits_answer,
         )
 
     def calendars(self, web: Web) -> list[str]:

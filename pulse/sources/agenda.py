@@ -22,6 +22,7 @@ class Meeting(Frozen):
     written_time: str = ""
     newer: Edition | None = None
     """Another calendar's copy that displaces it."""
+    awaits_answer: bool | None = None
 
 
 class MeetingMove(Frozen):
@@ -96,4 +97,5 @@ def meeting_from(event: Event) -> Meeting:
         free=event.free,
         written_time=event.written_time,
         newer=event.newer,
+        awaits_answer=event.awaits_answer,
     )

@@ -93,3 +93,17 @@ def test_a_cancelled_occurrence_outdates_only_itself_in_an_export(diary):
     old = expand(exported, OWNER, (MORNING, MORNING + timedelta(days=2)))
     editions = open_source(diary).poll(Checkpoint()).editions
     assert [bool(newer_copy(found.id, old.editions, [editions])) for found in old.events] == [True, False]
+
+
+def test_an_invitation_with_no_answer_is_known(diary):
+    diary.put("a", "Accepted", MORNING)
+    if diary.kind == "gcal":
+        sam = {"email": diary.fake.address, "self": True, "responseStatus": "needsAction"}
+        diary.put("b", "Awaited", MORNING, attendees=[sam])
+        diary.put("c", "Needs none", MORNING, attendees=[sam], organizer={"email": diary.fake.address, "self": True})
+        diary.put("d", "Not told", MORNING, attendees=[])
+    else:
+        diary.put("b", "Awaited", MORNING, responseStatus={"response": "notResponded"})
+        diary.put("c", "Needs none", MORNING, responseStatus={"response": "notResponded"}, responseRequested=False)
+        diary.put("d", "Not told", MORNING, responseStatus={"response": "none"})
+    assert [event.awaits_answer for event in open_source(diary).poll(Checkpoint()).events] == [False, True, False, None]

@@ -14,7 +14,7 @@ MARGIN = timedelta(days=2)
 """A server places all-day and floating events in a zone of its own. The exact overlap is decided in the owner's."""
 MOVED_BACK = timedelta(days=14)
 """A calendar is read this far before the agenda, to find what another calendar still has at its old time."""
-_READING = 2
+_READING = 3
 """Raised when the same calendar would give another agenda, so that an unchanged one is read again."""
 
 

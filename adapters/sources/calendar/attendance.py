@@ -31,6 +31,7 @@ _SET_APART = re.compile(rf"(?i)^{_FORWARDED}(?:{_CANCELLED})\s+{_DASH}\s|(?:\s{_
 _ANY_PREFIX = re.compile(_LOOSE_PREFIX.format(_FORWARDED, f"{_CANCELLED}|{_DECLINED}|{_CHANGED}", _DASH))
 _NOT_COMING = ("declined", "delegated")
 _COMING = ("accepted", "tentative", "tentativelyaccepted")
+_NO_ANSWER = ("needs-action", "needsaction", "notresponded")
 
 
 class Guest(NamedTuple):
@@ -42,6 +43,8 @@ class Guest(NamedTuple):
     is_room: bool = False
     is_owner: bool = False
     """The calendar itself says so."""
+    need_not_answer: bool = False
+    """They organize it, or the organizer wants no answer."""
 
 
 def is_cancelled_by_title(title: str, *, free: bool) -> bool:
@@ -61,6 +64,14 @@ def is_declined(title: str, guests: Sequence[Guest], owner: Owner, *, free: bool
         return True
     # Outlook can keep a declined meeting as free time, and publishes it without its attendees.
     return free and bool(_DECLINED_PREFIX.match(unicodedata.normalize("NFKC", title)))
+
+
+def awaits_answer(guests: Sequence[Guest], owner: Owner) -> bool | None:
+    """Whether the owner has yet to answer, at every address that was invited. None if no answer is recorded."""
+    own = [guest for guest in guests if _is_the_owner(guest, owner)]
+    if any(guest.need_not_answer or guest.answer in _COMING + _NOT_COMING for guest in own):
+        return False
+    return True if any(guest.answer in _NO_ANSWER for guest in own) else None
 
 
 def others(guests: Sequence[Guest], owner: Owner) -> tuple[Person, ...]:

@@ -28,6 +28,7 @@ class Occurrence:
     """The provider itself says that it is cancelled or declined."""
     sequence: int | None
     modified: datetime | None
+    awaits_answer: bool | None
 
 
 def content_of(occurrences: Sequence[Occurrence], owner: Owner, agenda: tuple[datetime, datetime]) -> CalendarContent:
@@ -43,6 +44,7 @@ def content_of(occurrences: Sequence[Occurrence], owner: Owner, agenda: tuple[da
             all_day=found.all_day,
             people=others(found.guests, owner),
             free=found.free,
+            awaits_answer=found.awaits_answer,
         )
         edition = _edition(found, owner)
         in_agenda = overlaps(event, agenda)

@@ -11,7 +11,7 @@ import icalendar
 import recurring_ical_events
 
 from adapters.sources.calendar import MARGIN, MOVED_BACK, overlaps
-from adapters.sources.calendar.attendance import Guest, is_declined, others
+from adapters.sources.calendar.attendance import Guest, awaits_answer, is_declined, others
 from adapters.sources.calendar.blocks import IcsBlock, IcsCalendar, component_text, split_calendars
 from adapters.sources.calendar.copies import CalendarContent, joined, occurrence_id, seconds
 from adapters.sources.calendar.repeats import BadSeriesError, Effort, prepare_rules
@@ -43,6 +43,7 @@ class _Details(NamedTuple):
     free: bool
     all_day: bool
     edition: Edition
+    awaits_answer: bool | None
 
 
 def expand(data: bytes, owner: Owner, agenda: tuple[datetime, datetime]) -> CalendarContent:
@@ -179,14 +180,15 @@ class _Expansion:
     def _details(self, block: IcsBlock) -> _Details:
         main, owner = self.series.blocks[0], self.reader.owner
         title = block.text("SUMMARY") or main.text("SUMMARY")
-        guests = _guests(block)
+        guests = guests_of(block)
         free = is_free(block)
         edition = edition_in(block)
         # An exception goes with its series, unless it was made since.
         went_too = main is self.series.main and is_cancelled(main) and _sequence(block) <= _sequence(main)
         off = self.cancelled or edition.off or went_too or is_declined(title, guests, owner, free=free)
         all_day = block.value("X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE"
-        return _Details(title, others(guests, owner), free, all_day, edition._replace(off=off))
+        awaited = awaits_answer(guests, owner)
+        return _Details(title, others(guests, owner), free, all_day, edition._replace(off=off), awaited)
 
     def _parse(self, block: IcsBlock, number: int) -> Any:
         if not block.ended:
@@ -230,7 +232,14 @@ class _Expansion:
         start, end = self._local(first), self._local(last)
         all_day = not isinstance(first, datetime)
         event = Event(
-            id=event_id, title=about.title, start=start, end=end, all_day=all_day, people=about.people, free=about.free
+            id=event_id,
+            title=about.title,
+            start=start,
+            end=end,
+            all_day=all_day,
+            people=about.people,
+            free=about.free,
+            awaits_answer=about.awaits_answer,
         )
         if self.zones or all_day or first.tzinfo:
             return event
@@ -257,14 +266,15 @@ def _last_day(block: IcsBlock) -> str:
     return until[1] if until and start == end and len(rules) == 1 else ""
 
 
-def _guests(block: IcsBlock) -> list[Guest]:
+def guests_of(block: IcsBlock) -> list[Guest]:
     lines = [line for name, line in block.lines if name in ("ORGANIZER", "ATTENDEE") and line[-1] != ":"]
     if not lines:
         return []
     event = icalendar.Event.from_ical(component_text("VEVENT", lines))
     # Outlook lists a room that was typed into "To" like any guest.
     places = {place.strip().casefold() for place in block.text("LOCATION").split(";")} - {""}
-    return [_guest(address, places) for address in _all(event, "ORGANIZER") + _all(event, "ATTENDEE")]
+    organizers = [_guest(address, places)._replace(need_not_answer=True) for address in _all(event, "ORGANIZER")]
+    return organizers + [_guest(address, places) for address in _all(event, "ATTENDEE")]
 
 
 def _guest(address: Any, places: set[str]) -> Guest:
@@ -274,7 +284,7 @@ def _guest(address: Any, places: set[str]) -> Guest:
     person = read_person(name, unquote(str(address.params.get("EMAIL") or address)))
     kind, role, answer = (str(address.params.get(key, "")).lower() for key in ("CUTYPE", "ROLE", "PARTSTAT"))
     is_room = kind in ("room", "resource") or role == "non-participant" or name.casefold() in places
-    return Guest(person, answer, is_room)
+    return Guest(person, answer, is_room, need_not_answer=str(address.params.get("RSVP", "")).upper() == "FALSE")
 
 
 def _sequence(block: IcsBlock) -> int:

@@ -21,8 +21,8 @@ _MIME_HEADER_CHARS = 2000
 _REACTION = "text/vnd.google.email-reaction+json"
 _SIGNATURES = ("pgp-signature", "pkcs7-signature")
 
-CALENDAR_BYTES = 32 * 1024
-"""Read of a calendar part. Its method and its people come before its description."""
+CALENDAR_BYTES = 256 * 1024
+"""Read of a calendar part. Outlook writes an event's time after its guests and its description."""
 
 _FROM_ORGANIZER = ("request", "cancel", "add", "declinecounter")
 _FROM_ATTENDEE = ("reply", "counter", "refresh")
