@@ -109,6 +109,8 @@ class Message:
     """The owner is in To or is replied to, or the chat is one-to-one. For the owner's own: not to a group."""
     bulk: bool = False
     has_attachment: bool = False
+    calendar: str = ""
+    """The iCalendar text of a mail that is an invitation, or that changes, cancels or answers one."""
     chat: str = ""
     """The name of the chat or group."""
     folder: str = ""

@@ -1,6 +1,7 @@
 """The loose ends that a reply can be about: messages with no reply, those that could not be read, and notices."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from canon.loose_ends import LooseMessage
 from pulse.language.names import short_name
@@ -29,7 +30,8 @@ class LooseTarget:
 
 def loose_targets(view: Orientation) -> list[LooseTarget]:
     conversations = [*by_weight(view, awaiting_reply(view)), *unread(view)]
-    notices = near_notices(view, view.today)
+    days = (view.today, view.today + timedelta(days=1))  # The evening's brief is about tomorrow.
+    notices = {one.key: one for day in days for one in near_notices(view, day)}.values()
     return [*(_of_conversation(view, entry) for entry in conversations), *(_of_notice(view, one) for one in notices)]
 
 

@@ -26,7 +26,7 @@ from pulse.sources import LONG_AGO
 from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address, from_service
-from pulse.wake.deadlines import notice_in
+from pulse.wake.deadlines import Deadlines
 from pulse.wake.loose_ends import loose_end_of, wordless_end
 
 MAX_CLAIMS = 20
@@ -100,7 +100,7 @@ class Assessor:
         if reason not in (_BULK, _WORDLESS) or self._mind.ignores(message):
             return None
         message = self._in_local_time(message)
-        return notice_in(message) if reason == _BULK else wordless_end(finding, message)
+        return self._deadlines.notice_in(message) if reason == _BULK else wordless_end(finding, message)
 
     def _captured(self, finding: Finding, message: Message, earlier: Sequence[Message] | None) -> Finding:
         from pulse.judge.captures import read_capture
@@ -191,9 +191,8 @@ class Assessor:
             "unread_part": _unread_part(case.message, opinion),
         }
         finding = finding.model_copy(update=judged)
-        notice = None if claims or finding.from_owner else notice_in(case.message)
-        loose_end = notice or loose_end_of(finding, case, opinion, self.source.visit.owner.name)
-        return finding.model_copy(update={"loose_end": loose_end})
+        loose_end = loose_end_of(finding, case, opinion, self.source.visit.owner.name)
+        return self._deadlines.with_notice(finding.model_copy(update={"loose_end": loose_end}), case)
 
     def _is_first_address(self, finding: Finding, case: Case) -> bool:
         message = case.message
@@ -242,6 +241,10 @@ class Assessor:
     @cached_property
     def _addresses(self) -> AddressBook:
         return AddressBook(self.canon, self.keyed_hash, self.name, self.kind, self.source.visit.stale_before)
+
+    @cached_property
+    def _deadlines(self) -> Deadlines:
+        return Deadlines(self.canon, self.source.visit.owner, self.source.visit.stale_before)
 
     @cached_property
     def _mind(self) -> Mind:

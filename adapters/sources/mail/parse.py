@@ -199,11 +199,13 @@ def _with_body(message: Message, forwarding: Forwarding | None, raw: bytes) -> M
     body = read_body(raw)
     text = ALIAS_BANNER.sub("", body.text) if forwarding else body.text
     sender_address = forwarding.origin if forwarding else message.sender.handle
-    bulk = message.bulk or any(part.is_notice(sender_address) for part in body.calendars)
+    notices = [part.text for part in body.calendars if part.is_notice(sender_address)]
+    calendar = notices[0] if notices else ""
+    bulk = message.bulk or bool(notices)
     bulk = bulk or (not message.from_owner and _has_unsubscribe_footer(text))
     if message.sender.relay:
         text = without_service_words(text, message.sender.relay)
-    return replace(message, text=own_words(text), has_attachment=body.has_attachment, bulk=bulk)
+    return replace(message, text=own_words(text), has_attachment=body.has_attachment, bulk=bulk, calendar=calendar)
 
 
 def _key(

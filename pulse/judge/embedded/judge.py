@@ -21,7 +21,7 @@ from pulse.judge.embedded.changes import (
     unseen_ending,
     unseen_yes,
 )
-from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage, shared_encoder
 from pulse.judge.embedded.expectation import expectation_of
 from pulse.judge.embedded.facts import with_facts
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
@@ -50,7 +50,7 @@ class EmbeddedJudge:
 
     @cached_property
     def _model(self) -> tuple[Encoder, Reader, HarmHead]:
-        return Encoder(self.folder), Reader(self.folder), HarmHead(self.folder)
+        return shared_encoder(self.folder), Reader(self.folder), HarmHead(self.folder)
 
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         if not cases:
