@@ -70,11 +70,24 @@ class LooseEnds(Queries):
     def lasting(self, day: date) -> list[LooseMessage]:
         """Return those that can still matter on a day, oldest first."""
         query = f"""select loose_end, key, ref, source, thread, person, at, {_ANSWERED} from evidence as loose
-                    where loose_until >= ? order by +at, key"""
+                    where loose_until >= ? and loose_end is not null order by +at, key"""
         return [
             LooseMessage(_parsed(end), key, ref, source, thread, person, datetime.fromisoformat(at), bool(is_answered))
             for end, key, ref, source, thread, person, at, is_answered in self.db.rows(query, str(day))
         ]
+
+    def unexamined(self, source: str, day: date, limit: int) -> dict[str, str]:
+        """Return, by key, the references of a source's messages that were read before Pulse kept loose ends."""
+        query = """select key, ref from evidence where loose_until >= ? and loose_end is null and loose_seq is null
+                   and source = ? order by loose_until desc, key limit ?"""
+        return dict(map(tuple, self.db.rows(query, str(day), source, limit)))
+
+    def set_late(self, key: str, end: LooseEnd | None) -> None:
+        """Give one of those its loose end, or none. The `seq` keeps it out of the replays of earlier wakes."""
+        update = """update evidence set loose_end = ?, loose_until = coalesce(?, loose_until), loose_seq = ?
+                    where key = ?"""
+        stored = (end.model_dump_json(exclude_defaults=True), str(end.until)) if end else (None, None)
+        self.db.run(update, *stored, self.db.seq, key)
 
     def prune(self, before: datetime) -> None:
         """Erase the names and subjects of those that lapsed before the oldest recording."""

@@ -171,6 +171,7 @@ def names_beside_addresses(database: Database) -> None:
 
 @migrations()
 def loose_ends(database: Database) -> None:
+    """Add loose ends. The last two weeks' messages that came to no Task get a day and no end, so a wake looks again."""
     _run(
         database,
         """
@@ -178,6 +179,10 @@ def loose_ends(database: Database) -> None:
         alter table evidence add column first_name text;
         alter table evidence add column loose_end text;
         alter table evidence add column loose_until text;
+        alter table evidence add column loose_seq integer;
+        update evidence set loose_until = date(at, '+14 days')
+        where not from_owner and verdict in ('silent', 'ask', 'note') and ref != ''
+        and at > (select date(max(at), '-14 days') from wakes);
         create index evidence_alias on evidence (alias, from_owner, at) where alias is not null;
         create index evidence_first_name on evidence (first_name, from_owner, at) where first_name is not null;
         create index evidence_loose on evidence (loose_until) where loose_until is not null;

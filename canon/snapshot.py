@@ -85,6 +85,8 @@ def _namesakes(db: Database, seq: int) -> list[dict[str, Any]]:
 
 def _as_of(row: dict[str, Any], seq: int) -> dict[str, Any]:
     """Return a row as it was at a `seq`: a signal or message that was settled later is pending again."""
+    if (row.get("loose_seq") or 0) > seq:
+        return row | {"loose_end": None, "loose_seq": None}
     if (row.get("settled_seq") or 0) <= seq:
         return row
     return {name: _UNSETTLED.get(name, value) for name, value in row.items()}

@@ -30,7 +30,8 @@ def test_every_command_and_flag_is_documented():
 
 def test_the_help_page_orders_commands_and_groups_alike():
     names = get_command(build_app()).list_commands(None)
-    assert names[:6] == ["status", "doctor", "say", "chat", "task", "undo"] and len(names) == len(set(names))
+    assert names[:7] == ["status", "unanswered", "doctor", "say", "chat", "task", "undo"]
+    assert len(names) == len(set(names))
 
 
 def test_every_setting_is_documented():

@@ -65,6 +65,20 @@ def test_its_tasks_close_on_new_evidence(sam, release):
     assert sam.json("task", "show", "lease")["resolution"] == "delivered"
 
 
+def test_what_it_passed_over_in_its_last_days_is_looked_at_again(sam, release):
+    open_its_home(sam, release)
+    with config_file.editing(sam.home.config_path) as settings:
+        settings["sources"]["chat"]["path"] = str(sam.root / "chat.jsonl")
+    sam.hear("c021220", "Did you see the photos?", at("12:20"), sender="Di Maes", source="chat", medium="chat")
+    sam.now = at("06:30", 4)
+    sam.run("register", "--takeover")
+    for moment in (at("06:30", 4), at("07:00", 4)):
+        sam.wake(moment)
+        assert [row["person"] for row in sam.json("unanswered")] == ["Di Maes"]
+        assert sam.json("replay", "last")["identical"]
+    assert "Di Maes" in sam.said("morning")[-1]
+
+
 def test_its_vault_alone(sam, release):
     replace(sam.vault, release / "vault")
     sam.home.database_path.unlink()

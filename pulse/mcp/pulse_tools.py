@@ -41,7 +41,7 @@ class Search(Tool):
 
 
 class Why(Tool):
-    """The evidence, rule and history behind a Task, a message's key or a source reference. It explains silence too."""
+    """The evidence, rule and history behind a Task, a message's key, a source reference or a person, silence too."""
 
     reads_only = True
     id: Line

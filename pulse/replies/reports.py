@@ -8,6 +8,7 @@ from pulse.replies.targets import numbered_lines, subjects_of
 from pulse.tasks.notices import open_questions, reminder_time, task_line
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs, nudges
+from pulse.voice.headline import headline
 from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses
 from pulse.voice.waits import wait_line
 
@@ -42,7 +43,7 @@ def open_tasks(context: ReplyContext, command: Command) -> str:
     inactive = context.canon.tasks.count(Scope.OPEN) - orientation.active_count
     aside = f"\n{counted(inactive, 'Task is', 'Tasks are')} waiting or put aside." if inactive else ""
     if not orientation.focus:
-        return briefs.headline(orientation) + aside
+        return headline(orientation) + aside
     tasks = [orientation.focus.task, *orientation.next_up(_MOST_LISTED - 1)]
     rows = [(task_line(task, context.today, context.config.zone), task.record) for task in tasks]
     return _show_list(context, rows, orientation.active_count) + aside

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from canon.tasks import Task
 from pulse.clock import midnight
-from pulse.language.names import first_name, names_person
+from pulse.language.names import first_name
 from pulse.language.phrasing import counted, day_name, labelled, listed, sentence, shortened
-from pulse.tasks.notices import task_due_clause, task_line, with_details
+from pulse.tasks.notices import task_line, with_details
 from pulse.voice.changes import change_lines
-from pulse.voice.deadlines import deadline_lines, near_notices
+from pulse.voice.deadlines import deadline_lines
 from pulse.voice.goals import goal_lines
+from pulse.voice.headline import headline, what_is_left
 from pulse.voice.meetings import meeting_entries
 from pulse.voice.orientation import Orientation, source_label
 from pulse.voice.unanswered import Unanswered, awaiting_reply, came_today, older_lines, reply_lines, unread_clauses
@@ -63,7 +64,7 @@ def whats_up(view: Orientation, question: str | None = None, notes: Sequence[str
 
 def evening(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
-    summary, *changes = change_lines(view, is_clear=not _what_keeps_it_open(view, tomorrow))
+    summary, *changes = change_lines(view, is_clear=not what_is_left(view, tomorrow))
     head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
     if view.focus:
         head.append(headline(view, "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"))
@@ -71,34 +72,6 @@ def evening(view: Orientation, question: str | None = None, notes: Sequence[str]
         head.append(question)
     tail = [*older_lines(view), *notes, *_waiting_lines(view, tomorrow), *_coverage_lines(view)]
     return _assemble(view, tomorrow, _Frame(head, "Also open", tail), came_today(view))
-
-
-def headline(view: Orientation, opening: str = "Start with") -> str:
-    """Name the one obvious next move, and say why."""
-    if view.focus is None:
-        return _without_focus(view)
-    task, why = view.focus.task, view.focus.why
-    if task.due_day and not view.focus.why_gives_date:
-        why += f", and {task_due_clause(task, view.today, view.config.zone)}"
-    person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
-    return f"{opening} “{task.title}”{person}: {why}."
-
-
-def _without_focus(view: Orientation) -> str:
-    if rest := _what_keeps_it_open(view, view.today):
-        return f"No Task is pressing, but {rest}."
-    if view.set_aside:
-        return f"Still open: {counted(len(view.set_aside), 'long overdue Task')}, on `pulse task list`."
-    return "Nothing that I have seen needs you." if view.unknown else "Nothing is waiting on you."
-
-
-def _what_keeps_it_open(view: Orientation, day: date) -> str:
-    """Return a clause on what rules out an all-clear, apart from Tasks. Empty if nothing does."""
-    if count := len(awaiting_reply(view)):
-        return f"{counted(count, 'message has', 'messages have')} no reply yet"
-    if near_notices(view, day):
-        return "a deadline is near"
-    return "I could not read everything" if unread_clauses(view) else ""
 
 
 def _assemble(view: Orientation, day: date, frame: _Frame, unanswered: list[Unanswered]) -> BriefText:
@@ -112,7 +85,9 @@ def _assemble(view: Orientation, day: date, frame: _Frame, unanswered: list[Unan
             tail.remove(extra)
     replies = reply_lines(view, unanswered, _MAX_LINES - len(frame.head) - len(tail) - needed + 1)
     room = _MAX_LINES - len(frame.head) - len(tail) - len(replies) - _HEADINGS
-    count = min(_MOST_TASKS, max(room - len(entries), room // 2, 0))
+    # The morning has named the first of a long list, and a wrap need not repeat them all.
+    most = _FEW - 1 if day > view.today and view.active_count > _MOST_TASKS + 1 else _MOST_TASKS
+    count = min(most, max(room - len(entries), room // 2, 0))
     if len(due) > count:
         count = min(len(due), max(count, room - min(len(entries), _FEW), 1))
     tasks = due if len(due) > count else view.next_up(count)

@@ -7,10 +7,11 @@ from canon.kinds import Kind
 from canon.tasks import Scope
 from pulse.language.phrasing import counted, labelled, listed, shortened
 from pulse.tasks.closings import Closing, closings
+from pulse.voice.naming import words_for
 from pulse.voice.orientation import Orientation
 
-_MOST_LINES = 3
-_LINE_CHARS = 240
+_NAMED_A_LINE = 3
+_MOST_NAMED = 3 * _NAMED_A_LINE
 _TITLE_CHARS = 60
 _DAYS_LISTED = 7
 """What `pulse task closed` looks back by default."""
@@ -38,7 +39,8 @@ def change_lines(view: Orientation, *, is_clear: bool) -> list[str]:
         parts["Done"] = listed([task.title for task in done], counts["done"], "; ")
     new = [task.title for task in tasks.created_since(since, limit=3)]
     # With fewer, the list of open Tasks names the new ones anyway. Each has had its notice, so closings go first.
-    if view.active_count > len(new) and len(closed) < 2:
+    is_listed = counts["new"] == 1 and view.focus is not None and new == [view.focus.task.title]
+    if view.active_count > len(new) and len(closed) < 2 and not is_listed:
         parts["New"] = listed(new, counts["new"], "; ")
     return [f"{summary} {left}", *closed, *labelled(parts)]
 
@@ -63,35 +65,27 @@ def _morning_of(view: Orientation, day: date) -> datetime:
 
 
 def _closing_lines(view: Orientation, found: Sequence[Closing]) -> list[str]:
-    """Name as many as fit, each with the words that take it back. A drop is the likelier loss, so it leads."""
+    """Name as many as fit, and how to take one back. A drop is the likelier loss, so it leads."""
     if not found:
         return []
+    ordered = sorted(found, key=lambda closing: (closing.record.fields["status"] == "done", _is_wait(closing)))
+    words = f"“reopen {words_for(view.canon, ordered[0].record, view.local(view.now))}”"
     if len(found) == 1:
-        title, cause, words = _parts(view, found[0])
-        return [f"Closed {title}: {cause}. If it is still open, say {words}."]
-    lines = [f"Closed {len(found):,}, each with the words that take it back:"]
-    ordered = sorted(found, key=lambda closing: closing.record.fields["status"] == "done")
-    for number, closing in enumerate(ordered):
-        entry = "{}: {} ({}).".format(*_parts(view, closing))
-        rest = _rest(view, found, len(found) - number - 1)
-        is_last_line = len(lines) == _MOST_LINES
-        if len(f"{lines[-1]} {entry}{rest if is_last_line else ''}") <= _LINE_CHARS or not number:
-            lines[-1] += f" {entry}"
-        elif is_last_line:
-            lines[-1] += _rest(view, found, len(found) - number)
-            break
-        else:
-            lines.append(entry)
+        return [f"Closed {_title(found[0])}: {found[0].cause}. If it is still open, say {words}."]
+    entries = [f"{_title(closing)} ({closing.cause})" for closing in ordered[:_MOST_NAMED]]
+    rows = ["; ".join(entries[start : start + _NAMED_A_LINE]) for start in range(0, len(entries), _NAMED_A_LINE)]
+    lines = [f"{'Also closed' if number else 'Closed'}: {row}." for number, row in enumerate(rows)]
+    lines[-1] += f"{_rest(view, found, len(found) - len(entries))} To take one back, say as in {words}."
     return lines
 
 
-def _parts(view: Orientation, closing: Closing) -> tuple[str, str, str]:
-    from pulse.voice.naming import words_for  # It loads the reader of dates, which an idle wake does without.
+def _title(closing: Closing) -> str:
+    title = f"“{shortened(closing.record.title, _TITLE_CHARS)}”"
+    return f"the wait {title}" if _is_wait(closing) else title
 
-    record = closing.record
-    title = f"“{shortened(record.title, _TITLE_CHARS)}”"
-    words = f"“reopen {words_for(view.canon, record, view.local(view.now))}”"
-    return title if record.kind is Kind.TASK else f"the wait {title}", closing.cause, words
+
+def _is_wait(closing: Closing) -> bool:
+    return closing.record.kind is not Kind.TASK
 
 
 def _rest(view: Orientation, found: Sequence[Closing], count: int) -> str:

@@ -42,7 +42,8 @@ def _phrases(record: Record, now: datetime) -> Iterator[str]:
     Then yield them again after each part of its person's name.
     """
     names = _usable_words(record.person or "", now)[:_MOST_WORDS]
-    words = [word for word in _usable_words(record.title, now) if word not in names][-_WORDS_TRIED:]
+    title = re.sub(r" \(.*", "", record.title)  # What follows in brackets is a mail's subject, and may be cut off.
+    words = [word for word in _usable_words(title, now) if word not in names][-_WORDS_TRIED:]
     sizes = range(1, _MOST_WORDS + 1)
     runs = [words[end - size : end] for size in sizes for end in range(len(words), size - 1, -1)]
     yield from (" ".join(run) for run in runs if not "".join(run).isdigit())  # A bare number reads as a count.

@@ -15,8 +15,8 @@ from pulse.home.starters import STARTERS
 from pulse.language.phrasing import sentence
 from pulse.tasks.notices import task_due_phrase
 from pulse.tasks.portfolio import link_to
-from pulse.voice.briefs import headline
 from pulse.voice.deadlines import near_notices, notice_line
+from pulse.voice.headline import headline
 from pulse.voice.meetings import meeting_line
 from pulse.voice.orientation import Orientation
 from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses

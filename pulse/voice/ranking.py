@@ -149,10 +149,9 @@ class Ranking:
         if not row or not row.created:
             return focus
         born = datetime.fromisoformat(row.created).astimezone(self.now.tzinfo)
-        since = "it is new since" if self.now - born <= _FRESH_FOR else "it has been open since"
         if born.date() == self.now.date():
             return replace(focus, why="it is new today")
-        return replace(focus, why=f"{since} {day_name(born.date(), self.now.date())}")
+        return replace(focus, why=f"it has been open since {day_name(born.date(), self.now.date())}")
 
     def _fresh(self, limit: int) -> list[Task]:
         """Return the new Tasks that have no date: those of the last day first, each day's as they came."""

@@ -5,9 +5,13 @@ from datetime import datetime, timedelta
 
 from canon.loose_ends import WORDLESS, LooseMessage
 from pulse.language.phrasing import counted, labelled, listed
+from pulse.tasks.waits import working_days_after
 from pulse.voice.orientation import Orientation, source_label
 
 _MOST_NAMED = 3
+_NEW_FOR_DAYS = 2
+_PLAIN = 0.75
+"""The weight of a question to the owner alone from someone whom they write to."""
 _NUDGE_AFTER = timedelta(hours=3)
 """Sooner, a second message only goes on with the first."""
 _NUDGE_WEIGHT = 0.5
@@ -29,7 +33,7 @@ class Unanswered:
 
     @property
     def person(self) -> str:
-        return self.first.end.person or "Someone with no name"
+        return self.first.end.person or "A sender with no name"
 
     @property
     def subject(self) -> str:
@@ -75,7 +79,10 @@ def by_weight(view: Orientation, entries: list[Unanswered]) -> list[Unanswered]:
 
 def reply_lines(view: Orientation, entries: list[Unanswered], room: int) -> list[str]:
     """Name those that matter most: as a list if there is room for one, and else in a single line."""
-    lines = [unanswered_line(view, entry) for entry in by_weight(view, entries)[:_MOST_NAMED]]
+    named = [entry for entry in by_weight(view, entries) if _is_worth_naming(view, entry)]
+    if entries and not named:
+        return [f"No reply yet to {counted(len(entries), 'older message')}; say “unanswered” for the list."]
+    lines = [unanswered_line(view, entry) for entry in named[:_MOST_NAMED]]
     if len(lines) > 1 and len(lines) < room:
         count = f" ({len(lines)} of {len(entries):,})" if len(entries) > len(lines) else ""
         return [f"No reply yet{count}:", *(f"- {line}" for line in lines)]
@@ -83,7 +90,9 @@ def reply_lines(view: Orientation, entries: list[Unanswered], room: int) -> list
 
 
 def older_lines(view: Orientation) -> list[str]:
-    """Name, for the evening, only the people of those that the morning has already had."""
+    """Name only the people of those that the morning has had, and only in a wrap that would else read as all clear."""
+    if view.focus:
+        return []
     people = list(dict.fromkeys(entry.person for entry in by_weight(view, unanswered(view))))
     return labelled({"Unanswered from earlier": listed(people[:_MOST_NAMED], len(people))})
 
@@ -114,6 +123,11 @@ def unread_clauses(view: Orientation) -> list[str]:
             where = source_label(name, view.states[name])
             clauses.append(f"{counted(count, 'message')} in {where} could not be read in full; see `pulse doctor`")
     return clauses
+
+
+def _is_worth_naming(view: Orientation, entry: Unanswered) -> bool:
+    """Whether it is new, or plainly awaits a reply. To repeat a doubtful one all week would teach the owner to skip."""
+    return view.today <= working_days_after(view.local(entry.first.at).date(), _NEW_FOR_DAYS) or entry.weight >= _PLAIN
 
 
 def _conversations(view: Orientation) -> list[Unanswered]:

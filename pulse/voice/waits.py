@@ -94,7 +94,7 @@ def _late_lines(view: Orientation, late: list[Record]) -> list[str]:
     named = listed([wait_line(view, wait) for wait in late[:_NAMED]], len(late), "; ")
     name = short_name(late[0].person)
     words = f"draft a nudge to {name}" if name else "draft a nudge"
-    return [f"{line} Say “{words}” and I will write one for you to send." for line in labelled({label: named})]
+    return [f"{line} Say “{words}” for words to send." for line in labelled({label: named})]
 
 
 def _day(wait: Record, field: str) -> date | None:

@@ -61,6 +61,7 @@ class Assessor:
     opinions: Callable[[Sequence[Case], Owner], Sequence[Opinion | None]]
     """Called only when there is something to judge."""
     skips_copies: bool = True
+    skips_seen: bool = True
 
     def assess(self, messages: Sequence[Message]) -> list[Finding | None]:
         """Return a finding for each message, or None for one that nobody could judge now."""
@@ -89,7 +90,9 @@ class Assessor:
         for message in messages:
             finding = self._bare_finding(message)
             is_repeated = self.skips_copies and message.key in keys
-            is_copy = is_repeated or self.canon.ledger.has_seen(finding.key, finding.echo, self.name)
+            is_copy = is_repeated or (
+                self.skips_seen and self.canon.ledger.has_seen(finding.key, finding.echo, self.name)
+            )
             reason = "the same message was read before" if is_copy else self._reason_to_skip(message)
             loose_end = self._unjudged_end(finding, message, reason)
             yield finding.model_copy(update={"screened": reason, "is_copy": is_copy, "loose_end": loose_end})

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from adapters.process import call_with_timeout
-from adapters.sources.contract import Batch, Checkpoint, Outcome, Source, SourceError
+from adapters.sources.contract import BATCH_SIZE, Batch, Checkpoint, Outcome, Source, SourceError
 from adapters.sources.items import MAX_TEXT_CHARS, Message, digest
+from canon.loose_ends import LooseEnd
 from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
@@ -24,6 +25,9 @@ from pulse.sources import FAR_AHEAD, open_source, visit_for
 from pulse.sources.agenda import meeting_from
 from pulse.sources.state import SourceState
 from pulse.wake.context import PollResult, SourceStatus
+
+if TYPE_CHECKING:
+    from pulse.wake.assessor import Assessor
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -89,6 +93,7 @@ class LiveReader:
             cursor=batch.cursor,
             marks=dict(batch.marks),
             findings=judged,
+            second_looks={} if batch.more else self._second_looks(name, source, checkpoint),
             judge=self.judges.model.take_report(),
             meetings=None if batch.events is None else tuple(map(meeting_from, batch.events)),
             editions=dict(batch.editions),
@@ -121,6 +126,24 @@ class LiveReader:
     def assess(
         self, name: str, source: Source[Any], checkpoint: Checkpoint, messages: Sequence[Message]
     ) -> list[Finding | None]:
+        return self._assessor(name, source, checkpoint).assess(messages)
+
+    def _second_looks(self, name: str, source: Source[Any], checkpoint: Checkpoint) -> dict[str, LooseEnd | None]:
+        refs = self.canon.loose_ends.unexamined(name, self.now.astimezone(self.config.zone).date(), BATCH_SIZE)
+        if not refs:
+            return {}
+        from pulse.wake.second_look import second_looks
+
+        # The embedded judge, since a language model has been paid for these once.
+        judge = self.judges.embedded().judge
+        assessor = replace(self._assessor(name, source, checkpoint), opinions=judge, skips_seen=False)
+        try:
+            return second_looks(assessor, checkpoint, refs, lambda fetch: self._call(source, fetch))
+        except Exception as error:  # It must not cost the source its new messages.
+            log.error("a second look failed", exc_info=error)
+            return dict.fromkeys(refs)
+
+    def _assessor(self, name: str, source: Source[Any], checkpoint: Checkpoint) -> "Assessor":
         from pulse.wake.assessor import Assessor
 
         return Assessor(
@@ -132,7 +155,7 @@ class LiveReader:
             keyed_hash=self.keyed_hash,
             contexts=lambda wanted: self._contexts(source, checkpoint, wanted),
             opinions=self.judges.opinions,
-        ).assess(messages)
+        )
 
     def _open(self, name: str, state: SourceState) -> SourceStatus:
         entry = self.config.sources[name]

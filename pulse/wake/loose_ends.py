@@ -142,7 +142,7 @@ def _expectation_from(opinion: Opinion) -> Expectation:
 
 def _weight(case: Case, expectation: Expectation) -> float:
     message = case.message
-    facts = (case.known, addressee_count(message) == 1, bool(QUESTION_MARK.search(message.text[:_READ_CHARS])))
+    facts = (_is_close(case), addressee_count(message) == 1, bool(QUESTION_MARK.search(message.text[:_READ_CHARS])))
     return expectation.asks + sum(facts) / 4
 
 

@@ -24,8 +24,8 @@ def test_a_task_and_a_wait_are_named_that_evening_and_can_be_taken_back(sam):
     [wrap] = sam.said("evening")
     assert "you delivered" in wrap and "Bo Lind delivered" in wrap and wrap.count("signed lease") == 1
     assert sam.json("replay", "last")["differences"] == []
-    replies = quoted(wrap, "reopen")
-    assert len(replies) == 2 and sam.json("say", ", ".join(replies))["text"].count("is open again") == 2
+    [offered] = quoted(wrap, "reopen")
+    assert sam.json("say", f"{offered}, reopen the guest list")["text"].count("is open again") == 2
     rebuild(sam)
     sam.wake(at("20:00", 3))
     assert len(sam.tasks()) == 1 and "guest list" in sam.json("say", "what am I waiting for?")["text"]
@@ -50,10 +50,10 @@ def test_many_take_three_lines_and_a_command_has_the_rest(sam):
         task(sam, f"t{n}", f"File report {n}")
         close(sam, f"t{n}", at("10:00"))
     sam.wake(at("20:00"))
-    lines = [line for line in sam.said("evening")[0].splitlines() if "reopen" in line]
+    lines = [line for line in sam.said("evening")[0].splitlines() if "withdrew" in line]
     named = quoted(" ".join(lines), "reopen")
-    assert len(lines) == 3 and max(map(len, lines)) < 250
-    assert f"`pulse task closed` has the other {14 - len(named)}." in lines[-1]
+    assert len(lines) == 3 and " ".join(lines).count("File report") == 9
+    assert "`pulse task closed` has the other 5." in lines[-1]
     assert set(named) < {row["reply"] for row in sam.json("task", "closed")}
     assert sam.run("task", "closed").out.count("Ana Silva withdrew it") == 14
 

@@ -14,7 +14,7 @@ from adapters.http import ShapeT
 from adapters.sources.contract import Outcome, SourceError, Visit
 from adapters.sources.items import digest
 from adapters.sources.slack.failures import PROVIDER, ClosedToUsError, failure_in
-from adapters.sources.slack.shapes import Conversation, Identity, Post, SlackShape, SlackUser
+from adapters.sources.slack.shapes import Identity, Post, SlackConversation, SlackShape, SlackUser
 from adapters.sources.web import Web, auth_failed, login_fix, needs_login, rate_limited, unreadable
 
 LARGE_PAGE = 500
@@ -33,7 +33,7 @@ class _Paged(SlackShape):
 
 
 class _ConversationPage(_Paged):
-    channels: list[Conversation]
+    channels: list[SlackConversation]
 
 
 class _PostPage(_Paged):
@@ -44,7 +44,7 @@ class _UserReply(SlackShape):
     user: SlackUser
 
 
-class Page(NamedTuple):
+class PostList(NamedTuple):
     posts: list[Post]
     broken: list[str]
     """A digest of each message that could not be read."""
@@ -63,7 +63,7 @@ class Downloads:
     identity: Identity | None = None
     listing: dict[str, _ConversationPage] = field(default_factory=dict)
     users: dict[str, SlackUser | None] = field(default_factory=dict)
-    pages: dict[str, dict[str, Page]] = field(default_factory=dict)
+    pages: dict[str, dict[str, PostList]] = field(default_factory=dict)
     """By conversation, then by request."""
     held_until: dict[str, float] = field(default_factory=dict)
     """For each method that Slack has limited, when it may be called again, on the monotonic clock."""
@@ -98,7 +98,7 @@ class SlackApi:
         self.downloads.identity = me
         return me
 
-    def conversations(self) -> dict[str, Conversation]:
+    def conversations(self) -> dict[str, SlackConversation]:
         """Return the owner's conversations by id."""
         pages: dict[str, _ConversationPage] = {}
         listing, cursor = self.downloads.listing, ""
@@ -122,7 +122,7 @@ class SlackApi:
                 users[user_id] = None
         return users[user_id]
 
-    def history(self, channel: str, page_size: int, through: Decimal | None = None) -> Iterator[Page]:
+    def history(self, channel: str, page_size: int, through: Decimal | None = None) -> Iterator[PostList]:
         """Yield a conversation's pages, newest first. They hold no reply, unless it was also sent to the channel."""
         # No `oldest` is sent: it would hide the old messages that have new replies.
         latest = through + _TICK if through else None
@@ -135,10 +135,10 @@ class SlackApi:
                 return
             latest = oldest  # There is more and no cursor, so the time leads on.
 
-    def thread(self, channel: str, root: Decimal) -> list[Page]:
+    def thread(self, channel: str, root: Decimal) -> list[PostList]:
         return list(self._pages("conversations.replies", channel, limit=LARGE_PAGE, ts=root))
 
-    def _pages(self, method: str, channel: str, **asked: object) -> Iterator[Page]:
+    def _pages(self, method: str, channel: str, **asked: object) -> Iterator[PostList]:
         kept = self.downloads.pages.setdefault(channel, {})
         cursor, followed = "", set()
         while cursor not in followed:
@@ -187,11 +187,11 @@ class SlackApi:
         )
 
 
-def _read_page(reply: _PostPage) -> Page:
+def _read_page(reply: _PostPage) -> PostList:
     posts, broken = [], []
     for entry in reply.messages:
         try:
             posts.append(Post.model_validate(entry))
         except ValidationError:
             broken.append(digest(entry.get("ts") if isinstance(entry, dict) else entry))
-    return Page(posts, broken, reply.next_cursor or "", reply.has_more)
+    return PostList(posts, broken, reply.next_cursor or "", reply.has_more)

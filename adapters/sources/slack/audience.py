@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from adapters.sources.contract import CONTEXT_SIZE
 from adapters.sources.slack.markup import Calls, calls_in
-from adapters.sources.slack.shapes import Conversation, Post
+from adapters.sources.slack.shapes import Post, SlackConversation
 
 _ANSWERS_WITHIN_SECONDS = 86_400
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -27,7 +27,7 @@ class Addressed:
     """In a channel, the first message of that exchange. A direct message is all one exchange."""
 
 
-def address_top_level(conversation: Conversation, posts: Sequence[Post], me: str) -> list[Addressed]:
+def address_top_level(conversation: SlackConversation, posts: Sequence[Post], me: str) -> list[Addressed]:
     """Address the messages outside threads, which come oldest first."""
     found: list[Addressed] = []
     for post in posts:
@@ -46,7 +46,7 @@ def address_top_level(conversation: Conversation, posts: Sequence[Post], me: str
     return found
 
 
-def address_thread(conversation: Conversation, posts: Sequence[Post], me: str) -> Iterator[Addressed]:
+def address_thread(conversation: SlackConversation, posts: Sequence[Post], me: str) -> Iterator[Addressed]:
     """Address a thread's replies. It concerns the owner from when they write in it or are mentioned."""
     found: list[Addressed] = []
     speakers: set[str] = set()
@@ -77,7 +77,9 @@ def address_thread(conversation: Conversation, posts: Sequence[Post], me: str) -
             yield found[-1]
 
 
-def _answered(conversation: Conversation, post: Post, calls: Calls, recent: Sequence[Addressed]) -> Addressed | None:
+def _answered(
+    conversation: SlackConversation, post: Post, calls: Calls, recent: Sequence[Addressed]
+) -> Addressed | None:
     """Return the message that this one answers without a thread: the last of someone else's, if nothing is between."""
     before = next((one for one in reversed(recent) if one.post.user != post.user), None)
     if before is None or before.post.is_automatic or post.ts - before.post.ts > _ANSWERS_WITHIN_SECONDS:
@@ -92,13 +94,15 @@ def _answered(conversation: Conversation, post: Post, calls: Calls, recent: Sequ
     return None if _opens_with_member(conversation, post) else before
 
 
-def _opens_with_member(group: Conversation, post: Post) -> bool:
+def _opens_with_member(group: SlackConversation, post: Post) -> bool:
     """Whether it begins as "Bo, can you" does. A group's name is made of its members' user names."""
     opening = _WORD.findall(post.text[:80].casefold())[:2]
     return not set(opening).isdisjoint(_WORD.findall(group.title.casefold()))
 
 
-def _addressees(conversation: Conversation, post: Post, calls: Calls, partners: list[str], me: str) -> tuple[str, ...]:
+def _addressees(
+    conversation: SlackConversation, post: Post, calls: Calls, partners: list[str], me: str
+) -> tuple[str, ...]:
     if conversation.is_im:
         users = [conversation.user if post.user == me else me]
     elif calls.is_aimed:

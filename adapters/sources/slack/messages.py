@@ -10,7 +10,7 @@ from adapters.sources.people import display_name, read_person
 from adapters.sources.slack.api import SlackApi
 from adapters.sources.slack.audience import Addressed
 from adapters.sources.slack.markup import plain_text
-from adapters.sources.slack.shapes import ID_PATTERN, SLACKBOT, Conversation, Post, moment_of
+from adapters.sources.slack.shapes import ID_PATTERN, SLACKBOT, Post, SlackConversation, moment_of
 
 _TS = r"p(\d{1,10}(?:\.\d{1,9})?)"  # As in Slack's own links. The letter keeps it from passing for a phone number.
 _MESSAGE_ID = re.compile(rf"({ID_PATTERN}):{_TS}(?::{_TS})?", re.ASCII)
@@ -39,7 +39,7 @@ class MessageMaker:
     """Makes the messages of one conversation. Each person costs a wake one request."""
 
     api: SlackApi
-    conversation: Conversation
+    conversation: SlackConversation
 
     def message(self, addressed: Addressed) -> Message:
         post, conversation, me = addressed.post, self.conversation, self.api.me()

@@ -8,14 +8,14 @@ from decimal import Decimal
 
 from pydantic import AwareDatetime, BaseModel
 
-from adapters.sources.slack.shapes import Conversation, Ts, ts_of
+from adapters.sources.slack.shapes import SlackConversation, Ts, ts_of
 
 _LIVELY_FOR = timedelta(days=7)
 QUIET_READ_EVERY = timedelta(hours=3)
 _DEEP_READ_EVERY = timedelta(days=1)
 
 
-class Position(BaseModel, defer_build=True):
+class Bookmark(BaseModel, defer_build=True):
     """How far a thread has been read, or the messages outside threads."""
 
     newest: Ts
@@ -24,11 +24,11 @@ class Position(BaseModel, defer_build=True):
     concerns_owner: bool = False
 
 
-class Progress(BaseModel, defer_build=True):
+class SlackProgress(BaseModel, defer_build=True):
     """One conversation's progress. It is kept as a mark, so a wake stores only that of those it read."""
 
-    top: Position
-    threads: dict[Ts, Position] = {}
+    top: Bookmark
+    threads: dict[Ts, Bookmark] = {}
     replies_through: Ts
     """The position of every thread that is not listed."""
     reached: Ts | None = None
@@ -46,8 +46,8 @@ class Progress(BaseModel, defer_build=True):
     """Why it cannot be read, once the owner has been told."""
 
     @classmethod
-    def starting_at(cls, moment: datetime) -> "Progress":
-        return cls(top=Position(newest=ts_of(moment)), replies_through=ts_of(moment))
+    def starting_at(cls, moment: datetime) -> "SlackProgress":
+        return cls(top=Bookmark(newest=ts_of(moment)), replies_through=ts_of(moment))
 
     def due_at(self, now: datetime) -> datetime | None:
         """Return when it must be read again. None if it never was."""
@@ -59,5 +59,5 @@ class Progress(BaseModel, defer_build=True):
     def needs_deep_read(self, now: datetime) -> bool:
         return self.read_deep_at is None or not timedelta(0) <= now - self.read_deep_at < _DEEP_READ_EVERY
 
-    def has_ended(self, conversation: Conversation) -> bool:
+    def has_ended(self, conversation: SlackConversation) -> bool:
         return self.is_closed and conversation.is_closed

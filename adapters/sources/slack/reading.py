@@ -8,12 +8,12 @@ from operator import attrgetter
 
 from adapters.sources.contract import CONTEXT_SIZE, SourceError
 from adapters.sources.items import Message, digest
-from adapters.sources.slack.api import LARGE_PAGE, OutOfTimeError, Page, SlackApi
+from adapters.sources.slack.api import LARGE_PAGE, OutOfTimeError, PostList, SlackApi
 from adapters.sources.slack.audience import Addressed, address_thread, address_top_level
 from adapters.sources.slack.failures import ClosedToUsError
 from adapters.sources.slack.messages import Location, MessageMaker
-from adapters.sources.slack.progress import Position, Progress
-from adapters.sources.slack.shapes import Conversation, Post, ts_of
+from adapters.sources.slack.progress import Bookmark, SlackProgress
+from adapters.sources.slack.shapes import Post, SlackConversation, ts_of
 
 # A reply leaves its parent where it is, so only reading old messages again shows which have new replies.
 _GLANCE = 100
@@ -31,8 +31,8 @@ class Turn:
     """Moves a conversation's progress only past what it has put in `messages`, so it can be cut short anywhere."""
 
     api: SlackApi
-    conversation: Conversation
-    progress: Progress
+    conversation: SlackConversation
+    progress: SlackProgress
     room: int
     """How many messages the batch can still take."""
     messages: list[tuple[Message, Addressed]] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Turn:
         depth = LARGE_PAGE if progress.is_busy else _GLANCE
         if is_deep:
             depth = _DEEP_READ
-        pages: list[Page] = []
+        pages: list[PostList] = []
         count = old_posts = old_pages = 0
         try:
             for page in self.api.history(self.conversation.id, min(depth, LARGE_PAGE), progress.reached):
@@ -116,7 +116,7 @@ class Turn:
             position.newest = max(position.newest, latest)
         return finished
 
-    def _deliver(self, found: Sequence[Addressed], position: Position) -> bool:
+    def _deliver(self, found: Sequence[Addressed], position: Bookmark) -> bool:
         """Take what was edited or is new, and return whether it all fitted."""
         maker = MessageMaker(self.api, self.conversation)
         edited = [one for one in found if self._is_new_edit(one, position)]
@@ -131,7 +131,7 @@ class Turn:
             position.edited = max(position.edited, post.edited_ts or position.edited)
         return True
 
-    def _is_new_edit(self, one: Addressed, position: Position) -> bool:
+    def _is_new_edit(self, one: Addressed, position: Bookmark) -> bool:
         """Whether a message to the owner has changed since it was read. An edit can add the ask, or the mention."""
         post = one.post
         if post.edited_ts is None or post.edited_ts <= position.edited:
@@ -148,9 +148,9 @@ class Turn:
         if not message.bulk:
             self.progress.concerned_at = max(self.progress.concerned_at, one.post.ts)
 
-    def _position(self, root: Decimal) -> Position:
+    def _position(self, root: Decimal) -> Bookmark:
         through = self.progress.replies_through
-        return self.progress.threads.get(root) or Position(newest=through, edited=through)
+        return self.progress.threads.get(root) or Bookmark(newest=through, edited=through)
 
     def _followed(self) -> list[Decimal]:
         """Return the owner's recent threads, which are read even if their parent is out of sight."""
@@ -169,12 +169,12 @@ class Turn:
             if max(position.newest, position.edited) > through or root in followed
         }
 
-    def _posts_of(self, pages: Sequence[Page]) -> list[Post]:
+    def _posts_of(self, pages: Sequence[PostList]) -> list[Post]:
         self.broken += [entry for page in pages for entry in page.broken]
         return _in_order(pages)
 
 
-def read_one(api: SlackApi, conversation: Conversation, location: Location) -> Addressed | None:
+def read_one(api: SlackApi, conversation: SlackConversation, location: Location) -> Addressed | None:
     """Read one message with those before it. None if it is gone."""
     me = api.me().user_id
     found: Iterable[Addressed] = ()
@@ -189,7 +189,7 @@ def read_one(api: SlackApi, conversation: Conversation, location: Location) -> A
 
 
 def _ending_with(api: SlackApi, location: Location) -> list[Post]:
-    pages: list[Page] = []
+    pages: list[PostList] = []
     for page in api.history(location.channel, _GLANCE, location.ts):
         pages.append(page)
         if sum(len(page.posts) for page in pages) > CONTEXT_SIZE:
@@ -197,6 +197,6 @@ def _ending_with(api: SlackApi, location: Location) -> list[Post]:
     return _in_order(pages)
 
 
-def _in_order(pages: Sequence[Page]) -> list[Post]:
+def _in_order(pages: Sequence[PostList]) -> list[Post]:
     """Return each message once, oldest first. Every page of a thread may repeat its parent."""
     return sorted({post.ts: post for page in pages for post in page.posts}.values(), key=attrgetter("ts"))

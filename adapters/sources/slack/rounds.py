@@ -17,9 +17,9 @@ from adapters.sources.items import Message, digest
 from adapters.sources.slack.api import OutOfTimeError, SlackApi
 from adapters.sources.slack.audience import Addressed
 from adapters.sources.slack.failures import ClosedToUsError, MissingScopeError
-from adapters.sources.slack.progress import QUIET_READ_EVERY, Progress
+from adapters.sources.slack.progress import QUIET_READ_EVERY, SlackProgress
 from adapters.sources.slack.reading import Turn
-from adapters.sources.slack.shapes import Conversation
+from adapters.sources.slack.shapes import SlackConversation
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -74,7 +74,7 @@ class SlackPoll:
             more=bool(queue.due or queue.spare),
         )
 
-    def _new_round(self, conversations: Mapping[str, Conversation], last_began: datetime | None) -> _Round:
+    def _new_round(self, conversations: Mapping[str, SlackConversation], last_began: datetime | None) -> _Round:
         """Line the conversations up, the longest due first, so that wakes which are cut short still reach them all."""
         now, waiting = self.api.visit.now, []
         for conversation in conversations.values():
@@ -88,12 +88,12 @@ class SlackPoll:
         share = max(int(len(spare) * ((now - (last_began or now)) / QUIET_READ_EVERY)), 0)
         return _Round(began=now, due=due + spare[:share], spare=spare[share:])
 
-    def _is_excluded(self, conversation: Conversation) -> bool:
+    def _is_excluded(self, conversation: SlackConversation) -> bool:
         sign = "#" if conversation.is_channel else ""
         names = conversation.id, conversation.name, conversation.title, sign + conversation.title
         return matches(self.excluded_chats, *names)
 
-    def _read_until_paused(self, queue: _Round, conversations: Mapping[str, Conversation]) -> list[SourceError]:
+    def _read_until_paused(self, queue: _Round, conversations: Mapping[str, SlackConversation]) -> list[SourceError]:
         """Read until the batch is full, time is up or Slack asks for a pause. Return what keeps the round open."""
         limits = []
         try:
@@ -109,7 +109,7 @@ class SlackPoll:
             queue.spare, limits = [], []
         return [*self._failures.values(), *limits]
 
-    def _read(self, queue: _Round, conversations: Mapping[str, Conversation]) -> None:
+    def _read(self, queue: _Round, conversations: Mapping[str, SlackConversation]) -> None:
         while (line := queue.due or queue.spare) and len(self._messages) < BATCH_SIZE:
             name = line[0]
             try:
@@ -122,7 +122,7 @@ class SlackPoll:
             if not finished and name not in self._failures:
                 queue.due.append(name)
 
-    def _take_turn(self, conversation: Conversation) -> bool:
+    def _take_turn(self, conversation: SlackConversation) -> bool:
         """Read some of a conversation, and return whether it is done for this round."""
         progress = self._progress_of(conversation)
         before = progress.model_dump_json()
@@ -158,7 +158,7 @@ class SlackPoll:
         for entry in turn.broken:
             self._put_aside(SetAside(f"a message in {conversation.place}", "it is not in Slack's usual form"), entry)
 
-    def _tell_refusal(self, conversation: Conversation, progress: Progress, error: SourceError) -> None:
+    def _tell_refusal(self, conversation: SlackConversation, progress: SlackProgress, error: SourceError) -> None:
         if progress.refusal != error.cause:
             self._set_aside.append(SetAside(conversation.place, error.cause))
         progress.refusal = error.cause
@@ -169,6 +169,6 @@ class SlackPoll:
             self._marks[mark] = ""
             self._set_aside.append(item)
 
-    def _progress_of(self, conversation: Conversation) -> Progress:
+    def _progress_of(self, conversation: SlackConversation) -> SlackProgress:
         stored = self._marks.get(conversation.id) or self.checkpoint.marks.get(conversation.id)
-        return parse_json(Progress, stored) or Progress.starting_at(self.api.visit.list_from)
+        return parse_json(SlackProgress, stored) or SlackProgress.starting_at(self.api.visit.list_from)

@@ -68,7 +68,7 @@ class SlackUser(SlackShape):
         return self.real_name or self.profile.real_name or self.profile.display_name or self.name
 
 
-class Conversation(SlackShape):
+class SlackConversation(SlackShape):
     """A channel, a direct message or a group direct message."""
 
     id: str = Field(pattern=f"^{ID_PATTERN}$")
