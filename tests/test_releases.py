@@ -69,7 +69,8 @@ def test_what_it_passed_over_in_its_last_days_is_looked_at_again(sam, release):
     open_its_home(sam, release)
     with config_file.editing(sam.home.config_path) as settings:
         settings["sources"]["chat"]["path"] = str(sam.root / "chat.jsonl")
-    sam.hear("c021220", "Did you see the photos?", at("12:20"), sender="Di Maes", source="chat", medium="chat")
+    read_before = {"sender": "Di Maes", "thread": "Di Maes", "source": "chat", "medium": "chat"}
+    sam.hear("c021220", "Did you see the photos?", at("12:20"), **read_before)
     sam.now = at("06:30", 4)
     sam.run("register", "--takeover")
     for moment in (at("06:30", 4), at("07:00", 4)):

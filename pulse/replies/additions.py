@@ -64,7 +64,7 @@ def add(context: ReplyContext, command: Command) -> str:
     fields: dict[str, object] = {"due": stored_time(due) if due else None}
     if command.verb == "promise":
         fields |= {"rule": "commitment", "evidence": [context.source]}
-    return _announce(context, _create_task(context, command.text, fields), due)
+    return context.announce(_create_task(context, command.text, fields), due)
 
 
 def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
@@ -76,8 +76,8 @@ def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
         return f"You already have “{existing.title}”."
     task = create_from_claim(context, question.finding, question.claim, accepted_in=context.source)
     if task.due and question.claim.hour:
-        return _announce(context, task, in_zone(task.due, context.config.zone))
-    return _announce(context, task, task.due_day)
+        return context.announce(task, in_zone(task.due, context.config.zone))
+    return context.announce(task, task.due_day)
 
 
 def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
@@ -165,12 +165,6 @@ def _create_task(context: ReplyContext, text: str, fields: dict[str, object]) ->
         author=context.author,
         why=context.why,
     )
-
-
-def _announce(context: ReplyContext, task: Task, due: date | None) -> str:
-    context.speak_of(Subject.of(task.record))
-    context.allow_new_time("move", Subject.of(task.record))
-    return f"New Task: {task.title}, due {context.time_name(due)}." if due else f"New Task: {task.title}."
 
 
 def _person_in(canon: Canon, text: str) -> str | None:

@@ -42,8 +42,10 @@ def _closing_revision(canon: Canon, record: Record) -> Revision | None:
 
 
 def _cause(revision: Revision) -> str | None:
-    if revision.why in (FOLLOWED, PUT_BACK, LAPSED):
+    if revision.why in (FOLLOWED, PUT_BACK):
         return None
+    if revision.why == LAPSED:
+        return "nothing came, so it lapsed"
     if revision.role == "agent":
         return f"the agent “{revision.run_id}” closed it"
     if revision.role != "wake":

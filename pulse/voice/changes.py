@@ -7,6 +7,7 @@ from canon.kinds import Kind
 from canon.tasks import Scope
 from pulse.language.phrasing import counted, labelled, listed, shortened
 from pulse.tasks.closings import Closing, closings
+from pulse.tasks.waits import LAPSED
 from pulse.voice.naming import words_for
 from pulse.voice.orientation import Orientation
 
@@ -57,7 +58,12 @@ def _untold(view: Orientation) -> list[Closing]:
     _, wrap_seq = conversation.last_brief("evening")
     day, morning_seq = conversation.last_brief("morning")
     since = _morning_of(view, day) if day and morning_seq > wrap_seq else None
-    return closings(view.canon, after_seq=wrap_seq, since=since)
+    return list(filter(_is_news, closings(view.canon, after_seq=wrap_seq, since=since)))
+
+
+def _is_news(closing: Closing) -> bool:
+    """Most undated waits lapse, since their answer came by mouth. `pulse task closed` has those."""
+    return closing.record.fields.get("resolution") != LAPSED or "due" in closing.record.fields
 
 
 def _morning_of(view: Orientation, day: date) -> datetime:
