@@ -1,6 +1,7 @@
 """What a wake costs, as a child process of the installed `pulse`.
 
 bench_wake.py idle     an idle wake, against the floor of importing pydantic, sqlite-utils and typer
+bench_wake.py ledger   the same with 100,000 messages read, of which 700 in the last week
 bench_wake.py first    a first wake over 10,000 invented mails, 500 of them recent and personal
 """
 
@@ -10,15 +11,18 @@ import re
 import statistics
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
-from scratch_home import INTERVAL, PULSE, Cost, Scratch, print_head, print_row, scratch_home, settle
+from scratch_home import INTERVAL, MONDAY, PULSE, Cost, Scratch, print_head, print_row, scratch_home, settle
 
 FLOOR = [sys.executable, "-c", "from pydantic import BaseModel; import sqlite_utils, typer"]
 HEAVY = {"httpx", "onnxruntime", "numpy", "apprise", "mcp", "dateparser", "icalendar", "rich"}
 THREADS = Path(__file__).with_name("judge") / "threads"
 RUNS = 15
 MAILS, RECENT = 10_000, 500
+MESSAGES, LAST_WEEK = 100_000, 700
+CHAT = ("Did you see the photos?", "The lift is working again", "Lovely, thanks!", "See you on Sunday")
 
 
 def idle() -> None:
@@ -30,13 +34,38 @@ def idle() -> None:
             (scratch.connect if connected else scratch.add_feed)()
             settle()
             scratch.pulse("wake")
-            pairs = [(_next_wake(scratch), scratch.measure(*FLOOR)) for _ in range(RUNS)]
-            floors = statistics.median(wake.cpu / floor.cpu for wake, floor in pairs)
-            cost = Cost.median(wake for wake, _ in pairs)
+            floors, cost = _idle_cost(scratch)
             print_row(
                 *(f"{tasks:,}", f"{people:,}", "feed, Maildir, calendar, channel" if connected else "feed"),
                 *(f"{floors:.2f}", f"{cost.cpu:.2f} s", f"{cost.megabytes:.0f} MB", _heavy_imports(scratch)),
             )
+
+
+def ledger() -> None:
+    with scratch_home() as scratch:
+        scratch.add_feed()
+        chance = random.Random(1)
+        (scratch.root / "feed.jsonl").write_text("".join(_chat_line(n, chance) for n in range(MESSAGES)))
+        settle()
+        scratch.pulse("wake", "--budget", "3000,3000")
+        floors, cost = _idle_cost(scratch)
+    print_head("Messages", "Floors", "CPU", "Memory")
+    print_row(f"{MESSAGES:,}", f"{floors:.2f}", f"{cost.cpu:.2f} s", f"{cost.megabytes:.0f} MB")
+
+
+def _chat_line(number: int, chance: random.Random) -> str:
+    """Half of the chat is with one person, and the owner writes a third of it."""
+    left = MESSAGES - number
+    sent = MONDAY - timedelta(minutes=14 * left, days=0 if left <= LAST_WEEK else 15)
+    person = "Ana Silva" if number % 2 else f"Person {chance.randrange(300)}"
+    line = {"id": number, "thread": person, "at": sent.isoformat(), "medium": "chat", "text": chance.choice(CHAT)}
+    writer = {"sender": "Sam Rivera", "from_owner": True, "to": person} if number % 3 == 0 else {"sender": person}
+    return f"{json.dumps(line | writer)}\n"
+
+
+def _idle_cost(scratch: Scratch) -> tuple[float, Cost]:
+    pairs = [(_next_wake(scratch), scratch.measure(*FLOOR)) for _ in range(RUNS)]
+    return statistics.median(wake.cpu / floor.cpu for wake, floor in pairs), Cost.median(wake for wake, _ in pairs)
 
 
 def _next_wake(scratch: Scratch) -> Cost:
@@ -81,6 +110,7 @@ def _fill(maildir: Path) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] not in (["idle"], ["first"]):
+    benchmark = {"idle": idle, "ledger": ledger, "first": first}.get(" ".join(sys.argv[1:]))
+    if benchmark is None:
         raise SystemExit(__doc__)
-    (idle if sys.argv[1] == "idle" else first)()
+    benchmark()
