@@ -42,6 +42,8 @@ class LedgerEntry:
     alias: str | None = None
     first_name: str | None = None
     """Keyed hashes of that name and of its first word, which are the same in every source."""
+    addressees: str | None = None
+    """Keyed hashes of those to whom the owner wrote it, if that is several, or only some of a group."""
 
 
 class Ledger(Queries):

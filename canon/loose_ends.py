@@ -36,6 +36,15 @@ class LooseEnd(Frozen):
     """What kind of notice it is, or why it could not be read."""
 
 
+class SecondLook(Frozen):
+    """What the ledger lacks of a message that was read before Pulse kept loose ends."""
+
+    end: LooseEnd | None = None
+    alias: str | None = None
+    first_name: str | None = None
+    addressees: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class LooseMessage:
     """A loose end, with what the ledger knows of its message."""
@@ -51,18 +60,20 @@ class LooseMessage:
     """The owner has since written to its sender, in any source, or to everyone in its conversation."""
 
 
-# A name counts only across sources, since within one the address tells namesakes apart. A mail that a
-# service sent for someone has no address of theirs, and so no `name`.
-_ANSWERED = """exists (select 1 from evidence as sent indexed by evidence_sent_in
-                       where from_owner and thread = loose.thread and at >= loose.at and person is null)
-            or exists (select 1 from evidence as sent indexed by evidence_sent_to
-                       where from_owner and person = loose.person and at >= loose.at)
-            or exists (select 1 from evidence as sent where alias in (loose.alias, loose.first_name)
-                       and from_owner = 1 and at >= loose.at and source != loose.source)
-            or exists (select 1 from evidence as sent where loose.name is null and alias = loose.alias
-                       and from_owner = 1 and at >= loose.at)
-            or exists (select 1 from evidence as sent where first_name = loose.alias
-                       and from_owner = 1 and at >= loose.at and source != loose.source)"""
+_LATER = "select 1 from evidence as sent {} where from_owner = 1 and at >= loose.at and {}"
+_ANSWERS = (
+    _LATER.format("indexed by evidence_sent_to", "person = loose.person"),
+    _LATER.format(
+        "indexed by evidence_sent_in",
+        "thread = loose.thread and iif(addressees is null, person is null, instr(addressees, loose.person))",
+    ),
+    # Within one source an address tells namesakes apart. Without a `name`, a message has no address of its writer's.
+    _LATER.format("", "alias = loose.alias and (source != loose.source or loose.name is null)"),
+    # A first name alone fits only where the source has nothing better.
+    _LATER.format("", "alias = loose.first_name and source != loose.source and name is null"),
+    _LATER.format("", "first_name = loose.alias and source != loose.source and loose.name is null"),
+)
+_ANSWERED = " or ".join(f"exists ({query})" for query in _ANSWERS)
 _parsed = LooseEnd.model_validate_json
 
 
@@ -82,12 +93,12 @@ class LooseEnds(Queries):
                    and source = ? order by loose_until desc, key limit ?"""
         return dict(map(tuple, self.db.rows(query, str(day), source, limit)))
 
-    def set_late(self, key: str, end: LooseEnd | None) -> None:
-        """Give one of those its loose end, or none. The `seq` keeps it out of the replays of earlier wakes."""
-        update = """update evidence set loose_end = ?, loose_until = coalesce(?, loose_until), loose_seq = ?
-                    where key = ?"""
-        stored = (end.model_dump_json(exclude_defaults=True), str(end.until)) if end else (None, None)
-        self.db.run(update, *stored, self.db.seq, key)
+    def set_late(self, key: str, look: SecondLook) -> None:
+        """Complete the entry of one of those. The `seq` keeps that out of the replays of earlier wakes."""
+        update = """update evidence set loose_end = ?, loose_until = coalesce(?, loose_until), loose_seq = ?,
+                    alias = ?, first_name = ?, addressees = ? where key = ?"""
+        stored = (look.end.model_dump_json(exclude_defaults=True), str(look.end.until)) if look.end else (None, None)
+        self.db.run(update, *stored, self.db.seq, look.alias, look.first_name, look.addressees, key)
 
     def prune(self, before: datetime) -> None:
         """Erase the names and subjects of those that lapsed before the oldest recording."""

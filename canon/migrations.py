@@ -171,23 +171,24 @@ def names_beside_addresses(database: Database) -> None:
 
 @migrations()
 def loose_ends(database: Database) -> None:
-    """Add loose ends. The last two weeks' messages that came to no Task get a day and no end, so a wake looks again."""
+    """Add loose ends. The last two weeks' messages get a day and no end, which makes a wake look at them again."""
     _run(
         database,
         """
         alter table evidence add column alias text;
         alter table evidence add column first_name text;
+        alter table evidence add column addressees text;
         alter table evidence add column loose_end text;
         alter table evidence add column loose_until text;
         alter table evidence add column loose_seq integer;
         update evidence set loose_until = date(at, '+14 days')
-        where not from_owner and verdict in ('silent', 'ask', 'note') and ref != ''
+        where (from_owner or verdict in ('silent', 'ask', 'note')) and ref != ''
         and at > (select date(max(at), '-14 days') from wakes);
         create index evidence_alias on evidence (alias, from_owner, at) where alias is not null;
         create index evidence_first_name on evidence (first_name, from_owner, at) where first_name is not null;
         create index evidence_loose on evidence (loose_until) where loose_until is not null;
-        create index evidence_sent_in on evidence (thread, at) where from_owner;
-        create index evidence_sent_to on evidence (person, at) where from_owner
+        create index evidence_sent_in on evidence (thread, at) where from_owner = 1;
+        create index evidence_sent_to on evidence (person, at) where from_owner = 1
         """,
     )
 

@@ -51,10 +51,15 @@ class Purge:
     def blank_ledger_entries(self, keys: Iterable[str]) -> None:
         """Keep a message's digests, so that it is never judged again, and nothing that ties them to a person."""
         blank: dict[str, object] = {"ref": "", "thread": "", "unknown_language": False}
-        blank |= dict.fromkeys(("person", "name", "alias", "first_name", "loose_end", "loose_until"))
+        blank |= dict.fromkeys(("person", "name", "alias", "first_name", "addressees", "loose_end", "loose_until"))
         verdict = {"verdict": "silent", "reason": "you had it forgotten"}
         for key in keys:
             self.db.tables.table("evidence").update(key, blank | verdict)
+
+    def erase_addressees(self, people: Iterable[str]) -> None:
+        erase = "update evidence set addressees = replace(addressees, ?1, '') where instr(addressees, ?1)"
+        for person in people:
+            self.db.run(erase, person)
 
     def rewrite_messages(self, texts: Mapping[str, str]) -> None:
         """Set the text of messages, by key. One that is left without any goes, with its pushes."""

@@ -86,7 +86,7 @@ def _namesakes(db: Database, seq: int) -> list[dict[str, Any]]:
 def _as_of(row: dict[str, Any], seq: int) -> dict[str, Any]:
     """Return a row as it was at a `seq`: a signal or message that was settled later is pending again."""
     if (row.get("loose_seq") or 0) > seq:
-        return row | {"loose_end": None, "loose_seq": None}
+        return row | dict.fromkeys(("loose_end", "loose_seq", "alias", "first_name", "addressees"))
     if (row.get("settled_seq") or 0) <= seq:
         return row
     return {name: _UNSETTLED.get(name, value) for name, value in row.items()}

@@ -120,6 +120,10 @@ class Tasks(Queries):
         order = "length(due) = 10, due, position nulls last, record"
         return self._where(_DUE_WITHIN, str(day), str(day + timedelta(days=1)), order=order, limit=limit)
 
+    def snoozed_due_on(self, day: date) -> list[Task]:
+        condition = "open = 1 and next_actor = 'owner' and +status = 'someday' and due >= ? and due < ?"
+        return self._where(condition, str(day), str(day + timedelta(days=1)), order="due", limit=3)
+
     def count_due_on(self, day: date) -> int:
         return self._count(_DUE_WITHIN, str(day), str(day + timedelta(days=1)))
 

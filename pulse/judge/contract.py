@@ -128,6 +128,8 @@ class Expectation(Frozen):
     """The chance that it asks or proposes anything, to anyone."""
     topic: str = ""
     """A few of its words that say what it is about."""
+    is_guess: bool = False
+    """The language is unknown, so the chances mean little."""
 
 
 class Opinion(Frozen):

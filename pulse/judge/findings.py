@@ -121,6 +121,8 @@ class Finding(Frozen):
     alias: str | None = None
     first_name: str | None = None
     """Keyed hashes of that name and of its first word, which are the same in every source."""
+    addressees: str | None = None
+    """Keyed hashes of those to whom the owner wrote it, if that is several, or only some of a group."""
     is_new_address: bool = False
     """The sender has a name that is known from another address."""
     is_first_address: bool = False

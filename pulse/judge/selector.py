@@ -62,6 +62,7 @@ class JudgeSelector:
         found = {} if settings.kind == "embedded" else self._ask_model(cases, owner)
         if found:
             found |= self._with_unseen_parts(cases, found, owner)
+            found |= self._with_expectations(cases, found, owner)
         rest = [index for index in range(len(cases)) if index not in found]
         if rest and "embedded" in (settings.kind, settings.fallback):
             found |= zip(rest, self.embedded().judge([cases[index] for index in rest], owner), strict=True)
@@ -80,6 +81,15 @@ class JudgeSelector:
             missed = [one for one in second.proposals if one.span.quote in text and one.span.quote not in shown[index]]
             fuller[index] = found[index].model_copy(update={"proposals": (*found[index].proposals, *missed)})
         return fuller
+
+    def _with_expectations(self, cases: Sequence[Case], found: dict[int, Opinion], owner: Owner) -> dict[int, Opinion]:
+        """Add how much the embedded judge hears asked, so that what the model misses can still be a loose end."""
+        received = [index for index in found if not cases[index].message.from_owner]
+        seconds = self.embedded().judge([cases[index] for index in received], owner) if received else []
+        return {
+            index: found[index].model_copy(update={"expectation": second.expectation})
+            for index, second in zip(received, seconds, strict=True)
+        }
 
     def _ask_model(self, cases: Sequence[Case], owner: Owner) -> dict[int, Opinion]:
         """Return by index the opinions that the model gave. After one failure it is not asked again in this wake."""

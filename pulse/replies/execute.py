@@ -15,7 +15,7 @@ _GREETINGS = ("morning", "afternoon", "evening", "night")
 # These need no subject, or find their own.
 _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "undo": loose_ends.undo,
-    "did": changes.did,
+    "did": loose_ends.did,
     "wait": changes.wait,
     "remind": additions.remind,
     "promise": additions.add,
@@ -48,7 +48,7 @@ _SUBJECT_HANDLERS: dict[Verb, dict[str, Callable[[ReplyContext, Command, Subject
         "loose": loose_ends.settle,
     },
     "drop": {"task": changes.drop, "wait": changes.drop, "question": loose_ends.refuse, "loose": loose_ends.settle},
-    "no_reply": {"loose": loose_ends.settle, "question": loose_ends.refuse, "task": changes.drop},
+    "no_reply": {"loose": loose_ends.settle, "question": loose_ends.refuse, "task": loose_ends.offer_to_drop},
     "make_task": {"loose": loose_ends.make_task, "question": loose_ends.accept, "task": loose_ends.is_task_already},
     "reopen": {"task": changes.reopen, "wait": changes.reopen},
     "move": {"task": changes.move, "wait": changes.move},

@@ -9,7 +9,7 @@ _NUMBERS = r"(?P<target>#?\d\d?(?:(?:, ?| and | ?[&+-] ?| )#?\d\d?)*|all|both)"
 _DONE = r"(?:done|finished|completed?|sorted|handled|taken care of|[✅✔☑✓])"
 _NOW = r"(?: already| now| today| yesterday| this morning| and dusted)?"
 _A_TASK = r"(?:really )?(?:an? (?:real |actual )?)?(?:tasks?|to-?dos?|to do)"
-_REPLY = r"(?:reply|answer|response|respond)"
+_REPLY = r"(?:repl(?:y|ies)|answers?|responses?|respond)"
 _NEEDED = r"(?:needed|necessary|required)"
 _HORIZON = r"(?P<when>week|month|year)"
 _I_HAVE = r"(?:i(?:'ve|'m| have| am)? )?(?:already |just )?"
@@ -63,9 +63,9 @@ TELLING: dict[Verb, list[str]] = {
         rf"(?:make|create) a (?:task|to-?do) (?:of|out of|from) {_IT}",
     ],
     "no_reply": [
-        rf"(?:{_IT}[,:]? )??no {_REPLY}(?: is)? {_NEEDED}",
+        rf"(?:{_IT}[,:]? )??no {_REPLY}(?: is| are)? {_NEEDED}",
         rf"(?:{_IT} )??(?:needs?|requires?) no {_REPLY}",
-        rf"(?:no {_REPLY}(?: is)? {_NEEDED}|no need to {_REPLY})(?:(?: for| to| on| from|:)? {_IT})?",
+        rf"(?:no {_REPLY}(?: is| are)? {_NEEDED}|no need to {_REPLY})(?:(?: for| to| on| from|:)? {_IT})?",
         rf"{_IT}(?: (?:does ?n[o']?t|do ?n[o']?t) need an? |[,:]? no need to ){_REPLY}",
     ],
     "no": [

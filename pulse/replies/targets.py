@@ -12,9 +12,11 @@ from pulse.language.tokens import plain_words, stem, stems
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.loose_targets import loose_targets, match_loose
 from pulse.tasks.notices import open_questions
+from pulse.voice.unanswered import awaiting_reply
 
 RECORD_KINDS = {"task": Kind.TASK, "wait": Kind.WORK_THREAD}  # The subjects that are records in the vault.
 _FOR_LOOSE_ENDS = ("no_reply", "make_task")
+_BETWEEN_TITLES = r",? and | ?[,&] "
 _MOST_CHOICES = 5
 _MOST_CANDIDATES = 50
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
@@ -29,6 +31,8 @@ def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] 
     if command.target.lower().startswith("id:"):
         kind, _, subject_id = command.target[len("id:") :].partition(":")
         picked = [Subject.model_validate({"kind": kind, "id": subject_id})]
+    elif command.verb == "no_reply" and (several := _several_loose_ends(context, command.target)):
+        picked = several
     else:
         picked = pick_by_number(context.topic.numbered, command.target)
     if picked:
@@ -150,18 +154,31 @@ def _last_spoken_of(context: ReplyContext, command: Command, kinds: Collection[s
         return found
     if len(unsettled) == 1 and unsettled[0].kind == "question":
         raise ask_again(context, unsettled[0])
+    if "loose" in kinds and context.topic.ranked and (targets := loose_targets(context.orientation)):
+        return [target.subject for target in targets]  # A brief that lists no Task.
     raise UnclearError("Which Task do you mean? Say some words of its title.", command)
+
+
+def _several_loose_ends(context: ReplyContext, target: str) -> list[Subject]:
+    """Return those that "all" or "Aino and Priya" means. Empty if the words mean one at most, or count in a list."""
+    view = context.orientation
+    if _number_words(target) == ["all"] and not any(one.kind == "loose" for one in context.topic.numbered):
+        return [Subject(kind="loose", id=entry.first.key) for entry in awaiting_reply(view)]
+    matches = [match_loose(view, part) for part in re.split(_BETWEEN_TITLES, target)]
+    are_several = len(matches) > 1 and all(len(found) == 1 for found in matches)
+    return list(dict.fromkeys(found[0] for found in matches)) if are_several else []
 
 
 def _loose_ends_meant(context: ReplyContext, command: Command, kinds: Collection[str]) -> list[Subject]:
     """Return the loose ends that a command may mean. Failing those, it is about the Task or question that it names."""
-    topic = context.topic
     if not is_pronoun(command.target):
         found = match_loose(context.orientation, command.target) or match_title(context.canon, command.target, kinds)
-    elif not topic.ranked and (spoken_of := [subject for subject in topic.it if subject.kind in kinds]):
-        found = spoken_of
     else:
-        found = [target.subject for target in loose_targets(context.orientation)]
+        found = [] if context.topic.ranked else [subject for subject in context.topic.it if subject.kind in kinds]
+        tasks = [subject for subject in found if subject.kind == "task"]
+        if tasks == found:  # These words fit a loose end better than a Task, whichever was spoken of last.
+            still_open = [task for task in tasks if record_of(context.canon, task, must_be_open=False).is_open]
+            found = [*still_open, *(target.subject for target in loose_targets(context.orientation))]
     if not found:
         raise UnclearError("No unanswered message or notice fits that, so nothing has changed. Try “unanswered”.")
     return found
@@ -169,7 +186,7 @@ def _loose_ends_meant(context: ReplyContext, command: Command, kinds: Collection
 
 def _match_each_title(canon: Canon, target: str, kinds: Collection[str], closed: bool) -> list[Subject]:
     """Return a subject for each title in "the lease and the budget", or say why the words fit nothing."""
-    matches = [match_title(canon, part, kinds, closed) for part in re.split(r",? and | ?[,&] ", target)]
+    matches = [match_title(canon, part, kinds, closed) for part in re.split(_BETWEEN_TITLES, target)]
     if all(len(found) == 1 for found in matches):
         return list(dict.fromkeys(found[0] for found in matches))
     others = match_title(canon, target, kinds, not closed)

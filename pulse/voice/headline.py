@@ -3,7 +3,7 @@
 from datetime import date
 
 from pulse.language.names import names_person
-from pulse.language.phrasing import counted
+from pulse.language.phrasing import counted, day_name
 from pulse.tasks.notices import task_due_clause
 from pulse.voice.deadlines import near_notices
 from pulse.voice.orientation import Orientation
@@ -22,9 +22,11 @@ def headline(view: Orientation, opening: str = "Start with") -> str:
 
 
 def what_is_left(view: Orientation, day: date) -> str:
-    """Return a clause on what rules out an all-clear, apart from Tasks. Empty if nothing does."""
+    """Return a clause on what rules out an all-clear, apart from active Tasks. Empty if nothing does."""
     if count := len(awaiting_reply(view)):
         return f"{counted(count, 'message has', 'messages have')} no reply yet"
+    if snoozed := view.canon.tasks.snoozed_due_on(day):
+        return f"“{snoozed[0].title}”, which you put off, is due {day_name(day, view.today)}"
     if near_notices(view, day):
         return "a deadline is near"
     return "I could not read everything" if unread_clauses(view) else ""

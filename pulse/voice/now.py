@@ -1,7 +1,10 @@
 """NOW.md: the current orientation in a marked block, the markers in its frontmatter, and the owner's text kept."""
 
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from adapters.sources.items import digest
 from canon.errors import BadInputError, ConflictError
@@ -22,6 +25,7 @@ from pulse.voice.orientation import Orientation
 from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses
 from pulse.voice.waits import first_waits, rechecks
 
+T = TypeVar("T")
 _BEGIN = "<!-- pulse:begin (rewritten by every wake; your own notes go above or below) -->"
 _OPENING = r"<!-- pulse:begin[^\n]*?-->"
 _CLOSING = r"(?<!\\)<!-- pulse:end ?(?P<stamps>[0-9a-f]*) -->"  # An escaped mark is part of some title.
@@ -94,17 +98,15 @@ def _block_lines(view: Orientation) -> list[str]:
     tasks = [_task_bullet(view, task) for task in view.with_focus(view.next_up(5))]
     if view.active_count > len(tasks):
         tasks.append(f"{view.active_count - len(tasks):,} more in the [[Portfolio]]")
-    meetings = [meeting_line(view, meeting, today) for meeting in view.day(today).meetings]
-    unanswered = [unanswered_line(view, entry) for entry in by_weight(view, awaiting_reply(view))]
-    deadlines = [notice_line(view, notice) for notice in near_notices(view, today)]
+    unanswered = by_weight(view, awaiting_reply(view))
     waiting, _ = first_waits(view, 3)
     waiting += [f"Time to check on: {title}" for title in rechecks(view, today, 2)]
     sections = {
         "Next": tasks,
-        "No reply yet": [escape(line) for line in _first_few(unanswered)],
-        "Deadlines": [escape(line) for line in _first_few(deadlines)],
+        "No reply yet": _first_few(unanswered, partial(unanswered_line, view)),
+        "Deadlines": _first_few(near_notices(view, today), partial(notice_line, view)),
         "Waiting": [escape(line) for line in waiting],
-        "Still today": [escape(line) for line in _first_few(meetings)],
+        "Still today": _first_few(view.day(today).meetings, lambda meeting: meeting_line(view, meeting, today)),
         "Coverage": [escape(line) for line in (*_coverage_lines(view), *map(sentence, unread_clauses(view)))],
     }
     lines = [f"As of {view.local(view.now):%Y-%m-%d %H:%M}. {escape(headline(view))}"]
@@ -114,8 +116,10 @@ def _block_lines(view: Orientation) -> list[str]:
     return lines
 
 
-def _first_few(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= _FEW + 1 else [*lines[:_FEW], f"{len(lines) - _FEW} more"]
+def _first_few(items: Sequence[T], line: Callable[[T], str]) -> list[str]:
+    shown = items if len(items) <= _FEW + 1 else items[:_FEW]
+    more = [f"{len(items) - len(shown):,} more"] if len(items) > len(shown) else []
+    return [*(escape(line(item)) for item in shown), *more]
 
 
 def _task_bullet(view: Orientation, task: Task) -> str:

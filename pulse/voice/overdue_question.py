@@ -3,12 +3,13 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from canon.dates import stamp
 from canon.tasks import DatedRow, Task
 from pulse.language.phrasing import day_name, listed, shortened
 from pulse.voice.interruptions import Voice
 from pulse.voice.naming import words_for
 from pulse.voice.orientation import Orientation
-from pulse.voice.overdue import OVERDUE_MARKER, asked_stamps, long_overdue, stamp_of
+from pulse.voice.overdue import LONG_OVERDUE, OVERDUE_MARKER, asked_stamps, long_overdue, stamp_of
 from pulse.voice.ranking import instructed_task, tasks_underway
 
 _MOST_NAMED = 3
@@ -29,10 +30,11 @@ def ask_about_overdue(view: Orientation, voice: Voice, brief_key: str) -> Overdu
     canon = view.canon
     earlier = voice.riders(OVERDUE_MARKER)
     remembered = canon.tasks.dated_rows(closed_since=view.now - _REMEMBERED_FOR) if earlier else []
-    asked = asked_stamps(earlier) & {stamp for row in remembered for stamp in _stamps_of(row)}
+    asked = asked_stamps(earlier) & {one for row in remembered for one in _stamps_of(row)}
     instructed = instructed_task(canon)
     rows = [row for row in long_overdue(canon, view.today) if asked.isdisjoint(_stamps_of(row))]
     rows = [row for row in rows if not instructed or row.id != instructed.id]
+    rows = [row for row in rows if not _was_chased_lately(view, row)]
     underway = {task.id for task in tasks_underway(canon)}
     # Earlier briefs were delivered, or their markers would be gone, so one marker will do for them all.
     merged = {min(earlier): "".join(sorted(asked))} if earlier else {}
@@ -40,6 +42,12 @@ def ask_about_overdue(view: Orientation, voice: Voice, brief_key: str) -> Overdu
     voice.keep_riders(OVERDUE_MARKER, {OVERDUE_MARKER + brief_key: new} | merged)
     tasks = list(filter(None, (canon.tasks.numbered(row.record) for row in rows[:_MOST_NAMED])))
     return OverdueQuestion([_question(view, tasks, len(rows))] if tasks else [], [task.id for task in tasks])
+
+
+def _was_chased_lately(view: Orientation, row: DatedRow) -> bool:
+    """Whether someone has written about it since it was due, and within a week. Then it is no stale Task."""
+    since = max(stamp(view.now - LONG_OVERDUE), row.due)
+    return any(entry.at > since and not entry.from_owner for entry in view.canon.ledger.cited_by(row.record))
 
 
 def _stamps_of(row: DatedRow) -> tuple[str, str]:

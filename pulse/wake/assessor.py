@@ -27,7 +27,7 @@ from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address, from_service
 from pulse.wake.deadlines import Deadlines
-from pulse.wake.loose_ends import loose_end_of, wordless_end
+from pulse.wake.loose_ends import answered_by, loose_end_of, wordless_end
 
 MAX_CLAIMS = 20
 """The most claims kept of one message. A list of forty chores is a document, not forty notices."""
@@ -126,7 +126,8 @@ class Assessor:
         is_new_address = trust == "new"
         # Bulk has a name too, so that the owner can ask what became of it.
         is_named = (key and not is_new_address) or (message.bulk and not (message.from_owner or message.claims_owner))
-        alias, first_name = aliases(other.name, self.keyed_hash) if other and is_named else _NAMELESS
+        is_stale = message.is_stale(self.source.visit.stale_before)  # A backlog can be huge, and has its `name_key`.
+        alias, first_name = aliases(other.name, self.keyed_hash) if other and is_named and not is_stale else _NAMELESS
         return Finding(
             ref=self._ref(message),
             key=message.key,
@@ -140,6 +141,7 @@ class Assessor:
             name_key=name_key,
             alias=alias,
             first_name=first_name,
+            addressees=self._keys_of(answered_by(message)),
             is_new_address=is_new_address,
             via=(person_name(relay.service) or "a service") if relay else None,
             is_unproven=trust == "unproven",
@@ -191,6 +193,7 @@ class Assessor:
             "claims": tuple(claims),
             "score": round(opinion.score, 4),
             "unknown_language": opinion.unknown_language,
+            "addressees": self._keys_of(answered_by(case.message, case.earlier)),
             "unread_part": _unread_part(case.message, opinion),
         }
         finding = finding.model_copy(update=judged)
@@ -220,6 +223,9 @@ class Assessor:
 
     def _person_key(self, person: Person) -> str | None:
         return self.keyed_hash(person.known_by) if person.known_by else None
+
+    def _keys_of(self, people: Sequence[Person] | None) -> str | None:
+        return None if people is None else " ".join(filter(None, map(self._person_key, people)))
 
     def _is_acquainted(self, message: Message) -> bool:
         key = self._person_key(message.sender)

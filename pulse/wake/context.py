@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from adapters.sources.contract import Outcome
 from adapters.sources.events import Edition
 from adapters.sources.items import digest
-from canon.loose_ends import LooseEnd
+from canon.loose_ends import SecondLook
 from canon.signals import Signal
 from canon.state import Frozen
 from pulse.incidents import Failure
@@ -46,8 +46,8 @@ class PollResult(Frozen):
     cursor: str | None = None
     marks: dict[str, str] = {}
     findings: tuple[Finding, ...] = ()
-    second_looks: dict[str, LooseEnd | None] = {}
-    """By key, the loose ends of messages that were read before an upgrade."""
+    second_looks: dict[str, SecondLook] = {}
+    """By key, what the ledger lacks of messages that were read before an upgrade."""
     meetings: tuple[Meeting, ...] | None = None
     editions: dict[str, Edition] = {}
     set_aside: tuple[str, ...] = ()

@@ -99,8 +99,8 @@ class _SourcePoller:
                 outcome = Outcome.PARTIAL
             self.canon.receipts.add(self.name, outcome, items, _receipt_details(result))
             self.canon.receipts.add_marks(self.name, result.marks)
-            for key, end in result.second_looks.items():
-                self.canon.loose_ends.set_late(key, end)
+            for key, look in result.second_looks.items():
+                self.canon.loose_ends.set_late(key, look)
             self._save_progress(outcome, result, grew=bool(items or result.set_aside))
 
     def _save_progress(self, outcome: Outcome, result: PollResult, *, grew: bool) -> None:

@@ -56,6 +56,7 @@ def integrate(wake: Wake, source: str, finding: Finding) -> None:
             unknown_language=finding.unknown_language,
             alias=finding.alias,
             first_name=finding.first_name,
+            addressees=finding.addressees,
         ),
         left_open(finding, applied, wake.today),
     )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from adapters.process import call_with_timeout
 from adapters.sources.contract import BATCH_SIZE, Batch, Checkpoint, Outcome, Source, SourceError
 from adapters.sources.items import MAX_TEXT_CHARS, Message, digest
-from canon.loose_ends import LooseEnd
+from canon.loose_ends import SecondLook
 from canon.store import Canon
 from pulse.config import Config
 from pulse.errors import UsageError
@@ -128,7 +128,7 @@ class LiveReader:
     ) -> list[Finding | None]:
         return self._assessor(name, source, checkpoint).assess(messages)
 
-    def _second_looks(self, name: str, source: Source[Any], checkpoint: Checkpoint) -> dict[str, LooseEnd | None]:
+    def _second_looks(self, name: str, source: Source[Any], checkpoint: Checkpoint) -> dict[str, SecondLook]:
         refs = self.canon.loose_ends.unexamined(name, self.now.astimezone(self.config.zone).date(), BATCH_SIZE)
         if not refs:
             return {}
@@ -141,7 +141,7 @@ class LiveReader:
             return second_looks(assessor, checkpoint, refs, lambda fetch: self._call(source, fetch))
         except Exception as error:  # It must not cost the source its new messages.
             log.error("a second look failed", exc_info=error)
-            return dict.fromkeys(refs)
+            return dict.fromkeys(refs, SecondLook())
 
     def _assessor(self, name: str, source: Source[Any], checkpoint: Checkpoint) -> "Assessor":
         from pulse.wake.assessor import Assessor

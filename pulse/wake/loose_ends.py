@@ -4,32 +4,37 @@ The chances are set on the tuning mail, for few misses: an entry costs one line,
 """
 
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 
-from adapters.sources.items import Message
+from adapters.sources.items import Message, Person
 from canon.loose_ends import WORDLESS, LooseEnd, LooseKind
 from pulse.judge.contract import Case, Expectation, Opinion
 from pulse.judge.findings import NEW_ADDRESS, Claim, Finding
 from pulse.judge.gate import Verdict, decide
 from pulse.judge.headers import addressee_count, bare_subject, own_subject
-from pulse.language.names import is_aimed_at
-from pulse.language.privacy import claim_line, person_name
+from pulse.language.names import is_aimed_at, mentions
+from pulse.language.privacy import HIDDEN, claim_line, person_name
 from pulse.language.privacy.secrets import secrets_of
 from pulse.language.sentences import QUESTION_MARK, Extent
 
-_LASTS = {"unread": timedelta(days=3)}
+_LASTS = {"unread": timedelta(days=2)}
 _LASTS_OTHERWISE = timedelta(days=7)
 _LASTS_ONCE_READ = timedelta(days=2)
 _FEW, _SEVERAL = 3, 8
 """Counts of addressees."""
 _ASKS_IF_CLOSE, _ASKS_IF_FEW, _ASKS_IF_SEVERAL = 0.05, 0.12, 0.25
 _ASKS_FAINTLY = 0.025
-_SURE_GUESS = 0.8
-_SOUNDS_LIKE_ASK, _SOUNDS_LIKE_NUDGE = 0.6, 0.4
+_SOUNDS_LIKE_QUESTION, _SOUNDS_LIKE_ASK, _SOUNDS_LIKE_NUDGE = 0.8, 0.6, 0.4
+_ONE_LINE_CHARS = 60
+_GREETING_CHARS = 30
+_MOST_ANSWERED = 50
+_THANKED_WITHIN = timedelta(days=2)
 _READ_CHARS = 3000
 _SIGN_OFF_CHARS = 30
 _SUBJECT_CHARS = 60
 _CURT_WORDS, _CURT_BYTES = 3, 32
+_POSSIBLE_SECRET = re.compile(r"(?<=[:=：]).+|\S*\d\S*")
 _FINAL_QUESTION = re.compile(rf"(?:{QUESTION_MARK.pattern})\W*(?:\n(?s:.){{0,{_SIGN_OFF_CHARS}}})?\Z")
 
 
@@ -38,16 +43,15 @@ def loose_end_of(finding: Finding, case: Case, opinion: Opinion, owner_name: str
     message = case.message
     if message.from_owner or not _is_for_owner(message, owner_name):
         return None
-    expectation = opinion.expectation or _expectation_from(opinion)
+    expectation = opinion.expectation or Expectation(is_guess=True)
     kind = _kind(finding, case, expectation)
     if kind is None:
         return None
-    subject = bare_subject(message) or expectation.topic or ("" if message.direct else message.chat)
     return LooseEnd(
         kind=kind,
         until=_until(message, kind),
         person=_person(message, finding),
-        subject=claim_line(secrets_of(message, case.earlier).hide_in(subject), _SUBJECT_CHARS) if subject else "",
+        subject=_subject(case, expectation),
         weight=round(_weight(case, expectation), 2),
         topic="another language" if kind == "unread" else "",
     )
@@ -59,6 +63,21 @@ def wordless_end(finding: Finding, message: Message) -> LooseEnd | None:
         return None
     until = _until(message, "unread")
     return LooseEnd(kind="unread", until=until, person=_person(message, finding), topic=WORDLESS)
+
+
+def answered_by(message: Message, earlier: Sequence[Message] | None = None) -> Sequence[Person] | None:
+    """Return whom the owner's message answers in its conversation. None for its one addressee, or a whole group."""
+    if not message.from_owner:
+        return None
+    if message.bulk:  # Such as an absence reply.
+        return []
+    if len(people := [*message.to, *message.cc]) > 1:
+        return people[:_MOST_ANSWERED]
+    if people:
+        return None
+    speakers = dict.fromkeys(other.sender for other in earlier or () if not other.from_owner)
+    called = [person for person in speakers if mentions(message.text[:_GREETING_CHARS], [person.name])]
+    return called if called or message.text.startswith("@") else None
 
 
 def left_open(finding: Finding, applied: list[tuple[Claim, Verdict]], today: date) -> LooseEnd | None:
@@ -88,29 +107,33 @@ def _kind(finding: Finding, case: Case, expectation: Expectation) -> LooseKind |
         return "settled"
     if addressee_count(message) > _FEW:
         return None
-    if finding.unknown_language:
-        return None if _is_curt(message) else "unread"
-    return "nudge" if _is_close(case) and expectation.sounds >= _SOUNDS_LIKE_NUDGE else None
+    if finding.unknown_language and not _passes_for_thanks(case):
+        return "unread"
+    may_be_ask = expectation.is_guess or expectation.sounds >= _SOUNDS_LIKE_NUDGE
+    return "nudge" if _is_close(case) and may_be_ask else None
 
 
 def _expects_reply(finding: Finding, case: Case, expectation: Expectation) -> bool:
-    message, asks = case.message, expectation.asks
-    text = message.text[:_READ_CHARS]
-    has_question = bool(QUESTION_MARK.search(f"{own_subject(message, case.earlier)} {text}"))
-    if finding.unknown_language:  # The judge only guesses here, and takes some thanks for asks.
-        return has_question or (min(asks, expectation.sounds) >= _SURE_GUESS and not _is_curt(message))
-    if any(claim.kind in ("request", "blocked") and decide(claim).action != "silent" for claim in finding.claims):
+    message, asks, sounds = case.message, expectation.asks, expectation.sounds
+    has_question = bool(QUESTION_MARK.search(f"{own_subject(message, case.earlier)} {message.text[:_READ_CHARS]}"))
+    is_heard = any(
+        claim.kind in ("request", "blocked") and decide(claim).action != "silent" for claim in finding.claims
+    )
+    if is_heard and not finding.unknown_language:
         return True
+    if expectation.is_guess:
+        return has_question
     if addressee_count(message) > _FEW:
         return asks >= (_ASKS_IF_CLOSE if has_question and case.known else _ASKS_IF_SEVERAL)
     if not _is_close(case):
         return asks >= (_ASKS_FAINTLY if has_question else _ASKS_IF_FEW)
     if _FINAL_QUESTION.search(message.text[-_READ_CHARS:].strip()):
         return True
-    sounds_like_ask = expectation.sounds >= _SOUNDS_LIKE_ASK
     if has_question:
-        return asks >= _ASKS_FAINTLY or expectation.sounds >= _SOUNDS_LIKE_NUDGE
-    return asks >= (_ASKS_FAINTLY if sounds_like_ask else _ASKS_IF_CLOSE)
+        return asks >= _ASKS_FAINTLY or sounds >= _SOUNDS_LIKE_NUDGE
+    if len(message.text) <= _ONE_LINE_CHARS and sounds >= _SOUNDS_LIKE_QUESTION:  # People leave out the mark.
+        return True
+    return asks >= (_ASKS_FAINTLY if sounds >= _SOUNDS_LIKE_ASK else _ASKS_IF_CLOSE)
 
 
 def _is_for_owner(message: Message, owner_name: str) -> bool:
@@ -128,16 +151,23 @@ def _is_close(case: Case) -> bool:
     return case.known or case.message.medium == "chat"
 
 
-def _is_curt(message: Message) -> bool:
-    """Whether it is no longer than thanks or a goodbye. Bytes count, since some scripts put no space between words."""
-    words = message.text.split()
-    return len(words) <= _CURT_WORDS and len(" ".join(words).encode(errors="replace")) <= _CURT_BYTES
+def _passes_for_thanks(case: Case) -> bool:
+    """Whether it is a few words in answer to the owner. Bytes count too, since some scripts have no spaces."""
+    words = case.message.text.split()
+    is_curt = len(words) <= _CURT_WORDS and len(" ".join(words).encode(errors="replace")) <= _CURT_BYTES
+    before = [other for other in (case.earlier or ())[-_FEW:] if case.message.at - other.at <= _THANKED_WITHIN]
+    return is_curt and any(other.from_owner for other in before)
 
 
-def _expectation_from(opinion: Opinion) -> Expectation:
-    """Return the expectation of a judge that says only what it proposes."""
-    asks = (proposal.confidence for proposal in opinion.proposals if proposal.kind in ("request", "offer"))
-    return Expectation(asks=max(asks, default=0))
+def _subject(case: Case, expectation: Expectation) -> str:
+    message = case.message
+    subject = bare_subject(message) or expectation.topic or ("" if message.direct else message.chat)
+    if not subject:
+        return ""
+    subject = secrets_of(message, case.earlier).hide_in(subject)
+    if expectation.is_guess:  # No word that marks a secret is known in its language, so all that could be one goes.
+        subject = _POSSIBLE_SECRET.sub(HIDDEN, subject)
+    return claim_line(subject, _SUBJECT_CHARS).removeprefix(HIDDEN).strip()
 
 
 def _weight(case: Case, expectation: Expectation) -> float:

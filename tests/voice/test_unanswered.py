@@ -67,6 +67,7 @@ def test_facts_decide_what_is_listed(sam):
         "Ida News": {"text": FREE, "bulk": True},
         "Jo Task": {"text": LEASE},
     }
+    sam.write("photos", "Here are the photos", at("08:00"), to="Eva Kowal", thread="Eva Kowal")
     for sender, more in (listed | passed_over).items():
         ask(sam, sender=sender, id=sender, **more)
     assert sorted(people(sam, at("06:30", 3))) == sorted(listed)
@@ -96,6 +97,10 @@ def test_what_cannot_be_read_is_named_and_a_second_message_makes_it_unanswered(s
         ({"to": "Priya", "source": "mail"}, True),
         ({"to": "Priya Shah", "source": "mail"}, False),
         ({"to": "Bo Lind", "thread": "Priya Nair"}, False),
+        ({"to": ["Bo Lind", "Cy Okafor"], "thread": "Priya Nair"}, False),
+        ({"to": ["Bo Lind", "Priya Nair"], "thread": "Priya Nair"}, True),
+        ({"to": "Priya Nair", "thread": "Priya Nair", "bulk": True}, False),
+        ({"to": "Priya <priya@shah.example>", "source": "mail"}, False),
         ({"to": "Priya Nair", "when": at("08:00")}, False),
     ],
 )
@@ -123,6 +128,20 @@ def test_make_it_a_task_cites_the_message(asked):
     [made] = asked.tasks()
     assert (made["person"], made["evidence"][0], asked.json("unanswered")) == ("Priya Nair", "jsonl://feed/q", [])
     assert say(asked, "make it a task") == "That is a Task already."
+    assert say(asked, "no reply needed").startswith("Drop the Task") and asked.tasks()
+    say(asked, "undo")
+    assert (asked.tasks(), len(asked.json("unanswered"))) == ([], 1)
+
+
+@pytest.mark.parametrize("words", ["I replied to Priya", "done", "no replies needed", "no reply needed for all"])
+def test_other_words_settle_it_too(asked, words):
+    assert say(asked, words).startswith("I will not bring it up again: Priya Nair")
+
+
+def test_a_secret_in_a_subject_is_hidden_in_any_language(sam):
+    ask(sam, FINNISH, subject="Salasana on Kissa123", medium="mail")
+    sam.wake(at("06:30", 3))
+    assert sam.json("unanswered")[0]["subject"] == "Salasana on …"
 
 
 def test_of_several_pulse_asks_which(asked):

@@ -19,6 +19,7 @@ def expectation_of(scenes: Sequence[Scene]) -> Expectation:
         asks=max(max(_asks(one, place), float(one.reading.holds[Holds.ASK])) for one, place in sentences),
         sounds=max(float(one.reading.sounds[place]) for one, place in sentences),
         topic=_topic(scene, unit),
+        is_guess=scene.language is Language.OTHER,
     )
 
 
