@@ -19,7 +19,7 @@ from pulse.judge.findings import Claim, Finding
 from pulse.judge.gate import Verdict
 from pulse.language.deeds import language_of, wait_title
 from pulse.language.phrasing import short_date
-from pulse.language.tokens import shared_ratio, topic_keys, word_keys
+from pulse.language.tokens import says_no_more, shared_ratio, topic_keys, word_keys
 from pulse.run import Run
 from pulse.tasks.matching import MIN_LIKENESS, Obligation, candidates, is_held_up
 from pulse.tasks.service import edit_task, log_line, revised
@@ -87,6 +87,8 @@ def match_score(obligation: Obligation, finding: Finding, claim: Claim, *, is_on
     is_too_early = obligation.first_at is not None and finding.at < obligation.first_at
     if is_too_early or obligation.was_created_by(finding) or not obligation.may_be_changed_by(claim):
         return 0
+    if claim.facts.to_self:  # Notes to self share a chat and nothing else, so every word must fit.
+        return _LIKE_TITLE if says_no_more(claim.title, obligation.title) else 0
     in_thread = finding.thread in obligation.threads
     if not (in_thread or obligation.concerns(claim) or _is_owners_own(obligation, claim)):
         return 0
