@@ -134,3 +134,10 @@ def test_the_embedded_judge_reads_the_middle_that_a_model_is_not_shown(sam, mode
     sam.hear("m", f"{filler}\n\n{LEASE}\n\n{filler}")
     sam.wake(at("09:00"))
     assert "lease" not in str(model.requests[0]["body"]["messages"][-1]) and "lease" in sam.tasks()[0]["title"]
+
+
+def test_an_ask_that_it_misses_is_still_unanswered(sam, model):
+    sam.hear("ask", "Please send me the signed lease by Friday.\n\nMany thanks and best regards,\nAna Silva")
+    sam.hear("thanks", "Lovely, thanks!", sender="Bo Lind")
+    sam.wake(at("06:30", 3))
+    assert sam.tasks() == [] and [row["person"] for row in sam.json("unanswered")] == ["Ana Silva"]

@@ -195,3 +195,27 @@ def test_a_crowded_brief_keeps_its_length_and_all_that_is_due(sam):
     brief = sam.said("morning")[-1]
     assert len(brief.splitlines()) <= 15 and "No reply yet" in brief and "Meeting 10" in brief
     assert all(f"File form {number}" in brief for number in range(9))
+
+
+def test_in_a_group_words_to_someone_else_are_no_answer(sam):
+    group = {"thread": "office", "direct": False, "medium": "chat"}
+    sam.hear("other", "The lift is working again", at("08:00"), sender="Bo Lind", **group)
+    ask(sam, "Sam, did you get home ok?", **group)
+    sam.write("aside", "Bo, lunch is here", at("09:00"), to=[], **group)
+    assert people(sam, at("06:30", 3)) == ["Priya Nair"]
+    sam.write("answer", "Yes, all fine", at("07:00", 3), to=[], **group)
+    assert people(sam, at("07:30", 3)) == []
+
+
+def test_a_snoozed_task_that_is_due_rules_out_an_all_clear(sam):
+    task(sam, "vat", "File the VAT return", status="someday", due="2026-03-03")
+    sam.wake(at("06:30", 3))
+    assert "“File the VAT return”, which you put off, is due today" in sam.said("morning")[-1]
+
+
+def test_an_overdue_task_that_was_just_chased_stays_in_the_briefs(sam):
+    ask(sam, LEASE)
+    sam.wake(at("09:00"))
+    ask(sam, "Could you send me the signed lease?", at("05:00", 16), id="again")
+    sam.wake(at("06:30", 16))
+    assert "Start with “Send Priya the signed lease”" in sam.said("morning")[-1]
