@@ -73,7 +73,9 @@ _ANSWERS = (
     _LATER.format("", "alias = loose.first_name and source != loose.source and name is null"),
     _LATER.format("", "first_name = loose.alias and source != loose.source and loose.name is null"),
 )
-_ANSWERED = " or ".join(f"exists ({query})" for query in _ANSWERS)
+_IN_THREAD = _LATER.format("indexed by evidence_sent_in", "thread = loose.thread")
+# Bulk has no `person`. Writing to its sender about something else does not answer an invitation.
+_ANSWERED = f"iif(person is null, exists ({_IN_THREAD}), {' or '.join(f'exists ({query})' for query in _ANSWERS)})"
 _parsed = LooseEnd.model_validate_json
 
 

@@ -92,6 +92,9 @@ def test_an_invitation_by_mail_lasts_until_it_is_answered_or_cancelled(sam, box)
         invite(box, "REPLY", meeting(title, 3, "PARTSTAT=ACCEPTED"))
     invite(box, "CANCEL", meeting("Cancelled", 3, "PARTSTAT=NEEDS-ACTION", "SEQUENCE:1"))
     invite(box, "REQUEST", meeting("Moved", 4, "PARTSTAT=NEEDS-ACTION", "SEQUENCE:1"))
+    invite(box, "REQUEST", meeting("Answered in words", 3))
+    in_thread = f"In-Reply-To: <{next(_numbers) - 1}@x.example>"
+    deliver(box, "sam@rivera.example", "Re: REQUEST", "See you there.", header=in_thread, folder=".Sent/new")
     deliver(box, ANA, "Broken", "BEGIN:VCALENDAR\nMETHOD:REQUEST", header="Content-Type: text/calendar")
     sam.wake(at("06:30"))
     both = "Invitations with no answer: “Open” from Ana Silva (tomorrow); “Moved” from Ana Silva (Wednesday)."
