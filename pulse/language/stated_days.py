@@ -23,6 +23,7 @@ _DAY_AND_MONTH = re.compile(
     rf"(?:,? (?:del? )?(?P<year>{_YEAR})|[/-](?P<joined>(?:20)?\d\d))?(?!\w)"
 )
 _MONTH_AND_YEAR = re.compile(rf"(?P<month>{_WORD})\.?,? (?:del? )?(?P<year>{_YEAR})(?!\d)")
+_LANGUAGES = ("en", "fr", "nl", "de", "es")
 _MONTH_FIRST_ZONES = ("America/", "US/", "Canada/", "Pacific/Honolulu", "Asia/Manila")
 
 
@@ -42,8 +43,7 @@ def stated_day(text: str, marked: Extent, language: str, said_at: datetime) -> d
         if day and marked.overlaps(Extent(start, end)) and not _NUMERIC.search(text, start, end):
             return day
     for found in _at(_NUMERIC, text, marked):
-        if day := _numeric_day(found, language, said_at):
-            return day
+        return _numeric_day(found, language, said_at)
     for found in _at(_MONTH_AND_YEAR, text, marked):
         if day := _date_in("1", found["month"], found["year"], language, today):
             return day + relativedelta(day=31)
@@ -64,8 +64,9 @@ def _day_in(english: str, today: date) -> date | None:
 
 
 def _date_in(day: str, month: str, year: str, language: str, today: date) -> date | None:
-    """Return the date if the word is a month. Many programs leave the month in English, whatever the language."""
-    for english in dict.fromkeys([_english(f"{day} {month} {year}", language), f"{day} {month} {year}"]):
+    """Read a word as a month. The language of a short text is unsure, and programs leave months in English."""
+    for tried in [language] if language == "en" else dict.fromkeys([language, *_LANGUAGES]):
+        english = _english(f"{day} {month} {year}", tried)
         for start, _, named in named_days(english, today):
             if start == 0 and english[0].isdigit():
                 return named
@@ -75,6 +76,9 @@ def _date_in(day: str, month: str, year: str, language: str, today: date) -> dat
 def _numeric_day(found: re.Match[str], language: str, said_at: datetime) -> date | None:
     """Read 05/03 in the likelier order, unless only the other gives a day that is to come."""
     first, second, today = int(found["first"]), int(found["second"]), said_at.date()
+    is_card_expiry = found["gap"] == "/" and not found["year"] and 0 < first <= 12 and second >= today.year % 100
+    if is_card_expiry and (language != "en" or not _puts_month_first(found.string, said_at)):
+        return date(2000 + second, first, 1) + relativedelta(day=31)
     orders = [(first, second), (second, first)]
     if language != "en" or found["gap"] == ".":
         del orders[0]

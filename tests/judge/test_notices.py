@@ -41,6 +41,8 @@ def day_in(text, language="en", said_at=MONDAY):
         ("bis zum [9.] März", "de", "2026-03-09"),
         ("[innerhalb von 14 Tagen]", "de", "2026-03-16"),
         ("el [9 de] marzo de 2027", "es", "2027-03-09"),
+        ("geldig tot [07/27]", "nl", "2027-07-31"),
+        ("tot [15 mei]", "fr", "2026-05-15"),
         ("Due [31/02/2026]", "en", None),
         ("Pay [$12.05] now", "en", None),
         ("Account [99/99]", "en", None),

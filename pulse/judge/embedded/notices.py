@@ -21,8 +21,8 @@ from pulse.language.stated_days import stated_day
 
 NOTICE_HEAD = "notices.onnx"
 GLANCE_CHARS, OPENING_CHARS = 160, 700
-# From which chances it acts. They are set on patterns and real mail that a trial run held out, never on the test set.
-_WORTH_READING, _NOTICE, _SETTLED, _DEADLINE = 0.05, 0.6, 0.7, 0.15
+# From which chances it acts. They are set on patterns and real mail that a trial run held out.
+_WORTH_READING, _NOTICE, _SETTLED, _DEADLINE = 0.05, 0.55, 0.7, 0.15
 _SUBJECT_CHARS = 140
 _SOURCE_CHARS = 12_000
 """Looked at to find the opening, which can lie behind long tracking links and a preview's invisible padding."""
@@ -101,9 +101,10 @@ def _words(text: str) -> str:
 
 def _deadline(reading: NoticeReading, said_at: datetime) -> date | None:
     """Return the day of the most strongly marked words that name one still to come."""
-    language = LANGUAGES[int(reading.languages.argmax())]
+    languages = [LANGUAGES[index] for index in np.argsort(-reading.languages)[:2]]
     for marked in _marked_runs(reading):
-        day = stated_day(reading.passage.text, marked, language, said_at)
+        days = (stated_day(reading.passage.text, marked, language, said_at) for language in languages)
+        day = next(filter(None, days), None)
         if day and day >= said_at.date():
             return day
     return None
