@@ -171,7 +171,7 @@ class Receipts(Queries):
     def set_aside_since(self, moment: datetime) -> dict[str, int]:
         """Count by source what could not be read, or not in full."""
         query = """select source, sum(json_extract(details, '$.set_aside')) as count from receipts
-                   indexed by receipts_at where at >= ? and details is not null group by source having count"""
+                   indexed by receipts_set_aside where at >= ? and instr(details, '"set_aside"') group by source"""
         return dict(map(tuple, self.db.rows(query, stamp(moment))))
 
     def any_after(self, source: str, seq: int) -> bool:

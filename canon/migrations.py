@@ -184,6 +184,7 @@ def loose_ends(database: Database) -> None:
         update evidence set loose_until = date(at, '+14 days')
         where (from_owner or verdict in ('silent', 'ask', 'note')) and ref != ''
         and at > (select date(max(at), '-14 days') from wakes);
+        create index receipts_set_aside on receipts (at) where instr(details, '"set_aside"');
         create index evidence_alias on evidence (alias, from_owner, at) where alias is not null;
         create index evidence_first_name on evidence (first_name, from_owner, at) where first_name is not null;
         create index evidence_loose on evidence (loose_until) where loose_until is not null;

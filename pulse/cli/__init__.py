@@ -93,6 +93,6 @@ def _root(
 
 def _speed_up_imports() -> None:
     """Cut the cost of imports, to which most of a short command's time goes."""
-    gc.set_threshold(50_000)  # Modules and classes are never garbage...
+    gc.set_threshold(200_000)  # Modules and classes are never garbage...
     atexit.register(gc.freeze)  # ...and need no last collection either.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every package's metadata.

@@ -7,9 +7,6 @@ from typing import NamedTuple
 MAX_SENTENCE_CHARS = 400
 """Longer runs are split, so that a sentence always fits the encoder."""
 
-QUESTION_MARK = re.compile(r"\?(?![\w=%&])|[¿？؟՞፧\u037e]|(?<=[ά-ώ]);|[吗嗎呢か까](?=[。.!！\s]*$)")
-"""In any script, or the particle that stands for one. One inside a link is none."""
-
 _WRAPPED_LINE_CHARS = 48
 _BULLET = re.compile(r"\s*(?:[-*•–]|\(?\d\d?[.)]|\(?[a-d]\))\s+")
 _STOP = re.compile(r"(?<![.!?])[.!?]++[\"')”»]?(?=\s)|[。？！]++")

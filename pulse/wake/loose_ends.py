@@ -16,7 +16,8 @@ from pulse.judge.headers import addressee_count, bare_subject, own_subject
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import HIDDEN, claim_line, person_name
 from pulse.language.privacy.secrets import secrets_of
-from pulse.language.sentences import QUESTION_MARK, Extent
+from pulse.language.questions import QUESTION_MARK, ends_in_question
+from pulse.language.sentences import Extent
 
 _LASTS = {"unread": timedelta(days=2)}
 _LASTS_OTHERWISE = timedelta(days=7)
@@ -31,11 +32,9 @@ _GREETING_CHARS = 30
 _MOST_ANSWERED = 50
 _THANKED_WITHIN = timedelta(days=2)
 _READ_CHARS = 3000
-_SIGN_OFF_CHARS = 30
 _SUBJECT_CHARS = 60
 _CURT_WORDS, _CURT_BYTES = 3, 32
 _POSSIBLE_SECRET = re.compile(r"(?<=[:=：]).+|\S*\d\S*")
-_FINAL_QUESTION = re.compile(rf"(?:{QUESTION_MARK.pattern})\W*(?:\n(?s:.){{0,{_SIGN_OFF_CHARS}}})?\Z")
 
 
 def loose_end_of(finding: Finding, case: Case, opinion: Opinion, owner_name: str) -> LooseEnd | None:
@@ -127,7 +126,7 @@ def _expects_reply(finding: Finding, case: Case, expectation: Expectation) -> bo
         return asks >= (_ASKS_IF_CLOSE if has_question and case.known else _ASKS_IF_SEVERAL)
     if not _is_close(case):
         return asks >= (_ASKS_FAINTLY if has_question else _ASKS_IF_FEW)
-    if _FINAL_QUESTION.search(message.text[-_READ_CHARS:].strip()):
+    if ends_in_question(message.text):
         return True
     if has_question:
         return asks >= _ASKS_FAINTLY or sounds >= _SOUNDS_LIKE_NUDGE

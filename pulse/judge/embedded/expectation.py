@@ -6,7 +6,7 @@ from pulse.judge.contract import Expectation
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.reader import Act, Holds, Language
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, Scene
-from pulse.language.sentences import QUESTION_MARK
+from pulse.language.questions import QUESTION_MARK
 
 _SOUNDS_LIKE_ASK = 0.5
 
