@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from adapters.errors import AdapterError
-from adapters.models import Model, open_model
 from adapters.sources.items import digest
 from canon.state import Frozen, Space
 from canon.store import Canon
@@ -21,6 +20,7 @@ from pulse.home.secrets import Secret
 from pulse.incidents import Backoff, Failure, Incident
 
 if TYPE_CHECKING:
+    from adapters.models import Model
     from pulse.language.privacy.veil import Veiled
 
 log = logging.getLogger(__name__)
@@ -120,7 +120,9 @@ class LanguageModel:
         return report if report.model_fields_set else None
 
     @cached_property
-    def adapter(self) -> Model:
+    def adapter(self) -> "Model":
+        from adapters.models import open_model  # An idle wake asks no model.
+
         return open_model(self.settings.for_model(), self.secret.read() if self.secret else None)
 
     def _ask_once(self, system: str, prompt: str, schema: dict[str, Any], parse: Callable[[str], T]) -> T:

@@ -13,7 +13,6 @@ from adapters.sources.lines import Feed, FileLine, LineFile
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.moments import read_time_field
 from adapters.sources.people import display_name, has_owners_address, is_owner, read_person
-from adapters.sources.relays import behind_relay
 
 _REPLY_PREFIXES = re.compile(r"(?:\s*(?:re|fwd?|aw|wg|tr|sv|antw)(?:\[\d+\])?\s*:)*", re.IGNORECASE)
 _PROBLEMS = {
@@ -116,6 +115,8 @@ def read_line(line: FileLine, owner: Owner) -> Message:
     thread = _thread(fields, medium, other_side)
     key = digest(thread, at.timestamp(), sender.name or sender.handle, fields.text)
     if not fields.from_owner:
+        from adapters.sources.relays import behind_relay  # An idle poll need not compile its patterns.
+
         sender = behind_relay(sender, sender.name, read_person(fields.reply_to).handle)
     chat = ""
     if fields.chat:
