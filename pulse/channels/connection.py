@@ -25,6 +25,7 @@ from canon.conversation import Pushes
 from canon.doubts import Doubts
 from canon.state import Frozen, Space
 from canon.store import Canon
+from pulse.channels import KNOWN_CHANNELS
 from pulse.config import ChannelEntry, Config, find_entry
 from pulse.errors import UsageError
 from pulse.home import Home
@@ -59,7 +60,6 @@ class ChannelState(Frozen):
 
 
 CHANNELS = Space("channel", ChannelState)
-_KNOWN = Space("push", list[str])
 
 
 @dataclass
@@ -169,12 +169,12 @@ def update_channel(canon: Canon, name: str, **changes: object) -> None:
 
 def sync_channel_list(canon: Canon, config: Config) -> None:
     """Start and forget channels as the configuration has them, however it was edited."""
-    known = set(canon.state.get(_KNOWN, "channels") or ())
+    known = set(canon.state.get(KNOWN_CHANNELS, "channels") or ())
     wanted = set(config.channels)
     if known == wanted:
         return
     with canon.db.transaction():
-        canon.state.put(_KNOWN, "channels", sorted(wanted))
+        canon.state.put(KNOWN_CHANNELS, "channels", sorted(wanted))
         for name in known - wanted:
             canon.state.put(CHANNELS, name, None)
             Pushes(canon.db, name).clear()

@@ -11,7 +11,7 @@ from datetime import UTC, timedelta
 from canon.errors import CanonError, StorageError
 from canon.signals import OWNER_SAID
 from canon.store import Canon
-from pulse.channels.rounds import collect_replies, ping_dead_man, push_pending
+from pulse.channels import has_channels
 from pulse.errors import IdentityError
 from pulse.home import Home, identity, why_paused
 from pulse.judge.contract import Judge
@@ -61,10 +61,10 @@ def wake_up(
             wake = _prepare(home, canon, resident, budget, judge, drift)
             if kills > MAX_TRIES:  # Up to then, it may be a signal, which is rejected and told on its own.
                 report_stopped(wake, "system", _KILLED)
-                push_pending(home, canon, budget)  # This wake may not reach its end either.
+                _push(home, canon, budget)  # This wake may not reach its end either.
             try:
                 _prove_and_recover(home, wake, drift)
-                collect_replies(home, canon, budget)
+                _collect_replies(home, canon, budget)
                 _answer_replies(home, wake)
                 for step in steps:
                     step.run(home, wake)
@@ -74,15 +74,18 @@ def wake_up(
             except Exception as error:
                 with contextlib.suppress(CanonError, OSError, sqlite3.Error):  # The error itself matters more.
                     _report_error(wake, error)
-                    push_pending(home, canon, budget)
+                    _push(home, canon, budget)
                 raise
             with canon.db.transaction():
                 canon.wakes.add(wake.id, recorder.seq, recorder.finish())
                 settled = Timekeeper(canon).settled_time(wake.now)
                 canon.wakes.prune(settled - timedelta(days=home.config.wake.recording_days))
             _log_report(report, budget)
-            push_pending(home, canon, budget)
-            ping_dead_man(home)
+            _push(home, canon, budget)
+            if home.config.push.dead_man_url:
+                from pulse.channels.rounds import ping_dead_man
+
+                ping_dead_man(home)
             return report
 
 
@@ -102,6 +105,20 @@ def dry_run(home: Home, budget: Budget, steps: Sequence[WakeStep]) -> tuple[Wake
         if step.in_dry_run:
             step.run(home, wake)
     return run_wake(wake), canon
+
+
+def _collect_replies(home: Home, canon: Canon, budget: Budget) -> None:
+    if has_channels(canon, home.config):
+        from pulse.channels.rounds import collect_replies
+
+        collect_replies(home, canon, budget)
+
+
+def _push(home: Home, canon: Canon, budget: Budget) -> None:
+    if has_channels(canon, home.config):
+        from pulse.channels.rounds import push_pending
+
+        push_pending(home, canon, budget)
 
 
 @contextlib.contextmanager
