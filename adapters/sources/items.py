@@ -61,6 +61,8 @@ class Person:
     """The address, number or account id, in one spelling. Only a keyed hash of it is ever stored."""
     relay: Relay | None = None
     """Set if the handle is a service's, which many people share."""
+    is_signing_service: bool = False
+    """It is a well-known service for signatures that writes in its own name, and the address bears that out."""
 
     @property
     def known_by(self) -> str:
@@ -95,7 +97,7 @@ class Message:
     """The sender's own new words: no quote, forward or signature."""
     subject: str = ""
     to: tuple[Person, ...] = ()
-    """The addressees (To, not Cc) other than the owner. Empty in a group chat."""
+    """The addressees (To, not Cc) other than the owner. In a group chat, only those whom it calls."""
     cc: tuple[Person, ...] = ()
     """Those on copy, other than the owner."""
     from_owner: bool = False

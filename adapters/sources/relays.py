@@ -37,6 +37,9 @@ _SERVICES = {
     "notion": ("notion.so", "notion.com"),
 }
 """Services for signing and sharing, by a word of their name. Trackers and social networks write too much to be here."""
+_FOR_SIGNING = {"docusign", "hellosign", "dropbox", "adobe", "acrobat", "echosign", "pandadoc", "signnow", "yousign"}
+_PRODUCT_WORDS = {"sign", "esignature", "system", "team", "na", "eu", "au", "ca"}
+"""What else such a service's own display name holds, as in "DocuSign NA3 System"."""
 _OPEN_TO_ANYONE = re.compile(
     r"gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|proton(?:mail)?|pm|gmx|web|e?mail|zoho|"
     r"yandex|fastmail|tuta(?:nota)?|orange|free|laposte"
@@ -59,7 +62,8 @@ def behind_relay(person: Person, written: str, origin: str = "", *, is_forged: b
     name, service = _name_and_service(" ".join(written[:_MAX_CHARS].split()).strip('" '), person.handle)
     name = plain_name(name.strip("'\"‘’“” "))
     if not _WORD.search(name) or not (person.handle or _domains_of(service)):
-        return person
+        is_service = not is_forged and _is_signing_service(written[:_MAX_CHARS], person.handle)
+        return replace(person, is_signing_service=True) if is_service else person
     if is_own_address(name, person.handle):
         return replace(person, name=name)
     if origin == person.handle or _is_services_own(origin, person.handle, service):
@@ -110,6 +114,12 @@ def _standing(service: str, address: str, origin: str) -> Standing:
         return "doubtful"
     fits = _fits(service, label) or _fits(service, mailbox) or (origin and domain == origin.partition("@")[2])
     return "plausible" if fits else "doubtful"
+
+
+def _is_signing_service(name: str, address: str) -> bool:
+    """Whether a name is only such a service's, at its own domain or in a source that knows no addresses."""
+    words = set(_WORD.findall(name.casefold())) - _PRODUCT_WORDS
+    return bool(words) and words <= _FOR_SIGNING and (not address or _standing(name, address, "") == "proven")
 
 
 def _is_services_own(origin: str, address: str, service: str) -> bool:

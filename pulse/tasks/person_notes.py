@@ -20,7 +20,7 @@ from canon.state import Frozen, Space
 from canon.store import Canon, Change
 from canon.text import escape, name_key
 from pulse.judge.findings import Claim, Finding
-from pulse.language.names import same_name
+from pulse.language.names import name_words, same_name
 from pulse.language.phrasing import sentence
 from pulse.language.privacy import person_name
 from pulse.notes import shape
@@ -50,6 +50,8 @@ class Binding(Frozen):
     handle: bool
     began_relayed: bool = False
     """The note began with a mail that a service sent in their name."""
+    via: str | None = None
+    """The service, if the key is that of its mail in their name."""
 
 
 BINDINGS = Space("person", Binding)
@@ -65,8 +67,13 @@ class _Party:
     has_handle: bool
     name_in_task: str | None = None
     """Another form of their name, from a Task that cites the message."""
-    is_relayed: bool = False
-    """A service wrote in their name. Its key finds their note again, and is no address of theirs."""
+    via: str | None = None
+    """The service that wrote in their name. Its key finds their note again, and is no address of theirs."""
+
+    @property
+    def could_be_anyone(self) -> bool:
+        """Whether a service gave only a first name. A note for that would stand beside the person's real one."""
+        return bool(self.via) and len(name_words(self.name or "")) == 1
 
 
 def update_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[Claim]:
@@ -132,12 +139,12 @@ class _NoteWriter:
         obligations = self._obligations()
         party = self._party(obligations)
         if self.finding.via:
-            party = replace(party, has_handle=False, is_relayed=True)
+            party = replace(party, has_handle=False, via=self.finding.via)
         note = _find_note(self.run, party)
         if note and not self.claims and self._is_current(note):
             _bind(canon, party, note)
             return []
-        if not note and not self._deserves_a_note(obligations):
+        if not note and (party.could_be_anyone or not self._deserves_a_note(obligations)):
             return []
         path = note.path if note else _new_note_path(self.run, party)
         if path is None:
@@ -357,8 +364,10 @@ def _bind(canon: Canon, party: _Party, note: Record, *, is_new: bool = False) ->
     if party.key:
         binding = canon.state.get(BINDINGS, party.key)
         if not binding or binding.note != note.id:
-            began_relayed = is_new and party.is_relayed
-            binding = Binding(note=note.id, source=party.source, handle=party.has_handle, began_relayed=began_relayed)
+            began_relayed = is_new and bool(party.via)
+            binding = Binding(
+                note=note.id, source=party.source, handle=party.has_handle, began_relayed=began_relayed, via=party.via
+            )
             canon.state.put(BINDINGS, party.key, binding)
 
 

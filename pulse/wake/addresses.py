@@ -4,17 +4,20 @@ Anyone can type a name. An address has a right to one if it was the first to use
 read, or is one that the owner corresponds with.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import combinations
 from typing import Literal
 
 from adapters.sources.items import Message, Person, Relay, Standing
+from canon.kinds import file_stem
 from canon.store import Canon
 from pulse.home import KeyedHash
 from pulse.judge.findings import FROM_NEW_ADDRESS, NEW_ADDRESS, Claim, Finding
-from pulse.language.names import likeness_key, name_in_source
-from pulse.tasks.person_notes import Binding, bindings_of, note_known_by, notes_named
+from pulse.language.names import likeness_key, name_in_source, name_words, same_name
+from pulse.tasks.person_notes import Binding, bare_name, bindings_of, note_known_by, notes_named
 
 _REPLY_VOUCHES_AFTER = timedelta(days=3)
 """A reply may be no more than "Who is this?", and fraud is in a hurry."""
@@ -43,6 +46,10 @@ class AddressBook:
     _holders: dict[str, list[str]] = field(default_factory=dict)
     _firsts: dict[str, dict[bool, datetime]] = field(default_factory=dict)
 
+    def with_whole_names(self, messages: Sequence[Message]) -> list[Message]:
+        """Return the messages with "Ana via Docusign" as Ana Silva, if that first name can only be hers."""
+        return [self._with_whole_name(message, messages) for message in messages]
+
     def meet(self, message: Message, person: Person, key: str) -> tuple[str | None, Trust]:
         """Return a keyed hash of the other party's name if they may hold it, and how far that name is trusted."""
         if person.relay:
@@ -64,6 +71,33 @@ class AddressBook:
         notes = [bindings_of(self.canon, note) for note in notes_named(self.canon, message.sender.name)]
         is_whole = len(likeness_key(message.sender.name)) > 1
         return is_whole and any(keys.keys() != {finding.person_key} and not _only_relayed(keys) for keys in notes)
+
+    def _with_whole_name(self, message: Message, batch: Sequence[Message]) -> Message:
+        sender = message.sender
+        if not sender.relay or len(name_words(sender.name)) != 1:
+            return message
+        names = self._bearers(sender.name, sender.relay.origin, batch)
+        return replace(message, sender=replace(sender, name=names[0])) if len(names) == 1 else message
+
+    def _bearers(self, first_name: str, origin: str, batch: Sequence[Message]) -> list[str]:
+        """Return the known people with a first name. An address for replies picks one, or rules some out."""
+        key = self.keyed_hash(origin)
+        # On a first read they have no note yet.
+        present = [person for person in _correspondents(batch) if same_name(person.name, first_name)]
+        if origin and (note := note_known_by(self.canon, key)):
+            return [name for name in [bare_name(file_stem(note.path))] if same_name(name, first_name)]
+        if at_origin := [person.name for person in present if origin and person.handle == origin]:
+            return at_origin[:1]
+        noted = [name for name in self._noted_names if same_name(bare_name(name), first_name)]
+        if origin:
+            present = [person for person in present if not person.handle]
+            noted = [name for name in noted if not self._is_noted_at_another_address(Person(name), key)]
+        return list({name_words(name): name for name in (*(person.name for person in present), *noted)}.values())
+
+    @cached_property
+    def _noted_names(self) -> list[str]:
+        names = (file_stem(note.path) for note in self.canon.index.entities(["person"]))
+        return [name for name in names if not name.endswith(NEW_ADDRESS)]
 
     def _trust_relayed(self, message: Message, person: Person, relay: Relay) -> Trust:
         """Return how far to trust the name that a service gives. It gains no right to that name by it."""
@@ -120,6 +154,13 @@ class AddressBook:
 
     def _first_times(self, key: str) -> dict[bool, datetime]:
         return self._firsts.get(key, {}) | self.canon.ledger.first_times(key)
+
+
+def _correspondents(messages: Sequence[Message]) -> list[Person]:
+    """Return those who write for themselves, and those whom the owner writes to."""
+    personal = (message for message in messages if not (message.bulk or message.claims_owner))
+    people = (person for message in personal for person in (message.to if message.from_owner else [message.sender]))
+    return [person for person in people if not person.relay]
 
 
 def _only_relayed(bindings: dict[str, Binding]) -> bool:

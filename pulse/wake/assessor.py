@@ -19,13 +19,15 @@ from pulse.judge.examine import Examiner, is_genuine
 from pulse.judge.findings import Finding
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
-from pulse.judge.signing import with_signing
+from pulse.judge.signing import ending_in, with_signing
 from pulse.language.names import aliases
 from pulse.language.privacy import person_name
 from pulse.sources import LONG_AGO
 from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address, from_service
+from pulse.wake.calls import call_end, goes_on, is_mere_call
+from pulse.wake.completions import task_to_sign
 from pulse.wake.deadlines import Deadlines
 from pulse.wake.loose_ends import answered_by, loose_end_of, wordless_end
 
@@ -37,6 +39,7 @@ _MAX_OPENING_CHARS = 120
 _ACQUAINTED_AFTER = timedelta(hours=12)
 _NAMELESS = None, None
 _BULK = "it is bulk"
+_MERE_CALL = "it only calls you by name"
 _WORDLESS = "it has no words of the sender's own"
 _ONLY_KEPT = "it is a note to yourself with nothing to do in it, such as a link, a code or a draft"
 # What a channel adds or words afresh, and so is in no stored message.
@@ -65,9 +68,10 @@ class Assessor:
 
     def assess(self, messages: Sequence[Message]) -> list[Finding | None]:
         """Return a finding for each message, or None for one that nobody could judge now."""
-        screened = list(self._screen(messages))
+        messages = self._addresses.with_whole_names(messages)
+        screened = list(map(self._with_completion, self._screen(messages), messages))
         findings: list[Finding | None] = list(screened)
-        heeded = {index: messages[index] for index, finding in enumerate(screened) if not finding.screened}
+        heeded = {index: messages[index] for index, one in enumerate(screened) if not (one.screened or one.claims)}
         if notes := {index: message for index, message in heeded.items() if message.to_self and message.from_owner}:
             for index, earlier in zip(notes, self.contexts(list(notes.values())), strict=True):
                 findings[index] = self._captured(screened[index], notes[index], earlier)
@@ -95,6 +99,8 @@ class Assessor:
             )
             reason = "the same message was read before" if is_copy else self._reason_to_skip(message)
             loose_end = self._unjudged_end(finding, message, reason)
+            if reason == _MERE_CALL and not goes_on(message, messages):
+                loose_end = call_end(self._in_local_time(message))
             yield finding.model_copy(update={"screened": reason, "is_copy": is_copy, "loose_end": loose_end})
             keys.add(message.key)
 
@@ -104,6 +110,21 @@ class Assessor:
             return None
         message = self._in_local_time(message)
         return self._deadlines.notice_in(message) if reason == _BULK else wordless_end(finding, message)
+
+    def _with_completion(self, finding: Finding, message: Message) -> Finding:
+        """Let a signing service settle, in its own name, what someone asked through it. That mail is often bulk."""
+        sender = message.sender
+        if not sender.is_signing_service or finding.screened not in (None, _BULK) or self._mind.ignores(message):
+            return finding
+        ending = ending_in(message)
+        found = task_to_sign(self.canon, sender.name, ending.title) if ending else None
+        if not ending or not found:
+            return finding
+        task, asker = found
+        claim = self._examiner.claim(ending, Case(message=replace(self._in_local_time(message), bulk=False)))
+        claim = claim.model_copy(update={"task": task.id, "person": task.person, "person_key": asker})
+        via = person_name(sender.name)
+        return finding.model_copy(update={"screened": None, "loose_end": None, "claims": (claim,), "via": via})
 
     def _captured(self, finding: Finding, message: Message, earlier: Sequence[Message] | None) -> Finding:
         from pulse.judge.captures import read_capture
@@ -164,6 +185,8 @@ class Assessor:
             return _WORDLESS
         if sentence := self._mind.ignores(message):
             return f"MIND.md says: {sentence}"
+        if is_mere_call(message, self.source.visit.owner.name):
+            return _MERE_CALL
         return None
 
     def _case(
@@ -182,8 +205,7 @@ class Assessor:
         )
 
     def _with_claims(self, finding: Finding, case: Case, opinion: Opinion) -> Finding:
-        examiner = Examiner(self.source.visit.owner, self._mind, self._ref, self._person_key, self._is_acquainted)
-        claims = [examiner.claim(proposal, case) for proposal in opinion.proposals[:MAX_CLAIMS]]
+        claims = [self._examiner.claim(proposal, case) for proposal in opinion.proposals[:MAX_CLAIMS]]
         if finding.is_new_address:
             claims = [from_new_address(claim, case.message) for claim in claims]
         if finding.via:
@@ -250,6 +272,10 @@ class Assessor:
     @cached_property
     def _addresses(self) -> AddressBook:
         return AddressBook(self.canon, self.keyed_hash, self.name, self.kind, self.source.visit.stale_before)
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        return Examiner(self.source.visit.owner, self._mind, self._ref, self._person_key, self._is_acquainted)
 
     @cached_property
     def _deadlines(self) -> Deadlines:

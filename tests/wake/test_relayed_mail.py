@@ -6,7 +6,7 @@ import pytest
 
 from adapters.sources.contract import Settings
 from adapters.sources.mail.parse import parse_mail
-from pulse.judge.contract import Opinion
+from pulse.judge.contract import Opinion, Proposal, Span
 from pulse.judge.signing import with_signing
 from tests.judge.scripted import Scripted
 from tests.resident import at
@@ -73,12 +73,21 @@ def test_lists_bills_forgeries_and_exclusions():
         ('Signature requested on "NDA"', "Ana Silva requests your signature", [("request", "Sign NDA")]),
         ("Complétez avec Docusign : Bail.pdf", "Un document à examiner et à signer.", [("request", "Signer Bail")]),
         ("Voided: Complete with Docusign: Lease.pdf", TO_SIGN, [("withdrawn", "Lease")]),
+        ("Complete with Docusign: pay at evil.com now", TO_SIGN, [("request", "Sign pay at evil… now")]),
         ("Ana viewed Lease.pdf", "Ana opened it.\n\nDo Not Share This Email\nHow to sign", []),
     ],
 )
 def test_a_signing_services_fixed_words_are_read(subject, text, expected):
     proposals = with_signing(parse(DOCUSIGN, text, Subject=subject), Opinion()).proposals
     assert [(one.kind, one.title) for one in proposals] == expected
+
+
+def test_a_judges_title_loses_the_services_words_and_keeps_its_date():
+    subject = "Complete with Docusign: Lease 2026.pdf"
+    span = Span(message_id="a", quote="Please sign by Friday.")
+    ask = Proposal(kind="request", span=span, title=f"Sign {subject}", due=MONDAY.date(), confidence=0.9)
+    [found] = with_signing(parse(DOCUSIGN, span.quote, Subject=subject), Opinion(proposals=(ask,))).proposals
+    assert (found.title, found.due) == ("Sign Lease 2026", ask.due)
 
 
 class Inbox:
@@ -131,6 +140,22 @@ def test_a_relayed_ask_is_hers_but_gives_no_say_and_no_way_round_the_mark(sam):
     tasks = inbox.tasks()
     assert "Sign Deed" not in tasks and tasks["Book the room"] == "Bo Lind"
     assert "Book the room" in sam.read("people/Bo Lind.md")
+
+
+def test_a_first_name_is_its_only_bearers_and_the_service_itself_closes_that_document(sam):
+    inbox = Inbox(sam)
+    for sender in (ANA, "Bo Lind <bo@lind.example>", "Bo Park <bo@park.example>"):
+        inbox.gets(sender, f"Sign the {sender.split()[1]} note")
+    for name, document in (("Ana", "Lease 2026"), ("Ana", "Deed"), ("Bo", "Offer"), ("Cy", "Will")):
+        inbox.gets(f"{name} via DocuSign <dse@docusign.net>", TO_SIGN, None, headers={"Subject": f"{document}.pdf"})
+    before = inbox.tasks()
+    deed = "Sign Deed (via DocuSign)"
+    assert [before[title] for title in (deed, "Sign Offer", "Sign Will")] == ["Ana Silva", "Bo", "Cy"]
+    assert {note.stem for note in sam.vault.glob("people/*")} == {"Ana Silva", "Bo Lind", "Bo Park"}
+    for domain, document in (("net", "Deed"), ("net", "Lease"), ("net", "Silva note"), ("example", "Lease 2026")):
+        headers = AUTOMATIC | {"Subject": f"Completed: Complete with Docusign: {document}.pdf"}
+        inbox.gets(f"DocuSign <dse@docusign.{domain}>", f"{document} is signed.", None, headers=headers)
+    assert before.keys() - inbox.tasks().keys() == {deed}
 
 
 def test_a_feeds_relayed_sender_joins_her_note_and_has_no_say(sam):
