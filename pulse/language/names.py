@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from functools import cache, lru_cache
 from typing import Any
 
+from adapters.sources.calling import is_spoken_of
 from canon.text import fold, slug_words
 from pulse.language.sentences import Extent, split_sentences
 from pulse.language.tokens import is_unspaced
@@ -150,6 +151,9 @@ def is_aimed_at(text: str, ask: Extent, name: str, others: Sequence[str], writer
             return True
         if any(_opens(sentence, place) for place in mentions(sentence, others)):
             return False
+        # "Send it to Sam" asks nothing of him, while "I would ask Sam to sign" does.
+        if named and is_spoken_of(sentence, *named[0]) and not sentence.startswith(" to ", named[0].end):
+            continue
         # "The office will close" does not name Will, unless its writer types no capitals at all.
         if extent.overlaps(ask) and any(sentence.islower() or not place.of(sentence).islower() for place in named):
             return True

@@ -14,6 +14,7 @@ from adapters.sources.slack.shapes import ID_PATTERN, SLACKBOT, Post, SlackConve
 
 _TS = r"p(\d{1,10}(?:\.\d{1,9})?)"  # As in Slack's own links. The letter keeps it from passing for a phone number.
 _MESSAGE_ID = re.compile(rf"({ID_PATTERN}):{_TS}(?::{_TS})?", re.ASCII)
+_OPENING_NAME = re.compile(r"(?i)(?:(?:hey|hi|thanks|ok),? )?(\w+)(?: ?[,:–—-]| (?:can|could|would|please)\b)")
 
 
 class Location(NamedTuple):
@@ -47,6 +48,9 @@ class MessageMaker:
         bulk = not from_owner and self._is_from_bot(post)
         # Telling a bot to do something is no ask of a person.
         to = [user for user in addressed.to if not self._is_bot(user)] if from_owner else []
+        is_for_owner = me.user_id in addressed.to and not self._opens_with_another(addressed)
+        # Whom someone else calls in the owner's place shows a judge that the owner is only spoken of.
+        called = addressed.called if not (from_owner or is_for_owner or bulk) else ()
         to_self = from_owner and conversation.is_im and conversation.user == me.user_id
         room = digest("slack", me.team_id, conversation.id)  # As in vadimgest, so that a message in both is one.
         return Message(
@@ -57,14 +61,24 @@ class MessageMaker:
             medium="chat",
             sender=self._sender(post),
             text=plain_text(post.text, self._name),
-            to=tuple(map(self._person, to)),
+            to=tuple(map(self._person, to or called)),
             from_owner=from_owner,
             to_self=to_self,
-            direct=bool(to or to_self) if from_owner else me.user_id in addressed.to,
+            direct=bool(to or to_self) if from_owner else is_for_owner,
             bulk=bulk or (from_owner and conversation.is_im and self._is_bot(conversation.user)),
             has_attachment=post.has_attachment,
             chat=self._name(conversation.user) if conversation.is_im else conversation.title,
         )
+
+    def _opens_with_another(self, addressed: Addressed) -> bool:
+        """Whether a reply that mentions nobody begins with another speaker's name, as "Bo, can you" does."""
+        post = addressed.post
+        if addressed.called or self.conversation.is_im or not post.is_reply:
+            return False
+        others = {one.post.user for one in addressed.earlier} - {post.user, self.api.me().user_id}
+        first_names = {self._name(user).casefold().partition(" ")[0] for user in others}
+        opening = _OPENING_NAME.match(post.text)
+        return bool(opening and opening[1].casefold() in first_names)
 
     def _sender(self, post: Post) -> Person:
         if post.is_automatic and post.user != SLACKBOT:
