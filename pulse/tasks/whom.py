@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from canon.kinds import file_stem
+from canon.kinds import Kind, file_stem
 from canon.ledger import LedgerEntry
 from canon.people import People
 from canon.records import Record
@@ -11,9 +11,11 @@ from canon.text import one_line
 from pulse.home import Home
 from pulse.judge.findings import NEW_ADDRESS
 from pulse.language.names import aliases, could_mean, likeness_key, name_in_source, name_words
+from pulse.language.tokens import split_words
 from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
 
 _MAX_NAME_CHARS = 200
+_MOST_CLOSED = 50
 
 
 @dataclass
@@ -24,13 +26,18 @@ class Someone:
     """Keyed hashes of their names, and of their addresses."""
     open: list[Record] = field(default_factory=list)
     """The Tasks for them, and the waits on them."""
+    waits: list[Record] = field(default_factory=list)
+    """The waits on them, also the latest closed ones. Only these show whom a mail to several went to."""
     is_on_record: bool = True
     """A note, a Task or a wait has their name."""
+    has_note: bool = False
     is_named: bool = True
     """False if only their first name is known."""
 
     def entries(self, canon: Canon, limit: int) -> list[LedgerEntry]:
-        return People(canon.db).entries(self.aliases, self.keys, limit)
+        asks = [entry for wait in self.waits for entry in canon.ledger.cited_by(wait.number) if entry.from_owner]
+        found = {entry.key: entry for entry in (*People(canon.db).entries(self.aliases, self.keys, limit), *asks)}
+        return sorted(found.values(), key=lambda entry: entry.at, reverse=True)[:limit]
 
 
 def people_called(home: Home, canon: Canon, typed: str) -> list[Someone]:
@@ -46,7 +53,20 @@ def people_called(home: Home, canon: Canon, typed: str) -> list[Someone]:
                 known.keys |= stranger.keys
             elif not any(stranger.keys and stranger.keys <= one.keys for one in found):
                 found.append(stranger)
-    return found
+    return _with_loose_first_name(found)
+
+
+def _with_loose_first_name(found: list[Someone]) -> list[Someone]:
+    """Join a first name that only Tasks have to the one other person whom it fits."""
+    loose = [one for one in found if one.is_on_record and not one.keys and len(name_words(one.name)) == 1]
+    others = [one for one in found if one not in loose]
+    if len(loose) != 1 or len(others) != 1 or loose[0].has_note:
+        return found
+    others[0].aliases |= loose[0].aliases
+    others[0].open += loose[0].open
+    others[0].waits += loose[0].waits
+    others[0].is_on_record = True
+    return others
 
 
 def _on_record(home: Home, canon: Canon, typed: str) -> list[Someone]:
@@ -57,15 +77,19 @@ def _on_record(home: Home, canon: Canon, typed: str) -> list[Someone]:
         stem = file_stem(note.path)
         names = [stem, *note.fields.get("names", ())]
         if (at_address and at_address.number == note.number) or any(_fits(typed, name) for name in names):
-            someone = Someone(stem, _aliases(home, names), set(bindings_of(canon, note)))
+            someone = Someone(stem, _aliases(home, names), set(bindings_of(canon, note)), has_note=True)
             found |= {name_words(name): someone for name in names if name == stem or name_words(name) not in found}
-    waits = canon.index.open_waits()
+    # A wait's title begins with the first names of those who owe it.
+    closed = canon.index.obligations_with(split_words(typed)[:1], is_open=False, limit=_MOST_CLOSED)
+    waits = [*canon.index.open_waits(), *(record for record in closed if record.kind is Kind.WORK_THREAD)]
     for name in sorted({*canon.tasks.people(), *(name for wait in waits for name in wait.people)}):
         if _fits(typed, name):
             found.setdefault(name_words(name), Someone(name, _aliases(home, [name])))
         if bearer := found.get(name_words(name)):
             bearer.open += [task.record for task in canon.tasks.open_with(name)]
-            bearer.open += [wait for wait in waits if name in wait.people]
+            theirs = [wait for wait in waits if name in wait.people]
+            bearer.waits += theirs
+            bearer.open += [wait for wait in theirs if wait.is_open]
     return list({id(someone): someone for someone in found.values()}.values())
 
 

@@ -30,6 +30,10 @@ _MOST_OPEN = 20
 _LATEST = 10
 _LATEST_OF_SEVERAL = 3
 _NO_SURNAME = " (surname not kept)"
+_WHAT_WORKS = (
+    "Give the name of someone who wrote to you, whom you wrote to alone or whom you asked for something; an id from "
+    "`pulse task list --all`; a message's key; or a source reference."
+)
 _LOOSE_ENDS = {
     "reply": "it has no answer from you yet",
     "unread": "it could not be read, and has no answer from you yet",
@@ -100,8 +104,9 @@ def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
     except NotFoundError as error:
         if people:
             return _explain_people(home, canon, subject, people)
-        also = "A message's key or a source reference works too, and so does the name of someone whom a wake has read."
-        raise NotFoundError(f"{error} {also}") from None
+        if not str(error).startswith("There is no Task"):  # It fits several.
+            raise
+        raise NotFoundError(f"Pulse knows no person and no Task {subject!r}. {_WHAT_WORKS}") from None
     if people and names_person(record.title[1:], subject.title()):
         return _explain_people(home, canon, subject, people)
     return _explain_record(home, canon, record)
