@@ -1,7 +1,7 @@
 """Brings up an *errand*, which is a Task that is due at an hour, shortly before that hour."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from canon.conversation import ConversationMessage
 from canon.errors import BadInputError
@@ -21,11 +21,14 @@ BROUGHT_UP = "reminded_for"
 """The field with the `due` that needs no more reminder. It lasts through a rebuilt home, and not through a move."""
 _AHEAD = timedelta(minutes=75)
 """With a wake each half hour, that is an hour ahead, give or take a quarter."""
+_BETWEEN_WAKES = timedelta(minutes=30)
+_BEFORE_QUIET = timedelta(minutes=45)
+"""Long enough to hold a wake that is a little late."""
 _OWN_REMINDER_SERVES = timedelta(hours=3)
 
 
 def bring_up_errands(run: Run) -> None:
-    """Remind the owner of each errand whose hour is near, once."""
+    """Remind the owner of each errand whose hour is near, or is in the quiet hours that are near, once."""
     # A time is stored in whatever offset it was typed, so the index only narrows it down.
     for record in run.canon.index.due_at_an_hour(run.today - timedelta(days=1), run.today + timedelta(days=2)):
         if _is_near(Task.of(record), run.config, run.now):
@@ -80,7 +83,25 @@ def _was_brought_up(canon: Canon, task: Task) -> bool:
 
 def _is_near(task: Task, config: Config, now: datetime) -> bool:
     hour = _hour_of(task, config)
-    return hour is not None and timedelta(0) < hour - now <= _AHEAD
+    if hour is None or hour <= now:
+        return False
+    return hour - now <= _AHEAD or _is_last_chance(hour, config, now)
+
+
+def _is_last_chance(hour: datetime, config: Config, now: datetime) -> bool:
+    """Whether quiet hours are about to begin, and would hold a reminder until it is too late."""
+    push, today = config.push, now.astimezone(config.zone).date()
+    if push.quiet_from == push.quiet_until:
+        return False
+    starts = (_moment(today + timedelta(days=days), push.quiet_from, config) for days in (0, 1))
+    start = next(moment for moment in starts if moment > now)
+    last_day = start.astimezone(config.zone).date() + timedelta(days=push.quiet_until < push.quiet_from)
+    end = _moment(last_day, push.quiet_until, config)
+    return start - now <= _BEFORE_QUIET and start < hour < end + _BETWEEN_WAKES
+
+
+def _moment(day: date, clock: time, config: Config) -> datetime:
+    return datetime.combine(day, clock, config.zone).astimezone(UTC)
 
 
 def _hour_of(task: Task, config: Config) -> datetime | None:

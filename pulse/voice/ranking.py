@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
 from canon.markdown.document import Document
@@ -24,6 +24,7 @@ _FRESH_FOR = timedelta(days=4)
 """Long enough for Friday's ask to be new on Monday."""
 _FRESH_AHEAD_OF_PORTFOLIO = 2
 _GOALS_RANKED = 30
+_WORK_BEGINS = time(8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,8 @@ class Ranking:
         if task := instructed_task(self.canon):
             return Focus(task, "you asked to focus on it", instructed=True)
         priority = self._owners_priority()
+        if self._errands_overnight:
+            return self._for_its_date(self._errands_overnight[0])
         if self._deadlines:
             return self._first_deadline(priority)
         return priority or self._by_date() or self._without_date()
@@ -74,6 +77,15 @@ class Ranking:
         return self.canon.tasks.due_on(day, limit)
 
     @cached_property
+    def _errands_overnight(self) -> list[Task]:
+        """In the evening, what is due at an hour that comes before the next working day does."""
+        if self.day == self.now.date():
+            return []
+        end = datetime.combine(self.day, _WORK_BEGINS, self.now.tzinfo)
+        due = [task for day in (self.now.date(), self.day) for task in self.due_on(day)]
+        return [task for task in due if (moment := due_moment(task, self.now)) and self.now <= moment < end]
+
+    @cached_property
     def _deadlines(self) -> list[Task]:
         """What is due on the first day that has anything, from today through the day to plan for."""
         return self.due_on(self.now.date(), 1) or self.due_on(self.day, 1)
@@ -90,6 +102,7 @@ class Ranking:
     def _in_order(self, count: int) -> Iterator[Task]:
         """Yield the Tasks that are due, late, due soon or new, and then the rest. Some come twice."""
         tasks, today = self.canon.tasks, self.now.date()
+        yield from self._errands_overnight
         for day in sorted({today, self.day}):
             yield from self.due_on(day, count)
         yield from tasks.overdue(today, count, without=self.set_aside)
@@ -133,8 +146,11 @@ class Ranking:
 
     def _for_its_date(self, task: Task) -> Focus:
         why = due_clause(task.due_day or self.day, self.now.date())
-        if (moment := due_moment(task, self.now)) and moment >= self.now:
+        moment = due_moment(task, self.now)
+        if moment and moment >= self.now:
             why += f" at {moment:%H:%M}"
+        elif moment and moment.date() == self.now.date():
+            why = f"it was due today at {moment:%H:%M}"
         return Focus(task, why, follows_owner=False, why_gives_date=True)
 
     def _without_date(self) -> Focus | None:

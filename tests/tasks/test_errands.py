@@ -67,3 +67,17 @@ def test_quiet_hours_hold_the_reminder_but_not_past_its_hour(sam):
         moments = [datetime.fromisoformat(at(clock)) for clock in ("05:30", "06:00", "06:30")]
         plans = [plan_notifications(canon, sam.home.config, "phone", waiting, now) for now in moments]
     assert [(len(pushes), len(skipped)) for pushes, skipped in plans] == [(0, 0), (1, 0), (0, 1)]
+
+
+def test_an_errand_in_quiet_hours_comes_up_before_them_and_leads_the_evening(sam):
+    errands = {"Call the notary": "02T11:00", "Take the pill": "02T23:30", "Catch the train": "03T06:00"}
+    for title, due in errands.items():
+        sam.run("task", "add", title, "--due", f"2026-03-{due}")
+    sam.wake(at("12:00"))
+    assert "“Call the notary”: it was due today at 11:00" in sam.json("say", "what's up")["text"]
+    assert reminded_at(sam, "20:00", "21:30", at("05:30", 3)) == ["21:30"]
+    assert sorted(errands, key=sam.said("evening")[0].index) == ["Take the pill", "Catch the train", "Call the notary"]
+    with sam.canon() as canon:
+        reminders = [message for message in canon.conversation.delivered() if message.kind == "reminder"]
+        pushes, _ = plan_notifications(canon, sam.home.config, "phone", reminders, datetime.fromisoformat(at("21:30")))
+    assert "Take the pill" in pushes[0].text and "Catch the train (due tomorrow at 06:00)" in pushes[0].text
