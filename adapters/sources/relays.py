@@ -45,6 +45,11 @@ _OPEN_TO_ANYONE = re.compile(
     r"yandex|fastmail|tuta(?:nota)?|orange|free|laposte"
 )
 _SECOND_LEVELS = ("co", "com", "org", "net", "ac", "gov")
+_DESK = re.compile(
+    r"support|help(?:desk)?|info|contact|hello|office|admin|sales|billing|invoices?|account(?:s|ing)|finance|orders?|"
+    r"returns|refunds|claims|bookings?|reservations|reception|legal|hr|(?:customer[._-]?)?(?:service|care)s?|"
+    r"k(?:lanten|unden)(?:service|dienst)|kontakt|contacto|soporte"
+)
 _TELLING_CHARS = 3
 _FOOTER = re.compile(
     r"^[ \t]*(?:powered by |do not share this e-?mail|google (?:llc|ireland)|you have received this e-?mail because|"
@@ -155,3 +160,10 @@ def without_service_words(text: str, relay: Relay) -> str:
     if relay.origin:
         kept = re.sub(rf" ?[(<]{re.escape(relay.origin)}[)>]", "", kept, flags=re.IGNORECASE)
     return kept.strip()
+
+
+def firm_behind(address: str) -> str:
+    """Return "Acme" for a desk's address such as support@acme.example. Empty for one that may be a person's."""
+    is_desk = _DESK.fullmatch(re.split(r"[@+]", address.casefold())[0])
+    label = _label(address) if is_desk and "@" in address else ""
+    return "" if _OPEN_TO_ANYONE.fullmatch(label) else label.title()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message, Person
 from adapters.sources.people import is_owner
+from adapters.sources.relays import firm_behind
 from canon.text import fold, slug_words
 from pulse.judge.contract import Case
 from pulse.language.names import mentions
@@ -37,10 +38,15 @@ def people_asked(case: Case, ask: Extent | None, owner: Owner) -> list[Person]:
     present = [person for person in dict.fromkeys([*addressees, *message.cc, *in_group]) if person.name][:_MOST_NAMES]
     if named := _named(message.text, ask or Extent(0, len(message.text)), present):
         return named[:MOST_ASKED]
-    if len(message.to) > _EVERYBODY or not message.direct:
+    if len(message.to) > _EVERYBODY or not (message.direct or is_own_mail_to_several(message)):
         return []
     # Of several, one without a name could not be told from anyone else when they answer.
     return [person for person in addressees if person.name or len(message.to) == 1][:MOST_ASKED]
+
+
+def is_own_mail_to_several(message: Message) -> bool:
+    """Whether the owner wrote to a few people. Such a mail is not `direct`, though each of them is spoken to."""
+    return message.from_owner and message.medium == "mail" and not message.direct and bool(message.to)
 
 
 def _named(text: str, ask: Extent, present: list[Person]) -> list[Person]:
@@ -71,13 +77,14 @@ def _is_called(sentence: str, name: Extent, names: list[Extent], *, in_ask: bool
 
 
 def _with_name(person: Person, message: Message, speakers: list[Person]) -> Person:
-    """Name a bare address as it signed earlier in the thread, or by the word of the greeting that it holds."""
+    """Name a bare address as it signed earlier in the thread, by the word of the greeting that it holds, or by firm."""
     if person.name:
         return person
     signed = [other.name for other in speakers if other.handle == person.handle]
     spelt = slug_words(person.handle.partition("@")[0].replace("_", " "))
     greeted = [word for word in re.findall(r"\w{2,}", message.text[:_GREETING_CHARS]) if fold(word) in spelt]
-    return replace(person, name=next(filter(None, [*signed, *filter(str.istitle, greeted)]), ""))
+    names = [*signed, *filter(str.istitle, greeted), firm_behind(person.handle)]
+    return replace(person, name=next(filter(None, names), ""))
 
 
 def _is_no_person(person: Person) -> bool:

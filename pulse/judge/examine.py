@@ -12,15 +12,15 @@ from canon.text import fold, one_line
 from pulse.judge.asked import people_asked
 from pulse.judge.contract import Case, OpenItem, Proposal, Span, WaitKind
 from pulse.judge.findings import Citation, Claim, Facts
-from pulse.judge.headers import own_subject
+from pulse.judge.headers import bare_subject, is_reply, own_subject
 from pulse.judge.mind import Mind
 from pulse.judge.timing import Cited, day_and_hour
-from pulse.language.deeds import language_of, plain_deed
+from pulse.language.deeds import language_of, plain_deed, with_link_named
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import claim_line, person_name
 from pulse.language.privacy.secrets import secrets_of
 from pulse.language.sentences import Extent
-from pulse.language.tokens import shared_ratio, word_keys
+from pulse.language.tokens import shared_ratio, telling_keys, word_keys
 
 _CROWD = 25
 """A mail to more people than this is to everybody, and asks the owner nothing unless it names them."""
@@ -59,6 +59,7 @@ class Examiner:
             language = language_of(f"{title} {message.text[:_OPENING_CHARS]}")
             owing = list(filter(None, (name, *others)))
             title = plain_deed(title, owing, self.owner.name, language, by_owner=message.from_owner)
+            title = with_link_named(title, proposal.span.quote, language)
         due, hour = day_and_hour(proposal, _cited(proposal, message, extent, answered) if is_cited else [], item)
         if due and not timedelta(0) <= due - (answered or message).at.date() < _FURTHEST_DUE:
             due = hour = None
@@ -89,6 +90,7 @@ class Examiner:
                 alone_in=message.medium if message.direct and not message.to else None,
                 to_self=message.to_self,
                 to_someone=bool(asked),
+                titled_by_subject=proposal.kind == "wait" and _is_titled_by_subject(title, message),
                 has_handle=person is not None and bool(person.handle),
                 # A yes carries over the date of what it answers, and a new one comes as a move.
                 own_due=proposal.kind != "acceptance" and not (proposal.kind == "wait" and answered),
@@ -131,6 +133,13 @@ def is_genuine(message: Message) -> bool:
 def _storable(line: str, case: Case) -> str:
     """Return a judge's line without the thread's secrets. The line alone may no longer show what they are."""
     return claim_line(secrets_of(case.message, case.earlier).hide_in(line)) if line else ""
+
+
+def _is_titled_by_subject(title: str, message: Message) -> bool:
+    """Whether a title is no more than a verb and the subject of the mail that this one answers."""
+    subject = telling_keys(bare_subject(message))
+    own_words = telling_keys(title) - subject - telling_keys("about over sobre")
+    return is_reply(message) and bool(subject & telling_keys(title)) and len(own_words) <= 1
 
 
 def _speaks_of(title: str, evidence: str, people: list[str], *, is_to_do: bool) -> bool:

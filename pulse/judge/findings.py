@@ -40,6 +40,8 @@ class Facts(Frozen):
     """It is from a note to self."""
     to_someone: bool = False
     """The owner's ask is put to a person or a few, and not to themselves or to everybody."""
+    titled_by_subject: bool = False
+    """It is a reply that promises "it", so its title has only the subject to name the thing by."""
 
 
 class Citation(Frozen):

@@ -7,6 +7,7 @@ from typing import Literal
 from canon.text import slug_words
 from pulse.language.names import first_name, short_name
 from pulse.language.phrasing import capitalised, listed
+from pulse.language.privacy import HIDDEN
 
 LanguageCode = Literal["en", "fr", "nl", "de", "es"]
 
@@ -23,6 +24,9 @@ _COMMON_WORDS: dict[LanguageCode, str] = {
         enviar envio mandar responder sobre""",
 }
 _NOBODY = "Someone"
+_THE_LINK = {"en": "the link", "fr": "le lien", "nl": "de link", "de": "den Link", "es": "el enlace"}
+_VERB_WORDS = 4
+"""As in "have a look at"."""
 # Whom a thing is handed to goes without saying, while "call you" and "let you know" need their "you".
 _HANDED_TO = (
     r"(?i)^((?:send|e-?mail|mail|forward|fax|give|bring|text|resend|provide|pay|lend|answer) )(?:{}) (?:with )?(?=\S)"
@@ -63,6 +67,19 @@ def plain_deed(title: str, people: Sequence[str], owner: str, language: Language
         swaps = _OWNERS_WORDS[language]
         deed = re.sub(r"\b\w[a-z]+\b", lambda word: swaps.get(word[0].lower(), word[0]), deed)
     return capitalised(deed)
+
+
+def with_link_named(deed: str, said: str, language: LanguageCode | None) -> str:
+    """Say "the link" where a deed's whole object was one, which is never stored."""
+    is_only_a_verb = HIDDEN in deed.split() and len(deed.split()) <= _VERB_WORDS + 1
+    if not is_only_a_verb or not re.search(r"(?i)https?://|\bwww\.", said):
+        return deed
+    return capitalised(deed.replace(HIDDEN, _THE_LINK[language or "en"], 1))
+
+
+def without_preposition(topic: str) -> str:
+    """Return an English topic as it reads after "about"."""
+    return re.sub(r"^(?:about|on|at|in|for|with|regarding) (?=\S)", "", topic)
 
 
 def wait_title(people: Sequence[str], deed: str, language: LanguageCode | None) -> str:

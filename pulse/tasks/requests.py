@@ -17,10 +17,10 @@ from pulse.language.tokens import says_no_more, shared_ratio, topic_keys
 from pulse.run import Run
 from pulse.tasks import updates
 from pulse.tasks.dismissals import LEARNED
-from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates
+from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates, waits_on
 from pulse.tasks.notices import AS_NOTED, notice_text, queue_question
 from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
-from pulse.tasks.waits import new_wait, recheck_day
+from pulse.tasks.waits import TITLED_BY, new_wait, recheck_day
 
 MAX_TASKS_A_THREAD = 30
 """A chat is one conversation for years, so a WorkThread that is this full is followed by another."""
@@ -37,6 +37,9 @@ _SAME_TITLE = 1  # There is nothing but the title to go by.
 
 def apply_request(run: Run, finding: Finding, claim: Claim, verdict: Verdict) -> Verdict:
     """Act on the gate's verdict, unless what is on record overrules it. Return the verdict that held."""
+    if verdict.action == "wait" and (promise := _promise_read_first(run.canon, finding, claim)):
+        _join_promise(run, promise, finding, claim)
+        return Verdict("update", "it is the ask that a promise on record answers")
     if known := same_obligation(run.canon, finding, claim):
         record, obligation = known
         if finding.ref in obligation.refs and (finding.key in obligation.keys or not record.is_open):
@@ -44,6 +47,8 @@ def apply_request(run: Run, finding: Finding, claim: Claim, verdict: Verdict) ->
         if record.is_open:
             return _add_evidence(run, record, obligation, finding, claim, is_sure=verdict.action != "ask")
         verdict = _verdict_if_closed(run.canon, record, obligation, finding, claim) or verdict
+        if claim.due and claim.due < finding.at.date():  # That was the day of the last round.
+            claim = claim.model_copy(update={"due": None, "hour": None})
     if verdict.action == "silent":
         return verdict
     if updates.already_settled(run.canon, finding, claim):
@@ -153,6 +158,33 @@ def _add_evidence(
     return Verdict("update", "it concerns something already open")
 
 
+def _promise_read_first(canon: Canon, finding: Finding, claim: Claim) -> Record | None:
+    """Return the wait that the answer to this ask began, if that was read first. None if there could be several."""
+    if claim.kind != "asked":
+        return None
+    found = []
+    for wait in canon.ledger.records_in_thread(finding.thread, MAX_CANDIDATES):
+        if wait.kind is not Kind.WORK_THREAD or not wait.is_open or wait.problem or not waits_on(claim.people, [wait]):
+            continue
+        promise = Obligation.of(canon, wait)
+        if promise.is_asked or promise.first_at is None or promise.first_at <= finding.at:
+            continue
+        is_bare = finding.has_one_ask and TITLED_BY in Document(canon.records.text(wait)).fields
+        if is_bare or says_no_more(promise.title, claim.title, *claim.people):
+            found.append(wait)
+    return found[0] if len(found) == 1 else None
+
+
+def _join_promise(run: Run, wait: Record, finding: Finding, claim: Claim) -> None:
+    """Give a promise the words of the ask that it answers. Its own date is the later word, and stays."""
+    title, fields = new_wait(run, finding, claim)
+    changes = {name: fields[name] for name in ("purpose", "language")} | {TITLED_BY: None}
+    if claim.due and "due" not in wait.fields:
+        changes |= updates.due_fields(run, wait, finding, claim)
+    wait = updates.amend(run, wait, finding, claim, _event(claim), changes, title=title)
+    updates.apply_unmatched_updates(run, wait, finding, claim)
+
+
 def _is_later_recheck(wait: Record, said_on: date, recheck: date) -> bool:
     """Whether a wait's recheck moves to this day. It does not before the wait is due."""
     due, old = (str(wait.fields.get(name, ""))[:10] for name in ("due", "recheck"))
@@ -177,7 +209,10 @@ def _verdict_if_closed(
         closed_at = datetime.fromisoformat(row.closed)
     if closed_at is None:
         return None
-    if finding.at <= closed_at or obligation.is_answered_by(claim):
+    is_yes = obligation.is_answered_by(claim) and not claim.facts.own_due
+    has_new_day = claim.due is not None and str(claim.due) != record.fields.get("due", "")[:10]
+    # A late "will do" adds nothing. Whoever asks again, or names a new day, means another round.
+    if finding.at <= closed_at or (is_yes and not (is_done and has_new_day)):
         return Verdict("silent", "it was already met or withdrawn")
     if finding.at - closed_at < _JUST_DONE and is_done and not obligation.is_wait:
         return Verdict("ask", "it repeats a Task that was just done")

@@ -136,14 +136,16 @@ def amend(
     *,
     has_say: bool = True,
     is_repeat: bool = False,
+    title: str | None = None,
 ) -> Record:
     """Change an obligation, and cite and log the message. With `has_say`, its writer may change it from now on."""
     cited = {"evidence": finding.ref}
     if has_say:
         cited["evidence_keys"] = finding.key
-    title = claim.title if claim.retitles else None
-    if title and record.kind is Kind.WORK_THREAD:
-        title = wait_title(record.people, title, claim.language or language_of(title))
+    if claim.retitles:
+        title = claim.title
+        if title and record.kind is Kind.WORK_THREAD:
+            title = wait_title(record.people, title, claim.language or language_of(title))
 
     def extend(document: Document) -> Document:
         if is_repeat and len(as_list(document.fields.get("evidence"))) > MAX_REPEATS:

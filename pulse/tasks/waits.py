@@ -14,6 +14,8 @@ from pulse.tasks.service import edit_task, log_line, revised
 
 LAPSED = "lapsed"
 """The `resolution` of a wait that nobody answered or chased."""
+TITLED_BY = "titled_by"
+"""The field that says `subject` on a promise of a mere "it"."""
 _WORKING_DAYS_TO_ANSWER = 3
 _RECHECK_PROMISE_AFTER = timedelta(days=7)
 _LAPSE_UNDATED_AFTER = timedelta(days=7)
@@ -30,6 +32,7 @@ def new_wait(run: Run, finding: Finding, claim: Claim) -> tuple[str, dict[str, o
         "next_move": f"Nudge {who} if nothing has come by the recheck date",
         "people": claim.people or None,
         "language": claim.language,
+        TITLED_BY: "subject" if claim.facts.titled_by_subject else None,
         "due": claim.due,
         "recheck": recheck_day(run, finding, claim),
         "evidence": claim.refs(finding),

@@ -94,3 +94,13 @@ def test_the_forms_of_a_word_have_one_stem():
 
 def test_a_slug_keeps_the_letter_that_folding_spells_out():
     assert (slug("Große Straße, Inès"), fold("Große Inès")) == ("große-straße-ines", "grosse ines")
+
+
+def test_an_ask_that_cites_the_one_that_is_done_is_a_new_round_and_a_late_yes_is_not(lease, judge):
+    lease.run("say", "done")
+    lease.write("yes", "Sure, will do", at("09:00", 20), thread="t")
+    lease.hear("again", "The lease didn't arrive, can you send it again?", at("10:00", 20), thread="t")
+    for message, kind in (("yes", "acceptance"), ("again", "request")):
+        judge.on(message, kind, "Send Ana the signed lease", answers="ask", due=date(2026, 3, 6))
+    lease.wake(at("11:00", 20), judge=judge)
+    assert [(task["rule"], task["due"]) for task in lease.tasks()] == [("request", None)]

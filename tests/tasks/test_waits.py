@@ -40,6 +40,8 @@ def asked(sam, judge):
         ("@bo can you send the list?", {"direct": False, "medium": "chat"}, "Bo"),
         ("Hi Eva,\ncould you send the list?", {"to": (Person("", "eva.berg@x.example"),)}, "Eva"),
         ("Cy: please send the list", {"to": (*CROWD, CY)}, "Cy"),
+        (ASK, {"to": (ANA, BO), "direct": False}, "Ana Bo"),
+        (ASK, {"to": (Person("", "support@acme.example"),)}, "Acme"),
         (ASK, {"to": CROWD}, ""),
         (ASK, {"to": (Person("All Staff", "all@x.example"),)}, ""),
         (ASK, {"direct": False, "medium": "chat"}, ""),
@@ -153,3 +155,20 @@ def test_forgetting_one_of_those_asked_leaves_no_trace_of_them(sam, judge):
     sam.run("forget", "Zuzana Kral", "--yes")
     stored = files_under(sam.vault) | files_under(sam.home.path)
     assert [path.name for path, content in stored.items() if b"zuzana" in content.lower()] == []
+
+
+@pytest.mark.parametrize(
+    ("promised", "titles"),
+    [
+        ("Send Party", ["Ana to send the guest list"]),
+        ("Send the budget (Party)", ["Ana to send the budget (Party)", "Ana to send the guest list"]),
+    ],
+)
+def test_a_promise_of_it_that_is_read_before_its_ask_becomes_that_wait(sam, judge, promised, titles):
+    text = "I'll send it on Friday." if promised == "Send Party" else "I'll send the budget on Friday."
+    sam.hear("yes", text, at("08:50"), source="a-inbox", subject="Re: Party", thread="t")
+    sam.write("ask", ASK, source="b-sent", subject="Party", thread="t")
+    judge.on("yes", "wait", promised, due=date(2026, 3, 6)).on("ask", "asked", "Send the guest list", due=WEDNESDAY)
+    sam.wake(at("09:00"), judge=judge)
+    assert [wait["title"] for wait in waits(sam)] == titles
+    assert waits(sam)[0]["due"] == "2026-03-06"

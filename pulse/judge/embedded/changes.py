@@ -8,10 +8,12 @@ from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.page import Flag, ShownJob
 from pulse.judge.embedded.reader import Act, PageReading, Relation, SpanRole
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, other_party
-from pulse.judge.embedded.titles import corrected, fallback_title
+from pulse.judge.embedded.titles import corrected, fallback_title, is_answer_title
 from pulse.judge.gate import SURE, UNSURE
 from pulse.judge.headers import bare_subject, is_reply
+from pulse.language.handovers import could_be, is_definite, shares_a_word, things_handed_over
 from pulse.language.hours import hours_in, is_only_an_hour
+from pulse.language.set_phrases import only_dates_an_absence
 from pulse.language.tokens import split_words, telling_keys, word_keys
 
 _ENDINGS = [Relation.SETTLES, Relation.ENDS]
@@ -44,6 +46,8 @@ def changes_to(scene: Scene, job: OwedJob) -> Iterator[Proposal]:
         return
     if message.thread not in job.threads and job.differs_from(span.quote) and relation in _ENDINGS:
         return
+    if _is_about_something_else(scene, job, relation):
+        return
 
     def propose(kind: ProposalKind, chance: float, title: str = "", acts_from: float = thresholds.CHANGE) -> Proposal:
         confidence = thresholds.confidence(chance, acts_from)
@@ -51,7 +55,7 @@ def changes_to(scene: Scene, job: OwedJob) -> Iterator[Proposal]:
 
     slot = JobSlot(scene, scene.unit_of(job))
     due = None
-    if relation not in _ENDINGS:
+    if relation not in _ENDINGS and not _is_mere_absence(slot, job):
         due = slot.due(OWN_PARTS, _FAINT if relation is Relation.MOVES else _CLEAR)
     chance, ends = float(chances[relation]), float(chances[_ENDINGS].sum())
     related = 1 - float(chances[Relation.UNRELATED])
@@ -136,7 +140,7 @@ def unseen_yes(scene: Scene, reread: _Reread) -> Proposal | None:
 
 
 def unseen_answer(scene: Scene, reread: _Reread) -> Proposal | None:
-    """Propose the end of whatever a reply answers, if the owner's mail before it is yet to be read."""
+    """Propose the end or the day of whatever a reply answers, if the owner's mail before it is yet to be read."""
     message = scene.message
     is_blind = not any(said.from_owner for said in scene.setting.earlier)
     has_job = any(message.thread in job.threads for job in scene.jobs)
@@ -148,11 +152,25 @@ def unseen_answer(scene: Scene, reread: _Reread) -> Proposal | None:
         return float(reread(scene, job).relations[-1, _ENDINGS].sum())
 
     if (chance := chance_of_ending("Answer about")) < thresholds.END:
-        return None
+        return _unseen_day(scene, reread)
     # "Sure" ends a question and not an errand, so it gets the one word that only the title of a question has.
     title = "" if chance_of_ending("Send") >= thresholds.END else fallback_title(scene.language, "")
     confidence = thresholds.confidence(chance, thresholds.END)
     return Proposal(kind="delivered", span=scene.span(scene.own_units[0]), title=title, confidence=confidence)
+
+
+def _unseen_day(scene: Scene, reread: _Reread) -> Proposal | None:
+    """Propose the day of a short "will do by Friday" for whatever it answers."""
+    if scene.message.from_owner or len(scene.message.text) > _SHORT_CHARS:
+        return None
+    job = OwedJob(title=f"Send {bare_subject(scene.message)}", owner_owes=False, person="", threads=set(), keys=set())
+    asked = replace(scene, jobs=[job], reading=reread(scene, replace(_ANY_JOB, title=job.title)))
+    chance = float(asked.relations_to(job)[[Relation.ACCEPTS, Relation.MOVES]].sum())
+    slot = JobSlot(asked, asked.unit_of(job))
+    due = slot.due([Flag.TEXT], _CLEAR)
+    if chance < thresholds.YES or not due or _is_mere_absence(slot, job) or not (span := _cited(asked, job)):
+        return None
+    return Proposal(kind="moved", span=span, title="", due=due, confidence=SURE)
 
 
 def _is_new_hour_of(scene: Scene, job: OwedJob) -> bool:
@@ -161,6 +179,43 @@ def _is_new_hour_of(scene: Scene, job: OwedJob) -> bool:
     just_spoken_of = [other for other in scene.jobs if other.keys & last_keys and not other.is_ended]
     is_short = len(scene.message.text) <= _SHORT_CHARS
     return job.owner_owes and just_spoken_of == [job] and is_short and is_only_an_hour(scene.message.text)
+
+
+def _is_about_something_else(scene: Scene, job: OwedJob, relation: Relation) -> bool:
+    """Whether a short message hands over another thing than the job's. The reader hears mostly the handing over."""
+    text = scene.message.text
+    if len(text) > _SHORT_CHARS or shares_a_word(text, _thing_owed(job)):
+        return False
+    if not job.writer_owes(scene.message) or is_answer_title(job.title):
+        return False
+    things = things_handed_over(text) or _things_named(scene, relation)
+    # A title may leave out some words of its ask. Where that had several, they may be another's.
+    asks = [said for said in scene.setting.earlier if said.key in job.keys]
+    is_alone = not any(other.keys & job.keys for other in scene.jobs if other is not job)
+    asked = " ".join([job.title, *(f"{said.subject} {said.text[:_OPENING_CHARS]}" for said in asks if is_alone)])
+    return bool(things) and not any(could_be(thing, asked) for thing in things)
+
+
+def _is_mere_absence(slot: JobSlot, job: OwedJob) -> bool:
+    """Whether the day in a message says how long its writer is away, and nothing of the job."""
+    text = slot.scene.message.text[:_OPENING_CHARS]
+    day = slot.words(SpanRole.DAY, OWN_PARTS, _FAINT)
+    return day is not None and only_dates_an_absence(day.text, text) and not shares_a_word(text, job.title)
+
+
+def _thing_owed(job: OwedJob) -> str:
+    """Return a title without the person and without a verb of sending, which any delivery may share with it."""
+    names = word_keys(job.person).keys() | word_keys("send sent email mail forward share").keys()
+    return " ".join(word for word in split_words(job.title) if not word_keys(word).keys() <= names)
+
+
+def _things_named(scene: Scene, relation: Relation) -> list[str]:
+    """Return the thing that a chat's delivery plainly names, in whatever words, if it does not also say "it"."""
+    if relation is not Relation.SETTLES or scene.message.medium != "chat" or len(scene.own_units) != 1:
+        return []
+    thing = JobSlot(scene, scene.own_units[0]).likeliest(SpanRole.OBJECT, [Flag.TEXT])
+    is_clear = thing and thing.chance >= thresholds.OTHER_THING and is_definite(thing.text, scene.message.text)
+    return [thing.text] if thing and is_clear else []
 
 
 def _sets_hour(span: Span, relation: Relation) -> bool:

@@ -4,11 +4,12 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from adapters.sources.contract import Owner
 from adapters.sources.items import Message
+from pulse.judge.asked import is_own_mail_to_several
 from pulse.judge.contract import Case, OpenItem, Opinion, Proposal, ProposalKind
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.alarms import HarmHead, alarm_in
@@ -30,8 +31,10 @@ from pulse.judge.embedded.reader import Act, Language, PageReading, Reader, Rela
 from pulse.judge.embedded.scene import OwedJob, Scene, other_party
 from pulse.judge.embedded.titles import fallback_title
 from pulse.judge.gate import SURE, UNSURE
-from pulse.judge.headers import bare_subject
+from pulse.judge.headers import bare_subject, own_subject
+from pulse.language.handovers import in_plain_words
 from pulse.language.names import mentions
+from pulse.language.set_phrases import is_foreign_thanks
 from pulse.language.tokens import is_alike, telling_keys, word_keys
 
 _PASSAGES_KEPT = 64
@@ -56,7 +59,7 @@ class EmbeddedJudge:
         if not cases:
             return []
         encoder, reader, harm = self._model
-        batch = _Batch(lru_cache(_PASSAGES_KEPT)(encoder.encode), reader, harm, owner)
+        batch = _Batch(lru_cache(_PASSAGES_KEPT)(partial(_encode, encoder)), reader, harm, owner)
         in_order = sorted(range(len(cases)), key=lambda index: cases[index].message.at)
         opinions = {index: batch.judge(cases[index]) for index in in_order}
         return [with_facts(case, opinions[index]) for index, case in enumerate(cases)]
@@ -93,7 +96,7 @@ class _Batch:
         setting = Setting(message=message, owner=self.owner, known=case.known, earlier=earlier, jobs=shown)
         scenes = list(self._scenes(setting, jobs))
         proposals = list(self._changes(scenes))
-        for raised in _distinct(scenes):
+        for raised in self._raised(scenes):
             if proposal := self._raise(raised, proposals):
                 proposals.append(proposal)
         if not any(proposal.confidence >= SURE for proposal in proposals):
@@ -136,6 +139,22 @@ class _Batch:
                 if is_personal:  # The reader has learned that the depths of a long mail are a newsletter's.
                     page.flags[:, [Flag.CONTINUED, Flag.LONG]] = 0
                 yield Scene(setting, jobs, self.reader.read(page), language)
+
+    def _raised(self, scenes: list[Scene]) -> list[RaisedJob]:
+        message = scenes[0].message
+        if is_foreign_thanks(message.text) and not own_subject(message):
+            return []
+        if not is_own_mail_to_several(message):
+            return _distinct(scenes)
+        # The reader takes what is not direct for talk in a group, where it hears promises but few asks.
+        direct = [self._as_direct(scene) for scene in scenes]
+        asks = [raised for raised in _distinct(direct) if raised.act is Act.ASK]
+        return [*(raised for raised in _distinct(scenes) if raised.act is not Act.ASK), *asks]
+
+    def _as_direct(self, scene: Scene) -> Scene:
+        page = replace(scene.reading.page, flags=scene.reading.page.flags.copy())
+        page.flags[:, Flag.DIRECT] = 1
+        return replace(scene, reading=self.reader.read(page))
 
     def _reread(self, scene: Scene, *jobs: ShownJob) -> PageReading:
         stretch = [extent for part, extent in scene.reading.page.sentences if part.kind is Flag.TEXT]
@@ -203,6 +222,11 @@ class _Batch:
         if case.earlier is None and case.message.from_owner and (yes := unseen_yes(scene, self._reread)):
             return yes
         return unseen_ending(scene, self._reread) or unseen_answer(scene, self._reread)
+
+
+def _encode(encoder: Encoder, text: str) -> Passage:
+    """Encode a text with the words that the reader knows in place of some that it does not."""
+    return replace(encoder.encode(in_plain_words(text)), text=text)
 
 
 def _chases(scene: Scene) -> list[Proposal]:

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from canon.text import WORD
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.page import Flag
 from pulse.judge.embedded.reader import SLOTS, Act, Holds, Language, Relation, SpanRole, StockVerb
 from pulse.judge.embedded.scene import OWN_PARTS, JobSlot, OwedJob, Scene, WordRun, other_party
-from pulse.judge.embedded.titles import TOPIC_CHARS, Wording, word_title
+from pulse.judge.embedded.titles import TOPIC_CHARS, Wording, bare_order, repeats_stock_verb, word_title
 from pulse.judge.headers import bare_subject
 from pulse.language.privacy.secrets import secrets_of
 from pulse.language.sentences import Extent
+from pulse.language.set_phrases import asks_to_be_told, is_limit, is_mere_courtesy, is_polite_order
 from pulse.language.tokens import says_no_more
 
 _CLAUSE_CHARS = 25
@@ -27,6 +29,7 @@ _INFINITIVES = {
     Language.DE: "n$",
     Language.ES: "r(?:me|te|nos|les?)?$",
 }
+_OBJECTLESS = ("let me know", "let us know", "get back to me")
 _ACTS = {Act.ASK: [Act.ASK, Act.QUESTION], Act.PROMISE: [Act.PROMISE], Act.PROPOSAL: [Act.PROPOSAL]}
 _HOLDS = {Act.ASK: Holds.ASK, Act.PROMISE: Holds.PROMISE}
 
@@ -47,6 +50,8 @@ class RaisedJob:
         slot, scene = self.slot, self.slot.scene
         acts, stock_verbs = scene.reading.acts[slot.unit, slot.index], scene.reading.deeds[slot.unit, slot.index]
         is_question = self.act is Act.ASK and acts[Act.QUESTION] > acts[Act.ASK]
+        sentence = scene.span(slot.unit).quote
+        is_question = is_question or (self.is_owners_ask and asks_to_be_told(sentence))
         wording = Wording(
             language=scene.language,
             stock_verb=StockVerb.ANSWER if is_question else StockVerb(int(stock_verbs.argmax())),
@@ -55,8 +60,15 @@ class RaisedJob:
             by_owner=scene.message.from_owner,
             owner_owes=self.owner_owes,
         )
-        if thing := _thing(slot, wording.subject):
+        order = _order_as_said(slot) if self.is_owners_ask and _is_dated_ask(slot) else ""
+        thing = _thing(slot, wording.subject)
+        is_bare = " " not in order or order.lower() in _OBJECTLESS
+        if order and thing and (is_bare or thing.overlaps(slot.words(SpanRole.DAY, [Flag.TEXT]))):
+            thing = None  # The order has no object, and the reader has marked some of the rest as one.
+        if thing:
             verbs = [] if is_question else _verbs(slot, thing)
+            if not (verbs or is_question) and repeats_stock_verb(wording, thing.text):
+                verbs = _verbs(slot, thing, least=0)  # "The signed quote" misleads the reader about the stock verb.
             if not self.owner_owes and wording.stock_verb is not StockVerb.DO and not _is_infinitive(verbs, scene):
                 verbs = []  # After a name, an order such as "Mándame" would read as said to them.
             after = [verb for verb in verbs if scene.language in (Language.NL, Language.DE) and _trails(verb, thing)]
@@ -68,7 +80,11 @@ class RaisedJob:
                 is_clause=all(verb.gap(thing) <= _CLAUSE_CHARS for verb in verbs),
                 topic=_topic(slot, wording.subject),
             )
-        return word_title(_without_secrets(wording, slot))
+        return word_title(_without_secrets(wording, slot)) or order
+
+    @property
+    def is_owners_ask(self) -> bool:
+        return self.act is Act.ASK and self.slot.scene.message.from_owner
 
     def repeated_job(self) -> OwedJob | None:
         """Return the open job that this one only repeats."""
@@ -90,7 +106,11 @@ class RaisedJob:
 def raised_on(scene: Scene) -> list[RaisedJob]:
     """Return the jobs that a page raises, in the order of the text. No two are about the same words."""
     found: dict[tuple[int, int], RaisedJob] = {}
-    for chance, act, unit, index in sorted(_candidates(scene), reverse=True):
+    candidates = list(_candidates(scene))
+    # Beside a plain ask, "please reply by Friday" is no second one.
+    if not any(act is Act.ASK and chance >= thresholds.CREATE_IN_CHAT for chance, act, *_ in candidates):
+        candidates += islice(_dated_asks(scene), 1)
+    for chance, act, unit, index in sorted(candidates, reverse=True):
         slot = JobSlot(scene, unit, index)
         thing = slot.thing
         if (unit, index) in found or (thing and any(thing.overlaps(other.slot.thing) for other in found.values())):
@@ -114,6 +134,33 @@ def _candidates(scene: Scene) -> Iterator[tuple[float, Act, int, int]]:
                 yield (on_page + min(on_page, total)) / 2, act, unit, index
             elif rank > 0 and chance >= thresholds.FURTHER:
                 yield min(chance, on_page), act, unit, index
+
+
+def _dated_asks(scene: Scene) -> Iterator[tuple[float, Act, int, int]]:
+    """Yield the owner's asks that state a deadline, which shows that they are meant however mildly they are put."""
+    if scene.message.from_owner:
+        units = [unit for unit in scene.own_units if _is_dated_ask(JobSlot(scene, unit))]
+        yield from ((thresholds.CREATE_IN_CHAT, Act.ASK, unit, 0) for unit in units)
+
+
+def _is_dated_ask(slot: JobSlot) -> bool:
+    part, _ = slot.scene.reading.page.sentences[slot.unit]
+    day = slot.words(SpanRole.DAY, [Flag.TEXT])
+    sentence = slot.scene.span(slot.unit).quote
+    if part.kind is not Flag.TEXT or not day or day.text not in " ".join(sentence.split()):
+        return False
+    acts = slot.scene.reading.acts[slot.unit, slot.index]
+    sounds_like_ask = acts[_ACTS[Act.ASK]].sum() >= thresholds.DATED_ASK and not is_mere_courtesy(sentence)
+    if not is_limit(day.text) or acts[Act.PROMISE] >= thresholds.DATED_ASK:
+        return False
+    return slot.due() is not None and (sounds_like_ask or is_polite_order(sentence, day.text))
+
+
+def _order_as_said(slot: JobSlot) -> str:
+    """Title an order that has no object, such as "Please confirm by Friday", by its own words."""
+    scene, day = slot.scene, slot.words(SpanRole.DAY, [Flag.TEXT])
+    said = " ".join(scene.span(slot.unit).quote.split()).replace(day.text if day else "", "")
+    return bare_order(secrets_of(scene.message, scene.setting.earlier).hide_in(said))
 
 
 def _without_secrets(wording: Wording, slot: JobSlot) -> Wording:
@@ -163,10 +210,10 @@ def _topic(slot: JobSlot, subject: str) -> str:
     return topic.text if topic and topic.chance >= thresholds.CLEAN_SPAN else ""
 
 
-def _verbs(slot: JobSlot, thing: WordRun) -> list[WordRun]:
+def _verbs(slot: JobSlot, thing: WordRun, least: float = thresholds.CLEAN_VERB) -> list[WordRun]:
     """Return the verb and its particle, if the reader is sure of them."""
     verb = slot.verb
-    if not verb or verb.chance < thresholds.CLEAN_VERB or verb.overlaps(thing):
+    if not verb or verb.chance < least or verb.overlaps(thing):
         return []
     particle = slot.words(SpanRole.PARTICLE)
     if particle and particle.part is verb.part and min(particle.gap(verb), particle.gap(thing)) > 0:

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from adapters.sources.items import Message
+from adapters.sources.relays import firm_behind
 from pulse.judge.contract import Span
 from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.encoder import Floats
@@ -33,6 +34,7 @@ _PARAGRAPH = re.compile(r"\n\s*\n")
 _WORD = re.compile(r"[\w€$£#%&]+(?:[.,:]\d+|[-'’/]\w+)*")
 _BARE_WORD = re.compile(r"(?:\w+-(?!(?:[mt]oi|[nv]ous|tu|les?|la|lui)\b))*\w+")
 """A verb leaves behind the pronoun that French joins to it."""
+_DUTCH_LIMIT = re.compile(r"(?i)\bv[oó]{2}r (?:\w+dag|(?:over)?morgen|\d\d? [a-z]+)$")
 _PRONOUN = re.compile(r"(?i)(?:it|this|that|them|ça|cela|het|dat|dit|es|das|lo|eso|esto)(?: (?:out|up|off|one))?")
 
 
@@ -63,7 +65,9 @@ class OwedJob:
     """The reader was too unsure for it to go on record."""
 
     def is_with(self, message: Message) -> bool:
-        return any(same_name(person, name) for person in (self.person, *self.others) for name in _other_names(message))
+        people = message.to if message.from_owner else [message.sender]
+        names = [name for person in people for name in (person.name, firm_behind(person.handle))]
+        return any(same_name(person, name) for person in (self.person, *self.others) for name in names)
 
     def has_a_say(self, message: Message) -> bool:
         return message.from_owner or not self.person or self.is_with(message)
@@ -184,7 +188,7 @@ class JobSlot:
 
     def due(self, kinds: Sequence[Flag] = _MESSAGE_PARTS, least: float = thresholds.DAY) -> date | None:
         """Return the deadline, counted from the message that names it."""
-        if not (words := self.words(SpanRole.DAY, kinds, least)):
+        if not (words := self.words(SpanRole.DAY, kinds, least) or self._day_in_thing()):
             return None
         setting = self.scene.setting
         said_at = setting.earlier[-1].at if words.part.kind is Flag.PREVIOUS else setting.message.at
@@ -194,6 +198,14 @@ class JobSlot:
         if chances.argmax() == Language.EN and named_days(words.text, said_at.date()):
             languages = languages[:1]  # These do fit, so no other language may settle what "3/4" leaves open.
         return next(filter(None, (_day(words, language, said_at) for language in languages)), None)
+
+    def _day_in_thing(self) -> WordRun | None:
+        """Find the day in "de offerte voor woensdag". "Voor" is both "for" and "before", and either sets a limit."""
+        thing = self.thing
+        if self.scene.language is not Language.NL or not thing or thing.part.kind is not Flag.TEXT:
+            return None
+        found = _DUTCH_LIMIT.search(thing.part.passage.text, *thing.extent)
+        return replace(thing, extent=Extent(*found.span())) if found else None
 
 
 def other_party(message: Message) -> str:

@@ -13,6 +13,8 @@ CREATE_IN_CHAT = 0.85
 """Set on example sentences, not tuned. The reader has seen no real chat, where a bare phrase can pass for an ask."""
 OWN_ASK = 0.8
 """The owner's ask by mail becomes a wait. Below it, most are musings, or get a garbled title."""
+DATED_ASK = 0.4
+"""Set on example sentences, not tuned. A sentence of the owner's that states a deadline is an ask."""
 FURTHER = 0.8
 """Another sentence of the same message raises a job of its own."""
 FOLLOW = 0.25
@@ -43,6 +45,8 @@ OFFER = 0.45
 FOREIGN = 0.7
 CLEAN_SPAN, CLEAN_VERB = 0.2, 0.35
 """That both ends of a span are right."""
+OTHER_THING = 0.4
+"""Set on example sentences, not tuned. That a delivery names this thing, and so not the one that is owed."""
 TOPIC = 0.25
 """That the subject says what a job is about."""
 

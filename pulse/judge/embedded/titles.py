@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from canon.text import fold
 from pulse.judge.embedded.reader import Language, StockVerb
+from pulse.language.deeds import without_preposition
 from pulse.language.names import short_name
 from pulse.language.phrasing import capitalised
 from pulse.language.tokens import overlap_ratio, telling_keys
@@ -14,6 +16,12 @@ _AND = "(?:and|et|en|und|y|&|\\+)"
 _YOU_AS_SUBJECT = re.compile(r"\b((?:wh\w+|if|how|that)(?: \w+)? )you(?= \w)")
 _I_AS_SUBJECT = re.compile(r"(\w )I(?= (?!am|was)[a-z])")
 _SPANISH_PRONOUN = re.compile(r"(?<=[aei]r)(?:me|te|nos)\b")
+_GREETING = re.compile(r"^(?:\w+ ){0,2}\w+, (?!please\W*$)")
+_PLEASE = re.compile(
+    r"(?i)\b(?:(?:can|could|would) you|please|pls|kindly|merci de|veuillez|gelieve|graag|bitte|por favor)\b"
+    r"|\bmerci d['’]"
+)
+_VERB_STEM_CHARS = 4
 
 _SPEAKING = (StockVerb.CALL, StockVerb.ANSWER)
 _FIT_A_SUBJECT = (*_SPEAKING, StockVerb.REVIEW, StockVerb.APPROVE, StockVerb.SIGN, StockVerb.ATTEND)
@@ -92,6 +100,23 @@ def fallback_title(language: Language, person: str) -> str:
     return capitalised(_filled(_ANSWER, language, short_name(person)).strip())
 
 
+def is_answer_title(title: str) -> bool:
+    """Whether a title is that of a question, whose answer may speak of anything."""
+    return any(not telling_keys(answer.format(to="")).isdisjoint(telling_keys(title)) for answer in (*_ANSWER, "Reply"))
+
+
+def bare_order(sentence: str) -> str:
+    """Return an order without its greeting and its "please"."""
+    order = _PLEASE.sub("", _GREETING.sub("", sentence))
+    return capitalised(_shortened(" ".join(order.split()).strip(" ,.!?¿¡"), MAX_TITLE_CHARS))
+
+
+def repeats_stock_verb(wording: Wording, thing: str) -> bool:
+    """Whether a thing holds a form of the stock verb, as in "sign the signed lease"."""
+    verb = _filled(_STOCK_TITLES[wording.stock_verb], wording.language, "")
+    return any(word[:_VERB_STEM_CHARS] in fold(thing) for word in telling_keys(verb))
+
+
 def corrected(title: str, old: str, new: str) -> str:
     """Replace some words of a title. With no new ones, the "and" that joined them to the rest goes too."""
     gone = re.escape(old)
@@ -115,6 +140,8 @@ def _as_said(wording: Wording) -> str:
 def _from_stock(wording: Wording) -> str:
     thing = _retold(wording.thing, wording) or wording.subject
     verb = wording.stock_verb if wording.thing or wording.stock_verb in _FIT_A_SUBJECT else StockVerb.DO
+    if verb is StockVerb.ANSWER and wording.thing and wording.language is Language.EN:
+        thing = without_preposition(thing)
     name = wording.owed_to
     if not wording.owner_owes and wording.language in (Language.EN, Language.OTHER):
         name = "you"
