@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from canon.loose_ends import LooseMessage
+from pulse.language.deeds import without_preposition
 from pulse.language.names import short_name
 from pulse.language.tokens import plain_words, stem, stems
 from pulse.replies.context import Subject
@@ -43,7 +44,7 @@ def match_loose(view: Orientation, text: str) -> list[Subject]:
 
 def _of_conversation(view: Orientation, entry: Unanswered) -> LooseTarget:
     whom = short_name(entry.first.end.person) or "the sender"
-    title = f"Answer {whom} about {entry.subject}" if entry.subject else f"Answer {whom}"
+    title = f"Answer {whom} about {without_preposition(entry.subject)}" if entry.subject else f"Answer {whom}"
     return LooseTarget(entry.first, unanswered_line(view, entry), title, entry.messages)
 
 
