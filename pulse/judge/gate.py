@@ -52,7 +52,7 @@ def decide(claim: Claim) -> Verdict:
         return Verdict("ask", "it may need your action, but that is not clear")
     if claim.kind == "emergency" and not claim.facts.known_sender:
         return _STRANGERS_EMERGENCY[claim.facts.alone_in]
-    if claim.facts.to_self:
+    if claim.facts.to_self and not claim.is_update:
         return Verdict("task", "it is a note to yourself")
     return _ADMITTED.get(claim.kind, _UPDATE)
 

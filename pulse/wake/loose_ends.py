@@ -142,7 +142,8 @@ def _is_for_owner(message: Message, owner_name: str) -> bool:
     text = message.text[:_READ_CHARS]
     questions = [Extent(*mark.span()) for mark in QUESTION_MARK.finditer(text)][:_FEW]
     places = questions or [Extent(0, len(text))]
-    return any(is_aimed_at(text, place, owner_name, [], message.sender.name) for place in places)
+    called = [person.name for person in message.to] if message.medium == "chat" else []
+    return any(is_aimed_at(text, place, owner_name, called, message.sender.name) for place in places)
 
 
 def _is_close(case: Case) -> bool:
