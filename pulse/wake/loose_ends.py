@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from adapters.sources.items import Message, Person
+from adapters.sources.relays import firm_behind
 from canon.loose_ends import WORDLESS, LooseEnd, LooseKind
 from pulse.judge.contract import Case, Expectation, Opinion
 from pulse.judge.findings import NEW_ADDRESS, Claim, Finding
@@ -177,7 +178,7 @@ def _weight(case: Case, expectation: Expectation) -> float:
 
 
 def _person(message: Message, finding: Finding) -> str | None:
-    name = person_name(message.sender.name)
+    name = person_name(message.sender.name) or firm_behind(message.sender.handle) or None
     return name + NEW_ADDRESS if name and finding.is_new_address else name
 
 
