@@ -14,6 +14,7 @@ from tests.resident import at, files_under
 from tests.sources.mail_stores import ANA, MONDAY, OWNER, SAM, mail, make_maildir
 
 PASTED = "The city grew along the river. " * 30
+SEED = "call ability able about above absent absorb abstract absurd abuse access accident"
 
 
 def captured(note):
@@ -57,7 +58,20 @@ def captured(note):
         (("Note to self", "Book the ferry"), ["Book the ferry"]),
         (("Things for Friday", "call the bank\nbook the ferry"), ["Call the bank 06/03", "Book the ferry 06/03"]),
         (("Fwd: Invoice 12", "pay this by Friday"), ["Pay this: Invoice 12 06/03"]),
-        (("Draft for Ana", "Hi Ana,\nI'll send it by Friday."), ["Draft for Ana"]),
+        (("Finish the draft for Ana", "Hi Ana,\nI'll send it by Friday."), ["Finish the draft for Ana"]),
+        (("Dentist", "tomorrow at 3"), ["Dentist 03/03"]),
+        (("Sign the lease", PASTED), ["Sign the lease"]),
+        (("Vertrag unterschreiben", "https://example.com/a"), ["Vertrag unterschreiben"]),
+        (("把合同寄给律师", "https://example.com/a"), ["把合同寄给律师?"]),
+        ("Meeting notes\nWe agreed on pricing\n- send Bo the deck\nNext round in April", ["Send Bo the deck"]),
+        ("log in to AWS with sam / sunflower", ["Log in to AWS"]),
+        (("Move the coins", SEED), ["Move the coins"]),
+        (f"buy {SEED}", [f"Buy {SEED}"]),
+        ("flight BA2490 at 10am", ["Flight BA2490 at 10am"]),
+        ("bank: new card", ["Bank: new card"]),
+        ("signed copy to Ana", ["Signed copy to Ana"]),
+        ("get the report done", ["Get the report done"]),
+        ("called the bank, ring again", ["Called the bank, ring again"]),
         (("Pay the rent", "code 4821"), ["Pay the rent"]),
     ],
 )
@@ -88,6 +102,16 @@ def test_a_note_is_a_task_in_its_own_words(note, titles):
             ("Fwd: Invoice", ""),
             ("scan1.pdf", ""),
         ],
+        *["AWS root: sam / hunter2", "Netflix: sam / sunflower", "router admin: sunflower", "Tr0ub4dor horse staple"],
+        *["AWS\nsam rivera\nhunter2 prod", SEED, f"ledger: {SEED}", SEED.replace(" ", "\n"), SEED.replace(" ", ", ")],
+        "\n".join(f"{number}. {word}" for number, word in enumerate(SEED.split(), 1)),
+        *["Meeting notes\nWe agreed on pricing\nBo was unhappy\nNext round in April", "idea: a podcast"],
+        *[
+            ("Draft for Ana", "Hi Ana,\nI'll send it by Friday."),
+            ("Order confirmation", PASTED),
+            ("Ron", "713-555-0112"),
+        ],
+        *[("Budget", " - budget.xls"), ("Fwd: Figures", "Really a short position"), ("Fwd: Bill", "for my records")],
     ],
     ids=lambda note: str(note)[:30],
 )
@@ -131,6 +155,15 @@ def test_of_two_copies_of_a_mail_to_self_the_sent_one_makes_the_task(sam, sender
         sam.wake(at(f"1{number}:00"), judge=judge)
     assert sam.said("task") == ["New Task: Call the notary. From your note to self; it is due Thursday."]
     assert not judge.seen
+
+
+def test_a_note_that_says_done_closes_only_the_task_with_all_its_words(sam):
+    notes = ["call the dentist", "pay the March rent", "book the ferry", "email Bo about the deck", "email Bo the plan"]
+    notes += ["called the dentist, done", "paid the April rent", "cancelled the ferry", "emailed Bo ✅"]
+    for number, note in enumerate(notes):
+        sam.write(f"n{number}", note, at(f"08:0{number}"), to="Sam Rivera", thread=f"t{number}")
+    sam.wake(at("09:00"), judge=Scripted())
+    assert {task["title"].lower() for task in sam.tasks()} == {note.lower() for note in notes[1:5]}
 
 
 def test_notes_in_a_chat_stay_apart_keep_no_secret_and_are_not_pulses_own(sam):
