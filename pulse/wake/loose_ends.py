@@ -43,7 +43,7 @@ def loose_end_of(finding: Finding, case: Case, opinion: Opinion, owner_name: str
     message = case.message
     if message.from_owner or not _is_for_owner(message, owner_name):
         return None
-    expectation = opinion.expectation or Expectation(is_guess=True)
+    expectation = opinion.expectation or Expectation()
     kind = _kind(finding, case, expectation)
     if kind is None:
         return None
