@@ -114,7 +114,7 @@ class History(Queries):
 
     def first_at(self) -> datetime | None:
         """Return when the first record was written."""
-        at = self.db.value("select at from revisions order by seq limit 1")
+        at = self.db.value("select at from revisions where seq = (select min(seq) from revisions)")
         return datetime.fromisoformat(at) if at else None
 
     def seq_span(self, record: int) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import pytest
 
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
 from adapters.sources.imap import mailbox, session
+from adapters.sources.mail.body import CALENDAR_BYTES
 from adapters.sources.mail.parse import parse_mail
 from tests.sources.imap_stores import imap_fixture, wire_fixture  # noqa: F401
 from tests.sources.mail_stores import ANA, MONDAY, SAM, compose, mail
@@ -248,7 +249,7 @@ def test_a_large_calendar_notice_is_known_by_its_outline(imap, wire, add, params
     getattr(message, add)(calendar, subtype="calendar", params=params, cte="base64")
     imap.put(message.as_bytes())
     wire.clear()
-    assert [one.bulk for one in Reader(imap).read()] == [bulk] and len(wire.received) < 60_000
+    assert [one.bulk for one in Reader(imap).read()] == [bulk] and len(wire.received) < CALENDAR_BYTES + 30_000
 
 
 def test_an_endless_text_is_cut(imap, wire):
