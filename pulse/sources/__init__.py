@@ -21,7 +21,8 @@ from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
 from pulse.sources.state import SourceState
 
-AGENDA_DAYS = 3
+AGENDA_DAYS = 6
+"""Thursday evening's brief is about Friday, and so names the invitations up to Tuesday."""
 LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 _SECRET_KEYS = {"password", "pass", "token", "key", "api_key", "app_password", "client_secret"}
