@@ -18,7 +18,7 @@ from pulse.judge.embedded.notices import NoticeReader
 from pulse.judge.headers import is_forward, is_reply
 
 WRITTEN_AT = datetime(2026, 3, 2, 9, tzinfo=ZoneInfo("Europe/Brussels"))
-"""When each message of the test set was sent."""
+"""When each message of the two sets was sent."""
 
 
 def main() -> None:
@@ -27,29 +27,34 @@ def main() -> None:
     parser.add_argument("--model", type=Path, default=MODEL_FOLDER)
     options = parser.parse_args()
     reader = NoticeReader(options.model)
-    for (expected, outcome), count in sorted(outcomes(reader).items()):
-        print(f"Test set, {expected}: {count} {outcome}")
+    for name in ("tune.txt", "test.txt"):
+        for (expected, outcome), count in sorted(outcomes(reader, name).items()):
+            print(f"{name}, {expected}: {count} {outcome}")
     print_lines(reader, "mail/", list(_loose_mail(options.data / "mail")))
     print_lines(reader, "lewis-a", [letter.message for letter in enron.mailbox(options.data / "mailboxes", "lewis-a")])
 
 
-def outcomes(reader: NoticeReader) -> Counter[tuple[str, str]]:
-    """Count the test set's messages by their label and by what was made of them."""
+def outcomes(reader: NoticeReader, name: str) -> Counter[tuple[str, str]]:
+    """Count a file's messages by their label and by what was made of them."""
     counts: Counter[tuple[str, str]] = Counter()
-    for line in (MESSAGES / "test.txt").read_text(encoding="utf-8").splitlines():
+    for line in (MESSAGES / name).read_text(encoding="utf-8").splitlines():
         label, subject, text = line.split("\t")
         expected, _, day = label.partition(" ")
         notice = reader.notice(subject, text, WRITTEN_AT)
         outcome = "none" if notice is None else "due" if notice.due else "settled"
         if notice and notice.due and day and notice.due != date.fromisoformat(day):
             outcome = "due on a wrong day"
+        if outcome != "due" and reader.is_offer(subject, text):
+            outcome = "offer"
         counts[expected, outcome] += 1
     return counts
 
 
 def print_lines(reader: NoticeReader, name: str, messages: list[Message]) -> None:
     """Print each line that real mail would get, to be read and judged."""
-    messages = [one for one in messages if not (one.from_owner or is_reply(one) or is_forward(one))]
+    messages = [
+        one for one in messages if not (one.from_owner or is_forward(one) or (is_reply(one) and not one.direct))
+    ]
     started, lines = time.process_time(), 0
     for message in messages:
         notice = reader.notice(message.subject, message.text, message.at)

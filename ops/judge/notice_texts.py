@@ -1,7 +1,8 @@
 """Spells out the patterns in `notice_messages/` as messages, each with the place of its deadline.
 
 A line has a label, a subject and a text, with tabs between. `head`, `foot` and `plea` label boilerplate, of which a
-plea fits only a message that wants something. `auto` says that a bill is paid automatically.
+plea fits only a message that wants something, and `item` only one with an amount. `auto` says that a bill is paid
+automatically. `ask` is what a person writes, which is neither a notice nor an offer.
 `(a|b)` is a choice, and `[words]` are the deadline. The fields are:
 
     {D} the deadline as a date     {R} the same, counted from now     {M} the same, as a month
@@ -17,7 +18,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
-from pulse.judge.embedded.notices import LANGUAGES, NoticeKind
+from pulse.judge.embedded.notices import LANGUAGES, OWED, NoticeKind
 
 MESSAGES = Path(__file__).with_name("notice_messages")
 OPEN, CLOSE = "⟦", "⟧"
@@ -45,7 +46,8 @@ _DATES = {
     "es": "(%-d de MONTH|%-d de MONTH de %Y|DAY %-d de MONTH|%d/%m/%Y|%d-%m-%Y|%d/%m)",
 }
 _FROM_NOW = {
-    "en": "([in COUNT days]|[in COUNT days]|[tomorrow]|[today]|[within 48 hours]|[in two weeks]|on [DAY]|on {D})",
+    "en": "([in COUNT days]|[in (about|) COUNT days]|[tomorrow]|[today]|[within 48 hours]|[in two weeks]|on [DAY]"
+    "|on {D})",
     "fr": "([dans COUNT jours]|[demain]|[aujourd'hui]|[DAY]|le {D})",
     "nl": "([over COUNT dagen]|[morgen]|[vandaag]|[DAY]|op {D})",
     "de": "([in COUNT Tagen]|[morgen]|[heute]|am [DAY]|am {D})",
@@ -53,8 +55,8 @@ _FROM_NOW = {
 }
 _FIRMS = "(Nor|Bel|Ori|Cal|Tes|Ard|Lum|Ken|Sol|Pix|Mer)(tel|via|don|ix|ora|way)( Bank| Energy| Cloud| Mobile| Shop|||)"
 _PEOPLE = "(Alex|Maria|Tom|Noor|Luis|Emma|Jan|Chloé|Ravi|Kim)( Berg| Martin| Osei| Weber|||)"
-_TIMES, _AUTOMATIC = 7, 3
-"""How often a pattern is spelled out, and a bill as one that is paid automatically."""
+_TIMES, _MOST_TIMES, _AUTOMATIC = 4, 18, 3
+"""How often a pattern is spelled out, by how many choices it has, and a bill as one that is paid automatically."""
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,26 @@ class Written:
     subject: str
     text: str
     pattern: str = ""
+    may_be_offer: bool = False
+    """Its label says only that it has no deadline."""
 
 
 def written_notices(chance: random.Random) -> Iterator[Written]:
     for language in LANGUAGES:
         patterns = _patterns(language)
         del patterns["auto"]
-        heads, feet, pleas = ([text for _, text in patterns.pop(label)] for label in ("head", "foot", "plea"))
+        boilerplate = ("head", "foot", "plea", "item")
+        heads, feet, pleas, items = ([text for _, text in patterns.pop(label)] for label in boilerplate)
         for label, found in patterns.items():
-            kind = NoticeKind[label.upper()]
-            endings = feet if kind in (NoticeKind.NONE, NoticeKind.SETTLED) else feet + pleas
-            for subject, text in found * _TIMES:
-                before = chance.sample(heads, chance.choice([0, 1, 1, 2]) if subject else 0)
-                after = chance.sample(endings, chance.choice([0, 1, 2, 3]) if subject else 0)
+            kind = NoticeKind.NONE if label == "ask" else NoticeKind[label.upper()]
+            endings = feet + pleas if kind in OWED else feet
+            for subject, text in (pattern for pattern in found for _ in range(_times(*pattern))):
+                before = chance.sample(heads, chance.choice([0, 0, 1, 1, 2]) if subject else 0)
+                after = chance.sample(endings, chance.choice([0, 0, 1, 2, 3]) if subject else 0)
+                if subject and "{A}" in text and label not in ("offer", "ask") and chance.random() < 0.25:
+                    before += chance.choices(items, k=chance.randint(1, 4))
                 # Without its subject, a text has to be understood on its own.
-                is_bare = chance.random() < 0.12 and len(text) > 90 and not re.search(r"\{[DR]\}|\[", subject)
+                is_bare = chance.random() < 0.15 and len(text) > 90 and not re.search(r"\{[DR]\}|\[", subject)
                 parts = "" if is_bare else subject, " ".join([*before, text, *after])
                 yield Written(kind, language, *(_spelt(part, language, chance) for part in parts), pattern=text)
 
@@ -93,6 +100,10 @@ def paid_automatically(chance: random.Random) -> Iterator[Written]:
         for subject, text in bills * _AUTOMATIC:
             whole = " ".join([text, chance.choice(patterns["auto"])[1], chance.choice(patterns["foot"])[1]])
             yield Written(NoticeKind.NONE, language, *(_spelt(part, language, chance) for part in (subject, whole)))
+
+
+def _times(subject: str, text: str) -> int:
+    return min(_TIMES + (subject + text).count("|"), _MOST_TIMES)
 
 
 def _patterns(language: str) -> dict[str, list[tuple[str, str]]]:
@@ -122,7 +133,7 @@ def _field(name: str, language: str, chance: random.Random) -> str:
         "F": _DATES[language],
         "R": _FROM_NOW[language],
         "M": "[(%m/%Y|%m/%y|MONTH %Y)]",
-        "A": f"($|$|£|€|USD ){number}.{cents:02}" if language == "en" else euros,
+        "A": f"($|$|£|€|USD |EUR )(|||2,|14,){number}.{cents:02}" if language == "en" else euros,
         "N": str(chance.randrange(1000, chance.choice([9999, 999_999]))),
         "B": _FIRMS,
         "W": _PEOPLE,

@@ -14,7 +14,7 @@ from ops.judge.harm import MESSAGES as HARM_MESSAGES
 from ops.judge.heads import HIDDEN, MEMBERS, Member, export, fitted
 from ops.judge.notice_texts import CLOSE, MESSAGES, OPEN, Written, paid_automatically, written_notices
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
-from pulse.judge.embedded.notices import GLANCE_CHARS, LANGUAGES, NOTICE_HEAD, OPENING_CHARS, NoticeKind, opening
+from pulse.judge.embedded.notices import GLANCE_CHARS, LANGUAGES, NOTICE_HEAD, OPENING_CHARS, OWED, NoticeKind, opening
 from pulse.language.sentences import Extent
 
 SEED = 7
@@ -27,6 +27,7 @@ _REACH = 9
 
 class Label(NamedTuple):
     kind: NoticeKind
+    may_be_offer: bool
     language: int
     marks: Tensor | None
     """For each token, whether it is part of the deadline. None where that is not taught."""
@@ -50,7 +51,9 @@ class NoticeMember(Member):
     def loss(self, states: Tensor, mask: Tensor, labels: list[Label]) -> Tensor:
         features = self.features(states, mask)
         kinds, languages = self.scores(features, mask)
-        loss = nn.functional.cross_entropy(kinds, torch.tensor([label.kind for label in labels]))
+        is_right = nn.functional.one_hot(torch.tensor([label.kind for label in labels]), len(NoticeKind)).bool()
+        is_right[:, NoticeKind.OFFER] |= torch.tensor([label.may_be_offer for label in labels])
+        loss = -kinds.log_softmax(-1).masked_fill(~is_right, -torch.inf).logsumexp(-1).mean()
         loss += 0.2 * nn.functional.cross_entropy(languages, torch.tensor([label.language for label in labels]))
         if taught := {row: label.marks for row, label in enumerate(labels) if label.marks is not None}:
             for found, marks in zip(self.marks(features[list(taught)]), taught.values(), strict=True):
@@ -92,9 +95,12 @@ def chat(chance: random.Random) -> Iterator[Written]:
 
 def real_mail(data: Path) -> Iterator[Written]:
     labels = dict(line.split("\t") for line in (MESSAGES / "real.tsv").read_text(encoding="utf-8").splitlines())
+    with_asks = {row["id"] for row in enron.read_lines(MESSAGES.with_name("mail") / "labels.jsonl") if row.get("tags")}
     for letter in enron.inboxes(data / "mailboxes"):
         if letter.id in labels:
-            yield Written(NoticeKind[labels[letter.id].upper()], "en", letter.message.subject, letter.message.text)
+            kind = NoticeKind[labels[letter.id].upper()]
+            may_be_offer = kind is NoticeKind.NONE and letter.id not in with_asks
+            yield Written(kind, "en", letter.message.subject, letter.message.text, may_be_offer=may_be_offer)
 
 
 def _lessons(message: Written, number: int, encode: Callable[[str], Passage]) -> Iterator[tuple[Passage, Label]]:
@@ -104,8 +110,9 @@ def _lessons(message: Written, number: int, encode: Callable[[str], Passage]) ->
         text, deadlines = _unmarked(marked)
         passage = encode(text)
         marks = torch.tensor([float(any(map(token.overlaps, deadlines))) for token in passage.tokens])
-        is_taught = message.pattern and message.kind not in (NoticeKind.NONE, NoticeKind.SETTLED)
-        yield passage, Label(message.kind, LANGUAGES.index(message.language), marks if is_taught else None)
+        is_taught = message.pattern and message.kind in OWED
+        language = LANGUAGES.index(message.language)
+        yield passage, Label(message.kind, message.may_be_offer, language, marks if is_taught else None)
 
 
 def _unmarked(marked: str) -> tuple[str, list[Extent]]:

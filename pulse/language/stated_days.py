@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime
+from itertools import islice
 
 from dateutil.relativedelta import relativedelta
 
@@ -23,6 +24,16 @@ _DAY_AND_MONTH = re.compile(
     rf"(?:,? (?:del? )?(?P<year>{_YEAR})|[/-](?P<joined>(?:20)?\d\d))?(?!\w)"
 )
 _MONTH_AND_YEAR = re.compile(rf"(?P<month>{_WORD})\.?,? (?:del? )?(?P<year>{_YEAR})(?!\d)")
+_COUNTED = re.compile(rf"(?<![\d.,])\d{{1,3}} {_WORD}")
+_MINUTES = re.compile(r"\d{1,3} ?min(?:ut|s?\b)", re.IGNORECASE)
+_MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|mrt|maa|a[pbv]r|ma[yi]|mei|ju[nl]|jui|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eéi][cz])"
+_DATE = re.compile(
+    r"(?<![\w/.-])(?:\d{1,4}[/.-]\d\d?[/.-]\d{2,4}"
+    rf"|\d\d?\w{{0,2}}\.?[ -](?:de )?{_MONTH}\w*|{_MONTH}\w{{0,6}}\.? \d\d?(?!\d))",
+    re.IGNORECASE,
+)
+_MOST_DATES = 60
+_AROUND_CHARS = 200
 _LANGUAGES = ("en", "fr", "nl", "de", "es")
 _MONTH_FIRST_ZONES = ("America/", "US/", "Canada/", "Pacific/Honolulu", "Asia/Manila")
 
@@ -38,6 +49,8 @@ def stated_day(text: str, marked: Extent, language: str, said_at: datetime) -> d
         year = found["year"] or (found["joined"] and f"20{found['joined'][-2:]}") or ""
         if day := _date_in(found["day"], found["month"], year, language, today):
             return day
+    if any(_at(_MINUTES, text, marked)):  # A code's or a link's, which is over before any brief.
+        return None
     named = named_days(text, today) if language == "en" else []
     for start, end, day in named:
         if day and marked.overlaps(Extent(start, end)) and not _NUMERIC.search(text, start, end):
@@ -48,7 +61,19 @@ def stated_day(text: str, marked: Extent, language: str, said_at: datetime) -> d
         if day := _date_in("1", found["month"], found["year"], language, today):
             return day + relativedelta(day=31)
     english = _english(marked.of(text), language)
-    return _day_in(english, today) or _day_in(f"in {english}", today)  # "5 days left"
+    counts = (_english(found[0], language) for found in _at(_COUNTED, text, marked))  # "in about 5 days"
+    phrases = [english, f"in {english}", *(f"in {count}" for count in counts if re.search("hour|day|week", count))]
+    return next(filter(None, (_day_in(phrase, today) for phrase in phrases)), None)
+
+
+def dates_to_come(text: str, language: str, said_at: datetime) -> Iterator[tuple[Extent, date]]:
+    """Yield each date in a text that lies after the day on which it was written, with its place."""
+    for found in islice(_DATE.finditer(text), _MOST_DATES):
+        start = max(found.start() - _AROUND_CHARS, 0)
+        around, place = text[start : found.end() + _AROUND_CHARS], Extent(found.start() - start, found.end() - start)
+        day = stated_day(around, place, language, said_at)
+        if day and day > said_at.date():
+            yield Extent(*found.span()), day
 
 
 def _at(pattern: re.Pattern[str], text: str, marked: Extent) -> Iterator[re.Match[str]]:
@@ -74,20 +99,23 @@ def _date_in(day: str, month: str, year: str, language: str, today: date) -> dat
 
 
 def _numeric_day(found: re.Match[str], language: str, said_at: datetime) -> date | None:
-    """Read 05/03 in the likelier order, unless only the other gives a day that is to come."""
+    """Read 05/03 in the likelier order, unless only the other gives a day to come. With none likelier, the nearer."""
     first, second, today = int(found["first"]), int(found["second"]), said_at.date()
     is_card_expiry = found["gap"] == "/" and not found["year"] and 0 < first <= 12 and second >= today.year % 100
-    if is_card_expiry and (language != "en" or not _puts_month_first(found.string, said_at)):
+    month_first = language == "en" and found["gap"] != "." and _puts_month_first(found.string, said_at)
+    if is_card_expiry and not month_first:
         return date(2000 + second, first, 1) + relativedelta(day=31)
     orders = [(first, second), (second, first)]
     if language != "en" or found["gap"] == ".":
         del orders[0]
-    elif not _puts_month_first(found.string, said_at):
+    elif not month_first:
         orders.reverse()
     readings = []
     for month, day in orders:
         with suppress(ValueError):
             readings.append(_with_year(month, day, found["year"], today))
+    if month_first is None:
+        readings.sort()
     soon = [day for day in readings if today <= day <= today + relativedelta(months=2)]
     to_come = [day for day in readings if day >= today]
     return next(iter(soon or to_come or readings), None)
@@ -100,11 +128,14 @@ def _with_year(month: int, day: int, year: str | None, today: date) -> date:
     return this_year + relativedelta(years=1) if this_year < today - relativedelta(months=3) else this_year
 
 
-def _puts_month_first(text: str, said_at: datetime) -> bool:
-    """Go by another date in the text that has one reading only, then by the currency, then by the owner's zone."""
+def _puts_month_first(text: str, said_at: datetime) -> bool | None:
+    """Go by another date in the text that has one reading only, or by the currency and the owner's zone if they agree.
+
+    Outside America the zone alone says nothing, since much of the English mail there comes from America.
+    """
     for other in _NUMERIC.finditer(text):
         if other["year"] and (int(other["first"]) > 12) != (int(other["second"]) > 12):
             return int(other["second"]) > 12
-    if "£" in text or "€" in text:
-        return False
-    return str(said_at.tzinfo).startswith(_MONTH_FIRST_ZONES)
+    is_in_america = str(said_at.tzinfo).startswith(_MONTH_FIRST_ZONES)
+    is_from_europe = bool(re.search(r"[£€]|\b(?:EUR|GBP)\b", text))
+    return is_in_america if is_in_america != is_from_europe else None
