@@ -97,8 +97,10 @@ def _name_and_service(written: str, address: str) -> tuple[str, str]:
         return found["name"], found["service"].strip()
     # An assistant who writes on someone's behalf is a sender in their own right.
     if found := _BEHALF.fullmatch(written):
-        service = (found["service"] or _label(address)).strip()
-        is_service = _domains_of(service) or (_fits(service, _label(address)) and not is_own_address(service, address))
+        service = (found["service"] or domain_name(address)).strip()
+        is_service = _domains_of(service) or (
+            _fits(service, domain_name(address)) and not is_own_address(service, address)
+        )
         return (found["name"], service) if is_service else ("", "")
     # Any other word in brackets is an employer or a role.
     if (found := _BRACKETED.fullmatch(written)) and _domains_of(found["service"]):
@@ -110,11 +112,11 @@ def _name_and_service(written: str, address: str) -> tuple[str, str]:
 
 def _standing(service: str, address: str, origin: str) -> Standing:
     mailbox, _, domain = address.partition("@")
-    label = _label(address)
+    label = domain_name(address)
     if domains := _domains_of(service):
         if any(f".{domain}".endswith(f".{own}") for own in domains):
             return "proven"
-        return "known" if not address or label in map(_label, domains) else "doubtful"
+        return "known" if not address or label in map(domain_name, domains) else "doubtful"
     if _OPEN_TO_ANYONE.fullmatch(label):
         return "doubtful"
     fits = _fits(service, label) or _fits(service, mailbox) or (origin and domain == origin.partition("@")[2])
@@ -130,8 +132,8 @@ def _is_signing_service(name: str, address: str) -> bool:
 def _is_services_own(origin: str, address: str, service: str) -> bool:
     """Whether replies go back to the service. A firm's own list has the same domain as its people."""
     if domains := _domains_of(service):
-        return _label(origin) in map(_label, domains)
-    return _label(origin) == _label(address) and _fits(service, _label(address))
+        return domain_name(origin) in map(domain_name, domains)
+    return domain_name(origin) == domain_name(address) and _fits(service, domain_name(address))
 
 
 def _domains_of(service: str) -> tuple[str, ...]:
@@ -144,7 +146,7 @@ def _fits(service: str, part: str) -> bool:
     return bool(words) and "".join(_WORD.findall(part)) in (words[0], "".join(words))
 
 
-def _label(address: str) -> str:
+def domain_name(address: str) -> str:
     """Return the name that its domain was registered under: "acme" of mail.acme.com and of acme.co.uk."""
     *names, ending = address.rpartition("@")[2].split(".")
     if len(names) > 1 and len(ending) == 2 and names[-1] in _SECOND_LEVELS:
@@ -165,5 +167,5 @@ def without_service_words(text: str, relay: Relay) -> str:
 def firm_behind(address: str) -> str:
     """Return "Acme" for a desk's address such as support@acme.example. Empty for one that may be a person's."""
     is_desk = _DESK.fullmatch(re.split(r"[@+]", address.casefold())[0])
-    label = _label(address) if is_desk and "@" in address else ""
+    label = domain_name(address) if is_desk and "@" in address else ""
     return "" if _OPEN_TO_ANYONE.fullmatch(label) else label.title()

@@ -1,14 +1,15 @@
 """What the briefs say of machines' notices whose day is near."""
 
-import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from canon.loose_ends import SETTLED_MARKER, LooseEnd, LooseMessage
 from canon.text import slug_words
+from pulse.language.particulars import Particulars
 from pulse.language.phrasing import day_name, labelled, listed
 from pulse.tasks.notices import with_due
-from pulse.voice.invitations import InvitationTopic, open_invitations
+from pulse.voice.invitations import INVITATION, InvitationTopic, open_invitations
 from pulse.voice.orientation import Orientation
 
 _NEAR_DAYS = 3
@@ -16,7 +17,6 @@ _FRIDAY = 4
 _DOCUMENT_DAYS = (60, 30, 14, 7)
 """So many days before a document expires, it is named once."""
 _NAMED = 3
-_REFERENCE = r"([^\W\d]+)\W{1,3}([\w-]*\d{3}[\w-]*)"
 
 
 class NoticeTopic(NamedTuple):
@@ -26,14 +26,20 @@ class NoticeTopic(NamedTuple):
     """One of "due", "document", "late" and "settled"."""
     firm: str
     """A short digest of the sender's domain."""
+    about: Particulars
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.firm}"
+        return f"{self.kind} {self.firm} {self.about}"
 
     @classmethod
     def of(cls, end: LooseEnd) -> "NoticeTopic":
-        kind, _, firm = end.topic.partition(" ")
-        return cls(kind, firm)
+        return _parsed(end.topic)
+
+
+@lru_cache(4096)
+def _parsed(topic: str) -> NoticeTopic:
+    kind, firm, about, *_ = [*topic.split(" "), "", ""]
+    return NoticeTopic(kind, firm, Particulars.parse("" if kind == INVITATION else about))
 
 
 def near_notices(view: Orientation, day: date) -> list[LooseMessage]:
@@ -101,7 +107,7 @@ def _open_notices(view: Orientation) -> list[LooseMessage]:
         if message.end.kind == "settled" and not message.end.topic:  # A person has taken back an ask.
             continue
         earlier = by_firm.setdefault(NoticeTopic.of(message.end).firm, [])
-        repeated = [one for one in earlier if _takes_place_of(view, message, one)]
+        repeated = _replaced_by(view, message, earlier)
         earlier[:] = [one for one in earlier if one not in repeated]
         if any(one.key not in heeded and one.end.due == message.end.due for one in repeated):
             heeded.discard(message.key)
@@ -110,19 +116,29 @@ def _open_notices(view: Orientation) -> list[LooseMessage]:
     return [notice for notices in by_firm.values() for notice in notices if notice.key in heeded]
 
 
-def _takes_place_of(view: Orientation, later: LooseMessage, earlier: LooseMessage) -> bool:
-    if not is_same_sender(later.end, earlier.end) or _name_different_things(later.end, earlier.end):
+def _replaced_by(view: Orientation, later: LooseMessage, earlier: list[LooseMessage]) -> list[LooseMessage]:
+    """Return those that a message repeats or ends. If it fits several and gives no reference, it stands for none."""
+    fitting = [one for one in earlier if _may_replace(view, later, one)]
+    referred_to = [one for one in fitting if _about(later).has_references_of(_about(one))]
+    return fitting if len(fitting) == 1 else referred_to
+
+
+def _may_replace(view: Orientation, later: LooseMessage, earlier: LooseMessage) -> bool:
+    if not is_same_sender(later.end, earlier.end):
         return False
-    if later.end.kind == "settled" or later.end.due == earlier.end.due:
+    if later.end.kind == "settled":  # Another amount may be a part payment.
+        return _about(later).is_about(_about(earlier)) and not _about(later).has_other_amount(_about(earlier))
+    is_copy = (later.end.subject, _about(later)) == (earlier.end.subject, _about(earlier))
+    if not (is_copy or _about(later).is_about(_about(earlier))):
+        return False
+    if later.end.due == earlier.end.due:
         return True
     is_late, was_late = (NoticeTopic.of(one.end).kind == "late" for one in (later, earlier))
     return is_late and (was_late or _due(earlier) <= view.local(later.at).date())
 
 
-def _name_different_things(one: LooseEnd, other: LooseEnd) -> bool:
-    """Whether the subjects give one word different numbers, as "Invoice 1042" and "Invoice 1043 is paid" do."""
-    first, second = (dict(re.findall(_REFERENCE, end.subject.casefold())) for end in (one, other))
-    return any(first[word] != second[word] for word in first.keys() & second.keys())
+def _about(notice: LooseMessage) -> Particulars:
+    return NoticeTopic.of(notice.end).about
 
 
 def _is_near(notice: LooseMessage, day: date) -> bool:

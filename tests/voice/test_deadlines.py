@@ -1,6 +1,6 @@
 """What the briefs say of machines' notices and of invitations with no answer."""
 
-from datetime import datetime
+from datetime import date, datetime
 from itertools import count
 
 import pytest
@@ -12,6 +12,7 @@ from tests.sources.stores import calendar, event
 
 HOSTING = "Brightline Hosting <billing@mail.brightline.example>"
 ANA = "Ana Silva <ana@silva.example>"
+FAILED = "Your card was declined. Update your payment method by 5 March to avoid suspension."
 _numbers = count()
 
 
@@ -135,3 +136,45 @@ def test_what_the_owner_settles_stays_settled_when_it_is_repeated(sam, box):
     deliver(box, HOSTING, "Payment reminder", "Your invoice of €40 is due on 4 March.")
     sam.wake(at("08:30"))
     assert [task["due"] for task in sam.tasks()] == ["2026-03-04"] and lines_on(sam, 3) == [""]
+
+
+def test_a_receipt_ends_only_what_it_pays_and_two_bills_of_one_day_stay_two(sam, box):
+    for sender, subject, text in [
+        (HOSTING, "Your payment failed", FAILED),
+        (HOSTING, "Payment received", "Thanks, we received your payment of 40 EUR."),
+        ("Stripe <no-reply@stripe.example>", "Payment to Linear was unsuccessful", FAILED),
+        ("Stripe <no-reply@stripe.example>", "Payment to Vercel was unsuccessful", FAILED),
+        ("Stripe <no-reply@stripe.example>", "Your receipt from Notion", "Amount paid $10. Thank you."),
+        ("Gym <bills@gym.example>", "Invoice 100234", "Please pay €40 by 5 March."),
+        ("Gym <bills@gym.example>", "Re: Invoice 100235 - reminder", "Please pay €40 by 5 March."),
+        ("Gym <bills@gym.example>", "Payment received", "We have received your payment of €40."),
+    ]:
+        deliver(box, sender, subject, text)
+    sam.wake(at("06:30"))
+    line = lines_on(sam, 5)[0]
+    assert [line.count(word) for word in ("Brightline", "Linear", "Vercel", "Gym")] == [0, 1, 1, 2]
+
+
+def test_a_firms_offer_leaves_nothing_and_a_vendor_who_was_written_to_still_gets_a_line(sam, box):
+    sent = "From: sam@rivera.example\nTo: billing@mail.brightline.example\nDate: Mon, 2 Mar 2026 04:00:00 +0100\n"
+    (box / ".Sent/new/vat").write_text(f"{sent}Subject: VAT\n\nHere is our VAT number.\n")
+    for sender, subject, text in [
+        (HOSTING, "Your payment failed", FAILED),
+        ("Zalando <info@zalando.example>", "Gutschein", "Dein 10 € Gutschein ist nur noch bis 05.03.2026 gültig."),
+        ("SaaStr <hello@saastr.example>", "Early bird", "Register by March 5 to lock in your early bird ticket."),
+        ("Bo Lind <hello@bolind.example>", "Early bird", "Please register by March 5, so I can get the discount."),
+        ("Maes Law <info@maes.example>", "Your file", "Could you sign and return the deed by 5 March?"),
+    ]:
+        deliver(box, sender, subject, text, header="X-Mailer: x")
+    sam.wake(at("06:30"))
+    assert sorted(task["person"] for task in sam.tasks()) == ["Bo Lind", "Maes Law"]
+    assert lines_on(sam, 4) == ["Deadlines: Brightline Hosting: Your payment failed (due tomorrow)."]
+    with sam.canon() as canon:
+        assert len(canon.loose_ends.lasting(date(2026, 3, 2))) == 1
+
+
+def test_fridays_brief_names_mondays_invitation(sam):
+    (sam.root / "diary.ics").write_bytes(calendar(meeting("Board", 9)))
+    sam.run("source", "add", "diary", "ics", f"path={sam.root / 'diary.ics'}")
+    sam.wake(at("06:30", 6))
+    assert "Invitations with no answer: “Board” (Monday)." in sam.said("morning")[-1]
