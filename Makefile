@@ -1,15 +1,15 @@
 # `make PYTHON=/path/to/python` chooses one. Otherwise ops/find-python does.
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/run
 	$(BIN)/pulse demo
 
 # Many tests start Pulse as a child process. Compiled once, it starts quickly even where Python writes no bytecode.
-test: .venv/test
+test test-slow: .venv/test
 	$(BIN)/python -m compileall -q canon adapters pulse
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m "$(if $(filter test,$@),not )slow"
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -7,6 +7,20 @@ from hypothesis import settings
 
 from tests.resident import Resident
 
+SLOW = (
+    "proof/",
+    "test_demo.py::test_every_wake",
+    "hands/",
+    "cli/test_backup.py",
+    "cli/test_guide.py",
+    "memory/test_forget_in_git.py",
+    "sources/test_imap",
+    "tend/test_git.py",
+    "tend/test_run.py",
+    "wake/test_processes.py",
+)
+"""These simulate, replay, kill processes, or drive other programs. `make test-slow` runs them."""
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -35,6 +49,13 @@ def sam(first_sam, tmp_path, monkeypatch):
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since tests also wait for disks, servers and child processes."""
     return len(os.sched_getaffinity(0)) + 1 if hasattr(os, "sched_getaffinity") else None
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` picks by marker.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():
