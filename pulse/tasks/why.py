@@ -145,7 +145,9 @@ def _explain_people(home: Home, canon: Canon, typed: str, people: list[Someone])
         for entry in someone.entries(canon, _LATEST if len(people) == 1 else _LATEST_OF_SEVERAL):
             if all(entry.ref != other.ref for other in found.evidence):
                 found.evidence.append(_message_of(home, canon, name, entry, loose.get(entry.key)))
-    what_is_open = f"{counted(len(found.tasks), 'thing is', 'things are')} open" if found.tasks else "no Task or wait is open"
+    what_is_open = (
+        f"{counted(len(found.tasks), 'thing is', 'things are')} open" if found.tasks else "no Task or wait is open"
+    )
     found.reason = f"{what_is_open} with them"
     if len(people) > 1:
         found.reason = f"{len(people):,} people fit that name, and {found.reason}. A whole name shows more of one"

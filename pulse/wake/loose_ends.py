@@ -33,6 +33,8 @@ _GREETING_CHARS = 30
 _MOST_ANSWERED = 50
 _THANKED_WITHIN = timedelta(days=2)
 _READ_CHARS = 3000
+_LETTER_CHARS = 1500
+_STRANGERS_SHARE = 0.7
 _SUBJECT_CHARS = 60
 _CURT_WORDS, _CURT_BYTES = 3, 32
 _POSSIBLE_SECRET = re.compile(r"(?<=[:=：]).+|\S*\d\S*")
@@ -44,7 +46,7 @@ def loose_end_of(finding: Finding, case: Case, opinion: Opinion, owner_name: str
     if message.from_owner or not _is_for_owner(message, owner_name):
         return None
     expectation = opinion.expectation or Expectation()
-    kind = _kind(finding, case, expectation)
+    kind = None if _passes_for_circular(finding, case, owner_name) else _kind(finding, case, expectation)
     if kind is None:
         return None
     return LooseEnd(
@@ -116,10 +118,7 @@ def _kind(finding: Finding, case: Case, expectation: Expectation) -> LooseKind |
 def _expects_reply(finding: Finding, case: Case, expectation: Expectation) -> bool:
     message, asks, sounds = case.message, expectation.asks, expectation.sounds
     has_question = bool(QUESTION_MARK.search(f"{own_subject(message, case.earlier)} {message.text[:_READ_CHARS]}"))
-    is_heard = any(
-        claim.kind in ("request", "blocked") and decide(claim).action != "silent" for claim in finding.claims
-    )
-    if is_heard and not finding.unknown_language:
+    if _is_heard(finding) and not finding.unknown_language:
         return True
     if expectation.is_guess:
         return has_question
@@ -145,6 +144,18 @@ def _is_for_owner(message: Message, owner_name: str) -> bool:
     places = questions or [Extent(0, len(text))]
     called = [person.name for person in message.to] if message.medium == "chat" else []
     return any(is_aimed_at(text, place, owner_name, called, message.sender.name) for place in places)
+
+
+def _passes_for_circular(finding: Finding, case: Case, owner_name: str) -> bool:
+    """Whether it is a stranger's long mail that does not greet the owner. Some page of a newsletter always asks."""
+    text = case.message.text
+    if _is_close(case) or len(text) <= _LETTER_CHARS or _is_heard(finding):
+        return False
+    return not mentions(text[: 2 * _GREETING_CHARS], [owner_name])
+
+
+def _is_heard(finding: Finding) -> bool:
+    return any(claim.kind in ("request", "blocked") and decide(claim).action != "silent" for claim in finding.claims)
 
 
 def _is_close(case: Case) -> bool:
@@ -174,7 +185,7 @@ def _subject(case: Case, expectation: Expectation) -> str:
 def _weight(case: Case, expectation: Expectation) -> float:
     message = case.message
     facts = (_is_close(case), addressee_count(message) == 1, bool(QUESTION_MARK.search(message.text[:_READ_CHARS])))
-    return expectation.asks + sum(facts) / 4
+    return (expectation.asks + sum(facts) / 4) * (1 if _is_close(case) else _STRANGERS_SHARE)
 
 
 def _person(message: Message, finding: Finding) -> str | None:

@@ -65,6 +65,7 @@ def test_facts_decide_what_is_listed(sam):
         "Gus Hale": {"text": "The photos are at https://photos.example/a?b=1"},
         "Hal Group": {"text": "Is anyone free on Thursday?", "direct": False},
         "Ida News": {"text": FREE, "bulk": True},
+        "Daily Views": {"text": "Stocks rose again today. " * 70 + "What do you think?", "medium": "mail"},
         "Jo Task": {"text": LEASE},
     }
     sam.write("photos", "Here are the photos", at("08:00"), to="Eva Kowal", thread="Eva Kowal")
