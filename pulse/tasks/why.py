@@ -31,8 +31,8 @@ _LATEST = 10
 _LATEST_OF_SEVERAL = 3
 _NO_SURNAME = " (surname not kept)"
 _WHAT_WORKS = (
-    "Give the name of someone who wrote to you, whom you wrote to alone or whom you asked for something; an id from "
-    "`pulse task list --all`; a message's key; or a source reference."
+    "Give the whole name of someone who wrote to you, whom you wrote to alone or whom you asked for something; an id "
+    "from `pulse task list --all`; a message's key; or a source reference."
 )
 _LOOSE_ENDS = {
     "reply": "it has no answer from you yet",
@@ -145,10 +145,8 @@ def _explain_people(home: Home, canon: Canon, typed: str, people: list[Someone])
         for entry in someone.entries(canon, _LATEST if len(people) == 1 else _LATEST_OF_SEVERAL):
             if all(entry.ref != other.ref for other in found.evidence):
                 found.evidence.append(_message_of(home, canon, name, entry, loose.get(entry.key)))
-    what_is_open = (
-        f"{counted(len(found.tasks), 'thing is', 'things are')} open" if found.tasks else "no Task or wait is open"
-    )
-    found.reason = f"{what_is_open} with them"
+    what_is = counted(len(found.tasks), "thing is", "things are") if found.tasks else "no Task or wait is"
+    found.reason = f"{what_is} open with them"
     if len(people) > 1:
         found.reason = f"{len(people):,} people fit that name, and {found.reason}. A whole name shows more of one"
     return found
