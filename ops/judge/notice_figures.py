@@ -9,7 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from adapters.sources.contract import Owner
-from adapters.sources.items import Message
+from adapters.sources.items import Message, Person
 from adapters.sources.mail.parse import parse_mail
 from ops.judge import enron
 from ops.judge.notice_texts import MESSAGES
@@ -30,6 +30,7 @@ def main() -> None:
     for name in ("tune.txt", "test.txt"):
         for (expected, outcome), count in sorted(outcomes(reader, name).items()):
             print(f"{name}, {expected}: {count} {outcome}")
+    print_lines(reader, "cases/test.jsonl", list(_conversations()))
     print_lines(reader, "mail/", list(_loose_mail(options.data / "mail")))
     print_lines(reader, "lewis-a", [letter.message for letter in enron.mailbox(options.data / "mailboxes", "lewis-a")])
 
@@ -51,7 +52,7 @@ def outcomes(reader: NoticeReader, name: str) -> Counter[tuple[str, str]]:
 
 
 def print_lines(reader: NoticeReader, name: str, messages: list[Message]) -> None:
-    """Print each line that real mail would get, to be read and judged."""
+    """Print each line that some messages would get, to be read and judged."""
     messages = [
         one for one in messages if not (one.from_owner or is_forward(one) or (is_reply(one) and not one.direct))
     ]
@@ -62,7 +63,17 @@ def print_lines(reader: NoticeReader, name: str, messages: list[Message]) -> Non
             lines += 1
             print(f"  {message.at:%F} {message.sender.name}: {message.subject} ({notice.due})")
     each = (time.process_time() - started) / len(messages)
-    print(f"{name}: {lines} lines from {len(messages)} mails, at {each * 1000:.0f} ms of CPU each")
+    print(f"{name}: {lines} lines from {len(messages)} messages, at {each * 1000:.0f} ms of CPU each")
+
+
+def _conversations() -> Iterator[Message]:
+    """Yield what others write in the judge's test conversations, apart from bulk."""
+    for case in enron.read_lines(MESSAGES.with_name("cases") / "test.jsonl"):
+        for row in case["messages"]:
+            if not (row.get("from_owner") or row.get("bulk")):
+                ids = dict.fromkeys(("id", "key", "thread"), row["id"])
+                words = {"subject": row.get("subject", ""), "text": row["text"]}
+                yield Message(**ids, **words, at=WRITTEN_AT, medium=row["medium"], sender=Person(row["sender"]))
 
 
 def _loose_mail(folder: Path) -> Iterator[Message]:

@@ -13,6 +13,7 @@ from ops.judge import enron
 from ops.judge.harm import MESSAGES as HARM_MESSAGES
 from ops.judge.heads import HIDDEN, MEMBERS, Member, export, fitted
 from ops.judge.notice_texts import CLOSE, MESSAGES, OPEN, Written, paid_automatically, written_notices
+from ops.judge.written import written_conversations
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage
 from pulse.judge.embedded.notices import GLANCE_CHARS, LANGUAGES, NOTICE_HEAD, OPENING_CHARS, OWED, NoticeKind, opening
 from pulse.language.sentences import Extent
@@ -21,6 +22,8 @@ SEED = 7
 _PASSES = 7
 _CHAT = 80
 """How many people's messages are drawn from each file of emergencies and their look-alikes."""
+_EVERYDAY = 3000
+"""How many are drawn from the written conversations."""
 _REACH = 9
 """How many tokens, with itself in the middle, decide whether a token is part of the deadline."""
 
@@ -76,6 +79,7 @@ def main() -> None:
     options = parser.parse_args()
     chance = random.Random(SEED)
     messages = [*written_notices(chance), *chat(chance), *paid_automatically(chance), *real_mail(options.data)]
+    messages += chance.sample(list(everyday(chance)), _EVERYDAY)
     train(messages, Encoder().encode, options.model)
 
 
@@ -91,6 +95,19 @@ def chat(chance: random.Random) -> Iterator[Written]:
     for path in sorted(HARM_MESSAGES.glob("??-*.txt")):
         for line in chance.sample(path.read_text(encoding="utf-8").splitlines(), _CHAT):
             yield Written(NoticeKind.NONE, path.name[:2], "", line.partition("\t")[2])
+
+
+def everyday(chance: random.Random) -> Iterator[Written]:
+    """Yield what people write, which speaks of days and dues as much as a machine does.
+
+    Some of the conversations are a machine's, so only a known person's chat counts, and what the owner takes part in.
+    """
+    for conversation in written_conversations(chance):
+        language = conversation.language.name.lower()
+        messages = [turn.message for turn in conversation.turns]
+        is_personal = any(one.from_owner or (conversation.known and one.medium == "chat") for one in messages)
+        if is_personal and conversation.kind == "written" and language in LANGUAGES:
+            yield from (Written(NoticeKind.NONE, language, one.subject, one.text) for one in messages if one.text)
 
 
 def real_mail(data: Path) -> Iterator[Written]:

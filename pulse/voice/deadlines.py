@@ -45,7 +45,7 @@ def _parsed(topic: str) -> NoticeTopic:
 def near_notices(view: Orientation, day: date) -> list[LooseMessage]:
     """Return the notices and invitations that a brief about a day names, the soonest first."""
     invitations = [one for one in open_invitations(view) if _due(one) >= day]
-    near = [one for one in (*_open_notices(view), *invitations) if _is_near(one, day)]
+    near = [one for one in (*_open_notices(view), *invitations) if _is_near(view, one, day)]
     return sorted(near, key=_due)
 
 
@@ -141,10 +141,12 @@ def _about(notice: LooseMessage) -> Particulars:
     return NoticeTopic.of(notice.end).about
 
 
-def _is_near(notice: LooseMessage, day: date) -> bool:
+def _is_near(view: Orientation, notice: LooseMessage, day: date) -> bool:
     days_left = (_due(notice) - day).days
-    if NoticeTopic.of(notice.end).kind == "document" and days_left in _DOCUMENT_DAYS:
-        return True
+    if NoticeTopic.of(notice.end).kind == "document":
+        is_news = (day - view.local(notice.at).date()).days == 1
+        if days_left in _DOCUMENT_DAYS or (is_news and days_left < max(_DOCUMENT_DAYS)):
+            return True
     return days_left <= _NEAR_DAYS + (day.weekday() == _FRIDAY)
 
 

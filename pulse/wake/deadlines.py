@@ -20,7 +20,7 @@ from pulse.language.particulars import Particulars
 from pulse.language.privacy import claim_line, person_name
 from pulse.language.privacy.inert import inert
 from pulse.language.privacy.secrets import secrets_of
-from pulse.language.questions import QUESTION_MARK
+from pulse.language.questions import QUESTION_MARK, ends_in_question
 from pulse.language.sentences import split_sentences
 from pulse.voice.deadlines import NoticeTopic, is_same_sender
 from pulse.voice.invitations import InvitationTopic, invitation_subject
@@ -127,9 +127,12 @@ def _last_day(due: date, written: date) -> date:
 
 
 def _is_conversation(finding: Finding, case: Case) -> bool:
-    """Whether it is a correspondent's chat, or a mail of theirs that is already listed as awaiting a reply."""
-    awaits_reply = finding.loose_end is not None and finding.loose_end.kind in ("reply", "settled")
-    return (case.known or is_reply(case.message)) and (awaits_reply or case.message.medium == "chat")
+    """Whether it is a correspondent's chat, their mail that awaits a reply, or a chat that ends in a question."""
+    message = case.message
+    is_correspondents = case.known or is_reply(message)
+    if message.medium == "chat":
+        return is_correspondents or ends_in_question(message.text)
+    return is_correspondents and finding.loose_end is not None and finding.loose_end.kind in ("reply", "settled")
 
 
 def _is_from_machine(case: Case) -> bool:

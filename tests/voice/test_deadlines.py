@@ -84,6 +84,12 @@ def test_what_is_due_today_is_never_left_out_and_a_document_is_named_early(sam, 
     assert (early, after) == ("Deadlines: City: Your passport expires soon (due Wed 15 Apr).", "")
 
 
+def test_a_document_that_expires_soon_is_named_the_day_after_its_notice(sam, box):
+    deliver(box, "City <id@city.example>", "Your passport expires soon", "Your passport expires on 14 March. Renew it.")
+    sam.wake(at("06:30"))
+    assert [bool(line) for line in lines_on(sam, 3, 4, 7)] == [True, False, True]
+
+
 def test_an_invitation_by_mail_lasts_until_it_is_answered_or_cancelled(sam, box):
     for title in ("Open", "Answered", "Cancelled", "Moved"):
         invite(box, "REQUEST", meeting(title, 3))

@@ -24,7 +24,7 @@ NOTICE_HEAD = "notices.onnx"
 GLANCE_CHARS, OPENING_CHARS = 160, 700
 # From which chances it acts. A missed bill costs more than a needless line, and a lost ask more than either.
 _WORTH_READING, _NOTICE, _SETTLED, _DEADLINE = 0.02, 0.3, 0.7, 0.15
-_SURE, _OFFER = 0.55, 0.7
+_SURE, _OFFER = 0.55, 0.5
 _BEFORE_DATE, _AFTER_DATE, _LATER_DATES = 60, 60, 3
 _SUBJECT_CHARS = 140
 _SOURCE_CHARS = 20_000
