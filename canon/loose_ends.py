@@ -28,6 +28,8 @@ class LooseEnd(Frozen):
     until: date
     """The last day on which it can matter."""
     person: str | None = None
+    firm: str = ""
+    """Where a sender with no name writes from."""
     subject: str = ""
     due: date | None = None
     weight: float = 0

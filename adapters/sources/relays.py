@@ -167,5 +167,10 @@ def without_service_words(text: str, relay: Relay) -> str:
 def firm_behind(address: str) -> str:
     """Return "Acme" for a desk's address such as support@acme.example. Empty for one that may be a person's."""
     is_desk = _DESK.fullmatch(re.split(r"[@+]", address.casefold())[0])
-    label = domain_name(address) if is_desk and "@" in address else ""
+    return firm_of(address) if is_desk else ""
+
+
+def firm_of(address: str) -> str:
+    """Return "Acme" for any address at acme.example. Empty at a provider that is open to anyone."""
+    label = domain_name(address) if "@" in address else ""
     return "" if _OPEN_TO_ANYONE.fullmatch(label) else label.title()

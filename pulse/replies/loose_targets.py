@@ -43,7 +43,7 @@ def match_loose(view: Orientation, text: str) -> list[Subject]:
 
 
 def _of_conversation(view: Orientation, entry: Unanswered) -> LooseTarget:
-    whom = short_name(entry.first.end.person) or "the sender"
+    whom = short_name(entry.first.end.person) or entry.first.end.firm or "the sender"
     title = f"Answer {whom} about {without_preposition(entry.subject)}" if entry.subject else f"Answer {whom}"
     return LooseTarget(entry.first, unanswered_line(view, entry), title, entry.messages)
 

@@ -33,7 +33,8 @@ class Unanswered:
 
     @property
     def person(self) -> str:
-        return self.first.end.person or "A sender with no name"
+        end = self.first.end
+        return end.person or (f"Someone at {end.firm}" if end.firm else "A sender with no name")
 
     @property
     def subject(self) -> str:

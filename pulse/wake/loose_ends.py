@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from adapters.sources.items import Message, Person
-from adapters.sources.relays import firm_behind
+from adapters.sources.relays import firm_behind, firm_of
 from canon.loose_ends import WORDLESS, LooseEnd, LooseKind
 from pulse.judge.contract import Case, Expectation, Opinion
 from pulse.judge.findings import NEW_ADDRESS, Claim, Finding
@@ -49,10 +49,12 @@ def loose_end_of(finding: Finding, case: Case, opinion: Opinion, owner_name: str
     kind = None if _passes_for_circular(finding, case, owner_name) else _kind(finding, case, expectation)
     if kind is None:
         return None
+    person = _person(message, finding)
     return LooseEnd(
         kind=kind,
         until=_until(message, kind),
-        person=_person(message, finding),
+        person=person,
+        firm="" if person or message.medium != "mail" else person_name(firm_of(message.sender.handle)) or "",
         subject=_subject(case, expectation),
         weight=round(_weight(case, expectation), 2),
         topic="another language" if kind == "unread" else "",
@@ -124,13 +126,14 @@ def _expects_reply(finding: Finding, case: Case, expectation: Expectation) -> bo
         return has_question
     if addressee_count(message) > _FEW:
         return asks >= (_ASKS_IF_CLOSE if has_question and case.known else _ASKS_IF_SEVERAL)
+    is_one_line = len(message.text) <= _ONE_LINE_CHARS
+    if ends_in_question(message.text) and (_is_close(case) or is_one_line):  # A stranger's pitch ends in one too.
+        return True
     if not _is_close(case):
         return asks >= (_ASKS_FAINTLY if has_question else _ASKS_IF_FEW)
-    if ends_in_question(message.text):
-        return True
     if has_question:
         return asks >= _ASKS_FAINTLY or sounds >= _SOUNDS_LIKE_NUDGE
-    if len(message.text) <= _ONE_LINE_CHARS and sounds >= _SOUNDS_LIKE_QUESTION:  # People leave out the mark.
+    if is_one_line and sounds >= _SOUNDS_LIKE_QUESTION:  # People leave out the mark.
         return True
     return asks >= (_ASKS_FAINTLY if sounds >= _SOUNDS_LIKE_ASK else _ASKS_IF_CLOSE)
 

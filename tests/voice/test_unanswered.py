@@ -76,6 +76,24 @@ def test_facts_decide_what_is_listed(sam):
     assert FREE.encode() not in stored and FINNISH.encode() not in stored
 
 
+def test_a_sender_with_no_name_is_named_by_their_firm(sam):
+    for sender in ("mk@mail.nordcap.example", "jd42@gmail.com"):
+        ask(sam, "How did it go?", sender=sender, id=sender[:2], thread=sender[:2], medium="mail", subject="Thursday")
+    sam.wake(at("06:30", 3))
+    brief = sam.said("morning")[-1]
+    assert "- Someone at Nordcap: “Thursday”" in brief and "- A sender with no name: “Thursday”" in brief
+    say(sam, "make Nordcap a task")
+    assert [task["title"] for task in sam.tasks()] == ["Answer Nordcap about Thursday"]
+
+
+@pytest.mark.parametrize("text", ["hey is this still your number?", "Your invoice is overdue, did you see it?"])
+def test_a_strangers_question_in_a_chat_is_no_machines_notice(sam, text):
+    ask(sam, text, sender="+32470111222", thread="text")
+    sam.wake(at("06:30", 3))
+    status = sam.json("status")
+    assert status["deadlines"] == [] and len(status["unanswered"]) + len(sam.tasks()) == 1
+
+
 def test_what_cannot_be_read_is_named_and_a_second_message_makes_it_unanswered(sam):
     ask(sam, "Лифт опять сломался, мастер придёт завтра утром", sender="Aino Virta")
     ask(sam, "", sender="Bo Lind", id="voice", attachment=True)
