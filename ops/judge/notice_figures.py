@@ -1,6 +1,7 @@
 """Prints the notice head's figures: `python -m ops.judge.notice_figures DATA`. It needs no torch."""
 
 import argparse
+import json
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +10,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from adapters.sources.contract import Owner
-from adapters.sources.items import Message, Person
+from adapters.sources.items import Message
+from adapters.sources.jsonl import read_line, with_own_words
+from adapters.sources.lines import FileLine
 from adapters.sources.mail.parse import parse_mail
 from ops.judge import enron
 from ops.judge.notice_texts import MESSAGES
@@ -67,13 +70,12 @@ def print_lines(reader: NoticeReader, name: str, messages: list[Message]) -> Non
 
 
 def _conversations() -> Iterator[Message]:
-    """Yield what others write in the judge's test conversations, apart from bulk."""
+    """Yield the messages of the judge's test conversations as a feed gives them, apart from bulk."""
+    owner = Owner(name="Sam Rivera", addresses=frozenset(), zone=ZoneInfo("Europe/Brussels"))
     for case in enron.read_lines(MESSAGES.with_name("cases") / "test.jsonl"):
         for row in case["messages"]:
-            if not (row.get("from_owner") or row.get("bulk")):
-                ids = dict.fromkeys(("id", "key", "thread"), row["id"])
-                words = {"subject": row.get("subject", ""), "text": row["text"]}
-                yield Message(**ids, **words, at=WRITTEN_AT, medium=row["medium"], sender=Person(row["sender"]))
+            if not row.get("bulk"):
+                yield with_own_words(read_line(FileLine(0, 0, json.dumps(row).encode()), owner))
 
 
 def _loose_mail(folder: Path) -> Iterator[Message]:
