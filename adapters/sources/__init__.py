@@ -12,7 +12,7 @@ KINDS = {
     "mbox": "adapters.sources.mail.mbox:MboxSource",
     "eml": "adapters.sources.mail.store:EmlSource",
     "imap": "adapters.sources.imap.source:ImapSource",
-    "gmail": "adapters.sources.google:GmailSource",
+    "gmail": "adapters.sources.google.gmail:GmailSource",
     "outlook-mail": "adapters.sources.microsoft:OutlookMailSource",
     "whatsapp": "adapters.sources.whatsapp:WhatsAppSource",
     "whatsapp-export": "adapters.sources.whatsapp_export:WhatsAppExportSource",
@@ -24,7 +24,7 @@ KINDS = {
     "github": "adapters.sources.github:GitHubSource",
     "ics": "adapters.sources.calendar.ics:IcsSource",
     "caldav": "adapters.sources.calendar.caldav:CalDavSource",
-    "gcal": "adapters.sources.google:GoogleCalendarSource",
+    "gcal": "adapters.sources.google.calendar:GoogleCalendarSource",
     "outlook-calendar": "adapters.sources.microsoft:OutlookCalendarSource",
 }
 ENTRY_POINTS = "resident_pulse.sources"

@@ -17,7 +17,9 @@ from adapters.sources.calendar.hosted import Occurrence
 from adapters.sources.contract import Names, Outcome, Owner, Settings, SourceError, Visit
 from adapters.sources.mail import folders
 from adapters.sources.oauth import DOCS, OAuthAccount, OAuthClient
-from adapters.sources.oauth.source import HostedCalendar, HostedMailbox, ListedMail, MailPage, OAuthSource, RawMail
+from adapters.sources.oauth.calendar import HostedCalendar
+from adapters.sources.oauth.mailbox import HostedMailbox, ListedMail, MailPage, RawMail
+from adapters.sources.oauth.source import OAuthSource
 from adapters.sources.people import read_person
 from adapters.sources.web import CamelShape, Shape, Web, WebReply, rate_limited, utc_text
 

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from adapters.sources import google as gmail_module
 from adapters.sources.calendar.parsing import expand
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
+from adapters.sources.google import gmail as gmail_module
 from tests.sources.api_stores import GmailStore, GoogleCalendarStore, opened
 from tests.sources.fake_google import error
 from tests.sources.fake_oauth import dialogue

@@ -8,7 +8,7 @@ import pytest
 from adapters.sources import web
 from adapters.sources.contract import Checkpoint, Outcome, SourceError
 from adapters.sources.mail.parse import parse_mail
-from adapters.sources.oauth import source as oauth_source
+from adapters.sources.oauth import mailbox as oauth_mailbox
 from tests.sources import mail_stores
 from tests.sources.api_stores import STORES, opened
 from tests.sources.stores import MONDAY, MORNING, OWNER, Reader, open_source
@@ -119,7 +119,7 @@ def test_a_long_listing_and_slow_downloads_go_on_in_the_next_poll(store, monkeyp
 
 
 def test_a_backlog_left_by_one_wake_is_finished_by_the_next(store, monkeypatch):
-    monkeypatch.setattr(oauth_source, "BATCH_MAILS", 2)
+    monkeypatch.setattr(oauth_mailbox, "BATCH_MAILS", 2)
     reader = Reader(store)
     reader.read()
     fill(store, 3)
@@ -151,7 +151,7 @@ def test_downloads_that_all_fail_are_a_failure_and_lose_nothing(store):
 @pytest.mark.parametrize(("headers", "delay", "pauses"), [({"retry-after": "90.5"}, 90.5, 0), ({}, None, 1)])
 def test_a_rate_limit_keeps_what_was_read_and_honours_the_delay(store, monkeypatch, headers, delay, pauses):
     slept = []
-    monkeypatch.setattr(oauth_source.time, "sleep", slept.append)
+    monkeypatch.setattr(oauth_mailbox.time, "sleep", slept.append)
     fill(store, 3)
     store.fake.interfere = lambda request: sum(map(is_download, store.fake.requests)) > 2 and (429, "", headers)
     reader = Reader(store)
