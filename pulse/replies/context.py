@@ -48,6 +48,7 @@ class Command(Frozen):
     """A number, words of a title, `id:KIND:ID` once the subject is certain, or nothing for what was last spoken of."""
     when: str = ""
     text: str = ""
+    person: str = ""
 
     def about(self, subject: Subject) -> "Command":
         return self.model_copy(update={"target": f"id:{subject.kind}:{subject.id}"})
