@@ -1,5 +1,7 @@
 from datetime import date
+from unittest.mock import patch
 
+from pulse.replies.context import Command
 from tests.judge.scripted import Scripted
 from tests.resident import at, files_under
 
@@ -21,6 +23,11 @@ class Talk:
 
     def say(self, words):
         return self.sam.run("say", words).out.strip()
+
+    def orders(self, verb, **parts):
+        """Give a command as the reader would, whatever its wording."""
+        with patch("pulse.replies.answering.understand", return_value=[Command(verb=verb, **parts)]):
+            return self.say(verb)
 
     def changes_nothing(self, words):
         before = files_under(self.sam.vault)
