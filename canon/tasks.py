@@ -40,6 +40,7 @@ class Scope(StrEnum):
     FOR_NOBODY = "open and person is null"
 
 
+_START_CHARS = 3
 _DUE_WITHIN = f"{Scope.ACTIVE} and due >= ? and due < ?"
 
 
@@ -234,6 +235,18 @@ class Tasks(Queries):
         query = f"""select record from search join tasks on record = search.rowid
                     where search.title match ? and {scope} order by rank limit ?"""
         return self._load(self.db.column(query, any_word, limit))
+
+    def with_title_starts(self, words: Iterable[str], scope: Scope, limit: int) -> list[Task]:
+        """Return the newest Tasks whose titles have a word that starts as one of these does, as a misspelt one may."""
+        starts = " OR ".join(f"{quoted(word[:_START_CHARS])}*" for word in sorted(words) if len(word) > _START_CHARS)
+        condition = f"record in (select rowid from search where title match ?) and +{scope}"
+        return self._where(condition, starts or '""', order="record desc", limit=limit)
+
+    def most_present(self, limit: int) -> list[Task]:
+        """Return open Tasks that the owner has in mind: half by the Portfolio, and the rest the newest."""
+        first = self.in_portfolio(Scope.OPEN, limit // 2)
+        newest = self._where("+open", order="record desc", limit=limit)
+        return list({task.id: task for task in first + newest}.values())[:limit]
 
     def wait_titles(self) -> list[tuple[int, str, str | None]]:
         """Return the record, title and first person of each open wait, which costs far less than the records."""

@@ -111,6 +111,11 @@ def is_ignoring(sentence: str) -> bool:
     return _parse_ignore_rule(sentence) is not None
 
 
+def has_condition(sentence: str) -> bool:
+    """Whether an instruction holds only at times, which code cannot tell."""
+    return bool(_CONDITIONAL.search(sentence))
+
+
 def is_obeyed(sentence: str) -> bool:
     """Whether code acts on a sentence, and not only a language model."""
     return is_focus(sentence) or is_ignoring(sentence) or bool(_DISMISSAL.fullmatch(sentence))
@@ -147,7 +152,7 @@ def unlearn(canon: Canon, outdated: Callable[[str], bool], *, author: str) -> li
 def _parse_ignore_rule(sentence: str) -> _IgnoreRule | None:
     # A reason after a dash, a colon or a semicolon is for the reader.
     order = re.fullmatch(_IGNORE, re.split(r";|: | [-–—] | \(| because ", sentence)[0].rstrip(".!"))
-    if not order or _DISMISSAL.fullmatch(sentence) or _CONDITIONAL.search(sentence):
+    if not order or _DISMISSAL.fullmatch(sentence) or has_condition(sentence):
         return None
     whose, *about = _ABOUT.split(order["ignored"] or order["refused"] or order["denied"], maxsplit=1)
     scope = re.fullmatch(_WHOSE, whose.strip())

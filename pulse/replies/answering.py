@@ -5,51 +5,27 @@ from dataclasses import dataclass
 from datetime import UTC
 from functools import partial
 
-from pydantic import Field
-
 from adapters.errors import AdapterError
 from adapters.sources.items import digest
 from canon.errors import BadInputError, NotFoundError
 from canon.signals import OWNER_SAID, Signal, SignalResult
-from canon.state import Frozen
 from canon.store import Canon
-from canon.text import one_line
 from pulse import replies
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.home.identity import as_resident
-from pulse.llm import consult, has_model
 from pulse.replies import ANSWERED, HEARD, MAX_REPLY_CHARS, Answered, Heard
-from pulse.replies.context import TOPICS, Command, ReplyContext, UnclearError, Verb, last_shown, topic_of
-from pulse.replies.execute import NOT_UNDERSTOOD, complete_commands, execute
-from pulse.replies.grammar import understand
+from pulse.replies.context import TOPICS, Command, ReplyContext, UnclearError, last_shown, topic_of
+from pulse.replies.doubts import NOT_UNDERSTOOD, ask_if_meant
+from pulse.replies.execute import execute
+from pulse.replies.follow_ups import completed
+from pulse.replies.reading import Reading
+from pulse.replies.reading.choice import understand
 from pulse.signals import SignalReport, process_signal
 from pulse.tasks.portfolio import update_portfolio
 from pulse.timekeeping import with_checked_clock
 
 log = logging.getLogger(__name__)
-_MODEL_SECONDS = 45
-_SYSTEM = """You turn what a person tells their task assistant, in any language, into orders.
-Give no order if they ask for anything else, are unsure, or are only chatting.
-
-verb, one of:
-yes, no: an answer to the assistant's question. thanks. undo.
-done, dismiss (it was never a task), drop (they will not do it), reopen, start, prioritize, focus, why: about target.
-move, snooze: target and when. wait: target, and text for whom. rename: target, and text for the new title.
-remind: text to be reminded of, or an existing target, and when. promise, add: text of a new task, and perhaps when.
-no_reply (a message needs no answer), make_task (of a message or a notice): about target.
-draft: a reply about target, perhaps with text to say. chase: draft a nudge to whom they wait for, the target.
-ignore, remember: text is the standing instruction. heed: text is whom to stop ignoring. keep_going.
-goal: text, and when is week, month or year.
-unremind: take the reminder off target. unfocus.
-status (what is up), list, waiting (what are they waiting for), unanswered (whom do they owe a reply),
-reminders, help.
-
-target: their words for an existing task, or its number. Empty for "it" or "that".
-text: copied from their words.
-when: in English, as in "tomorrow at 9", "Tuesday" or "2026-03-06 15:00".
-Leave a field empty when it does not apply."""
-_NEEDS_TEXT = ("wait", "rename", "promise", "add", "ignore", "remember", "heed", "goal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +34,6 @@ class Answer:
     text: str
     changed: list[str]
     """The ids of the records that the reply changed."""
-
-
-class _ProposedCommand(Frozen):
-    verb: Verb
-    target: str = Field(max_length=200)
-    when: str = Field(max_length=60)
-    text: str = Field(max_length=300)
-
-
-class _Interpretation(Frozen):
-    orders: list[_ProposedCommand] = Field(max_length=5)
 
 
 def say(home: Home, text: str, relayed_by: str | None = None) -> Answer:
@@ -118,20 +83,20 @@ def _answer(home: Home, canon: Canon, signal: Signal) -> SignalResult:
     if reply is None:
         return SignalResult("rejected", "its words are gone")
     context = _context_for(home, canon, signal)
-    commands = understand(reply.text, context.written_at)
-    excuse = None
+    reading, excuse = Reading(), None
     try:
-        commands = commands or _ask_model(context, reply.text)
+        reading = understand(context, reply.text)
     except AdapterError as error:
-        excuse = f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause}."
-    log.debug("reply %s was read as %s", context.id, [command.verb for command in commands])
+        excuse = f"{NOT_UNDERSTOOD} I could not ask the model: {error.cause.rstrip('.')}."
+    log.debug("reply %s was read as %s", context.id, [command.verb for command in reading.commands])
     with canon.transaction():
         if not canon.conversation.get(key):  # A wake and `pulse listen` may both have come this far.
-            text = excuse or _carry_out(context, commands, reply.text)
+            text = excuse or _carry_out(context, reading, reply.text)
             if changed := [record.id for record in canon.index.written_now_by_pulse()]:
                 canon.state.put(ANSWERED, key, Answered(changed=changed))
-            if changed and all(command.verb != "undo" for command in commands):
+            if changed and all(command.verb != "undo" for command in reading.commands):
                 context.update_topic(undoable=context.id, settled=tuple(context.settled))
+            context.update_topic(last_has_changed=context.topic.undoable == context.id)
             canon.state.put(TOPICS, key, context.topic)
             canon.conversation.add(key, "answer", text, signal.key)
     return SignalResult("accepted", "it was answered")
@@ -154,39 +119,39 @@ def _context_for(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
     )
 
 
-def _ask_model(context: ReplyContext, words: str) -> list[Command]:
-    """Return the commands that a language model reads, unless any has words that the owner did not say."""
-    awaits_free_words = context.topic.unfinished and context.topic.awaits != "yes"  # A title or a time.
-    if awaits_free_words or not has_model(context.home):
-        return []
-    prompt = f"It is {context.written_at:%A %Y-%m-%d %H:%M}. They said:\n\n{words}"
-    proposals = consult(context.home, context.canon, _SYSTEM, prompt, _Interpretation, _MODEL_SECONDS).orders
-    commands = [Command.model_validate({name: one_line(part) for name, part in proposal}) for proposal in proposals]
-    said = one_line(words).casefold()
-    are_quoted = all(command.target.casefold() in said and command.text.casefold() in said for command in commands)
-    are_complete = all(command.text or command.verb not in _NEEDS_TEXT for command in commands)
-    return commands if are_quoted and are_complete else []
-
-
-def _carry_out(context: ReplyContext, commands: list[Command], words: str) -> str:
+def _carry_out(context: ReplyContext, reading: Reading, words: str) -> str:
     """Carry out all of a reply's commands or none, and return the answer."""
     topic_before = context.topic
+    commands = list(reading.commands)
     try:
         with context.canon.db.savepoint():
-            commands = complete_commands(context, commands, words)
-            context.update_topic(unfinished=None, timed=None)
+            finished = completed(context, commands if reading.is_sure or not context.topic.unfinished else [], words)
+            if not reading.is_sure and not (finished and context.topic.unfinished):
+                raise ask_if_meant(context, commands)
+            commands = finished or commands
+            context.update_topic(unfinished=None, earlier=(), later=(), timed=None)
             answer = execute(context, commands)
+            context.update_topic(last=tuple(command for command in commands if command.verb != "undo"))
             if context.canon.index.written_now_by_pulse():
                 update_portfolio(context.canon, context.author)
             return answer
     except UnclearError as unclear:
         context.topic = topic_before
-        context.update_topic(unfinished=unclear.unfinished, awaits=unclear.awaits)
-        if unclear.choices:
-            context.speak_of(*unclear.choices)
-            if unclear.unfinished and unclear.awaits == "which":
-                context.update_topic(numbered=unclear.choices)
-        return f"I have done none of that. {unclear.answer}" if len(commands) > 1 else unclear.answer
+        _await_answer(context, unclear, commands)
+        if len(commands) < 2 or not reading.is_sure:
+            return unclear.answer
+        return f"I have done none of that{' yet' if unclear.earlier or unclear.later else ''}. {unclear.answer}"
     except (BadInputError, NotFoundError) as error:
         context.topic = topic_before
+        context.update_topic(last=())
         return f"Nothing has changed. {error}"
+
+
+def _await_answer(context: ReplyContext, unclear: UnclearError, commands: list[Command]) -> None:
+    """Leave the topic from which the next reply can finish or correct this one."""
+    context.update_topic(unfinished=unclear.unfinished, earlier=unclear.earlier, later=unclear.later)
+    context.update_topic(awaits=unclear.awaits, last=tuple(commands) if len(commands) == 1 else ())
+    if unclear.choices:
+        context.speak_of(*unclear.choices)
+        if unclear.unfinished and unclear.awaits == "which":
+            context.update_topic(numbered=unclear.choices)

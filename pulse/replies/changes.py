@@ -11,12 +11,10 @@ from canon.records import Record
 from canon.tasks import Task
 from pulse.clock import in_zone
 from pulse.judge.mind import Mind, dismissal, unlearn
-from pulse.language.deeds import deed_of
-from pulse.language.english import PAST_TENSES, SAME_THING, content_stems, object_of, todo_likeness
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.when import stored_time
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
-from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, may_be_title, record_of, subjects_of
+from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, record_of
 from pulse.tasks.dismissals import LEARNED, learn_dismissal
 from pulse.tasks.errands import BROUGHT_UP, is_still_to_come
 from pulse.tasks.service import edit_task, revised
@@ -27,21 +25,6 @@ _MOST_RESTATED = 3
 def done(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = change(context, record_of(context.canon, subject), "Done", {"status": "done"})
     return f"Done: “{record.title}”."
-
-
-def did(context: ReplyContext, command: Command) -> str:
-    """Close a Task to send the lease on "sent the lease". Ask first on "printed the lease" or "emailed Ana"."""
-    verb = PAST_TENSES.get(command.text.lower(), command.text.lower())
-    subjects = subjects_of(context, command)
-    for subject in subjects:
-        record = record_of(context.canon, subject)
-        has_arrived = subject.kind == "wait" and verb in ("get", "received")
-        deed = deed_of(record.title, record.people) if subject.kind == "wait" else record.title
-        verb_fits = has_arrived or todo_likeness(verb, deed.split()[0]) >= SAME_THING
-        names_only_person = may_be_title(command.target) and not content_stems(command.target, record.person)
-        if not verb_fits or (names_only_person and object_of(deed, record.person)):
-            raise ask_to_confirm(f"Does that finish “{record.title}”?", Command(verb="done"), subject)
-    return " ".join(done(context, command, subject) for subject in subjects)
 
 
 def dismiss(context: ReplyContext, command: Command, subject: Subject) -> str:
@@ -81,17 +64,6 @@ def reopen(context: ReplyContext, command: Command, subject: Subject) -> str:
 def start(context: ReplyContext, command: Command, subject: Subject) -> str:
     record = change(context, record_of(context.canon, subject), "Started", {"status": "doing", "next_actor": "owner"})
     return f"You are on “{record.title}”."
-
-
-def wait(context: ReplyContext, command: Command) -> str:
-    subjects = subjects_of(context, command, ("task",))
-    records = [record_of(context.canon, subject) for subject in subjects]
-    if not command.target and not command.text[0].isupper():  # "I'm waiting for the bus" may be about no Task.
-        raise ask_to_confirm(f"Does “{records[0].title}” wait for {command.text}?", command, subjects[0])
-    fields = {"status": "waiting", "next_actor": "other", "next_action": f"Wait for {command.text}"}
-    for record in records:
-        change(context, record, f"Waiting for {command.text}", fields)
-    return " ".join(f"“{record.title}” now waits for {command.text}." for record in records)
 
 
 def rename(context: ReplyContext, command: Command, subject: Subject) -> str:
@@ -162,7 +134,7 @@ def undo(context: ReplyContext, command: Command) -> str:
     tasks = [record for record in records if record.kind in RECORD_KINDS.values()]
     if undone.kept or not 0 < len(tasks or records) <= _MOST_RESTATED:
         return undone.summary
-    lines = [_status_line(context, task) for task in tasks] or [f"{record.path} is as it was." for record in records]
+    lines = [status_line(context, task) for task in tasks] or [f"{record.path} is as it was." for record in records]
     return f"Undone. {' '.join(lines)}"
 
 
@@ -203,7 +175,7 @@ def set_reminder(context: ReplyContext, record: Record, moment: date | datetime)
     return f"I will remind you {context.time_name(moment)}{instead}: {sentence(record.title)}"
 
 
-def _status_line(context: ReplyContext, record: Record) -> str:
+def status_line(context: ReplyContext, record: Record) -> str:
     if not record.is_open:
         return f"“{record.title}” is {record.fields['status']}."
     details = ["snoozed" if _status_before_snooze(context, record) else "open"]

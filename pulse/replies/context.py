@@ -1,9 +1,10 @@
 """What a reply is read against: its commands, what the conversation is about, and the run that answers it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from canon.conversation import BRIEFS, NUMBERED, ConversationMessage, pushed_with
 from canon.kinds import Kind
@@ -20,13 +21,24 @@ from pulse.voice.orientation import Orientation
 
 _DELIVERIES_SEARCHED = 10
 Verb = Literal[
-    "yes", "no", "thanks", "leave", "pick", "when", "undo",
+    "yes", "no", "thanks", "leave", "pick", "when", "meant", "undo", "calendar", "send", "cannot",
+    "part", "not_yet", "note", "delegate", "expect", "fact",
     "done", "did", "dismiss", "drop", "reopen", "start", "wait", "move", "snooze", "rename",
     "remind", "unremind", "promise", "add", "draft", "chase", "no_reply", "make_task",
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
     "status", "list", "waiting", "unanswered", "reminders", "why", "help",
 ]  # fmt: skip
+Deed = Literal["other", "send", "pay", "sign", "contact", "review", "book", "make", "get"]
 Awaited = Literal["which", "when", "yes"]
+QUESTIONS = (
+    "status", "list", "owed", "waiting", "between", "about", "asked", "why", "due", "overdue", "finished",
+    "agenda", "free", "meeting", "prep", "who", "missed", "unanswered", "reminders", "help",
+)  # fmt: skip
+HARMLESS = (*QUESTIONS, "thanks", "leave", "not_yet", "calendar", "send", "cannot")
+"""These change nothing, so a wrong guess costs only a second try."""
+EVERYTHING = "everything"
+"""The target of a command for a group. Its person and its text, a period or "overdue", select the Tasks."""
+ITS_DEADLINE = "it is due"
 
 
 class Subject(Frozen):
@@ -40,6 +52,9 @@ class Subject(Frozen):
         return cls(kind="task" if record.kind is Kind.TASK else "wait", id=record.id)
 
 
+_KINDS = get_args(Subject.model_fields["kind"].annotation)
+
+
 class Command(Frozen):
     """One thing that a reply asks for. Its parts are still the owner's own words."""
 
@@ -49,12 +64,22 @@ class Command(Frozen):
     when: str = ""
     text: str = ""
     person: str = ""
+    deed: Deed = "other"
 
-    def about(self, subject: Subject) -> "Command":
-        return self.model_copy(update={"target": f"id:{subject.kind}:{subject.id}"})
+    @property
+    def subjects(self) -> list[Subject]:
+        """Those that are certain."""
+        ids = (line.split(":", 2) for line in self.target.splitlines() if re.match(r"(?i)id:\w+:", line))
+        return [Subject.model_validate({"kind": kind, "id": name}) for _, kind, name in ids if kind in _KINDS]
+
+    def changed(self, **parts: str) -> "Command":
+        return self.model_copy(update=parts)
+
+    def about(self, *subjects: Subject) -> "Command":
+        return self.changed(target="\n".join(f"id:{subject.kind}:{subject.id}" for subject in subjects))
 
     def at(self, when: str) -> "Command":
-        return self.model_copy(update={"when": when})
+        return self.changed(when=when)
 
 
 class Topic(Frozen):
@@ -68,7 +93,13 @@ class Topic(Frozen):
     """The last list. It outlasts the answers about its items, so that "2 done" can follow "1 done"."""
     unfinished: Command | None = None
     """The command about which Pulse has just asked."""
+    earlier: tuple[Command, ...] = ()
+    later: tuple[Command, ...] = ()
+    """The other commands of its reply, which wait with it."""
     awaits: Awaited = "which"
+    last: tuple[Command, ...] = ()
+    """The commands of the last reply, so that "I meant the budget" can correct them."""
+    last_has_changed: bool = False
     timed: Command | None = None
     """The command whose time the last answer gave, so that "actually Wednesday" can correct it."""
     undoable: str | None = None
@@ -89,6 +120,12 @@ class UnclearError(Exception):
     unfinished: Command | None = None
     choices: tuple[Subject, ...] = ()
     awaits: Awaited = "which"
+    earlier: tuple[Command, ...] = ()
+    later: tuple[Command, ...] = ()
+
+
+class NothingFitsError(UnclearError):
+    """The owner's words are those of no Task."""
 
 
 @dataclass(kw_only=True)

@@ -1,22 +1,37 @@
-"""Gives each command to its handler, after finishing one that an earlier answer left open."""
+"""Gives each command to its handler."""
 
 from collections.abc import Callable
 
-from pulse.replies import additions, changes, loose_ends, preferences, reports, targets
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, Verb
-from pulse.replies.loose_targets import match_loose
+from pulse.replies import (
+    additions,
+    changes,
+    facts,
+    handing,
+    loose_ends,
+    preferences,
+    progress,
+    refusals,
+    reports,
+    targets,
+)
+from pulse.replies.context import HARMLESS, Command, ReplyContext, Subject, UnclearError, Verb
+from pulse.replies.doubts import NOT_UNDERSTOOD
 from pulse.tasks.notices import open_questions
 
-NOT_UNDERSTOOD = (
-    "I did not understand that, so nothing has changed. "
-    "Try “done”, “move it to Tuesday”, “remind me to call Dad at 9”, “what's up?” or “help”."
-)
-_GREETINGS = ("morning", "afternoon", "evening", "night")
 # These need no subject, or find their own.
 _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "undo": loose_ends.undo,
-    "did": loose_ends.did,
-    "wait": changes.wait,
+    "did": progress.did,
+    "part": progress.part,
+    "not_yet": progress.not_yet,
+    "note": progress.note,
+    "wait": handing.wait,
+    "delegate": handing.delegate,
+    "expect": handing.expect,
+    "fact": facts.tell,
+    "calendar": refusals.calendar,
+    "send": refusals.send,
+    "cannot": refusals.cannot,
     "remind": additions.remind,
     "promise": additions.add,
     "add": additions.add,
@@ -67,25 +82,23 @@ def execute(context: ReplyContext, commands: list[Command]) -> str:
         raise UnclearError(NOT_UNDERSTOOD)
     if len(commands) > 1 and commands[0] in (Command(verb="yes"), Command(verb="no")) and not _has_just_asked(context):
         commands = commands[1:]  # As in "yep, done".
-    answer = " ".join(_execute_command(context, command) for command in commands)
-    return preferences.with_nudge(context, commands, answer)
+    answers = []
+    for number, command in enumerate(commands):
+        try:
+            answers.append(_execute_command(context, command))
+        except UnclearError as unclear:
+            earlier, later = commands[:number], commands[number + 1 :]
+            if unclear.unfinished and all(map(_keeps_its_meaning, earlier + later)):
+                unclear.earlier, unclear.later = tuple(earlier), tuple(later)
+            raise
+    separator = "\n" if any("\n" in answer for answer in answers) or len(answers) > 2 else " "
+    return preferences.with_nudge(context, commands, separator.join(answers))
 
 
-def complete_commands(context: ReplyContext, commands: list[Command], words: str) -> list[Command]:
-    """Return the command that a short reply finishes, or whose time it corrects. Otherwise return the reply's own."""
-    topic = context.topic
-    if len(commands) > 1:
-        return commands
-    reply = next(iter(commands), None)
-    if topic.unfinished and topic.awaits == "when":
-        return _with_time(topic.unfinished, reply, words) or commands
-    if topic.unfinished and topic.awaits == "which":
-        return _with_target(context, topic.unfinished, reply, words) or commands
-    if topic.unfinished:
-        return _with_consent(topic.unfinished, reply) or commands
-    if topic.timed and reply and reply.verb in ("when", "move") and targets.is_pronoun(reply.target):
-        return commands if reply.when.lower() in _GREETINGS else [topic.timed.at(reply.when)]
-    return commands
+def _keeps_its_meaning(command: Command) -> bool:
+    """Whether a command can wait for the answer to a question, after which "it" and "2" are something else."""
+    is_about_nothing = not command.target and (command.text or command.verb in HARMLESS)
+    return bool(is_about_nothing or command.subjects or targets.may_be_title(command.target))
 
 
 def _execute_command(context: ReplyContext, command: Command) -> str:
@@ -113,7 +126,7 @@ def _command_for_bare_time(context: ReplyContext, command: Command) -> Command:
     """Give a time to the Task that this reply has just made. Of any other Task it is only likely, so ask."""
     if context.topic.timed:
         return context.topic.timed.at(command.when)
-    move = command.model_copy(update={"verb": "move"})
+    move = command.changed(verb="move")
     [subject] = targets.subjects_of(context, move)
     when = context.time_name(context.future_time(move.about(subject), "To when?"))
     raise targets.ask_to_confirm(f"Move “{targets.title_of(context, subject)}” to {when}?", move, subject)
@@ -131,33 +144,3 @@ def _nothing_asked(context: ReplyContext, command: Command) -> UnclearError:
         return targets.ask_which(context, command, older) if len(older) > 1 else targets.ask_again(context, older[0])
     hint = " To drop a Task, say “not a task”." if command.verb == "no" else ""
     return UnclearError(f"I have no question open, so nothing has changed.{hint}")
-
-
-def _with_time(unfinished: Command, reply: Command | None, words: str) -> list[Command]:
-    if reply is None and words:
-        return [unfinished.at(words)]
-    if reply and reply.verb == "pick" and reply.target.isdigit() and unfinished.verb in ("remind", "snooze"):
-        return [unfinished.at(f"at {reply.target}")]
-    if reply and reply.verb == "when" and reply.when:
-        return [unfinished.at(reply.when)]
-    return []
-
-
-def _with_target(context: ReplyContext, unfinished: Command, reply: Command | None, words: str) -> list[Command]:
-    topic = context.topic
-    if reply and reply.verb == "pick":
-        return [unfinished.about(subject) for subject in targets.pick_by_number(topic.numbered, reply.target)]
-    if reply or "?" in words:
-        return []
-    found = targets.match_title(context.canon, words, ("task", "wait", "question"))
-    found += match_loose(context.orientation, words)
-    offered = [subject for subject in found if subject in topic.numbered]
-    if len(offered) == 1 and topic.it == topic.numbered:  # Else the list is older than the question.
-        return [unfinished.about(offered[0])]
-    return [unfinished.model_copy(update={"target": words})]
-
-
-def _with_consent(unfinished: Command, reply: Command | None) -> list[Command]:
-    if reply == Command(verb="yes") or (reply and reply.verb == "thanks" and reply.text):  # Only here is "OK" a yes.
-        return [unfinished]
-    return [Command(verb="leave")] if reply == Command(verb="no") and unfinished.verb != "yes" else []

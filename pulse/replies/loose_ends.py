@@ -6,7 +6,7 @@ from canon.loose_ends import SETTLED_MARKER, LooseMessage
 from pulse.replies import additions, changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.loose_targets import LooseTarget, loose_targets
-from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, record_of, subjects_of
+from pulse.replies.targets import ask_to_confirm, record_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.service import create_task, log_line
 from pulse.voice.now import read_markers, write_now
@@ -64,14 +64,6 @@ def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
     answer = additions.refuse(context, Command(verb="drop") if command.verb == "no_reply" else command, subject)
     _mark(context, asked_about)
     return answer
-
-
-def did(context: ReplyContext, command: Command) -> str:
-    """Settle a loose end on "paid Brightline" or "I called Priya", unless the words fit a Task."""
-    subjects = subjects_of(context, command, (*RECORD_KINDS, "loose"))
-    if all(subject.kind == "loose" for subject in subjects):
-        return " ".join(settle(context, command, subject) for subject in subjects)
-    return changes.did(context, command)
 
 
 def offer_to_drop(context: ReplyContext, command: Command, subject: Subject) -> str:

@@ -9,13 +9,17 @@ from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.language.tokens import plain_words, stem, stems
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.context import EVERYTHING, HARMLESS, Command, NothingFitsError, ReplyContext, Subject, UnclearError
+from pulse.replies.groups import group_of
 from pulse.replies.loose_targets import loose_targets, match_loose
+from pulse.replies.meetings import is_a_meeting
+from pulse.replies.refusals import READS_CALENDAR_ONLY
 from pulse.tasks.notices import open_questions
 from pulse.voice.unanswered import awaiting_reply
 
 RECORD_KINDS = {"task": Kind.TASK, "wait": Kind.WORK_THREAD}  # The subjects that are records in the vault.
 _FOR_LOOSE_ENDS = ("no_reply", "make_task")
+_NOT_FOR_MEETINGS = ("move", "snooze", "drop")
 _BETWEEN_TITLES = r",? and | ?[,&] "
 _MOST_CHOICES = 5
 _MOST_CANDIDATES = 50
@@ -27,31 +31,22 @@ _TITLE_FILLER = {"task", "one", "thing", "todo"}
 
 
 def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] = RECORD_KINDS) -> list[Subject]:
-    """Return what a command is about, or ask. Several only if the owner gave several numbers or titles, or "all"."""
-    if command.target.lower().startswith("id:"):
-        kind, _, subject_id = command.target[len("id:") :].partition(":")
-        picked = [Subject.model_validate({"kind": kind, "id": subject_id})]
-    elif command.verb == "no_reply" and (several := _several_loose_ends(context, command.target)):
-        picked = several
-    else:
-        picked = pick_by_number(context.topic.numbered, command.target)
-    if picked:
+    """Return what a command is about, or ask. Several only if the owner gave several numbers or titles, or a group."""
+    if picked := _picked(context, command):
         if unfit := [subject for subject in picked if subject.kind not in kinds]:
             title = title_of(context, unfit[0])
             raise UnclearError(f"That does not apply to “{title}”, so nothing has changed.")
         return picked
-    closed = command.verb == "reopen"
+    words = command.person if command.person and is_pronoun(command.target) else command.target
     if command.verb in _FOR_LOOSE_ENDS:
-        found = _loose_ends_meant(context, command, kinds)
-    elif is_pronoun(command.target):
+        found = _loose_ends_meant(context, words, kinds)
+    elif is_pronoun(words):
         found = _last_spoken_of(context, command, kinds)
     else:
-        found = match_title(context.canon, command.target, kinds, closed)
-        if not found and "loose" in kinds:
-            found = match_loose(context.orientation, command.target)
+        found = _narrowed(context, command, _matching(context, command, words, kinds))
     if len(found) > 1:
         raise ask_which(context, command, found)
-    return found or _match_each_title(context.canon, command.target, kinds, closed)
+    return found or _match_each_title(context, command, words, kinds) or [_nearest(context, command, words, kinds)]
 
 
 def pick_by_number(choices: tuple[Subject, ...], target: str) -> list[Subject]:
@@ -147,6 +142,54 @@ def numbered_lines(lines: Iterable[str]) -> str:
     return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
 
 
+def _picked(context: ReplyContext, command: Command) -> list[Subject]:
+    """Return the subjects that are given by id, by number or as a group."""
+    if command.target == EVERYTHING and command.verb != "no_reply":
+        return group_of(context, command)
+    several = _several_loose_ends(context, command.target) if command.verb == "no_reply" else []
+    return command.subjects or several or pick_by_number(context.topic.numbered, command.target)
+
+
+def _matching(context: ReplyContext, command: Command, words: str, kinds: Collection[str]) -> list[Subject]:
+    found = match_title(context.canon, words, kinds, command.verb == "reopen")
+    return found or (match_loose(context.orientation, words) if "loose" in kinds else [])
+
+
+def _narrowed(context: ReplyContext, command: Command, found: list[Subject]) -> list[Subject]:
+    """Of several that fit, keep those of the person who is named, and those of the kind that the deed is for."""
+    preferred = [match_title(context.canon, command.person)] if command.person and len(found) > 1 else []
+    if command.verb == "did":
+        preferred.append([subject for subject in found if (subject.kind == "wait") == (command.deed == "get")])
+    if command.person and not may_be_title(command.target) and len(context.topic.it) == 1:  # "Sent it to Ana".
+        preferred.append(list(context.topic.it))
+    for subjects in preferred:
+        found = [subject for subject in found if subject in subjects] or found
+    return found
+
+
+def _nearest(context: ReplyContext, command: Command, words: str, kinds: Collection[str]) -> Subject:
+    """Return the one that is meant though no title has all the words, ask if it is, or say why none is."""
+    from pulse.replies.near import best_fits  # It loads the encoder.
+
+    closed = command.verb == "reopen"
+    others = match_title(context.canon, words, kinds, not closed)
+    if len(others) == 1 and others[0].kind in RECORD_KINDS:
+        record = record_of(context.canon, others[0])  # It says so if that is closed.
+        raise UnclearError(f"“{record.title}” is still open.", choices=(others[0],))
+    if command.verb in _NOT_FOR_MEETINGS and is_a_meeting(context.orientation, words):
+        raise UnclearError(READS_CALENDAR_ONLY)
+    fits = {Subject.of(fit.record): fit for fit in best_fits(context, words, set(kinds), closed=closed)}
+    found = _narrowed(context, command, list(fits))
+    if len(found) > 1:
+        raise ask_which(context, command, found)
+    if not found:
+        state = "closed" if closed else "open"
+        raise NothingFitsError(f"No {state} Task fits “{words[:60]}”, so nothing has changed. “List” shows what is open.")
+    if not fits[found[0]].is_sure and command.verb not in HARMLESS:
+        raise ask_to_confirm(f"Do you mean “{fits[found[0]].record.title}”?", command, found[0])
+    return found[0]
+
+
 def _last_spoken_of(context: ReplyContext, command: Command, kinds: Collection[str]) -> list[Subject]:
     questions = open_questions(context.canon)
     unsettled = [subject for subject in context.topic.it if subject.kind != "question" or subject.id in questions]
@@ -162,17 +205,17 @@ def _last_spoken_of(context: ReplyContext, command: Command, kinds: Collection[s
 def _several_loose_ends(context: ReplyContext, target: str) -> list[Subject]:
     """Return those that "all" or "Aino and Priya" means. Empty if the words mean one at most, or count in a list."""
     view = context.orientation
-    if _number_words(target) == ["all"] and not any(one.kind == "loose" for one in context.topic.numbered):
+    if (target == EVERYTHING or _number_words(target) == ["all"]) and not any(one.kind == "loose" for one in context.topic.numbered):
         return [Subject(kind="loose", id=entry.first.key) for entry in awaiting_reply(view)]
     matches = [match_loose(view, part) for part in re.split(_BETWEEN_TITLES, target)]
     are_several = len(matches) > 1 and all(len(found) == 1 for found in matches)
     return list(dict.fromkeys(found[0] for found in matches)) if are_several else []
 
 
-def _loose_ends_meant(context: ReplyContext, command: Command, kinds: Collection[str]) -> list[Subject]:
+def _loose_ends_meant(context: ReplyContext, words: str, kinds: Collection[str]) -> list[Subject]:
     """Return the loose ends that a command may mean. Failing those, it is about the Task or question that it names."""
-    if not is_pronoun(command.target):
-        found = match_loose(context.orientation, command.target) or match_title(context.canon, command.target, kinds)
+    if not is_pronoun(words):
+        found = match_loose(context.orientation, words) or match_title(context.canon, words, kinds)
     else:
         found = [] if context.topic.ranked else [subject for subject in context.topic.it if subject.kind in kinds]
         tasks = [subject for subject in found if subject.kind == "task"]
@@ -184,17 +227,10 @@ def _loose_ends_meant(context: ReplyContext, command: Command, kinds: Collection
     return found
 
 
-def _match_each_title(canon: Canon, target: str, kinds: Collection[str], closed: bool) -> list[Subject]:
-    """Return a subject for each title in "the lease and the budget", or say why the words fit nothing."""
-    matches = [match_title(canon, part, kinds, closed) for part in re.split(_BETWEEN_TITLES, target)]
-    if all(len(found) == 1 for found in matches):
-        return list(dict.fromkeys(found[0] for found in matches))
-    others = match_title(canon, target, kinds, not closed)
-    if len(others) == 1 and others[0].kind in RECORD_KINDS:
-        record = record_of(canon, others[0])  # It says so if that is closed.
-        raise UnclearError(f"“{record.title}” is still open.", choices=(others[0],))
-    state = "closed" if closed else "open"
-    raise UnclearError(f"No {state} Task fits “{target[:60]}”, so nothing has changed. “List” shows what is open.")
+def _match_each_title(context: ReplyContext, command: Command, words: str, kinds: Collection[str]) -> list[Subject]:
+    """Return a subject for each title in "the lease and the budget". Empty unless each fits one."""
+    matches = [_matching(context, command, part, kinds) for part in re.split(_BETWEEN_TITLES, words)]
+    return list(dict.fromkeys(found[0] for found in matches)) if all(len(found) == 1 for found in matches) else []
 
 
 def _closed_waits(canon: Canon, words: list[str]) -> list[Record]:

@@ -88,6 +88,24 @@ def update_from_fact(claim: Claim, note: Note) -> NoteChange | None:
     return NoteChange(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (dispute,))
 
 
+def update_from_owner(said: str, name: str, note: Note) -> NoteChange | None:
+    """Return what the owner's own words add to a note. They replace a fact only if they say that it has changed."""
+    value = escape(capitalised(said)).rstrip(".")
+    if any(unescape(bullet.value).casefold() == unescape(value).casefold() for bullet in note.state.values()):
+        return None
+    topic = _topic(said)
+    key = next((key for key in topic.keys if key in note.state), topic.keys[0])
+    old = note.state.get(key)
+    replaces = old and (key == "away" or _is_tentative(old) or _CHANGE.search(said))
+    if key.startswith(_OTHER_TOPIC) or (old and not replaces):
+        words = [word for word in plain_words(said) if word not in plain_words(name)]
+        keys = (_OTHER_TOPIC + "_".join(words[:count])[:60] for count in range(2, len(words) + 2))
+        key = next((key for key in keys if key not in note.state), f"{_OTHER_TOPIC}{len(note.state)}")
+        old = None
+    summary = sentence(value) + (f" Before: {sentence(old.value)}" if old else "")
+    return NoteChange(value, summary, (_fact(key, value, topic, not _HEDGE.search(said)),))
+
+
 def update_from_answer(claim: Claim, note: Note, name: str) -> NoteChange | None:
     """Return what an answer to the owner settles: a yes confirms a tentative fact, and joy resolves a blocker."""
     if claim.facts.by_owner or not claim.facts.answers_proposal or _BAD_NEWS.search(claim.title):

@@ -146,7 +146,7 @@ class _NoteWriter:
             return []
         if not note and (party.could_be_anyone or not self._deserves_a_note(obligations)):
             return []
-        path = note.path if note else _new_note_path(self.run, party)
+        path = note.path if note else new_note_path(self.run, party.name_in_task or party.name or "")
         if path is None:
             return []
         self._set_type_and_alias(path, party)
@@ -326,9 +326,9 @@ def _belongs_to_namesake(canon: Canon, note: Record, party: _Party, name: str) -
     return is_first_name and bool(bindings) and (party.has_handle or name_key(name) != name_key(file_stem(note.path)))
 
 
-def _new_note_path(run: Run, party: _Party) -> str | None:
+def new_note_path(run: Run, person: str) -> str | None:
     """Return where someone's note goes. An untyped note of the owner's that is already there becomes it."""
-    name = link_name(party.name_in_task or party.name or "")
+    name = link_name(person)
     if not any(map(str.isalpha, name)):
         return None
     if not _can_name_a_note(run.canon, name):

@@ -8,7 +8,7 @@ from canon.errors import BadInputError
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
-from canon.store import Canon, Change
+from canon.store import Canon
 from canon.tasks import Task
 from pulse.judge.findings import FROM_NEW_ADDRESS, Claim, Finding
 from pulse.judge.gate import Verdict
@@ -19,7 +19,13 @@ from pulse.tasks import updates
 from pulse.tasks.dismissals import LEARNED
 from pulse.tasks.matching import MAX_CANDIDATES, Obligation, candidates, waits_on
 from pulse.tasks.notices import AS_NOTED, notice_text, queue_question
-from pulse.tasks.service import add_to_work_thread, change_task, create_task, free_id, revised, work_thread_of
+from pulse.tasks.service import (
+    add_to_work_thread,
+    change_task,
+    create_task,
+    create_work_thread,
+    work_thread_of,
+)
 from pulse.tasks.waits import TITLED_BY, new_wait, recheck_day
 
 MAX_TASKS_A_THREAD = 30
@@ -237,7 +243,7 @@ def _event(claim: Claim, *, again: bool = False) -> str:
 
 def _create_wait(run: Run, finding: Finding, claim: Claim) -> None:
     title, fields = new_wait(run, finding, claim)
-    wait = _create_thread(run, title, fields, finding.key, updates.evidence_log_line(finding, claim, _event(claim)))
+    wait = create_work_thread(run, title, fields, finding.key, updates.evidence_log_line(finding, claim, _event(claim)))
     updates.apply_unmatched_updates(run, wait, finding, claim)
 
 
@@ -272,11 +278,4 @@ def _create_group(run: Run, finding: Finding, first: Task) -> Record:
     if first.person:
         title = f"Open with {first.person}"
         purpose += f" with {first.person}"
-    return _create_thread(run, title, {"status": "doing", "purpose": purpose}, finding.thread)
-
-
-def _create_thread(run: Run, title: str, fields: dict[str, object], origin: str, log: str | None = None) -> Record:
-    thread_id = free_id(run.canon, Kind.WORK_THREAD, "threads", title, origin)
-    document = Document.new({"id": thread_id, "type": "workthread", **fields, "created": run.today}, title)
-    change = Change(f"threads/{thread_id}.md", 0, revised(document, {}, log=log).text)
-    return run.canon.commit([change], author=run.author, why="started")[0]
+    return create_work_thread(run, title, {"status": "doing", "purpose": purpose}, finding.thread)

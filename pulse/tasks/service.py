@@ -15,6 +15,7 @@ from canon.store import Canon, Change
 from canon.tasks import Task
 from canon.text import escape, one_line, slug
 from pulse.errors import UsageError
+from pulse.run import Run
 
 _MAX_TITLE_CHARS = 500
 _LOG_SEPARATOR = " · "
@@ -54,6 +55,13 @@ def create_task(
         path, document = new_task(canon, title, fields, origin=origin, today=today)
         [record] = canon.commit([Change(path, 0, revised(document, {}, log=log).text)], author=author, why=why)
     return Task.of(canon.records.numbered(record.number))
+
+
+def create_work_thread(run: Run, title: str, fields: dict[str, object], origin: str, log: str | None = None) -> Record:
+    thread_id = free_id(run.canon, Kind.WORK_THREAD, "threads", title, origin)
+    document = Document.new({"id": thread_id, "type": "workthread", **fields, "created": run.today}, title)
+    change = Change(f"threads/{thread_id}.md", 0, revised(document, {}, log=log).text)
+    return run.canon.commit([change], author=run.author, why="started")[0]
 
 
 def revised(

@@ -1,6 +1,7 @@
 """A wait's fields and its days: when the briefs raise it, and when it lapses."""
 
 from calendar import FRIDAY
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
@@ -16,7 +17,7 @@ LAPSED = "lapsed"
 """The `resolution` of a wait that nobody answered or chased."""
 TITLED_BY = "titled_by"
 """The field that says `subject` on a promise of a mere "it"."""
-_WORKING_DAYS_TO_ANSWER = 3
+WORKING_DAYS_TO_ANSWER = 3
 _RECHECK_PROMISE_AFTER = timedelta(days=7)
 _LAPSE_UNDATED_AFTER = timedelta(days=7)
 _LAPSE_DATED_AFTER = timedelta(days=21)
@@ -25,12 +26,7 @@ _LAPSE_DATED_AFTER = timedelta(days=21)
 
 def new_wait(run: Run, finding: Finding, claim: Claim) -> tuple[str, dict[str, object]]:
     """Return the title and the fields of the wait that a claim starts."""
-    who = listed(claim.people) or "someone"
-    fields: dict[str, object] = {
-        "status": "waiting",
-        "purpose": f"Hear back from {who}" if claim.kind == "asked" else f"See that {who} keeps a promise to you",
-        "next_move": f"Nudge {who} if nothing has come by the recheck date",
-        "people": claim.people or None,
+    fields = waiting_fields(claim.people, is_asked=claim.kind == "asked") | {
         "language": claim.language,
         TITLED_BY: "subject" if claim.facts.titled_by_subject else None,
         "due": claim.due,
@@ -41,13 +37,24 @@ def new_wait(run: Run, finding: Finding, claim: Claim) -> tuple[str, dict[str, o
     return wait_title(claim.people, claim.title, claim.language), fields
 
 
+def waiting_fields(people: Sequence[str], *, is_asked: bool) -> dict[str, object]:
+    """Return the fields that every wait has. It was asked for, or else promised."""
+    who = listed(people) or "someone"
+    return {
+        "status": "waiting",
+        "purpose": f"Hear back from {who}" if is_asked else f"See that {who} keeps a promise to you",
+        "next_move": f"Nudge {who} if nothing has come by the recheck date",
+        "people": people or None,
+    }
+
+
 def recheck_day(run: Run, finding: Finding, claim: Claim) -> date:
     """Return the day on which to check on what a message asks or promises."""
     said_on = finding.at.date()
     if claim.due:
         day = claim.due + timedelta(days=1)
     elif claim.facts.by_owner:
-        day = working_days_after(said_on, _WORKING_DAYS_TO_ANSWER)
+        day = working_days_after(said_on, WORKING_DAYS_TO_ANSWER)
     else:
         day = said_on + _RECHECK_PROMISE_AFTER
     # What is late by the time it is read must still meet a brief.

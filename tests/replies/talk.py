@@ -2,6 +2,7 @@ from datetime import date
 from unittest.mock import patch
 
 from pulse.replies.context import Command
+from pulse.replies.reading import Reading
 from tests.judge.scripted import Scripted
 from tests.resident import at, files_under
 
@@ -26,7 +27,7 @@ class Talk:
 
     def orders(self, verb, **parts):
         """Give a command as the reader would, whatever its wording."""
-        with patch("pulse.replies.answering.understand", return_value=[Command(verb=verb, **parts)]):
+        with patch("pulse.replies.answering.understand", return_value=Reading((Command(verb=verb, **parts),))):
             return self.say(verb)
 
     def changes_nothing(self, words):

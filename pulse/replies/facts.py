@@ -1,0 +1,39 @@
+"""Writes what the owner says of a person into that person's note."""
+
+from canon.kinds import file_stem
+from pulse.language.phrasing import listed, sentence
+from pulse.notes import shape
+from pulse.notes.payload import Payload
+from pulse.notes.writer import new_note, write_notes
+from pulse.replies.context import Command, ReplyContext, UnclearError
+from pulse.replies.people import people_named
+from pulse.tasks.facts import update_from_owner
+from pulse.tasks.person_notes import new_note_path, notes_named
+
+_WHO = "Who is that about? Say it with their name, as in “Tom is away until the 16th”."
+
+
+def tell(context: ReplyContext, command: Command) -> str:
+    canon = context.canon
+    path = _note_path(context, command.person)
+    note = shape.read_note(canon.text_at(path) or new_note(path))
+    change = update_from_owner(command.text, file_stem(path), note)
+    if change is None:
+        return f"{path} already says that."
+    entry = {"date": context.written_at.date(), "title": change.title, "summary": change.summary, "facts": change.facts}
+    payload = Payload.model_validate({"src": context.source, "type": "person", **entry})
+    write_notes(canon, {path: payload}, author=context.author, why=context.why, types=context.config.notes.types)
+    return f"Noted in {path}: {sentence(change.summary)}"
+
+
+def _note_path(context: ReplyContext, typed: str) -> str:
+    if not typed:
+        raise UnclearError(_WHO)
+    people = people_named(context, typed) or [typed.title() if typed.islower() else typed]
+    notes = [note for person in people for note in notes_named(context.canon, person)]
+    if len(people) > 1 or len(notes) > 1:
+        names = people if len(people) > 1 else [file_stem(note.path) for note in notes]
+        raise UnclearError(f"That could be {listed(names[:3], len(names))}. Say it again with the whole name.")
+    if path := notes[0].path if notes else new_note_path(context, people[0]):
+        return path
+    raise UnclearError(_WHO)

@@ -1,0 +1,123 @@
+"""Finds the Tasks and waits that some words mean though no title has them all: with a typo, or by another name."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from canon.records import Record
+from canon.tasks import Scope
+from canon.text import fold
+from pulse.language.deeds import deed_of
+from pulse.language.names import name_words
+from pulse.language.tokens import plain_words, stem
+from pulse.replies.context import ReplyContext, Subject
+from pulse.replies.likeness import Sense, is_common_word, senses
+
+_SAME = 0.62
+"""The likeness from which two words name one thing."""
+_AKIN = 0.45
+"""From this one they may."""
+_TYPO = 0.75
+_AS_GOOD = 0.12
+"""A fit this near to the best is as good."""
+_MOST_BY_WORDS = 20
+_MOST_BY_RANK = 30
+"""Only so many titles are encoded, however many Tasks there are."""
+_SHORTEST_PART = 4
+_GRAMMAR = frozenset(
+    """task thing things stuff todo item le la les l un une du des de d au aux mon ma mes ce cet cette pour avec a chez
+    truc het een van mijn m n die dat voor met aan naar ding der das den dem ein eine einen mein meine meinen fur mit
+    vom von zum zur sache el los las lo del al una mi mis para con tarea taak aufgabe tache""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    record: Record
+    score: float
+    is_sure: bool
+    unexplained: int
+    """How many of the owner's words the title has nothing for."""
+    covers_title: bool
+    """Whether the words have all that the title is about."""
+
+
+def best_fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
+    """Return the fit that stands out, or those that are as good as each other. None if all are far."""
+    found = [fit for fit in fits(context, words, kinds, closed=closed) if fit.score >= _AKIN / 2]
+    best = max((fit.score for fit in found), default=0)
+    return [fit for fit in found if fit.score >= best - _AS_GOOD]
+
+
+def fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
+    said = _telling(words)
+    records = [record for record in _candidates(context, words, closed) if Subject.of(record).kind in kinds]
+    return [fit for record in (records if said else []) if (fit := _fit(said, record))]
+
+
+def _candidates(context: ReplyContext, words: str, closed: bool) -> list[Record]:
+    """Return those that share the start of a word with the owner's, and those that are most on their mind."""
+    tasks, scope = context.canon.tasks, Scope.CLOSED if closed else Scope.OPEN
+    plain = [word for word in plain_words(words) if word not in _GRAMMAR]
+    found = tasks.with_title_like(plain, scope, _MOST_BY_WORDS) + tasks.with_title_starts(plain, scope, _MOST_BY_WORDS)
+    if closed:
+        return list({task.id: task.record for task in found}.values())
+    spoken_of = (tasks.named(subject.id) for subject in (*context.topic.it, *context.topic.numbered))
+    found += [task for task in spoken_of if task and task.is_open] + tasks.most_present(_MOST_BY_RANK)
+    waits = sorted(context.canon.index.open_waits(), key=lambda wait: -wait.number)[:_MOST_BY_RANK]
+    return sorted({record.id: record for record in [task.record for task in found] + waits}.values(), key=_number)
+
+
+def _number(record: Record) -> int:
+    return record.number
+
+
+def _fit(said: list[Sense], record: Record) -> Fit | None:
+    people = name_words(" ".join(filter(None, (record.person, *record.people))))
+    title = [sense for sense in _telling(deed_of(record.title, record.people)) if fold(sense.word) not in people]
+    named = [one for one in said if any(_is_spelt_like(one.word, name) for name in people)]
+    rest = [one for one in said if one not in named]
+    if not rest or not title:  # A misspelt name alone is a guess.
+        return Fit(record, _AKIN, False, len(rest), False) if named and not rest else None
+    table = [[_likeness(one, other) for other in title] for one in rest]
+    of_said, of_title = [max(row) for row in table], [max(column) for column in zip(*table, strict=True)]
+    things = of_title[1:] or of_title  # A title's first word is mostly its verb, and "call" fits any call.
+    if max(things) < _AKIN and min(of_said) < _SAME:
+        return None
+    strays = [one.word for one, likeness in zip(rest, of_said, strict=True) if likeness < _SAME]
+    covers_title = min(things) >= _SAME
+    # "The pitch deck" is the deck, but "the April deck" and "Bo's deck" may be another.
+    is_sure = max(things) >= _SAME and (not strays or (covers_title and all(map(_is_plain, strays))))
+    score = (sum(likeness for likeness in of_said if likeness >= _AKIN) + len(named)) / len(said)
+    return Fit(record, score, is_sure, len(strays), covers_title)
+
+
+def is_telling(word: str) -> bool:
+    return not _GRAMMAR.issuperset(plain_words(word))
+
+
+def _telling(text: str) -> list[Sense]:
+    return [sense for sense in senses(text) if is_telling(sense.word)]
+
+
+def _likeness(said: Sense, other: Sense) -> float:
+    if _is_spelt_like(said.word, other.word):
+        return 1
+    # Two names, months or numbers are alike in kind, and never one thing.
+    are_particular = not _is_plain(said.word) and not _is_plain(other.word) and is_common_word(said.word) is False
+    return 0 if are_particular or any(map(str.isdigit, said.word + other.word)) else said.likeness(other)
+
+
+def _is_spelt_like(typed: str, written: str) -> bool:
+    typed, written = fold(typed), fold(written)
+    if stem(typed) == stem(written):
+        return True
+    if min(len(typed), len(written)) < _SHORTEST_PART - 1 or not (typed + written).isalpha():
+        return False
+    is_shortened = len(typed) >= _SHORTEST_PART and written.startswith(typed)
+    is_joined = len(written) >= _SHORTEST_PART and (typed.endswith(written) or typed.startswith(written))
+    is_slip = typed[0] == written[0] and SequenceMatcher(None, typed, written).ratio() >= _TYPO
+    return (is_shortened or is_joined or is_slip) and not is_common_word(typed)
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and word.islower()
