@@ -117,6 +117,12 @@ class Index(Queries):
                        and due >= ? and due < ? and length(due) > length('YYYY-MM-DD')) order by id"""
         return select_records(self.db, condition, str(first), str(before))
 
+    def open_with_an_hour(self) -> list[Record]:
+        """Return the open Tasks whose `due` or `remind_at` has a time."""
+        condition = """number in (select record from tasks where open = 1
+                       and (length(due) > ?1 or length(remind_at) > ?1)) order by id"""
+        return select_records(self.db, condition, len("YYYY-MM-DD"))
+
     def entities(self, types: Sequence[str]) -> list[Record]:
         """Return the notes with a type or tag that fits one of these patterns, by path."""
         return select_records(self.db, f"{_OF_TYPES} order by path", json.dumps(types))

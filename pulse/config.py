@@ -131,6 +131,7 @@ class OwnerSettings(Section):
 class VoiceSettings(Section):
     morning: TimeOfDay = Field(time(6), description="The first wake from this time sends the morning brief")
     evening: TimeOfDay = Field(time(20), description="The first wake from this time sends the evening wrap")
+    weekends: bool = Field(True, description="Whether there are briefs on Saturday and Sunday")
     questions_per_day: int = Field(3, ge=0, description="At most this many questions about unclear asks")
     question_days: int = Field(7, ge=1, le=365, description="A question that has waited this long lapses")
 

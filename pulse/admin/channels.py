@@ -178,7 +178,7 @@ def listen_once(home: Home) -> list[str]:
     with as_resident(home) as canon:
         collect_replies(home, canon)
         answers = answer_pending(home) if canon.signals.pending_of(OWNER_SAID) else []
-        push_pending(home, canon)
+        push_pending(home.reloaded() if answers else home, canon)  # A reply may have changed the settings.
     return answers
 
 

@@ -16,6 +16,7 @@ from pulse.language.phrasing import counted
 from pulse.replies import is_answer_for_channel
 from pulse.tasks.errands import ERRAND, is_stale_errand
 from pulse.tasks.notices import NEW_TASK, QUESTIONS, notice_text
+from pulse.voice import is_silent, silences
 
 NOTICES_SHOWN = 5
 _LINES_PER_PUSH = 10
@@ -39,9 +40,11 @@ def plan_notifications(
 ) -> tuple[list[Notification], list[ConversationMessage]]:
     """Return the pushes in order, and the messages to skip."""
     local = now.astimezone(config.zone)
-    quiet = config.push.is_quiet(local.time())
+    silent = is_silent(canon, now, config.zone)
+    quiet = silent or config.push.is_quiet(local.time())
     ready = [message for message in waiting if not (quiet and _can_wait(message))]
-    needless = _told_and_cleared(ready) | _beside_their_notice(ready)
+    ready = [message for message in ready if not (silent and message.kind in BRIEFS)]
+    needless = _told_and_cleared(ready) | _beside_their_notice(ready) | _from_a_holiday(canon, config, ready)
     skipped, alone = [], []
     by_kind: dict[str, list[ConversationMessage]] = {kind: [] for kind in NUMBERED}
     for message in ready:
@@ -110,6 +113,13 @@ def _beside_their_notice(messages: Sequence[ConversationMessage]) -> set[Convers
     """Return the reminders of errands whose notice was held until now, and says the same."""
     announced = {message.about for message in messages if message.kind == "task"}
     return {message for message in messages if message.reason == ERRAND and message.about in announced}
+
+
+def _from_a_holiday(canon: Canon, config: Config, messages: Sequence[ConversationMessage]) -> set[ConversationMessage]:
+    """Return the notices and blocked people of a holiday. The first brief after it sums them up."""
+    holidays = [silence for silence in silences(canon) if silence.kind == "holiday"]
+    news = [message for message in messages if message.kind == "task" or message.reason == "blocked"]
+    return {one for one in news for holiday in holidays if holiday.covers(datetime.fromisoformat(one.at), config.zone)}
 
 
 def _nearest_first(canon: Canon, notices: Sequence[ConversationMessage], local: datetime) -> list[ConversationMessage]:

@@ -116,6 +116,6 @@ def _converse(home: Home, messages: list[ConversationMessage]) -> None:
                 typer.secho("That came in meanwhile, so I have not acted on your words. Say them again.", dim=True)
         elif words:
             try:
-                echo_prose(answering.say(home, words).text, "")
+                echo_prose(answering.say(home.reloaded(), words).text, "")
             except UsageError as error:
                 echo(str(error), "")

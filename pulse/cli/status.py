@@ -19,6 +19,7 @@ from pulse.voice import briefs
 from pulse.voice.deadlines import near_notices, notice_line
 from pulse.voice.interruptions import STOPPAGES
 from pulse.voice.orientation import Orientation
+from pulse.voice.silence_names import silence_lines
 from pulse.voice.unanswered import Unanswered, came_today, how_long, unanswered, unanswered_line, unread_clauses
 
 app = typer.Typer()
@@ -44,6 +45,7 @@ def status(as_json: AsJson = False) -> None:
         last = canon.wakes.last_at()
         summary = briefs.whats_up(view).text
         judge = _judge_json(view)
+        silent = silence_lines(canon, view.now, home.config.zone)
         if as_json:
             shown = {
                 "summary": summary,
@@ -56,12 +58,13 @@ def status(as_json: AsJson = False) -> None:
                 "trouble": troubles,
                 "judge": judge,
                 "paused": bool(why_paused(home)),
+                "silent": silent,
                 "last_wake_at": last,
             }
             print_json(shown)
             return
         echo_prose(*(f"The last wake stopped. {trouble}\n" for trouble in troubles), summary)
-        echo("", *_coverage_lines(view, strips), *_judge_lines(judge))
+        echo("", *_coverage_lines(view, strips), *_judge_lines(judge), *silent)
         if pause_notice := why_paused(home):
             echo(pause_notice)
         if last:

@@ -21,6 +21,7 @@ from pulse.replies.execute import execute
 from pulse.replies.follow_ups import completed
 from pulse.replies.reading import Reading
 from pulse.replies.reading.choice import understand
+from pulse.replies.unsaved import save_settings
 from pulse.signals import SignalReport, process_signal
 from pulse.tasks.portfolio import update_portfolio
 from pulse.timekeeping import with_checked_clock
@@ -65,6 +66,7 @@ def answer_pending(home: Home) -> list[str]:
 
 def answer_replies(home: Home, canon: Canon, signals: list[Signal]) -> list[SignalReport]:
     """Answer each signal's reply. An answer is committed with what it reports, and left for the caller to deliver."""
+    save_settings(home, canon)  # Those that a crash left unwritten.
     revision = canon.signals.revision
     return [process_signal(canon, home.config, signal, revision, partial(_answer, home, canon)) for signal in signals]
 
@@ -99,6 +101,7 @@ def _answer(home: Home, canon: Canon, signal: Signal) -> SignalResult:
             context.update_topic(last_has_changed=context.topic.undoable == context.id)
             canon.state.put(TOPICS, key, context.topic)
             canon.conversation.add(key, "answer", text, signal.key)
+    save_settings(home, canon)
     return SignalResult("accepted", "it was answered")
 
 
@@ -113,6 +116,7 @@ def _context_for(home: Home, canon: Canon, signal: Signal) -> ReplyContext:
         canon=canon,
         config=home.config,
         home=home,
+        key=signal.key,
         written_at=written_at,
         topic=topic_of(canon, shown),
         why="as an agent said that you wished" if replies.is_from_agent(signal.key) else "as you said",

@@ -27,6 +27,7 @@ Verb = Literal[
     "remind", "unremind", "promise", "add", "draft", "chase", "no_reply", "make_task",
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
     "status", "list", "waiting", "unanswered", "reminders", "why", "help",
+    "mute", "holiday", "unmute", "morning_at", "evening_at", "quiet_hours", "weekends_off", "weekends_on", "zone",
 ]  # fmt: skip
 Deed = Literal["other", "send", "pay", "sign", "contact", "review", "book", "make", "get"]
 Awaited = Literal["which", "when", "yes"]
@@ -133,6 +134,8 @@ class ReplyContext(Run):
     """The run that answers one reply. Its commands update `topic` for the next one."""
 
     home: Home
+    key: str
+    """The reply's, in the conversation."""
     written_at: datetime
     """In the owner's zone. "Tomorrow" counts from here, however long the reply waited."""
     topic: Topic

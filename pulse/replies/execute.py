@@ -12,6 +12,8 @@ from pulse.replies import (
     progress,
     refusals,
     reports,
+    settings,
+    silencing,
     targets,
 )
 from pulse.replies.context import HARMLESS, Command, ReplyContext, Subject, UnclearError, Verb
@@ -20,7 +22,7 @@ from pulse.tasks.notices import open_questions
 
 # These need no subject, or find their own.
 _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
-    "undo": loose_ends.undo,
+    "undo": settings.undo,
     "did": progress.did,
     "part": progress.part,
     "not_yet": progress.not_yet,
@@ -50,6 +52,15 @@ _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "reminders": reports.reminders,
     "why": reports.why,
     "help": reports.help_text,
+    "mute": silencing.mute,
+    "holiday": silencing.holiday,
+    "unmute": silencing.unmute,
+    "morning_at": settings.brief_at,
+    "evening_at": settings.brief_at,
+    "quiet_hours": settings.quiet_hours,
+    "weekends_off": settings.weekends,
+    "weekends_on": settings.weekends,
+    "zone": settings.zone,
 }
 # These are called once for each subject, by its kind. The verb applies to no other kind.
 _SUBJECT_HANDLERS: dict[Verb, dict[str, Callable[[ReplyContext, Command, Subject], str]]] = {

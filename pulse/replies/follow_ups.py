@@ -5,6 +5,7 @@ from pulse.replies.context import HARMLESS, Command, ReplyContext, Topic
 from pulse.replies.loose_targets import match_loose
 
 _GREETINGS = ("morning", "afternoon", "evening", "night")
+_TAKE_AN_HOUR = ("remind", "snooze", "mute", "morning_at", "evening_at")
 _NEW_ERRANDS = ("add", "promise", "remind")
 
 
@@ -28,7 +29,7 @@ def completed(context: ReplyContext, commands: list[Command], words: str) -> lis
 
 
 def _with_time(unfinished: Command, reply: Command | None, words: str) -> list[Command]:
-    if reply and reply.verb == "pick" and reply.target.isdigit() and unfinished.verb in ("remind", "snooze"):
+    if reply and reply.verb == "pick" and reply.target.isdigit() and unfinished.verb in _TAKE_AN_HOUR:
         return [unfinished.at(f"at {reply.target}")]
     if reply is None or (reply.verb == "pick" and not reply.target.isdigit()):
         return [unfinished.at(words)]

@@ -49,7 +49,7 @@ class Agenda(Frozen):
         moves = {}
         for meeting in meetings:
             move = self.moves.get(meeting.id)
-            if starts.get(meeting.id, meeting.start) != meeting.start:
+            if _has_moved(starts.get(meeting.id, meeting.start), meeting.start):
                 move = MeetingMove(was=move.was if move else starts[meeting.id], noticed=now)
             if move and move.was != meeting.start and now - move.noticed < _MOVE_IS_NEWS:
                 moves[meeting.id] = move
@@ -59,6 +59,11 @@ class Agenda(Frozen):
 
 
 AGENDAS = Space("agenda", Agenda)
+
+
+def _has_moved(was: datetime, start: datetime) -> bool:
+    """Whether a meeting has a new start. When the owner changes zone, one that lasts all day keeps its clock time."""
+    return was != start and was.replace(tzinfo=None) != start.replace(tzinfo=None)
 
 
 def agenda_of(canon: Canon, name: str) -> Agenda:

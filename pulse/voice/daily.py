@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pulse.voice import briefs, nudges
+from pulse.voice.catching_up import catch_up_lines
 from pulse.voice.changes import overnight_lines
 from pulse.voice.goals import ask_for_goals
 from pulse.voice.interruptions import Voice
@@ -15,7 +16,7 @@ def say_brief(kind: Literal["morning", "evening"], view: Orientation, voice: Voi
     day = str(view.today)
     key = f"{kind}:{day}"
     overdue = ask_about_overdue(view, voice, key)
-    notes = [*overdue.lines, *ask_for_goals(view, voice, key)]
+    notes = [*catch_up_lines(view, kind), *overdue.lines, *ask_for_goals(view, voice, key)]
     if kind == "morning":
         question = nudges.nudge(view, voice)
         brief = briefs.morning(view, question, [*overnight_lines(view), *notes])

@@ -17,6 +17,7 @@ from pulse.llm import model_state
 from pulse.run import Run
 from pulse.sources.state import SourceState
 from pulse.tasks.notices import ALARMS, QUESTIONS, PendingAlarm, Question, open_questions, with_due
+from pulse.voice import is_silent, time_silent
 from pulse.voice.direction import GOALS_MARKER
 from pulse.voice.orientation import has_backlog, source_label, span_name
 from pulse.voice.overdue import OVERDUE_MARKER
@@ -170,12 +171,13 @@ def ask_questions(run: Run, voice: Voice, *, has_news: bool) -> None:
     """Ask the most pressing questions that the day has room for, and drop those that are too old or needless."""
     canon, settings = run.canon, run.config.voice
     questions = open_questions(canon)
-    if not questions:
+    if not questions or is_silent(canon, run.now, run.config.zone):
         return
     said_today = canon.conversation.delivered(midnight(run.today, run.config.zone)) + canon.conversation.pending()
     room = settings.questions_per_day - len([message for message in said_today if message.kind == "question"])
     for key, question in sorted(questions.items(), key=lambda item: _urgency(item[1])):
-        has_lapsed = run.now - question.queued >= timedelta(days=settings.question_days)
+        waited = run.now - question.queued - time_silent(canon, question.queued, run.now, run.config.zone)
+        has_lapsed = waited >= timedelta(days=settings.question_days)
         is_due = not question.asked and room > 0 and run.today >= (question.held_until or date.min)
         needs_check = is_due or (question.asked and has_news)
         if has_lapsed or (needs_check and _is_needless(run, question)):

@@ -1,5 +1,6 @@
 """Decides what a wake says, commits it together with NOW.md, and lets what is still true into the conversation."""
 
+from calendar import SATURDAY
 from typing import Literal
 
 from canon.conversation import BRIEFS, ConversationMessage
@@ -7,7 +8,7 @@ from pulse.run import Run
 from pulse.tasks.errands import is_stale_errand
 from pulse.tasks.notices import notice_text
 from pulse.timekeeping import Timekeeper
-from pulse.voice import interruptions, now, nudges
+from pulse.voice import interruptions, is_silent, now, nudges
 from pulse.voice.direction import GOALS_MARKER, goals_marker
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
@@ -49,7 +50,10 @@ def deliver(run: Run) -> list[str]:
 
 
 def brief_due(run: Run) -> Literal["morning", "evening"] | None:
-    """Return the brief that belongs to this time of day."""
+    """Return the brief that belongs to this time of day. One that a silence holds back is written once that ends."""
+    is_weekend_off = run.today.weekday() >= SATURDAY and not run.config.voice.weekends
+    if is_weekend_off or is_silent(run.canon, run.now, run.config.zone):
+        return None
     clock = run.now.astimezone(run.config.zone).time()
     if clock >= run.config.voice.evening:
         return "evening"
@@ -60,6 +64,8 @@ def _say_brief(run: Run, voice: Voice, view: Orientation) -> None:
     kind = brief_due(run)
     day = str(run.today)
     if not kind or voice.has_said(f"{kind}:{day}") or Timekeeper(run.canon).drift:
+        return
+    if voice.has_said(f"evening:{day}"):  # A later hour for the wrap, or a flight west, has made it day again.
         return
     if run.canon.conversation.get(f"{kind}:{day}"):  # Only its marker was lost, and it must ask nothing more.
         voice.say(kind, day, "")

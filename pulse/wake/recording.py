@@ -143,6 +143,7 @@ def _shortened(text: str) -> str:
 def _replay_settings(config: Config) -> dict[str, Any]:
     """Return what a replay needs: no path, no channel's address, and no exclusion, which names other people."""
     settings = config.model_dump(mode="json", include={"version", "owner", "voice", "wake", "notes"})
+    settings["push"] = config.push.model_dump(mode="json", include={"quiet_from", "quiet_until"})
     settings["judge"] = config.judge.model_dump(mode="json", exclude={"secret", "program"})
     common = {"kind", "every", "mirror"}
     return settings | {"sources": {name: entry.model_dump(include=common) for name, entry in config.sources.items()}}

@@ -5,7 +5,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, timedelta
 
 from canon.errors import CanonError, StorageError
@@ -65,7 +65,7 @@ def wake_up(
             try:
                 _prove_and_recover(home, wake, drift)
                 _collect_replies(home, canon, budget)
-                _answer_replies(home, wake)
+                wake = _answer_replies(home, wake)
                 for step in steps:
                     step.run(home, wake)
                 note_goals(canon, wake.now.astimezone(wake.config.zone))
@@ -100,7 +100,7 @@ def dry_run(home: Home, budget: Budget, steps: Sequence[WakeStep]) -> tuple[Wake
     home, drift = _set_time(home, canon)
     wake = _prepare(home, canon, resident, budget, None, drift)
     _prove_and_recover(home, wake, drift)
-    _answer_replies(home, wake)
+    wake = _answer_replies(home, wake)
     for step in steps:
         if step.in_dry_run:
             step.run(home, wake)
@@ -175,12 +175,18 @@ def _prove_and_recover(home: Home, wake: Wake, drift: Drift | None) -> None:
     follow_work_threads(wake.canon, edited, wake.author)
 
 
-def _answer_replies(home: Home, wake: Wake) -> None:
-    """Answer the owner before the recording starts, so that a replay finds the effects in canon and asks no model."""
+def _answer_replies(home: Home, wake: Wake) -> Wake:
+    """Answer the owner, and return the wake with any settings that they changed.
+
+    That is before the recording starts, so that a replay finds the effects in canon and asks no model.
+    """
     if signals := wake.canon.signals.pending_of(OWNER_SAID):
         from pulse.replies.answering import answer_replies
 
         wake.report.replies = answer_replies(home, wake.canon, signals)
+    if wake.config is home.config or not isinstance(wake.reader, LiveReader):
+        return wake
+    return replace(wake, config=home.config, reader=replace(wake.reader, config=home.config))
 
 
 def _report_error(wake: Wake, error: Exception) -> None:
