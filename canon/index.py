@@ -86,6 +86,13 @@ class Index(Queries):
                        and json_extract(fields, '$.work_thread') is not null order by number"""
         return select_records(self.db, condition, seq, OWNER)
 
+    def repeats_revised_since(self, seq: int) -> list[Record]:
+        """Return the open Tasks with a `repeat` that were revised after a `seq`, unless a wake set their reminder."""
+        condition = """number in (select record from revisions cross join tasks using (record)
+                                  where seq > ? and +open and (+author not like 'wake %' or +remind_at is null))
+                       and json_extract(fields, '$.repeat') is not null and +missing_since is null order by number"""
+        return select_records(self.db, condition, seq)
+
     def open_waits(self) -> list[Record]:
         """Return the WorkThreads that wait on someone else."""
         condition = "number in (select record from links where relation = 'wait') and missing_since is null order by id"

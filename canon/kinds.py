@@ -136,6 +136,8 @@ class TaskFields(BaseModel):
     next_action: _Line | None = None
     due: _Moment | None = None
     remind_at: _Moment | None = None
+    repeat: Annotated[str | None, BeforeValidator(lambda value: field_text(value) or None)] = None
+    """As it was typed. Other programs use this key too, so no value of it makes a Task unreadable."""
     person: _Name | None = None
     work_thread: _Name | None = None
     rule: _Line | None = None

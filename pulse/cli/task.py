@@ -9,6 +9,7 @@ import typer
 from canon.errors import ConflictError
 from canon.history import OWNER
 from canon.kinds import RESIDENT_ID, Kind
+from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.cli.shared import AsJson, opened, output, output_table, warn
@@ -33,6 +34,9 @@ Due = Annotated[str | None, typer.Option(help="As in 2026-03-06, friday or tomor
 Remind = Annotated[
     str | None, typer.Option(help="When to be reminded, as in 'in 3 hours', 'friday at 9' or '2026-03-06 09:00'.")
 ]
+Repeats = Annotated[
+    str | None, typer.Option(help="How the reminder repeats, as in 'every Monday at 9' or an RRULE. `none` ends it.")
+]
 Person = Annotated[str | None, typer.Option(help="Whom it is for, or waits on.")]
 Expect = Annotated[int | None, typer.Option(metavar="REV", help="Refuse unless the Task is at this revision.")]
 
@@ -46,7 +50,7 @@ def list_tasks(
         tasks = canon.tasks.by_position(Scope.OPEN)
         if closed_too:
             tasks += canon.tasks.by_position(Scope.CLOSED)
-    rows = [(task.title, task.due, task.person, task.status, task.id) for task in tasks]
+    rows = [(_with_repeat(task), task.due, task.person, task.status, task.id) for task in tasks]
     empty = "No Tasks." if closed_too else "No open Tasks."
     output_table(as_json, list(map(task_json, tasks)), ["Task", "Due", "Person", "Status", "Id"], rows, empty=empty)
 
@@ -97,12 +101,13 @@ def add(
     title: Annotated[str, typer.Argument(help="What there is to do.")],
     due: Due = None,
     remind: Remind = None,
+    repeat: Repeats = None,
     person: Person = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a Task of your own."""
     with opened() as (home, canon):
-        fields = _typed_fields(home, due=due, remind_at=remind, person=person)
+        fields = _scheduled(home, None, _typed_fields(home, due=due, remind_at=remind, repeat=repeat, person=person))
         task = create_task(
             canon, read_title(title), fields, origin=canon.db.now, today=home.today(), author=OWNER, why="added"
         )
@@ -119,13 +124,14 @@ def update(
     ] = None,
     due: Due = None,
     remind: Remind = None,
+    repeat: Repeats = None,
     person: Person = None,
     next_actor: Annotated[str | None, typer.Option(help="owner, other or agent.")] = None,
     next_action: Annotated[str | None, typer.Option(help="The next step.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Change a Task. The rest of its file stays as it is."""
-    typed = {"status": status, "due": due, "remind_at": remind, "person": person}
+    typed = {"status": status, "due": due, "remind_at": remind, "repeat": repeat, "person": person}
     with opened(sync=False) as (home, _):
         fields = _typed_fields(home, **typed, next_actor=next_actor, next_action=next_action)
     if not fields and title is None:
@@ -145,6 +151,10 @@ def task_json(task: Task) -> dict[str, object]:
     return {"id": task.id, "revision": task.record.revision, "title": task.title, **fields, "path": task.record.path}
 
 
+def _with_repeat(task: Task) -> str:
+    return f"{task.title} ({task.repeat})" if task.repeat and task.remind_at and task.is_open else task.title
+
+
 def _current_task(canon: Canon, task_id: str) -> Task:
     """Return a Task as its file has it now. A whole id needs one file read; a part could also fit a new file."""
     canon.sync_for(canon.records.named(Kind.TASK, task_id))
@@ -152,21 +162,35 @@ def _current_task(canon: Canon, task_id: str) -> Task:
 
 
 def _edit(task_id: str, expect: int | None, fields: Mapping[str, object], why: str, title: str | None = None) -> Task:
-    with opened(sync=False) as (_, canon), canon.db.lock():
+    with opened(sync=False) as (home, canon), canon.db.lock():
         record = canon.fresh(_current_task(canon, task_id).record)
         if record.id == RESIDENT_ID:
             raise UsageError("The resident Task is Pulse's own plumbing. `pulse register` sets it up and repairs it.")
         if expect is not None and expect != record.revision:
             raise ConflictError(record.path, expect, record.revision)
+        fields = _scheduled(home, record, fields)
         return Task.of(change_task(canon, record, fields, title=title, author=OWNER, why=why))
 
 
 def _report(task: Task, verb: str, as_json: bool) -> None:
     due = f", due {task.due}" if task.due and task.is_open else ""
     reminder = f", reminder {task.remind_at.replace('T', ' ')}" if task.remind_at and task.is_open else ""
-    output(as_json, task_json(task), f"{verb}: {task.title}{due}{reminder} ({task.id})")
+    repeat = f", repeats {task.repeat}" if task.repeat and reminder else ""
+    output(as_json, task_json(task), f"{verb}: {task.title}{due}{reminder}{repeat} ({task.id})")
 
 
 def _typed_fields(home: Home, **typed: str | None) -> dict[str, object]:
     """Turn the values of flags into frontmatter. An error names the flag."""
-    return read_fields(typed, home.local_now(), lambda name: f"--{name.removesuffix('_at').replace('_', '-')}")
+    return read_fields(typed, home.local_now(), _flag)
+
+
+def _scheduled(home: Home, record: Record | None, fields: Mapping[str, object]) -> Mapping[str, object]:
+    if "repeat" not in fields and "remind_at" not in fields:
+        return fields
+    from pulse.tasks.repeats import with_schedule  # Most commands need not load it.
+
+    return with_schedule(fields, record, home.config, home.local_now(), _flag)
+
+
+def _flag(field: str) -> str:
+    return f"--{field.removesuffix('_at').replace('_', '-')}"

@@ -6,10 +6,12 @@ from typing import Annotated
 from pydantic import Field
 
 from canon.kinds import Actor, Status
+from canon.records import Record
 from canon.store import Change
 from canon.tasks import Scope, Task
 from pulse.errors import UsageError
 from pulse.mcp.tool import Arguments, Line, Result, Revision, Tool, ToolCall, at_revision, commit, page_of, writable
+from pulse.tasks.repeats import with_schedule
 from pulse.tasks.service import create_task, log_line, read_fields, read_title, revised
 
 
@@ -45,14 +47,18 @@ class _Fields(Arguments):
     due: Line | None = None
     """2026-03-06, or friday."""
     remind_at: Line | None = None
+    repeat: Line | None = None
+    """every Monday at 9."""
     person: Line | None = None
     next_actor: Actor | None = None
     next_action: Line | None = None
     why: Line = ""
     """The owner's word or the evidence, for the Log."""
 
-    def frontmatter(self, call: ToolCall) -> dict[str, object]:
-        return read_fields(self.model_dump(include=set(_Fields.model_fields) - {"why"}), call.home.local_now())
+    def frontmatter(self, call: ToolCall, record: Record | None = None) -> dict[str, object]:
+        now = call.home.local_now()
+        fields = read_fields(self.model_dump(include=set(_Fields.model_fields) - {"why"}), now)
+        return with_schedule(fields, record, call.home.config, now)
 
     def log_line(self, call: ToolCall) -> str:
         return log_line(call.home.local_now(), self.why.strip() or "Added", f"by: {call.author}")
@@ -81,7 +87,7 @@ class _TaskChange(_Fields):
 
     def change(self, call: ToolCall) -> Change:
         record = call.canon.tasks.resolve(self.id).record
-        fields = self.frontmatter(call)
+        fields = self.frontmatter(call, record)
         writable(call.canon, record.path)
         if not fields and not self.why and self.title is None:
             raise UsageError(f"Say what to change in {record.id}, as in status or due.")
@@ -109,7 +115,7 @@ class TaskUpdate(_TaskChange, Tool):
 
 def brief_task(task: Task) -> Result:
     """Return what a list shows of a Task."""
-    shown = task.model_dump(include={"title", "status", "due", "person", "next_actor"}, exclude_defaults=True)
+    shown = task.model_dump(include={"title", "status", "due", "repeat", "person", "next_actor"}, exclude_defaults=True)
     return {"id": task.id, "revision": task.record.revision, "title": task.title, **shown}
 
 

@@ -1,4 +1,4 @@
-"""Commands that add something: a reminder, a promise, a Task for a yes, or a draft that nothing ever sends."""
+"""Commands that add something: a promise, a Task for a yes, or a draft that nothing ever sends."""
 
 import re
 from datetime import date
@@ -16,22 +16,17 @@ from pulse.language.names import first_name, same_name, short_name
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import plain_words
 from pulse.language.when import stored_time
-from pulse.replies.changes import move, move_reminder, set_reminder
+from pulse.replies.changes import move
 from pulse.replies.chasing import words_to_chase
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import ask_which, is_pronoun, match_title, may_be_title, record_of, subjects_of
+from pulse.replies.targets import ask_which, is_pronoun, record_of, subjects_of
 from pulse.tasks.matching import waits_on
 from pulse.tasks.notices import QUESTIONS, Question, open_questions
 from pulse.tasks.requests import create_from_claim, same_obligation
 from pulse.tasks.service import create_task, free_id
 
-_ASK_WHEN = "When should I remind you?"
-_FIRES_ONCE = "A reminder fires once, so I have set none. Say the first time, and snooze it when it comes."
 _SETTLED = "That question is settled or has lapsed. To make the Task anyway, say “add task” and its title."
 _ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
-_RECURRING = re.compile(
-    r"\b(?:every|each) (?:other )?(?:\w*day|week|month|year|morning|evening|night|hour)\b", re.IGNORECASE
-)
 _PERSON = re.compile(
     r"(?:^(?:send|give|call|ring|phone|text|e-?mail|tell|ask|pay|show|bring|get|meet|answer|thank|lend)|\b(?:to|for|with))"
     r" (?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]+(?: [A-ZÀ-Þ][a-zß-ÿ]+)?))\b",
@@ -39,24 +34,12 @@ _PERSON = re.compile(
 )
 
 
-def remind(context: ReplyContext, command: Command) -> str:
-    """Set a reminder on the Task that the command speaks of, or on a new one."""
-    if _RECURRING.search(f"{command.text} {command.when}"):
-        raise UnclearError(_FIRES_ONCE)
-    if may_be_title(command.target) and not match_title(context.canon, command.target):
-        command = Command(verb="remind", text=command.target, when=command.when)
-    if record := _existing_task(context, command):
-        return move_reminder(context, command, record, _ASK_WHEN)
-    moment = context.future_time(command, _ASK_WHEN)
-    return set_reminder(context, _create_task(context, command.text, {}).record, moment)
-
-
 def add(context: ReplyContext, command: Command) -> str:
     """Make a Task or a promise. If it exists already, only move it."""
     if [subject.kind for subject in context.topic.it] == ["question"] and command.text.lower() in ("do it", "do that"):
         answer = accept(context, command, context.topic.it[0])  # "It" is then the new Task.
         return f"{answer} {move(context, command, context.topic.it[0])}" if command.when else answer
-    if record := _existing_task(context, command):
+    if record := existing_task(context, command):
         if command.when:
             return move(context, command, Subject.of(record))
         raise UnclearError(f"You already have “{record.title}”.", choices=(Subject.of(record),))
@@ -64,7 +47,7 @@ def add(context: ReplyContext, command: Command) -> str:
     fields: dict[str, object] = {"due": stored_time(due) if due else None}
     if command.verb == "promise":
         fields |= {"rule": "commitment", "evidence": [context.source]}
-    return context.announce(_create_task(context, command.text, fields), due)
+    return context.announce(create_own_task(context, command.text, fields), due)
 
 
 def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
@@ -139,7 +122,7 @@ def _settle_question(canon: Canon, subject: Subject) -> Question:
     return question
 
 
-def _existing_task(context: ReplyContext, command: Command) -> Record | None:
+def existing_task(context: ReplyContext, command: Command) -> Record | None:
     """Return the open Task that the command speaks of. None if it is about a new one."""
     if command.target or not command.text or _ABOUT_IT.fullmatch(command.text):
         return record_of(context.canon, subjects_of(context, command)[0])
@@ -153,7 +136,7 @@ def _existing_task(context: ReplyContext, command: Command) -> Record | None:
     return None
 
 
-def _create_task(context: ReplyContext, text: str, fields: dict[str, object]) -> Task:
+def create_own_task(context: ReplyContext, text: str, fields: dict[str, object]) -> Task:
     title = capitalised(text)
     return create_task(
         context.canon,

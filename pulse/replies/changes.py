@@ -2,28 +2,29 @@
 
 import re
 from calendar import SUNDAY
-from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
 from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
-from canon.tasks import Task
-from pulse.clock import in_zone
 from pulse.judge.mind import Mind, dismissal, unlearn
-from pulse.language.phrasing import capitalised, sentence
+from pulse.language.phrasing import capitalised
 from pulse.language.when import stored_time
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
+from pulse.replies.editing import change
+from pulse.replies.next_reminder import finish_round, move_reminder, set_reminder
+from pulse.replies.reminder_times import time_in
 from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, record_of
 from pulse.tasks.dismissals import LEARNED, learn_dismissal
-from pulse.tasks.errands import BROUGHT_UP, is_still_to_come
-from pulse.tasks.service import edit_task, revised
 
 _MOST_RESTATED = 3
 
 
 def done(context: ReplyContext, command: Command, subject: Subject) -> str:
-    record = change(context, record_of(context.canon, subject), "Done", {"status": "done"})
+    record = record_of(context.canon, subject)
+    if answer := finish_round(context, record):
+        return answer
+    record = change(context, record, "Done", {"status": "done"})
     return f"Done: “{record.title}”."
 
 
@@ -77,7 +78,7 @@ def move(context: ReplyContext, command: Command, subject: Subject) -> str:
     """Change the due date, or the reminder of a Task that has only that."""
     record = record_of(context.canon, subject)
     question = f"To when should I move “{record.title}”?"
-    due = _time_in(context, record, "due")
+    due = time_in(context, record, "due")
     if record.fields.get("remind_at") and not due:
         return move_reminder(context, command.model_copy(update={"verb": "remind"}), record, question)
     moment = context.future_time(command, question, due)
@@ -106,21 +107,10 @@ def snooze(context: ReplyContext, command: Command, subject: Subject) -> str:
     change(context, record, f"Snoozed until {stored_time(moment)}", fields)
     context.allow_new_time("snooze", subject)
     answer = f"Snoozed “{record.title}” until {context.time_name(moment)}."
-    due = _time_in(context, record, "due")
+    due = time_in(context, record, "due")
     if due and context.today <= day_of(due) < day_of(moment):
         answer += f" It is still due {context.time_name(due)}."
     return answer
-
-
-def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
-    record = record_of(context.canon, subject)
-    fields: dict[str, object] = {"remind_at": None}
-    if is_still_to_come(context.canon, Task.of(record), context.config, context.written_at):
-        fields[BROUGHT_UP] = record.fields["due"]
-    elif not record.fields.get("remind_at"):
-        raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))
-    change(context, record, "Reminder taken off", fields)
-    return f"I will not remind you of “{record.title}”. It stays open unless you say “drop it”."
 
 
 def undo(context: ReplyContext, command: Command) -> str:
@@ -138,57 +128,14 @@ def undo(context: ReplyContext, command: Command) -> str:
     return f"Undone. {' '.join(lines)}"
 
 
-def change(
-    context: ReplyContext, record: Record, what: str, fields: Mapping[str, object], title: str | None = None
-) -> Record:
-    """Change a Task or a wait on the owner's word. A change that changes nothing leaves no line in the Log."""
-
-    def decide(task: Document) -> Document:
-        if revised(task, fields, title=title).text == task.text:
-            return task
-        return revised(task, fields, title=title, log=context.log_line(what))
-
-    record = edit_task(context.canon, record, decide, author=context.author, why=f"{what}, {context.why}")
-    context.speak_of(Subject.of(record))
-    return record
-
-
-def move_reminder(context: ReplyContext, command: Command, record: Record, question: str) -> str:
-    """Set a record's reminder. If the command is a follow-up, what it does not say of the day and hour stays."""
-    follow_up = command.about(Subject.of(record))
-    was = _time_in(context, record, "remind_at") if command == follow_up else None
-    moment = context.future_time(follow_up, question, was)
-    if isinstance(was, datetime) and not isinstance(moment, datetime):
-        moment = datetime.combine(moment, was.timetz())
-    return set_reminder(context, record, moment)
-
-
-def set_reminder(context: ReplyContext, record: Record, moment: date | datetime) -> str:
-    """Give a Task its reminder, or a wait the day from which the briefs bring it up."""
-    context.allow_new_time("remind", Subject.of(record))
-    if record.kind is not Kind.TASK:
-        change(context, record, f"To be checked on {day_of(moment)}", {"recheck": day_of(moment)})
-        return f"The briefs will bring up “{record.title}” from {context.time_name(day_of(moment))}."
-    was = _time_in(context, record, "remind_at")
-    instead = f", not {context.time_name(was)}" if was and was != moment else ""
-    change(context, record, f"Reminder set for {stored_time(moment)}", {"remind_at": stored_time(moment)})
-    return f"I will remind you {context.time_name(moment)}{instead}: {sentence(record.title)}"
-
-
 def status_line(context: ReplyContext, record: Record) -> str:
     if not record.is_open:
         return f"“{record.title}” is {record.fields['status']}."
     details = ["snoozed" if _status_before_snooze(context, record) else "open"]
     for key, label in (("due", "due"), ("remind_at", "with a reminder")):
-        if moment := _time_in(context, record, key):
+        if moment := time_in(context, record, key):
             details.append(f"{label} {context.time_name(moment)}")
     return f"“{record.title}” is {', '.join(details)}."
-
-
-def _time_in(context: ReplyContext, record: Record, key: str) -> date | datetime | None:
-    if not (text := record.fields.get(key)):
-        return None
-    return in_zone(text, context.config.zone) if len(text) > len("YYYY-MM-DD") else date.fromisoformat(text)
 
 
 def _status_before_snooze(context: ReplyContext, record: Record) -> object:

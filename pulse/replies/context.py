@@ -66,6 +66,8 @@ class Command(Frozen):
     text: str = ""
     person: str = ""
     deed: Deed = "other"
+    repeat: str = ""
+    """A repeat from an earlier turn, which `when` completes or corrects."""
 
     @property
     def subjects(self) -> list[Subject]:

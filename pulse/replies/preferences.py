@@ -12,6 +12,7 @@ from pulse.language.phrasing import capitalised, sentence, short_date
 from pulse.language.tokens import stems
 from pulse.replies import changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.editing import change
 from pulse.replies.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
@@ -89,7 +90,7 @@ def switch(context: ReplyContext, command: Command, subject: Subject) -> str:
         raise UnclearError("There is nothing to switch to any more.")
     underway = _task_left_for_focus(context)
     if underway and underway.id != first.task.id:
-        changes.change(context, underway.record, "Set aside", {"status": "todo"})
+        change(context, underway.record, "Set aside", {"status": "todo"})
     return changes.start(context, command, Subject.of(first.task.record))
 
 

@@ -6,6 +6,7 @@ from pulse.language.phrasing import counted, moment_name, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.targets import numbered_lines, subjects_of
 from pulse.tasks.notices import open_questions, reminder_time, task_line
+from pulse.tasks.repeats import repeat_of
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs, nudges
 from pulse.voice.headline import headline
@@ -75,7 +76,8 @@ def reminders(context: ReplyContext, command: Command) -> str:
     rows = []
     for task in context.canon.tasks.reminders(limit=_MOST_LISTED):
         when = context.time_name(reminder_time(task.remind_at or "", context.config))
-        rows.append((f"{task.title} ({when})", task.record))
+        does_repeat = repeat_of(task.record, context.config, context.now) is not None
+        rows.append((f"{task.title} ({when}{f'; {task.repeat}' if does_repeat else ''})", task.record))
     total = context.canon.tasks.count(Scope.WITH_REMINDER)
     return _show_list(context, rows, total) if rows else "You have no reminders to come."
 

@@ -74,7 +74,8 @@ def revised(
         if old.get("next_action") == task.title:
             changes.setdefault("next_action", title)
         task = task.with_title(title)
-    if "remind_at" in changes and not changes["remind_at"] and old.get("snoozed"):  # Nothing else would end the snooze.
+    # With its reminder gone, nothing else would end a snooze.
+    if old.get("snoozed") and any(name in changes and not changes[name] for name in ("remind_at", "snoozed")):
         changes.setdefault("snoozed", None)
         if old.get("status") == "someday" and old["snoozed"] in ("todo", "doing", "waiting"):
             changes.setdefault("status", old["snoozed"])
@@ -214,4 +215,6 @@ def _read_field(name: str, text: str, now: datetime) -> object:
         from pulse.language.when import read_time, stored_time  # An idle wake need not load it.
 
         return None if text.lower() in ("", "none") else stored_time(read_time(text, now))
+    if name == "repeat" and text.lower() == "none":
+        return None
     return text or None

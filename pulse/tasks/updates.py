@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import lru_cache
 
-from canon.kinds import Kind, as_list
+from canon.kinds import TERMINAL, Kind, as_list
 from canon.markdown.document import Document
 from canon.records import Record
 from canon.state import Frozen, Space
@@ -22,6 +22,7 @@ from pulse.language.phrasing import short_date
 from pulse.language.tokens import says_no_more, shared_ratio, topic_keys, word_keys
 from pulse.run import Run
 from pulse.tasks.matching import MIN_LIKENESS, Obligation, candidates, is_held_up
+from pulse.tasks.repeats import finish_round
 from pulse.tasks.service import edit_task, log_line, revised
 from pulse.tasks.waits import recheck_day
 
@@ -245,6 +246,8 @@ def _apply(run: Run, record: Record, obligation: Obligation, finding: Finding, c
     if claim.kind not in _CLOSING_KINDS and obligation.last_at and finding.at < obligation.last_at:
         return Verdict("silent", "a later message has overtaken it")
     event, changes = _effect(run, record, obligation, finding, claim)
+    if changes.get("status") in TERMINAL:  # A message ends a round, and only the owner a repeat.
+        changes = finish_round(record, run.config, run.now) or changes
     if amend(run, record, finding, claim, event, changes).is_open:
         return Verdict("update", f"it changes something open: {event}")
     return Verdict("update", f"it closes something open: {event}")

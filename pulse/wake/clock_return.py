@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 
 from canon.errors import BadInputError
+from canon.history import REMINDED
 from canon.kinds import OBLIGATION_KINDS
 from canon.markdown.document import Document
 from canon.records import Record
@@ -13,6 +15,7 @@ from pulse.run import Run
 from pulse.sources.state import SOURCES, forget_source
 from pulse.tasks.errands import BROUGHT_UP
 from pulse.tasks.notices import ALARMS, QUESTIONS, reminder_time
+from pulse.tasks.repeats import kept_schedule, repeat_of, schedule
 from pulse.tasks.service import edit_task
 from pulse.timekeeping import DAY, Timekeeper
 
@@ -29,7 +32,8 @@ def take_back(run: Run, keeper: Timekeeper) -> list[str]:
     suspects = [record.title for record in written if _may_be_misdated(run, record, wrong_days)]
     for record in written:
         with suppress(BadInputError):  # A file that does not parse is left alone.
-            _mend(run, record, _reminder_fields(run, rewind, record, sure), wrong_days)
+            fields = _repeat_fields(run, rewind, record, sure, wrong_days)
+            _mend(run, record, fields or _reminder_fields(run, rewind, record, sure), wrong_days)
     if jump:
         canon.state.put_back(QUESTIONS, jump.seq)
         canon.state.put_back(ALARMS, jump.seq)
@@ -65,6 +69,28 @@ def _reminder_fields(run: Run, rewind: Rewind, record: Record, sure: datetime) -
     if before.get("snoozed") and revision == record.revision:
         return {name: before[name] for name in ("remind_at", "snoozed", "status")}
     return {"remind_at": before["remind_at"]}
+
+
+def _repeat_fields(
+    run: Run, rewind: Rewind, record: Record, sure: datetime, wrong_days: set[date]
+) -> dict[str, object]:
+    """Return the fields that bring a repeat back to its true next round, also one that ran out too early."""
+    if not record.is_open:
+        return {}
+    if not (revision := rewind.reminded_in(record)):
+        is_late = bool(wrong_days) and record.fields.get("remind_at", "") >= str(min(wrong_days))
+        rule = repeat_of(record, run.config, run.now) if is_late else None
+        return kept_schedule(record, rule, run.config, run.now) if rule else {}
+    text = run.canon.records.text(record, revision - 1)
+    before = replace(record, fields=run.canon.records.describe(record, record.path, text).fields)
+    is_untouched = next(run.canon.history.newest_first(record.number)).why == REMINDED
+    rule = repeat_of(before if is_untouched else record, run.config, sure)
+    if not rule or "remind_at" not in before.fields:
+        return {}
+    if not is_untouched or reminder_time(before.fields["remind_at"], run.config) <= sure:
+        return schedule(rule, run.config, sure)
+    written = Document(text).fields
+    return {name: written.get(name) for name in ("repeat", "remind_at", "snoozed", "status")}
 
 
 def _mend(run: Run, record: Record, fields: dict[str, object], wrong_days: set[date]) -> None:

@@ -24,10 +24,16 @@ from pulse.wake.context import Wake, WakeSnapshot
 def raise_due_signals(wake: Wake) -> None:
     """Queue a signal for each reminder and each WorkThread's recheck whose time has come."""
     canon = wake.canon
+    if revised := canon.index.repeats_revised_since(canon.wakes.last_seq()):
+        from pulse.wake.typed_repeats import follow_typed_repeats  # An idle wake need not load it.
+
+        follow_typed_repeats(wake, revised)
     # A time is stored in whatever offset it was typed, so the index only narrows it down.
     for task in canon.tasks.reminders(before=wake.today + timedelta(days=3)):
         if task.remind_at and reminder_time(task.remind_at, wake.config) <= wake.now:
-            canon.signals.add("reminder", f"reminder:{task.id}:{task.remind_at}", task.id)
+            # An undo or a mended file can bring back a round that has come, and the next one must still be set.
+            attempt = f":{task.record.revision}" if task.repeat else ""
+            canon.signals.add("reminder", f"reminder:{task.id}:{task.remind_at}{attempt}", task.id)
     for thread in canon.index.rechecks(date.min, wake.today):
         canon.signals.add("recheck", f"recheck:{thread.id}:{thread.fields['recheck']}", thread.id)
 
@@ -84,8 +90,18 @@ def _remind(wake: Wake, record: Record) -> SignalResult:
         canon.conversation.add(f"reminder:{task.id}:{task.remind_at}", "reminder", text, task.id)
         # Taken off the Task, so that a rebuilt home does not fire it again.
         changes: dict[str, object] = {"remind_at": None}
+        if task.repeat:
+            changes |= _next_round(wake, task)
         if own_reminder_serves(task, wake.config):
             changes[BROUGHT_UP] = task.due
         with contextlib.suppress(BadInputError):
             record = change_task(canon, record, changes, author=wake.author, why=REMINDED)
     return SignalResult("accepted", "you were reminded", (record.path, record.revision))
+
+
+def _next_round(wake: Wake, task: Task) -> dict[str, object]:
+    """Return the fields that wake a Task and set its next round. That counts from now, so missed ones come as one."""
+    from pulse.tasks.repeats import kept_schedule, repeat_of
+
+    rule = repeat_of(task.record, wake.config, wake.now)
+    return {"snoozed": None, **kept_schedule(task.record, rule, wake.config, wake.now)} if rule else {}

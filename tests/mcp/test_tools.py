@@ -173,3 +173,11 @@ def test_context_is_bounded_and_urgent_first_among_ten_thousand_tasks(sam):
     assert len(json.dumps(as_text(context))) < 12_000
     assert [task["id"] for task in context["tasks"][:2]] == ["late", "today"]
     assert context["totals"]["owners_move"] == 10_002
+
+
+def test_a_repeat_is_set_shown_and_ended(call):
+    task = call("task_create", title="Water the plants", repeat="Tuesdays at 9")
+    assert (task["repeat"], task["remind_at"]) == ("every Tuesday at 09:00", "2026-03-03T09:00")
+    assert [row["repeat"] for row in call("task_list")["tasks"]] == [task["repeat"]]
+    ended = call("task_update", id=task["id"], expected_revision=task["revision"], repeat="")
+    assert (ended.get("repeat"), ended.get("remind_at"), ended["status"]) == (None, None, "todo")

@@ -30,7 +30,6 @@ def test_ok_to_an_explanation_accepts_nothing(talk):
 
 
 def test_a_number_after_when_is_an_hour(three):
-    assert "fires once" in three.changes_nothing("remind me to call Dad every day at 9")
     three.say("remind me to call Dad")
     assert three.say("2") == "I will remind you today at 14:00: Call Dad."
     three.say("cancel the reminder")

@@ -94,6 +94,7 @@ def test_an_idle_wake_imports_nothing_heavy(sam):
     sam.run("source", "add", "mail", "maildir", f"path={sam.root / 'Maildir'}")
     sam.run("source", "add", "calendar", "ics", f"path={sam.root / 'a.ics'}")
     sam.hear("m", LEASE)
+    sam.run("task", "add", "Take the pills", "--repeat", "daily at 8")
     sam.wake(at("09:00"))
     sam.now = at("09:30")
     with child(sam, "import atexit, json; atexit.register(lambda: print(json.dumps(list(sys.modules))))") as idle:
@@ -101,5 +102,6 @@ def test_an_idle_wake_imports_nothing_heavy(sam):
     assert idle.returncode == 0 and len(sam.json("log")) == 2
     # Pydantic looks for plugins through importlib.metadata, which brings the email package but not its policies.
     heavy = {"sqlite_utils", "rich", "icalendar", "email.policy", "httpx", "dateparser", "onnxruntime", "mcp"}
+    heavy |= {"dateutil.rrule", "pulse.tasks.repeats"}
     heavy |= {"snowballstemmer", "nicknames", "pulse.language.days", "pulse.wake.clock_return", "pulse.tasks.matching"}
     assert not loaded & (heavy | {"pulse.judge.embedded", "pulse.wake.assessor", "adapters.sources.mail.parse"})
