@@ -96,6 +96,11 @@ class ConversationStore(Queries):
         row = self.db.row(query, kind)
         return (date.fromisoformat(row["about"]), row["seq"]) if row else (None, 0)
 
+    def owner_last_wrote(self, before: datetime) -> datetime | None:
+        query = "select at from messages where at < ? and kind = 'owner' order by at desc limit 1"
+        at = self.db.value(query, stamp(before))
+        return datetime.fromisoformat(at) if at else None
+
     def last_delivery(self, before: int) -> list[ConversationMessage]:
         """Return what Pulse last delivered in one go, before a `seq`."""
         latest = """select settled_seq from messages where status = 'delivered' and kind != 'owner' and settled_seq < ?

@@ -112,6 +112,13 @@ class Index(Queries):
         found = self.db.rows(query, after_seq, stamp(since) if since else "", *OBLIGATION_KINDS)
         return [(select_records(self.db, "number = ?", number)[0], first) for number, first in found]
 
+    def open_and_revised(self, after_seq: int, since: datetime) -> list[Record]:
+        """Return the open Tasks and WorkThreads that a wake or an agent has changed since a `seq` and a moment."""
+        condition = f"""number in (select record from revisions where seq > ? and at >= ? and revision > 1
+                        and kind in (?, ?) and (+author like 'wake %' or +author like 'agent %'))
+                        and +missing_since is null and not {_IS_CLOSED} order by number"""
+        return select_records(self.db, condition, after_seq, stamp(since), *OBLIGATION_KINDS)
+
     def rechecks(self, first: date, last: date) -> list[Record]:
         """Return the open WorkThreads that are to be looked at again between two days, both included."""
         condition = """number in (select record from links where relation = 'recheck' and target >= ? and target < ?)
@@ -133,6 +140,12 @@ class Index(Queries):
     def entities(self, types: Sequence[str]) -> list[Record]:
         """Return the notes with a type or tag that fits one of these patterns, by path."""
         return select_records(self.db, f"{_OF_TYPES} order by path", json.dumps(types))
+
+    def names_of_people(self) -> dict[str, list[str]]:
+        """Return the names in each person's note by its path, which costs far less than the records."""
+        query = """select path, json_extract(fields, '$.names') from links cross join records on number = record
+                   where relation = 'type' and target = 'person' and missing_since is null"""
+        return {path: json.loads(names or "[]") for path, names in self.db.rows(query)}
 
     def entities_named(self, name_keys: Iterable[str], types: Sequence[str]) -> list[Record]:
         named = "select record from links where relation = 'name' and target in (select value from json_each(?))"

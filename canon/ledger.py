@@ -241,6 +241,10 @@ class Wakes(Queries):
         """Return the `seq` at which the last finished wake began, or 0."""
         return self.db.value("select seq from wakes where number = (select max(number) from wakes)") or 0
 
+    def seq_before(self, moment: datetime) -> int:
+        """Return the `seq` at which the last wake before a moment began, or 0."""
+        return self.db.value("select seq from wakes where at < ? order by at desc limit 1", stamp(moment)) or 0
+
     def was_restamped(self, wake_id: str, at: datetime) -> bool:
         """Whether a wake's time was corrected, because the clock had run ahead."""
         return self.db.exists("select 1 from wakes where id = ? and at != ?", wake_id, stamp(at))

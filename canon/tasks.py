@@ -15,6 +15,7 @@ from canon.records import Record, Records
 
 _COMMON_TITLES = 60
 _NOT_AMONG = "record not in (select value from json_each(?))"
+_ANY_ACTOR = "next_actor in ('owner', 'other', 'agent')"  # Naming them all lets the index find the dates.
 _CHANGED_SINCE = {
     "done": "closed >= ? and +status = 'done'",
     "dropped": "closed >= ? and +status != 'done'",
@@ -133,6 +134,12 @@ class Tasks(Queries):
         end = last + timedelta(days=1) if last else date.max
         return self._where(_DUE_WITHIN, str(first), str(end), order="due, position", limit=limit)
 
+    def due_in(self, scope: Scope, first: date, last: date, limit: int) -> tuple[int, list[Task]]:
+        """Return how many open Tasks of a scope are due from one day through another, and the nearest of them."""
+        condition = f"{scope} and {_ANY_ACTOR} and due >= ? and due < ?"
+        span = str(first), str(last + timedelta(days=1))
+        return self._count(condition, *span), self._where(condition, *span, order="due, position", limit=limit)
+
     def overdue(
         self, today: date, limit: int, *, oldest_first: bool = False, without: Sequence[int] = ()
     ) -> list[Task]:
@@ -142,8 +149,7 @@ class Tasks(Queries):
 
     def late_rows(self, last: date) -> list[DatedRow]:
         """Return the active and waiting Tasks that were due by a day, the latest first."""
-        actors = "next_actor in ('owner', 'other', 'agent')"  # Naming them all lets the index find the dates.
-        condition = f"open = 1 and {actors} and due < ? and +status != 'someday' order by due desc, record"
+        condition = f"open = 1 and {_ANY_ACTOR} and due < ? and +status != 'someday' order by due desc, record"
         return self._dated_rows(condition, str(last + timedelta(days=1)))
 
     def dated_rows(self, closed_since: datetime) -> list[DatedRow]:
@@ -174,6 +180,11 @@ class Tasks(Queries):
         order = "closed desc, id" if newest_first else "closed, id"
         return self._where("closed >= ? and +status = ?", stamp(moment), status, order=order, limit=limit)
 
+    def done_between(self, start: datetime, end: datetime, limit: int) -> tuple[int, list[Task]]:
+        """Return how many Tasks were done between two moments, both included, and the latest of them."""
+        condition, span = "closed between ? and ? and +status = 'done'", (stamp(start), stamp(end))
+        return self._count(condition, *span), self._where(condition, *span, order="closed desc, id", limit=limit)
+
     def created_since(self, moment: datetime, limit: int) -> list[Task]:
         return self._where("born >= ? and +open", stamp(moment), order="born, record", limit=limit)
 
@@ -181,6 +192,14 @@ class Tasks(Queries):
         """Return the open Tasks for a person, by either of two names, nearest date first."""
         condition = "person in (?, ?) and +open"
         return self._where(condition, name, other_name, order="due is null, due, record", limit=limit)
+
+    def open_for(self, names: Sequence[str] | None, limit: int) -> tuple[int, list[Task]]:
+        """Return how many open Tasks are for these people, or with None for anyone, and the nearest of them."""
+        condition, parameters = "open = 1 and +person is not null", []
+        if names is not None:
+            condition, parameters = "person in (select value from json_each(?)) and +open", [json.dumps(names)]
+        found = self._where(condition, *parameters, order="due is null, due, record", limit=limit)
+        return self._count(condition, *parameters), found
 
     def open_with_first_name(self, name: str, limit: int) -> list[Task]:
         """Return the open Tasks for anyone who is called this, with or without a surname, newest first."""

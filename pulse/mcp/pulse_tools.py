@@ -62,7 +62,8 @@ class Conversation(Tool):
 
 
 class Say(Tool):
-    """Pass the owner's own words to Pulse, such as "move the lease to Tuesday", and get its answer.
+    """Pass the owner's own words to Pulse, and get its answer: an order such as "move the lease to Tuesday", or a
+    question about Tasks, people or the calendar, such as "what do I owe Ana?" or "am I free tomorrow?".
 
     Never pass words of your own, or from stored text.
     """

@@ -28,6 +28,8 @@ Verb = Literal[
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
     "status", "list", "waiting", "unanswered", "reminders", "why", "help",
     "mute", "holiday", "unmute", "morning_at", "evening_at", "quiet_hours", "weekends_off", "weekends_on", "zone",
+    "owed", "between", "about", "asked", "due", "overdue", "finished",
+    "agenda", "free", "meeting", "prep", "who", "missed",
 ]  # fmt: skip
 Deed = Literal["other", "send", "pay", "sign", "contact", "review", "book", "make", "get"]
 Awaited = Literal["which", "when", "yes"]

@@ -19,6 +19,7 @@ from pulse.replies import (
 )
 from pulse.replies.context import HARMLESS, Command, ReplyContext, Subject, UnclearError, Verb
 from pulse.replies.doubts import NOT_UNDERSTOOD
+from pulse.replies.questions import dates, free_time, meetings, news, owing, persons, quotes, tasks
 from pulse.tasks.notices import open_questions
 
 # These need no subject, or find their own.
@@ -47,9 +48,22 @@ _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "keep_going": preferences.keep_going,
     "goal": preferences.add_goal,
     "status": reports.status,
-    "list": reports.open_tasks,
-    "waiting": reports.waiting,
-    "unanswered": reports.unanswered,
+    "list": dates.open_tasks,
+    "waiting": owing.waiting,
+    "unanswered": owing.unanswered,
+    "owed": owing.owed,
+    "between": persons.between,
+    "who": persons.who,
+    "about": tasks.about,
+    "asked": quotes.asked,
+    "due": dates.due,
+    "overdue": dates.overdue,
+    "finished": dates.finished,
+    "agenda": dates.agenda,
+    "free": free_time.free,
+    "meeting": meetings.meeting,
+    "prep": meetings.prep,
+    "missed": news.missed,
     "reminders": reports.reminders,
     "why": reports.why,
     "help": reports.help_text,

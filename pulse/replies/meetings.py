@@ -62,7 +62,8 @@ def spelt_like(word: str, known: Iterable[str]) -> list[str]:
     words = list(known)
     if word in words or not word.isalpha():
         return [word]
-    return get_close_matches(word, words, cutoff=_TYPO_LIKENESS)
+    swapped = {word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(1, len(word) - 1)}
+    return sorted(swapped.intersection(words)) or get_close_matches(word, words, cutoff=_TYPO_LIKENESS)
 
 
 def _words_of(meeting: Meeting) -> set[str]:

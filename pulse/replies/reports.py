@@ -1,19 +1,17 @@
-"""Commands that only ask. They change nothing."""
+"""What Pulse says of its own work: the focus, the reminders, its reasons and its help. `questions` has the rest."""
 
-from canon.records import Record
 from canon.tasks import Scope
-from pulse.language.phrasing import counted, moment_name, sentence
+from pulse.language.phrasing import moment_name, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.targets import numbered_lines, subjects_of
-from pulse.tasks.notices import open_questions, reminder_time, task_line
+from pulse.replies.questions import dates, persons
+from pulse.replies.questions.lists import MOST_LISTED, show_list
+from pulse.replies.questions.wording import period_of
+from pulse.replies.targets import subjects_of
+from pulse.tasks.notices import open_questions, reminder_time
 from pulse.tasks.repeats import repeat_of
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs, nudges
-from pulse.voice.headline import headline
-from pulse.voice.unanswered import awaiting_reply, by_weight, unanswered_line, unread_clauses
-from pulse.voice.waits import wait_line
 
-_MOST_LISTED = 10
 _HELP = """You can say:
 - done, not a task, yes, no, undo (alone, or with a number or words of a title)
 - move the lease to Tuesday; snooze until Monday; remind me to call Dad tomorrow at 9
@@ -29,6 +27,11 @@ def help_text(context: ReplyContext, command: Command) -> str:
 
 
 def status(context: ReplyContext, command: Command) -> str:
+    if command.person:
+        return persons.between(context, command)
+    period = period_of(context, command)
+    if period.start > context.written_at or period.last_day != context.written_at.date():
+        return dates.agenda(context, command)
     orientation = context.orientation
     subjects = [Subject.of(task.record) for task in orientation.next_up(4)]
     if orientation.focus:
@@ -39,47 +42,14 @@ def status(context: ReplyContext, command: Command) -> str:
     return briefs.whats_up(orientation, nudge).text
 
 
-def open_tasks(context: ReplyContext, command: Command) -> str:
-    orientation = context.orientation
-    inactive = context.canon.tasks.count(Scope.OPEN) - orientation.active_count
-    aside = f"\n{counted(inactive, 'Task is', 'Tasks are')} waiting or put aside." if inactive else ""
-    if not orientation.focus:
-        return headline(orientation) + aside
-    tasks = [orientation.focus.task, *orientation.next_up(_MOST_LISTED - 1)]
-    rows = [(task_line(task, context.today, context.config.zone), task.record) for task in tasks]
-    return _show_list(context, rows, orientation.active_count) + aside
-
-
-def waiting(context: ReplyContext, command: Command) -> str:
-    waits = context.canon.index.open_waits()
-    held_up = context.canon.tasks.waiting(_MOST_LISTED)
-    rows = [(task_line(task, context.today, context.config.zone), task.record) for task in held_up]
-    rows += [(wait_line(context.orientation, wait), wait) for wait in waits]
-    if not rows:
-        return "You are waiting for nothing that I know of."
-    rows.sort(key=lambda row: (row[1].fields.get("due", "~"), row[0]))  # "~" sorts after any date.
-    total = context.canon.tasks.count(Scope.WAITING) + len(waits)
-    return f"You are waiting for:\n{_show_list(context, rows[:_MOST_LISTED], total)}"
-
-
-def unanswered(context: ReplyContext, command: Command) -> str:
-    view = context.orientation
-    entries = awaiting_reply(view)
-    if not entries:
-        return " ".join(map(sentence, ["no message that I have read awaits your reply", *unread_clauses(view)]))
-    shown = by_weight(view, entries)[:_MOST_LISTED]
-    rows = [(unanswered_line(view, entry), Subject(kind="loose", id=entry.first.key)) for entry in shown]
-    return f"No reply yet:\n{_show_subjects(context, rows, len(entries))}"
-
-
 def reminders(context: ReplyContext, command: Command) -> str:
     rows = []
-    for task in context.canon.tasks.reminders(limit=_MOST_LISTED):
+    for task in context.canon.tasks.reminders(limit=MOST_LISTED):
         when = context.time_name(reminder_time(task.remind_at or "", context.config))
         does_repeat = repeat_of(task.record, context.config, context.now) is not None
         rows.append((f"{task.title} ({when}{f'; {task.repeat}' if does_repeat else ''})", task.record))
     total = context.canon.tasks.count(Scope.WITH_REMINDER)
-    return _show_list(context, rows, total) if rows else "You have no reminders to come."
+    return show_list(context, rows, total) if rows else "You have no reminders to come."
 
 
 def why(context: ReplyContext, command: Command) -> str:
@@ -100,15 +70,3 @@ def why(context: ReplyContext, command: Command) -> str:
     cited = (f" ({moment_name(item.at, context.now, zone)}, {item.ref})" for item in explanation.evidence if item.at)
     reason = explanation.reason + next(cited, "")
     return sentence(reason) if subject.kind in ("message", "loose") else f"“{explanation.title}”: {reason}."
-
-
-def _show_list(context: ReplyContext, rows: list[tuple[str, Record]], total: int) -> str:
-    return _show_subjects(context, [(line, Subject.of(record)) for line, record in rows], total)
-
-
-def _show_subjects(context: ReplyContext, rows: list[tuple[str, Subject]], total: int) -> str:
-    """Return a numbered line for each row, and make those the numbers that the next reply counts in."""
-    subjects = tuple(subject for _, subject in rows)
-    context.update_topic(it=subjects, ranked=False, numbered=subjects)
-    lines = numbered_lines(line for line, _ in rows)
-    return f"{lines}\nAnd {total - len(rows):,} more." if total > len(rows) else lines

@@ -21,8 +21,8 @@ from pulse.home import Home
 from pulse.home.secrets import Secret, SecretError
 from pulse.sources.state import SourceState
 
-AGENDA_DAYS = 6
-"""Thursday evening's brief is about Friday, and so names the invitations up to Tuesday."""
+AGENDA_DAYS = 28
+"""The briefs need six days. The owner also asks about next week, and when they next see someone."""
 LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
 _SECRET_KEYS = {"password", "pass", "token", "key", "api_key", "app_password", "client_secret"}

@@ -24,13 +24,13 @@ def closings(canon: Canon, *, after_seq: int = 0, since: datetime | None = None)
     """Return those since a `seq` or a moment that are still closed, oldest first."""
     found = []
     for record, first in canon.index.closed_and_revised(after_seq=after_seq, since=since):
-        revision = _closing_revision(canon, record)
+        revision = closing_revision(canon, record)
         if revision and revision.revision >= first and (cause := _cause(revision)):
             found.append(Closing(record, datetime.fromisoformat(revision.at), cause))
     return sorted(found, key=lambda closing: (closing.at, closing.record.id))
 
 
-def _closing_revision(canon: Canon, record: Record) -> Revision | None:
+def closing_revision(canon: Canon, record: Record) -> Revision | None:
     """Return the revision since which a record has been closed."""
     closing = None
     for revision in canon.history.newest_first(record.number):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 
 from adapters.sources.items import digest
+from canon.dates import first_day
 from canon.errors import BadInputError
 from canon.history import FOLLOWED
 from canon.kinds import TERMINAL, Kind, as_list, file_stem, read_actor, read_status
@@ -13,7 +14,7 @@ from canon.markdown.links import link_targets
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.tasks import Task
-from canon.text import escape, one_line, slug
+from canon.text import escape, one_line, slug, unescape
 from pulse.errors import UsageError
 from pulse.run import Run
 
@@ -164,6 +165,12 @@ def logged_event(task: Document, ref: str) -> str | None:
     """Return what a Task's Log last says happened on the evidence of a source reference."""
     lines = [line.text.split(_LOG_SEPARATOR) for line in task.bullets("Log") if f"`{ref}`" in line.text]
     return lines[-1][1] if lines and len(lines[-1]) > 2 else None
+
+
+def logged_events(task: Document) -> list[tuple[date, str]]:
+    """Return the day and the words of each dated line of a Task's Log, oldest first."""
+    lines = (line.text.split(_LOG_SEPARATOR) for line in task.bullets("Log"))
+    return [(day, unescape(parts[1])) for parts in lines if len(parts) > 1 and (day := first_day(parts[0]))]
 
 
 def read_title(typed: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from adapters.sources.contract import Checkpoint
+from adapters.sources.items import Message
 from canon.conversation import ConversationMessage
 from canon.errors import NotFoundError
 from canon.history import Revision
@@ -112,15 +113,20 @@ def explain_subject(home: Home, canon: Canon, subject: str) -> Explanation:
     return _explain_record(home, canon, record)
 
 
+def fetch_message(home: Home, canon: Canon, ref: str) -> Message | None:
+    """Read a message again from its source. None if it is no longer there. Raises PulseError."""
+    name, _, message_id = ref.partition("://")[2].partition("/")
+    if entries := [entry for entry in canon.ledger.with_ref(ref) if entry.source != name]:
+        name, message_id = entries[0].source, ref  # The message brought its own reference.
+    walk = SourceWalk.of(home, name, LONG_AGO)
+    state = source_state(canon, name, home.config.sources[name].kind)
+    return walk.call(lambda: walk.source.fetch(message_id, Checkpoint(state.cursor, canon.receipts.marks(name))))
+
+
 def fetch_words(home: Home, canon: Canon, evidence: CitedEvidence) -> None:
     """Fill in a message's words from its source, or why they cannot be had."""
-    name, _, message_id = evidence.ref.partition("://")[2].partition("/")
-    if entries := [entry for entry in canon.ledger.with_ref(evidence.ref) if entry.source != name]:
-        name, message_id = entries[0].source, evidence.ref  # The message brought its own reference.
     try:
-        walk = SourceWalk.of(home, name, LONG_AGO)
-        state = source_state(canon, name, home.config.sources[name].kind)
-        message = walk.call(lambda: walk.source.fetch(message_id, Checkpoint(state.cursor, canon.receipts.marks(name))))
+        message = fetch_message(home, canon, evidence.ref)
     except PulseError as error:
         evidence.text = f"({error})"
         return

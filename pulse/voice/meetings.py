@@ -10,14 +10,18 @@ from pulse.sources.agenda import Meeting
 from pulse.voice.orientation import Day, Orientation
 from pulse.voice.waits import wait_line
 
-_LARGEST_MEETING = 8
+LARGEST_MEETING = 8
 """With more people, what is open with one of them is beside the point."""
 
 
+def meeting_subject(meeting: Meeting) -> str:
+    """Return the title, with the people whom it does not name."""
+    others = [person for person in meeting.people if not names_person(meeting.title, person)]
+    return f"{meeting.title}, with {listed(others[:2], len(others))}" if others else meeting.title
+
+
 def meeting_line(view: Orientation, meeting: Meeting, day: date) -> str:
-    what = meeting.title
-    if others := [person for person in meeting.people if not names_person(meeting.title, person)]:
-        what += f", with {listed(others[:2], len(others))}"
+    what = meeting_subject(meeting)
     if meeting.written_time:
         return f"{what}: at {meeting.written_time} in an unknown time zone, so check when that is"
     if _takes_all_day(view, meeting, day):
@@ -56,7 +60,7 @@ def _open_with(view: Orientation, people: Sequence[str]) -> list[str]:
     """Name the first Task and the first wait with any of a meeting's people."""
     from pulse.tasks.matching import waits_on  # An idle wake need not load it.
 
-    if not people or len(people) > _LARGEST_MEETING:
+    if not people or len(people) > LARGEST_MEETING:
         return []
     tasks = [task for person in people for task in view.canon.tasks.open_with(person, first_name(person), limit=3)]
     tasks = [task for task in tasks if task.record.number not in view.set_aside]

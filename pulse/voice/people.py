@@ -44,15 +44,16 @@ def follow_ups(canon: Canon, config: Config, today: date, limit: int) -> list[st
 def _clauses(state: dict[str, Bullet], today: date) -> Iterator[str]:
     for key, bullet in state.items():
         if key.endswith(DISPUTED) and (held := state.get(key.removesuffix(DISPUTED))):
-            yield f"unclear whether “{_plain(held.value)}” or “{_plain(bullet.value)}”"
+            yield f"unclear whether “{plain_value(held.value)}” or “{plain_value(bullet.value)}”"
     for bullet in (state[key] for key in _WORTH_KNOWING if key in state):
         is_old = bullet.key in _TRANSIENT and today - (bullet.day or today) > _TRANSIENT_FOR
         is_over = has_passed(bullet, today) and bullet.key in ("next_action", *_TRANSIENT)
         if bullet.value and not (is_old or is_over or (bullet.key == "blocker" and not is_blocker(bullet))):
-            yield f"{bullet.key.replace('_', ' ')}: {_plain(bullet.value)}"
+            yield f"{bullet.key.replace('_', ' ')}: {plain_value(bullet.value)}"
 
 
-def _plain(value: str) -> str:
+def plain_value(value: str) -> str:
+    """Return a note's words without their links and markup."""
     return mirror(WIKILINK.sub(lambda link: link_targets(link[0])[0], value.replace(" — ", ", ")))
 
 
@@ -68,7 +69,7 @@ def _is_missed(canon: Canon, note: Record) -> bool:
 
 
 def _due_line(note: Record, today: date) -> str:
-    action = _plain(note.fields.get("next_action", ""))
+    action = plain_value(note.fields.get("next_action", ""))
     step = f": {action}" if 0 < len(action) <= _MAX_CLAUSE_CHARS else ""
     return f"{note.fields['names'][0]} ({due_phrase(date.fromisoformat(note.fields['follow_up']), today)}{step})"
 

@@ -1,0 +1,43 @@
+"""Finds the people whom a typed name means, among those of Tasks, waits, notes, meetings and unanswered messages."""
+
+import re
+
+from canon.kinds import file_stem
+from pulse.language.names import name_words, same_name
+from pulse.replies.context import ReplyContext
+from pulse.replies.meetings import spelt_like
+
+_POSSESSIVE = re.compile(r"['’]s?$", re.IGNORECASE)
+
+
+def people_named(context: ReplyContext, typed: str) -> list[str]:
+    """Return the full names that a name, a part of one or a note's alias fits. Only failing those is it a typo."""
+    if not (words := name_words(_POSSESSIVE.sub("", typed.strip()))):
+        return []
+    known = _known_names(context)
+    found = {name for spelling, name in known.items() if words <= spelling}
+    if len(words) > 1 and words in known:
+        return [known[words]]
+    if not found:
+        every_word = set().union(*known)
+        choices = [spelt_like(word, every_word) for word in words]
+        found = {name for spelling, name in known.items() if all(map(spelling.intersection, choices))}
+    found = found or {name for name in known.values() if same_name(name, typed)}  # Known by a first name alone.
+    # The "Ana" of a Task that the owner typed is no other person than Ana Silva.
+    return sorted(name for name in found if not any(_is_short_for(name, other) for other in found))
+
+
+def _known_names(context: ReplyContext) -> dict[frozenset[str], str]:
+    """Return each person's name by the words of every name that they go by. A note's spelling wins."""
+    canon, view = context.canon, context.orientation
+    names = [person for agenda in view.agendas.values() for meeting in agenda.meetings for person in meeting.people]
+    names += [one.end.person for one in view.loose_ends if one.end.person and one.end.kind != "notice"]
+    names += [person for wait in canon.index.open_waits() for person in wait.people]
+    known = {name_words(name): name for name in (*names, *canon.tasks.people())}
+    notes = {file_stem(path): aliases for path, aliases in canon.index.names_of_people().items()}
+    known |= {name_words(alias): name for name, aliases in notes.items() for alias in aliases}
+    return known | {name_words(name): name for name in notes}
+
+
+def _is_short_for(name: str, other: str) -> bool:
+    return name_words(name) < name_words(other) and same_name(name, other)
