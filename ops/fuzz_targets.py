@@ -31,7 +31,8 @@ from pulse.judge.mind import Mind, is_obeyed
 from pulse.language.privacy.secrets import masked
 from pulse.language.sentences import Extent
 from pulse.language.when import find_due, marked_due, parse_day
-from pulse.replies.grammar import understand
+from pulse.replies.reading.embedded import read_embedded
+from pulse.replies.reading.short_forms import read_short_forms
 from pulse.tend.cards import Board
 
 OWNER = Owner("Sam Rivera", frozenset({"sam@rivera.example"}), ZoneInfo("Europe/Brussels"))
@@ -132,7 +133,7 @@ TARGETS = {
         DAYS,
     ),
     "replies": Target(
-        lambda text: understand(text, NOW),
+        lambda text: read_short_forms(text, NOW, lambda *_: True) or read_embedded(text),
         "done 1 and move 2 to friday at 9",
         DAYS + "¦done ¦drop ¦snooze ¦move ¦remind me ¦to ¦for ¦and ¦all ¦but ¦1 ¦1-999999999 ¦#¦add ¦later ¦; ¦?",
     ),

@@ -17,8 +17,8 @@ from ops.replies.lines import NAME, written_lines
 from ops.replies.train import SEED, export
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder
 from pulse.language.sentences import Extent
-from pulse.replies.likeness import THING_HEAD
-from pulse.replies.near import is_telling
+from pulse.replies.finding.likeness import THING_HEAD
+from pulse.replies.finding.near import is_telling
 from pulse.replies.reading.tagger import word_states
 
 FOLDER = Path(__file__).with_name("things")
@@ -63,7 +63,9 @@ def main() -> None:
     torch.manual_seed(SEED)
     chance, encoder = random.Random(SEED), Encoder()
     people = [name for line in written_lines() for part in line.parts for name in NAME.findall(part.marked)]
-    rows = [row for path in sorted(FOLDER.glob("*.txt")) for row in path.read_text(encoding="utf-8").splitlines() if row]
+    rows = [
+        row for path in sorted(FOLDER.glob("*.txt")) for row in path.read_text(encoding="utf-8").splitlines() if row
+    ]
     things = {row: list(_words_of(row, encoder, people, chance)) for row in rows}
     held_out = [words for row, words in things.items() if zlib.crc32(row.encode()) % _HELD_OUT == 0]
     taught = [words for row, words in things.items() if zlib.crc32(row.encode()) % _HELD_OUT]

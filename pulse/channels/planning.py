@@ -16,7 +16,7 @@ from pulse.language.phrasing import counted
 from pulse.replies import is_answer_for_channel
 from pulse.tasks.errands import ERRAND, is_stale_errand
 from pulse.tasks.notices import NEW_TASK, QUESTIONS, notice_text
-from pulse.voice import is_silent, silences
+from pulse.voice.silence import is_silent, silences
 
 NOTICES_SHOWN = 5
 _LINES_PER_PUSH = 10

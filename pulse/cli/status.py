@@ -19,7 +19,7 @@ from pulse.voice import briefs
 from pulse.voice.deadlines import near_notices, notice_line
 from pulse.voice.interruptions import STOPPAGES
 from pulse.voice.orientation import Orientation
-from pulse.voice.silence_names import silence_lines
+from pulse.voice.silence import silence_lines
 from pulse.voice.unanswered import Unanswered, came_today, how_long, unanswered, unanswered_line, unread_clauses
 
 app = typer.Typer()

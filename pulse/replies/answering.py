@@ -21,7 +21,7 @@ from pulse.replies.execute import execute
 from pulse.replies.follow_ups import completed
 from pulse.replies.reading import Reading
 from pulse.replies.reading.choice import understand
-from pulse.replies.unsaved import save_settings
+from pulse.replies.settings.unsaved import save_settings
 from pulse.signals import SignalReport, process_signal
 from pulse.tasks.portfolio import update_portfolio
 from pulse.timekeeping import with_checked_clock

@@ -26,10 +26,9 @@ Verb = Literal[
     "done", "did", "dismiss", "drop", "reopen", "start", "wait", "move", "snooze", "rename",
     "remind", "unremind", "promise", "add", "draft", "chase", "no_reply", "make_task",
     "ignore", "heed", "remember", "focus", "unfocus", "keep_going", "prioritize", "goal",
-    "status", "list", "waiting", "unanswered", "reminders", "why", "help",
     "mute", "holiday", "unmute", "morning_at", "evening_at", "quiet_hours", "weekends_off", "weekends_on", "zone",
-    "owed", "between", "about", "asked", "due", "overdue", "finished",
-    "agenda", "free", "meeting", "prep", "who", "missed",
+    "status", "list", "owed", "waiting", "between", "about", "asked", "why", "due", "overdue", "finished",
+    "agenda", "free", "meeting", "prep", "who", "missed", "unanswered", "reminders", "help",
 ]  # fmt: skip
 Deed = Literal["other", "send", "pay", "sign", "contact", "review", "book", "make", "get"]
 Awaited = Literal["which", "when", "yes"]

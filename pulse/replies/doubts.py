@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pulse.language.phrasing import listed
 from pulse.replies.context import EVERYTHING, HARMLESS, Command, ReplyContext, UnclearError, Verb
-from pulse.replies.targets import subjects_of, title_of
+from pulse.replies.finding.targets import subjects_of, title_of
 
 NOT_UNDERSTOOD = (
     "I did not understand that, so nothing has changed. "

@@ -2,29 +2,19 @@
 
 from collections.abc import Callable
 
-from pulse.replies import (
-    additions,
-    changes,
-    facts,
-    handing,
-    loose_ends,
-    preferences,
-    progress,
-    refusals,
-    reminding,
-    reports,
-    settings,
-    silencing,
-    targets,
-)
+from pulse.replies import refusals
+from pulse.replies.changing import capture, changes, drafts, facts, handing, loose_ends, preferences, progress
 from pulse.replies.context import HARMLESS, Command, ReplyContext, Subject, UnclearError, Verb
 from pulse.replies.doubts import NOT_UNDERSTOOD
-from pulse.replies.questions import dates, free_time, meetings, news, owing, persons, quotes, tasks
+from pulse.replies.finding import targets
+from pulse.replies.questions import dates, free_time, meetings, news, owing, persons, quotes, reports, tasks
+from pulse.replies.reminders import reminding
+from pulse.replies.settings import configuring, silencing
 from pulse.tasks.notices import open_questions
 
 # These need no subject, or find their own.
 _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
-    "undo": settings.undo,
+    "undo": configuring.undo,
     "did": progress.did,
     "part": progress.part,
     "not_yet": progress.not_yet,
@@ -37,9 +27,9 @@ _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "send": refusals.send,
     "cannot": refusals.cannot,
     "remind": reminding.remind,
-    "promise": additions.add,
-    "add": additions.add,
-    "chase": additions.chase,
+    "promise": capture.add,
+    "add": capture.add,
+    "chase": drafts.chase,
     "ignore": preferences.add_instruction,
     "remember": preferences.add_instruction,
     "heed": preferences.stop_ignoring,
@@ -70,12 +60,12 @@ _HANDLERS: dict[Verb, Callable[[ReplyContext, Command], str]] = {
     "mute": silencing.mute,
     "holiday": silencing.holiday,
     "unmute": silencing.unmute,
-    "morning_at": settings.brief_at,
-    "evening_at": settings.brief_at,
-    "quiet_hours": settings.quiet_hours,
-    "weekends_off": settings.weekends,
-    "weekends_on": settings.weekends,
-    "zone": settings.zone,
+    "morning_at": configuring.brief_at,
+    "evening_at": configuring.brief_at,
+    "quiet_hours": configuring.quiet_hours,
+    "weekends_off": configuring.weekends,
+    "weekends_on": configuring.weekends,
+    "zone": configuring.zone,
 }
 # These are called once for each subject, by its kind. The verb applies to no other kind.
 _SUBJECT_HANDLERS: dict[Verb, dict[str, Callable[[ReplyContext, Command, Subject], str]]] = {
@@ -95,7 +85,7 @@ _SUBJECT_HANDLERS: dict[Verb, dict[str, Callable[[ReplyContext, Command, Subject
     "move": {"task": changes.move, "wait": changes.move},
     "snooze": {"task": changes.snooze, "wait": changes.snooze},
     "rename": {"task": changes.rename, "wait": changes.rename},
-    "draft": {"task": additions.draft, "wait": additions.draft},
+    "draft": {"task": drafts.draft, "wait": drafts.draft},
     "unremind": {"task": reminding.unremind},
     "start": {"task": changes.start},
     "prioritize": {"task": preferences.prioritize},

@@ -1,8 +1,8 @@
 """Reads a reply against the last turn: it may finish a command that Pulse asked about, or correct one."""
 
-from pulse.replies import targets
 from pulse.replies.context import HARMLESS, Command, ReplyContext, Topic
-from pulse.replies.loose_targets import match_loose
+from pulse.replies.finding import targets
+from pulse.replies.finding.loose_targets import match_loose
 
 _GREETINGS = ("morning", "afternoon", "evening", "night")
 _TAKE_AN_HOUR = ("remind", "snooze", "mute", "morning_at", "evening_at")

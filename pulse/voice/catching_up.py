@@ -4,8 +4,8 @@ from calendar import SATURDAY
 from datetime import date, datetime, timedelta
 
 from pulse.language.phrasing import counted, labelled, listed, shortened
-from pulse.voice import TRIPS, time_silent
 from pulse.voice.orientation import Orientation
+from pulse.voice.silence import TRIPS, time_silent
 from pulse.voice.unanswered import awaiting_reply
 
 _NAMED = 3

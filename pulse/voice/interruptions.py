@@ -17,10 +17,10 @@ from pulse.llm import model_state
 from pulse.run import Run
 from pulse.sources.state import SourceState
 from pulse.tasks.notices import ALARMS, QUESTIONS, PendingAlarm, Question, open_questions, with_due
-from pulse.voice import is_silent, time_silent
 from pulse.voice.direction import GOALS_MARKER
 from pulse.voice.orientation import has_backlog, source_label, span_name
 from pulse.voice.overdue import OVERDUE_MARKER
+from pulse.voice.silence import is_silent, time_silent
 
 Reason = Literal["morning", "evening", "question", "emergency", "blocked"]
 # Task notices and reminders are not here: each is committed with its Task, which is its marker.

@@ -8,10 +8,11 @@ from pulse.run import Run
 from pulse.tasks.errands import is_stale_errand
 from pulse.tasks.notices import notice_text
 from pulse.timekeeping import Timekeeper
-from pulse.voice import interruptions, is_silent, now, nudges
+from pulse.voice import interruptions, now, nudges
 from pulse.voice.direction import GOALS_MARKER, goals_marker
 from pulse.voice.interruptions import Voice
 from pulse.voice.orientation import Orientation
+from pulse.voice.silence import is_silent
 
 
 def speak(run: Run, *, has_news: bool) -> list[str]:

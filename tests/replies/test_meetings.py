@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from pulse.replies.meetings import find_meetings
+from pulse.replies.finding.meetings import find_meetings
 from pulse.voice.orientation import Orientation
 from tests.replies.calendars import meetings
 from tests.resident import at

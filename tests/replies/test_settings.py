@@ -7,13 +7,14 @@ import pytest
 
 from pulse.replies import answering, record_reply
 from pulse.replies.context import Command
+from pulse.replies.reading import Reading
 from tests.resident import at
 
 NEW_YORK = Command(verb="zone", text="New York")
 
 
 def read_as(*commands):
-    return patch("pulse.replies.answering.understand", return_value=list(commands))
+    return patch("pulse.replies.answering.understand", return_value=Reading(commands))
 
 
 def write_in(sam):

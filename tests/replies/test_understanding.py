@@ -5,11 +5,11 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pulse.replies.grammar import understand
 
 from pulse.language.when import parse_when
 from pulse.replies.context import Verb
 from pulse.replies.execute import _HANDLERS, _SUBJECT_HANDLERS
-from pulse.replies.grammar import understand
 
 NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
 

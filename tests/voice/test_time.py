@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 
 from pulse.replies.context import Command
-from pulse.replies.grammar import understand
-from pulse.replies.targets import match_title
+from pulse.replies.finding.targets import match_title
+from pulse.replies.reading.short_forms import read_short_forms
 from pulse.voice.direction import last_day_of
 from pulse.voice.naming import words_for
 from pulse.voice.orientation import Orientation
@@ -93,9 +93,12 @@ def test_the_words_offered_for_a_task_name_it_alone(sam):
     with sam.canon() as canon:
         for found in canon.tasks.every():
             words = words_for(canon, found.record, now)
-            assert understand(f"reopen {words}", now) == [Command(verb="reopen", target=words)]
-            assert understand(f"drop {words}", now) == [Command(verb="drop", target=words, text="drop")]
-            assert understand(f"move {words} to Friday", now) == [Command(verb="move", target=words, when="to Friday")]
+            offers = {
+                f"reopen {words}": Command(verb="reopen", target=words),
+                f"drop {words}": Command(verb="drop", target=words, text="drop"),
+                f"move {words} to Friday": Command(verb="move", target=words, when="to Friday"),
+            }
+            assert all(read_short_forms(typed, now, lambda *_: True) == [offers[typed]] for typed in offers)
             assert words == f"id:task:{found.id}" or [one.id for one in match_title(canon, words)] == [found.id]
 
 

@@ -6,7 +6,7 @@ from pulse.clock import midnight
 from pulse.language.periods import Period
 from pulse.language.phrasing import counted, listed, moment_name, sentence
 from pulse.replies.context import ReplyContext
-from pulse.replies.meetings import meetings_from
+from pulse.replies.finding.meetings import meetings_from
 from pulse.replies.questions.wording import on_day
 from pulse.sources import AGENDA_DAYS
 from pulse.sources.agenda import Meeting
@@ -23,7 +23,7 @@ def meetings_in(view: Orientation, period: Period) -> list[Meeting]:
 
 
 def meeting_words(context: ReplyContext, meeting: Meeting, *, with_day: bool = True) -> str:
-    """Return words such as "Notary, with Sophie Lambert: tomorrow 16:00–17:00"."""
+    """Return a meeting's title, guests and hours."""
     start, end = (moment.astimezone(context.config.zone) for moment in (meeting.start, meeting.end))
     last_day = max(start, end - timedelta.resolution).date()
     day = f"{context.time_name(start.date())} " if with_day or last_day != start.date() else ""

@@ -8,10 +8,10 @@ from canon.text import slug_words
 from pulse.language.names import first_name, name_words, same_name
 from pulse.language.phrasing import listed
 from pulse.replies.context import Command, ReplyContext, UnclearError
-from pulse.replies.people import people_named
+from pulse.replies.finding.people import people_named
+from pulse.replies.finding.targets import RECORD_KINDS, is_pronoun, record_of
 from pulse.replies.questions.lists import MOST_LISTED, Section
 from pulse.replies.questions.wording import by_date, section_of, unanswered_section
-from pulse.replies.targets import RECORD_KINDS, is_pronoun, record_of
 from pulse.tasks.matching import waits_on
 from pulse.voice.unanswered import awaiting_reply
 

@@ -2,8 +2,8 @@
 
 from pulse.language.phrasing import sentence
 from pulse.replies.context import Command, ReplyContext
-from pulse.replies.meetings import find_meetings
-from pulse.replies.people import people_named
+from pulse.replies.finding.meetings import find_meetings
+from pulse.replies.finding.people import people_named
 from pulse.replies.questions.calendars import calendar_note, days_read, meeting_words, meetings_in
 from pulse.replies.questions.dealings import names_of, open_sections
 from pulse.replies.questions.lists import MOST_LISTED, as_answer, show_sections, the_rest

@@ -27,7 +27,7 @@ def facts_about(context: ReplyContext, record: Record) -> list[str]:
     """Return a line for the note's opening, each fact of State and of the frontmatter, and the latest news."""
     note = Note(context.canon.records.text(record))
     document = note.document
-    opening = [block.text for block in document.blocks if block.kind is BlockKind.PARAGRAPH][:1]
+    opening = [block.text for block in document.blocks if block.kind is BlockKind.PROSE][:1]
     lines = [_short(text) for text in opening]
     lines += [_fact(context, bullet) for key, bullet in note.state.items() if bullet.value and key not in _BOOKKEEPING]
     for key, value in document.fields.items():

@@ -7,7 +7,7 @@ from canon.records import Record
 from pulse.clock import in_zone
 from pulse.language.names import aliases
 from pulse.replies.context import Command, ReplyContext, UnclearError
-from pulse.replies.people import people_named
+from pulse.replies.finding.people import people_named
 from pulse.replies.questions.dealings import names_of, open_sections, people_meant
 from pulse.replies.questions.lists import MOST_LISTED, as_answer, show_sections, the_rest
 from pulse.replies.questions.meetings import next_meeting_line

@@ -9,12 +9,12 @@ from pulse.clock import in_zone
 from pulse.language.names import same_name
 from pulse.language.phrasing import labelled, listed, sentence, shortened
 from pulse.replies.context import Command, ReplyContext, Subject
-from pulse.replies.meetings import find_meetings
-from pulse.replies.people import people_named
+from pulse.replies.finding.meetings import find_meetings
+from pulse.replies.finding.people import people_named
+from pulse.replies.finding.targets import match_title, may_be_title, record_of, subjects_of
 from pulse.replies.questions import meetings, persons
 from pulse.replies.questions.lists import as_answer, show_sections
 from pulse.replies.questions.wording import due_words, on_day, section_of, source_line, state_of, title_of, unseen_line
-from pulse.replies.targets import match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.closings import closing_revision
 from pulse.tasks.notices import reminder_time
 from pulse.tasks.service import logged_events

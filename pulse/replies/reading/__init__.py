@@ -1,4 +1,4 @@
-"""Turns the owner's words into commands: by rule if they are a short form, else by the embedded head, else by a model."""
+"""Turns the owner's words into commands: by rule if they are a short form, else by the embedded head or a model."""
 
 from dataclasses import dataclass
 

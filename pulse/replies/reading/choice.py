@@ -5,10 +5,10 @@ import re
 from adapters.errors import AdapterError
 from pulse.llm import has_model
 from pulse.replies.context import Command, ReplyContext, Verb
+from pulse.replies.finding.targets import match_title, may_be_title
 from pulse.replies.reading import Reading
 from pulse.replies.reading.model import read_by_model
 from pulse.replies.reading.short_forms import read_short_forms
-from pulse.replies.targets import match_title, may_be_title
 
 _APOSTROPHES = str.maketrans(dict.fromkeys("‘’ʼ´", "'"))
 _EMOJI_MODIFIERS = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]")

@@ -1,4 +1,4 @@
-"""Makes commands of the clauses that the embedded head finds, and says whether that reading is sure enough to act on."""
+"""Makes commands of the clauses that the embedded head finds, and says whether they are sure enough to act on."""
 
 import re
 from typing import cast
@@ -22,7 +22,9 @@ _TAKING_BACK = ("no", "undo", "leave", "when", "meant", "pick")
 _ABOUT_A_MEETING = ("meeting", "prep", "calendar")
 _IN_THEIR_WORDS = ("did", "part", "send")
 _BULLET = re.compile(r"(?m)^\s*[-*•]\s+")
-_GERMAN_PARTICLE = "an|ab|auf|aus|bei|durch|ein|fest|her|hin|hoch|los|mit|nach|raus|rein|um|vor|vorbei|weg|zurück|zusammen"
+_GERMAN_PARTICLE = (
+    "an|ab|auf|aus|bei|durch|ein|fest|her|hin|hoch|los|mit|nach|raus|rein|um|vor|vorbei|weg|zurück|zusammen"
+)
 _INFINITIVE_MARK = {"nl": r" te(?= \w+$)", "de": rf" zu(?= \w+n$)|\b({_GERMAN_PARTICLE})zu(?=\w{{3,}}n$)"}
 
 
@@ -112,4 +114,6 @@ def _ignored(clause: Clause, verb: Verb) -> str:
         return sender or topic
     if has_condition(clause.words) or clause.all_of("when"):
         return clause.words.strip(" ,;")
-    return "ignore messages" + (f" from {sender or 'them'}" if sender or not topic else "") + (topic and f" about {topic}")
+    return (
+        "ignore messages" + (f" from {sender or 'them'}" if sender or not topic else "") + (topic and f" about {topic}")
+    )

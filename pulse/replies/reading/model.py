@@ -18,7 +18,7 @@ Give no order if they are unsure, or are only chatting.
 verb, one of:
 yes, no: an answer to the assistant's question. thanks. undo. leave (never mind).
 when: only a time, or a correction of the last one. meant: the last order was for another target.
-done, dismiss (it was never a task), drop (they will not do it), reopen, start, prioritize, focus, not_yet: about target.
+done, dismiss (it was never a task), drop (they will not do it), reopen, start, prioritize, focus, not_yet: target.
 did: they did a certain deed to target, perhaps for person. part: target is partly done, and text is what they said.
 move, snooze: target and when. wait: target is held up by text. delegate: target goes to person.
 rename, note: target, and text for the new title or the note. unremind: take the reminder off target.
@@ -32,8 +32,8 @@ Questions: status (what is up), list, unanswered (whom do they owe a reply), rem
 owed (to person), waiting (for person or target), between (all that is open with person), who (person is);
 about (the state of target), asked (the words of the ask), why; due, finished, agenda, free, missed: perhaps with when;
 meeting (when is it), prep (prepare them for it): text names the meeting, or give person or when.
-Settings: mute, holiday, morning_at, evening_at (the briefs' hours), quiet_hours: when. unmute. weekends_off, weekends_on.
-zone: text is the place where they are now.
+Settings: mute, holiday, morning_at, evening_at (the briefs' hours), quiet_hours: when. unmute.
+weekends_off, weekends_on. zone: text is the place where they are now.
 What the assistant cannot do: calendar (make, move or cancel a meeting), send (send or pay something itself), cannot.
 
 target: their words for an existing task, or its number. Empty for "it" or "that". One order for each task.

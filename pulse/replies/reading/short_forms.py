@@ -39,7 +39,9 @@ _VERB_OF = {words: verb for verb, forms in (_ALONE | _WITH_NUMBERS).items() for 
 _QUESTIONS = ("status", "waiting", "list", "unanswered", "reminders", "help", "why")
 _CONSENT = ("ok", "okay", "k", "👍", "👌")
 _NUMBERS = r"#?\d\d?(?:(?:, ?| and | ?[&+-] ?| )#?\d\d?)*"
-_NUMBERED = re.compile(rf"(?P<before>{_NUMBERS})[.:)]? ?(?:[-–—=] )?(?P<words>\D.*)?|(?P<verb>\D+) (?P<after>{_NUMBERS})")
+_NUMBERED = re.compile(
+    rf"(?P<before>{_NUMBERS})[.:)]? ?(?:[-–—=] )?(?P<words>\D.*)?|(?P<verb>\D+) (?P<after>{_NUMBERS})"
+)
 _TITLED: tuple[tuple[Verb, str], ...] = (
     ("reopen", r"reopen (?P<target>.+)"),
     ("drop", r"(?P<text>drop) (?P<target>.+)"),
@@ -100,7 +102,9 @@ def _fixed_form(words: str, now: datetime) -> Command | None:
 def _open_form(words: str, now: datetime, is_title: NamesOne) -> Command | None:
     for verb, pattern in (*_TITLED, *_VERBATIM):
         if match := re.fullmatch(pattern, words, re.IGNORECASE):
-            command = Command(verb=verb, **{name: part.strip('“”"') for name, part in match.groupdict("").items()})
+            command = Command(verb=verb).changed(
+                **{name: part.strip('“”"') for name, part in match.groupdict("").items()}
+            )
             if (verb, pattern) in _VERBATIM:
                 return command
             if (not command.when or parse_when(command.when, now)) and is_title(command.target, verb):

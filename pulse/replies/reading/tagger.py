@@ -136,4 +136,5 @@ def _softmax(scores: Floats) -> Floats:
 
 
 def _sigmoid(scores: Floats) -> Floats:
-    return (1 + np.tanh(scores / 2)) / 2
+    chances: Floats = (1 + np.tanh(scores / 2)) / 2
+    return chances

@@ -10,10 +10,10 @@ from pulse.home.starters import edit_starter
 from pulse.judge.mind import Mind, is_focus, is_ignoring, is_obeyed, remember, unlearn
 from pulse.language.phrasing import capitalised, sentence, short_date
 from pulse.language.tokens import stems
-from pulse.replies import changes
+from pulse.replies.changing import changes
+from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.editing import change
-from pulse.replies.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
+from pulse.replies.finding.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
 from pulse.voice import nudges

@@ -10,12 +10,11 @@ from pulse import replies
 from pulse.config import Config
 from pulse.language.daily_hours import daily_hour, daily_shift, daily_stretch
 from pulse.language.places import zone_of
-from pulse.replies import loose_ends
+from pulse.replies.changing import loose_ends
 from pulse.replies.context import Command, ReplyContext, UnclearError
-from pulse.replies.travel import follow_zone, place_name
-from pulse.replies.unsaved import Values, save_later, with_values
-from pulse.voice import SILENCES, TRIPS, Silence, Trip, silences
-from pulse.voice.silence_names import silence_lines
+from pulse.replies.settings.travel import follow_zone, place_name
+from pulse.replies.settings.unsaved import Values, save_later, with_values
+from pulse.voice.silence import SILENCES, TRIPS, Silence, Trip, silence_lines, silences
 
 _ZONE = "owner.timezone"
 _BRIEF_NAMES = {"morning": "morning brief", "evening": "evening wrap"}

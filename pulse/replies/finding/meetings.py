@@ -46,6 +46,11 @@ def find_meetings(view: Orientation, words: str, person: str = "") -> list[Meeti
     return meetings
 
 
+def is_a_meeting(view: Orientation, words: str) -> bool:
+    """Whether some words name a meeting to come. Those that would fit any, such as "thing", do not."""
+    return not _GENERIC.issuperset(plain_words(words)) and bool(find_meetings(view, words))
+
+
 def meetings_from(view: Orientation, start: datetime) -> list[Meeting]:
     """Return the meetings that have not ended by a moment, earliest first. One in two calendars counts once."""
     found: dict[tuple[datetime, str], Meeting] = {}

@@ -3,23 +3,24 @@
 from canon.tasks import Scope
 from pulse.language.phrasing import moment_name, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.finding.targets import subjects_of
 from pulse.replies.questions import dates, persons
 from pulse.replies.questions.lists import MOST_LISTED, show_list
 from pulse.replies.questions.wording import period_of
-from pulse.replies.targets import subjects_of
 from pulse.tasks.notices import open_questions, reminder_time
 from pulse.tasks.repeats import repeat_of
 from pulse.tasks.why import explain_subject
 from pulse.voice import briefs, nudges
 
-_HELP = """You can say:
+_HELP = """Say it in your own words, in English, French, Dutch, German or Spanish. For example:
 - done, not a task, yes, no, undo (alone, or with a number or words of a title)
-- move the lease to Tuesday; snooze until Monday; remind me to call Dad tomorrow at 9
-- I'll send Ana the deck by Friday; draft a reply to Ana; draft a nudge to Bo
-- focus on the tax return; put the lease first; goal this week: submit the grant
-- no reply needed; make it a task (of an unanswered message or a notice)
-- ignore messages from Bob
-- what's up? what am I waiting for? why? list, unanswered, reminders"""
+- sent Ana the lease; move the budget to Tuesday; snooze until Monday; Bo is doing the slides
+- book flights by Friday; Bo owes me the figures; Tom is away until the 16th
+- remind me to call Dad tomorrow at 9; … every Monday at 9; … 15 minutes before the board meeting
+- what's up? what do I owe Ana? what's on Thursday? what am I waiting for? prep me for my 2pm; why?
+- list, unanswered, reminders; no reply needed; make it a task
+- draft a reply to Ana; draft a nudge to Bo; focus on the tax return; goal this week: submit the grant
+- mute for two hours; I'm off until Monday; send my brief at 7:30; I'm in New York now; ignore messages from Bob"""
 
 
 def help_text(context: ReplyContext, command: Command) -> str:

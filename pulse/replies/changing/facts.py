@@ -6,7 +6,7 @@ from pulse.notes import shape
 from pulse.notes.payload import Payload
 from pulse.notes.writer import new_note, write_notes
 from pulse.replies.context import Command, ReplyContext, UnclearError
-from pulse.replies.people import people_named
+from pulse.replies.finding.people import people_named, whole_name
 from pulse.tasks.facts import update_from_owner
 from pulse.tasks.person_notes import new_note_path, notes_named
 
@@ -29,7 +29,7 @@ def tell(context: ReplyContext, command: Command) -> str:
 def _note_path(context: ReplyContext, typed: str) -> str:
     if not typed:
         raise UnclearError(_WHO)
-    people = people_named(context, typed) or [typed.title() if typed.islower() else typed]
+    people = people_named(context, typed, allow_typos=False) or [whole_name(context, typed)]
     notes = [note for person in people for note in notes_named(context.canon, person)]
     if len(people) > 1 or len(notes) > 1:
         names = people if len(people) > 1 else [file_stem(note.path) for note in notes]

@@ -7,9 +7,9 @@ from canon.records import Record
 from pulse.language.phrasing import sentence
 from pulse.language.repeats.wording import repeat_text
 from pulse.language.when import stored_time
+from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, ReplyContext, Subject, day_of
-from pulse.replies.editing import change
-from pulse.replies.reminder_times import time_in
+from pulse.replies.reminders.reminder_times import time_in
 from pulse.tasks import repeats
 
 

@@ -6,9 +6,9 @@ from pulse.language.english import PAST_TENSES, content_stems, object_of
 from pulse.language.names import could_mean, name_words
 from pulse.language.phrasing import sentence
 from pulse.language.tokens import plain_words, stem
-from pulse.replies import changes, facts, loose_ends
+from pulse.replies.changing import changes, facts, loose_ends
 from pulse.replies.context import Command, NothingFitsError, ReplyContext, Subject
-from pulse.replies.targets import RECORD_KINDS, ask_to_confirm, is_pronoun, may_be_title, record_of, subjects_of
+from pulse.replies.finding.targets import RECORD_KINDS, ask_to_confirm, is_pronoun, may_be_title, record_of, subjects_of
 from pulse.tasks.service import edit_task, revised
 
 _ENDED_BY_SENDING = ("make", "sign", "review")
@@ -92,4 +92,6 @@ def _is_for_another(command: Command, record: Record) -> bool:
     """Whether the owner names someone who is neither its person nor in its title."""
     people = [person for person in (record.person, *record.people) if person]
     is_theirs = any(could_mean(command.person, person) or could_mean(person, command.person) for person in people)
-    return bool(command.person and people) and not is_theirs and not name_words(command.person) <= name_words(record.title)
+    return (
+        bool(command.person and people) and not is_theirs and not name_words(command.person) <= name_words(record.title)
+    )

@@ -6,19 +6,26 @@ from canon.tasks import Task
 from pulse.language.phrasing import sentence
 from pulse.language.repeats.rule import Repeat
 from pulse.language.when import parse_when
-from pulse.replies.additions import create_own_task, existing_task
+from pulse.replies.changing.capture import create_own_task, existing_task
+from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.counting_from import NoTimeError, Offset, meeting_meant, read_offset, time_from, time_from_meeting
-from pulse.replies.editing import change
-from pulse.replies.next_reminder import move_reminder, set_reminder
-from pulse.replies.reminder_times import (
+from pulse.replies.finding.targets import match_title, may_be_title, record_of
+from pulse.replies.reminders.counting_from import (
+    NoTimeError,
+    Offset,
+    meeting_meant,
+    read_offset,
+    time_from,
+    time_from_meeting,
+)
+from pulse.replies.reminders.next_reminder import move_reminder, set_reminder
+from pulse.replies.reminders.reminder_times import (
     from_start_of_period,
     repeat_in,
     repeat_words_in,
     time_in,
     with_repeat_of_errand,
 )
-from pulse.replies.targets import match_title, may_be_title, record_of
 from pulse.tasks import repeats
 from pulse.tasks.errands import BROUGHT_UP, is_still_to_come
 
@@ -41,7 +48,7 @@ def remind(context: ReplyContext, command: Command) -> str:
     if record:
         return move_reminder(context, command, record, _ASK_WHEN)
     moment = context.future_time(command, _ASK_WHEN)
-    answer = set_reminder(context, create_own_task(context, command.text, {}).record, moment)
+    answer = set_reminder(context, create_own_task(context, command, {}).record, moment)
     return f"{answer} It comes once." if repeat_words_in(command.text) else answer
 
 
@@ -66,7 +73,7 @@ def _set_repeat(context: ReplyContext, command: Command, record: Record | None, 
         raise UnclearError(f"That has no time still to come. {_ASK_WHEN}", command.at(""), awaits="when")
     fields = repeats.schedule(rule, context.config, context.written_at)
     if record is None:
-        record = create_own_task(context, command.text, {}).record
+        record = create_own_task(context, command, {}).record
         fields |= repeats.RESTING
     change(context, record, f"Reminder set {fields['repeat']}", fields)
     # "Actually at 10" then corrects the rule, and not its first round alone.
@@ -96,4 +103,4 @@ def _remind_from(context: ReplyContext, command: Command, offset: Offset) -> str
         if not command.text and not command.target:  # Else the time that follows would go to some other Task.
             command = command.model_copy(update={"text": offset.event})
         raise UnclearError(f"{error} {_ASK_WHEN}", command.at(""), awaits="when") from None
-    return set_reminder(context, record or create_own_task(context, command.text, {}).record, moment)
+    return set_reminder(context, record or create_own_task(context, command, {}).record, moment)

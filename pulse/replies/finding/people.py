@@ -3,28 +3,45 @@
 import re
 
 from canon.kinds import file_stem
-from pulse.language.names import name_words, same_name
+from pulse.language.names import name_words, names_person, same_name
 from pulse.replies.context import ReplyContext
-from pulse.replies.meetings import spelt_like
+from pulse.replies.finding.meetings import spelt_like
 
 _POSSESSIVE = re.compile(r"['’]s?$", re.IGNORECASE)
 
 
-def people_named(context: ReplyContext, typed: str) -> list[str]:
-    """Return the full names that a name, a part of one or a note's alias fits. Only failing those is it a typo."""
+def people_named(context: ReplyContext, typed: str, *, allow_typos: bool = True) -> list[str]:
+    """Return the full names that a name, a part of one or a note's alias fits. Only failing those is it a typo.
+
+    What is written down must allow none: Anna may be new, and no slip for Ana.
+    """
     if not (words := name_words(_POSSESSIVE.sub("", typed.strip()))):
         return []
     known = _known_names(context)
     found = {name for spelling, name in known.items() if words <= spelling}
     if len(words) > 1 and words in known:
         return [known[words]]
-    if not found:
+    if not found and allow_typos:
         every_word = set().union(*known)
         choices = [spelt_like(word, every_word) for word in words]
         found = {name for spelling, name in known.items() if all(map(spelling.intersection, choices))}
     found = found or {name for name in known.values() if same_name(name, typed)}  # Known by a first name alone.
     # The "Ana" of a Task that the owner typed is no other person than Ana Silva.
     return sorted(name for name in found if not any(_is_short_for(name, other) for other in found))
+
+
+def whole_name(context: ReplyContext, typed: str) -> str:
+    """Return a name in full if one person has it, and otherwise as it was typed, with capitals."""
+    people = people_named(context, typed, allow_typos=False)
+    if len(people) == 1:
+        return people[0]
+    return typed.title() if typed.islower() else typed
+
+
+def known_person_in(context: ReplyContext, errand: str) -> str:
+    """Return the one person of a Task whom an errand names after its verb, if there is one."""
+    named = [person for person in context.canon.tasks.people() if names_person(errand.partition(" ")[2], person)]
+    return named[0] if len(named) == 1 else ""
 
 
 def _known_names(context: ReplyContext) -> dict[frozenset[str], str]:

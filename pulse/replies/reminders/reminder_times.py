@@ -11,7 +11,7 @@ from pulse.language.repeats.reading import read_repeat
 from pulse.language.repeats.rule import Repeat
 from pulse.language.when import parse_when
 from pulse.replies.context import Command, ReplyContext, UnclearError
-from pulse.replies.counting_from import read_offset
+from pulse.replies.reminders.counting_from import read_offset
 
 _ADVERB = r"(?:hour|dai|night|(?:bi-?)?week|fortnight|month|quarter|year|annual)ly|everyday"
 _PLURAL = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)days|weekends"

@@ -8,10 +8,12 @@ from pulse.language.english import TASK_VERBS, content_stems
 from pulse.language.names import could_mean
 from pulse.language.phrasing import capitalised
 from pulse.language.when import stored_time
-from pulse.replies import changes
-from pulse.replies.additions import existing_task, whole_name
+from pulse.replies.changing import changes
+from pulse.replies.changing.capture import existing_task
+from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, NothingFitsError, ReplyContext, Subject, UnclearError, day_of
-from pulse.replies.targets import ask_to_confirm, may_be_title, record_of, subjects_of
+from pulse.replies.finding.people import whole_name
+from pulse.replies.finding.targets import ask_to_confirm, may_be_title, record_of, subjects_of
 from pulse.tasks.service import create_work_thread
 from pulse.tasks.waits import WORKING_DAYS_TO_ANSWER, waiting_fields, working_days_after
 
@@ -91,7 +93,7 @@ def _hold(context: ReplyContext, command: Command, record: Record, what: str, ne
     fields: dict[str, object] = {"status": "waiting", "next_actor": "other", "next_action": next_action}
     if command.when and command.verb != "wait":
         fields["due"] = stored_time(context.future_time(command.about(Subject.of(record)), "By when?"))
-    changes.change(context, record, what, fields)
+    change(context, record, what, fields)
 
 
 def _same_wait(context: ReplyContext, owed: str, person: str) -> Record | None:

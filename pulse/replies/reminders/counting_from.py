@@ -9,7 +9,7 @@ from pulse.language.phrasing import listed
 from pulse.language.tokens import stems
 from pulse.language.when import parse_when
 from pulse.replies.context import ReplyContext, day_of
-from pulse.replies.meetings import find_meetings
+from pulse.replies.finding.meetings import find_meetings
 from pulse.sources.agenda import Meeting
 
 _AHEAD = timedelta(minutes=30)

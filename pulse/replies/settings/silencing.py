@@ -10,11 +10,10 @@ from pulse.language.periods import Period, parse_period
 from pulse.language.phrasing import listed, sentence, short_date, shortened
 from pulse.language.when import parse_day
 from pulse.replies.context import Command, ReplyContext, UnclearError
-from pulse.replies.settings import begin_change
+from pulse.replies.settings.configuring import begin_change
 from pulse.tasks.notices import task_due_phrase
-from pulse.voice import SILENCES, Silence, SilenceKind, silences
 from pulse.voice.ranking import due_moment
-from pulse.voice.silence_names import silence_name
+from pulse.voice.silence import SILENCES, Silence, SilenceKind, silence_name, silences
 
 _DAY = timedelta(days=1)
 _SHORT_MUTE = "for 2 hours"

@@ -10,9 +10,9 @@ from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.language.tokens import plain_words, stem, stems
 from pulse.replies.context import EVERYTHING, HARMLESS, Command, NothingFitsError, ReplyContext, Subject, UnclearError
-from pulse.replies.groups import group_of
-from pulse.replies.loose_targets import loose_targets, match_loose
-from pulse.replies.meetings import is_a_meeting
+from pulse.replies.finding.groups import group_of
+from pulse.replies.finding.loose_targets import loose_targets, match_loose
+from pulse.replies.finding.meetings import is_a_meeting
 from pulse.replies.refusals import READS_CALENDAR_ONLY
 from pulse.tasks.notices import open_questions
 from pulse.voice.unanswered import awaiting_reply
@@ -169,7 +169,7 @@ def _narrowed(context: ReplyContext, command: Command, found: list[Subject]) -> 
 
 def _nearest(context: ReplyContext, command: Command, words: str, kinds: Collection[str]) -> Subject:
     """Return the one that is meant though no title has all the words, ask if it is, or say why none is."""
-    from pulse.replies.near import best_fits  # It loads the encoder.
+    from pulse.replies.finding.near import best_fits  # It loads the encoder.
 
     closed = command.verb == "reopen"
     others = match_title(context.canon, words, kinds, not closed)
@@ -184,7 +184,9 @@ def _nearest(context: ReplyContext, command: Command, words: str, kinds: Collect
         raise ask_which(context, command, found)
     if not found:
         state = "closed" if closed else "open"
-        raise NothingFitsError(f"No {state} Task fits “{words[:60]}”, so nothing has changed. “List” shows what is open.")
+        raise NothingFitsError(
+            f"No {state} Task fits “{words[:60]}”, so nothing has changed. “List” shows what is open."
+        )
     if not fits[found[0]].is_sure and command.verb not in HARMLESS:
         raise ask_to_confirm(f"Do you mean “{fits[found[0]].record.title}”?", command, found[0])
     return found[0]
@@ -205,7 +207,9 @@ def _last_spoken_of(context: ReplyContext, command: Command, kinds: Collection[s
 def _several_loose_ends(context: ReplyContext, target: str) -> list[Subject]:
     """Return those that "all" or "Aino and Priya" means. Empty if the words mean one at most, or count in a list."""
     view = context.orientation
-    if (target == EVERYTHING or _number_words(target) == ["all"]) and not any(one.kind == "loose" for one in context.topic.numbered):
+    if (target == EVERYTHING or _number_words(target) == ["all"]) and not any(
+        one.kind == "loose" for one in context.topic.numbered
+    ):
         return [Subject(kind="loose", id=entry.first.key) for entry in awaiting_reply(view)]
     matches = [match_loose(view, part) for part in re.split(_BETWEEN_TITLES, target)]
     are_several = len(matches) > 1 and all(len(found) == 1 for found in matches)

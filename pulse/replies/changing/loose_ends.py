@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from canon.loose_ends import SETTLED_MARKER, LooseMessage
-from pulse.replies import additions, changes
+from pulse.replies.changing import accepting, changes
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.loose_targets import LooseTarget, loose_targets
-from pulse.replies.targets import ask_to_confirm, record_of
+from pulse.replies.finding.loose_targets import LooseTarget, loose_targets
+from pulse.replies.finding.targets import ask_to_confirm, record_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.service import create_task, log_line
 from pulse.voice.now import read_markers, write_now
@@ -53,7 +53,7 @@ def make_task(context: ReplyContext, command: Command, subject: Subject) -> str:
 def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
     """Say yes to a question, which takes care of the message that it asked about."""
     asked_about = _asked_about(context, subject)
-    answer = additions.accept(context, command, subject)
+    answer = accepting.accept(context, command, subject)
     _mark(context, asked_about)
     return answer
 
@@ -61,7 +61,7 @@ def accept(context: ReplyContext, command: Command, subject: Subject) -> str:
 def refuse(context: ReplyContext, command: Command, subject: Subject) -> str:
     asked_about = _asked_about(context, subject)
     # That one message needs no reply says nothing of what is a Task.
-    answer = additions.refuse(context, Command(verb="drop") if command.verb == "no_reply" else command, subject)
+    answer = accepting.refuse(context, Command(verb="drop") if command.verb == "no_reply" else command, subject)
     _mark(context, asked_about)
     return answer
 

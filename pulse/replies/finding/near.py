@@ -9,8 +9,9 @@ from canon.text import fold
 from pulse.language.deeds import deed_of
 from pulse.language.names import name_words
 from pulse.language.tokens import plain_words, stem
-from pulse.replies.context import ReplyContext, Subject
-from pulse.replies.likeness import Sense, is_common_word, senses
+from pulse.replies.context import Deed, ReplyContext, Subject
+from pulse.replies.finding.likeness import Sense, is_common_word, senses
+from pulse.replies.reading.tagger import deed_in
 
 _SAME = 0.62
 """The likeness from which two words name one thing."""
@@ -35,20 +36,24 @@ class Fit:
     record: Record
     score: float
     is_sure: bool
-    unexplained: int
-    """How many of the owner's words the title has nothing for."""
-    covers_title: bool
-    """Whether the words have all that the title is about."""
+    is_whole_errand: bool = False
+    """Whether the words have all that the title is about, and besides that a verb at most."""
 
 
 def best_fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
     """Return the fit that stands out, or those that are as good as each other. None if all are far."""
-    found = [fit for fit in fits(context, words, kinds, closed=closed) if fit.score >= _AKIN / 2]
+    found = [fit for fit in _fits(context, words, kinds, closed=closed) if fit.score >= _AKIN / 2]
     best = max((fit.score for fit in found), default=0)
     return [fit for fit in found if fit.score >= best - _AS_GOOD]
 
 
-def fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
+def same_errands(context: ReplyContext, errand: str, deed: Deed) -> list[Record]:
+    """Return the open Tasks that are an errand in other words: the same kind of deed, done to the same thing."""
+    whole = [fit.record for fit in _fits(context, errand, {"task"}) if fit.is_whole_errand]
+    return [record for record in whole if deed_in(record.title) == deed]
+
+
+def _fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
     said = _telling(words)
     records = [record for record in _candidates(context, words, closed) if Subject.of(record).kind in kinds]
     return [fit for record in (records if said else []) if (fit := _fit(said, record))]
@@ -77,7 +82,7 @@ def _fit(said: list[Sense], record: Record) -> Fit | None:
     named = [one for one in said if any(_is_spelt_like(one.word, name) for name in people)]
     rest = [one for one in said if one not in named]
     if not rest or not title:  # A misspelt name alone is a guess.
-        return Fit(record, _AKIN, False, len(rest), False) if named and not rest else None
+        return Fit(record, _AKIN, False) if named and not rest else None
     table = [[_likeness(one, other) for other in title] for one in rest]
     of_said, of_title = [max(row) for row in table], [max(column) for column in zip(*table, strict=True)]
     things = of_title[1:] or of_title  # A title's first word is mostly its verb, and "call" fits any call.
@@ -88,7 +93,8 @@ def _fit(said: list[Sense], record: Record) -> Fit | None:
     # "The pitch deck" is the deck, but "the April deck" and "Bo's deck" may be another.
     is_sure = max(things) >= _SAME and (not strays or (covers_title and all(map(_is_plain, strays))))
     score = (sum(likeness for likeness in of_said if likeness >= _AKIN) + len(named)) / len(said)
-    return Fit(record, score, is_sure, len(strays), covers_title)
+    has_verb = len(of_title) > 1 and of_title[0] >= _SAME
+    return Fit(record, score, is_sure, covers_title and len(strays) + has_verb <= 1)
 
 
 def is_telling(word: str) -> bool:

@@ -7,7 +7,7 @@ from pulse.language.names import could_mean
 from pulse.language.periods import parse_period
 from pulse.language.phrasing import counted, listed
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.people import people_named
+from pulse.replies.finding.people import people_named
 
 _MOST_UNASKED = 10
 _MOST = 100

@@ -1,0 +1,1 @@
+"""The commands that change Tasks, waits, notes and preferences."""

@@ -1,0 +1,73 @@
+"""Makes a Task of an errand that the owner gives, unless they have it already."""
+
+import re
+
+from canon.records import Record
+from canon.tasks import Scope, Task
+from pulse.language.english import object_of, todo_likeness
+from pulse.language.names import could_mean, same_name
+from pulse.language.phrasing import capitalised
+from pulse.language.tokens import plain_words
+from pulse.language.when import stored_time
+from pulse.replies.changing.accepting import accept
+from pulse.replies.changing.changes import move
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.finding.people import known_person_in, whole_name
+from pulse.replies.finding.targets import record_of, subjects_of
+from pulse.tasks.service import create_task
+
+_ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
+
+
+def add(context: ReplyContext, command: Command) -> str:
+    """Make a Task or a promise. If it exists already, only move it."""
+    if [subject.kind for subject in context.topic.it] == ["question"] and command.text.lower() in ("do it", "do that"):
+        answer = accept(context, command, context.topic.it[0])  # "It" is then the new Task.
+        return f"{answer} {move(context, command, context.topic.it[0])}" if command.when else answer
+    if record := existing_task(context, command):
+        if command.when:
+            return move(context, command, Subject.of(record))
+        raise UnclearError(f"You already have “{record.title}”.", choices=(Subject.of(record),))
+    due = context.future_time(command, "When is it due?") if command.when else None
+    fields: dict[str, object] = {"due": stored_time(due) if due else None}
+    if command.verb == "promise":
+        fields |= {"rule": "commitment", "evidence": [context.source]}
+    return context.announce(create_own_task(context, command, fields), due)
+
+
+def existing_task(context: ReplyContext, command: Command) -> Record | None:
+    """Return the open Task that the command speaks of. None if it is about a new one."""
+    if command.target or not command.text or _ABOUT_IT.fullmatch(command.text):
+        return record_of(context.canon, subjects_of(context, command)[0])
+    person = command.person or known_person_in(context, command.text)
+    title = re.sub(r"^(?:finish|complete) ", "do ", command.text)
+
+    def is_for_them(task: Record) -> bool:
+        return not (person and task.person) or could_mean(person, task.person) or same_name(person, task.person)
+
+    for task in context.canon.tasks.with_title_like(plain_words(command.text), Scope.OPEN):
+        object_fits = object_of(command.text, person, task.person) <= object_of(task.title)
+        if is_for_them(task.record) and object_fits and todo_likeness(task.title, title, person, task.person) == 1:
+            return task.record
+    if command.deed == "other":
+        return None
+    from pulse.replies.finding.near import same_errands  # It loads the encoder.
+
+    reworded = list(filter(is_for_them, same_errands(context, command.text, command.deed)))
+    return reworded[0] if len(reworded) == 1 else None
+
+
+def create_own_task(context: ReplyContext, command: Command, fields: dict[str, object]) -> Task:
+    title = capitalised(command.text)
+    is_in_errand = command.person in command.text or command.verb == "promise"
+    person = whole_name(context, command.person) if is_in_errand else ""
+    return create_task(
+        context.canon,
+        title,
+        {"next_action": title, "person": person or known_person_in(context, command.text) or None, **fields},
+        origin=context.id,
+        today=context.today,
+        log=context.log_line("You said so"),
+        author=context.author,
+        why=context.why,
+    )

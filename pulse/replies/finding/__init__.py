@@ -1,0 +1,1 @@
+"""Finds the Task, person or meeting that the owner's words mean."""

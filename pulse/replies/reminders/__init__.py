@@ -1,0 +1,1 @@
+"""The commands that set, move or end a reminder."""

@@ -1,0 +1,1 @@
+"""The commands that change Pulse's own hours, silences and zone."""
