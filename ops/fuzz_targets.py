@@ -8,6 +8,8 @@ from pathlib import Path
 from unittest import mock
 from zoneinfo import ZoneInfo
 
+from pulse.replies.grammar import understand
+
 from adapters.sources.calendar.blocks import NotACalendarError
 from adapters.sources.calendar.parsing import expand
 from adapters.sources.contract import Owner
@@ -28,9 +30,10 @@ from canon.markdown.note import Note
 from pulse.errors import UsageError
 from pulse.journal.tagging import EntryGroup, segment
 from pulse.judge.mind import Mind, is_obeyed
+from pulse.language.deadlines import find_due, marked_due
 from pulse.language.privacy.secrets import masked
 from pulse.language.sentences import Extent
-from pulse.language.when import find_due, marked_due, parse_day
+from pulse.language.when import parse_day
 from pulse.replies.reading.embedded import read_embedded
 from pulse.replies.reading.short_forms import read_short_forms
 from pulse.tend.cards import Board

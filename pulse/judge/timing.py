@@ -7,10 +7,10 @@ from typing import get_args
 
 from adapters.sources.items import Message
 from pulse.judge.contract import OpenItem, Proposal, WaitKind
+from pulse.language.deadlines import find_due
 from pulse.language.hours import SaidHour, hours_in, names_a_day, names_today
 from pulse.language.sentences import Extent, split_sentences
 from pulse.language.tokens import shared_ratio
-from pulse.language.when import find_due
 
 Cited = tuple[Message, Extent | None]
 """A message, and the place of the cited words in its text. None if they are in its subject."""

@@ -7,9 +7,9 @@ from functools import cache
 from importlib import import_module
 
 from canon.text import fold
+from pulse.language.deadlines import find_due, marked_due
 from pulse.language.foreign_days import in_english
 from pulse.language.sentences import Extent
-from pulse.language.when import find_due, marked_due
 
 _COUNT = r"\d{1,3}|une?|deux|trois|een|twee|drie|eine[rm]?|zwei|drei|una?|dos|tres"
 _NUMERIC = r"\d\d?[./-]\d\d?(?:[./-]\d{2,4}|\.)?"

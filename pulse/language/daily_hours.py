@@ -18,6 +18,8 @@ _SHIFT = re.compile(r"(?:by )?(.+) (earlier|later)")
 def daily_hour(phrase: str, part_of_day: str) -> time | None:
     """Return the time of day that a phrase names. An hour that could be either is in this part of the day."""
     words = _LEAD_IN.sub("", _plain(phrase))
+    if not words:
+        return None
     # With a day of its own the phrase is no habit, and then it cannot be read after "tomorrow".
     readings = (parse_when(f"tomorrow at {words}{part}", _ANY_DAY) for part in (f" in the {part_of_day}", ""))
     return next((reading.time() for reading in readings if isinstance(reading, datetime)), None)

@@ -18,8 +18,8 @@ from canon.markdown.links import Link, retarget
 from canon.store import Change
 from canon.tasks import Task
 from canon.text import escape, name_key, one_line
+from pulse.language.deadlines import find_due
 from pulse.language.phrasing import capitalised
-from pulse.language.when import find_due
 from pulse.tend import inbox_reading as reading
 from pulse.tend.inbox_repeats import InboxMemory, lines_in
 from pulse.tend.layout import folder_of, within

@@ -17,9 +17,9 @@ from canon.markdown.scanner import BlockKind, MarkdownBlock, blanked, find_marke
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.text import one_line, unescape
+from pulse.language.deadlines import find_due
 from pulse.language.phrasing import shortened
 from pulse.language.tokens import fragments, plain_words, stem
-from pulse.language.when import find_due
 from pulse.tasks.service import new_task
 from pulse.tend.plugin_marks import MarkKind, MarkStyle, due_marks, without
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from pulse.language.deadlines import marked_due
 from pulse.language.foreign_days import in_english
 from pulse.language.sentences import Extent
-from pulse.language.when import marked_due
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 

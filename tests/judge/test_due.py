@@ -2,7 +2,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from pulse.language.when import find_due, parse_day
+from pulse.language.deadlines import find_due
+from pulse.language.when import parse_day
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from adapters.sources.items import Message
 from pulse.judge.contract import Case, Opinion, Proposal, ProposalKind, Span
 from pulse.judge.headers import bare_subject
+from pulse.language.deadlines import find_due
 from pulse.language.phrasing import capitalised
 from pulse.language.privacy.secrets import masked
 from pulse.language.sentences import split_sentences
 from pulse.language.tokens import plain_words
-from pulse.language.when import find_due
 
 _CONFIDENCE = 0.75
 _MOST_FACTS = 2

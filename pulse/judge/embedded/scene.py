@@ -20,11 +20,11 @@ from pulse.judge.embedded.page import Flag, PagePart, Setting, ShownJob
 from pulse.judge.embedded.reader import Language, PageReading, SpanRole
 from pulse.judge.headers import own_subject
 from pulse.language.days import named_days
+from pulse.language.deadlines import marked_due
 from pulse.language.foreign_days import in_english
 from pulse.language.names import same_name
 from pulse.language.sentences import Extent
 from pulse.language.tokens import numbers_in
-from pulse.language.when import marked_due
 
 OWN_PARTS = (Flag.SUBJECT, Flag.TEXT)
 _MESSAGE_PARTS = (*OWN_PARTS, Flag.PREVIOUS)
