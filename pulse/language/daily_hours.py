@@ -7,6 +7,7 @@ from pulse.language.when import parse_when
 
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 _EVERY_DAY = re.compile(r"\b(?:(?:every|each) (?:day|morning|evening|night)|daily|from now on|instead|onwards?)\b|,")
+_BY_NIGHT = re.compile(r"^(?:(?:at )?night|overnight) (?=from|between|after)")
 _LEAD_IN = re.compile(r"^(?:(?:at|to|for|around|from|after|by|not|before|until) )+")
 _START = r"(?:between|from|after|past|later than)"
 _END = r"(?:before|until|till?|earlier than)"
@@ -36,7 +37,7 @@ def daily_shift(phrase: str) -> timedelta | None:
 
 def daily_stretch(phrase: str) -> tuple[time | None, time | None]:
     """Return when a stretch of each night starts and ends. "After 9" gives only a start, and "before 8" only an end."""
-    words = _plain(phrase)
+    words = _BY_NIGHT.sub("", _plain(phrase))
     if both := _BOTH_REVERSED.fullmatch(words) or _BOTH.fullmatch(words):
         start, end = daily_hour(both["start"], "night"), daily_hour(both["end"], "morning")
         return (None, None) if start is None or end is None else (start, end)

@@ -1,7 +1,6 @@
 """Reads a stretch of time that the owner names, as in "tomorrow afternoon", "since Monday" or "from 3 to 10 April"."""
 
 import re
-from calendar import month_name
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
@@ -10,15 +9,18 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from pulse.language.days import NUMERALS
+from pulse.language.lengths import read_length
+from pulse.language.said_days import MONTH, month_number, said_day
 from pulse.language.when import parse_day, parse_when
 
+PERIOD = r"(?:this|next) (?:week|month)|(?:this|the|next) weekend"
+"""The periods that a reminder or a repeat may start with."""
 _DAY, _HOUR = timedelta(days=1), timedelta(hours=1)
 _MOST_WORDS = 14
 _PARTS = {"morning": (5, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 30)}
 _PARTS |= {"lunch": (12, 14), "lunchtime": (12, 14), "dinner": (18, 22)}
 _STEPS = {"last": -1, "previous": -1, "next": 1}
 _COUNTS = {"a": 1, "an": 1, "couple of": 2, "a couple of": 2, "few": 3, "a few": 3, "half an": 0.5}
-_MONTHS = {name.lower()[:size]: number for number, name in enumerate(month_name) for size in (3, 9) if name}
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _CLOCK = r"(?:\d\d?(?:[:.h]\d\d)? ?(?:[ap]m|h|o'?clock)?|noon|midday|midnight)"
 _RESPELLINGS = (
@@ -27,6 +29,12 @@ _RESPELLINGS = (
     (r"^(?:(?:on|in|during|over|for|within|all|all of) )+(?=the|this|next|last|to|yes|[a-z]+(?:day)?$|[a-z]+day )", ""),
     (r"^(?:so far|all day|earlier|earlier today|the day|my day)$", "today"),
     (r"^(?:later|later on|later today|the rest of today)$", "the rest of the day"),
+    (r"^(?:for )?(?=(?:the )?rest of)", ""),
+    (r"^(?:for )?(.+) long$", r"for \1"),
+    (r"\b(?:a |(?<=next )|(?<=last )|(?<=past ))fortnight\b", "2 weeks"),
+    (r"^my (?=morning|afternoon|evening)", "this "),
+    (r"^(for .+) ((?:from|starting) .+)$", r"\2 \1"),
+    (r"^starting ", "from "),
     (r"^later this ", "the rest of the "),
     (r"^earlier (?=this)", ""),
     (r"^(?:soon|coming up|the (?:coming|next) days|the days ahead|the week ahead)$", "the next 7 days"),
@@ -63,11 +71,20 @@ def parse_period(phrase: str, now: datetime, *, past: bool = False) -> Period | 
     words = " ".join(str(NUMERALS.index(word) + 1) if word in NUMERALS else word for word in typed)
     for pattern, plain in _RESPELLINGS:
         words = " ".join(re.sub(pattern, plain, words).split())
+    if past and not re.search(_TO, words):
+        words = words.removeprefix("from ")  # What was done "from last week" is of that week.
     for pattern, read in _RULES:
         with suppress(ValueError, OverflowError):  # A year that no calendar has.
             if (match := re.fullmatch(pattern, words)) and (period := read(match, now, past)):
                 return period if period.start < period.end else None
     return None
+
+
+def days_of(words: str, today: date) -> tuple[date, date] | None:
+    """Return the first and the last day of "next week", "this weekend" or "June". Of one under way, what is left."""
+    is_named = re.fullmatch(rf"{PERIOD}|{MONTH}(?: 20\d\d)?", words)
+    period = parse_period(words, datetime.combine(today, time(), UTC)) if is_named else None
+    return (max(period.first_day, today), period.last_day) if period else None
 
 
 def whole_days(first: date, last: date, now: datetime) -> Period:
@@ -83,7 +100,7 @@ def _day(words: str, now: datetime, past: bool) -> date | None:
     if ago := re.fullmatch(r"(a|\d{1,3}) (day|week)s? ago", words):
         return today - timedelta(**{f"{ago[2]}s": _COUNTS.get(ago[1]) or int(ago[1])})
     gone = re.fullmatch(rf"(?:last|this past) ({_WEEKDAY})", words)
-    day = parse_day(gone[1] if gone else words, today)
+    day = parse_day(gone[1], today) if gone else parse_day(words, today) or _one_said_day(words, today)
     if not day or day <= today or not (past or gone):
         return day
     if gone or re.fullmatch(rf"(?:this )?{_WEEKDAY}", words):
@@ -92,6 +109,14 @@ def _day(words: str, now: datetime, past: bool) -> date | None:
         return day - relativedelta(months=1)
     lacks_year = re.search(r"\d", words) and not re.search(r"\d{4}", words)
     return day - relativedelta(years=1) if lacks_year else day
+
+
+def _one_said_day(words: str, today: date) -> date | None:
+    """Leave out the words for which `said_day` picks one day of many."""
+    is_longer = re.search(
+        rf"^(?:in )?{MONTH}|^(?:after|before|early|late)\b|^(?:in )?(?:the |this |next )?(?:week|month|q)", words
+    )
+    return None if is_longer else said_day(words, today)
 
 
 def _one_day(match: re.Match[str], now: datetime, past: bool) -> Period | None:
@@ -120,7 +145,7 @@ def _month_or_year(match: re.Match[str], now: datetime, past: bool) -> Period:
 
 
 def _named_month(match: re.Match[str], now: datetime, past: bool) -> Period:
-    month = _MONTHS[match["month"]]
+    month = month_number(match["month"])
     year = now.year - (month > now.month) if past else now.year + (month < now.month)
     first = date(int(match["year"] or year), month, 1)
     return whole_days(first, first + relativedelta(day=31), now)
@@ -140,6 +165,21 @@ def _length(match: re.Match[str], now: datetime, past: bool) -> Period | None:
     other = now + (relativedelta(months=int(count)) if unit == "month" else count * (7 if unit == "week" else 1) * _DAY)
     edge = whole_days(other.date(), other.date(), now)
     return Period(edge.start, now) if count < 0 else Period(now, edge.end if match["which"] else other)
+
+
+def _lasting(match: re.Match[str], now: datetime, past: bool) -> Period | None:
+    """Read "from Friday for two weeks", and a length of several parts such as "for 1 hour 30 minutes"."""
+    length = read_length(match["length"])
+    opening = parse_period(match["start"], now) if match["start"] else Period(now, now)
+    if not length or not opening or past:
+        return None
+    end = length.after(opening.start)
+    return Period(opening.start, end if isinstance(end, datetime) else datetime.combine(end, opening.start.timetz()))
+
+
+def _numbered_week(match: re.Match[str], now: datetime, past: bool) -> Period | None:
+    monday = said_day(match[1], now.date())
+    return whole_days(monday, monday + 6 * _DAY, now) if monday and not past else None
 
 
 def _rest(match: re.Match[str], now: datetime, past: bool) -> Period | None:
@@ -212,7 +252,7 @@ def _any_time(match: re.Match[str], now: datetime, past: bool) -> Period | None:
 def _range(match: re.Match[str], now: datetime, past: bool) -> Period | None:
     first, last = match["first"], match["last"]
     number = r"(?:the )?(\d\d?)(?:st|nd|rd|th)?"
-    month = next((word for word in f"{first} {last}".split() if word in _MONTHS), None)
+    month = next((word for word in f"{first} {last}".split() if re.fullmatch(MONTH, word)), None)
     if month:  # "From 3 to 10 April" names it once.
         first, last = (re.sub(rf"^{number}$", rf"\1 {month}", side) for side in (first, last))
     if not (opening := parse_period(first, now, past=past)):
@@ -254,11 +294,16 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str], datetime, bool], Period | None
         _week,
     ),
     (r"(?:the |this |(?P<which>last|next) )(?P<unit>month|year)", _month_or_year),
-    (rf"(?P<month>{'|'.join(_MONTHS)})(?: (?P<year>\d{{4}}))?", _named_month),
+    (rf"(?P<month>{MONTH})(?: (?P<year>\d{{4}}))?", _named_month),
     (
         r"(?!\d\d?h$)(?:for )?(?:the |this )?(?:(?P<which>next|coming|last|past) )?"
         rf"(?:(?P<count>\d{{1,3}}(?:\.5)?|{'|'.join(_COUNTS)}) ?)?(?P<unit>minute|min|hour|hr|h|day|week|month)s?",
         _length,
+    ),
+    (r"(?:in )?(week \d\d?)", _numbered_week),
+    (
+        r"(?:from (?P<start>.+?) (?:for )?|for )(?P<length>(?:an?|half|[\d.]+) (?:min|hour|day|week|fort|month).*)",
+        _lasting,
     ),
     (rf"{_BEFORE}(?:from |between )?(?P<first>{_CLOCK})(?: ?- ?|{_TO})(?P<last>{_CLOCK}){_AFTER}", _hours),
     (rf"(?:from |between )?(?P<first>.+?)(?: - |(?<!\d{{4}})(?<!-\d\d)-|{_TO})(?P<last>.+)", _range),

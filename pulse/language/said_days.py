@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 
+from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta, weekday
 
 from pulse.language.days import named_days
@@ -25,7 +26,7 @@ _FEASTS = {"christmas eve": "24 december", "christmas day": "25 december", "chri
 _FEASTS |= {"new year's eve": "31 december", "new year's day": "1 january", "valentine's day": "14 february"}
 _FEASTS |= {"halloween": "31 october"}
 _RESPELLINGS = (
-    (r"^(?:(?:on|at|for|by|over|during|until|of|from(?= \w+ on$)) )+| on$", ""),
+    (r"^(?:(?:on|at|for|by|over|during|until|of|around|from(?= \w+ on$)) )+| on$", ""),
     (r"^(?=\d\d?(?:st|nd|rd|th)$)|^(?=weekend$)", "the "),
     (r"^(?:the |this )(?=next |coming )|^the (?=\w{3,6}day$)", ""),
     (rf"^(next|this) week,? (?:on )?({WEEKDAY})$", r"\2 \1 week"),
@@ -40,6 +41,7 @@ _RESPELLINGS = (
     (r"^(?:later this|late this) week$", "this week"),
     (r"^(?:late|later) next week$", "next week"),
     (r"^(?:mid|(?:the )?middle of)[ -]next week$", "next wednesday"),
+    (r"^(?:the |this )?coming week(?=end)", "this week"),
     (r"^(?:the )?next day$", "tomorrow"),
     (r"^in (?=next |this |the (?:end|middle|beginning|start) )", ""),
 )
@@ -136,7 +138,24 @@ def _after(match: re.Match[str], today: date) -> date | None:
     if re.fullmatch(MONTH, match[1]):
         return _first_of(match[1], today) + relativedelta(months=1)
     day = said_day(match[1], today)
+    if day and match[1] == "easter":
+        day += _DAY  # Its Monday is a holiday too.
     return day + relativedelta(days=1, weekday=0 if match[1].endswith("week") else None) if day else None
+
+
+def _easter(_: re.Match[str], today: date) -> date:
+    return easter(today.year + (easter(today.year) < today))
+
+
+def _numbered_week(match: re.Match[str], today: date) -> date:
+    year, week, _ = today.isocalendar()
+    return max(today, date.fromisocalendar(year + (int(match[1]) < week), int(match[1]), 1))
+
+
+def _end_of_quarter(match: re.Match[str], today: date) -> date:
+    present = (today.month + 2) // 3
+    ahead = (int(match["number"]) - present) % 4 if match["number"] else int(bool(match["next"]))
+    return today + relativedelta(months=3 * (present + ahead) - today.month, day=31)
 
 
 def _feast(match: re.Match[str], today: date) -> date | None:
@@ -161,4 +180,7 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str], date], date | None]], ...] = (
     (r"before (.+)", _before),
     (r"after (.+)", _after),
     ("|".join(_FEASTS), _feast),
+    (r"easter(?: sunday)?", _easter),
+    (r"(?:in )?week (\d\d?)", _numbered_week),
+    (r"(?:the )?end (?:of )?(?:q ?(?P<number>[1-4])|(?:the |this |(?P<next>next ))?quarter)", _end_of_quarter),
 )

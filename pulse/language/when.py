@@ -21,7 +21,9 @@ _RESPELLINGS = (
     (r"[ -]ish\b", "ish"),
     (r"(?<![\d:.])(\d\d?)ish\b", r"\1 o'clock"),
     (r"(?<=\d)ish\b|(?<=[ap]m)ish\b|(?<=noon)ish\b|\bsome ?time\b| at the latest$| sharp\b", ""),
-    (r"^ ?due (?:back )?", ""),
+    (r"^ ?(?:due (?:back )?|(?:over|back|out|forward) (?=to ))", ""),
+    (r"^ ?by the weekend$", "before the weekend"),
+    (r"^(?:until|'?till?) the weekend$", "this saturday"),
     (r"^ ?(?:no|not) later than ", "by "),
     (r"^(?:before|after|until|'?till?) (\d\d?(?:[:.]\d\d)?(?: ?[ap]m)?)$", r"at \1"),
     (r"^ ?(?:by(?! \d\d?$)|on|until|'?till?|to|for(?! \d\d?h$| an? | \d+ ?[mhdwy](?!ar|ay))) ", ""),
@@ -35,7 +37,9 @@ _RESPELLINGS = (
     (r"^in (5|10|15|20|25|30|40|45)$", r"in \1 minutes"),
 )
 _FROM_NOW = re.compile(r"(?:(?:in|for|after|within) )?(?:the next )?(?P<length>.+?)(?:'? time| from now| later)?")
-_SHIFT = re.compile(r"(?:(?:by|for) |(?=another |.* more |.* (?:later|earlier)$))(.+?)(?: later| (?P<back>earlier))?")
+_SHIFT = re.compile(
+    r"(?:(?:(?:back )?by|for|back(?! to)) |(?=another |.* more |.* (?:later|earlier)$))(.+?)(?: later| (?P<back>earlier))?"
+)
 _DAY_OR_HOUR = re.compile(r"\d\d?\.(?:0?[1-9]|1[0-2])|(?:mon|tues|wednes|thurs|fri|satur|sun)day \d\d?", re.IGNORECASE)
 _MAY_BE_TITLE = re.compile(
     rf"due .*|(?:in|after) \d+|for (?!\w+day|tomorrow|an? |\d+ ?[a-z]).*|later|(?:in |to |on )?{MONTH}"

@@ -6,21 +6,24 @@ from dataclasses import dataclass, field
 from datetime import datetime, time
 from typing import Any, TypeVar
 
+from pulse.language.clock_times import PART
+from pulse.language.periods import PERIOD, days_of
 from pulse.language.repeats.assembly import rule_of
+from pulse.language.repeats.bounds import first_day, last_moment
 from pulse.language.repeats.icalendar_rule import read_rrule
-from pulse.language.repeats.periods import MONTH, PERIOD, days_of, first_day, last_moment, month_number
 from pulse.language.repeats.rule import LAST, WEEKEND, WORKING_DAYS, Repeat
-from pulse.language.repeats.spelling import WEEKDAY, respelt, weekday_number
+from pulse.language.repeats.spelling import respelt
+from pulse.language.said_days import MONTH, WEEKDAY, month_number, weekday_number
 from pulse.language.when import parse_when
 
 T = TypeVar("T")
 _MAX_CHARS = 500
 _LONGEST_DATE = 6
 _TAKEN = "|"
-_FILLER = {_TAKEN, "on", "the", "of", "and", "in", "at", "for", "every", "from", "only"}
+_FILLER = {_TAKEN, "on", "the", "of", "and", "in", "at", "for", "every", "from", "only", "around", "by"}
 _UNITS = {"minute": ("minute", 1), "hour": ("minute", 60), "fortnight": ("week", 2), "quarter": ("month", 3)}
 _UNIT = "minute|hour|day|week|fortnight|month|quarter|year"
-_PART = "morning|afternoon|evening|night|noon|midday|midnight|lunchtime|lunch"
+_PART = f"{PART}|noon|midday|midnight"
 _MARKED_CLOCK = r"\d\d?(?:(?:[:.]\d\d)? ?[ap]m|[:h]\d\d|h| o'?clock)"
 _CLOCK = rf"(?:(?:half|quarter) past \d\d?|{_MARKED_CLOCK}|\d\d?(?:\.\d\d)?|noon|midday|midnight)(?![\w:-])"
 _ORDINAL = r"\d\d?(?:st|nd|rd|th)"
@@ -163,10 +166,14 @@ def _read_weekdays(pieces: _Pieces) -> None:
 
 
 def _read_hours(pieces: _Pieces) -> None:
-    clocks = rf"(?:at|around|from) {_CLOCK}(?:{_AND}(?:at )?{_CLOCK})*|{_MARKED_CLOCK}(?:{_AND}{_MARKED_CLOCK})*"
+    clocks = (
+        rf"(?:at|around|from|by|before) {_CLOCK}(?:{_AND}(?:at )?{_CLOCK})*|{_MARKED_CLOCK}(?:{_AND}{_MARKED_CLOCK})*"
+    )
     lists = pieces.take(rf"(?:({_PART})s? )?({clocks})(?: (?:in the|at) (morning|afternoon|evening|night)s?)?")
     named = [(clock, found[1] or found[3] or "") for found in lists for clock in re.findall(_CLOCK, found[2])]
-    parts = pieces.take(rf"(?:after (?=lunch))?({_PART})(s?)")
+    parts = pieces.take(rf"({_PART})(s?)")
+    if len(parts) == len(named) == 1 and named[0][1] == parts[0][1]:  # As in "every morning at 8 in the morning".
+        parts = []
     if (
         len(parts) == 1
         and len(named) == 1

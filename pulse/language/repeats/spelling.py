@@ -3,9 +3,7 @@
 import re
 
 from pulse.language.days import NUMERALS
-from pulse.language.repeats.wording import WEEKDAYS
 
-WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
 _NUMBERS = {word: str(number) for number, word in enumerate(NUMERALS, 1)}
 _NUMBERS |= {"fifteen": "15", "twenty": "20", "thirty": "30", "ninety": "90", "once": "1 times", "twice": "2 times"}
 _NUMBERS |= {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th", "tenth": "10th"}
@@ -44,7 +42,3 @@ def respelt(text: str) -> str:
     for pattern, plain in _RESPELLINGS:
         words = re.sub(pattern, plain, words)
     return " ".join(words.split())
-
-
-def weekday_number(word: str) -> int:
-    return [name[:3].lower() for name in WEEKDAYS].index(word[:3])

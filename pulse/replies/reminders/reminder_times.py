@@ -5,8 +5,8 @@ from datetime import date, datetime
 
 from canon.records import Record
 from pulse.clock import in_zone
+from pulse.language.periods import PERIOD, days_of
 from pulse.language.repeats.assembly import HoursNeededError
-from pulse.language.repeats.periods import PERIOD, days_of
 from pulse.language.repeats.reading import read_repeat
 from pulse.language.repeats.rule import Repeat
 from pulse.language.when import parse_when
