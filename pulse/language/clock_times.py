@@ -15,9 +15,8 @@ class _Part(NamedTuple):
 
 _MORNING, _AFTERNOON, _EVENING, _NIGHT, _LUNCH = range(12), range(12, 21), range(15, 27), range(17, 30), range(11, 16)
 _PARTS = {
-    "first thing(?: in the morning)?|early (?:in the )?morning|morning early|before work|breakfast": _Part(
-        time(8), _MORNING
-    ),
+    "first thing(?: in the morning)?|early (?:in the )?morning|morning early": _Part(time(8), _MORNING),
+    "before work|breakfast": _Part(time(8), _MORNING),
     "before breakfast": _Part(time(7), _MORNING),
     "morning|after breakfast": _Part(time(9), _MORNING),
     "mid[ -]?morning": _Part(time(10, 30), _MORNING),
@@ -61,7 +60,7 @@ _DAY = timedelta(days=1)
 
 
 def day_and_hour(words: str, now: datetime, today: date) -> date | datetime | None:
-    """Read a day, an hour or both. An hour alone is the next one. `today` is the owner's, whatever the zone of `now`."""
+    """Read a day, an hour or both. An hour alone is the next one. `today` is the owner's, in any zone of `now`."""
     for pattern, plain in _RESPELLINGS:
         words = re.sub(pattern, plain, words)
     named = list(_PART.finditer(words))
@@ -74,17 +73,20 @@ def day_and_hour(words: str, now: datetime, today: date) -> date | datetime | No
     since_midnight = _hour(clock, parts) if clock else _usual_hour(parts)
     if since_midnight is None:
         return None
+    may_be_pm = bool(clock and not parts and _could_be_pm(clock))
     is_today = any(found["this"] for found in named)
     rest = _without(words, [*clocks, *named])
     if rest and not (is_today and rest == "today"):
         day = None if re.fullmatch(rf"(?:in |on )?{MONTH}", rest) else said_day(rest, today)  # "At 3 March".
         if not day or (is_today and day != today):
             return None
-        return _on(day, since_midnight, now)
+        moment = _on(day, since_midnight, now)
+        is_later = rest == "today" and moment <= now and moment.hour < 12 and may_be_pm
+        return moment + timedelta(hours=12 * is_later)
     if is_today and since_midnight < _DAY:
         moment = _on(today, since_midnight, now)
         return moment if clock or moment > now else _still_within(parts[0], now) or moment
-    return _next(since_midnight % _DAY, now, may_be_pm=bool(clock and not parts and _could_be_pm(clock)))
+    return _next(since_midnight % _DAY, now, may_be_pm=may_be_pm)
 
 
 def _part(words: str) -> _Part:

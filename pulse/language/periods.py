@@ -272,6 +272,9 @@ def _until(match: re.Match[str], now: datetime, past: bool) -> Period | None:
     word, words = match[1], match[2]
     if not (period := parse_period(words, now, past=past)):
         return None
+    if not past and (period.end <= now or (period.start <= now and words in _PARTS)):  # "Until morning", said at 10.
+        moment = parse_when(words, now)
+        period = (parse_period(moment.isoformat()[:16].replace("T", " at "), now) if moment else None) or period
     stops_short = word == "before" or "weekend" in words or (word != "by" and period.end - period.start != _DAY)
     is_inclusive = word == "through" or "end of" in words or not stops_short
     return Period(now, _end_of(period) if is_inclusive else period.start)

@@ -101,8 +101,8 @@ def zone_of(place: str) -> ZoneInfo | None:
     name = _AFTER_A_PLACE.sub("", _plain(place))
     while name not in _zones() and (lead := _BEFORE_A_PLACE.match(name)):
         name = name[lead.end() :]
-    # German makes an adjective of a city: "Londoner Zeit".
-    zone = _zones().get(name) or _zones().get(name.removesuffix("er"))
+    # German and Dutch make an adjective of a city: "Londoner Zeit", "Londense tijd".
+    zone = _zones().get(name) or _zones().get(re.sub(r"er$|(?<=\w{4})se$", "", name))
     return ZoneInfo(zone) if zone else _zone_of_both(place)
 
 

@@ -19,14 +19,21 @@ MONTH = (
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ANY_MONTH = rf"(?P<month>{MONTH}(?: \d{{4}})?|(?:the |this |(?:the )?next )?month)"
+_YEAR = re.compile(rf"({MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),? (?:of )?(this|next) year$")
+_SKIPS_WORDS = re.compile(
+    r"\bhours?\b|(?<!working )(?<!business )\b\w+ (?:before|after|from|prior|ahead) (?!tomorrow$)"
+)
+"""Where `days` would read past words that it does not know, or drop an hour."""
 _DAY = timedelta(days=1)
+_JUST_GONE = timedelta(days=7)
+"""A date without a year that lies this little behind us is a slip, and not next year's."""
 _WORKING_DAYS = 5
 _POSITIONS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 _FEASTS = {"christmas eve": "24 december", "christmas day": "25 december", "christmas": "25 december"}
 _FEASTS |= {"new year's eve": "31 december", "new year's day": "1 january", "valentine's day": "14 february"}
 _FEASTS |= {"halloween": "31 october"}
 _RESPELLINGS = (
-    (r"^(?:(?:on|at|for|by|over|during|until|of|around|from(?= \w+ on$)) )+| on$", ""),
+    (r"^(?:(?:on|at|for|by|over|during|until|through|into|of|around|from(?= \w+ on$)) )+| on$", ""),
     (r"^(?=\d\d?(?:st|nd|rd|th)$)|^(?=weekend$)", "the "),
     (r"^(?:the |this )(?=next |coming )|^the (?=\w{3,6}day$)", ""),
     (rf"^(next|this) week,? (?:on )?({WEEKDAY})$", r"\2 \1 week"),
@@ -42,6 +49,8 @@ _RESPELLINGS = (
     (r"^(?:late|later) next week$", "next week"),
     (r"^(?:mid|(?:the )?middle of)[ -]next week$", "next wednesday"),
     (r"^(?:the |this )?coming week(?=end)", "this week"),
+    (r"^((?:this|next) year),? (?:on |in )?(.+)", r"\2 \1"),
+    (r"^(?:in )?(?:next|the new) year$", "january next year"),
     (r"^(?:the )?next day$", "tomorrow"),
     (r"^in (?=next |this |the (?:end|middle|beginning|start) )", ""),
 )
@@ -56,11 +65,16 @@ def said_day(words: str, today: date) -> date | None:
     """Return the day that all of the owner's lower-case words name."""
     for pattern, plain in _RESPELLINGS:
         words = re.sub(pattern, plain, words)
+    words = _YEAR.sub(lambda found: f"{found[1]} {today.year + (found[2] == 'next')}", words)
     for pattern, read in _RULES:
         with suppress(ValueError, OverflowError):  # The 31st of June.
             if (match := re.fullmatch(pattern, words)) and (day := read(match, today)):
                 return day
+    if _SKIPS_WORDS.search(words):
+        return None
     day = day_named(words, today)
+    if day and today - day > _JUST_GONE and not re.search(r"\d{4}|/.*/", words):
+        day += relativedelta(years=1)
     beside_date = re.match(rf"(?:this |next )?({WEEKDAY})\b.*\d(?!.* week)", words)
     if day and beside_date and weekday_number(beside_date[1]) != day.weekday():
         return None  # One of the two is a slip, and either could be.
@@ -143,6 +157,12 @@ def _after(match: re.Match[str], today: date) -> date | None:
     return day + relativedelta(days=1, weekday=0 if match[1].endswith("week") else None) if day else None
 
 
+def _next_month_named(match: re.Match[str], today: date) -> date | None:
+    """Said in March, "next October" is this year's to some and next year's to others."""
+    month = month_number(match[1])
+    return date(today.year + 1, month, 1) if month <= today.month else None
+
+
 def _easter(_: re.Match[str], today: date) -> date:
     return easter(today.year + (easter(today.year) < today))
 
@@ -152,10 +172,11 @@ def _numbered_week(match: re.Match[str], today: date) -> date:
     return max(today, date.fromisocalendar(year + (int(match[1]) < week), int(match[1]), 1))
 
 
-def _end_of_quarter(match: re.Match[str], today: date) -> date:
+def _quarter(match: re.Match[str], today: date) -> date:
     present = (today.month + 2) // 3
     ahead = (int(match["number"]) - present) % 4 if match["number"] else int(bool(match["next"]))
-    return today + relativedelta(months=3 * (present + ahead) - today.month, day=31)
+    last = today + relativedelta(months=3 * (present + ahead) - today.month, day=31)
+    return last if match["end"] or not ahead else last + relativedelta(months=-2, day=1)
 
 
 def _feast(match: re.Match[str], today: date) -> date | None:
@@ -180,7 +201,11 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str], date], date | None]], ...] = (
     (r"before (.+)", _before),
     (r"after (.+)", _after),
     ("|".join(_FEASTS), _feast),
+    (rf"next ({MONTH})", _next_month_named),
     (r"easter(?: sunday)?", _easter),
     (r"(?:in )?week (\d\d?)", _numbered_week),
-    (r"(?:the )?end (?:of )?(?:q ?(?P<number>[1-4])|(?:the |this |(?P<next>next ))?quarter)", _end_of_quarter),
+    (
+        r"(?:in |(?P<end>(?:the )?end (?:of )?))?(?:q ?(?P<number>[1-4])|(?:the |this |(?P<next>next ))quarter)",
+        _quarter,
+    ),
 )

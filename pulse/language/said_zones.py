@@ -12,7 +12,7 @@ _ABBREVIATION = re.compile(
 _EASTERN = re.compile(r"(?<=[ap]m) et\b|(?<=\d) et$|(?-i:(?<=[\da-z.]) ET\b)", re.IGNORECASE)
 """Elsewhere "et" is French."""
 _AFTER_PLACE = re.compile(r" (?:time|tijd|zeit)\b", re.IGNORECASE)
-_BEFORE_PLACE = re.compile(r"\b(?:heure|hora) (?!de la\b)", re.IGNORECASE)
+_BEFORE_PLACE = re.compile(r"\b(?:heure|hora) (?!de la\b)(?=d[eu'’]|\w{5})", re.IGNORECASE)
 _OWN = re.compile(r",? \b(?:my|local|our) time\b", re.IGNORECASE)
 _MOST_WORDS = 4
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from canon.dates import parse_written_date
 from pulse.language.clock_times import CLOCK, day_and_hour
-from pulse.language.days import NUMERALS
+from pulse.language.days import NUMERALS, named_days
 from pulse.language.lengths import read_length
 from pulse.language.said_days import MONTH, day_named
 from pulse.language.said_zones import split_zone
@@ -36,9 +36,13 @@ _RESPELLINGS = (
     (r"^(\d\d?) (?=today|tonight|tomorrow|tmrw|this |in the |at night|(?:on )?\w{3,6}day$)", r"at \1 "),
     (r"^in (5|10|15|20|25|30|40|45)$", r"in \1 minutes"),
 )
-_FROM_NOW = re.compile(r"(?:(?:in|for|after|within) )?(?:the next )?(?P<length>.+?)(?:'? time| from now| later)?")
+_FROM_NOW = re.compile(
+    r"(?:(?:in|for|after|within) )?(?:the next |about |around )?(?P<length>.+?)(?:'? time| from now| later)?"
+)
+_FROM_AN_HOUR = re.compile(r"(.+?) (before|after) (\d.*)")
 _SHIFT = re.compile(
-    r"(?:(?:(?:back )?by|for|back(?! to)) |(?=another |.* more |.* (?:later|earlier)$))(.+?)(?: later| (?P<back>earlier))?"
+    r"(?:(?:(?:back )?by|for|back(?! to)) |(?=another |.* more |.* (?:later|earlier)$))"
+    r"(.+?)(?: later| (?P<back>earlier))?"
 )
 _DAY_OR_HOUR = re.compile(r"\d\d?\.(?:0?[1-9]|1[0-2])|(?:mon|tues|wednes|thurs|fri|satur|sun)day \d\d?", re.IGNORECASE)
 _MAY_BE_TITLE = re.compile(
@@ -70,7 +74,10 @@ def read_time(typed: str, now: datetime) -> date | datetime:
     """Read a time that was given to a command or a tool, and keep its offset. A ValueError says how to write one."""
     if _DAY_OR_HOUR.fullmatch(typed.strip()):
         raise ValueError(f"{typed!r} could name a day or an hour; write it as 2026-03-16, or as “Monday at 16”")
-    return _written_out(typed) or parse_when(typed, now) or parse_written_date(typed)
+    moment = _written_out(typed) or parse_when(typed, now) or parse_written_date(typed)
+    # A command may record or look up the recent past, which a reply would take for next year.
+    gone = [day for *_, day in named_days(typed, now.date()) if day and day < now.date()]
+    return moment.replace(year=gone[0].year) if gone else moment
 
 
 def read_start(typed: str, now: datetime) -> date | datetime:
@@ -145,8 +152,13 @@ def _respelt(phrase: str) -> str:
 def _said(words: str, now: datetime, today: date) -> date | datetime | None:
     if re.fullmatch(r"later(?: on)?(?: today)?|today later", words):
         return _later(now)
+    if re.fullmatch(r"(?:at )?this time tomorrow|tomorrow (?:at )?this time", words):
+        return now + timedelta(days=1)
     if (from_now := _FROM_NOW.fullmatch(words)) and (length := read_length(from_now["length"])):
         return length.after(now)
+    if (counted := _FROM_AN_HOUR.fullmatch(words)) and (length := read_length(counted[1])) and length.is_exact:
+        origin = day_and_hour(counted[3], now, today)
+        return length.after(origin, 1 if counted[2] == "after" else -1) if isinstance(origin, datetime) else None
     return day_and_hour(words, now, today)
 
 

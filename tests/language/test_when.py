@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulse.language.when import parse_change, parse_when, split_when
+from pulse.language.when import parse_change, parse_when, read_time, split_when
 
 MONDAY = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
 TIMES = """
@@ -47,6 +47,8 @@ TIMES = """
     till Monday | til Monday | for Monday | after the weekend = 03-09
     by the end of the day | eod = 03-02
     christmas = 12-25
+    in 3 working days | 3 working days from now | the day before Friday = 03-05
+    14 February = 02-14
 """
 NO_TIMES = """
     at noon and at 3pm | at noon at 3pm | 9am 5pm | morning evening | Monday Tuesday | tomorrow morning at 3pm | 3/4
@@ -123,3 +125,8 @@ WORDS = ["in", "at", "9999", "0", "31", "12", "years", "weeks", "from", "before"
 @given(st.lists(st.sampled_from([*WORDS, "9999-12-31", "0001-01-01", "time", "of", "23:59"]), max_size=7))
 def test_no_words_raise(words):
     parse_when(" ".join(words), MONDAY)
+
+
+def test_a_date_some_weeks_gone_is_next_years_in_a_reply_but_not_in_a_command():
+    assert parse_when("14 February", MONDAY) == date(2027, 2, 14)
+    assert read_time("14 February", MONDAY) == date(2026, 2, 14)

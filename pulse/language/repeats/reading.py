@@ -83,7 +83,7 @@ def _read_pieces(text: str, now: datetime) -> dict[str, Any]:
     if pieces.take("every"):
         pieces.say(repeats=True)
     rest = " ".join(word for word in pieces.words.split() if word not in _FILLER)
-    if day := first_day(rest, now):
+    if "to" not in rest.split() and (day := first_day(rest, now)):  # "From 9 to 5 tomorrow" is not two rounds.
         pieces.say(day=day)
     elif rest:
         raise ValueError(f"I cannot place “{rest[:40]}”")
@@ -136,8 +136,10 @@ def _read_bounds(pieces: _Pieces) -> None:
     for found in pieces.take(r"(\d{1,4}) times"):
         pieces.say(rounds=int(found[1]))
     if pieces.said.get("repeats") or "every" in pieces.words:
-        for found in pieces.take(PERIOD):
-            first, last = days_of(found[0], now.date()) or (None, None)
+        is_frequent = "daily" in pieces.said or re.search(rf"every (?:{_DAY_KINDS}|{_PART})", pieces.words)
+        may_have_month = is_frequent and "unit" not in pieces.said  # In "every year in April" the month is no bound.
+        for found in pieces.take(rf"{PERIOD}|in {MONTH}" if may_have_month else PERIOD):
+            first, last = days_of(found[0].removeprefix("in "), now.date()) or (None, None)
             pieces.say(start=first, until=last)
 
 

@@ -32,6 +32,7 @@ _RESPELLINGS = (
     (r"\b(?:(?:start(?:ing|s)?|beginning)(?: from| on| with)?|as of|as from)\b", "from"),
     (r"\bfrom now(?: on)?\b|\bonwards?\b|\b(?:and )?(?:again|then)\b(?= at)", ""),
     (r"(?<!\S)(?:'?till?|up to|up until|ending(?: on)?)\b", "until"),
+    (r"\bfor the rest of (?=the|this)", "until the end of "),
     (r"\b(?:thru|until and including)\b", "through"),
 )
 

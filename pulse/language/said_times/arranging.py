@@ -14,6 +14,9 @@ _CLOCK = r"(?:\d\d?:\d\d(?: [ap]m)?|\d\d? [ap]m|noon|midnight)"
 _NTH = r"\d\d?th"
 _LENGTH = rf"(?:[\d.]+|an?|a few|a couple of) {_UNIT}"
 _COUNTS = rf"(?! (?:more |working |and a half )?{_UNIT}| times)"
+_NO_PREPOSITION = "".join(
+    f"(?<!{word} )" for word in ("at", "to", "and", "until", "from", "after", "before", "around", "every", "other")
+)
 _BY_THE_HOUR = re.compile(
     r"(?<![\d:])(?P<minutes>\d\d?) minutes (?P<side>past|to) (?P<hour>\d\d?(?::[03]0)?|noon|midnight)(?![\w:])"
     r"(?: (?P<half>[ap]m))?"
@@ -29,6 +32,9 @@ _LENGTHS: Rules = (
     (r"\b1 (minute|hour|day|week|month|year)s\b", r"1 \1"),
     (r"\b(?:just|shortly) before (?=\d\d?(?::00)?(?![\w:]))", "5 minutes to "),
     (r"\b(?:just|shortly) after (?=\d\d?(?::00)?(?![\w:]))", "5 minutes past "),
+    (rf"\b(\d+) (next|last|coming) (?={_UNIT})", r"\2 \1 "),
+    (r"^(?:with)?in the next hour$", "within 1 hour"),
+    (r"\bof at (?=\d+:\d\d.* at \d)", "from "),
     (r"\b(days?) working\b", r"working \1"),
 )
 _DATES: Rules = (
@@ -37,20 +43,20 @@ _DATES: Rules = (
     (rf"(?<=\dth) of (?={_MONTH})", " "),
     (rf"(?<!\dth )\b({_MONTH}) (?:the )?({_NUMBER}|{_NTH})(?! [ap]m)", r"\2th \1"),
     (r"thth\b", "th"),
+    (rf"^on ({_NUMBER})(?=$| at )", r"on the \1th"),
     (rf"(?<=\dth )({_MONTH}) 20 ([1-3]\d)\b(?! [ap]m)", r"\1 20\2"),
     (rf"({_MONTH}) (?:of|in) (?=\d{{4}})", r"\1 "),
     (rf"\bthe (?:day )?({_NUMBER}){_COUNTS}(?! [ap]m)", r"the \1th"),
     (rf"(?<!at )({_NUMBER})(?= (?:to|until|and|-) (?:the )?{_NTH})", r"\1th"),
 )
 _ORDER: Rules = (
-    (rf"\b(?:the )?({_WEEKDAY}|weekend|week|month|year) (next|last|coming)\b(?! (?:{_UNIT}|{_WEEKDAY}|\d))", r"\2 \1"),
-    (rf"\b(\d+) (next|last|coming) (?={_UNIT})", r"\2 \1 "),
+    (rf"\b(?:the )?({_WEEKDAY}|weekend|week|month|year) (next|last|coming)\b(?! (?:{_UNIT}|\d))", r"\2 \1"),
     (r"\b(?:the |this )?coming weekend\b", "this weekend"),
     (r"\bcoming (?=week\b|month|year)", "next "),
     (rf"\b(?:the|this) (?=(?:next|last|coming) (?:week\b|weekend|month\b|year\b|{_WEEKDAY}(?! of)))", ""),
     (rf"\b(?:the|coming) (?={_WEEKDAY}|{_MONTH}|today|tomorrow|noon|midnight|lunch|dinner|breakfast|work\b)", ""),
     (r"\b(on|in|at|of|to|for|the) \1\b", r"\1"),
-    (rf"\b(?:on|in|at|over|during)(?: the)? (?=every|today|tomorrow|this |(?:next|last) (?!\d))", ""),
+    (r"\b(?:on|in|at|over|during)(?: the)? (?=every|today|tomorrow|this |(?:next|last) (?!\d))", ""),
     (r"\b(?:in|at|on) (?=the (?:end|start|middle) )", ""),
     (r"\b(end|start|middle) (?:of )?(?:the )?(?=(?:day|week|month|year)\b)", r"\1 of the "),
     (rf"\b(end|start|middle) (?={_MONTH}|next|this|every)", r"\1 of "),
@@ -63,14 +69,15 @@ _ORDER: Rules = (
     ),
     (rf"\b(?:today|tonight) (?=this {_PART})", ""),
     (r"\bthis night\b", "tonight"),
+    (r"\bthis noon\b", "today at noon"),
     (
-        rf"^of (?=.* to )|^of (?={_HOUR}(?: {_PART})? at )|(?<=\w) of (?={_HOUR}(?: {_PART})? (?:at|to|until) \d)",
+        rf"^of (?=.* to )|\bof (?={_HOUR}(?: {_PART})? (?:at|to|until) \d)",
         " from ",
     ),
     (rf"\b(from {_HOUR}(?: {_PART})?) at (?=\d|noon|midnight)", r"\1 to "),
     (rf"^(?:of|at|with) (?={_LENGTH}$)", "by "),
     (r"\b(?:until|by|for|before) (?:to |on |in |by )+|\bby (?:until|before) ", "until "),
-    (r"\b(until|before|after|by|from|starting|since|to|for|between|around) (?:at|on|of) (?=\w)", r"\1 "),
+    (r"\b(until|before|after|by|from|starting|since|to|for|between|around) (?:(?:at|on|of) )+(?=\w)", r"\1 "),
     (r"\b(?:at )?around(?: around)*\b", "around"),
     (r"\b(before|after) (?:of|the|of the|to)$", r"\1"),
     (rf"\b(day|{_PART}) of the$", r"\1 of"),
@@ -90,7 +97,7 @@ _REPEATS: Rules = (
     (r"\bevery (last|1th) days?(?: of)? (?:the )?month", r"the \1 day of every month"),
     (rf"^(?:on )?(?={_WEEKDAY} {_WEEKDAY} (?:and )?{_WEEKDAY})", "every "),
     (rf"\bevery (day|week|month|year|hour|morning|afternoon|evening|night|weekend|weekday|{_WEEKDAY})s\b", r"every \1"),
-    (rf"\b(?:every )?1 (\w+) out of (\d)\b", r"every \2 \1s"),
+    (r"\b(?:every )?1 (\w+) out of (\d)\b", r"every \2 \1s"),
     (rf"\bevery 2 ({_WEEKDAY})s?\b", r"every other \1"),
     (rf"\bevery (?:day )?({_NUMBER})(?=$| at | of )", r"every \1th"),
     (r"\balways (?=.*(?:every|days\b))", ""),
@@ -101,8 +108,8 @@ _REPEATS: Rules = (
 )
 _HOURS: Rules = (
     (rf"^(?:(?:to|for) (?=(?:\d|1[0-2])$))?({_NUMBER})$", r"at \1"),
-    (rf"(?<!\S)(?<!at )(?<!to )(?<!and )(?<!until )(?<!from )(?<!every )(?<!other )({_NUMBER})(?= {_PART})", r"at \1"),
-    (rf"(\d| [ap]m) (?=(?:morning|afternoon|evening)\b)", r"\1 in the "),
+    (rf"{_NO_PREPOSITION}({_NUMBER})(?= {_PART})", r"at \1"),
+    (r"(\d| [ap]m) (?=(?:morning|afternoon|evening)\b)", r"\1 in the "),
     (r"(\d| [ap]m) (?=night\b)", r"\1 at "),
     (rf"^(?={_PART}$)", "in the "),
     (r"^in the night$", "at night"),

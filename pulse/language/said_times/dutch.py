@@ -5,6 +5,9 @@ from pulse.language.said_times.wordbook import Wordbook
 
 _WEEKDAY = "(?:maan|dins|woens|donder|vrij|zater|zon)dag"
 _PART = "ochtend|morgen|voormiddag|namiddag|middag|avond|nacht|vroeg"
+_AFTER_A_LENGTH = "voor|van te|ervoor|op voor|na|erna|later|eerder|vroeger|lang|geleden"
+_NO_LIMIT = r"vandaag|morgen|overmorgen|van[aomn]|deze|dit|de rest|de komende|[\d.]+ (?:min|dag|we|maand|uurt|paar)"
+"""Before these, "voor" is "for" and not "before"."""
 _HOURS = r"(?<![\d:.])(\d\d?) ?(?:uur|u|h)(?![a-z])"
 _OF_A_LENGTH = r"(?:over|binnen|in|na(?= [1-3] )|met|gedurende|elke?|iedere?|om de|alle|komende|afgelopen|laatste|nog)"
 
@@ -116,12 +119,15 @@ WORDBOOK = Wordbook(
         "christmas": "kerst, kerstmis",
     },
     spellings=(
+        # In digits the clock has 24 hours, unless a part of the day says otherwise.
+        (r"^(?!.*(?:avond|middag|nacht|over|binnen))(.*)(?<![\d:.])([5-9](?:[:.][0-5]\d|u(?![a-z])))", r"\g<1>0\2"),
         (r"'", " "),
         (rf"\b({_WEEKDAY}|morgen|gisteren|gister) ?morgen\b", r"\1 ochtend"),
         (rf"\b({_WEEKDAY}|morgen|gisteren|gister)({_PART})(?:en)?\b", r"\1 \2"),
         (rf"\b({_WEEKDAY})en\b", r"\1s"),
         (r"\b(twee|drie)en(?=twintig|dertig|veertig|vijftig)", r"\1ën"),
         (r"\bhalf(?=een|twee|drie|vier|vijf|zes|zeven|acht|negen|tien|elf|twaalf|uur)", "half "),
+        (r"\ben een half uur\b", "uur en 30 minuten"),
         (r"\b(?:een )?half uur(?:tje)?\b", "30 minuten"),
         (r"\b(?:drie|3) ?kwartier\b", "45 minuten"),
         (r"\b(?:een )?kwartier(?:tje)?\b", "15 minuten"),
@@ -146,7 +152,7 @@ WORDBOOK = Wordbook(
         (r"(MINUTES TO \d+) uur\b", r"\1"),
         (rf"\b({_OF_A_LENGTH}) {_HOURS}", r"\1 \2 HOURS"),
         (
-            rf"^{_HOURS}(?= (?:voor|vooraf|van te|ervoor|op voor|na|erna|later|eerder|vroeger|lang|geleden)(?! de (?:mid|lu)))",
+            rf"^{_HOURS}(?= (?:{_AFTER_A_LENGTH})(?! de (?:mid|lu)))",
             r"\1 HOURS",
         ),
         (r"^(?:voor )?(1|24|48) uur$", r"FOR \1 HOURS"),
@@ -156,7 +162,7 @@ WORDBOOK = Wordbook(
         (_HOURS, r"\1:00"),
         (r"\bom de (?=\d)", "EVERY "),
         (
-            r"^voor (?=vandaag|morgen|overmorgen|van[aomn]|deze|dit|de rest|de komende|[\d.]+ (?:min|dag|we|maand|uurt|paar))",
+            rf"^voor (?={_NO_LIMIT})",
             "FOR ",
         ),
         (r"\bhalf (?=jan|feb|maart|apr|mei|ju[nl]|aug|sep|okt|nov|dec)", "MIDDLE "),

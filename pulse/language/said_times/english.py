@@ -3,16 +3,16 @@
 from pulse.language.said_times.wordbook import Wordbook
 
 _AS_THEY_ARE = """
-    a always after afternoon ago ahead all alternate an and annually another any apart around as at out forward back bed bedtime
-    before between biweekly breakfast business but by christmas close cob coming couple daily day days dinner during
-    earlier early end eod eom eow eve evening evenings every except far few for fortnight fortnightly from half
-    easter q halloween hour hourly hours in including inclusive it last late lately later least little long lunch lunchtime mid
-    middle midnight minute minutes moment month monthly months more morning mornings afternoons my new next night
-    nightly nights noon not now of on only onward onwards or other over overdue overnight past per play previous prior
-    quarter quarterly quarters recently remainder rest right shortly since so soon start starting straight supper than
-    the then this through till time times to today tomorrow tonight twice until up week weekday weekdays weekend
-    weekends weekly weeks when whenever while bit within work working year yearly years yesterday just again once due
-    is latest midweek instead ending
+    a after afternoon afternoons again ago ahead all alternate always an and annually another any apart around as at
+    back bed bedtime before between bit biweekly breakfast business but by christmas close cob coming couple daily day
+    days dinner due during earlier early easter end ending eod eom eow eve evening evenings every except far few for
+    fortnight fortnightly forward from half halloween hour hourly hours in including inclusive instead is it just last
+    late lately later latest least little long lunch lunchtime mid middle midnight midweek minute minutes moment month
+    monthly months more morning mornings my new next night nightly nights noon not now of on once only onward onwards or
+    other out over overdue overnight past per play previous prior q quarter quarterly quarters recently remainder rest
+    right shortly since so soon start starting straight supper than the then this through till time times to today
+    tomorrow tonight twice until up week weekday weekdays weekend weekends weekly weeks when whenever while within work
+    working year yearly years yesterday
 """
 _HOUR_WORD = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|noon|midnight"
 _HOUR = r"(?:\d\d?|noon|midday|midnight)\b"
@@ -25,10 +25,14 @@ WORDBOOK = Wordbook(
     months="""january jan, february feb febuary, march mar, april apr, may, june jun, july jul, august aug,
         september sep sept, october oct, november nov, december dec""",
     words={
-        "": "exactly, sharp, precisely, please, ish, or so, sometime, some time, on the dot, date, the date, 's",
+        "": "like, exactly, sharp, precisely, please, ish, or so, sometime, some time, on the dot, date, the date, 's",
         "tomorrow": "tmrw, tmr, tmw, tomoz, tomorow, tommorow, tommorrow, tomorrows, tomo, 2moro, 2morrow, to morrow",
         "today": "todays, tday, 2day",
         "later": "l 8 r",
+        "earlier": "sooner",
+        "another": "an extra, an additional",
+        "to": "into",
+        "always": "recurring, repeating, recurring on, repeating on",
         "tonight": "tonite, tonights, 2nite",
         "noon": "midday, mid day, noon time, noontime, 12 noon, 12:00 noon",
         "midnight": "mid night, 12 midnight, 12:00 midnight",
@@ -71,6 +75,7 @@ WORDBOOK = Wordbook(
     ordinal=" ?(?:st|nd|rd|th)",
     patterns=(
         (r"(?<![\d:.])(\d\d?)ish\b", r"\1:00"),
+        (r"\b(?:oh|0) ([1-9])([0-5]\d)\b(?: hours)?", r"0\1:\2"),
         (r"\b(\d\d?) (?:oh?|0) (\d)\b", r"\1:0\2"),
         (r"\b(\d\d?)[.h]([0-5]\d)(?![\d.]| ?(?:h|hours?|hrs?)\b)", r"\1:\2"),
         (
@@ -91,6 +96,6 @@ WORDBOOK = Wordbook(
         (r"\b(?:all|every) (?=\w+days\b)(?:the )?", "every "),
         (r"\b(?:the )?month of (?=[a-z]{3})", ""),
         (r"(?<=minutes) (?:early|prior|ahead)$|(?<=hours) (?:early|prior|ahead)$", " before"),
-        (r"(?<=hour|days|week) (?:early|prior|ahead)$|(?<=day) (?:prior|ahead)$", " before"),
+        (r"(?<!the week)(?<!the days)(?<=hour|days|week) (?:early|prior|ahead)$|(?<=day) (?:prior|ahead)$", " before"),
     ),
 )

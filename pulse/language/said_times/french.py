@@ -5,7 +5,7 @@ from pulse.language.said_times.wordbook import Wordbook
 
 _WEEKDAY = "(?:lun|mar|mercre|jeu|vendre|same)di|dimanche"
 _HOURS = r"(?<![\d:.])(\d\d?) ?(?:heures?|hrs?|h)(?![a-z])"
-_OF_A_LENGTH = r"(?:dans|pendant|durant|en|les|chaque|sous|depuis|y a|prochaines|dernieres|d ici|^de|^d)"
+_OF_A_LENGTH = r"(?:dans|ds|pendant|durant|en|les|chaque|sous|depuis|y a|prochaines|dernieres|^de(?= [1-4] ?h)|^d)"
 _MINUTES = r"(?: ?([0-5]?\d)(?![\dT:/.])(?: ?(?:minutes?|min|mn)\b)?)"
 _CLOCK = r"(\d\d?:00|midi|minuit)"
 
@@ -68,7 +68,7 @@ WORDBOOK = Wordbook(
         "to the": "au, aux",
         "of": "de, d",
         "of the": "du",
-        "in": "dans, en",
+        "in": "dans, ds, en",
         "within": "sous",
         "for": "pour, pendant, durant",
         "by": "d ici, d ici a, au plus tard",

@@ -20,7 +20,7 @@ WORDBOOK = Wordbook(
     words={
         "": "punkt, punktlich, genau, bitte, mal, irgendwann, noch, erst, einschliesslich",
         "today": "heute, heut",
-        "tomorrow": "morgen, morgn, moin",
+        "tomorrow": "morgen, morgn, am morgigen tag",
         "the day after tomorrow": "ubermorgen",
         "yesterday": "gestern",
         "the day before yesterday": "vorgestern",
@@ -29,6 +29,7 @@ WORDBOOK = Wordbook(
         "the day of": "am selben tag, am gleichen tag",
         "morning": "am morgen, morgens, fruh, in der fruh, vormittag, vormittags",
         "early morning": "fruhmorgens, fruh morgens, ganz fruh, fruh am morgen, am fruhen morgen",
+        "tomorrow morning": "morgen morgen",
         "every morning": "jeden morgen",
         "this morning": "heute morgen, heute fruh, heute vormittag, diesen morgen",
         "first thing": "als 1TH, gleich als 1TH",
@@ -135,8 +136,10 @@ WORDBOOK = Wordbook(
         "new year's eve": "silvester",
     },
     spellings=(
+        # In digits the clock has 24 hours, unless a part of the day says otherwise.
+        (r"^(?!.*(?:abend|mittag|nacht|nachm|stund|std))(.*)(?<![\d:.])([5-9][:.][0-5]\d)(?![\d.])", r"\g<1>0\2"),
         (r"(?<![aeq])([aou])e(?=[a-z])", r"\1"),
-        (rf"\b({_WEEKDAY})(s?) ?morgen(s?)\b", r"\1\2\3 vormittag"),
+        (rf"\b({_WEEKDAY})(s?)(?:morgen(s?)| morgen)\b", r"\1\2\3 vormittag"),
         (rf"\b({_WEEKDAY})(s?)({_PART})(s?)\b", r"\1\2\4 \3"),
         (r"\bmorgen(fruh|abend)\b", r"morgen \1"),
         (r"\b(?:(?:ei)?ner? )?(?:halben? stunde|halbes stundchen)\b", "30 minuten"),
@@ -153,6 +156,7 @@ WORDBOOK = Wordbook(
     ),
     ordinal=r"\.(?!\d)|te[nrm]?",
     patterns=(
+        (r"(?<=am )(\d\d?\.\d\d?)(?![\d.])", r"\1."),
         *NUMERIC_DATES,
         (r"(?<=um )(\d\d?)TH$", r"\1"),
         (r"(?<![\d:.])(\d\d?)[.:]([0-5]\d)\b(?: ?(?:uhr|h)\b)?", r"\1:\2"),
