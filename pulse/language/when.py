@@ -39,6 +39,8 @@ _RESPELLINGS = (
 _FROM_NOW = re.compile(
     r"(?:(?:in|for|after|within) )?(?:the next |about |around )?(?P<length>.+?)(?:'? time| from now| later)?"
 )
+_AFTERNOON_HOUR = re.compile(r"\bat [1-6]:\d\d(?! ?[ap]\.?m)", re.IGNORECASE)
+"""A year beside it does not put "at 4:30" in the night."""
 _FROM_AN_HOUR = re.compile(r"(.+?) (before|after) (\d.*)")
 _SHIFT = re.compile(
     r"(?:(?:(?:back )?by|for|back(?! to)) |(?=another |.* more |.* (?:later|earlier)$))"
@@ -62,7 +64,8 @@ def parse_when(phrase: str, now: datetime) -> date | datetime | None:
     if len(phrase) > _MOST_CHARS:
         return None
     rest, zone = split_zone(phrase)
-    moment = _written_out(rest) or _said(_respelt(rest), now.astimezone(zone) if zone else now, now.date())
+    written = None if _AFTERNOON_HOUR.search(rest) else _written_out(rest)
+    moment = written or _said(_respelt(rest), now.astimezone(zone) if zone else now, now.date())
     if not isinstance(moment, datetime):
         return None if zone else moment
     if not moment.tzinfo:

@@ -64,7 +64,8 @@ _ORDER: Rules = (
     (r"\b(?:the )?end of (?:the )?(?=morning|afternoon|evening)", "late "),
     (r"\b(?:the )?middle of (?:the )?(?=morning|afternoon)", "mid "),
     (
-        rf"(?<!rest )(?<!rest of )(?<!rest of the )\b(?:(?:in|at|on|of|during) )?(?:the )?(?={_PART}(?! (?:of$|before$|after$)))",
+        rf"(?<!rest )(?<!rest of )(?<!rest of the )\b(?:(?:in|at|on|of|during) )?(?:the )?"
+        rf"(?={_PART}(?! (?:of$|before$|after$)))",
         "",
     ),
     (rf"\b(?:today|tonight) (?=this {_PART})", ""),
