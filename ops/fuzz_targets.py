@@ -8,8 +8,6 @@ from pathlib import Path
 from unittest import mock
 from zoneinfo import ZoneInfo
 
-from pulse.replies.grammar import understand
-
 from adapters.sources.calendar.blocks import NotACalendarError
 from adapters.sources.calendar.parsing import expand
 from adapters.sources.contract import Owner

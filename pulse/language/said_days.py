@@ -51,6 +51,7 @@ _RESPELLINGS = (
     (r"^(?:the |this )?coming week(?=end)", "this week"),
     (r"^((?:this|next) year),? (?:on |in )?(.+)", r"\2 \1"),
     (r"^(?:in )?(?:next|the new) year$", "january next year"),
+    (r"^(?:in )?(?:the )?next fortnight$", "in a fortnight"),
     (r"^(?:the )?next day$", "tomorrow"),
     (r"^in (?=next |this |the (?:end|middle|beginning|start) )", ""),
 )
@@ -172,6 +173,11 @@ def _numbered_week(match: re.Match[str], today: date) -> date:
     return max(today, date.fromisocalendar(year + (int(match[1]) < week), int(match[1]), 1))
 
 
+def _week_of(match: re.Match[str], today: date) -> date | None:
+    day = said_day(match[1], today)
+    return max(today, day - day.weekday() * _DAY) if day and day >= today else None
+
+
 def _quarter(match: re.Match[str], today: date) -> date:
     present = (today.month + 2) // 3
     ahead = (int(match["number"]) - present) % 4 if match["number"] else int(bool(match["next"]))
@@ -202,6 +208,7 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str], date], date | None]], ...] = (
     (r"after (.+)", _after),
     ("|".join(_FEASTS), _feast),
     (rf"next ({MONTH})", _next_month_named),
+    (r"(?:in )?(?:the )?week of (.+)", _week_of),
     (r"easter(?: sunday)?", _easter),
     (r"(?:in )?week (\d\d?)", _numbered_week),
     (

@@ -22,6 +22,7 @@ _RESPELLINGS = (
     (r"(?<![\d:.])(\d\d?)ish\b", r"\1 o'clock"),
     (r"(?<=\d)ish\b|(?<=[ap]m)ish\b|(?<=noon)ish\b|\bsome ?time\b| at the latest$| sharp\b", ""),
     (r"^ ?(?:due (?:back )?|(?:over|back|out|forward) (?=to ))", ""),
+    (r"\b(?:straight|right|just) (?=after (?:lunch|work|dinner|breakfast))|(?<=today) only$", ""),
     (r"^ ?by the weekend$", "before the weekend"),
     (r"^(?:until|'?till?) the weekend$", "this saturday"),
     (r"^ ?(?:no|not) later than ", "by "),
@@ -100,7 +101,7 @@ def parse_change(phrase: str, now: datetime, was: date | datetime) -> date | dat
         moved = length.after(old, -1 if shift["back"] else 1)
         keeps_hour = isinstance(was, datetime) and not isinstance(moved, datetime)
         return datetime.combine(moved, old.timetz()) if keeps_hour else moved
-    if old.date() > now.date() and CLOCK.fullmatch(_respelt(split_zone(phrase)[0])):
+    if old.date() > now.date() and _is_an_hour(phrase):
         hour = re.sub(r"^(?:(?:to|at|by|for|before|until|'?till?|around) )+", "", _plain(phrase))
         return parse_when(f"at {hour} on {old.date()}", now)
     return parse_when(phrase, now)
@@ -150,6 +151,11 @@ def _respelt(phrase: str) -> str:
     for pattern, plain in _RESPELLINGS:
         words = re.sub(pattern, plain, words)
     return " ".join(words.split())
+
+
+def _is_an_hour(phrase: str) -> bool:
+    words = re.sub(r" (?:in the (?:morning|afternoon|evening)|at night)$", "", _respelt(split_zone(phrase)[0]))
+    return bool(CLOCK.fullmatch(words))
 
 
 def _said(words: str, now: datetime, today: date) -> date | datetime | None:

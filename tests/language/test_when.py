@@ -99,6 +99,7 @@ def test_a_loose_time_is_still_to_come(phrase, hour, moment):
         ("an hour earlier", "03-06 13:00"),
         ("to 4pm", "03-06 16:00"),
         ("at 4", "03-06 16:00"),
+        ("to 8 in the evening", "03-06 20:00"),
         ("to 4:30", "03-06 16:30"),
         ("9am ET", "03-06 15:00"),
         ("in 2 days", "03-04"),

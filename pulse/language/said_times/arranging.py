@@ -90,7 +90,8 @@ _ORDER: Rules = (
     (rf"^(?:the )?day before (?:at |in )?(?:the )?({_PART})$", r"the \1 before"),
     (rf"^(?:on |the )*(day|{_PART}) (before|after|of)$", r"the \1 \2"),
     (rf"^ago ({_LENGTH})$", r"\1 ago"),
-    (r"^(.+) at the latest$", r"\1"),
+    (r"^(.+) (?:at the latest|by)$", r"\1"),
+    (r"^(?:of )?today in 8(?: days)?$", "in 1 week"),
 )
 _REPEATS: Rules = (
     (r"\bevery the\b", "every"),

@@ -127,7 +127,7 @@ WORDBOOK = Wordbook(
         (r"\btrois quarts? d heure\b", "45 minutes"),
         (r"\bpetite? (?=heure|semaine)", ""),
     ),
-    ordinal="er|[eè]re|i?[eè]me|e",
+    ordinal="ers?|[eè]re|i?[eè]me|e",
     patterns=(
         *NUMERIC_DATES,
         (rf"\b({_WEEKDAY}) en 8\b", r"A WEEK FROM \1"),

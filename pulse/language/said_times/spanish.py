@@ -112,7 +112,7 @@ WORDBOOK = Wordbook(
         "every": "cada, todos los, todas las",
         "every day": "diario, a diario, diariamente",
         "every week": "semanal, semanalmente",
-        "every 2 weeks": "cada quincena, quincenal",
+        "every 2 weeks": "cada quincena, quincenal, semana si semana no",
         "every month": "mensual, mensualmente",
         "every year": "anual, anualmente",
         "every other day": "dia si dia no, 1 dia si y otro no, dia por medio",

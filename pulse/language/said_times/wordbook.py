@@ -71,7 +71,7 @@ class Wordbook:
 
     @cached_property
     def _english(self) -> dict[str, str]:
-        english = {"-": "-", "&": "and", "@": "at", "'": "", ".": "", "am": "am", "pm": "pm"}
+        english = {"-": "-", "+": "by", "&": "and", "@": "at", "'": "", ".": "", "am": "am", "pm": "pm"}
         english |= {word: word for word in self.as_they_are.split()}
         for names, own in ((WEEKDAYS, self.weekdays), (MONTHS, self.months)):
             english |= {word: name for name, words in zip(names, own.split(","), strict=True) for word in words.split()}
