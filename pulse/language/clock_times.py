@@ -54,6 +54,8 @@ _RESPELLINGS = (
     (r"\b(tomorrow|tmrw?|\w+day) pm$", r"\1 afternoon"),
     (r"^later today (?=at )", "today "),
 )
+_A_MEAL = re.compile(r"(?:the )?(?:breakfast|dinner|supper)|the lunch")
+"""Alone, it names a Task."""
 _LAST_HOUR_TAKEN_AS_PM = 6
 _SOON = timedelta(minutes=30)
 _DAY = timedelta(days=1)
@@ -67,7 +69,7 @@ def day_and_hour(words: str, now: datetime, today: date) -> date | datetime | No
     if not named and (day := said_day(words, today)):
         return day
     clocks = [found for found in CLOCK.finditer(words) if any(found.group("at", "minute", "half", "sharp"))]
-    if len(clocks) > 1 or not (clocks or named):
+    if len(clocks) > 1 or not (clocks or named) or _A_MEAL.fullmatch(words):
         return None
     clock, parts = clocks[0] if clocks else None, [_part(found["part"]) for found in named]
     since_midnight = _hour(clock, parts) if clock else _usual_hour(parts)

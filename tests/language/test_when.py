@@ -53,6 +53,7 @@ TIMES = """
 NO_TIMES = """
     at noon and at 3pm | at noon at 3pm | 9am 5pm | morning evening | Monday Tuesday | tomorrow morning at 3pm | 3/4
     friday at 25:00 | 3pm CST | 3pm Narnia time | 9am in London | tomorrow UTC | Thursday 13 March | 31 June | 7
+    the dinner | breakfast
     this evening tomorrow | 12 in the morning | before the meeting | from 2 to 3 | in 9999 years | soon | the | for
 """
 

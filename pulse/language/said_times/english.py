@@ -25,7 +25,8 @@ WORDBOOK = Wordbook(
     months="""january jan, february feb febuary, march mar, april apr, may, june jun, july jul, august aug,
         september sep sept, october oct, november nov, december dec""",
     words={
-        "": "itself, like, exactly, sharp, precisely, please, ish, or so, sometime, some time, on the dot, date, the date, 's",
+        "": """itself, like, exactly, sharp, precisely, please, ish, or so, sometime, some time, on the dot, date,
+            the date, 's""",
         "tomorrow": "tmrw, tmr, tmw, tomoz, tomorow, tommorow, tommorrow, tomorrows, tomo, 2moro, 2morrow, to morrow",
         "today": "todays, tday, 2day",
         "later": "l 8 r",
