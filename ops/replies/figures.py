@@ -16,7 +16,7 @@ def print_figures(lines: Sequence[Line], folder: Path, *, verbose: bool = False)
     for line in lines:
         clauses = read_clauses(line.text, folder)
         intents = [max(clause.intents, key=clause.intents.__getitem__) for clause in clauses]
-        slots = [slot for clause in clauses for slot in clause.slots]
+        slots = [(slot.role, slot.words) for clause in clauses for slot in clause.slots]
         names = [name for clause in clauses for name in clause.names]
         are_right = {
             "intents": intents == [part.intent for part in line.parts],

@@ -13,6 +13,7 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from ops.judge.base import FROZEN_LAYERS, WIDTH, Layer, pretrained
 from ops.replies.figures import print_figures
 from ops.replies.lines import Line, letters, written_lines
 from ops.replies.variations import Variations
@@ -20,8 +21,7 @@ from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder
 from pulse.replies.reading.tagger import DEEDS, INTENTS, LANGUAGES, REPLY_HEAD, ROLES, word_states
 
 SEED = 7
-_MEMBERS = 3
-_WIDTH, _NARROW, _HIDDEN = 384, 192, 128
+_NARROW, _HIDDEN = 192, 128
 _OUTPUTS = (len(INTENTS) + 1, len(DEEDS) + 1, len(ROLES), 3, len(LANGUAGES))
 _BATCH = 48
 _UNTAUGHT = -100
@@ -40,14 +40,20 @@ class Lesson(NamedTuple):
 
 
 class Member(nn.Module):
-    def __init__(self) -> None:
+    """Reads the words both ways, perhaps after some pretrained layers, which it tunes."""
+
+    def __init__(self, *layers: Layer) -> None:
         super().__init__()
-        self.narrow = nn.Linear(_WIDTH, _NARROW)
+        self.layers = nn.Sequential(*layers)
+        self.narrow = nn.Linear(WIDTH, _NARROW)
         self.both_ways = nn.LSTM(_NARROW, _HIDDEN, batch_first=True, bidirectional=True)
         self.out = nn.Linear(2 * _HIDDEN + _NARROW, sum(_OUTPUTS))
 
     def forward(self, states: Tensor) -> tuple[Tensor, ...]:
-        words = nn.functional.gelu(self.narrow(self._thinned(nn.functional.layer_norm(states, (_WIDTH,)))))
+        if self.layers:
+            with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
+                states = self.layers(self._thinned(states)).float()
+        words = nn.functional.gelu(self.narrow(self._thinned(nn.functional.layer_norm(states, (WIDTH,)))))
         in_context, _ = self.both_ways(self._thinned(words))
         return self.out(self._thinned(torch.cat([in_context, words], -1))).split(_OUTPUTS, -1)
 
@@ -81,9 +87,8 @@ class Committee(nn.Module):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, default=MODEL_FOLDER, help="write here instead of over the shipped head")
-    parser.add_argument("--members", type=int, default=_MEMBERS)
     parser.add_argument("--variations", type=int, default=8, help="how many are made of each written reply")
-    parser.add_argument("--passes", type=int, default=4)
+    parser.add_argument("--passes", type=int, default=3)
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(SEED)
@@ -93,7 +98,9 @@ def main() -> None:
     variations, encoder = Variations(taught, chance), Encoder()
     lessons = [lesson_of(line, encoder) for line in taught] * 2
     lessons += [lesson_of(variations.of(line), encoder) for line in taught for _ in range(options.variations)]
-    members = [fitted(lessons, chance, options.passes) for _ in range(options.members)]
+    # Members that are built differently err differently. A second pretrained layer would take 2 MB more.
+    untrained = Member(Layer(pretrained(), FROZEN_LAYERS)), Member()
+    members = [fitted(member, lessons, chance, options.passes) for member in untrained]
     export(Committee(members), options.model / REPLY_HEAD)
     print_figures([line for line in lines if line.is_held_out], options.model)
 
@@ -118,11 +125,12 @@ def lesson_of(line: Line, encoder: Encoder) -> Lesson:
     )
 
 
-def fitted(lessons: Sequence[Lesson], chance: random.Random, passes: int) -> Member:
-    member = Member()
-    optimizer = torch.optim.AdamW(member.parameters(), weight_decay=0.05, fused=True)
+def fitted(member: Member, lessons: Sequence[Lesson], chance: random.Random, passes: int) -> Member:
+    fresh = [weight for name, weight in member.named_parameters() if not name.startswith("layers")]
+    groups = [{"params": fresh}, {"params": list(member.layers.parameters())}]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     batches = [batch for _ in range(passes) for batch in _batches(lessons, chance)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=len(batches), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [3e-3, 5e-4], total_steps=len(batches), pct_start=0.1)
     for chosen in batches:
         batch = Lesson(*map(torch.stack, zip(*chosen, strict=True)))
         optimizer.zero_grad()
@@ -138,7 +146,7 @@ def export(network: nn.Module, path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         whole = Path(scratch, "float.onnx")
         names = {"input_names": ["states"], "dynamic_axes": {"states": {0: "words"}}}
-        torch.onnx.export(network.eval(), (torch.zeros(3, _WIDTH),), whole, dynamo=False, **names)
+        torch.onnx.export(network.eval(), (torch.zeros(3, WIDTH),), whole, opset_version=20, dynamo=False, **names)
         quantize_dynamic(whole, path, op_types_to_quantize=["MatMul", "LSTM"], per_channel=True, reduce_range=True)
 
 

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ops.replies.lines import MARK, NAME, Line, Part
+from pulse.replies.context import ERRANDS
 
 _JOINS = {"en": "and also then", "fr": "et puis", "nl": "en ook", "de": "und", "es": "y"}
 _STAND_ALONE = ("chat", "yes", "no", "thanks", "undo", "leave", "when", "meant", "pick", "cannot", "help")
-_ERRANDS = ("add", "promise", "remind")
 _PLAIN_WORD = re.compile(r"(?<![\[\w])[^\W\d]{4,}")
 
 
@@ -63,7 +63,7 @@ class Variations:
             if not fillings or self._one_in(3):
                 return found[0]
             words, its_deed = self.chance.choice(fillings)
-            if found["mark"] == "x" and part.intent in _ERRANDS:
+            if found["mark"] == "x" and part.intent in ERRANDS:
                 deed = its_deed
             return f"[{found['mark']} {words}]"
 
@@ -93,7 +93,7 @@ def _place(language: str, part: Part, found: re.Match[str]) -> tuple[object, ...
     if mark == "x":
         before = re.findall(r"[\w']+", MARK.sub("", part.marked[: found.start()]).lower())
         after = part.marked[found.end() :].strip()[:2] if language in ("nl", "de") else ""
-        is_english_verb = language == "en" and part.intent in _ERRANDS and before[-1:] in ([], ["to"])
+        is_english_verb = language == "en" and part.intent in ERRANDS and before[-1:] in ([], ["to"])
         return (language, mark) if is_english_verb else (language, mark, part.intent, *before[-1:], after)
     return language, mark, part.intent
 

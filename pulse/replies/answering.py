@@ -133,7 +133,7 @@ def _carry_out(context: ReplyContext, reading: Reading, words: str) -> str:
             if not reading.is_sure and not (finished and context.topic.unfinished):
                 raise ask_if_meant(context, commands)
             commands = finished or commands
-            context.update_topic(unfinished=None, earlier=(), later=(), timed=None)
+            context.update_topic(unfinished=None, earlier=(), later=(), otherwise=None, timed=None)
             answer = execute(context, commands)
             context.update_topic(last=tuple(command for command in commands if command.verb != "undo"))
             if context.canon.index.written_now_by_pulse():
@@ -154,7 +154,8 @@ def _carry_out(context: ReplyContext, reading: Reading, words: str) -> str:
 def _await_answer(context: ReplyContext, unclear: UnclearError, commands: list[Command]) -> None:
     """Leave the topic from which the next reply can finish or correct this one."""
     context.update_topic(unfinished=unclear.unfinished, earlier=unclear.earlier, later=unclear.later)
-    context.update_topic(awaits=unclear.awaits, last=tuple(commands) if len(commands) == 1 else ())
+    context.update_topic(otherwise=unclear.otherwise, awaits=unclear.awaits)
+    context.update_topic(last=tuple(commands) if len(commands) == 1 else ())
     if unclear.choices:
         context.speak_of(*unclear.choices)
         if unclear.unfinished and unclear.awaits == "which":

@@ -38,6 +38,7 @@ QUESTIONS = (
 )  # fmt: skip
 HARMLESS = (*QUESTIONS, "thanks", "leave", "not_yet", "calendar", "send", "cannot")
 """These change nothing, so a wrong guess costs only a second try."""
+ERRANDS = ("add", "promise", "remind")
 EVERYTHING = "everything"
 """The target of a command for a group. Its person and its text, a period or "overdue", select the Tasks."""
 ITS_DEADLINE = "it is due"
@@ -100,6 +101,8 @@ class Topic(Frozen):
     earlier: tuple[Command, ...] = ()
     later: tuple[Command, ...] = ()
     """The other commands of its reply, which wait with it."""
+    otherwise: Command | None = None
+    """What a no carries out instead."""
     awaits: Awaited = "which"
     last: tuple[Command, ...] = ()
     """The commands of the last reply, so that "I meant the budget" can correct them."""
@@ -126,6 +129,7 @@ class UnclearError(Exception):
     awaits: Awaited = "which"
     earlier: tuple[Command, ...] = ()
     later: tuple[Command, ...] = ()
+    otherwise: Command | None = None
 
 
 class NothingFitsError(UnclearError):

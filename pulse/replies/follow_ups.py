@@ -1,12 +1,11 @@
 """Reads a reply against the last turn: it may finish a command that Pulse asked about, or correct one."""
 
-from pulse.replies.context import HARMLESS, Command, ReplyContext, Topic
+from pulse.replies.context import ERRANDS, HARMLESS, Command, ReplyContext, Topic
 from pulse.replies.finding import targets
 from pulse.replies.finding.loose_targets import match_loose
 
 _GREETINGS = ("morning", "afternoon", "evening", "night")
 _TAKE_AN_HOUR = ("remind", "snooze", "mute", "morning_at", "evening_at")
-_NEW_ERRANDS = ("add", "promise", "remind")
 
 
 def completed(context: ReplyContext, commands: list[Command], words: str) -> list[Command]:
@@ -18,7 +17,7 @@ def completed(context: ReplyContext, commands: list[Command], words: str) -> lis
     if not topic.unfinished:
         return _corrected(topic, reply) if reply else []
     if topic.awaits == "yes" and reply == Command(verb="no") and topic.unfinished.verb != "yes":
-        return [Command(verb="leave")]
+        return [*topic.earlier, topic.otherwise, *topic.later] if topic.otherwise else [Command(verb="leave")]
     if topic.awaits == "when":
         finished = _with_time(topic.unfinished, reply, words)
     elif topic.awaits == "which":
@@ -85,7 +84,7 @@ def _for_another(last: Command, reply: Command) -> list[Command]:
         return [last.changed(person=reply.person, text=last.text.replace(last.person, reply.person), when=when)]
     if not (words := reply.target or reply.text or reply.person) or (reply.verb == "pick" and not last.target):
         return []
-    if last.verb in _NEW_ERRANDS and last.text:
+    if last.verb in ERRANDS and last.text:
         return [last.changed(text=words, person=reply.person, when=when)]
     # The deed was told of the other Task, so it is no reason to doubt this one.
     return [last.changed(verb="done" if last.verb == "did" else last.verb, target=words, person="", when=when)]

@@ -16,6 +16,7 @@ from pulse.replies.finding.people import known_person_in, whole_name
 from pulse.replies.finding.targets import record_of, subjects_of
 from pulse.tasks.service import create_task
 
+_SOMEONE = re.compile(r"\b(?:him|(?:her|them)(?=$| (?:the|an?|my|our|back|about|to|for|if|that|again)\b))\b")
 _ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
 
 
@@ -58,9 +59,8 @@ def existing_task(context: ReplyContext, command: Command) -> Record | None:
 
 
 def create_own_task(context: ReplyContext, command: Command, fields: dict[str, object]) -> Task:
-    title = capitalised(command.text)
-    is_in_errand = command.person in command.text or command.verb == "promise"
-    person = whole_name(context, command.person) if is_in_errand else ""
+    title = capitalised(_naming_its_person(command))
+    person = whole_name(context, command.person) if command.person.lower() in title.lower() else ""
     return create_task(
         context.canon,
         title,
@@ -71,3 +71,12 @@ def create_own_task(context: ReplyContext, command: Command, fields: dict[str, o
         author=context.author,
         why=context.why,
     )
+
+
+def _naming_its_person(command: Command) -> str:
+    """Return an errand that can be read later by itself: "call him" names nobody, and "answer" not whom."""
+    text, person = command.text.strip("'‘’“”\""), command.person
+    if person in text:
+        return text
+    named = _SOMEONE.sub(lambda _: person, text, count=1)
+    return f"{text} ({person})" if named == text and command.verb == "promise" else named

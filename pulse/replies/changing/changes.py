@@ -80,7 +80,7 @@ def move(context: ReplyContext, command: Command, subject: Subject) -> str:
     question = f"To when should I move “{record.title}”?"
     due = time_in(context, record, "due")
     if record.fields.get("remind_at") and not due:
-        return move_reminder(context, command.model_copy(update={"verb": "remind"}), record, question)
+        return move_reminder(context, command.changed(verb="remind"), record, question)
     moment = context.future_time(command, question, due)
     if isinstance(due, datetime) and not isinstance(moment, datetime):  # An errand keeps its hour, if that is to come.
         same_hour = datetime.combine(moment, due.timetz())

@@ -100,11 +100,16 @@ def prioritize(context: ReplyContext, command: Command, subject: Subject) -> str
     unlearn(context.canon, is_focus, author=context.author)  # It would outrank the Portfolio, and is the older word.
     context.speak_of(subject)
     view = context.orientation
-    if task.record.number in view.set_aside:  # Only an instruction ranks it again.
-        _set_focus(context, f"“{task.title}”")
-    elif view.focus and view.focus.task.id != task.id and task.is_active and not task_underway(context.canon):
-        return f"“{task.title}” is now first in your Portfolio. {_what_comes_first(view.focus)}"
-    return f"“{task.title}” is now first in your Portfolio."
+    answer = f"“{task.title}” is now first in your Portfolio."
+    rival = view.focus if view.focus and view.focus.task.id != task.id and task.is_active else None
+    if task.record.number in view.set_aside or (rival and not task_underway(context.canon)):
+        _set_focus(context, f"“{task.title}”")  # Only an instruction outranks a deadline, or brings a Task back.
+    if not rival or task_underway(context.canon):
+        return answer
+    first = context.orientation.focus or rival
+    if first.task.id != task.id:
+        return f"{answer} {_what_comes_first(first)}"
+    return f"{answer} It goes before “{rival.task.title}”, though {rival.why}."
 
 
 def add_goal(context: ReplyContext, command: Command) -> str:

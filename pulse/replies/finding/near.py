@@ -25,7 +25,8 @@ _MOST_BY_RANK = 30
 """Only so many titles are encoded, however many Tasks there are."""
 _SHORTEST_PART = 4
 _GRAMMAR = frozenset(
-    """task thing things stuff todo item le la les l un une du des de d au aux mon ma mes ce cet cette pour avec a chez
+    """task thing things stuff todo item deadline
+    le la les l un une du des de d au aux mon ma mes ce cet cette pour avec a chez
     truc het een van mijn m n die dat voor met aan naar ding der das den dem ein eine einen mein meine meinen fur mit
     vom von zum zur sache el los las lo del al una mi mis para con tarea taak aufgabe tache""".split()  # noqa: SIM905
 )
@@ -119,7 +120,7 @@ def _is_spelt_like(typed: str, written: str) -> bool:
         return True
     if min(len(typed), len(written)) < _SHORTEST_PART - 1 or not (typed + written).isalpha():
         return False
-    is_shortened = len(typed) >= _SHORTEST_PART and written.startswith(typed)
+    is_shortened = len(typed) >= _SHORTEST_PART and written.startswith(typed.removesuffix("s"))
     is_joined = len(written) >= _SHORTEST_PART and (typed.endswith(written) or typed.startswith(written))
     is_slip = typed[0] == written[0] and SequenceMatcher(None, typed, written).ratio() >= _TYPO
     return (is_shortened or is_joined or is_slip) and not is_common_word(typed)

@@ -27,7 +27,7 @@ _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 _PRONOUN = re.compile(r"(?:its?|this|thats?|the)?(?: one| task)?(?: to (?:her|him|them))?")
 _NUMBER_RANGE = re.compile(r"\b([1-9])-([1-9]|10)\b")
 _NUMBER_FILLER = {"", "and", "the", "one", "number", "task", "of", "them"}
-_TITLE_FILLER = {"task", "one", "thing", "todo"}
+_TITLE_FILLER = {"task", "one", "thing", "todo", "deadline"}
 
 
 def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] = RECORD_KINDS) -> list[Subject]:

@@ -1,9 +1,10 @@
 """What Pulse says of its own work: the focus, the reminders, its reasons and its help. `questions` has the rest."""
 
 from canon.tasks import Scope
+from pulse.language.names import names_person
 from pulse.language.phrasing import moment_name, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.finding.targets import subjects_of
+from pulse.replies.finding.targets import record_of, subjects_of
 from pulse.replies.questions import dates, persons
 from pulse.replies.questions.lists import MOST_LISTED, show_list
 from pulse.replies.questions.wording import period_of
@@ -70,4 +71,8 @@ def why(context: ReplyContext, command: Command) -> str:
     zone = context.config.zone
     cited = (f" ({moment_name(item.at, context.now, zone)}, {item.ref})" for item in explanation.evidence if item.at)
     reason = explanation.reason + next(cited, "")
-    return sentence(reason) if subject.kind in ("message", "loose") else f"“{explanation.title}”: {reason}."
+    if subject.kind in ("message", "loose"):
+        return sentence(reason)
+    record = record_of(context.canon, subject, must_be_open=False)
+    is_unnamed = subject.kind == "task" and record.person and not names_person(record.title, record.person)
+    return f"“{explanation.title}”{f', for {record.person}' if is_unnamed else ''}: {reason}."

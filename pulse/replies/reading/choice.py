@@ -45,7 +45,8 @@ def understand(context: ReplyContext, reply: str) -> Reading:
 
 
 def _with_plain_signs(reply: str) -> str:
-    """Return a reply without enclosing quotes and cheerful emoji, and with "to" for an arrow."""
+    """Return a reply without enclosing quotes and cheerful emoji, and with a word for a tick or an arrow."""
     text = _CHEERS.sub("", _EMOJI_MODIFIERS.sub("", reply.translate(_APOSTROPHES))).strip()
     text = re.sub(r"^[\"“'](?P<quoted>[^\"“”]+)[\"”']$", r"\g<quoted>", text)
+    text = re.sub(r"(?<=[^\W\d]) ?[✅✔☑✓]", lambda tick: "" if "done" in text.lower() else " done", text)
     return re.sub(r" ?(?:-+>|→) ?", " to ", text)

@@ -54,6 +54,7 @@ _VERBATIM: tuple[tuple[Verb, str], ...] = (
     ("ignore", r"(?P<text>ignore messages (?:from|about) .+)"),
     ("heed", r"stop ignoring (?P<text>.+)"),
     ("remember", r"remember that (?P<text>.+)"),
+    ("chase", r"draft a nudge to (?P<person>[^\W\d]+)"),
     ("goal", r"goal this (?P<when>week|month|year): (?P<text>.+)"),
 )
 _NEW_TASK = re.compile(r"add task:? (?P<text>(?:(?!, |; | and ).)+)", re.IGNORECASE)
@@ -69,6 +70,8 @@ def read_short_forms(text: str, now: datetime, is_title: NamesOne) -> list[Comma
     series = [command for command in parts if command and command.target and command.verb != "pick"]
     if len(series) == len(parts) > 1:
         return series
+    if len(parts) == 2 and parts[0] == Command(verb="yes") and parts[1]:  # As in "yes, by Friday".
+        return [parts[0], parts[1]]
     whole = None if "\n" in text else _short_form(text, now, is_title)
     return [whole] if whole else []
 

@@ -1,11 +1,12 @@
 """Runs the head that reads a reply: where each clause starts, what it asks for, and which words fill its slots."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -30,7 +31,16 @@ DEEDS: tuple[Deed, ...] = get_args(Deed)
 LANGUAGES = ("en", "fr", "nl", "de", "es")
 ROLES = ("", "target", "when", "text", "event", "deadline", "all", "selection")
 STARTS_CLAUSE, STARTS_SLOT, IS_NAME = range(3)
+_FAMILIES = np.eye(5, dtype=np.float32)[[0, 1, 2, 1, 1, 3, 4, 2]]
+"""By role. Where a thing or a time ends is surer than which role it has, so its words vote on that together."""
 _WORD = re.compile(r"\w+|[^\w\s]")
+
+
+class Slot(NamedTuple):
+    role: str
+    words: str
+    gap: str
+    """What stands between the slot before it and this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +53,23 @@ class Clause:
     deed: Deed
     languages: list[str]
     """The likeliest first."""
-    slots: list[tuple[str, str]]
-    """Each role, with its words."""
+    slots: list[Slot]
     names: list[str]
 
-    def all_of(self, role: str) -> list[str]:
-        return [words for kind, words in self.slots if kind == role]
+    def all_of(self, *roles: str) -> list[str]:
+        return [slot.words for slot in self.slots if slot.role in roles]
 
-    def joined(self, role: str) -> str:
-        return " ".join(self.all_of(role))
+    def joined(self, *roles: str) -> str:
+        return " ".join(self.all_of(*roles))
+
+    def stretch(self, *roles: str) -> str:
+        """Return the slots of some roles with the words between them, so that no word of a sentence is lost."""
+        text, was_kept = "", False
+        for slot in self.slots:
+            if slot.role in roles:
+                text += (slot.gap if was_kept else " ") + slot.words
+            was_kept = slot.role in roles
+        return text.strip()
 
 
 def word_states(passage: Passage) -> tuple[list[Extent], Floats]:
@@ -68,22 +86,21 @@ def read_clauses(text: str, folder: Path = MODEL_FOLDER) -> list[Clause]:
     if not words:
         return []
     flags = _sigmoid(outputs["flags"]).mean(0) > 0.5
-    roles = _softmax(outputs["roles"]).mean(0).argmax(-1)
+    roles = _softmax(outputs["roles"]).mean(0)
     starts = [0, *(number for number in range(1, len(words)) if flags[number, STARTS_CLAUSE])]
     languages = [LANGUAGES[number] for number in np.argsort(-outputs["languages"].mean((0, 1)))]
     clauses = []
     for first, after in pairwise([*starts, len(words)]):
         part = slice(first, after)
-        slots = _runs(text, words[part], roles[part], flags[part, STARTS_SLOT])
-        names = _runs(text, words[part], flags[part, IS_NAME], np.zeros(after - first, bool))
+        names = _runs(flags[part, IS_NAME], np.zeros(after - first, bool))
         clauses.append(
             Clause(
                 words=text[words[first].start : words[after - 1].end],
                 intents=dict(zip(INTENTS, map(float, _pooled(outputs["intents"][:, part])), strict=True)),
                 deed=DEEDS[_pooled(outputs["deeds"][:, part]).argmax()],
                 languages=languages,
-                slots=[(ROLES[role], said) for role, said in slots],
-                names=[name for _, name in names],
+                slots=list(_slots(text, words[part], roles[part], flags[part, STARTS_SLOT])),
+                names=[extent.of(text) for run in names if (extent := _trimmed(text, words[part][run]))],
             )
         )
     return clauses
@@ -118,15 +135,29 @@ def _pooled(scores: Floats) -> Floats:
     return chances
 
 
-def _runs(text: str, words: list[Extent], kinds: Any, starts: Any) -> list[tuple[int, str]]:
+def _slots(text: str, words: list[Extent], roles: Floats, starts: Any) -> Iterator[Slot]:
+    end = words[0].start
+    for run in _runs((roles @ _FAMILIES).argmax(-1), starts):
+        if extent := _trimmed(text, words[run]):
+            yield Slot(ROLES[1 + roles[run, 1:].sum(0).argmax()], extent.of(text), text[end : extent.start])
+            end = extent.end
+
+
+def _runs(kinds: Any, starts: Any) -> list[slice]:
     """Return each stretch of words of one kind, other than kind 0."""
-    runs: list[tuple[int, Extent]] = []
-    for number, (word, kind) in enumerate(zip(words, kinds, strict=True)):
+    runs: list[slice] = []
+    for number, kind in enumerate(kinds):
         if kind and number and kinds[number - 1] == kind and not starts[number]:
-            runs[-1] = (int(kind), Extent(runs[-1][1].start, word.end))
+            runs[-1] = slice(runs[-1].start, number + 1)
         elif kind:
-            runs.append((int(kind), word))
-    return [(kind, said) for kind, extent in runs if (said := extent.of(text).strip(" ,;:-–—"))]
+            runs.append(slice(number, number + 1))
+    return runs
+
+
+def _trimmed(text: str, words: list[Extent]) -> Extent | None:
+    """Return where some words stand, without the signs that only set them off."""
+    kept = [word for word in words if word.of(text) not in ",;:-–—"]
+    return Extent(kept[0].start, kept[-1].end) if kept else None
 
 
 def _softmax(scores: Floats) -> Floats:

@@ -38,7 +38,7 @@ def repeat_in(context: ReplyContext, command: Command) -> Repeat | None:
     try:
         return read_repeat(words, now, amending=command.repeat).pinned(now.date(), now, context.config.voice.morning)
     except HoursNeededError:
-        unfinished = command.model_copy(update={"when": "", "repeat": command.repeat or words})
+        unfinished = command.changed(when="", repeat=command.repeat or words)
         raise UnclearError("At which hours? Say it as in “at 8 and 20”.", unfinished, awaits="when") from None
     except ValueError as error:
         if not is_sure and (read_offset(words) or not _MAY_REPEAT.search(words)):  # As in "before the weekly sync".
@@ -65,7 +65,7 @@ def with_repeat_of_errand(command: Command, now: datetime) -> Command:
         pass
     except ValueError:
         return command
-    return command.model_copy(update={"text": errand, "when": when})
+    return command.changed(text=errand, when=when)
 
 
 def from_start_of_period(command: Command, today: date) -> Command:

@@ -5,11 +5,11 @@ from canon.records import Record
 from canon.tasks import Task
 from pulse.language.phrasing import sentence
 from pulse.language.repeats.rule import Repeat
-from pulse.language.when import parse_when
+from pulse.language.when import parse_when, split_when
 from pulse.replies.changing.capture import create_own_task, existing_task
 from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
-from pulse.replies.finding.targets import match_title, may_be_title, record_of
+from pulse.replies.finding.targets import RECORD_KINDS, ask_to_confirm, match_title, may_be_title, record_of
 from pulse.replies.reminders.counting_from import (
     NoTimeError,
     Offset,
@@ -34,9 +34,9 @@ _ASK_WHEN = "When should I remind you?"
 
 def remind(context: ReplyContext, command: Command) -> str:
     """Set a reminder on the Task that the command speaks of, or on a new one."""
-    if may_be_title(command.target) and not match_title(context.canon, command.target):
-        command = command.model_copy(update={"text": command.target, "target": ""})
-    command = with_repeat_of_errand(command, context.written_at)
+    command = with_repeat_of_errand(_of_task_or_errand(context, command), context.written_at)
+    if not command.when and (split := split_when(command.text, context.written_at, after_a_target=True))[0]:
+        command = command.changed(text=split[0], when=split[1])
     offset = None if parse_when(command.when, context.written_at) else read_offset(command.when)
     rule = repeat_in(context, command)
     if offset and not rule:
@@ -62,6 +62,24 @@ def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
         raise UnclearError(f"“{record.title}” has no reminder to come. “Drop it” closes the Task.", choices=(subject,))
     change(context, record, "Reminder taken off", fields)
     return f"I will not remind you of “{record.title}”. It stays open unless you say “drop it”."
+
+
+def _of_task_or_errand(context: ReplyContext, command: Command) -> Command:
+    """Words that were taken for a Task's name may be a new errand, and "the slides" may be the Task for the deck."""
+    if not may_be_title(command.target) or match_title(context.canon, command.target):
+        return command
+    from pulse.replies.finding.near import best_fits  # It loads the encoder.
+
+    errand = command.changed(text=command.target, target="")
+    fits = best_fits(context, command.target, set(RECORD_KINDS))
+    if len(fits) != 1:
+        return errand
+    subject = Subject.of(fits[0].record)
+    if fits[0].is_sure:
+        return command.about(subject)
+    unclear = ask_to_confirm(f"Is that about “{fits[0].record.title}”? If not, I will make a Task.", command, subject)
+    unclear.otherwise = errand
+    raise unclear
 
 
 def _set_repeat(context: ReplyContext, command: Command, record: Record | None, rule: Repeat) -> str:
@@ -96,11 +114,11 @@ def _remind_from(context: ReplyContext, command: Command, offset: Offset) -> str
         else:
             meeting = meeting_meant(context, offset, command.person or (record and record.person) or "")
             if is_of_meeting:
-                command = command.model_copy(update={"text": meeting.title})
+                command = command.changed(text=meeting.title)
                 record = existing_task(context, command)
             moment = time_from_meeting(context, offset, meeting)
     except NoTimeError as error:
         if not command.text and not command.target:  # Else the time that follows would go to some other Task.
-            command = command.model_copy(update={"text": offset.event})
+            command = command.changed(text=offset.event)
         raise UnclearError(f"{error} {_ASK_WHEN}", command.at(""), awaits="when") from None
     return set_reminder(context, record or create_own_task(context, command, {}).record, moment)

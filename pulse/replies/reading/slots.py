@@ -1,0 +1,112 @@
+"""Fills a command from the slots of one clause."""
+
+import re
+
+from pulse.judge.mind import has_condition
+from pulse.language.lengths import read_length
+from pulse.language.said_times import said_in_english
+from pulse.replies.context import ERRANDS, EVERYTHING, HARMLESS, ITS_DEADLINE, Command, Verb
+from pulse.replies.reading.tagger import Clause, read_clauses
+
+_MAY_BE_OVERDUE = 0.2
+_ABOUT_A_MEETING = ("meeting", "prep", "calendar")
+_IN_THEIR_WORDS = ("did", "part", "send")
+_GERMAN_PARTICLE = (
+    "an|ab|auf|aus|bei|durch|ein|fest|her|hin|hoch|los|mit|nach|raus|rein|um|vor|vorbei|weg|zurück|zusammen"
+)
+_INFINITIVE_MARK = {"nl": r" te(?= \w+$)", "de": rf" zu(?= \w+n$)|\b({_GERMAN_PARTICLE})zu(?=\w{{3,}}n$)"}
+_LEADS_TO_AN_EVENT = re.compile(
+    r"(?i)\b(?:before|after|of|to|when|whenever|next time)(?: at \d.*)?$|^(?:at|during|in)$"
+)
+_OWN_HOUR = re.compile(r"(.*\b(?:before|after|of))( at \d.*)")
+_ENDS = re.compile(r"\b(?:ends|finishes|wraps up|(?:is|'s) (?:over|done|finished))\b", re.IGNORECASE)
+_EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
+
+
+def commands_in(clause: Clause, verb: Verb) -> list[Command]:
+    """Return one command for each Task that a clause names."""
+    person = next(iter(clause.names), "")
+    command = Command(verb=verb, when=_when(clause, verb), text=_text(clause, verb), person=person)
+    if verb in ("did", *ERRANDS):
+        command = command.changed(deed=clause.deed)
+    if verb == "goal":
+        return [command.changed(when=next(iter(re.findall("week|month|year", command.when.lower())), ""))]
+    if verb in ("ignore", "heed"):
+        return [Command(verb=verb, text=_ignored(clause, verb))]
+    if verb in (*ERRANDS, "fact", "remember", "zone") and command.text:
+        return [command]
+    if clause.all_of("all") and not clause.all_of("target") and verb not in HARMLESS:
+        return [command.changed(target=EVERYTHING, text=_selection(clause))]
+    targets = clause.all_of("target")
+    if verb not in ("remind", *_ABOUT_A_MEETING):
+        targets = targets or clause.all_of("event")
+    if len(targets) > 1 and verb not in ("wait", "delegate"):  # A name is then of one of them only.
+        command = command.changed(person="")
+    return [command.changed(target=target) for target in targets] or [command]
+
+
+def in_english(phrase: str, clause: Clause) -> str:
+    """Return a time in English. One that cannot be read stays as it was typed, and is asked about."""
+    readings = (said_in_english(phrase, language) for language in clause.languages[:3] if phrase)
+    return next(filter(None, readings), phrase)
+
+
+def _when(clause: Clause, verb: Verb) -> str:
+    when = in_english(clause.joined("when", *(["selection"] if verb in HARMLESS else [])), clause)
+    if verb == "move" and read_length(length := when.removeprefix("by ")):
+        return _shift(length, clause.words)
+    anchor = ITS_DEADLINE if clause.all_of("deadline") else clause.joined("event")
+    if not (when and anchor and verb == "remind" and _LEADS_TO_AN_EVENT.search(when)):
+        return when
+    if when.startswith("when") and _ENDS.search(clause.words):
+        return f"after {_ENDS.sub('', anchor).strip()}"
+    own_hour = _OWN_HOUR.fullmatch(when)
+    return f"{own_hour[1]} {anchor}{own_hour[2]}" if own_hour else f"{when} {anchor}"
+
+
+def _shift(length: str, words: str) -> str:
+    """Say which way a bare length moves a deadline. "Forward" alone is used for both, and so is left unreadable."""
+    if _EARLIER.search(words):
+        return f"{length} earlier"
+    return f"forward {length}" if re.search(r"(?i)\bforwards?\b", words) else f"by {length}"
+
+
+def _selection(clause: Clause) -> str:
+    """Return the period that selects a group, or "overdue", which the head knows in all its wordings."""
+    words = clause.joined("selection")
+    is_overdue = any(alone.intents["overdue"] >= _MAY_BE_OVERDUE for alone in read_clauses(words))
+    return "overdue" if is_overdue else in_english(words, clause)
+
+
+def _text(clause: Clause, verb: Verb) -> str:
+    if verb in _IN_THEIR_WORDS:
+        return clause.words.strip(" ,;")
+    if verb in _ABOUT_A_MEETING:
+        return clause.joined("event") or clause.joined("target") or clause.joined("text")
+    if verb in ERRANDS:
+        return _errand(clause, verb)
+    if verb in ("fact", "remember", "zone"):
+        return clause.stretch("text", "target", "event", "when")
+    return clause.stretch("text")
+
+
+def _errand(clause: Clause, verb: Verb) -> str:
+    """Return the words of something to do. Empty for a reminder that only names a Task or counts from a meeting."""
+    is_anchored = verb == "remind" and _LEADS_TO_AN_EVENT.search(in_english(clause.joined("when"), clause))
+    if verb == "remind" and not clause.all_of("text") and (is_anchored or clause.all_of("target")):
+        return ""
+    text = clause.stretch("text", "target", *([] if is_anchored else ["event"]))
+    if mark := _INFINITIVE_MARK.get(clause.languages[0]):
+        return re.sub(mark, lambda found: found[found.lastindex] if found.lastindex else "", text)
+    return text
+
+
+def _ignored(clause: Clause, verb: Verb) -> str:
+    """Return whom to heed again, or the sentence for MIND.md. One with a condition must stay whole."""
+    sender, topic = " and ".join(clause.names) or clause.joined("text"), clause.joined("target")
+    if verb == "heed":
+        return sender or topic
+    if has_condition(clause.words) or clause.all_of("when"):
+        return clause.words.strip(" ,;")
+    from_whom = f" from {sender or 'them'}" if sender or not topic else ""
+    return f"ignore messages{from_whom}" + (topic and f" about {topic}")
