@@ -134,7 +134,7 @@ TARGETS = {
         DAYS,
     ),
     "replies": Target(
-        lambda text: read_short_forms(text, NOW, lambda *_: True) or read_embedded(text),
+        lambda text: read_short_forms(text, NOW, lambda *_: True) or read_embedded(text, NOW),
         "done 1 and move 2 to friday at 9",
         DAYS + "¦done ¦drop ¦snooze ¦move ¦remind me ¦to ¦for ¦and ¦all ¦but ¦1 ¦1-999999999 ¦#¦add ¦later ¦; ¦?",
     ),

@@ -17,8 +17,8 @@ from ops.replies.lines import NAME, written_lines
 from ops.replies.train import SEED, export
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder
 from pulse.language.sentences import Extent
+from pulse.replies.finding.fillers import is_telling
 from pulse.replies.finding.likeness import THING_HEAD
-from pulse.replies.finding.near import is_telling
 from pulse.replies.reading.tagger import word_states
 
 FOLDER = Path(__file__).with_name("things")

@@ -1,16 +1,22 @@
-"""Makes more replies of the written ones: with each other's names, Tasks and times, joined, and typed less well."""
+"""Makes more replies of the written ones: with each other's slots, joined, with a remark, and typed less well."""
 
 import random
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date, timedelta
+from pathlib import Path
 
 from ops.replies.lines import MARK, NAME, Line, Part
 from pulse.replies.context import ERRANDS
 
 _JOINS = {"en": "and also then", "fr": "et puis", "nl": "en ook", "de": "und", "es": "y"}
 _STAND_ALONE = ("chat", "yes", "no", "thanks", "undo", "leave", "when", "meant", "pick", "cannot", "help")
+_BRIEF = ("yes", "no", "thanks", "leave", "pick")
+_END_IN_FREE_TEXT = ("draft", "chase", "note", "fact", "remember", "send", "part")
+_DATED = (*ERRANDS, "move", "snooze", "when")
+_REMARKS = Path(__file__).with_name("remarks")
 _PLAIN_WORD = re.compile(r"(?<![\[\w])[^\W\d]{4,}")
 
 
@@ -19,6 +25,7 @@ class Variations:
         self.chance = chance
         self.names = [name for line in lines for part in line.parts for name in NAME.findall(part.marked)]
         self.fillings: dict[tuple[object, ...], list[tuple[str, str]]] = defaultdict(list)
+        self.remarks = {path.stem: path.read_text(encoding="utf-8").splitlines() for path in _REMARKS.glob("*.txt")}
         self.clauses: dict[str, list[Part]] = defaultdict(list)
         for line in lines:
             if len(line.parts) == 1 and line.parts[0].intent not in _STAND_ALONE:
@@ -32,6 +39,8 @@ class Variations:
         if parts[0].intent not in _STAND_ALONE and len(parts) == 1 and self._one_in(9):
             parts = self._joined(parts[0], line.language)
         parts = [self._refilled(line.language, part) for part in parts]
+        if self._one_in(7):
+            parts = self._with_remark(parts, line.language)
         habits = [habit for habit, odds in ((_lower, 4), (_unpunctuated, 8), (_unaccented, 8)) if self._one_in(odds)]
         for habit in (*habits, self._mistyped):
             parts = [part._replace(marked=habit(part.marked)) for part in parts]
@@ -54,6 +63,23 @@ class Variations:
             parts.append(part._replace(marked=word + part.marked))
         return parts
 
+    def _with_remark(self, parts: list[Part], language: str) -> list[Part]:
+        remark, first, last = self.chance.choice(self.remarks[language]), parts[0], parts[-1]
+        sign = self.chance.choice([",", ",", ",", ".", " -"])
+        if self._one_in(2) and first.intent not in _BRIEF:
+            return [first._replace(marked=f"{remark}{sign} {first.marked}"), *parts[1:]]
+        if last.intent in (*_BRIEF, *_END_IN_FREE_TEXT):
+            return parts
+        sign = "" if last.marked[-1] in ".?!" else sign
+        return [*parts[:-1], last._replace(marked=f"{last.marked}{sign} {remark}")]
+
+    def _written_out(self) -> str:
+        """Return a date in digits, which few of the written replies have."""
+        day = date(2026, 1, 1) + timedelta(days=self.chance.randrange(1000))
+        hour = f"{self.chance.randrange(24)}:{self.chance.choice(['00', '15', '30'])}"
+        spelling = self.chance.choice([f"{day}", f"{day}", f"{day.day}.{day.month}.{day.year}"])
+        return spelling + self.chance.choice(["", f" {hour}", f" at {hour.partition(':')[0]}"])
+
     def _refilled(self, language: str, part: Part) -> Part:
         deed = part.deed
 
@@ -62,6 +88,8 @@ class Variations:
             fillings = self.fillings.get(_place(language, part, found))
             if not fillings or self._one_in(3):
                 return found[0]
+            if found["mark"] == "w" and part.intent in _DATED and part.marked.count("[w ") == 1 and self._one_in(40):
+                return found[0] if re.search(r"\[[ed] ", part.marked) else f"[w {self._written_out()}]"
             words, its_deed = self.chance.choice(fillings)
             if found["mark"] == "x" and part.intent in ERRANDS:
                 deed = its_deed

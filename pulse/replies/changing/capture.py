@@ -11,13 +11,12 @@ from pulse.language.tokens import plain_words
 from pulse.language.when import stored_time
 from pulse.replies.changing.accepting import accept
 from pulse.replies.changing.changes import move
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.context import ABOUT_IT, Command, ReplyContext, Subject, UnclearError
 from pulse.replies.finding.people import known_person_in, whole_name
 from pulse.replies.finding.targets import record_of, subjects_of
 from pulse.tasks.service import create_task
 
 _SOMEONE = re.compile(r"\b(?:him|(?:her|them)(?=$| (?:the|an?|my|our|back|about|to|for|if|that|again)\b))\b")
-_ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
 
 
 def add(context: ReplyContext, command: Command) -> str:
@@ -38,7 +37,7 @@ def add(context: ReplyContext, command: Command) -> str:
 
 def existing_task(context: ReplyContext, command: Command) -> Record | None:
     """Return the open Task that the command speaks of. None if it is about a new one."""
-    if command.target or not command.text or _ABOUT_IT.fullmatch(command.text):
+    if command.target or not command.text or ABOUT_IT.fullmatch(command.text):
         return record_of(context.canon, subjects_of(context, command)[0])
     person = command.person or known_person_in(context, command.text)
     title = re.sub(r"^(?:finish|complete) ", "do ", command.text)

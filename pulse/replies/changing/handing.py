@@ -5,7 +5,7 @@ from datetime import timedelta
 from canon.records import Record
 from pulse.language.deeds import deed_of, language_of, wait_title
 from pulse.language.english import TASK_VERBS, content_stems
-from pulse.language.names import could_mean
+from pulse.language.names import could_mean, names_person
 from pulse.language.phrasing import capitalised
 from pulse.language.when import stored_time
 from pulse.replies.changing import changes
@@ -13,7 +13,7 @@ from pulse.replies.changing.capture import existing_task
 from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, NothingFitsError, ReplyContext, Subject, UnclearError, day_of
 from pulse.replies.finding.people import whole_name
-from pulse.replies.finding.targets import ask_to_confirm, may_be_title, record_of, subjects_of
+from pulse.replies.finding.targets import ask_to_confirm, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.service import create_work_thread
 from pulse.tasks.waits import WORKING_DAYS_TO_ANSWER, waiting_fields, working_days_after
 
@@ -42,6 +42,8 @@ def delegate(context: ReplyContext, command: Command) -> str:
     if not subjects:
         return expect(context, command.changed(text=command.text or command.target, target=""))
     records = [record_of(context.canon, subject) for subject in subjects]
+    if len(records) == 1 and _goes_to(records[0], whom):  # "It is with Tom" may mean that he has got it.
+        raise ask_to_confirm(f"Does that finish “{records[0].title}”?", Command(verb="done"), subjects[0])
     for record in records:
         _hold(context, command, record, f"Handed to {whom}", f"Wait for {whom} to do it")
     titles = " ".join(f"“{record.title}” is now with {whom}." for record in records)
@@ -50,6 +52,9 @@ def delegate(context: ReplyContext, command: Command) -> str:
 
 def expect(context: ReplyContext, command: Command) -> str:
     """Start a wait, unless there is one for this already, or it is a Task that someone now does for the owner."""
+    if command.text and len(held := match_title(context.canon, command.target, ("task",))) == 1:
+        what = f"{command.person} to {command.text}" if command.person not in command.text else command.text
+        return wait(context, command.changed(verb="wait", text=what).about(*held))
     person, owed = whole_name(context, command.person), command.text or command.target
     if known := _same_wait(context, owed, person):
         if command.when:
@@ -59,7 +64,7 @@ def expect(context: ReplyContext, command: Command) -> str:
         raise UnclearError("What are you waiting for? Say it as in “I'm waiting for Bo to send the figures”.")
     has_verb = owed.split()[0].lower() in TASK_VERBS
     task = existing_task(context, Command(verb="add", text=owed)) if person and has_verb else None
-    if task and not could_mean(person, task.person or ""):
+    if task and not _goes_to(task, person):
         return delegate(context, command.about(Subject.of(task)))
     due = context.future_time(command, "By when?") if command.when else None
     recheck = day_of(due) + timedelta(days=1) if due else working_days_after(context.today, WORKING_DAYS_TO_ANSWER)
@@ -77,6 +82,11 @@ def expect(context: ReplyContext, command: Command) -> str:
     context.allow_new_time("move", subject)
     until = f", due {context.time_name(due)}" if due else ""
     return f"You are waiting for: {title}{until}. The briefs will bring it up from {context.time_name(recheck)}."
+
+
+def _goes_to(task: Record, person: str) -> bool:
+    """Whether someone is the one to get it, as in "Send Ana the lease", so that they cannot also do it."""
+    return bool(task.person and could_mean(person, task.person) and names_person(task.title, task.person))
 
 
 def _tasks_or_none(context: ReplyContext, command: Command) -> list[Subject]:

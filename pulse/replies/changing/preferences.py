@@ -10,9 +10,10 @@ from pulse.home.starters import edit_starter
 from pulse.judge.mind import Mind, is_focus, is_ignoring, is_obeyed, remember, unlearn
 from pulse.language.phrasing import capitalised, sentence, short_date
 from pulse.language.tokens import stems
-from pulse.replies.changing import changes
+from pulse.replies.changing import changes, facts
 from pulse.replies.changing.editing import change
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
+from pulse.replies.finding.people import known_person_at_start
 from pulse.replies.finding.targets import RECORD_KINDS, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.notices import open_questions
 from pulse.tasks.portfolio import put_first
@@ -36,6 +37,8 @@ def add_instruction(context: ReplyContext, command: Command) -> str:
     if text in Mind(context.canon).sentences:
         return f"MIND.md already says: {text}"
     remember(context.canon, text, author=context.author)
+    if command.verb == "remember" and (person := known_person_at_start(context, text)):
+        return f"Noted in MIND.md. {facts.tell(context, command.changed(person=person))}"
     if context.config.judge.kind == "embedded" and not is_obeyed(text):
         return f"Noted in MIND.md: {text} Only a language model can act on it."
     return f"Noted in MIND.md: {text}"

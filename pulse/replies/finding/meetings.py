@@ -11,6 +11,7 @@ from pulse.language.when import parse_when
 from pulse.sources.agenda import Meeting, current_meetings
 from pulse.voice.orientation import Orientation
 
+READS_CALENDAR_ONLY = "I only read your calendar, so I cannot make, move or cancel a meeting."
 _TYPO_LIKENESS = 0.8
 _HOUR = re.compile(
     r"\b(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?[:.hu]\d\d\b|\d\d?h\b|\d\d? o['’]?clock|noon\b|(?<=\bat )\d\d?\b)",

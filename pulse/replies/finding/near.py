@@ -10,6 +10,7 @@ from pulse.language.deeds import deed_of
 from pulse.language.names import name_words
 from pulse.language.tokens import plain_words, stem
 from pulse.replies.context import Deed, ReplyContext, Subject
+from pulse.replies.finding.fillers import is_telling
 from pulse.replies.finding.likeness import Sense, is_common_word, senses
 from pulse.replies.reading.tagger import deed_in
 
@@ -24,12 +25,6 @@ _MOST_BY_WORDS = 20
 _MOST_BY_RANK = 30
 """Only so many titles are encoded, however many Tasks there are."""
 _SHORTEST_PART = 4
-_GRAMMAR = frozenset(
-    """task thing things stuff todo item deadline
-    le la les l un une du des de d au aux mon ma mes ce cet cette pour avec a chez
-    truc het een van mijn m n die dat voor met aan naar ding der das den dem ein eine einen mein meine meinen fur mit
-    vom von zum zur sache el los las lo del al una mi mis para con tarea taak aufgabe tache""".split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +58,7 @@ def _fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = 
 def _candidates(context: ReplyContext, words: str, closed: bool) -> list[Record]:
     """Return those that share the start of a word with the owner's, and those that are most on their mind."""
     tasks, scope = context.canon.tasks, Scope.CLOSED if closed else Scope.OPEN
-    plain = [word for word in plain_words(words) if word not in _GRAMMAR]
+    plain = [word for word in plain_words(words) if is_telling(word)]
     found = tasks.with_title_like(plain, scope, _MOST_BY_WORDS) + tasks.with_title_starts(plain, scope, _MOST_BY_WORDS)
     if closed:
         return list({task.id: task.record for task in found}.values())
@@ -96,10 +91,6 @@ def _fit(said: list[Sense], record: Record) -> Fit | None:
     score = (sum(likeness for likeness in of_said if likeness >= _AKIN) + len(named)) / len(said)
     has_verb = len(of_title) > 1 and of_title[0] >= _SAME
     return Fit(record, score, is_sure, covers_title and len(strays) + has_verb <= 1)
-
-
-def is_telling(word: str) -> bool:
-    return not _GRAMMAR.issuperset(plain_words(word))
 
 
 def _telling(text: str) -> list[Sense]:

@@ -3,7 +3,7 @@
 import re
 
 from canon.kinds import file_stem
-from pulse.language.names import name_words, names_person, same_name
+from pulse.language.names import first_name, name_words, names_person, same_name
 from pulse.replies.context import ReplyContext
 from pulse.replies.finding.meetings import spelt_like
 
@@ -42,6 +42,13 @@ def known_person_in(context: ReplyContext, errand: str) -> str:
     """Return the one person of a Task whom an errand names after its verb, if there is one."""
     named = [person for person in context.canon.tasks.people() if names_person(errand.partition(" ")[2], person)]
     return named[0] if len(named) == 1 else ""
+
+
+def known_person_at_start(context: ReplyContext, sentence: str) -> str:
+    """Return the one known person with whose first name a sentence begins, as "Tom is away" does."""
+    first = sentence.partition(" ")[0]
+    people = [name for name in people_named(context, first, allow_typos=False) if first_name(name) == first]
+    return people[0] if len(people) == 1 else ""
 
 
 def _known_names(context: ReplyContext) -> dict[frozenset[str], str]:

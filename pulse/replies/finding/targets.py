@@ -10,10 +10,10 @@ from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.language.tokens import plain_words, stem, stems
 from pulse.replies.context import EVERYTHING, HARMLESS, Command, NothingFitsError, ReplyContext, Subject, UnclearError
+from pulse.replies.finding.fillers import ANY_TASK, is_telling
 from pulse.replies.finding.groups import group_of
 from pulse.replies.finding.loose_targets import loose_targets, match_loose
-from pulse.replies.finding.meetings import is_a_meeting
-from pulse.replies.refusals import READS_CALENDAR_ONLY
+from pulse.replies.finding.meetings import READS_CALENDAR_ONLY, is_a_meeting
 from pulse.tasks.notices import open_questions
 from pulse.voice.unanswered import awaiting_reply
 
@@ -27,7 +27,6 @@ _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 _PRONOUN = re.compile(r"(?:its?|this|thats?|the)?(?: one| task)?(?: to (?:her|him|them))?")
 _NUMBER_RANGE = re.compile(r"\b([1-9])-([1-9]|10)\b")
 _NUMBER_FILLER = {"", "and", "the", "one", "number", "task", "of", "them"}
-_TITLE_FILLER = {"task", "one", "thing", "todo", "deadline"}
 
 
 def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] = RECORD_KINDS) -> list[Subject]:
@@ -44,7 +43,7 @@ def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] 
         found = _last_spoken_of(context, command, kinds)
     else:
         found = _narrowed(context, command, _matching(context, command, words, kinds))
-    if len(found) > 1:
+    if len(found) > 1 and not _are_all_meant(words, found):
         raise ask_which(context, command, found)
     return found or _match_each_title(context, command, words, kinds) or [_nearest(context, command, words, kinds)]
 
@@ -68,7 +67,7 @@ def pick_by_number(choices: tuple[Subject, ...], target: str) -> list[Subject]:
 
 def match_title(canon: Canon, text: str, kinds: Collection[str] = RECORD_KINDS, closed: bool = False) -> list[Subject]:
     """Return the subjects whose title and person have all of the words. A title typed in full beats the others."""
-    if not (words := [word for word in plain_words(text) if word not in _TITLE_FILLER]):
+    if not (words := [word for word in plain_words(text) if word not in ANY_TASK]):
         return []
     if task := canon.tasks.named(text):
         return [Subject.of(task.record)]
@@ -81,10 +80,11 @@ def match_title(canon: Canon, text: str, kinds: Collection[str] = RECORD_KINDS, 
     for key, question in open_questions(canon).items():
         if question.asked:
             described[Subject(kind="question", id=key)] = (question.claim.title, question.claim.person)
+    may_name_person = any(map(is_telling, words))  # The "de" of "de was" is not that of De Smet.
     fitting = {
         subject: title
         for subject, (title, person) in described.items()
-        if subject.kind in kinds and wanted <= stems(f"{title} {person or ''}")
+        if subject.kind in kinds and wanted <= stems(f"{title} {person}" if person and may_name_person else title)
     }
     return [subject for subject, title in fitting.items() if plain_words(title) == words] or list(fitting)
 
@@ -150,6 +150,12 @@ def _picked(context: ReplyContext, command: Command) -> list[Subject]:
     return command.subjects or several or pick_by_number(context.topic.numbered, command.target)
 
 
+def _are_all_meant(words: str, found: list[Subject]) -> bool:
+    """Whether it is as in "both invoices" or "all of Ana's things"."""
+    first = words.lower().partition(" ")[0]
+    return len(found) == 2 if first == "both" else first == "all" and len(found) <= _MOST_CHOICES
+
+
 def _matching(context: ReplyContext, command: Command, words: str, kinds: Collection[str]) -> list[Subject]:
     found = match_title(context.canon, words, kinds, command.verb == "reopen")
     return found or (match_loose(context.orientation, words) if "loose" in kinds else [])
@@ -177,7 +183,7 @@ def _nearest(context: ReplyContext, command: Command, words: str, kinds: Collect
         record = record_of(context.canon, others[0])  # It says so if that is closed.
         raise UnclearError(f"“{record.title}” is still open.", choices=(others[0],))
     if command.verb in _NOT_FOR_MEETINGS and is_a_meeting(context.orientation, words):
-        raise UnclearError(READS_CALENDAR_ONLY)
+        raise UnclearError(f"{READS_CALENDAR_ONLY} Nothing has changed.")
     fits = {Subject.of(fit.record): fit for fit in best_fits(context, words, set(kinds), closed=closed)}
     found = _narrowed(context, command, list(fits))
     if len(found) > 1:

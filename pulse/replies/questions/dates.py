@@ -11,7 +11,7 @@ from pulse.replies.context import Command, ReplyContext, Subject
 from pulse.replies.questions import meetings, owing, tasks
 from pulse.replies.questions.calendars import blind_spots, calendar_note, meeting_words, meetings_in
 from pulse.replies.questions.dealings import dealings_with, names_of, people_meant
-from pulse.replies.questions.lists import MOST_LISTED, Listing, as_answer, show_list, show_sections, the_rest
+from pulse.replies.questions.lists import MOST_LISTED, RowGroup, as_answer, show_list, show_sections, the_rest
 from pulse.replies.questions.wording import as_said, by_date, is_late, period_name, period_of, section_of
 from pulse.tasks.notices import reminder_time, task_line
 from pulse.voice.headline import headline
@@ -72,7 +72,7 @@ def finished(context: ReplyContext, command: Command) -> str:
         closed = context.time_name(in_zone(row.closed, context.config.zone))
         rows.append((f"{task.title} ({task.resolution or 'marked done'} {closed})", Subject.of(task.record)))
     name = as_said(command)
-    return show_sections(context, Listing(f"Done {name}", rows, count)) or f"Nothing was marked done {name}."
+    return show_sections(context, RowGroup(f"Done {name}", rows, count)) or f"Nothing was marked done {name}."
 
 
 def agenda(context: ReplyContext, command: Command) -> str:
@@ -96,25 +96,25 @@ def agenda(context: ReplyContext, command: Command) -> str:
     return as_answer(*lines, listing or "Nothing is due.", calendar_note(context, view, period))
 
 
-def _due_sections(context: ReplyContext, heading: str, period: Period) -> list[Listing]:
+def _due_sections(context: ReplyContext, heading: str, period: Period) -> list[RowGroup]:
     """Return what is due in a period and, if today is in it, what is left from before."""
     if period.first_day <= context.today <= period.last_day:
         return [_due_section(context, heading, context.today, period.last_day), _overdue_section(context)]
     return [_due_section(context, heading, period.first_day, period.last_day)]
 
 
-def _due_section(context: ReplyContext, heading: str, first: date, last: date) -> Listing:
+def _due_section(context: ReplyContext, heading: str, first: date, last: date) -> RowGroup:
     count, found = context.canon.tasks.due_in(Scope.OPEN, first, last, MOST_LISTED)
     return section_of(context, heading, [task.record for task in found], count)
 
 
-def _overdue_section(context: ReplyContext, *late_today: Record) -> Listing:
+def _overdue_section(context: ReplyContext, *late_today: Record) -> RowGroup:
     late = [task.record for task in context.canon.tasks.overdue(context.today, MOST_LISTED)]
     count = context.canon.tasks.count_overdue(context.today) + len(late_today)
     return section_of(context, "Overdue", [*late_today, *late], count)
 
 
-def _reminder_section(context: ReplyContext, period: Period) -> Listing:
+def _reminder_section(context: ReplyContext, period: Period) -> RowGroup:
     rows = []
     start = max(period.start, context.written_at)
     # A reminder is stored by its date as it was typed, which in another zone may be a day off.
@@ -122,7 +122,7 @@ def _reminder_section(context: ReplyContext, period: Period) -> Listing:
         moment = reminder_time(task.remind_at or "", context.config)
         if start <= moment < period.end:
             rows.append((f"{task.title} ({context.time_name(moment)})", Subject.of(task.record)))
-    return Listing("Reminders", rows)
+    return RowGroup("Reminders", rows)
 
 
 def _late(context: ReplyContext, records: list[Record]) -> list[Record]:

@@ -10,7 +10,7 @@ from pulse.language.phrasing import listed
 from pulse.replies.context import Command, ReplyContext, UnclearError
 from pulse.replies.finding.people import people_named
 from pulse.replies.finding.targets import RECORD_KINDS, is_pronoun, record_of
-from pulse.replies.questions.lists import MOST_LISTED, Listing
+from pulse.replies.questions.lists import MOST_LISTED, RowGroup
 from pulse.replies.questions.wording import by_date, section_of, unanswered_section
 from pulse.tasks.matching import waits_on
 from pulse.voice.unanswered import awaiting_reply
@@ -56,7 +56,7 @@ def dealings_with(context: ReplyContext, people: list[str]) -> Dealings:
     return Dealings(by_date(owed), len(owed) + count - len(theirs), by_date([*waits, *held_up]))
 
 
-def open_sections(context: ReplyContext, people: list[str]) -> list[Listing]:
+def open_sections(context: ReplyContext, people: list[str]) -> list[RowGroup]:
     """Return what the owner owes some people, what they owe, and their messages that have no reply."""
     view, dealings = context.orientation, dealings_with(context, people)
     entries = [entry for entry in awaiting_reply(view) if any(same_name(entry.person, person) for person in people)]

@@ -10,7 +10,7 @@ MOST_LISTED = 10
 Row = tuple[str, Subject]
 
 
-class Listing(NamedTuple):
+class RowGroup(NamedTuple):
     heading: str
     rows: Sequence[Row]
     total: int = 0
@@ -18,10 +18,10 @@ class Listing(NamedTuple):
 
 
 def show_list(context: ReplyContext, rows: Sequence[tuple[str, Record]], total: int) -> str:
-    return show_sections(context, Listing("", [(line, Subject.of(record)) for line, record in rows], total))
+    return show_sections(context, RowGroup("", [(line, Subject.of(record)) for line, record in rows], total))
 
 
-def show_sections(context: ReplyContext, *sections: Listing, room: int = MOST_LISTED) -> str:
+def show_sections(context: ReplyContext, *sections: RowGroup, room: int = MOST_LISTED) -> str:
     """Return the sections that have rows, numbered throughout. They share the room evenly, and count the rest."""
     places = sorted((place, index) for index, section in enumerate(sections) for place in range(len(section.rows)))
     taken = [index for _, index in places[:room]]

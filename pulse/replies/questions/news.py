@@ -8,7 +8,7 @@ from pulse.language.phrasing import sentence
 from pulse.replies.context import Command, ReplyContext, Subject
 from pulse.replies.questions import persons
 from pulse.replies.questions.calendars import meeting_words
-from pulse.replies.questions.lists import MOST_LISTED, Listing, Row, as_answer, show_sections, the_rest
+from pulse.replies.questions.lists import MOST_LISTED, Row, RowGroup, as_answer, show_sections, the_rest
 from pulse.replies.questions.wording import due_words, period_of, section_of, title_of, unanswered_section, unseen_line
 from pulse.sources.agenda import current_meetings
 from pulse.tasks.closings import closings
@@ -38,8 +38,8 @@ def missed(context: ReplyContext, command: Command) -> str:
     listing = show_sections(
         context,
         section_of(context, "New", new, canon.tasks.count_changes(since)["new"]),
-        Listing("Changed", [_change_row(context, record) for record in changed[:MOST_LISTED]], len(changed)),
-        Listing("Closed", [(f"{title_of(one.record)} ({one.cause})", Subject.of(one.record)) for one in closed]),
+        RowGroup("Changed", [_change_row(context, record) for record in changed[:MOST_LISTED]], len(changed)),
+        RowGroup("Closed", [(f"{title_of(one.record)} ({one.cause})", Subject.of(one.record)) for one in closed]),
         section_of(context, "Now waiting for", waits),
         unanswered_section(view, unanswered),
         room=MOST_LISTED - len(moved),

@@ -12,7 +12,7 @@ from pulse.language.sentences import split_sentences
 from pulse.language.tokens import shared_ratio
 from pulse.replies.context import Command, ReplyContext, Subject
 from pulse.replies.questions.dealings import dealings_with, names_of, people_meant
-from pulse.replies.questions.lists import Listing, show_sections
+from pulse.replies.questions.lists import RowGroup, show_sections
 from pulse.replies.questions.tasks import records_meant
 from pulse.replies.questions.wording import on_day, source_line, title_of
 from pulse.tasks.why import fetch_message
@@ -36,7 +36,7 @@ def asked(context: ReplyContext, command: Command) -> str:
     failed: set[str] = set()
     rows = [(_quoted(context, record, failed), Subject.of(record)) for record in records[:_MOST_QUOTED]]
     if len(records) > 1:
-        return show_sections(context, Listing("", rows, len(records)))
+        return show_sections(context, RowGroup("", rows, len(records)))
     context.speak_of(rows[0][1])
     return rows[0][0]
 

@@ -11,7 +11,7 @@ from pulse.language.names import names_person, short_name
 from pulse.language.periods import Period, parse_period, whole_days
 from pulse.language.phrasing import listed, sentence
 from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
-from pulse.replies.questions.lists import MOST_LISTED, Listing, Row
+from pulse.replies.questions.lists import MOST_LISTED, Row, RowGroup
 from pulse.tasks.notices import with_details
 from pulse.tasks.waits import title_with_person
 from pulse.voice.orientation import Orientation
@@ -22,9 +22,9 @@ _BARE_DAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|\d|the \d", re.
 _STATES = {"doing": "under way", "waiting": "held up", "someday": "put aside"}
 
 
-def section_of(context: ReplyContext, heading: str, records: list[Record], total: int = 0) -> Listing:
+def section_of(context: ReplyContext, heading: str, records: list[Record], total: int = 0) -> RowGroup:
     rows = [record_row(context, record) for record in records[:MOST_LISTED]]
-    return Listing(heading, rows, max(total, len(records)))
+    return RowGroup(heading, rows, max(total, len(records)))
 
 
 def record_row(context: ReplyContext, record: Record) -> Row:
@@ -96,10 +96,10 @@ def source_line(context: ReplyContext, record: Record) -> str:
     return sentence(f"{origin(context, record) or 'from your vault'} ({ref})")
 
 
-def unanswered_section(view: Orientation, entries: list[Unanswered]) -> Listing:
+def unanswered_section(view: Orientation, entries: list[Unanswered]) -> RowGroup:
     shown = by_weight(view, entries)[:MOST_LISTED]
     rows = [(unanswered_line(view, entry), Subject(kind="loose", id=entry.first.key)) for entry in shown]
-    return Listing("No reply yet", rows, len(entries))
+    return RowGroup("No reply yet", rows, len(entries))
 
 
 def unseen_line(view: Orientation) -> str:

@@ -10,6 +10,8 @@ from pulse.replies.reading import Reading
 from pulse.replies.reading.model import read_by_model
 from pulse.replies.reading.short_forms import read_short_forms
 
+_NEEDS_NO_MODEL = 0.95
+"""Below this chance a language model reads the reply, if the owner has set one."""
 _APOSTROPHES = str.maketrans(dict.fromkeys("‘’ʼ´", "'"))
 _EMOJI_MODIFIERS = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]")
 # Any other emoji may be a doubt, and stays among the words.
@@ -31,9 +33,11 @@ def understand(context: ReplyContext, reply: str) -> Reading:
         return Reading((Command(verb="pick", target=text),))
     from pulse.replies.reading.embedded import read_embedded  # It loads the encoder.
 
-    reading = read_embedded(text)
-    is_beyond_it = any(command.verb == "cannot" for command in reading.commands)  # Or in a language that it lacks.
-    if (reading.commands and reading.is_sure and not is_beyond_it) or not has_model(context.home):
+    reading = read_embedded(text, context.written_at)
+    if not has_model(context.home):
+        return reading
+    is_beyond_it = not reading.commands or any(command.verb == "cannot" for command in reading.commands)
+    if not is_beyond_it and read_embedded(text, context.written_at, _NEEDS_NO_MODEL).is_sure:
         return reading
     try:
         commands = read_by_model(context.home, context.canon, reply, context.written_at)

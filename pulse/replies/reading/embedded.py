@@ -1,42 +1,62 @@
 """Makes commands of the clauses that the embedded head finds, and says whether they are sure enough to act on."""
 
 import re
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import cast
 
+from pulse.language.repeats.reading import read_repeat
 from pulse.language.said_times.wordbook import WEEKDAYS
+from pulse.language.when import parse_change
 from pulse.replies.context import ERRANDS, HARMLESS, Command, Verb
 from pulse.replies.reading import Reading
 from pulse.replies.reading.joining import alike, joined
 from pulse.replies.reading.slots import commands_in, in_english
 from pulse.replies.reading.tagger import Clause, read_clauses
+from pulse.replies.reminders.counting_from import read_offset
 
 MAX_CHARS = 800
 """More than this would not fit the encoder."""
-_SURE = 0.6
+SURE = 0.6
 """The chance from which a change is made without asking."""
-_SURE_IF_HARMLESS = 0.3
+_SURE_IF_BLIND = 0.9
+_LEEWAY_IF_HARMLESS = 0.15
 _WORTH_ASKING = 0.2
+_TIME_WEIGHTS = (1, 0.1, 10)
+"""A time that cannot be read may have a word too many, or one too few."""
+_PRESENT = ("now", "today", "this ", "until ", "for ", "all ", "yesterday", "last ")
+_CLOSING = ("done", "did", "drop", "dismiss")
+_LATIN_LETTER = re.compile("[a-z]", re.IGNORECASE)
 _STATEMENTS = ("done", "did", "part")
 _TAKING_BACK = ("no", "undo", "leave", "when", "meant", "pick")
 _DAYS = {*WEEKDAYS, "tomorrow"}
 _BULLET = re.compile(r"(?m)^\s*[-*•]\s+")
 
 
-def read_embedded(text: str) -> Reading:
-    if len(text) > MAX_CHARS:
+def read_embedded(text: str, now: datetime, least_chance: float = SURE) -> Reading:
+    if len(text) > MAX_CHARS or not _LATIN_LETTER.search(text):
         return Reading()
     lines = [line.strip() for line in _BULLET.sub("", text).splitlines() if line.strip()]
     one_line = " ".join(line + ("" if line[-1] in ".,;:?!" else ";") for line in lines).removesuffix(";")
+    readings = []
+    for weight in _TIME_WEIGHTS:
+        readings.append(_reading_of(read_clauses(one_line, time_weight=weight), least_chance))
+        if all(_has_its_time(command, now) for command in readings[-1].commands):
+            return readings[-1]
+    return readings[0]
+
+
+def _reading_of(clauses: list[Clause], least_chance: float) -> Reading:
     commands: list[Command] = []
     is_sure = True
-    for clause in read_clauses(one_line):
+    for clause in clauses:
         verb, chance = _likeliest(clause)
         if chance < _WORTH_ASKING:
-            is_sure &= clause.intents["chat"] >= _SURE or not clause.slots
+            is_sure &= clause.intents["chat"] >= SURE or not clause.slots
             continue
         found = commands_in(clause, verb)
-        adds_nothing = commands and joined([*commands, *found]) == joined(commands)
-        is_sure &= bool(adds_nothing) or (_is_sure(clause, verb, chance) and not _leaves_out_a_day(clause, found[0]))
+        adds_nothing = bool(commands) and joined([*commands, *found]) == joined(commands)
+        is_sure &= adds_nothing or (chance >= _chance_needed(found[0], least_chance) and _adds_up(clause, found[0]))
         commands += found
     commands = joined(commands)
     if any(command.verb in _TAKING_BACK and not command.target for command in commands[1:]):
@@ -46,14 +66,51 @@ def read_embedded(text: str) -> Reading:
 
 def _likeliest(clause: Clause) -> tuple[Verb, float]:
     """Return the likeliest thing that a clause asks for, with its chance, even if it more likely asks for nothing."""
-    intent = max((name for name in clause.intents if name != "chat"), key=clause.intents.__getitem__)
-    rivals = ERRANDS if intent in ERRANDS and clause.all_of("text") else alike(intent)
-    chance = sum(clause.intents[name] for name in (HARMLESS if intent in HARMLESS else rivals))
-    return cast(Verb, "about" if intent in _STATEMENTS and clause.words.endswith("?") else intent), chance
+    chances = clause.intents
+    intent = max((name for name in chances if name != "chat"), key=chances.__getitem__)
+    chance = sum(chances[name] for name in _as_good_as(intent, clause))
+    if intent in _STATEMENTS and clause.words.endswith("?"):
+        intent = "about"
+    elif intent in ERRANDS and clause.all_of("when") and chances["remind"] >= _WORTH_ASKING:
+        intent = "remind"  # A needless reminder costs less than a missing one.
+    return cast(Verb, intent), chance
 
 
-def _is_sure(clause: Clause, verb: Verb, chance: float) -> bool:
-    return chance >= (_SURE_IF_HARMLESS if verb in HARMLESS and clause.intents["chat"] < chance else _SURE)
+def _as_good_as(intent: str, clause: Clause) -> tuple[str, ...]:
+    """Return the intents between which doubt is no reason to ask."""
+    if intent == "calendar":  # Whether some words are a meeting's or a Task's is looked up.
+        return (*HARMLESS, "move", "drop")
+    if intent in HARMLESS:
+        return HARMLESS
+    if intent in ERRANDS and clause.all_of("text"):
+        return ERRANDS
+    return (*alike(intent), "calendar") if intent in ("move", "drop") and clause.all_of("target") else alike(intent)
+
+
+def _chance_needed(command: Command, least_chance: float) -> float:
+    if command.verb in HARMLESS:
+        return least_chance - _LEEWAY_IF_HARMLESS
+    # Words that name a Task are checked against it. With none, any remark could close what was last spoken of.
+    is_blind = command.verb in _CLOSING and not (command.target or command.person)
+    return max(least_chance, _SURE_IF_BLIND) if is_blind else least_chance
+
+
+def _adds_up(clause: Clause, command: Command) -> bool:
+    """Whether the slots fit the verb: "done tomorrow" is not done, and "in Paris on Monday" is not there now."""
+    if command.verb in ("done", "did", "zone"):
+        return not command.when or command.when.lower().removeprefix("right ").startswith(_PRESENT)
+    return not _leaves_out_a_day(clause, command)
+
+
+def _has_its_time(command: Command, now: datetime) -> bool:
+    """Whether a command that needs a time has one, and one that can be read."""
+    if command.verb not in (*ERRANDS, "move", "snooze") or not command.when:
+        return command.verb not in ("remind", "move") or bool(command.when)
+    if parse_change(command.when, now, now + timedelta(days=1)):
+        return True
+    with suppress(ValueError):
+        return bool(read_repeat(command.when, now))
+    return command.verb == "remind" and read_offset(command.when) is not None
 
 
 def _leaves_out_a_day(clause: Clause, command: Command) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pulse.replies.context import ERRANDS, Command
+from pulse.replies.context import ABOUT_IT, ERRANDS, Command
 
 ALIKE = (("done", "did"), ("add", "promise"), ("drop", "dismiss"), ("part", "note"), ("wait", "expect", "delegate"))
 """Verbs that lead to much the same."""
@@ -17,6 +17,9 @@ def joined(commands: Iterable[Command]) -> list[Command]:
         both = _as_one(result[-1], command) if result else None
         if both:
             result[-1] = both
+        elif result and _is_yet_to_be_sent(result[-1], command):
+            made = result.pop()
+            result += [made.changed(verb="part", text=made.text or "it is ready"), command]
         else:
             result.append(command)
     return result
@@ -24,6 +27,11 @@ def joined(commands: Iterable[Command]) -> list[Command]:
 
 def alike(verb: str) -> tuple[str, ...]:
     return next((verbs for verbs in ALIKE if verb in verbs), (verb,))
+
+
+def _is_yet_to_be_sent(first: Command, second: Command) -> bool:
+    """Whether it is as in "finished the deck, will send it tonight"."""
+    return first.verb in ("done", "did") and second.verb == "promise" and bool(ABOUT_IT.fullmatch(second.text))
 
 
 def _as_one(first: Command, second: Command) -> Command | None:
@@ -37,7 +45,8 @@ def _as_one(first: Command, second: Command) -> Command | None:
         return first.at(second.when)
     if first.verb == "pick" and not second.target:  # "The lease: push it to Friday"
         return second.changed(target=first.target)
-    if first.verb == "meant" and not first.target and second.target:  # "Wrong one, it is the lease that is done"
+    is_its_target = second.verb in ("pick", "meant") or not first.target
+    if first.verb == "meant" and second.target and is_its_target:  # "Wrong one, it is the lease that is done"
         return first.changed(target=second.target, when=second.when)
     if first.verb in ERRANDS and second.verb in ERRANDS:
         return _one_errand(first, second)
@@ -47,7 +56,9 @@ def _as_one(first: Command, second: Command) -> Command | None:
 def _one_errand(first: Command, second: Command) -> Command | None:
     """Join an errand with the words that ask to be reminded of it, unless each has a time of its own."""
     errands = [command for command in (first, second) if command.text or command.target]
-    if len(errands) != 1 or (first.when and second.when):
+    if not errands:
+        return first.at(f"{first.when} {second.when}".strip())
+    if len(errands) > 1 or (first.when and second.when):
         return None
     verb = "remind" if "remind" in (first.verb, second.verb) else errands[0].verb
     return errands[0].changed(verb=verb, when=first.when or second.when, person=first.person or second.person)

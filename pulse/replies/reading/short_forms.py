@@ -43,6 +43,7 @@ _NUMBERED = re.compile(
     rf"(?P<before>{_NUMBERS})[.:)]? ?(?:[-–—=] )?(?P<words>\D.*)?|(?P<verb>\D+) (?P<after>{_NUMBERS})"
 )
 _TITLED: tuple[tuple[Verb, str], ...] = (
+    ("done", r"done:? (?!.*\b(?:not|no|but|except|if|or)\b)(?P<target>[\w' -]+)"),
     ("reopen", r"reopen (?P<target>.+)"),
     ("drop", r"(?P<text>drop) (?P<target>.+)"),
     ("move", r"move (?P<target>.+) (?P<when>to .+)"),

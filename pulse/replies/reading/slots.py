@@ -40,6 +40,8 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
     targets = clause.all_of("target")
     if verb not in ("remind", *_ABOUT_A_MEETING):
         targets = targets or clause.all_of("event")
+    if len(targets) == 1 and clause.all_of("all"):  # As in "both invoices".
+        targets = [f"{'both' if 'both' in clause.words.lower() else 'all'} {targets[0]}"]
     if len(targets) > 1 and verb not in ("wait", "delegate"):  # A name is then of one of them only.
         command = command.changed(person="")
     return [command.changed(target=target) for target in targets] or [command]
@@ -51,15 +53,21 @@ def in_english(phrase: str, clause: Clause) -> str:
     return next(filter(None, readings), phrase)
 
 
+def _time_words(clause: Clause, verb: Verb) -> str:
+    words = clause.joined("when", *(["selection"] if verb in HARMLESS else []))
+    if verb == "remind" and words.lower().startswith(("when", "once", "as soon as")) and _ENDS.search(clause.words):
+        return "after"
+    return in_english(words, clause)
+
+
 def _when(clause: Clause, verb: Verb) -> str:
-    when = in_english(clause.joined("when", *(["selection"] if verb in HARMLESS else [])), clause)
+    when = _time_words(clause, verb)
     if verb == "move" and read_length(length := when.removeprefix("by ")):
         return _shift(length, clause.words)
     anchor = ITS_DEADLINE if clause.all_of("deadline") else clause.joined("event")
     if not (when and anchor and verb == "remind" and _LEADS_TO_AN_EVENT.search(when)):
         return when
-    if when.startswith("when") and _ENDS.search(clause.words):
-        return f"after {_ENDS.sub('', anchor).strip()}"
+    anchor = _ENDS.sub("", anchor).strip()
     own_hour = _OWN_HOUR.fullmatch(when)
     return f"{own_hour[1]} {anchor}{own_hour[2]}" if own_hour else f"{when} {anchor}"
 
@@ -92,7 +100,7 @@ def _text(clause: Clause, verb: Verb) -> str:
 
 def _errand(clause: Clause, verb: Verb) -> str:
     """Return the words of something to do. Empty for a reminder that only names a Task or counts from a meeting."""
-    is_anchored = verb == "remind" and _LEADS_TO_AN_EVENT.search(in_english(clause.joined("when"), clause))
+    is_anchored = verb == "remind" and _LEADS_TO_AN_EVENT.search(_time_words(clause, verb))
     if verb == "remind" and not clause.all_of("text") and (is_anchored or clause.all_of("target")):
         return ""
     text = clause.stretch("text", "target", *([] if is_anchored else ["event"]))

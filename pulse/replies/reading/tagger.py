@@ -36,7 +36,7 @@ _FAMILIES = np.eye(5, dtype=np.float32)[[0, 1, 2, 1, 1, 3, 4, 2]]
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 
-class Slot(NamedTuple):
+class MarkedWords(NamedTuple):
     role: str
     words: str
     gap: str
@@ -53,7 +53,7 @@ class Clause:
     deed: Deed
     languages: list[str]
     """The likeliest first."""
-    slots: list[Slot]
+    slots: list[MarkedWords]
     names: list[str]
 
     def all_of(self, *roles: str) -> list[str]:
@@ -81,12 +81,14 @@ def word_states(passage: Passage) -> tuple[list[Extent], Floats]:
     return words, shares @ passage.states / np.maximum(shares.sum(1, keepdims=True), 1)
 
 
-def read_clauses(text: str, folder: Path = MODEL_FOLDER) -> list[Clause]:
+def read_clauses(text: str, folder: Path = MODEL_FOLDER, *, time_weight: float = 1) -> list[Clause]:
+    """`time_weight` makes a word in doubt more or less likely to be taken for part of a time."""
     words, outputs = _run(text, folder)
     if not words:
         return []
     flags = _sigmoid(outputs["flags"]).mean(0) > 0.5
     roles = _softmax(outputs["roles"]).mean(0)
+    roles[:, ROLES.index("when")] *= time_weight
     starts = [0, *(number for number in range(1, len(words)) if flags[number, STARTS_CLAUSE])]
     languages = [LANGUAGES[number] for number in np.argsort(-outputs["languages"].mean((0, 1)))]
     clauses = []
@@ -135,11 +137,11 @@ def _pooled(scores: Floats) -> Floats:
     return chances
 
 
-def _slots(text: str, words: list[Extent], roles: Floats, starts: Any) -> Iterator[Slot]:
+def _slots(text: str, words: list[Extent], roles: Floats, starts: Any) -> Iterator[MarkedWords]:
     end = words[0].start
     for run in _runs((roles @ _FAMILIES).argmax(-1), starts):
         if extent := _trimmed(text, words[run]):
-            yield Slot(ROLES[1 + roles[run, 1:].sum(0).argmax()], extent.of(text), text[end : extent.start])
+            yield MarkedWords(ROLES[1 + roles[run, 1:].sum(0).argmax()], extent.of(text), text[end : extent.start])
             end = extent.end
 
 

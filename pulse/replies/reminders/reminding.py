@@ -66,6 +66,9 @@ def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
 
 def _of_task_or_errand(context: ReplyContext, command: Command) -> Command:
     """Words that were taken for a Task's name may be a new errand, and "the slides" may be the Task for the deck."""
+    if not command.target and command.deed == "other" and command.text:
+        named = match_title(context.canon, command.text, ("task",))
+        return command.about(*named) if len(named) == 1 else command
     if not may_be_title(command.target) or match_title(context.canon, command.target):
         return command
     from pulse.replies.finding.near import best_fits  # It loads the encoder.
