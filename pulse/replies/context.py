@@ -42,6 +42,8 @@ ERRANDS = ("add", "promise", "remind")
 EVERYTHING = "everything"
 """The target of a command for a group. Its person and its text, a period or "overdue", select the Tasks."""
 ITS_DEADLINE = "it is due"
+DAY_OF_RETURN = "back"
+"""The text of a holiday whose time ends with the first day at work."""
 ABOUT_IT = re.compile(r"\w+(?: \w+)? (?:it|that|this)(?: one| over| to (?:her|him|them))?")
 """An errand, such as "send it", that is about what was last spoken of."""
 

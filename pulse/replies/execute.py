@@ -7,6 +7,7 @@ from pulse.replies.changing import capture, changes, drafts, facts, handing, loo
 from pulse.replies.context import HARMLESS, Command, ReplyContext, Subject, UnclearError, Verb
 from pulse.replies.doubts import NOT_UNDERSTOOD
 from pulse.replies.finding import targets
+from pulse.replies.follow_ups import TAKE_BACK_QUIETLY
 from pulse.replies.questions import dates, free_time, meetings, news, owing, persons, quotes, reports, tasks
 from pulse.replies.reminders import reminding
 from pulse.replies.settings import configuring, silencing
@@ -107,6 +108,8 @@ def execute(context: ReplyContext, commands: list[Command]) -> str:
             if unclear.unfinished and all(map(_keeps_its_meaning, earlier + later)):
                 unclear.earlier, unclear.later = tuple(earlier), tuple(later)
             raise
+    if commands[0] == TAKE_BACK_QUIETLY and answers[0].startswith("Undone."):
+        del answers[0]
     separator = "\n" if any("\n" in answer for answer in answers) or len(answers) > 2 else " "
     return preferences.with_nudge(context, commands, separator.join(answers))
 

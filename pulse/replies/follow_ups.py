@@ -4,6 +4,8 @@ from pulse.replies.context import ERRANDS, HARMLESS, Command, ReplyContext, Topi
 from pulse.replies.finding import targets
 from pulse.replies.finding.loose_targets import match_loose
 
+TAKE_BACK_QUIETLY = Command(verb="undo", text="quietly")
+"""Before a new time, whose answer says all that there is to know."""
 _GREETINGS = ("morning", "afternoon", "evening", "night")
 _TAKE_AN_HOUR = ("remind", "snooze", "mute", "morning_at", "evening_at")
 
@@ -74,7 +76,11 @@ def _corrected(topic: Topic, reply: Command) -> list[Command]:
         again = _for_another(topic.last[0], reply)
     else:
         return []
-    return [Command(verb="undo"), *again] if again and topic.last_has_changed else again
+    return (
+        [Command(verb="undo") if reply.verb == "meant" else TAKE_BACK_QUIETLY, *again]
+        if again and topic.last_has_changed
+        else again
+    )
 
 
 def _for_another(last: Command, reply: Command) -> list[Command]:

@@ -44,12 +44,12 @@ def test_the_judge_is_sent_no_secret_and_its_quotes_are_the_messages_own():
 
 def test_the_owners_reply_reaches_the_vault_as_typed_and_the_model_without_its_secret(sam):
     server = FakeServer("openai")
-    order = {"verb": "add", "target": "", "when": "", "text": "Bo bellen op [hidden1]"}
+    order = {"verb": "add", "target": "", "when": "", "text": "позвонить на [hidden1]", "person": "", "deed": "contact"}
     server.scenes["answer"] = completion(json.dumps({"orders": [order]}))
     try:
         sam.run("model", "set", "llama.cpp", f"url={server.url}")
-        sam.run("say", "ik moet nog Bo bellen op 0470 12 34 56")
+        sam.run("say", "надо позвонить на 0470 12 34 56")
     finally:
         server.close()
-    assert [task["title"] for task in sam.tasks()] == ["Bo bellen op 0470 12 34 56"]
+    assert [task["title"] for task in sam.tasks()] == ["Позвонить на 0470 12 34 56"]
     assert "0470" not in json.dumps(server.requests[-1]["body"])

@@ -1,11 +1,14 @@
 import pytest
 
+from tests.replies.busy_week import busy_week
 from tests.replies.talk import Talk
+from tests.resident import at
 
 
 @pytest.fixture
 def talk(sam):
     """The morning brief has gone out."""
+    sam.wake(at("08:00"))
     return Talk(sam)
 
 
@@ -25,3 +28,14 @@ def three(talk):
         ("Cy Okafor", "Book the grant dinner", None),
     )
     return talk
+
+
+@pytest.fixture(scope="session")
+def week_as_built(tmp_path_factory):
+    return busy_week(tmp_path_factory.mktemp("week"))
+
+
+@pytest.fixture
+def week(week_as_built, tmp_path):
+    """Tuesday morning, with eight Tasks, two waits and four meetings."""
+    return Talk(week_as_built.copied_to(tmp_path / "week"))

@@ -11,7 +11,6 @@ class Talk:
     def __init__(self, sam):
         self.sam = sam
         self.heard = 0
-        sam.wake(at("08:00"))
 
     def asks(self, *asks, confidence=0.9, when="09:00"):
         """Each ask is a sender, a title, and a day of March or None."""
@@ -27,8 +26,11 @@ class Talk:
 
     def orders(self, verb, **parts):
         """Give a command as the reader would, whatever its wording."""
-        with patch("pulse.replies.answering.understand", return_value=Reading((Command(verb=verb, **parts),))):
-            return self.say(verb)
+        return self.reads_as(Command(verb=verb, **parts))
+
+    def reads_as(self, command, is_sure=True):
+        with patch("pulse.replies.answering.understand", return_value=Reading((command,), is_sure)):
+            return self.say(command.verb)
 
     def changes_nothing(self, words):
         before = files_under(self.sam.vault)

@@ -18,7 +18,8 @@ def model(lease):
     lease.sam.run("model", "login", stdin=KEY.encode())
 
     def reads(**command):
-        server.scenes["answer"] = completion(json.dumps({"orders": [{"target": "", "when": "", "text": ""} | command]}))
+        order = {"target": "", "when": "", "text": "", "person": "", "deed": "other"} | command
+        server.scenes["answer"] = completion(json.dumps({"orders": [order]}))
 
     server.reads = reads
     yield server
@@ -27,9 +28,10 @@ def model(lease):
 
 def test_a_model_maps_free_text_onto_the_same_commands_and_sees_no_evidence(lease, model):
     model.reads(verb="move", target="lease", when="Tuesday")
-    lease.say("zet de lease maar op dinsdag")
+    lease.say("перенеси lease на вторник")
     assert lease.task("lease")["due"] == "2026-03-03"
     assert "Ana" not in json.dumps(model.requests[-1]["body"])
+    lease.say("what do I owe Ana?")  # The embedded head is sure of it.
     lease.say("done")
     assert len(model.requests) == lease.sam.json("status")["judge"]["calls"] == 1
 
@@ -38,6 +40,20 @@ def test_a_model_maps_free_text_onto_the_same_commands_and_sees_no_evidence(leas
 def test_a_model_cannot_put_words_in_the_owners_mouth(lease, model, command):
     model.reads(**command)
     assert "did not understand" in lease.changes_nothing("lovely weather")
+
+
+def test_a_model_that_fails_leaves_what_the_embedded_head_can_read(lease, model):
+    model.close()
+    assert "could not ask the model" in lease.changes_nothing("перенеси на вторник")
+    lease.say("sent Ana the lease")
+    assert lease.task("lease")["status"] == "done"
+
+
+def test_a_short_form_loads_no_model(lease):
+    imports = {}
+    for words in ("2 done", "yes", "move the lease to Thursday", "done", "what do I owe Ana"):
+        imports[words] = lease.sam.spawn("say", words, PYTHONPROFILEIMPORTTIME="1").communicate()[1]
+    assert [words for words, loaded in imports.items() if "onnxruntime" in loaded] == ["what do I owe Ana"]
 
 
 def test_chat_on_a_terminal_is_two_way(lease):

@@ -50,13 +50,11 @@ def test_several_commands_happen_together_or_not_at_all(three):
     ("words", "answer"),
     [
         ("flibber", "I did not understand"),
-        ("done?", "I did not understand"),
         ("yes", "no question open"),
         ("printed the lease", "Does that finish"),
         ("move it to 3/4", "cannot tell when"),
         ("move it to 1 March", "in the past"),
         ("the ferry is done", "No open Task fits"),
-        ("start over", "No open Task fits"),
         ("why?", "jsonl://feed/m1"),
         ("what's up?", "Start with “Send Ana the signed lease”"),
         ("what am I waiting for?", "nothing"),

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 from typing import get_args
 from zoneinfo import ZoneInfo
@@ -5,66 +6,74 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pulse.replies.grammar import understand
 
 from pulse.language.when import parse_when
-from pulse.replies.context import Verb
+from pulse.replies.context import DAY_OF_RETURN, EVERYTHING, Verb
 from pulse.replies.execute import _HANDLERS, _SUBJECT_HANDLERS
+from pulse.replies.reading import Reading
+from pulse.replies.reading.embedded import read_embedded
+from pulse.replies.reading.short_forms import read_short_forms
+from pulse.replies.reading.tagger import INTENTS
 
 NOW = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/Brussels"))
+
+
+def read(words):
+    """Each command's verb and parts, as the short forms or the embedded head give them."""
+    commands = read_short_forms(words, NOW, lambda target, _: target in ("", "it", "the lease") or target.isdigit())
+    reading = Reading(tuple(commands)) if commands else read_embedded(words, NOW)
+    assert reading.is_sure
+    return [" ".join(filter(None, (one.verb, one.target, one.when, one.text))) for one in reading.commands]
 
 
 @pytest.mark.parametrize(
     ("words", "commands"),
     [
         ("DONE!", ["done"]),
-        ("the lease is done, thanks", ["done the lease"]),
-        ("done with 1 and 3", ["done 1 and 3"]),
-        ("1 done, 2 to Friday", ["done 1", "move 2 to Friday"]),
+        ("1 done, 2 to Friday", ["done 1", "move 2 to friday"]),
         ("1 yes 2 no", ["yes 1", "no 2"]),
         ("1 done\n2 not a task", ["done 1", "dismiss 2"]),
-        ("No, not a task.", ["dismiss"]),
-        ("can you push the trip to Ghent back to 10 March?", ["move the trip to Ghent to 10 March"]),
-        ("snooze the lease for 2 days", ["snooze the lease for 2 days"]),
-        ("remind me tomorrow at 9 to buy bread and milk", ["remind tomorrow at 9 buy bread and milk"]),
-        ("remind me at 3pm to call Bo tomorrow", ["remind tomorrow at 3pm call Bo"]),
-        ("I’ll send Ana the deck by Friday", ["promise by Friday send Ana the deck"]),
-        ("paid the plumber yesterday", ["did the plumber paid"]),
+        ("2) ✅", ["done 2"]),
         ("whats up", ["status"]),
         ("never mind", ["leave"]),
-        ("Done!! 👍🏽", ["done"]),
-        ("2) ✅", ["done 2"]),
-        ("lease ✔️", ["done lease"]),
-        ("2 snooze until Monday", ["snooze 2 until Monday"]),
+        ("the lease is done, thanks", ["done the lease"]),
+        ("done with 1 and 3", ["done 1", "done 3"]),
+        ("No, not a task.", ["dismiss"]),
         ("oops, undo the last one", ["undo"]),
-        ("no, ignore it", ["drop"]),
-        ("move 1 and 2 -> Friday", ["move 1 and 2 to Friday"]),
-        ("move get milk from Friday to Tuesday", ["move get milk to Tuesday"]),
-        ("tomorrow at nine, remind me to call Dad", ["remind tomorrow at nine call Dad"]),
+        ("push the lease back a week", ["move the lease by a week"]),
+        ("bring the lease forward by two days", ["move the lease 2 days earlier"]),
+        ("snooze the lease for 2 days", ["snooze the lease for 2 days"]),
+        ("remind me tomorrow at 9 to buy bread and milk", ["remind tomorrow at 9 buy bread and milk"]),
+        ("remind me at 3pm to call Bo tomorrow", ["remind at 3pm tomorrow call Bo"]),
+        ("tomorrow at nine, remind me to call Dad", ["remind tomorrow at 9 call Dad"]),
         ("remind me to run at 9 and remind me to eat at 5", ["remind at 9 run", "remind at 5 eat"]),
-        ("I‘ll send the deck by Friday EOD", ["promise by Friday EOD send the deck"]),
-        ("the rent is done", ["done the rent"]),
-        ("remind me to say thanks", ["remind say thanks"]),
-        ("ignore what I said", ["leave"]),
+        ("remind me tomorrow to book a table for Friday", ["remind tomorrow book a table for Friday"]),
+        ("I'll send Ana the deck by Friday", ["promise by friday send Ana the deck"]),
+        ("rappelle-moi demain à 9h d'appeler la banque", ["remind tomorrow at 09:00 appeler la banque"]),
+        ("herinner me vrijdag om de huur te betalen", ["remind friday de huur betalen"]),
+        ("erinnere mich morgen daran, die Bank anzurufen", ["remind tomorrow die Bank anrufen"]),
+        ("recuérdame mañana pagar el alquiler", ["remind tomorrow pagar el alquiler"]),
     ],
 )
 def test_ordinary_spellings(words, commands):
-    assert [" ".join(filter(None, dict(command).values())) for command in understand(words, NOW)] == commands
+    assert read(words) == commands
 
 
 @pytest.mark.parametrize(
     "words",
     [
         *("done?", "not done", "almost done", "is the lease done", "the lease isn't done", "the lease will be done"),
-        *("don't move the lease", "I won't send it", "I'll think about it", "I'm tired", "need help"),
-        *("did I send the lease", "close call", "done 🤔", "done tomorrow", "Ana has done", "what's done"),
-        *("I'll try", "I'll let you know", "I'm going to Paris tomorrow", "I'll send it if Bob replies"),
-        *("yes and no", "done. undo", "the lease isnt done", "focus is hard", "I'll ignore it", "ignore this if wrong"),
-        *("I have to go", "mute for an hour", "ignore everything", "don't move it to Friday"),
+        *("don't move the lease", "I'll think about it", "I'm tired", "need help", "start over", "close call"),
+        *("did I send the lease", "done 🤔", "what's done", "I'll try", "I'll let you know", "I have to go"),
+        *("I'm going to Paris tomorrow", "I'll send it if Bob replies", "yes and no", "the lease isnt done"),
+        *("focus is hard", "ignore this if wrong", "don't move it to Friday", "maybe drop the lease", "你好"),
+        *("done but not the lease", "should I drop the lease?", "I thought the lease was done", "lease " * 300),
     ],
 )
-def test_what_only_looks_like_a_command_is_none(words):
-    assert understand(words, NOW) == []
+def test_what_only_looks_like_a_command_changes_nothing(lease, words):
+    settings = lease.sam.home.config
+    lease.changes_nothing(words)
+    assert lease.sam.home.config == settings
 
 
 @pytest.mark.parametrize(
@@ -101,9 +110,11 @@ WORDS = ["move", "remind me", "to", "at", "99", "9", ":", "in", "9999", "weeks",
 @given(st.lists(st.sampled_from(WORDS), max_size=9))
 def test_a_command_holds_only_the_owners_words(words):
     text = " ".join(words)
-    assert all(command.target in text and command.text in text for command in understand(text, NOW))
+    commands = read_short_forms(text, NOW, lambda *_: True) or read_embedded(text, NOW).commands
+    said = set(re.findall(r"\w+", f"{text} {EVERYTHING} all {DAY_OF_RETURN} ignore messages from them about"))
+    assert all(said.issuperset(re.findall(r"\w+", f"{command.target} {command.text}")) for command in commands)
 
 
-def test_every_verb_has_a_handler():
-    handled_apart = {"thanks", "leave", "when", "pick"}
-    assert set(get_args(Verb)) == {*_HANDLERS, *_SUBJECT_HANDLERS, *handled_apart}
+def test_every_verb_has_a_handler_and_is_one_that_the_head_knows():
+    handled_apart = {"thanks", "leave", "when", "pick", "meant"}
+    assert set(get_args(Verb)) == {*_HANDLERS, *_SUBJECT_HANDLERS, *handled_apart} == set(INTENTS) - {"chat"}

@@ -1,6 +1,5 @@
 """Questions about what the owner owes others, and what others owe the owner."""
 
-from canon.kinds import Kind
 from canon.records import Record
 from canon.tasks import Scope
 from pulse.language.phrasing import sentence
@@ -70,8 +69,6 @@ def unanswered(context: ReplyContext, command: Command) -> str:
 def _waiting_on_someone(context: ReplyContext, command: Command) -> str:
     people = people_meant(context, command)
     records = dealings_with(context, people).awaited
-    if len(records) == 1 and records[0].kind is not Kind.TASK and not command.target:
-        return standing(context, records)
     whom = names_of(people)
     unfit = f"No wait fits “{command.target[:60]}”." if command.target and records else ""
     shown = show_sections(context, section_of(context, f"Still to come from {whom}", records))

@@ -3,9 +3,10 @@
 import re
 
 from adapters.errors import AdapterError
+from pulse.language.tokens import plain_words
 from pulse.llm import has_model
 from pulse.replies.context import Command, ReplyContext, Verb
-from pulse.replies.finding.targets import match_title, may_be_title
+from pulse.replies.finding.targets import is_pronoun, match_title, may_be_title
 from pulse.replies.reading import Reading
 from pulse.replies.reading.model import read_by_model
 from pulse.replies.reading.short_forms import read_short_forms
@@ -23,7 +24,7 @@ def understand(context: ReplyContext, reply: str) -> Reading:
 
     def is_title(words: str, verb: Verb) -> bool:
         if not may_be_title(words):
-            return True
+            return bool(plain_words(words)) or is_pronoun(words)  # A number, an id or "it".
         return bool(match_title(context.canon, words, ("task", "wait", "question"), closed=verb == "reopen"))
 
     text = _with_plain_signs(reply)

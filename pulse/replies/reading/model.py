@@ -9,7 +9,7 @@ from canon.store import Canon
 from canon.text import one_line
 from pulse.home import Home
 from pulse.llm import consult
-from pulse.replies.context import EVERYTHING, Command, Deed, Verb
+from pulse.replies.context import DAY_OF_RETURN, EVERYTHING, Command, Deed, Verb
 
 _SECONDS = 45
 _SYSTEM = """You turn what a person tells their task assistant, in any language, into orders.
@@ -33,7 +33,8 @@ owed (to person), waiting (for person or target), between (all that is open with
 about (the state of target), asked (the words of the ask), why; due, finished, agenda, free, missed: perhaps with when;
 meeting (when is it), prep (prepare them for it): text names the meeting, or give person or when.
 Settings: mute, holiday, morning_at, evening_at (the briefs' hours), quiet_hours: when. unmute.
-weekends_off, weekends_on. zone: text is the place where they are now.
+weekends_off, weekends_on. A holiday's text is "back" if when ends with the day of their return.
+zone: text is the place where they are now.
 What the assistant cannot do: calendar (make, move or cancel a meeting), send (send or pay something itself), cannot.
 
 target: their words for an existing task, or its number. Empty for "it" or "that". One order for each task.
@@ -71,4 +72,5 @@ def read_by_model(home: Home, canon: Canon, words: str, now: datetime) -> list[C
 
 
 def _quoted_parts(command: Command) -> tuple[str, ...]:
-    return (command.person,) if command.target == EVERYTHING else (command.person, command.target, command.text)
+    has_set_words = command.target == EVERYTHING or (command.verb, command.text) == ("holiday", DAY_OF_RETURN)
+    return (command.person,) if has_set_words else (command.person, command.target, command.text)

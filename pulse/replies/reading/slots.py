@@ -5,7 +5,7 @@ import re
 from pulse.judge.mind import has_condition
 from pulse.language.lengths import read_length
 from pulse.language.said_times import said_in_english
-from pulse.replies.context import ERRANDS, EVERYTHING, HARMLESS, ITS_DEADLINE, Command, Verb
+from pulse.replies.context import DAY_OF_RETURN, ERRANDS, EVERYTHING, HARMLESS, ITS_DEADLINE, Command, Verb
 from pulse.replies.reading.tagger import Clause, read_clauses
 
 _MAY_BE_OVERDUE = 0.2
@@ -20,6 +20,7 @@ _LEADS_TO_AN_EVENT = re.compile(
 )
 _OWN_HOUR = re.compile(r"(.*\b(?:before|after|of))( at \d.*)")
 _ENDS = re.compile(r"\b(?:ends|finishes|wraps up|(?:is|'s) (?:over|done|finished))\b", re.IGNORECASE)
+_RETURNS = re.compile(r"(?i)\b(?:back|return\w*|retour|rentre|terug|zurück|wieder|vuelvo|regreso)\b")
 _EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
 
 
@@ -91,6 +92,8 @@ def _text(clause: Clause, verb: Verb) -> str:
         return clause.words.strip(" ,;")
     if verb in _ABOUT_A_MEETING:
         return clause.joined("event") or clause.joined("target") or clause.joined("text")
+    if verb in ("holiday", "mute"):
+        return DAY_OF_RETURN if _RETURNS.search(clause.words) else ""
     if verb in ERRANDS:
         return _errand(clause, verb)
     if verb in ("fact", "remember", "zone"):

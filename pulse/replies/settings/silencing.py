@@ -9,7 +9,7 @@ from pulse.clock import midnight
 from pulse.language.periods import Period, parse_period
 from pulse.language.phrasing import listed, sentence, short_date, shortened
 from pulse.language.when import parse_day
-from pulse.replies.context import Command, ReplyContext, UnclearError
+from pulse.replies.context import DAY_OF_RETURN, Command, ReplyContext, UnclearError
 from pulse.replies.settings.configuring import begin_change
 from pulse.tasks.notices import task_due_phrase
 from pulse.voice.ranking import due_moment
@@ -51,8 +51,9 @@ def holiday(context: ReplyContext, command: Command) -> str:
     start, end = midnight(period.first_day, zone), midnight(period.end.date(), zone)
     if end == start or (period.start > context.written_at and period.end - period.start < _DAY):  # Part of a day.
         return _mute_for(context, command, period)
-    if _UNTIL.fullmatch(words) and period.last_day.weekday() == MONDAY and period.last_day > start.date():
-        end = midnight(period.last_day, zone)  # Whoever is off until Monday is back on it.
+    is_back_then = command.text == DAY_OF_RETURN or (_UNTIL.fullmatch(words) and period.last_day.weekday() == MONDAY)
+    if is_back_then and period.last_day > start.date():  # Whoever is off until Monday is back on it.
+        end = midnight(period.last_day, zone)
     silence = _add(context, command, "holiday", Period(max(start, context.written_at), end))
     due = _due_on_days(context, Period(start, end))
     return f"{sentence(f'{_name(context, silence)}: {_STILL_GOES}')} {due} Say “I'm back” to end it."
@@ -77,7 +78,9 @@ def unmute(context: ReplyContext, command: Command) -> str:
 def _time_words(context: ReplyContext, command: Command) -> str:
     words = " ".join(command.when.lower().split())
     is_hour = re.fullmatch(r"(?:at )?\d\d?(?:[:.]\d\d)? ?(?:[ap]m)?|noon", words)
-    is_end = command.text == _OPEN_ENDED and parse_day(words, context.today) and not _UNTIL.fullmatch(words)
+    is_end = (
+        command.text in (_OPEN_ENDED, DAY_OF_RETURN) and parse_day(words, context.today) and not _UNTIL.fullmatch(words)
+    )
     return f"until {re.sub('^(?:at|on) ', '', words)}" if is_hour or is_end else words
 
 

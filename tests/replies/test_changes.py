@@ -1,0 +1,108 @@
+"""Changes in the owner's words: which Task is meant, several at once, corrections, and what is not finished."""
+
+import pytest
+
+from pulse.replies.context import Command
+from pulse.replies.reading.joining import joined
+
+
+def closed(week):
+    return [task["title"] for task in week.sam.tasks("--all") if task["status"] in ("done", "dropped")]
+
+
+@pytest.mark.parametrize(
+    ("words", "title"),
+    [
+        ("sent the slides", "Send Henrik the deck"),
+        ("questionaire is done", "Send Tom the supplier questionnaire"),
+        ("paid Proximus", "Pay the Proximus invoice"),
+        ("signed the shareholders contract", "Sign the shareholders agreement"),
+        ("c'est fait pour le plombier", "Call the plumber"),
+        ("de factuur is betaald", "Pay the Proximus invoice"),
+        ("I'm not going to review the quote, drop it", "Review the draft quote"),
+        ("plumber ✔️", "Call the plumber"),
+    ],
+)
+def test_a_task_is_found_despite_typos_and_other_words(week, words, title):
+    week.say(words)
+    assert closed(week) == [title]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("reviewed the deck", "sent the deck to Ana", "got the Proximus invoice", "sent Ana an email"),
+        *("paid the gas bill", "called the electrician", "sent half of the references", "haven't sent the deck"),
+        "finished the deck, will send it tonight",
+    ],
+)
+def test_another_deed_person_or_thing_closes_nothing(week, words):
+    week.say(words)
+    assert not closed(week)
+
+
+def test_a_doubtful_reading_is_a_question_that_a_yes_carries_out(week):
+    answer = week.reads_as(Command(verb="drop", target="the quote"), is_sure=False)
+    assert "Shall I drop “Review the draft quote”?" in answer and not closed(week)
+    week.say("yes")
+    assert closed(week) == ["Review the draft quote"]
+
+
+def test_a_group_is_changed_whole_and_corrected_whole(week):
+    week.say("move everything due tomorrow to Friday")
+    assert "Undone" not in week.say("no sorry, Thursday")
+    dates = [week.task(word)["due"] for word in ("cap table", "agreement", "references")]
+    assert dates == ["2026-03-12", "2026-03-12", "2026-03-13"]
+    week.say("done with everything for Ana")
+    assert sorted(closed(week)) == ["Send Ana the cap table", "Send Ana two customer references"]
+
+
+def test_all_tasks_are_dropped_only_after_a_yes(week):
+    week.say("list")
+    assert "all 8 Tasks" in week.changes_nothing("drop all my tasks")
+    week.say("yes")
+    assert len(closed(week)) == 8
+
+
+def test_a_correction_takes_the_wrong_change_back(week):
+    week.say("sent the deck")
+    week.say("oops, I meant the questionnaire")
+    assert closed(week) == ["Send Tom the supplier questionnaire"]
+
+
+def test_what_is_urgent_comes_before_what_is_due_today(week):
+    assert "though it is due today" in week.say("the cap table is urgent")
+    assert week.say("what's up?").startswith("Start with “Send Ana the cap table”")
+
+
+@pytest.mark.parametrize(
+    "words", ["move the dentist to Friday", "cancel lunch with Ana", "set up a call with Bo on Monday"]
+)
+def test_the_calendar_is_only_read(week, words):
+    assert "I only read your calendar" in week.changes_nothing(words)
+
+
+def test_the_rest_of_a_reply_stands_beside_what_cannot_be_done(week):
+    assert "I only read your calendar" in week.say("push the deck to Friday and cancel my lunch with Ana")
+    assert week.task("deck")["due"] == "2026-03-13"
+
+
+def test_a_holiday_ends_before_the_day_of_return(week):
+    assert week.say("I'm on holiday, back on Thursday").startswith("Off through Wed 11 Mar")
+
+
+def test_a_repeat_follows_the_clock_of_a_new_zone(week):
+    week.say("remind me every day at 8 to take my pills")
+    week.say("I'm in New York now")
+    fired = []
+    for moment in ("2026-03-11T03:30:00-04:00", "2026-03-11T08:00:00-04:00"):
+        week.sam.wake(moment)
+        fired.append(len(week.sam.said("reminder")))
+    assert fired == [0, 1]
+
+
+def test_two_errands_stay_apart_and_the_halves_of_one_are_joined():
+    call, pay = (Command(verb="remind", text=text, when="at 9") for text in ("call Bo", "pay Cy"))
+    assert joined([call, pay]) == [call, pay]
+    assert joined([Command(verb="when", when="friday"), call]) == [call.at("friday at 9")]
+    assert joined([call.changed(verb="add"), Command(verb="remind")]) == [call]
