@@ -88,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, default=MODEL_FOLDER, help="write here instead of over the shipped head")
     parser.add_argument("--variations", type=int, default=8, help="how many are made of each written reply")
-    parser.add_argument("--passes", type=int, default=3)
+    parser.add_argument("--passes", type=int, default=4)
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(SEED)

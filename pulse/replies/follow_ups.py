@@ -76,11 +76,8 @@ def _corrected(topic: Topic, reply: Command) -> list[Command]:
         again = _for_another(topic.last[0], reply)
     else:
         return []
-    return (
-        [Command(verb="undo") if reply.verb == "meant" else TAKE_BACK_QUIETLY, *again]
-        if again and topic.last_has_changed
-        else again
-    )
+    take_back = Command(verb="undo") if reply.verb == "meant" else TAKE_BACK_QUIETLY
+    return [take_back, *again] if again and topic.last_has_changed else again
 
 
 def _for_another(last: Command, reply: Command) -> list[Command]:

@@ -37,5 +37,5 @@ def week_as_built(tmp_path_factory):
 
 @pytest.fixture
 def week(week_as_built, tmp_path):
-    """Tuesday morning, with eight Tasks, two waits and four meetings."""
+    """Tuesday morning, with eight Tasks, two waits and four meetings. Its sources are shared, so leave them alone."""
     return Talk(week_as_built.copied_to(tmp_path / "week"))

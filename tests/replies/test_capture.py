@@ -64,7 +64,7 @@ def test_a_fact_goes_into_the_persons_note(week, words):
     week.say(words)
     assert "Tom is away until the 16th · src: `owner-said://2026-03-10`" in week.sam.read("people/Tom Janssens.md")
     assert "away until the 16th" in week.say("who is Tom?")
-    week.sam.run("lint")
+    week.sam.run("notes", "lint")
 
 
 def test_a_fact_about_a_new_person_goes_into_no_like_names_note(week):

@@ -3,6 +3,8 @@
 import pytest
 
 from pulse.mcp.server import TOOLS, answer
+from tests.replies.busy_week import busy_week
+from tests.replies.talk import Talk
 from tests.resident import at
 
 THINGS = ("cap table", "references", "questionnaire", "agreement", "deck", "plumber", "quote", "invoice")
@@ -18,7 +20,7 @@ def named_in(text):
     [
         ("what do I owe Ana?", {"cap table", "references"}, "Ana asked yesterday"),
         ("qu'est-ce que je dois à Ana ?", {"cap table", "references"}, "Ana asked yesterday"),
-        ("what do I owe Sofie", {"agreement"}, "Sophie asked yesterday"),
+        ("what do I owe Sophei", {"agreement"}, "Sophie asked yesterday"),
         ("what does Marc owe me", {"term sheet"}, "promised yesterday"),
         ("has Yusuf sent the pricing?", {"pricing"}, "jsonl://feed/m8"),
         ("where do I stand with Henrik", {"deck", "Nordcap"}, "From your calendar"),
@@ -55,7 +57,8 @@ def test_after_a_meeting_was_named_it_is_no_task(week):
     week.changes_nothing("move it to Friday")
 
 
-def test_what_was_missed_starts_when_the_owner_last_wrote(week):
+def test_what_was_missed_starts_when_the_owner_last_wrote(tmp_path):
+    week = Talk(busy_week(tmp_path))
     week.say("list")
     week.sam.hear("new", "Could you send me the floor plan by Friday?", at("11:00", 10), sender="Bruna Reis")
     week.sam.wake(at("12:00", 10))
@@ -71,7 +74,8 @@ def test_a_day_beyond_what_was_read_is_not_called_empty(week):
     assert "I have read your calendar only up to" in week.say("what's on on 20 June?")
 
 
-def test_an_ask_whose_message_is_gone_is_not_made_up(week):
+def test_an_ask_whose_message_is_gone_is_not_made_up(tmp_path):
+    week = Talk(busy_week(tmp_path))
     week.sam.feed().write_text("")
     assert "no longer there" in week.say("what exactly did Tom ask?")
 

@@ -73,6 +73,8 @@ def read_short_forms(text: str, now: datetime, is_title: NamesOne) -> list[Comma
         return series
     if len(parts) == 2 and parts[0] == Command(verb="yes") and parts[1]:  # As in "yes, by Friday".
         return [parts[0], parts[1]]
+    if len(parts) == 2 and parts[0] == Command(verb="no") and parts[1] and parts[1].verb in ("when", "dismiss", "drop"):
+        return [parts[1]]
     whole = None if "\n" in text else _short_form(text, now, is_title)
     return [whole] if whole else []
 

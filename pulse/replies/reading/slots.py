@@ -26,6 +26,8 @@ _EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|a
 
 def commands_in(clause: Clause, verb: Verb) -> list[Command]:
     """Return one command for each Task that a clause names."""
+    if verb in ("undo", "thanks", "leave"):
+        return [Command(verb=verb)]
     person = next(iter(clause.names), "")
     command = Command(verb=verb, when=_when(clause, verb), text=_text(clause, verb), person=person)
     if verb in ("did", *ERRANDS):
