@@ -72,6 +72,8 @@ class Command(Frozen):
     text: str = ""
     person: str = ""
     deed: Deed = "other"
+    spared: str = ""
+    """Words for the Tasks of a group that are to be left out."""
     repeat: str = ""
     """A repeat from an earlier turn, which `when` completes or corrects."""
 

@@ -67,7 +67,7 @@ def test_ordinary_spellings(words, commands):
         *("did I send the lease", "done 🤔", "what's done", "I'll try", "I'll let you know", "I have to go"),
         *("I'm going to Paris tomorrow", "I'll send it if Bob replies", "yes and no", "the lease isnt done"),
         *("focus is hard", "ignore this if wrong", "don't move it to Friday", "maybe drop the lease", "你好"),
-        *("done but not the lease", "should I drop the lease?", "I thought the lease was done", "lease " * 300),
+        *("should I drop the lease?", "I thought the lease was done", "lease " * 300),
     ],
 )
 def test_what_only_looks_like_a_command_changes_nothing(lease, words):

@@ -14,17 +14,17 @@ _MOST = 100
 _MOST_NAMED = 3
 
 
-def group_of(context: ReplyContext, command: Command) -> list[Subject]:
-    """Return the group's Tasks. One that is large, or that nothing narrows, is changed only after a yes."""
-    tasks = _selected(context, command)
+def group_of(context: ReplyContext, command: Command, spared: list[Subject]) -> list[Subject]:
+    """Return the group's Tasks. It takes a yes if it is large, has exceptions, or nothing narrows it."""
+    tasks = [task for task in _selected(context, command) if Subject.of(task.record) not in spared]
     if not tasks:
         raise UnclearError("No open Task is in that group, so nothing has changed. “List” shows what is open.")
     if len(tasks) > _MOST:
         raise UnclearError(f"That is more than {_MOST} Tasks, so nothing has changed. Name a person or a day.")
     subjects = [Subject.of(task.record) for task in tasks]
-    if len(tasks) > (_MOST_UNASKED if command.person or command.text else 1):
+    if spared or len(tasks) > (_MOST_UNASKED if command.person or command.text else 1):
         titles = listed([f"“{task.title}”" for task in tasks[:_MOST_NAMED]], len(tasks))
-        question = f"Do you mean all {counted(len(tasks), 'Task')}: {titles}? Say yes or no."
+        question = f"Do you mean {'' if spared else 'all '}{counted(len(tasks), 'Task')}: {titles}? Say yes or no."
         raise UnclearError(question, command.about(*subjects), awaits="yes")
     return subjects
 

@@ -145,9 +145,18 @@ def numbered_lines(lines: Iterable[str]) -> str:
 def _picked(context: ReplyContext, command: Command) -> list[Subject]:
     """Return the subjects that are given by id, by number or as a group."""
     if command.target == EVERYTHING and command.verb != "no_reply":
-        return group_of(context, command)
+        return group_of(context, command, _spared(context, command.spared))
     several = _several_loose_ends(context, command.target) if command.verb == "no_reply" else []
     return command.subjects or several or pick_by_number(context.topic.numbered, command.target)
+
+
+def _spared(context: ReplyContext, words: str) -> list[Subject]:
+    if not words:
+        return []
+    found = pick_by_number(context.topic.numbered, words) or match_title(context.canon, words)
+    if not found:
+        raise UnclearError(f"I cannot tell which Task to leave out by “{words[:60]}”, so nothing has changed.")
+    return found
 
 
 def _are_all_meant(words: str, found: list[Subject]) -> bool:

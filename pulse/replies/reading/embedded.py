@@ -22,10 +22,11 @@ SURE = 0.6
 _SURE_IF_BLIND = 0.9
 _LEEWAY_IF_HARMLESS = 0.15
 _WORTH_ASKING = 0.2
-_TIME_WEIGHTS = (1, 0.1, 10)
-"""A time that cannot be read may have a word too many, or one too few."""
+_SECOND_LOOKS: tuple[dict[str, float], ...] = ({}, {"when": 0.1}, {"when": 10}, {"target": 20, "text": 20})
+"""A time that cannot be read may have a word too many or too few, and a Task's name may have been passed over."""
 _PRESENT = ("now", "today", "this ", "until ", "for ", "all ", "yesterday", "last ")
 _CLOSING = ("done", "did", "drop", "dismiss")
+_OF_A_TASK = (*_CLOSING, *ERRANDS, "move", "snooze", "start", "prioritize", "reopen", "unremind", "about")
 _LATIN_LETTER = re.compile("[a-z]", re.IGNORECASE)
 _STATEMENTS = ("done", "did", "part")
 _TAKING_BACK = ("no", "undo", "leave", "when", "meant", "pick")
@@ -39,11 +40,11 @@ def read_embedded(text: str, now: datetime, least_chance: float = SURE) -> Readi
     lines = [line.strip() for line in _BULLET.sub("", text).splitlines() if line.strip()]
     one_line = " ".join(line + ("" if line[-1] in ".,;:?!" else ";") for line in lines).removesuffix(";")
     readings = []
-    for weight in _TIME_WEIGHTS:
-        readings.append(_reading_of(read_clauses(one_line, time_weight=weight), least_chance))
-        if all(_has_its_time(command, now) for command in readings[-1].commands):
+    for weights in _SECOND_LOOKS:
+        readings.append(_reading_of(read_clauses(one_line, weights=weights), least_chance))
+        if all(_has_its_time(command, now) and not _is_blind(command) for command in readings[-1].commands):
             return readings[-1]
-    return readings[0]
+    return next((one for one in readings if all(_has_its_time(part, now) for part in one.commands)), readings[0])
 
 
 def _reading_of(clauses: list[Clause], least_chance: float) -> Reading:
@@ -90,9 +91,13 @@ def _as_good_as(intent: str, clause: Clause) -> tuple[str, ...]:
 def _chance_needed(command: Command, least_chance: float) -> float:
     if command.verb in HARMLESS:
         return least_chance - _LEEWAY_IF_HARMLESS
-    # Words that name a Task are checked against it. With none, any remark could close what was last spoken of.
-    is_blind = command.verb in _CLOSING and not (command.target or command.person)
-    return max(least_chance, _SURE_IF_BLIND) if is_blind else least_chance
+    return max(least_chance, _SURE_IF_BLIND) if command.verb in _CLOSING and _is_blind(command) else least_chance
+
+
+def _is_blind(command: Command) -> bool:
+    """Whether it is about whatever was last spoken of. Words that name a Task are at least checked against it."""
+    has_errand = command.verb in ERRANDS and (command.text or read_offset(command.when))
+    return command.verb in _OF_A_TASK and not (command.target or command.person or has_errand)
 
 
 def _adds_up(clause: Clause, command: Command) -> bool:

@@ -22,11 +22,20 @@ def joined(commands: Iterable[Command]) -> list[Command]:
             result += [made.changed(verb="part", text=made.text or "it is ready"), command]
         else:
             result.append(command)
-    return result
+    return _sharing_times(result)
 
 
 def alike(verb: str) -> tuple[str, ...]:
     return next((verbs for verbs in ALIKE if verb in verbs), (verb,))
+
+
+def _sharing_times(commands: list[Command]) -> list[Command]:
+    """Give "move the lease, the budget and the map to Monday" its one time, if no other is said."""
+    for verb in ("move", "snooze", "remind"):
+        times = {command.when for command in commands if command.verb == verb} - {""}
+        if len(times) == 1:
+            commands = [command.at(*times) if command.verb == verb else command for command in commands]
+    return commands
 
 
 def _is_yet_to_be_sent(first: Command, second: Command) -> bool:
@@ -37,8 +46,8 @@ def _is_yet_to_be_sent(first: Command, second: Command) -> bool:
 def _as_one(first: Command, second: Command) -> Command | None:
     if first == second or second.verb == "thanks":
         return first
-    if first.verb in _LEAD_INS and first == Command(verb=first.verb):
-        return second
+    if first.verb in _LEAD_INS and not (first.target or first.when or first.text):
+        return second.changed(person=second.person or first.person)
     if first.verb == "when" and second.verb in _TIMED:  # "On Thursday, remind me at 1 to …"
         return second.at(f"{first.when} {second.when}".strip())
     if second.verb == "when" and first.verb in _TIMED and not first.when:

@@ -21,6 +21,9 @@ _LEADS_TO_AN_EVENT = re.compile(
 _OWN_HOUR = re.compile(r"(.*\b(?:before|after|of))( at \d.*)")
 _ENDS = re.compile(r"\b(?:ends|finishes|wraps up|(?:is|'s) (?:over|done|finished))\b", re.IGNORECASE)
 _RETURNS = re.compile(r"(?i)\b(?:back|return\w*|retour|rentre|terug|zurück|wieder|vuelvo|regreso)\b")
+_EXCEPT = re.compile(
+    r"(?i)\b(?:except|but|bar|apart from|other than|besides|sauf|behalve|außer|bis auf|salvo|excepto|menos)\b"
+)
 _EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
 
 
@@ -38,8 +41,11 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
         return [Command(verb=verb, text=_ignored(clause, verb))]
     if verb in (*ERRANDS, "fact", "remember", "zone") and command.text:
         return [command]
-    if clause.all_of("all") and not clause.all_of("target") and verb not in HARMLESS:
-        return [command.changed(target=EVERYTHING, text=_selection(clause))]
+    rest, *spared = _EXCEPT.split(clause.words, 1)
+    if clause.all_of("all") and verb not in HARMLESS and (spared or not clause.all_of("target")):
+        words = clause.joined("target") or ("" if person in rest else person) or "".join(spared)
+        group = command.changed(target=EVERYTHING, text=_selection(clause), person=person if person in rest else "")
+        return [group.changed(spared=words if spared else "")]
     targets = clause.all_of("target")
     if verb not in ("remind", *_ABOUT_A_MEETING):
         targets = targets or clause.all_of("event")

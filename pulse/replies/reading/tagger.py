@@ -1,7 +1,7 @@
 """Runs the head that reads a reply: where each clause starts, what it asks for, and which words fill its slots."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -81,14 +81,13 @@ def word_states(passage: Passage) -> tuple[list[Extent], Floats]:
     return words, shares @ passage.states / np.maximum(shares.sum(1, keepdims=True), 1)
 
 
-def read_clauses(text: str, folder: Path = MODEL_FOLDER, *, time_weight: float = 1) -> list[Clause]:
-    """`time_weight` makes a word in doubt more or less likely to be taken for part of a time."""
+def read_clauses(text: str, folder: Path = MODEL_FOLDER, weights: Mapping[str, float] | None = None) -> list[Clause]:
+    """`weights` make a word in doubt more or less likely to be given a role."""
     words, outputs = _run(text, folder)
     if not words:
         return []
     flags = _sigmoid(outputs["flags"]).mean(0) > 0.5
-    roles = _softmax(outputs["roles"]).mean(0)
-    roles[:, ROLES.index("when")] *= time_weight
+    roles = _softmax(outputs["roles"]).mean(0) * [(weights or {}).get(role, 1) for role in ROLES]
     starts = [0, *(number for number in range(1, len(words)) if flags[number, STARTS_CLAUSE])]
     languages = [LANGUAGES[number] for number in np.argsort(-outputs["languages"].mean((0, 1)))]
     clauses = []
