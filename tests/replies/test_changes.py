@@ -57,6 +57,19 @@ def test_a_group_is_changed_whole_and_corrected_whole(week):
     assert sorted(closed(week)) == ["Send Ana the cap table", "Send Ana two customer references"]
 
 
+@pytest.mark.parametrize("words", ["everything but the deck is done", "drop all my tasks except the deck"])
+def test_an_exception_is_left_out(week, words):
+    week.say("list")
+    week.changes_nothing(words)
+    week.say("yes")
+    assert len(closed(week)) == 7 and week.task("deck")["status"] == "todo"
+
+
+def test_several_tasks_share_one_time(week):
+    week.say("move the quote, the invoice and the plumber to Monday")
+    assert {week.task(word)["due"] for word in ("quote", "invoice", "plumber")} == {"2026-03-16"}
+
+
 def test_all_tasks_are_dropped_only_after_a_yes(week):
     week.say("list")
     assert "all 8 Tasks" in week.changes_nothing("drop all my tasks")
@@ -105,4 +118,5 @@ def test_two_errands_stay_apart_and_the_halves_of_one_are_joined():
     call, pay = (Command(verb="remind", text=text, when="at 9") for text in ("call Bo", "pay Cy"))
     assert joined([call, pay]) == [call, pay]
     assert joined([Command(verb="when", when="friday"), call]) == [call.at("friday at 9")]
+    assert joined([call, Command(verb="remind", when="at 3pm")]) == [call.at("at 9 and at 3pm")]
     assert joined([call.changed(verb="add"), Command(verb="remind")]) == [call]

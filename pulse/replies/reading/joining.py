@@ -1,5 +1,6 @@
 """Joins neighbouring commands that are one request, since a comma or an "and" need not start another."""
 
+import re
 from collections.abc import Iterable
 
 from pulse.replies.context import ABOUT_IT, ERRANDS, Command
@@ -7,6 +8,7 @@ from pulse.replies.context import ABOUT_IT, ERRANDS, Command
 ALIKE = (("done", "did"), ("add", "promise"), ("drop", "dismiss"), ("part", "note"), ("wait", "expect", "delegate"))
 """Verbs that lead to much the same."""
 _TIMED = (*ERRANDS, "move", "snooze", "expect")
+_HOUR = re.compile(r"\bat |\d[ap]m|\d:\d")
 _LEAD_INS = ("no", "leave", "not_yet", "thanks", "pick", "when")
 """With nothing in them, these only lead up to what follows, as in "no, drop it"."""
 
@@ -67,6 +69,9 @@ def _one_errand(first: Command, second: Command) -> Command | None:
     errands = [command for command in (first, second) if command.text or command.target]
     if not errands:
         return first.at(f"{first.when} {second.when}".strip())
+    if errands == [first] and first.verb == second.verb == "remind" and first.when and second.when:
+        are_of_a_kind = bool(_HOUR.search(first.when)) == bool(_HOUR.search(second.when))
+        return first.at(f"{first.when} and {second.when}" if are_of_a_kind else f"{first.when} {second.when}")
     if len(errands) > 1 or (first.when and second.when):
         return None
     verb = "remind" if "remind" in (first.verb, second.verb) else errands[0].verb

@@ -24,6 +24,7 @@ _RETURNS = re.compile(r"(?i)\b(?:back|return\w*|retour|rentre|terug|zurück|wied
 _EXCEPT = re.compile(
     r"(?i)\b(?:except|but|bar|apart from|other than|besides|sauf|behalve|außer|bis auf|salvo|excepto|menos)\b"
 )
+_ALL = re.compile(r"(?i)\b(?:everything|all|the rest|tout|tous|alles?|todos?)\b")
 _EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
 
 
@@ -41,11 +42,8 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
         return [Command(verb=verb, text=_ignored(clause, verb))]
     if verb in (*ERRANDS, "fact", "remember", "zone") and command.text:
         return [command]
-    rest, *spared = _EXCEPT.split(clause.words, 1)
-    if clause.all_of("all") and verb not in HARMLESS and (spared or not clause.all_of("target")):
-        words = clause.joined("target") or ("" if person in rest else person) or "".join(spared)
-        group = command.changed(target=EVERYTHING, text=_selection(clause), person=person if person in rest else "")
-        return [group.changed(spared=words if spared else "")]
+    if verb not in (*HARMLESS, "part", "note") and (group := _group(clause, command)):
+        return [group]
     targets = clause.all_of("target")
     if verb not in ("remind", *_ABOUT_A_MEETING):
         targets = targets or clause.all_of("event")
@@ -54,6 +52,17 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
     if len(targets) > 1 and verb not in ("wait", "delegate"):  # A name is then of one of them only.
         command = command.changed(person="")
     return [command.changed(target=target) for target in targets] or [command]
+
+
+def _group(clause: Clause, command: Command) -> Command | None:
+    """Return the command for "everything due today". What follows an "except" is never its target."""
+    rest, *spared = _EXCEPT.split(clause.words, 1)
+    is_group = clause.all_of("all") or (spared and _ALL.search(rest))
+    if not is_group or (clause.all_of("target") and not spared):
+        return None
+    person = command.person if command.person in rest else ""
+    words = clause.joined("target") or command.person.removeprefix(person) or "".join(spared)
+    return command.changed(target=EVERYTHING, text=_selection(clause), person=person, spared=words if spared else "")
 
 
 def in_english(phrase: str, clause: Clause) -> str:
