@@ -66,7 +66,8 @@ def main() -> None:
     rows = [
         row for path in sorted(FOLDER.glob("*.txt")) for row in path.read_text(encoding="utf-8").splitlines() if row
     ]
-    things = {row: list(_words_of(row, encoder, people, chance)) for row in rows}
+    names = {name.lower() for row in rows for _, name in _names_in(row)}
+    things = {row: list(_own_words(row, _words_of(row, encoder, people, chance), names)) for row in rows}
     held_out = [words for row, words in things.items() if zlib.crc32(row.encode()) % _HELD_OUT == 0]
     taught = [words for row, words in things.items() if zlib.crc32(row.encode()) % _HELD_OUT]
     head = _fitted(taught, chance)
@@ -75,17 +76,27 @@ def main() -> None:
         _print_figures(label, head, group, chance)
 
 
-def _words_of(row: str, encoder: Encoder, people: list[str], chance: random.Random) -> Iterator[Word]:
+def _names_in(row: str) -> Iterator[tuple[str, str]]:
     for listing in row.split(" | "):
         language, _, names = listing.partition(": ")
-        for name in filter(None, map(str.strip, names.split(";"))):
-            for setting in chance.sample(_SETTINGS[language].split("|"), _SETTINGS_A_NAME):
-                before, _, after = setting.replace("{who}", chance.choice(people)).partition("{}")
-                text = before + (name.lower() if chance.random() < 0.2 else name) + after
-                place = Extent(len(before), len(text) - len(after))
-                for word, state in zip(*word_states(encoder.encode(text)), strict=True):
-                    if word.overlaps(place) and is_telling(word.of(text)):
-                        yield Word(torch.from_numpy(state), name.lower())
+        yield from ((language, name) for name in map(str.strip, names.split(";")) if name)
+
+
+def _words_of(row: str, encoder: Encoder, people: list[str], chance: random.Random) -> Iterator[Word]:
+    for language, name in _names_in(row):
+        for setting in chance.sample(_SETTINGS[language].split("|"), _SETTINGS_A_NAME):
+            before, _, after = setting.replace("{who}", chance.choice(people)).partition("{}")
+            text = before + (name.lower() if chance.random() < 0.2 else name) + after
+            place = Extent(len(before), len(text) - len(after))
+            for word, state in zip(*word_states(encoder.encode(text)), strict=True):
+                if word.overlaps(place) and is_telling(word.of(text)):
+                    yield Word(torch.from_numpy(state), word.of(text).lower())
+
+
+def _own_words(row: str, words: Iterator[Word], every_name: set[str]) -> Iterator[Word]:
+    """Leave out the "agreement" of "tenancy agreement", or any agreement would be a lease."""
+    of_others = every_name - {name.lower() for _, name in _names_in(row)}
+    return (word for word in words if word.name not in of_others)
 
 
 def _pairs(things: list[list[Word]], chance: random.Random) -> tuple[Tensor, Tensor, Tensor]:

@@ -12,7 +12,7 @@ from ops.replies.lines import MARK, NAME, Line, Part
 from pulse.replies.context import ERRANDS
 
 _JOINS = {"en": "and also then", "fr": "et puis", "nl": "en ook", "de": "und", "es": "y"}
-_STAND_ALONE = ("chat", "yes", "no", "thanks", "undo", "leave", "when", "meant", "pick", "cannot", "help")
+_STAND_ALONE = ("chat", "yes", "no", "thanks", "undo", "leave", "when", "meant", "likewise", "pick", "cannot", "help")
 _BRIEF = ("yes", "no", "thanks", "leave", "pick")
 _END_IN_FREE_TEXT = ("draft", "chase", "note", "fact", "remember", "send", "part")
 _DATED = (*ERRANDS, "move", "snooze", "when")

@@ -21,7 +21,7 @@ from pulse.voice.orientation import Orientation
 
 _DELIVERIES_SEARCHED = 10
 Verb = Literal[
-    "yes", "no", "thanks", "leave", "pick", "when", "meant", "undo", "calendar", "send", "cannot",
+    "yes", "no", "thanks", "leave", "pick", "when", "meant", "likewise", "undo", "calendar", "send", "cannot",
     "part", "not_yet", "note", "delegate", "expect", "fact",
     "done", "did", "dismiss", "drop", "reopen", "start", "wait", "move", "snooze", "rename",
     "remind", "unremind", "promise", "add", "draft", "chase", "no_reply", "make_task",
@@ -41,6 +41,8 @@ HARMLESS = (*QUESTIONS, "thanks", "leave", "not_yet", "calendar", "send", "canno
 ERRANDS = ("add", "promise", "remind")
 EVERYTHING = "everything"
 """The target of a command for a group. Its person and its text, a period or "overdue", select the Tasks."""
+THEM = "them"
+"""The target of a command for all that were last spoken of."""
 ITS_DEADLINE = "it is due"
 DAY_OF_RETURN = "back"
 """The text of a holiday whose time ends with the first day at work."""
@@ -88,6 +90,17 @@ class Command(Frozen):
 
     def about(self, *subjects: Subject) -> "Command":
         return self.changed(target="\n".join(f"id:{subject.kind}:{subject.id}" for subject in subjects))
+
+    def also_for(self, other: "Command") -> "Command":
+        """Return the same command for the Task, errand or person that another names."""
+        when, words = other.when or self.when, other.target or other.text
+        if self.verb in ERRANDS and self.text:
+            return self.changed(text=words or other.person, person=other.person, when=when, deed="other")
+        if self.person and not self.target and other.person:
+            return self.changed(person=other.person, text=self.text.replace(self.person, other.person), when=when)
+        # A deed was told of the other Task, so it is no reason to doubt this one.
+        verb, person = "done" if self.verb == "did" else self.verb, self.person if self.verb == "delegate" else ""
+        return self.changed(verb=verb, target=words or other.person, person=person, when=when)
 
     def at(self, when: str) -> "Command":
         return self.changed(when=when)
@@ -231,6 +244,7 @@ def topic_of(canon: Canon, shown: Sequence[str]) -> Topic:
         numbered=_last_list(canon, messages),
         unfinished=proposed,
         awaits="yes" if proposed else "which",
+        timed=Command(verb="remind").about(*subjects) if [one.kind for one in messages] == ["reminder"] else None,
         undoable=_run_that_made_first_task(canon, messages),
     )
 

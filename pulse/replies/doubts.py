@@ -34,7 +34,7 @@ _OFFERS: dict[Verb, str] = {
     "promise": "add the Task {text} {when}",
     "remind": "remind you of {what} {when}",
     "expect": "keep {text} as something that you wait for {when}",
-    "fact": "note {text} about {whom}",
+    "fact": "note {text} about {person}",
     "remember": "note {text} in MIND.md",
     "ignore": "note {text} in MIND.md",
     "heed": "stop ignoring {text}",
@@ -43,6 +43,7 @@ _OFFERS: dict[Verb, str] = {
     "chase": "draft a nudge about {it}",
     "undo": "undo the last change",
     "meant": "take the last change back, and make it to {it}",
+    "likewise": "do the same with {it}",
     "mute": "stay quiet {when}",
     "holiday": "take you as on holiday {when}",
     "unmute": "speak again as usual",
@@ -68,7 +69,7 @@ def _offer(context: ReplyContext, command: Command) -> str:
     """Say what a command would do. Empty if it lacks a part, or is about nothing that exists."""
     pattern = _OFFERS.get(command.verb, "")
     text = command.text and f"“{command.text}”"
-    parts = {"text": text, "whom": command.person or command.text}
+    parts = {"text": text, "person": command.person, "whom": command.person or command.text}
     if "{it}" in pattern or (command.verb == "remind" and not text):
         parts["it"] = _named(context, command)
     parts["what"] = text or parts.get("it", "")

@@ -124,6 +124,8 @@ def _execute_command(context: ReplyContext, command: Command) -> str:
     if command.verb == "thanks":  # Its text is an "OK".
         return "Noted." if command.text else "You're welcome."
     if command.verb == "leave":
+        if context.topic.last_has_changed:
+            raise UnclearError("Shall I undo my last change? Say yes or no.", Command(verb="undo"), awaits="yes")
         return "Then I will leave it as it is."
     if command.verb in ("yes", "no") and not command.target and not _has_just_asked(context):
         raise _nothing_asked(context, command)

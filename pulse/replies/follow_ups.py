@@ -1,18 +1,21 @@
 """Reads a reply against the last turn: it may finish a command that Pulse asked about, or correct one."""
 
-from pulse.replies.context import ERRANDS, HARMLESS, Command, ReplyContext, Topic
+from pulse.replies.context import HARMLESS, Command, ReplyContext, Topic
 from pulse.replies.finding import targets
 from pulse.replies.finding.loose_targets import match_loose
 
 TAKE_BACK_QUIETLY = Command(verb="undo", text="quietly")
 """Before a new time, whose answer says all that there is to know."""
 _GREETINGS = ("morning", "afternoon", "evening", "night")
+_SETTINGS = ("mute", "holiday", "unmute", "morning_at", "evening_at", "quiet_hours", "zone")
 _TAKE_AN_HOUR = ("remind", "snooze", "mute", "morning_at", "evening_at")
 
 
 def completed(context: ReplyContext, commands: list[Command], words: str) -> list[Command]:
     """Return the commands that a short reply finishes or corrects. Empty if it stands by itself."""
     topic = context.topic
+    if commands and topic.last and all(command.verb == "likewise" for command in commands):
+        return [again for command in commands for again in _for_another(topic.last[-1], command)]
     if len(commands) > 1:
         return []
     reply = next(iter(commands), None)
@@ -63,6 +66,9 @@ def _with_consent(unfinished: Command, reply: Command | None) -> list[Command]:
 
 def _corrected(topic: Topic, reply: Command) -> list[Command]:
     """Return the last turn's commands with another time, Task or person, after taking back what they did."""
+    if reply.verb == "meant" and reply.target.isdigit() and topic.timed and topic.timed.verb in _TAKE_AN_HOUR:
+        counted = any(command.target.isdigit() for command in topic.last)
+        reply = reply if counted else Command(verb="when", when=f"at {reply.target}")
     if reply.when and reply.verb in ("when", "move") and targets.is_pronoun(reply.target):
         if reply.when.lower() in _GREETINGS:
             return []
@@ -81,13 +87,9 @@ def _corrected(topic: Topic, reply: Command) -> list[Command]:
 
 
 def _for_another(last: Command, reply: Command) -> list[Command]:
-    when = reply.when or last.when
-    names_only_a_person = reply.person and reply.target in ("", reply.person)
-    if last.person and names_only_a_person and (not last.target or last.verb in ("delegate", "wait")):
-        return [last.changed(person=reply.person, text=last.text.replace(last.person, reply.person), when=when)]
-    if not (words := reply.target or reply.text or reply.person) or (reply.verb == "pick" and not last.target):
+    if last.verb in ("delegate", "wait") and last.person and reply.person and reply.target in ("", reply.person):
+        return [last.changed(person=reply.person, text=last.text.replace(last.person, reply.person))]
+    names_one = reply.target or reply.text or reply.person
+    if not names_one or last.verb in _SETTINGS or (reply.verb == "pick" and not (last.target or last.person)):
         return []
-    if last.verb in ERRANDS and last.text:
-        return [last.changed(text=words, person=reply.person, when=when)]
-    # The deed was told of the other Task, so it is no reason to doubt this one.
-    return [last.changed(verb="done" if last.verb == "did" else last.verb, target=words, person="", when=when)]
+    return [last.also_for(reply)]

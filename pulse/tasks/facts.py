@@ -15,7 +15,7 @@ from pulse.notes.payload import Fact
 
 DISPUTED = "_disputed"
 """Ends the key of a value that contradicts a fact. Both stand until the owner or a clear change settles it."""
-_OTHER_TOPIC = "told_"
+OTHER_TOPIC = "told_"
 """Begins the key of a fact on none of the known topics."""
 
 
@@ -97,10 +97,10 @@ def update_from_owner(said: str, name: str, note: Note) -> NoteChange | None:
     key = next((key for key in topic.keys if key in note.state), topic.keys[0])
     old = note.state.get(key)
     replaces = old and (key == "away" or _is_tentative(old) or _CHANGE.search(said))
-    if key.startswith(_OTHER_TOPIC) or (old and not replaces):
+    if key.startswith(OTHER_TOPIC) or (old and not replaces):
         words = [word for word in plain_words(said) if word not in plain_words(name)]
-        keys = (_OTHER_TOPIC + "_".join(words[:count])[:60] for count in range(2, len(words) + 2))
-        key = next((key for key in keys if key not in note.state), f"{_OTHER_TOPIC}{len(note.state)}")
+        keys = (OTHER_TOPIC + "_".join(words[:count])[:60] for count in range(2, len(words) + 2))
+        key = next((key for key in keys if key not in note.state), f"{OTHER_TOPIC}{len(note.state)}")
         old = None
     summary = sentence(value) + (f" Before: {sentence(old.value)}" if old else "")
     return NoteChange(value, summary, (_fact(key, value, topic, not _HEDGE.search(said)),))
@@ -131,7 +131,7 @@ def _topic(title: str) -> _Topic:
     known = (topic for topic in _TOPICS if re.search(rf"\b(?:{topic.pattern})\b", title, re.IGNORECASE))
     key = "_".join(plain_words(_HEDGE.sub("", title))[:2])[:60] or "remark"
     # A sender's words must never name a key that means something to Pulse, such as `stage` or `next_action`.
-    return next(known, _Topic((_OTHER_TOPIC + key,), "", 6, 7, transient=True))
+    return next(known, _Topic((OTHER_TOPIC + key,), "", 6, 7, transient=True))
 
 
 def _fact(key: str, value: str, topic: _Topic, is_sure: bool) -> Fact:
@@ -174,7 +174,7 @@ def _confirmed(bullet: Bullet, name: str) -> NoteChange:
     facts = [Fact(key=key, value=value, importance=8, durability=6, confidence=9, kind="decision")]
     if key != bullet.key:
         facts.append(Fact(key=bullet.key, operation="DELETE"))
-    label = "" if key.startswith(_OTHER_TOPIC) else key.replace("_", " ")
+    label = "" if key.startswith(OTHER_TOPIC) else key.replace("_", " ")
     what = f"{unhedged} ({label})" if unhedged and label else unhedged or label
     return NoteChange(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
 

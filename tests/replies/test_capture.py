@@ -31,7 +31,8 @@ def test_an_errand_in_other_words_is_the_task_that_exists(week):
     week.say("remind me to send Henrik the slides tomorrow at 10")
     assert week.task("deck")["remind_at"] == "2026-03-11T10:00" and not made(week)
     week.say("remind me to call the electrician tomorrow at 10")
-    assert set(made(week)) == {"Call the electrician"}
+    week.say("remind me on Friday to thank Henrik for the deck")
+    assert set(made(week)) == {"Call the electrician", "Thank Henrik for the deck"}
 
 
 def test_a_no_to_a_likely_task_still_sets_the_reminder(week):
@@ -68,6 +69,7 @@ def test_a_fact_goes_into_the_persons_note(week, words):
 
 
 def test_a_fact_about_a_new_person_goes_into_no_like_names_note(week):
-    week.say("Anna prefers calls to email")
+    assert "Do you mean Ana Ferreira?" in week.changes_nothing("Anna prefers calls to email")
+    week.say("no")
     assert "prefers calls" in week.sam.read("people/Anna.md")
     assert "prefers calls" not in week.sam.read("people/Ana Ferreira.md")

@@ -4,6 +4,7 @@ import pytest
 
 from pulse.replies.context import Command
 from pulse.replies.reading.joining import joined
+from tests.resident import at
 
 
 def closed(week):
@@ -120,3 +121,40 @@ def test_two_errands_stay_apart_and_the_halves_of_one_are_joined():
     assert joined([Command(verb="when", when="friday"), call]) == [call.at("friday at 9")]
     assert joined([call, Command(verb="remind", when="at 3pm")]) == [call.at("at 9 and at 3pm")]
     assert joined([call.changed(verb="add"), Command(verb="remind")]) == [call]
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [["move the cap table to Monday", "and the quote too"], ["move the cap table to Monday, and the quote too"]],
+)
+def test_a_command_is_given_again_for_another_task(week, turns):
+    for turn in turns:
+        week.say(turn)
+    assert [week.task(word)["due"] for word in ("cap table", "quote")] == ["2026-03-16"] * 2 and not closed(week)
+
+
+def test_a_day_that_is_ruled_out_is_not_the_new_deadline(week):
+    assert "To when" in week.changes_nothing("I can't do the cap table today")
+
+
+def test_one_task_is_done_beside_one_that_is_not(week):
+    week.say("paid the invoice but haven't called the plumber")
+    assert closed(week) == ["Pay the Proximus invoice"]
+
+
+def test_them_is_all_that_was_just_listed(week):
+    week.say("what do I owe Ana?")
+    week.say("push them to Monday")
+    assert [week.task(word)["due"] for word in ("cap table", "references")] == ["2026-03-16"] * 2
+
+
+def test_it_is_no_task_that_was_listed_with_a_meeting(week):
+    week.say("prep me for my 2pm")
+    week.changes_nothing("move it to 3pm")
+
+
+def test_a_bare_time_after_a_reminder_sets_it_again(week):
+    week.say("remind me to call Dad at 10")
+    week.sam.wake(at("10:00", 10))
+    week.say("in an hour")
+    assert (week.task("Dad")["remind_at"], week.task("Dad")["due"]) == ("2026-03-10T11:00", None)

@@ -116,5 +116,5 @@ def test_a_command_holds_only_the_owners_words(words):
 
 
 def test_every_verb_has_a_handler_and_is_one_that_the_head_knows():
-    handled_apart = {"thanks", "leave", "when", "pick", "meant"}
+    handled_apart = {"thanks", "leave", "when", "pick", "meant", "likewise"}
     assert set(get_args(Verb)) == {*_HANDLERS, *_SUBJECT_HANDLERS, *handled_apart} == set(INTENTS) - {"chat"}

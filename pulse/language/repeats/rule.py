@@ -74,7 +74,7 @@ class Repeat:
             rule = replace(rule, start=day)
         if self.rounds:
             since = datetime.combine(self.start, time()) if self.start and self.start < now.date() else _naive(now)
-            to_come = (moment for moment in rule._rounds(since.date()) if _at_hour(moment, morning) >= since)
+            to_come = (moment for moment in rule._rounds(since.date()) if _at_hour(moment, morning) > since)
             for last in islice(to_come, self.rounds - 1, self.rounds):
                 rule = replace(rule, until=_day_of(last) if rule.is_once_a_day else last)
         return replace(rule, rounds=None)

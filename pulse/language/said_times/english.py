@@ -96,6 +96,7 @@ WORDBOOK = Wordbook(
         (rf"(?<=at )(5|10|20|25) (?:min(?:ute)?s? )?to (?={_HOUR})", r"\1 minutes to "),
         (r"(?<=\d) in the (?=[ap]m\b)", " "),
         (r"\bin the am\b", "morning"),
+        (r"\bfor the (?:next|coming) (?=(?:week|fortnight|month|year)\b)", "for 1 "),
         (r"\b(?:an?|1) (hour|day|week) and a half\b", r"1.5 \1s"),
         (r"\b(?:all|every) (?=\w+days\b)(?:the )?", "every "),
         (r"\b(?:the )?month of (?=[a-z]{3})", ""),

@@ -7,7 +7,7 @@ from canon.tasks import Scope, Task
 from pulse.language.english import object_of, todo_likeness
 from pulse.language.names import could_mean, same_name
 from pulse.language.phrasing import capitalised
-from pulse.language.tokens import plain_words
+from pulse.language.tokens import plain_words, stems
 from pulse.language.when import stored_time
 from pulse.replies.changing.accepting import accept
 from pulse.replies.changing.changes import move
@@ -46,8 +46,14 @@ def existing_task(context: ReplyContext, command: Command) -> Record | None:
         return not (person and task.person) or could_mean(person, task.person) or same_name(person, task.person)
 
     for task in context.canon.tasks.with_title_like(plain_words(command.text), Scope.OPEN):
-        object_fits = object_of(command.text, person, task.person) <= object_of(task.title)
-        if is_for_them(task.record) and object_fits and todo_likeness(task.title, title, person, task.person) == 1:
+        is_its_thing = bool(object_of(task.title, task.person) & stems(person))  # As in "pay Proximus".
+        people = (task.person,) if is_its_thing else (person, task.person)
+        object_fits = object_of(command.text, *people) <= object_of(task.title)
+        if (
+            (is_its_thing or is_for_them(task.record))
+            and object_fits
+            and todo_likeness(task.title, title, *people) == 1
+        ):
             return task.record
     if command.deed == "other":
         return None
@@ -76,6 +82,6 @@ def _naming_its_person(command: Command) -> str:
     """Return an errand that can be read later by itself: "call him" names nobody, and "answer" not whom."""
     text, person = command.text.strip("'‘’“”\""), command.person
     if person in text:
-        return text
+        return text.replace(person, person.title(), 1) if person.islower() else text
     named = _SOMEONE.sub(lambda _: person, text, count=1)
     return f"{text} ({person})" if named == text and command.verb == "promise" else named

@@ -1,6 +1,7 @@
 """Writes what the owner says of a person into that person's note."""
 
 from canon.kinds import file_stem
+from pulse.language.names import short_name
 from pulse.language.phrasing import listed, sentence
 from pulse.notes import shape
 from pulse.notes.payload import Payload
@@ -10,11 +11,13 @@ from pulse.replies.finding.people import people_named, whole_name
 from pulse.tasks.facts import update_from_owner
 from pulse.tasks.person_notes import new_note_path, notes_named
 
+_AS_TYPED = "a new person"
 _WHO = "Who is that about? Say it with their name, as in “Tom is away until the 16th”."
 
 
 def tell(context: ReplyContext, command: Command) -> str:
     canon = context.canon
+    _check_spelling(context, command)
     path = _note_path(context, command.person)
     note = shape.read_note(canon.text_at(path) or new_note(path))
     change = update_from_owner(command.text, file_stem(path), note)
@@ -24,6 +27,17 @@ def tell(context: ReplyContext, command: Command) -> str:
     payload = Payload.model_validate({"src": context.source, "type": "person", **entry})
     write_notes(canon, {path: payload}, author=context.author, why=context.why, types=context.config.notes.types)
     return f"Noted in {path}: {sentence(change.summary)}"
+
+
+def _check_spelling(context: ReplyContext, command: Command) -> None:
+    """Ask whether a name that nobody has is a slip for one that somebody has."""
+    typed = command.person
+    if command.target == _AS_TYPED or people_named(context, typed, allow_typos=False):
+        return
+    if len(like := people_named(context, typed)) == 1:
+        mended = command.changed(person=like[0], text=command.text.replace(typed, short_name(like[0])))
+        question = f"Do you mean {like[0]}? If not, I will start a note on {typed}. Say yes or no."
+        raise UnclearError(question, mended, awaits="yes", otherwise=command.changed(target=_AS_TYPED))
 
 
 def _note_path(context: ReplyContext, typed: str) -> str:

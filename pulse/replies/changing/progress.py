@@ -53,7 +53,9 @@ def not_yet(context: ReplyContext, command: Command) -> str:
         return "Then I will leave it as it is."
     subjects = subjects_of(context, command)
     context.speak_of(*subjects)
-    records = (record_of(context.canon, subject, must_be_open=False) for subject in subjects)
+    records = [record_of(context.canon, subject, must_be_open=False) for subject in subjects]
+    if [record.fields["status"] for record in records] == ["done"]:
+        raise ask_to_confirm(f"“{records[0].title}” is marked done. Reopen it?", Command(verb="reopen"), subjects[0])
     return " ".join(changes.status_line(context, record) for record in records)
 
 

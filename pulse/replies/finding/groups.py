@@ -37,7 +37,8 @@ def _selected(context: ReplyContext, command: Command) -> list[Task]:
         return [task for task in dated if not person or could_mean(task.person or "", person)]
     if person:
         return tasks.open_with(person, limit=_MOST + 1)
-    spoken_of = [tasks.named(subject.id) for subject in context.topic.it if subject.kind == "task"]
+    subjects = () if context.topic.ranked else context.topic.it  # A brief shows only the first few.
+    spoken_of = [tasks.named(subject.id) for subject in subjects if subject.kind == "task"]
     return [task for task in spoken_of if task and task.is_open] or tasks.most_present(_MOST + 1)
 
 

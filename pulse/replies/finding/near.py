@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from canon.records import Record
 from canon.tasks import Scope
 from canon.text import fold
-from pulse.language.deeds import deed_of
+from pulse.language.deeds import deed_of, language_of
 from pulse.language.names import name_words
 from pulse.language.tokens import plain_words, stem
 from pulse.replies.context import Deed, ReplyContext, Subject
@@ -34,6 +34,7 @@ class Fit:
     is_sure: bool
     is_whole_errand: bool = False
     """Whether the words have all that the title is about, and besides that a verb at most."""
+    has_other_words: bool = False
 
 
 def best_fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
@@ -45,8 +46,12 @@ def best_fits(context: ReplyContext, words: str, kinds: set[str], *, closed: boo
 
 def same_errands(context: ReplyContext, errand: str, deed: Deed) -> list[Record]:
     """Return the open Tasks that are an errand in other words: the same kind of deed, done to the same thing."""
-    whole = [fit.record for fit in _fits(context, errand, {"task"}) if fit.is_whole_errand]
-    return [record for record in whole if deed_in(record.title) == deed]
+    # In English another verb is another errand: to thank someone for the deck is not to send it.
+    is_foreign = language_of(errand) not in (None, "en")
+    whole = [fit for fit in _fits(context, errand, {"task"}) if fit.is_whole_errand]
+    return [
+        fit.record for fit in whole if (is_foreign or not fit.has_other_words) and deed_in(fit.record.title) == deed
+    ]
 
 
 def _fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:
@@ -89,8 +94,8 @@ def _fit(said: list[Sense], record: Record) -> Fit | None:
     # "The pitch deck" is the deck, but "the April deck" and "Bo's deck" may be another.
     is_sure = max(things) >= _SAME and (not strays or (covers_title and all(map(_is_plain, strays))))
     score = (sum(likeness for likeness in of_said if likeness >= _AKIN) + len(named)) / len(said)
-    has_verb = len(of_title) > 1 and of_title[0] >= _SAME
-    return Fit(record, score, is_sure, covers_title and len(strays) + has_verb <= 1)
+    may_be_verb = len(strays) == 1 and of_title[0] < _SAME
+    return Fit(record, score, is_sure, covers_title and (not strays or may_be_verb), bool(strays))
 
 
 def _telling(text: str) -> list[Sense]:

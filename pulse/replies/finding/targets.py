@@ -9,7 +9,16 @@ from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.language.tokens import plain_words, stem, stems
-from pulse.replies.context import EVERYTHING, HARMLESS, Command, NothingFitsError, ReplyContext, Subject, UnclearError
+from pulse.replies.context import (
+    EVERYTHING,
+    HARMLESS,
+    THEM,
+    Command,
+    NothingFitsError,
+    ReplyContext,
+    Subject,
+    UnclearError,
+)
 from pulse.replies.finding.fillers import ANY_TASK, is_telling
 from pulse.replies.finding.groups import group_of
 from pulse.replies.finding.loose_targets import loose_targets, match_loose
@@ -24,8 +33,8 @@ _BETWEEN_TITLES = r",? and | ?[,&] "
 _MOST_CHOICES = 5
 _MOST_CANDIDATES = 50
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
-_PRONOUN = re.compile(r"(?:its?|this|thats?|the)?(?: one| task)?(?: to (?:her|him|them))?")
-_NUMBER_RANGE = re.compile(r"\b([1-9])-([1-9]|10)\b")
+_PRONOUN = re.compile(r"(?:its?|this|thats?|them?)?(?: one| task)?(?: to (?:her|him|them))?")
+_NUMBER_RANGE = re.compile(r"\b([1-9])(?: ?[-–] ?| (?:to|through|thru|à|tot|bis|a) )([1-9]|10)\b")
 _NUMBER_FILLER = {"", "and", "the", "one", "number", "task", "of", "them"}
 
 
@@ -146,6 +155,8 @@ def _picked(context: ReplyContext, command: Command) -> list[Subject]:
     """Return the subjects that are given by id, by number or as a group."""
     if command.target == EVERYTHING and command.verb != "no_reply":
         return group_of(context, command, _spared(context, command.spared))
+    if command.target == THEM and 1 < len(context.topic.it) <= _MOST_CHOICES and not context.topic.ranked:
+        return list(context.topic.it)
     several = _several_loose_ends(context, command.target) if command.verb == "no_reply" else []
     return command.subjects or several or pick_by_number(context.topic.numbered, command.target)
 

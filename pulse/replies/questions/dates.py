@@ -93,6 +93,8 @@ def agenda(context: ReplyContext, command: Command) -> str:
     else:
         lines = [f"I cannot tell what meetings you have {name}."]
     listing = show_sections(context, *sections, room=MOST_LISTED - len(shown))
+    if shown:  # "It" may then be a meeting.
+        context.speak_of()
     return as_answer(*lines, listing or "Nothing is due.", calendar_note(context, view, period))
 
 

@@ -1,6 +1,7 @@
 """Questions about one meeting: when it is, and what to know before it."""
 
 from pulse.language.phrasing import sentence
+from pulse.language.tokens import stems
 from pulse.replies.context import Command, ReplyContext
 from pulse.replies.finding.meetings import find_meetings
 from pulse.replies.finding.people import people_named
@@ -20,7 +21,7 @@ def meeting(context: ReplyContext, command: Command) -> str:
     view = context.orientation
     context.speak_of()  # "Move it" must not change the Task that was spoken of before.
     if not (found := _meetings_meant(context, view, command)):
-        return _none_fits(context, view, command)
+        return _from_their_note(context, command) or _none_fits(context, view, command)
     if not command.when:
         found = found[: 2 if found[0].start <= view.now else 1]  # One that is under way may not be "the next".
     lines = [sentence(meeting_words(context, one)) for one in found[:MOST_LISTED]]
@@ -39,9 +40,9 @@ def prep(context: ReplyContext, command: Command) -> str:
     chosen = next((one for one in found if one.start >= view.now), found[0])
     guests = list(chosen.people) if len(chosen.people) <= LARGEST_MEETING else []
     people = guests or named
-    context.speak_of()
     unnamed = "It is too large to go through its people." if chosen.people else "The calendar names no guests."
     briefing = _briefing(context, people) or [unnamed]
+    context.speak_of()  # "It" is the meeting, and none of the Tasks that are listed with it.
     return as_answer(sentence(meeting_words(context, chosen)), *briefing, calendar_note(context, view))
 
 
@@ -72,6 +73,15 @@ def _meetings_meant(context: ReplyContext, view: Orientation, command: Command) 
 def _untold_or_theirs(view: Orientation, words: str, name: str) -> list[Meeting]:
     """Return the meetings with someone. A first name counts only where no guest has it with another surname."""
     return [one for one in find_meetings(view, words, name) if " " in name or not one.people]
+
+
+def _from_their_note(context: ReplyContext, command: Command) -> str:
+    """Answer "when is Ana's birthday?" if her note tells."""
+    people = people_named(context, command.person)
+    note = note_of(context, people[0]) if len(people) == 1 else None
+    wanted = stems(command.text or command.target) - stems(command.person)
+    facts = [fact for fact in facts_about(context, note) if wanted <= stems(fact)] if note and wanted else []
+    return as_answer(f"From {note.path}:", *facts) if note and facts else ""
 
 
 def _none_fits(context: ReplyContext, view: Orientation, command: Command) -> str:

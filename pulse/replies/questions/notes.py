@@ -10,6 +10,7 @@ from pulse.language.phrasing import shortened
 from pulse.notes.index import entities_named
 from pulse.notes.payload import link_name
 from pulse.replies.context import ReplyContext
+from pulse.tasks.facts import OTHER_TOPIC
 from pulse.tasks.notices import with_details
 from pulse.voice.people import plain_value
 
@@ -43,7 +44,8 @@ def facts_about(context: ReplyContext, record: Record) -> list[str]:
 
 def _fact(context: ReplyContext, bullet: Bullet) -> str:
     cited = [context.time_name(bullet.day)] if bullet.day else []
-    return with_details(f"{bullet.key.replace('_', ' ')}: {_short(bullet.value)}", [*cited, *bullet.sources[:1]])
+    label = "" if bullet.key.startswith(OTHER_TOPIC) else f"{bullet.key.replace('_', ' ')}: "
+    return with_details(label + _short(bullet.value), [*cited, *bullet.sources[:1]])
 
 
 def _is_about_a_task(context: ReplyContext, summary: str) -> bool:

@@ -30,8 +30,9 @@ _OF_A_TASK = (*_CLOSING, *ERRANDS, "move", "snooze", "start", "prioritize", "reo
 _LATIN_LETTER = re.compile("[a-z]", re.IGNORECASE)
 _STATEMENTS = ("done", "did", "part")
 _TAKING_BACK = ("no", "undo", "leave", "when", "meant", "pick")
+_ANDS = ("", "and", "and to", "et", "et de", "en", "und", "y")
 _DAYS = {*WEEKDAYS, "tomorrow"}
-_BULLET = re.compile(r"(?m)^\s*[-*•]\s+")
+_BULLET = re.compile(r"(?m)^\s*(?:[-*•]|(?:(?<=\n)|(?=.*\n))\d\d?[.)])\s+")
 
 
 def read_embedded(text: str, now: datetime, least_chance: float = SURE) -> Reading:
@@ -55,6 +56,8 @@ def _reading_of(clauses: list[Clause], least_chance: float) -> Reading:
         if chance < _WORTH_ASKING:
             is_sure &= clause.intents["chat"] >= SURE or not clause.slots
             continue
+        if commands and commands[-1].verb == "remind" and verb == "add" and _only_adds_an_errand(clause):
+            verb = "remind"
         found = commands_in(clause, verb)
         adds_nothing = bool(commands) and joined([*commands, *found]) == joined(commands)
         is_sure &= adds_nothing or (chance >= _chance_needed(found[0], least_chance) and _adds_up(clause, found[0]))
@@ -75,6 +78,11 @@ def _likeliest(clause: Clause) -> tuple[Verb, float]:
     elif intent in ERRANDS and clause.all_of("when") and chances["remind"] >= _WORTH_ASKING:
         intent = "remind"  # A needless reminder costs less than a missing one.
     return cast(Verb, intent), chance
+
+
+def _only_adds_an_errand(clause: Clause) -> bool:
+    """Whether it is the end of "remind me at 8 to pack and charge the laptop"."""
+    return clause.words.removesuffix(clause.joined("text")).strip().lower() in _ANDS
 
 
 def _as_good_as(intent: str, clause: Clause) -> tuple[str, ...]:

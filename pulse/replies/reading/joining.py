@@ -16,6 +16,8 @@ _LEAD_INS = ("no", "leave", "not_yet", "thanks", "pick", "when")
 def joined(commands: Iterable[Command]) -> list[Command]:
     result: list[Command] = []
     for command in commands:
+        if result and command.verb == "likewise" and result[-1].verb != "likewise":
+            command = result[-1].also_for(command)
         both = _as_one(result[-1], command) if result else None
         if both:
             result[-1] = both

@@ -18,6 +18,7 @@ Give no order if they are unsure, or are only chatting.
 verb, one of:
 yes, no: an answer to the assistant's question. thanks. undo. leave (never mind).
 when: only a time, or a correction of the last one. meant: the last order was for another target.
+likewise: the last order is also for another target.
 done, dismiss (it was never a task), drop (they will not do it), reopen, start, prioritize, focus, not_yet: target.
 did: they did a certain deed to target, perhaps for person. part: target is partly done, and text is what they said.
 move, snooze: target and when. wait: target is held up by text. delegate: target goes to person.

@@ -38,7 +38,7 @@ _WITH_NUMBERS: dict[Verb, str] = {
 _VERB_OF = {words: verb for verb, forms in (_ALONE | _WITH_NUMBERS).items() for words in forms.split("|")}
 _QUESTIONS = ("status", "waiting", "list", "unanswered", "reminders", "help", "why")
 _CONSENT = ("ok", "okay", "k", "👍", "👌")
-_NUMBERS = r"#?\d\d?(?:(?:, ?| and | ?[&+-] ?| )#?\d\d?)*"
+_NUMBERS = r"#?\d\d?(?:(?:, ?| and | to (?=\d\d? done)| ?[&+-] ?| )#?\d\d?)*"
 _NUMBERED = re.compile(
     rf"(?P<before>{_NUMBERS})[.:)]? ?(?:[-–—=] )?(?P<words>\D.*)?|(?P<verb>\D+) (?P<after>{_NUMBERS})"
 )
@@ -48,6 +48,7 @@ _TITLED: tuple[tuple[Verb, str], ...] = (
     ("drop", r"(?P<text>drop) (?P<target>.+)"),
     ("move", r"move (?P<target>.+) (?P<when>to .+)"),
     ("snooze", r"snooze(?: (?P<target>.+?))? (?P<when>until .+)"),
+    ("note", r"note (?:on|for) (?P<target>[^:]+): (?P<text>.+)"),
     ("rename", r"rename (?P<target>.+?) to (?P<text>.+)"),
 )
 """These count only if the target is a number, "it" or the very words of a title, and the time can be read."""

@@ -5,7 +5,7 @@ import re
 from pulse.judge.mind import has_condition
 from pulse.language.lengths import read_length
 from pulse.language.said_times import said_in_english
-from pulse.replies.context import DAY_OF_RETURN, ERRANDS, EVERYTHING, HARMLESS, ITS_DEADLINE, Command, Verb
+from pulse.replies.context import DAY_OF_RETURN, ERRANDS, EVERYTHING, HARMLESS, ITS_DEADLINE, THEM, Command, Verb
 from pulse.replies.reading.tagger import Clause, read_clauses
 
 _MAY_BE_OVERDUE = 0.2
@@ -14,7 +14,11 @@ _IN_THEIR_WORDS = ("did", "part", "send")
 _GERMAN_PARTICLE = (
     "an|ab|auf|aus|bei|durch|ein|fest|her|hin|hoch|los|mit|nach|raus|rein|um|vor|vorbei|weg|zurück|zusammen"
 )
-_INFINITIVE_MARK = {"nl": r" te(?= \w+$)", "de": rf" zu(?= \w+n$)|\b({_GERMAN_PARTICLE})zu(?=\w{{3,}}n$)"}
+_DUTCH_PARTICLE = "op|aan|af|in|uit|mee|na|door|terug|weg|langs|klaar"
+_INFINITIVE_MARK = {
+    "nl": rf"\b({_DUTCH_PARTICLE}) te (?=\w+$)| te(?= \w+$)",
+    "de": rf" zu(?= \w+n$)|\b({_GERMAN_PARTICLE})zu(?=\w{{3,}}n$)",
+}
 _LEADS_TO_AN_EVENT = re.compile(
     r"(?i)\b(?:before|after|of|to|when|whenever|next time)(?: at \d.*)?$|^(?:at|during|in)$"
 )
@@ -25,6 +29,9 @@ _EXCEPT = re.compile(
     r"(?i)\b(?:except|but|bar|apart from|other than|besides|sauf|behalve|außer|bis auf|salvo|excepto|menos)\b"
 )
 _ALL = re.compile(r"(?i)\b(?:everything|all|the rest|tout|tous|alles?|todos?)\b")
+_SEVERAL = re.compile(r"(?i)(?<!to )\b(?:them|both|those|these|les deux|allebei|beide|ambos|ambas)\b")
+_WAKE_UP = "wake up"
+_WAKING = re.compile(r"(?i)\b(?:wake|alarm|r[ée]veil|wek|weck|despi[eé]rt)")
 _EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
 
 
@@ -36,6 +43,8 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
     command = Command(verb=verb, when=_when(clause, verb), text=_text(clause, verb), person=person)
     if verb in ("did", *ERRANDS):
         command = command.changed(deed=clause.deed)
+    if command.text == _WAKE_UP:
+        return [command.at(re.sub(r"\bat ((?:[4-9]|1[01])(?::\d\d)?)$", r"at \1am", command.when))]
     if verb == "goal":
         return [command.changed(when=next(iter(re.findall("week|month|year", command.when.lower())), ""))]
     if verb in ("ignore", "heed"):
@@ -51,6 +60,8 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
         targets = [f"{'both' if 'both' in clause.words.lower() else 'all'} {targets[0]}"]
     if len(targets) > 1 and verb not in ("wait", "delegate"):  # A name is then of one of them only.
         command = command.changed(person="")
+    if not targets and not person and verb not in HARMLESS and _SEVERAL.search(clause.words):
+        targets = [THEM]
     return [command.changed(target=target) for target in targets] or [command]
 
 
@@ -67,7 +78,7 @@ def _group(clause: Clause, command: Command) -> Command | None:
 
 def in_english(phrase: str, clause: Clause) -> str:
     """Return a time in English. One that cannot be read stays as it was typed, and is asked about."""
-    readings = (said_in_english(phrase, language) for language in clause.languages[:3] if phrase)
+    readings = (said_in_english(phrase, language) for language in clause.languages if phrase)
     return next(filter(None, readings), phrase)
 
 
@@ -80,9 +91,10 @@ def _time_words(clause: Clause, verb: Verb) -> str:
 
 def _when(clause: Clause, verb: Verb) -> str:
     when = _time_words(clause, verb)
-    if verb == "move" and read_length(length := when.removeprefix("by ")):
+    if verb == "move" and read_length(length := re.sub(r"^(?:back )?(?:by )?", "", when)):
         return _shift(length, clause.words)
     anchor = ITS_DEADLINE if clause.all_of("deadline") else clause.joined("event")
+    anchor = anchor or (ITS_DEADLINE if when.endswith(" before") else "")
     if not (when and anchor and verb == "remind" and _LEADS_TO_AN_EVENT.search(when)):
         return when
     anchor = _ENDS.sub("", anchor).strip()
@@ -124,6 +136,8 @@ def _errand(clause: Clause, verb: Verb) -> str:
     if verb == "remind" and not clause.all_of("text") and (is_anchored or clause.all_of("target")):
         return ""
     text = clause.stretch("text", "target", *([] if is_anchored else ["event"]))
+    if not text and verb == "remind" and _WAKING.search(clause.words):
+        return _WAKE_UP
     if mark := _INFINITIVE_MARK.get(clause.languages[0]):
         return re.sub(mark, lambda found: found[found.lastindex] if found.lastindex else "", text)
     return text

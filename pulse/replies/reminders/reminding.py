@@ -1,5 +1,7 @@
 """Commands that set or end a reminder, whether it comes once or repeats."""
 
+import re
+
 from canon.kinds import Kind
 from canon.records import Record
 from canon.tasks import Task
@@ -29,6 +31,7 @@ from pulse.replies.reminders.reminder_times import (
 from pulse.tasks import repeats
 from pulse.tasks.errands import BROUGHT_UP, is_still_to_come
 
+_NAMES_A_THING = re.compile(r"(?:the|my|our) |[A-ZÀ-Þ]")
 _ASK_WHEN = "When should I remind you?"
 
 
@@ -66,7 +69,7 @@ def unremind(context: ReplyContext, command: Command, subject: Subject) -> str:
 
 def _of_task_or_errand(context: ReplyContext, command: Command) -> Command:
     """Words that were taken for a Task's name may be a new errand, and "the slides" may be the Task for the deck."""
-    if not command.target and command.deed == "other" and command.text:
+    if not command.target and command.deed == "other" and _NAMES_A_THING.match(command.text):
         named = match_title(context.canon, command.text, ("task",))
         return command.about(*named) if len(named) == 1 else command
     if not may_be_title(command.target) or match_title(context.canon, command.target):

@@ -13,7 +13,7 @@ from pulse.replies.context import DAY_OF_RETURN, Command, ReplyContext, UnclearE
 from pulse.replies.settings.configuring import begin_change
 from pulse.tasks.notices import task_due_phrase
 from pulse.voice.ranking import due_moment
-from pulse.voice.silence import SILENCES, Silence, SilenceKind, silence_name, silences
+from pulse.voice.silence import SILENCES, TRIPS, Silence, SilenceKind, silence_name, silences
 
 _DAY = timedelta(days=1)
 _SHORT_MUTE = "for 2 hours"
@@ -69,7 +69,9 @@ def unmute(context: ReplyContext, command: Command) -> str:
         context.canon.state.put(SILENCES, "", ended)
         return f"Your {listed(sorted({silence.kind for silence in current}))} is over, and I speak as usual again."
     if not (ahead := [silence for silence in every if silence.span(zone)[0] > now]):
-        raise UnclearError("I am not muted, and you have no holiday set, so nothing has changed.")
+        trip = context.canon.state.get(TRIPS, "")
+        hint = " Say “I'm home” to go back to your own time zone." if trip and trip.zone != trip.home else ""
+        raise UnclearError(f"I am not muted, and you have no holiday set, so nothing has changed.{hint}")
     nearest = min(ahead, key=lambda silence: silence.span(zone))
     context.canon.state.put(SILENCES, "", [silence for silence in every if silence != nearest])
     return f"Called off: {_name(context, nearest)}. Say “undo” to keep it."
