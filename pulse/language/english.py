@@ -42,6 +42,7 @@ _VAGUE = stems(
     """attachment both copy date deadline doc document everything file look matter pdf pdfs request something stuff task
     thing version"""
 )
+_ANY_DEED = {stem(verb) for verb in word_set("do finish complete handle sort tackle deal work get")}
 _VERB_FAMILIES = [
     stems("send share forward email mail give resend return submit provide post upload deliver pass drop bring"),
     stems("review check read proofread comment"),
@@ -80,6 +81,11 @@ def todo_likeness(title: str, other: str, *people: str | None) -> float:
     if family != other_family and family in _VERB_FAMILIES and other_family in _VERB_FAMILIES:
         return overlap(thing, other_thing) / 2
     return overlap(thing, other_thing)
+
+
+def has_same_verb(errand: str, title: str) -> bool:
+    """Whether an errand asks for a title's deed, or only to get it done."""
+    return _verb_family(errand) == _verb_family(title) or stem(errand.partition(" ")[0].lower()) in _ANY_DEED
 
 
 def _verb_family(title: str) -> set[str]:

@@ -105,6 +105,9 @@ def execute(context: ReplyContext, commands: list[Command]) -> str:
             answers.append(_execute_command(context, command))
         except UnclearError as unclear:
             earlier, later = commands[:number], commands[number + 1 :]
+            is_repeated = [one.verb for one in earlier[-1:]] == [command.verb] and not unclear.unfinished
+            if is_repeated and unclear.choices and unclear.choices == context.topic.it:
+                continue  # Two of the owner's words named the one Task, which has just been closed.
             if unclear.unfinished and all(map(_keeps_its_meaning, earlier + later)):
                 unclear.earlier, unclear.later = tuple(earlier), tuple(later)
             raise

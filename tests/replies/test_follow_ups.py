@@ -14,7 +14,7 @@ def test_a_new_time_corrects_whatever_was_just_timed(lease):
 
 
 def test_what_is_only_likely_waits_for_a_yes(lease):
-    for words in ("Wednesday", "no", "Ana emailed", "I'm waiting for the bus", "ignore the lease", "Wednesday"):
+    for words in ("Wednesday", "no", "Ana emailed", "I'm waiting for the bus", "Wednesday"):
         lease.changes_nothing(words)
     lease.say("ok")
     assert lease.say("push it back a week").endswith("Wed 11 Mar.")

@@ -4,7 +4,7 @@ import re
 
 from canon.records import Record
 from canon.tasks import Scope, Task
-from pulse.language.english import object_of, todo_likeness
+from pulse.language.english import has_same_verb, object_of, todo_likeness
 from pulse.language.names import could_mean, same_name
 from pulse.language.phrasing import capitalised
 from pulse.language.tokens import plain_words, stems
@@ -49,11 +49,8 @@ def existing_task(context: ReplyContext, command: Command) -> Record | None:
         is_its_thing = bool(object_of(task.title, task.person) & stems(person))  # As in "pay Proximus".
         people = (task.person,) if is_its_thing else (person, task.person)
         object_fits = object_of(command.text, *people) <= object_of(task.title)
-        if (
-            (is_its_thing or is_for_them(task.record))
-            and object_fits
-            and todo_likeness(task.title, title, *people) == 1
-        ):
+        is_alike = has_same_verb(command.text, task.title) and todo_likeness(task.title, title, *people) == 1
+        if (is_its_thing or is_for_them(task.record)) and object_fits and is_alike:
             return task.record
     if command.deed == "other":
         return None

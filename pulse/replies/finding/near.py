@@ -7,6 +7,7 @@ from canon.records import Record
 from canon.tasks import Scope
 from canon.text import fold
 from pulse.language.deeds import deed_of, language_of
+from pulse.language.english import has_same_verb
 from pulse.language.names import name_words
 from pulse.language.tokens import plain_words, stem
 from pulse.replies.context import Deed, ReplyContext, Subject
@@ -49,9 +50,8 @@ def same_errands(context: ReplyContext, errand: str, deed: Deed) -> list[Record]
     # In English another verb is another errand: to thank someone for the deck is not to send it.
     is_foreign = language_of(errand) not in (None, "en")
     whole = [fit for fit in _fits(context, errand, {"task"}) if fit.is_whole_errand]
-    return [
-        fit.record for fit in whole if (is_foreign or not fit.has_other_words) and deed_in(fit.record.title) == deed
-    ]
+    same = [fit for fit in whole if is_foreign or not fit.has_other_words or has_same_verb(errand, fit.record.title)]
+    return [fit.record for fit in same if deed_in(fit.record.title) == deed]
 
 
 def _fits(context: ReplyContext, words: str, kinds: set[str], *, closed: bool = False) -> list[Fit]:

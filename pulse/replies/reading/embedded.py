@@ -24,7 +24,7 @@ _LEEWAY_IF_HARMLESS = 0.15
 _WORTH_ASKING = 0.2
 _SECOND_LOOKS: tuple[dict[str, float], ...] = ({}, {"when": 0.1}, {"when": 10}, {"target": 20, "text": 20})
 """A time that cannot be read may have a word too many or too few, and a Task's name may have been passed over."""
-_PRESENT = ("now", "today", "this ", "until ", "for ", "all ", "yesterday", "last ")
+_NOT_TO_COME = re.compile(r"(?i)^(?:right now|now|today|this|until|for|all|yesterday|last)\b| ago$")
 _CLOSING = ("done", "did", "drop", "dismiss")
 _OF_A_TASK = (*_CLOSING, *ERRANDS, "move", "snooze", "start", "prioritize", "reopen", "unremind", "about")
 _LATIN_LETTER = re.compile("[a-z]", re.IGNORECASE)
@@ -111,7 +111,7 @@ def _is_blind(command: Command) -> bool:
 def _adds_up(clause: Clause, command: Command) -> bool:
     """Whether the slots fit the verb: "done tomorrow" is not done, and "in Paris on Monday" is not there now."""
     if command.verb in ("done", "did", "zone"):
-        return not command.when or command.when.lower().removeprefix("right ").startswith(_PRESENT)
+        return not command.when or bool(_NOT_TO_COME.search(command.when))
     return not _leaves_out_a_day(clause, command)
 
 

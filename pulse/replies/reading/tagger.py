@@ -17,7 +17,7 @@ from pulse.replies.context import Deed
 REPLY_HEAD = "replies.onnx"
 # The weights depend on the order of all these. ops/replies/LABELS.md says what each means.
 INTENTS = (
-    "chat", "yes", "no", "thanks", "undo", "leave", "when", "meant", "pick",
+    "chat", "yes", "no", "thanks", "undo", "leave", "when", "meant", "likewise", "pick",
     "done", "did", "part", "not_yet", "start", "drop", "dismiss", "reopen", "move", "snooze", "wait", "delegate",
     "rename", "note", "prioritize", "unremind", "no_reply", "make_task",
     "add", "promise", "remind", "expect", "fact", "remember", "goal",
