@@ -127,7 +127,8 @@ def _text(clause: Clause, verb: Verb) -> str:
         return _errand(clause, verb)
     if verb in ("fact", "remember", "zone"):
         return clause.stretch("text", "target", "event", "when")
-    return clause.stretch("text")
+    is_one_sentence = verb == "note" and any(slot.role == "text" and slot.gap == " " for slot in clause.slots[1:2])
+    return clause.stretch("target", "text") if is_one_sentence else clause.stretch("text")
 
 
 def _errand(clause: Clause, verb: Verb) -> str:
