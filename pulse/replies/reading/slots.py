@@ -127,7 +127,7 @@ def _text(clause: Clause, verb: Verb) -> str:
         return _errand(clause, verb)
     if verb in ("fact", "remember", "zone"):
         return clause.stretch("text", "target", "event", "when")
-    is_one_sentence = verb == "note" and any(slot.role == "text" and slot.gap == " " for slot in clause.slots[1:2])
+    is_one_sentence = verb == "note" and [slot.gap for slot in clause.slots[:2]] == ["", " "]
     return clause.stretch("target", "text") if is_one_sentence else clause.stretch("text")
 
 
