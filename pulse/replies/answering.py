@@ -142,6 +142,8 @@ def _carry_out(context: ReplyContext, reading: Reading, words: str) -> str:
     except UnclearError as unclear:
         context.topic = topic_before
         _await_answer(context, unclear, commands)
+        if unclear.answer == NOT_UNDERSTOOD and topic_before.last_has_changed:
+            return f"{unclear.answer} “Undo” takes back my last change."
         if len(commands) < 2 or not reading.is_sure:
             return unclear.answer
         return f"I have done none of that{' yet' if unclear.earlier or unclear.later else ''}. {unclear.answer}"

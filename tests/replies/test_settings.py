@@ -35,7 +35,7 @@ def briefs(sam):
         ("evening_at", "to 7", "The evening wrap comes at 19:00.", "voice.evening", "19:00:00"),
         ("quiet_hours", "after 9", "Quiet hours are from 21:00 to 06:00.", "push.quiet_from", "21:00:00"),
         ("quiet_hours", "from 11 to 7", "Quiet hours are from 23:00 to 07:00.", "push.quiet_until", "07:00:00"),
-        ("weekends_off", "", "No briefs come on Saturday and Sunday.", "voice.weekends", False),
+        ("weekends_off", "", "No briefs come at weekends.", "voice.weekends", False),
     ],
 )
 def test_a_setting_is_written_with_the_comments_kept_and_can_be_undone(talk, verb, when, answer, key, value):

@@ -34,7 +34,7 @@ class Fit:
     score: float
     is_sure: bool
     is_whole_errand: bool = False
-    """Whether the words have all that the title is about, and besides that a verb at most."""
+    """Whether the words have what the title is about, and besides that a verb at most."""
     has_other_words: bool = False
 
 
@@ -95,7 +95,10 @@ def _fit(said: list[Sense], record: Record) -> Fit | None:
     is_sure = max(things) >= _SAME and (not strays or (covers_title and all(map(_is_plain, strays))))
     score = (sum(likeness for likeness in of_said if likeness >= _AKIN) + len(named)) / len(said)
     may_be_verb = len(strays) == 1 and of_title[0] < _SAME
-    return Fit(record, score, is_sure, covers_title and (not strays or may_be_verb), bool(strays))
+    has_verb_and_thing = not strays and len(of_title) > 1 and min(of_title[0], max(things)) >= _SAME
+    return Fit(
+        record, score, is_sure, has_verb_and_thing or (covers_title and (not strays or may_be_verb)), bool(strays)
+    )
 
 
 def _telling(text: str) -> list[Sense]:
@@ -119,7 +122,8 @@ def _is_spelt_like(typed: str, written: str) -> bool:
     is_shortened = len(typed) >= _SHORTEST_PART and written.startswith(typed.removesuffix("s"))
     is_joined = len(written) >= _SHORTEST_PART and (typed.endswith(written) or typed.startswith(written))
     is_slip = typed[0] == written[0] and SequenceMatcher(None, typed, written).ratio() >= _TYPO
-    return (is_shortened or is_joined or is_slip) and not is_common_word(typed)
+    is_swap = is_slip and sorted(typed) == sorted(written)  # "Tabel" is a slip here, though it is Dutch too.
+    return is_swap or ((is_shortened or is_joined or is_slip) and not is_common_word(typed))
 
 
 def _is_plain(word: str) -> bool:

@@ -29,11 +29,13 @@ from pulse.voice.unanswered import awaiting_reply
 RECORD_KINDS = {"task": Kind.TASK, "wait": Kind.WORK_THREAD}  # The subjects that are records in the vault.
 _FOR_LOOSE_ENDS = ("no_reply", "make_task")
 _NOT_FOR_MEETINGS = ("move", "snooze", "drop")
+_MAY_GO_BY_PERSON = ("done", "did", "drop", "move", "snooze")
 _BETWEEN_TITLES = r",? and | ?[,&] "
 _MOST_CHOICES = 5
 _MOST_CANDIDATES = 50
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 _PRONOUN = re.compile(r"(?:its?|this|thats?|them?)?(?: one| task)?(?: to (?:her|him|them))?")
+_COUNTED_THINGS = re.compile(r"(.+['’]s) (?:two|three|four)(?: things| tasks| items| asks)?$")
 _NUMBER_RANGE = re.compile(r"\b([1-9])(?: ?[-–] ?| (?:to|through|thru|à|tot|bis|a) )([1-9]|10)\b")
 _NUMBER_FILLER = {"", "and", "the", "one", "number", "task", "of", "them"}
 
@@ -46,12 +48,15 @@ def subjects_of(context: ReplyContext, command: Command, kinds: Collection[str] 
             raise UnclearError(f"That does not apply to “{title}”, so nothing has changed.")
         return picked
     words = command.person if command.person and is_pronoun(command.target) else command.target
+    words = _COUNTED_THINGS.sub(r"all \1", words)
     if command.verb in _FOR_LOOSE_ENDS:
         found = _loose_ends_meant(context, words, kinds)
     elif is_pronoun(words):
         found = _last_spoken_of(context, command, kinds)
     else:
         found = _narrowed(context, command, _matching(context, command, words, kinds))
+    if command.verb == "draft" and command.text and words == command.person:  # The owner gave all of its words.
+        found = found[-1:]
     if len(found) > 1 and not _are_all_meant(words, found):
         raise ask_which(context, command, found)
     return found or _match_each_title(context, command, words, kinds) or [_nearest(context, command, words, kinds)]
@@ -208,6 +213,9 @@ def _nearest(context: ReplyContext, command: Command, words: str, kinds: Collect
     found = _narrowed(context, command, list(fits))
     if len(found) > 1:
         raise ask_which(context, command, found)
+    theirs = [] if found or closed else match_title(context.canon, command.person, kinds)
+    if len(theirs) == 1 and command.verb in _MAY_GO_BY_PERSON:
+        raise ask_to_confirm(f"Do you mean “{title_of(context, theirs[0])}”?", command, theirs[0])
     if not found:
         state = "closed" if closed else "open"
         raise NothingFitsError(

@@ -112,7 +112,8 @@ def _adds_up(clause: Clause, command: Command) -> bool:
     """Whether the slots fit the verb: "done tomorrow" is not done, and "in Paris on Monday" is not there now."""
     if command.verb in ("done", "did", "zone"):
         return not command.when or bool(_NOT_TO_COME.search(command.when))
-    return not _leaves_out_a_day(clause, command)
+    holds_its_request = command.verb == "remind" and "remind me" in command.text.lower()
+    return not holds_its_request and not _leaves_out_a_day(clause, command)
 
 
 def _has_its_time(command: Command, now: datetime) -> bool:

@@ -30,6 +30,7 @@ _EXCEPT = re.compile(
 )
 _ALL = re.compile(r"(?i)\b(?:everything|all|the rest|tout|tous|alles?|todos?)\b")
 _SEVERAL = re.compile(r"(?i)(?<!to )\b(?:them|both|those|these|les deux|allebei|beide|ambos|ambas)\b")
+_AFTER_A_NAME = re.compile(r"^([A-ZÀ-Þ].*) [a-z]+$")
 _WAKE_UP = "wake up"
 _WAKING = re.compile(r"(?i)\b(?:wake|alarm|r[ée]veil|wek|weck|despi[eé]rt)")
 _EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
@@ -39,7 +40,7 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
     """Return one command for each Task that a clause names."""
     if verb in ("undo", "thanks", "leave"):
         return [Command(verb=verb)]
-    person = next(iter(clause.names), "")
+    person = _AFTER_A_NAME.sub(r"\1", next(iter(clause.names), ""))
     command = Command(verb=verb, when=_when(clause, verb), text=_text(clause, verb), person=person)
     if verb in ("did", *ERRANDS):
         command = command.changed(deed=clause.deed)

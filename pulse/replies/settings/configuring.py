@@ -158,7 +158,7 @@ def _setting_line(context: ReplyContext, key: str) -> str:
         silently = ", without sound, since that is in your quiet hours" if push.is_quiet(hour) else ""
         return f"The {_BRIEF_NAMES[name]} comes at {hour:%H:%M}{silently}."
     if name == "weekends":
-        return "Briefs come every day." if voice.weekends else "No briefs come on Saturday and Sunday."
+        return "Briefs come at weekends too." if voice.weekends else "No briefs come at weekends."
     if push.quiet_from == push.quiet_until:
         return "There are no quiet hours."
     return f"Quiet hours are from {push.quiet_from:%H:%M} to {push.quiet_until:%H:%M}."
