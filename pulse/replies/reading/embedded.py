@@ -11,8 +11,9 @@ from pulse.language.when import parse_change
 from pulse.replies.context import ERRANDS, HARMLESS, Command, Verb
 from pulse.replies.reading import Reading
 from pulse.replies.reading.joining import alike, joined
-from pulse.replies.reading.slots import commands_in, in_english
+from pulse.replies.reading.slots import commands_in
 from pulse.replies.reading.tagger import Clause, read_clauses
+from pulse.replies.reading.times import in_english
 from pulse.replies.reminders.counting_from import read_offset
 
 MAX_CHARS = 800

@@ -3,12 +3,10 @@
 import re
 
 from pulse.judge.mind import has_condition
-from pulse.language.lengths import read_length
-from pulse.language.said_times import said_in_english
-from pulse.replies.context import DAY_OF_RETURN, ERRANDS, EVERYTHING, HARMLESS, ITS_DEADLINE, THEM, Command, Verb
-from pulse.replies.reading.tagger import Clause, read_clauses
+from pulse.replies.context import DAY_OF_RETURN, ERRANDS, EVERYTHING, HARMLESS, THEM, Command, Verb
+from pulse.replies.reading.tagger import Clause
+from pulse.replies.reading.times import counts_from_an_event, selection_in, time_in_clause
 
-_MAY_BE_OVERDUE = 0.2
 _ABOUT_A_MEETING = ("meeting", "prep", "calendar")
 _IN_THEIR_WORDS = ("did", "part", "send")
 _GERMAN_PARTICLE = (
@@ -19,11 +17,6 @@ _INFINITIVE_MARK = {
     "nl": rf"\b({_DUTCH_PARTICLE}) te (?=\w+$)| te(?= \w+$)",
     "de": rf" zu(?= \w+n$)|\b({_GERMAN_PARTICLE})zu(?=\w{{3,}}n$)",
 }
-_LEADS_TO_AN_EVENT = re.compile(
-    r"(?i)\b(?:before|after|of|to|when|whenever|next time)(?: at \d.*)?$|^(?:at|during|in)$"
-)
-_OWN_HOUR = re.compile(r"(.*\b(?:before|after|of))( at \d.*)")
-_ENDS = re.compile(r"\b(?:ends|finishes|wraps up|(?:is|'s) (?:over|done|finished))\b", re.IGNORECASE)
 _RETURNS = re.compile(r"(?i)\b(?:back|return\w*|retour|rentre|terug|zurück|wieder|vuelvo|regreso)\b")
 _EXCEPT = re.compile(
     r"(?i)\b(?:except|but|bar|apart from|other than|besides|sauf|behalve|außer|bis auf|salvo|excepto|menos)\b"
@@ -33,7 +26,6 @@ _SEVERAL = re.compile(r"(?i)(?<!to )\b(?:them|both|those|these|les deux|allebei|
 _AFTER_A_NAME = re.compile(r"^([A-ZÀ-Þ].*) [a-z]+$")
 _WAKE_UP = "wake up"
 _WAKING = re.compile(r"(?i)\b(?:wake|alarm|r[ée]veil|wek|weck|despi[eé]rt)")
-_EARLIER = re.compile(r"\b(?:(?:bring|pull)\b.*\b(?:forward|in|up)|move\b.* up|avanc|vervroeg|vorzieh|adelant)", re.I)
 
 
 def commands_in(clause: Clause, verb: Verb) -> list[Command]:
@@ -41,7 +33,7 @@ def commands_in(clause: Clause, verb: Verb) -> list[Command]:
     if verb in ("undo", "thanks", "leave"):
         return [Command(verb=verb)]
     person = _AFTER_A_NAME.sub(r"\1", next(iter(clause.names), ""))
-    command = Command(verb=verb, when=_when(clause, verb), text=_text(clause, verb), person=person)
+    command = Command(verb=verb, when=time_in_clause(clause, verb), text=_text(clause, verb), person=person)
     if verb in ("did", *ERRANDS):
         command = command.changed(deed=clause.deed)
     if command.text == _WAKE_UP:
@@ -74,47 +66,7 @@ def _group(clause: Clause, command: Command) -> Command | None:
         return None
     person = command.person if command.person in rest else ""
     words = clause.joined("target") or command.person.removeprefix(person) or "".join(spared)
-    return command.changed(target=EVERYTHING, text=_selection(clause), person=person, spared=words if spared else "")
-
-
-def in_english(phrase: str, clause: Clause) -> str:
-    """Return a time in English. One that cannot be read stays as it was typed, and is asked about."""
-    readings = (said_in_english(phrase, language) for language in clause.languages if phrase)
-    return next(filter(None, readings), phrase)
-
-
-def _time_words(clause: Clause, verb: Verb) -> str:
-    words = clause.joined("when", *(["selection"] if verb in HARMLESS else []))
-    if verb == "remind" and words.lower().startswith(("when", "once", "as soon as")) and _ENDS.search(clause.words):
-        return "after"
-    return in_english(words, clause)
-
-
-def _when(clause: Clause, verb: Verb) -> str:
-    when = _time_words(clause, verb)
-    if verb == "move" and read_length(length := re.sub(r"^(?:back )?(?:by )?", "", when)):
-        return _shift(length, clause.words)
-    anchor = ITS_DEADLINE if clause.all_of("deadline") else clause.joined("event")
-    anchor = anchor or (ITS_DEADLINE if when.endswith(" before") else "")
-    if not (when and anchor and verb == "remind" and _LEADS_TO_AN_EVENT.search(when)):
-        return when
-    anchor = _ENDS.sub("", anchor).strip()
-    own_hour = _OWN_HOUR.fullmatch(when)
-    return f"{own_hour[1]} {anchor}{own_hour[2]}" if own_hour else f"{when} {anchor}"
-
-
-def _shift(length: str, words: str) -> str:
-    """Say which way a bare length moves a deadline. "Forward" alone is used for both, and so is left unreadable."""
-    if _EARLIER.search(words):
-        return f"{length} earlier"
-    return f"forward {length}" if re.search(r"(?i)\bforwards?\b", words) else f"by {length}"
-
-
-def _selection(clause: Clause) -> str:
-    """Return the period that selects a group, or "overdue", which the head knows in all its wordings."""
-    words = clause.joined("selection")
-    is_overdue = any(alone.intents["overdue"] >= _MAY_BE_OVERDUE for alone in read_clauses(words))
-    return "overdue" if is_overdue else in_english(words, clause)
+    return command.changed(target=EVERYTHING, text=selection_in(clause), person=person, spared=words if spared else "")
 
 
 def _text(clause: Clause, verb: Verb) -> str:
@@ -134,7 +86,7 @@ def _text(clause: Clause, verb: Verb) -> str:
 
 def _errand(clause: Clause, verb: Verb) -> str:
     """Return the words of something to do. Empty for a reminder that only names a Task or counts from a meeting."""
-    is_anchored = verb == "remind" and _LEADS_TO_AN_EVENT.search(_time_words(clause, verb))
+    is_anchored = counts_from_an_event(clause, verb)
     if verb == "remind" and not clause.all_of("text") and (is_anchored or clause.all_of("target")):
         return ""
     text = clause.stretch("text", "target", *([] if is_anchored else ["event"]))
