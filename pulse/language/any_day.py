@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 
 from canon.text import fold
+from pulse.language.days import MONTHS, WEEKDAYS
 from pulse.language.deadlines import find_due, marked_due
 from pulse.language.foreign_days import in_english
 from pulse.language.sentences import Extent
@@ -45,8 +46,6 @@ _LEAD_IN = re.compile(rf"(?:\b(?:{'|'.join(lead for lead, _ in _PHRASES.values()
 _DESCRIBING = re.compile(r"\b(?:du|de|van|vom|von|chaque|elke|jeden|cada|letzten|vorige|afgelopen|seit) $")
 _GERMAN_DAY = re.compile(r"^\d\d?\. |tag|woch|Woche|Monat|Tage")
 _OTHER_LANGUAGES = "it pt sv da nb fi pl cs ro hu tr el ru uk ja zh ko"
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _NEAR_DAYS = {"0 day ago": "today", "in 1 day": "tomorrow"}
 _SHORTEST_LATIN_NAME = 5
 """A shorter one is an abbreviation, or a word in some other language."""
@@ -70,7 +69,7 @@ def _may_be_no_day(note: str, extent: Extent) -> bool:
     if _GERMAN_DAY.search(phrase):  # German gives each noun a capital.
         return False
     is_name = extent.start > 0 and phrase.split()[-1].istitle()
-    return is_name or (phrase.split()[-1].lower() in _MONTHS.split() and extent.start > 0)
+    return is_name or (phrase.split()[-1].lower() in MONTHS and extent.start > 0)
 
 
 def _foreign_phrases(folded: str) -> Iterator[tuple[Extent, str]]:
@@ -81,7 +80,7 @@ def _foreign_phrases(folded: str) -> Iterator[tuple[Extent, str]]:
             yield Extent(*found.span()), f"{found[1]} {month} {found[3] or ''}".strip()
     for found in re.finditer(r"(\d\d?) ?[月월] ?(\d\d?) ?[日号일]", folded):
         if 1 <= int(found[1]) <= 12:
-            yield Extent(*found.span()), f"{found[2]} {_MONTHS.split()[int(found[1]) - 1]}"
+            yield Extent(*found.span()), f"{found[2]} {MONTHS[int(found[1]) - 1]}"
     for language, (_, phrases) in _PHRASES.items():
         for found in re.finditer(rf"(?<![\w-])(?:{phrases})(?![\w-])", folded, re.VERBOSE):
             yield Extent(*found.span()), in_english(found[0], language)
@@ -98,10 +97,10 @@ def _names() -> tuple[dict[str, str], dict[str, str]]:
     days: dict[str, str] = {}
     for language in (*_PHRASES, *_OTHER_LANGUAGES.split()):
         known = import_module(f"dateparser.data.date_translation_data.{language}").info
-        for month in _MONTHS.split():
+        for month in MONTHS:
             months |= {fold(name): month for name in known[month] if len(name) > 3 or name in ("mai", "mei", "maj")}
         if language not in _PHRASES:
-            named = {day: known[day] for day in _WEEKDAYS.split()}
+            named = {day: known[day] for day in WEEKDAYS}
             named |= {english: known["relative-type"][key] for key, english in _NEAR_DAYS.items()}
             days |= {fold(name): day for day, names in named.items() for name in names if _is_whole_name(name)}
     return months, days

@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
+from pulse.language.respelling import rewritten
 from pulse.language.said_days import MONTH, said_day
 
 
@@ -63,8 +64,7 @@ _DAY = timedelta(days=1)
 
 def day_and_hour(words: str, now: datetime, today: date) -> date | datetime | None:
     """Read a day, an hour or both. An hour alone is the next one. `today` is the owner's, in any zone of `now`."""
-    for pattern, plain in _RESPELLINGS:
-        words = re.sub(pattern, plain, words)
+    words = rewritten(words, _RESPELLINGS)
     named = list(_PART.finditer(words))
     if not named and (day := said_day(words, today)):
         return day

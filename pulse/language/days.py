@@ -2,22 +2,28 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Not from `calendar`, whose names follow the host's language.
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+_WEEKDAYS = tuple(name[:3] for name in WEEKDAYS)
+_MONTHS = tuple(name[:3] for name in MONTHS)
 NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2} | {word: n for n, word in enumerate(NUMERALS[:10], 1)}
 _WEDNESDAY, _FRIDAY, _SUNDAY = 2, 4, 6
 _RECENT_PAST = timedelta(days=90)
 """A day without a year that lies this little behind us is the one just gone, not next year's."""
 
-_WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
+WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
 _MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?!\ (?:be|have|not|need|well)\b)|june?|july?
     |aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"""
-_ON_WEEKDAY = rf"(?:(?:this\ |next\ )?{_WEEKDAY}\.?,?\ )?"
+_ON_WEEKDAY = rf"(?:(?:this\ |next\ )?{WEEKDAY}\.?,?\ )?"
 _YEAR = r"(?:,?\ (?P<year>(?:19|20)\d\d))?"
 _OF_THE_MONTH = r"(?:\ of\ th(?:e|is)\ month)?"
 _END_OF = r"(?:the\ )?end\ of\ (?:the\ |this\ )?"
@@ -26,7 +32,7 @@ _COUNT = rf"\d{{1,3}}|{'|'.join(map(re.escape, _COUNTS))}"
 _UNIT = r"(?P<working>working\ |business\ )?(?P<unit>hour|day|week|fortnight|month)s?"
 _APPOSITION = re.compile(r"[ ,(–-]{1,3}(?:an? |i\.e\. |that is,? )?")
 _COUNTING = re.compile(
-    rf"""\b(?:(?:(?P<count>{_COUNT}|the|\w+)\ )?{_UNIT}|{_WEEKDAY}|night|evening)
+    rf"""\b(?:(?:(?P<count>{_COUNT}|the|\w+)\ )?{_UNIT}|{WEEKDAY}|night|evening)
     \ (?P<direction>before|after|from|prior\ to|ahead\ of)\ (?:\w+\ ){{0,3}}?$""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -57,6 +63,18 @@ def named_days(text: str, today: date) -> list[NamedDay]:
                 day = None
             days.append((*match.span(), day))
     return [_counted_from(text, *named) for named in _without_weekdays_of_dates(text, days)]
+
+
+def weekday_number(word: str) -> int:
+    return _WEEKDAYS.index(word[:3].casefold())
+
+
+def month_number(word: str) -> int:
+    return _MONTHS.index(word[:3].casefold()) + 1
+
+
+def day_of(moment: date | datetime) -> date:
+    return moment.date() if isinstance(moment, datetime) else moment
 
 
 def _without_weekdays_of_dates(text: str, days: list[NamedDay]) -> list[NamedDay]:
@@ -117,7 +135,7 @@ def _upcoming(today: date, month: int, day: int, year: str | None = None) -> dat
 
 
 def _month(match: re.Match[str]) -> int:
-    return _MONTHS.index(match["month"][:3].casefold()) + 1
+    return month_number(match["month"])
 
 
 def _named_date(match: re.Match[str], today: date) -> date:
@@ -141,7 +159,7 @@ def _day_of_month(match: re.Match[str], today: date) -> date:
 
 
 def _weekday(match: re.Match[str], today: date) -> date:
-    weekday = _WEEKDAYS.index(match["weekday"][:3].casefold())
+    weekday = weekday_number(match["weekday"])
     phrase = match[0].casefold()
     if count := match.groupdict().get("count"):
         return _in_week(today, weekday, _count(count) or 0)
@@ -171,11 +189,11 @@ _RULES: tuple[tuple[str, _Resolver], ...] = (
         rf"{_ON_WEEKDAY}(?P<first>\d\d?)(?:/|[.-](?=\d\d?[.-]\d{{4}}))(?P<second>\d\d?)(?:[/.-](?P<year>(?:20)?\d\d))?",
         _numeric_date,
     ),
-    (rf"(?:{_WEEKDAY},?\ (?:the\ )?|the\ )(?P<day>\d\d?)(?:st|nd|rd|th){_OF_THE_MONTH}", _day_of_month),
-    (rf"(?P<weekday>{_WEEKDAY})\ in\ (?P<count>{_COUNT})\ weeks?", _weekday),
+    (rf"(?:{WEEKDAY},?\ (?:the\ )?|the\ )(?P<day>\d\d?)(?:st|nd|rd|th){_OF_THE_MONTH}", _day_of_month),
+    (rf"(?P<weekday>{WEEKDAY})\ in\ (?P<count>{_COUNT})\ weeks?", _weekday),
     (
         rf"""(?:this\ coming\ |this\ |coming\ |next\ week\ |next\ )?
-        (?P<weekday>{_WEEKDAY}) (?:\ (?:of\ )?(?:this|next)\ week)?""",
+        (?P<weekday>{WEEKDAY}) (?:\ (?:of\ )?(?:this|next)\ week)?""",
         _weekday,
     ),
     (r"(?:the\ )?day\ after\ tomorrow", lambda _, today: today + timedelta(days=2)),

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from pulse.language.days import NUMERALS
+from pulse.language.days import NUMERALS, month_number
 from pulse.language.lengths import read_length
-from pulse.language.said_days import MONTH, month_number, said_day
+from pulse.language.respelling import rewritten
+from pulse.language.said_days import MONTH, said_day
 from pulse.language.when import parse_day, parse_when
 
 PERIOD = r"(?:this|next) (?:week|month)|(?:this|the|next) weekend"
@@ -69,8 +70,7 @@ def parse_period(phrase: str, now: datetime, *, past: bool = False) -> Period | 
     if len(typed) + phrase.count("-") > _MOST_WORDS:
         return None
     words = " ".join(str(NUMERALS.index(word) + 1) if word in NUMERALS else word for word in typed)
-    for pattern, plain in _RESPELLINGS:
-        words = " ".join(re.sub(pattern, plain, words).split())
+    words = rewritten(words, _RESPELLINGS, close_gaps=True)
     if past and not re.search(_TO, words):
         words = words.removeprefix("from ")  # What was done "from last week" is of that week.
     for pattern, read in _RULES:

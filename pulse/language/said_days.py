@@ -8,16 +8,14 @@ from datetime import date, timedelta
 from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta, weekday
 
-from pulse.language.days import named_days
+from pulse.language.days import WEEKDAY, month_number, named_days, weekday_number
 from pulse.language.lengths import read_length
+from pulse.language.respelling import rewritten
 
-WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ANY_MONTH = rf"(?P<month>{MONTH}(?: \d{{4}})?|(?:the |this |(?:the )?next )?month)"
 _YEAR = re.compile(rf"({MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),? (?:of )?(this|next) year$")
 _SKIPS_WORDS = re.compile(
@@ -64,8 +62,7 @@ def day_named(words: str, today: date) -> date | None:
 
 def said_day(words: str, today: date) -> date | None:
     """Return the day that all of the owner's lower-case words name."""
-    for pattern, plain in _RESPELLINGS:
-        words = re.sub(pattern, plain, words)
+    words = rewritten(words, _RESPELLINGS)
     words = _YEAR.sub(lambda found: f"{found[1]} {today.year + (found[2] == 'next')}", words)
     for pattern, read in _RULES:
         with suppress(ValueError, OverflowError):  # The 31st of June.
@@ -80,14 +77,6 @@ def said_day(words: str, today: date) -> date | None:
     if day and beside_date and weekday_number(beside_date[1]) != day.weekday():
         return None  # One of the two is a slip, and either could be.
     return day
-
-
-def weekday_number(word: str) -> int:
-    return _WEEKDAYS.index(word[:3])
-
-
-def month_number(word: str) -> int:
-    return _MONTHS.index(word[:3]) + 1
 
 
 def _first_of(month: str, today: date) -> date:

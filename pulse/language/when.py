@@ -9,6 +9,7 @@ from canon.dates import parse_written_date
 from pulse.language.clock_times import CLOCK, day_and_hour
 from pulse.language.days import NUMERALS, named_days
 from pulse.language.lengths import read_length
+from pulse.language.respelling import rewritten
 from pulse.language.said_days import MONTH, day_named
 from pulse.language.said_zones import split_zone
 
@@ -148,9 +149,7 @@ def _written_out(phrase: str) -> date | datetime | None:
 def _respelt(phrase: str) -> str:
     typed = re.sub(r"(?<![a-z])([ap])\. ?m\b\.?", r"\1m", _plain(phrase)).split()
     words = " ".join(str(NUMERALS.index(word) + 1) if word in NUMERALS else word for word in typed)
-    for pattern, plain in _RESPELLINGS:
-        words = re.sub(pattern, plain, words)
-    return " ".join(words.split())
+    return " ".join(rewritten(words, _RESPELLINGS).split())
 
 
 def _is_an_hour(phrase: str) -> bool:

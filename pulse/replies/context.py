@@ -13,6 +13,7 @@ from canon.state import Frozen, Space
 from canon.store import Canon
 from canon.tasks import Task
 from pulse.home import Home
+from pulse.language.days import day_of
 from pulse.language.phrasing import day_name
 from pulse.language.when import parse_change, parse_when
 from pulse.run import Run
@@ -247,10 +248,6 @@ def topic_of(canon: Canon, shown: Sequence[str]) -> Topic:
         timed=Command(verb="remind").about(*subjects) if [one.kind for one in messages] == ["reminder"] else None,
         undoable=_run_that_made_first_task(canon, messages),
     )
-
-
-def day_of(moment: date | datetime) -> date:
-    return date(moment.year, moment.month, moment.day)
 
 
 def _is_past(moment: date | datetime, now: datetime) -> bool:

@@ -7,13 +7,14 @@ from datetime import datetime, time
 from typing import Any, TypeVar
 
 from pulse.language.clock_times import PART
+from pulse.language.days import WEEKDAY, month_number, weekday_number
 from pulse.language.periods import PERIOD, days_of
 from pulse.language.repeats.assembly import rule_of
 from pulse.language.repeats.bounds import first_day, last_moment
 from pulse.language.repeats.icalendar_rule import read_rrule
 from pulse.language.repeats.rule import LAST, WEEKEND, WORKING_DAYS, Repeat
 from pulse.language.repeats.spelling import respelt
-from pulse.language.said_days import MONTH, WEEKDAY, month_number, weekday_number
+from pulse.language.said_days import MONTH
 from pulse.language.when import parse_when
 
 T = TypeVar("T")

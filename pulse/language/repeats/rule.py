@@ -8,6 +8,8 @@ from typing import Literal
 
 from dateutil import rrule
 
+from pulse.language.days import day_of
+
 Unit = Literal["minute", "day", "week", "month", "year"]
 WORKING_DAYS = (0, 1, 2, 3, 4)
 WEEKEND = (5, 6)
@@ -62,7 +64,7 @@ class Repeat:
 
     def pinned(self, first: date | datetime, now: datetime, morning: time) -> "Repeat":
         """Fill in what the rule leaves open from the day or time that it begins, so that it needs nothing else."""
-        day = self.start or _day_of(first)
+        day = self.start or day_of(first)
         rule = self._with_days_of(day)
         if not self.times and isinstance(first, datetime):
             rule = replace(rule, times=(first.time(),))
@@ -70,13 +72,13 @@ class Repeat:
             rule = replace(rule, times=(morning if day > now.date() else now.time().replace(second=0, microsecond=0),))
         if self.interval > 1 and not self.start:
             if self.weekdays or self.monthdays:  # "Every other Monday" begins with the coming one.
-                day = _day_of(replace(rule, interval=1, start=day).next_after(now, morning) or day)
+                day = day_of(replace(rule, interval=1, start=day).next_after(now, morning) or day)
             rule = replace(rule, start=day)
         if self.rounds:
             since = datetime.combine(self.start, time()) if self.start and self.start < now.date() else _naive(now)
             to_come = (moment for moment in rule._rounds(since.date()) if _at_hour(moment, morning) > since)
             for last in islice(to_come, self.rounds - 1, self.rounds):
-                rule = replace(rule, until=_day_of(last) if rule.is_once_a_day else last)
+                rule = replace(rule, until=day_of(last) if rule.is_once_a_day else last)
         return replace(rule, rounds=None)
 
     def next_after(self, moment: datetime, morning: time) -> date | datetime | None:
@@ -155,10 +157,6 @@ _FREQUENCIES: dict[Unit, Literal[0, 1, 2, 3]] = {
     "month": rrule.MONTHLY,
     "year": rrule.YEARLY,
 }
-
-
-def _day_of(moment: date | datetime) -> date:
-    return moment.date() if isinstance(moment, datetime) else moment
 
 
 def _naive(moment: datetime) -> datetime:

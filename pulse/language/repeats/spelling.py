@@ -3,6 +3,7 @@
 import re
 
 from pulse.language.days import NUMERALS
+from pulse.language.respelling import rewritten
 
 _NUMBERS = {word: str(number) for number, word in enumerate(NUMERALS, 1)}
 _NUMBERS |= {"fifteen": "15", "twenty": "20", "thirty": "30", "ninety": "90", "once": "1 times", "twice": "2 times"}
@@ -43,6 +44,4 @@ _RESPELLINGS = (
 def respelt(text: str) -> str:
     typed = re.sub(r"[&/](?=\s|[a-z])", " and ", re.sub(r"[,;|]", " ", text.lower().replace("’", "'"))).rstrip(". ")
     words = " ".join(_NUMBERS.get(word, word) for word in typed.split())
-    for pattern, plain in _RESPELLINGS:
-        words = re.sub(pattern, plain, words)
-    return " ".join(words.split())
+    return " ".join(rewritten(words, _RESPELLINGS).split())

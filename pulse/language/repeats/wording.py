@@ -3,15 +3,10 @@
 from collections.abc import Iterable
 from datetime import date, datetime
 
+from pulse.language.days import MONTHS, WEEKDAYS
 from pulse.language.phrasing import listed
 from pulse.language.repeats.rule import LAST, WEEKEND, WORKING_DAYS, Repeat
 
-# Not from `calendar`, whose names follow the host's language.
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
 POSITIONS = {1: "first", 2: "second", 3: "third", 4: "fourth", LAST: "last"}
 
 
@@ -29,11 +24,12 @@ def _days(rule: Repeat) -> str:
     if rule.unit == "week" and rule.interval == 1:
         return f"every {_weekdays(rule)}"
     if rule.unit == "week":
-        return f"{_period(rule)} on {_all(WEEKDAYS[day] for day in rule.weekdays)}"
+        return f"{_period(rule)} on {_all(WEEKDAYS[day].title() for day in rule.weekdays)}"
     if rule.unit == "month":
         return f"{_period(rule)} on the {_day_of_month(rule)}"
     if rule.unit == "year":
-        return f"{_period(rule)} on the {_day_of_month(rule)} of {_all(MONTHS[month - 1] for month in rule.months)}"
+        months = _all(MONTHS[month - 1].title() for month in rule.months)
+        return f"{_period(rule)} on the {_day_of_month(rule)} of {months}"
     return _period(rule)
 
 
@@ -47,7 +43,9 @@ def _period(rule: Repeat) -> str:
 def _weekdays(rule: Repeat) -> str:
     if rule.weekdays == WORKING_DAYS:
         return "working day"
-    return "weekend day" if rule.weekdays == WEEKEND and rule.nth else _all(WEEKDAYS[day] for day in rule.weekdays)
+    return (
+        "weekend day" if rule.weekdays == WEEKEND and rule.nth else _all(WEEKDAYS[day].title() for day in rule.weekdays)
+    )
 
 
 def _day_of_month(rule: Repeat) -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-from pulse.language.said_times.wordbook import MONTHS, WEEKDAYS, Rules, rewritten
+from pulse.language.days import MONTHS, WEEKDAYS
+from pulse.language.respelling import Rules, rewritten
 
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
@@ -120,9 +121,11 @@ _HOURS: Rules = (
 
 
 def arranged(words: str) -> str:
-    words = _BY_THE_HOUR.sub(_clock, rewritten(words, _LENGTHS))
-    words = rewritten(words, (*_DATES, (r"(?<![\d:])(\d\d?) ([0-5]\d)(?![\w:./-])" + _COUNTS, r"\1:\2")))
-    return re.sub(r"\b(\d\d?)th\b", _ordinal, rewritten(words, (*_ORDER, *_REPEATS, *_HOURS)))
+    words = _BY_THE_HOUR.sub(_clock, rewritten(words, _LENGTHS, close_gaps=True))
+    words = rewritten(
+        words, (*_DATES, (r"(?<![\d:])(\d\d?) ([0-5]\d)(?![\w:./-])" + _COUNTS, r"\1:\2")), close_gaps=True
+    )
+    return re.sub(r"\b(\d\d?)th\b", _ordinal, rewritten(words, (*_ORDER, *_REPEATS, *_HOURS), close_gaps=True))
 
 
 def _clock(found: re.Match[str]) -> str:

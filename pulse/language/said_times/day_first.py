@@ -1,6 +1,7 @@
 """Spells out a date in numbers, for the four languages that put the day first."""
 
-from pulse.language.said_times.wordbook import MONTHS, Rules
+from pulse.language.days import MONTHS
+from pulse.language.respelling import Rules
 
 _NOT_AN_HOUR = r"(?<![\d:./-])(?<!\bom )(?<!\bum )(?<!las )"
 NUMERIC_DATES: Rules = (

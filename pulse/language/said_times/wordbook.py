@@ -7,14 +7,9 @@ from functools import cached_property
 from text_to_num import alpha2digit
 
 from canon.text import fold
+from pulse.language.days import MONTHS, WEEKDAYS
+from pulse.language.respelling import Rules, rewritten
 
-Rules = tuple[tuple[str, str], ...]
-"""Patterns and what replaces each, applied in order."""
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
-)  # fmt: skip
 _MOST_WORDS = 6
 _TOKEN = re.compile(r"\d+(?:[-:./]\d+)*(?:ST|ND|RD|TH)?|[^\W\d]+|\S")
 _TIDYING = (
@@ -28,12 +23,6 @@ _TIDYING = (
 _SHORTEST_TYPO = 5
 _ALIKE, _LEAD = 0.8, 0.07
 """A typo is this like one day's name, and this much less like any other's."""
-
-
-def rewritten(words: str, rules: Rules) -> str:
-    for pattern, plain in rules:
-        words = " ".join(re.sub(pattern, plain, words).split())
-    return words
 
 
 @dataclass(frozen=True)
@@ -56,11 +45,11 @@ class Wordbook:
     """Words that are the same in English, with spaces between."""
 
     def word_for_word(self, phrase: str) -> str | None:
-        words = rewritten(fold(phrase), _TIDYING)
+        words = rewritten(fold(phrase), _TIDYING, close_gaps=True)
         words = re.sub(r"([a-z]+)-(?=([a-z]+))", self._unhyphenated, words)
-        words = alpha2digit(rewritten(words, self.spellings), self.language, 0)
+        words = alpha2digit(rewritten(words, self.spellings, close_gaps=True), self.language, 0)
         words = re.sub(rf"(?<![\d:.])(\d\d?)(?:{self.ordinal})(?!\w)", r"\1TH", words)
-        tokens, english = _TOKEN.findall(rewritten(words, self.patterns)), []
+        tokens, english = _TOKEN.findall(rewritten(words, self.patterns, close_gaps=True)), []
         while tokens:
             size, meaning = self._first_meaning(tokens)
             if meaning is None:

@@ -8,10 +8,11 @@ from canon.kinds import Kind
 from canon.markdown.document import Document
 from canon.records import Record
 from pulse.judge.mind import Mind, dismissal, unlearn
+from pulse.language.days import day_of
 from pulse.language.phrasing import capitalised
 from pulse.language.when import stored_time
 from pulse.replies.changing.editing import change
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.finding.targets import RECORD_KINDS, ask_to_confirm, record_of
 from pulse.replies.reminders.next_reminder import finish_round, move_reminder, set_reminder
 from pulse.replies.reminders.reminder_times import time_in

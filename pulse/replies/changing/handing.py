@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from canon.records import Record
+from pulse.language.days import day_of
 from pulse.language.deeds import deed_of, language_of, wait_title
 from pulse.language.english import TASK_VERBS, content_stems
 from pulse.language.names import could_mean, names_person
@@ -11,7 +12,7 @@ from pulse.language.when import stored_time
 from pulse.replies.changing import changes
 from pulse.replies.changing.capture import existing_task
 from pulse.replies.changing.editing import change
-from pulse.replies.context import Command, NothingFitsError, ReplyContext, Subject, UnclearError, day_of
+from pulse.replies.context import Command, NothingFitsError, ReplyContext, Subject, UnclearError
 from pulse.replies.finding.people import whole_name
 from pulse.replies.finding.targets import ask_to_confirm, match_title, may_be_title, record_of, subjects_of
 from pulse.tasks.service import create_work_thread

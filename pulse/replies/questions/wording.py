@@ -7,10 +7,11 @@ from datetime import date, datetime
 from canon.kinds import Kind
 from canon.records import Record
 from pulse.clock import in_zone
+from pulse.language.days import day_of
 from pulse.language.names import names_person, short_name
 from pulse.language.periods import Period, parse_period, whole_days
 from pulse.language.phrasing import listed, sentence
-from pulse.replies.context import Command, ReplyContext, Subject, UnclearError, day_of
+from pulse.replies.context import Command, ReplyContext, Subject, UnclearError
 from pulse.replies.questions.lists import MOST_LISTED, Row, RowGroup
 from pulse.tasks.notices import with_details
 from pulse.tasks.waits import title_with_person

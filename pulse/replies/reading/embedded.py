@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import cast
 
+from pulse.language.days import WEEKDAYS
 from pulse.language.repeats.reading import read_repeat
-from pulse.language.said_times.wordbook import WEEKDAYS
 from pulse.language.when import parse_change
 from pulse.replies.context import ERRANDS, HARMLESS, Command, Verb
 from pulse.replies.reading import Reading

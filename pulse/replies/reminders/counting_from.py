@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from adapters.sources.events import series_of
+from pulse.language.days import day_of
 from pulse.language.phrasing import listed
 from pulse.language.tokens import stems
 from pulse.language.when import parse_when
-from pulse.replies.context import ReplyContext, day_of
+from pulse.replies.context import ReplyContext
 from pulse.replies.finding.meetings import find_meetings
 from pulse.sources.agenda import Meeting
 

@@ -4,11 +4,12 @@ from datetime import date, datetime
 
 from canon.kinds import Kind
 from canon.records import Record
+from pulse.language.days import day_of
 from pulse.language.phrasing import sentence
 from pulse.language.repeats.wording import repeat_text
 from pulse.language.when import stored_time
 from pulse.replies.changing.editing import change
-from pulse.replies.context import Command, ReplyContext, Subject, day_of
+from pulse.replies.context import Command, ReplyContext, Subject
 from pulse.replies.reminders.reminder_times import time_in
 from pulse.tasks import repeats
 
