@@ -70,11 +70,8 @@ def _candidates(context: ReplyContext, words: str, closed: bool) -> list[Record]
     spoken_of = (tasks.named(subject.id) for subject in (*context.topic.it, *context.topic.numbered))
     found += [task for task in spoken_of if task and task.is_open] + tasks.most_present(_MOST_BY_RANK)
     waits = sorted(context.canon.index.open_waits(), key=lambda wait: -wait.number)[:_MOST_BY_RANK]
-    return sorted({record.id: record for record in [task.record for task in found] + waits}.values(), key=_number)
-
-
-def _number(record: Record) -> int:
-    return record.number
+    records = {record.id: record for record in [task.record for task in found] + waits}
+    return sorted(records.values(), key=lambda record: record.number)
 
 
 def _fit(said: list[Sense], record: Record) -> Fit | None:

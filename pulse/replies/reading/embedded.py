@@ -41,12 +41,15 @@ def read_embedded(text: str, now: datetime, least_chance: float = SURE) -> Readi
         return Reading()
     lines = [line.strip() for line in _BULLET.sub("", text).splitlines() if line.strip()]
     one_line = " ".join(line + ("" if line[-1] in ".,;:?!" else ";") for line in lines).removesuffix(";")
-    readings = []
+    readings, timed = [], []
     for weights in _SECOND_LOOKS:
-        readings.append(_reading_of(read_clauses(one_line, weights=weights), least_chance))
-        if all(_has_its_time(command, now) and not _is_blind(command) for command in readings[-1].commands):
-            return readings[-1]
-    return next((one for one in readings if all(_has_its_time(part, now) for part in one.commands)), readings[0])
+        reading = _reading_of(read_clauses(one_line, weights=weights), least_chance)
+        readings.append(reading)
+        if all(_has_its_time(command, now) for command in reading.commands):
+            if not any(map(_is_blind, reading.commands)):
+                return reading
+            timed.append(reading)
+    return (timed or readings)[0]
 
 
 def _reading_of(clauses: list[Clause], least_chance: float) -> Reading:

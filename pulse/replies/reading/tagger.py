@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -33,6 +33,8 @@ ROLES = ("", "target", "when", "text", "event", "deadline", "all", "selection")
 STARTS_CLAUSE, STARTS_SLOT, IS_NAME = range(3)
 _FAMILIES = np.eye(5, dtype=np.float32)[[0, 1, 2, 1, 1, 3, 4, 2]]
 """By role. Where a thing or a time ends is surer than which role it has, so its words vote on that together."""
+_TEXTS_KEPT = 16
+"""A reply is decoded up to eight times, from the same scores."""
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 
@@ -113,6 +115,7 @@ def deed_in(title: str) -> Deed:
     return DEEDS[_pooled(outputs["deeds"]).argmax() if words else 0]
 
 
+@lru_cache(_TEXTS_KEPT)
 def _run(text: str, folder: Path) -> tuple[list[Extent], dict[str, Floats]]:
     """Return the words, and each output's scores by member, word and class."""
     lower = text.lower()
