@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
+from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from pulse.judge.embedded.encoder import Passage
@@ -73,6 +75,21 @@ def fitted(member: Member, lessons: Sequence[tuple[Passage, Any]], chance: rando
 def export(members: Sequence[Member], path: Path) -> None:
     sample, axes = (torch.zeros(3, _WIDTH),), {"states": {0: "tokens"}}
     torch.onnx.export(Committee(members).eval(), sample, path, input_names=["states"], dynamic_axes=axes, dynamo=False)
+    store_small(path)
+
+
+def store_small(path: Path) -> None:
+    """Keep a head's matrices in eight bits. They become floats again as it loads, so only the weights are rounded."""
+    model = onnx.load(path)
+    graph = model.graph
+    for stored in [stored for stored in graph.initializer if stored.dims[:] in ([HIDDEN, _WIDTH], [_WIDTH, HIDDEN])]:
+        name, weights = stored.name, numpy_helper.to_array(stored)
+        scales = abs(weights).max(weights.shape.index(_WIDTH), keepdims=True) / 127
+        stored.CopyFrom(numpy_helper.from_array((weights / scales).round().astype("int8"), f"{name}.steps"))
+        graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
+        graph.node.insert(0, helper.make_node("Mul", [f"{name}.floats", f"{name}.scales"], [name]))
+        graph.node.insert(0, helper.make_node("Cast", [f"{name}.steps"], [f"{name}.floats"], to=onnx.TensorProto.FLOAT))
+    onnx.save(model, path)
 
 
 def _batch(lessons: Sequence[tuple[Passage, Any]]) -> tuple[Tensor, Tensor, list[Any]]:

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ops.judge.both_ways import export
 from ops.replies.lines import NAME, written_lines
-from ops.replies.train import SEED, export
+from ops.replies.train import SEED
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder
 from pulse.language.sentences import Extent
 from pulse.replies.finding.fillers import is_telling

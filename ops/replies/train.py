@@ -2,18 +2,16 @@
 
 import argparse
 import random
-import tempfile
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from ops.judge.base import FROZEN_LAYERS, WIDTH, Layer, pretrained
+from ops.judge.base import FROZEN_LAYERS, Layer, pretrained
+from ops.judge.both_ways import BothWays, export, fitted
 from ops.replies.figures import print_figures
 from ops.replies.lines import Line, letters, written_lines
 from ops.replies.variations import Variations
@@ -21,9 +19,7 @@ from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder
 from pulse.replies.reading.tagger import DEEDS, INTENTS, LANGUAGES, REPLY_HEAD, ROLES, word_states
 
 SEED = 7
-_NARROW, _HIDDEN = 192, 128
 _OUTPUTS = (len(INTENTS) + 1, len(DEEDS) + 1, len(ROLES), 3, len(LANGUAGES))
-_BATCH = 48
 _UNTAUGHT = -100
 
 
@@ -39,24 +35,7 @@ class Lesson(NamedTuple):
     languages: Tensor
 
 
-class Member(nn.Module):
-    """Reads the words both ways, perhaps after some pretrained layers, which it tunes."""
-
-    def __init__(self, *layers: Layer) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(*layers)
-        self.narrow = nn.Linear(WIDTH, _NARROW)
-        self.both_ways = nn.LSTM(_NARROW, _HIDDEN, batch_first=True, bidirectional=True)
-        self.out = nn.Linear(2 * _HIDDEN + _NARROW, sum(_OUTPUTS))
-
-    def forward(self, states: Tensor) -> tuple[Tensor, ...]:
-        if self.layers:
-            with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
-                states = self.layers(self._thinned(states)).float()
-        words = nn.functional.gelu(self.narrow(self._thinned(nn.functional.layer_norm(states, (WIDTH,)))))
-        in_context, _ = self.both_ways(self._thinned(words))
-        return self.out(self._thinned(torch.cat([in_context, words], -1))).split(_OUTPUTS, -1)
-
+class Member(BothWays):
     def loss(self, batch: Lesson) -> Tensor:
         intents, deeds, roles, flags, languages = self(batch.states)
         together = batch.clauses[:, :, None] == batch.clauses[:, None, :]
@@ -64,13 +43,7 @@ class Member(nn.Module):
         loss += 0.4 * cross_entropy(roles.flatten(0, 1), batch.roles.flatten(), reduction="sum")
         loss += 0.4 * binary_cross_entropy_with_logits(flags, batch.flags, reduction="sum")
         loss += 0.2 * cross_entropy(languages.mean(1), batch.languages[:, 0], reduction="sum")
-        return loss / _BATCH
-
-    def _thinned(self, features: Tensor) -> Tensor:
-        """Drop the same features of every word. Drawing them for each would take most of the training time."""
-        if not self.training:
-            return features
-        return features * nn.functional.dropout(torch.ones_like(features[:, :1]), 0.2)
+        return loss
 
 
 class Committee(nn.Module):
@@ -99,7 +72,7 @@ def main() -> None:
     lessons = [lesson_of(line, encoder) for line in taught] * 2
     lessons += [lesson_of(variations.of(line), encoder) for line in taught for _ in range(options.variations)]
     # Members that are built differently err differently. A second pretrained layer would take 2 MB more.
-    untrained = Member(Layer(pretrained(), FROZEN_LAYERS)), Member()
+    untrained = Member(_OUTPUTS, Layer(pretrained(), FROZEN_LAYERS)), Member(_OUTPUTS)
     members = [fitted(member, lessons, chance, options.passes) for member in untrained]
     export(Committee(members), options.model / REPLY_HEAD)
     print_figures([line for line in lines if line.is_held_out], options.model)
@@ -123,40 +96,6 @@ def lesson_of(line: Line, encoder: Encoder) -> Lesson:
         torch.tensor(flags).float(),
         torch.tensor([LANGUAGES.index(line.language)]),
     )
-
-
-def fitted(member: Member, lessons: Sequence[Lesson], chance: random.Random, passes: int) -> Member:
-    fresh = [weight for name, weight in member.named_parameters() if not name.startswith("layers")]
-    groups = [{"params": fresh}, {"params": list(member.layers.parameters())}]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
-    batches = [batch for _ in range(passes) for batch in _batches(lessons, chance)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [3e-3, 5e-4], total_steps=len(batches), pct_start=0.1)
-    for chosen in batches:
-        batch = Lesson(*map(torch.stack, zip(*chosen, strict=True)))
-        optimizer.zero_grad()
-        member.loss(batch._replace(states=batch.states.float())).backward()
-        nn.utils.clip_grad_norm_(member.parameters(), 2)
-        optimizer.step()
-        schedule.step()
-    return member
-
-
-def export(network: nn.Module, path: Path) -> None:
-    """Write a network over words' vectors, with seven bits to a weight as the encoder has."""
-    with tempfile.TemporaryDirectory() as scratch:
-        whole = Path(scratch, "float.onnx")
-        names = {"input_names": ["states"], "dynamic_axes": {"states": {0: "words"}}}
-        torch.onnx.export(network.eval(), (torch.zeros(3, WIDTH),), whole, opset_version=20, dynamo=False, **names)
-        quantize_dynamic(whole, path, op_types_to_quantize=["MatMul", "LSTM"], per_channel=True, reduce_range=True)
-
-
-def _batches(lessons: Sequence[Lesson], chance: random.Random) -> list[list[Lesson]]:
-    """Put replies of one length together, since padding would reach the network that reads backwards."""
-    by_length = defaultdict(list)
-    for lesson in chance.sample(lessons, len(lessons)):
-        by_length[len(lesson.states)].append(lesson)
-    batches = [same[start : start + _BATCH] for same in by_length.values() for start in range(0, len(same), _BATCH)]
-    return chance.sample(batches, len(batches))
 
 
 def _clause_loss(scores: Tensor, labels: Tensor, together: Tensor) -> Tensor:

@@ -49,6 +49,10 @@ OTHER_THING = 0.4
 """Set on example sentences, not tuned. That a delivery names this thing, and so not the one that is owed."""
 TOPIC = 0.25
 """That the subject says what a job is about."""
+FACT = 0.85
+"""A sentence states a fact about its writer."""
+SIGN = 0.6
+"""A sentence is a yes, a cheer or another sign, which acts only on what a note already holds."""
 
 
 def confidence(chance: float, acts_from: float) -> float:

@@ -1,0 +1,110 @@
+"""Reads one sentence for what is worth remembering of its writer, or for a sign such as a yes or a cheer."""
+
+import re
+from dataclasses import dataclass
+from enum import auto
+from functools import cache
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from pulse.judge.embedded import thresholds
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, Passage, open_network, shared_encoder
+from pulse.judge.embedded.page import IndexEnum
+from pulse.language.deeds import LanguageCode
+from pulse.language.sentences import MAX_SENTENCE_CHARS, Extent
+
+MEMORY_HEAD = "memory.onnx"
+LANGUAGES: tuple[LanguageCode, ...] = get_args(LanguageCode)
+
+
+class Meaning(IndexEnum):
+    """What a sentence tells. `ops/memory/LABELS.md` defines each."""
+
+    NONE = auto()
+    # Facts about the writer.
+    AWAY = auto()
+    ROLE = auto()
+    HOME = auto()
+    PREFERENCE = auto()
+    DIET = auto()
+    HEALTH = auto()
+    DECISION = auto()
+    BLOCKER = auto()
+    DEAL = auto()
+    PLAN = auto()
+    # Signs.
+    YES = auto()
+    CHEER = auto()
+    CLEARED = auto()
+    MET = auto()
+    CHOICE = auto()
+    RULE = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SentenceReading:
+    chances: Floats
+    """For each `Meaning`."""
+    topic: Meaning
+    """Which fact it would be, whomever it is about. `NONE` stands for any other."""
+    clause: str
+    """The words that state the fact, if it is one."""
+    tells_change: bool
+    is_hedged: bool
+    seeks_yes: bool
+    """Of a question, whether a bare yes would confirm what it names."""
+    language: LanguageCode
+
+    @property
+    def meaning(self) -> Meaning:
+        """The likeliest meaning other than none, however unlikely."""
+        return Meaning(1 + int(self.chances[1:].argmax()))
+
+    def means(self, *meanings: Meaning) -> bool:
+        """Whether it has one of these meanings surely enough, where code checks more before it acts."""
+        return float(self.chances[list(meanings)].sum()) >= thresholds.SIGN
+
+
+class MemoryHead:
+    def __init__(self, folder: Path) -> None:
+        self._encoder, self._network = shared_encoder(folder), open_network(folder / MEMORY_HEAD)
+
+    def read(self, sentence: str) -> SentenceReading:
+        passage = self._encoder.encode(as_read(sentence))
+        chances, topics, inside, signs, languages = self._network.run(None, {"states": passage.states})
+        change, hedge, seeks_yes = map(bool, signs > 0.5)
+        return SentenceReading(
+            chances=chances,
+            topic=Meaning(int(topics.argmax()) if topics.max() >= thresholds.SIGN else 0),
+            clause=_clause(passage, inside).of(passage.text),
+            tells_change=change,
+            is_hedged=hedge,
+            seeks_yes=seeks_yes,
+            language=LANGUAGES[languages.argmax()],
+        )
+
+
+@cache
+def shared_memory() -> MemoryHead:
+    """Raises ModelError."""
+    return MemoryHead(MODEL_FOLDER)
+
+
+def as_read(sentence: str) -> str:
+    """Return a sentence on one line, with plain apostrophes."""
+    return " ".join(sentence[:MAX_SENTENCE_CHARS].replace("’", "'").split())
+
+
+def _clause(passage: Passage, inside: Floats) -> Extent:
+    """Return the run of whole words that the head most takes to be inside the clause."""
+    words = [Extent(*word.span()) for word in re.finditer(r"\S+", passage.text)]
+    if not words:
+        return Extent(0, 0)
+    starts = np.array([token.start for token in passage.tokens[1:-1]])
+    firsts = np.minimum(np.searchsorted(starts, [word.start for word in words]), len(starts) - 1)
+    totals = np.concatenate([[0], np.cumsum(inside[1:-1][firsts] - 0.5)])
+    gains = np.where(np.tri(len(totals), dtype=bool), -np.inf, totals[None] - totals[:, None])
+    first, after = divmod(int(gains.argmax()), len(totals))
+    return Extent(words[first].start, words[after - 1].end)

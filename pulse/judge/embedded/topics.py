@@ -1,0 +1,28 @@
+"""Gives a text a vector that lies near those of other texts on its topic, in any of the five languages."""
+
+from functools import cache
+from typing import Any
+
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, open_network, shared_encoder
+
+TOPIC_HEAD = "topics.onnx"
+DIMENSIONS = 256
+MAX_WORDS = 70
+"""How much of a text is read. The base model learned from texts of about this length."""
+_MAX_CHARS = 1000
+
+
+def topic_of(text: str) -> Floats:
+    """Return a vector of length 1, so that the product of two is their cosine. Raises ModelError."""
+    vector: Floats = _head().run(None, {"states": shared_encoder(MODEL_FOLDER).encode(opening(text)).states})[0]
+    return vector
+
+
+def opening(text: str) -> str:
+    """Return the part of a text that its vector depends on."""
+    return " ".join(text[:_MAX_CHARS].split()[:MAX_WORDS])
+
+
+@cache
+def _head() -> Any:
+    return open_network(MODEL_FOLDER / TOPIC_HEAD)
