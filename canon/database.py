@@ -3,8 +3,9 @@
 import fcntl
 import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +18,11 @@ if TYPE_CHECKING:
     import sqlite_utils
 
 log = logging.getLogger(__name__)
-SCHEMA_VERSION = 4
+SCHEMA_VERSION = 5
 """How many migrations there are. Kept here so that opening a current database does not load them."""
+_BUSY_SECONDS = 20
+_MOMENT = 0.5
+_LOCK_TRIES = 20
 
 
 class Database:
@@ -28,8 +32,11 @@ class Database:
         self.path = path
         self.clock = clock
         self._locked = False
+        self._patience: float | None = None
         # A source's worker thread may load its marks while the wake waits for it.
-        self.connection = sqlite3.connect(path or ":memory:", timeout=20, isolation_level=None, check_same_thread=False)
+        self.connection = sqlite3.connect(
+            path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
         self.connection.row_factory = sqlite3.Row
         self.connection.execute("pragma synchronous = full")
         # The log is removed when the last connection closes. While `pulse listen` runs, that may be never.
@@ -68,7 +75,7 @@ class Database:
             yield
             return
         with self.path.with_suffix(".lock").open("a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            _take_lock(file.fileno(), self._patience)
             self._locked = True
             try:
                 yield
@@ -76,15 +83,30 @@ class Database:
                 self._locked = False
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Commit a block's writes together, or none of them. Inside another transaction it joins that one."""
+    def impatient(self) -> Iterator[None]:
+        """Let a block's writes wait only a moment for another process, then raise an OSError or sqlite3's error."""
+        before, self._patience = self._patience, _MOMENT
+        self.run(f"pragma busy_timeout = {_MOMENT * 1000:.0f}")
+        try:
+            yield
+        finally:
+            self._patience = before
+            self.run(f"pragma busy_timeout = {(before or _BUSY_SECONDS) * 1000:.0f}")
+
+    @contextmanager
+    def transaction(self, *, numbered: bool = True) -> Iterator[None]:
+        """Commit a block's writes together, or none of them. Inside another transaction it joins that one.
+
+        One that writes only derived data takes no number, since it changes no state of canon.
+        """
         if self.connection.in_transaction:
             yield
             return
         with self.lock():
             self.run("begin immediate")
             try:
-                self.run("update counter set seq = seq + 1")
+                if numbered:
+                    self.run("update counter set seq = seq + 1")
                 yield
                 self.run("commit")
             finally:
@@ -161,6 +183,19 @@ class Queries:
 
     def __init__(self, db: Database) -> None:
         self.db = db
+
+
+def _take_lock(descriptor: int, seconds: float | None) -> None:
+    """Lock a file. Raises BlockingIOError if another process holds it for longer than `seconds`."""
+    if seconds is None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        return
+    for _ in range(_LOCK_TRIES):
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(seconds / _LOCK_TRIES)
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def prepare_restored_copy(path: Path) -> None:

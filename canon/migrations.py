@@ -194,6 +194,20 @@ def loose_ends(database: Database) -> None:
     )
 
 
+@migrations()
+def vectors(database: Database) -> None:
+    _run(
+        database,
+        """
+        create table vectors (
+            record integer primary key, revision integer not null, head text not null, complete integer not null,
+            digests blob not null, numbers blob not null
+        );
+        create index vectors_made on vectors (record, revision, head, complete)
+        """,
+    )
+
+
 def upgraded_state(space: str, stored: str) -> str:
     """Return a state value of version 1 as version 2 has it. An exported recording holds such values too."""
     value = json.loads(stored)

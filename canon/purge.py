@@ -6,6 +6,7 @@ from typing import Any
 
 from canon.database import Database
 from canon.history import History
+from canon.vectors import Vectors
 
 Redact = Callable[[str], str]
 _RECORD_COLUMNS = {"revisions": "record", "links": "record", "tasks": "record", "search": "rowid", "records": "number"}
@@ -25,6 +26,10 @@ class Purge:
         gone = [number for number in numbers if number in missing]
         for table, column in _RECORD_COLUMNS.items():
             self._erase(table, column, gone)
+
+    def erase_outdated_vectors(self) -> None:
+        """Delete the vectors of every text that no file holds now, since a vector gives away what its text said."""
+        Vectors(self.db).erase_outdated()
 
     def rewrite_revisions(self, revisions: Mapping[tuple[int, int], tuple[str, str, str]]) -> None:
         """Set the path, reason and text of revisions. The text that a file holds now stays, as it must match it."""

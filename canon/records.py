@@ -13,7 +13,7 @@ from canon.history import FOUND, History
 from canon.kinds import TERMINAL, Description, Kind, as_list, describe, file_stem
 from canon.markdown.abridged import LONG_NOTE_CHARS, Abridged
 
-_UNSEARCHED = (Kind.NOW, Kind.PORTFOLIO, Kind.RESIDENT)
+UNSEARCHED = (Kind.NOW, Kind.PORTFOLIO, Kind.RESIDENT)
 # The Tasks whose position a change to the Portfolio can alter: the open ones, and closed ones that were or are listed.
 _MAY_BE_LISTED = """record in (
     select record from tasks where open = 1 union all select record from tasks where open = 0 and position is not null
@@ -76,6 +76,10 @@ class Records(Queries):
 
     def numbered(self, number: int) -> Record:
         return select_records(self.db, "number = ?", number)[0]
+
+    def if_numbered(self, number: int) -> Record | None:
+        """Return a record, unless it has been forgotten since its number was read."""
+        return next(iter(select_records(self.db, "number = ?", number)), None)
 
     def at(self, path: str) -> Record | None:
         """Return the record whose file is at this path, else the one whose file was."""
@@ -157,6 +161,7 @@ class Records(Queries):
         record = self.append(record, record.path, "", empty, author=author, why=why)
         update = "update revisions set removed = 1 where record = ? and revision = ?"
         self.db.run(update, record.number, record.revision)
+        self.db.run("delete from vectors where record = ?", record.number)
         self.set(record, published=record.revision, stat=None, missing_since=self.db.now)
         return self.numbered(record.number)
 
@@ -175,7 +180,7 @@ class Records(Queries):
         for relation, targets in description.links.items():
             links = [(number, relation, position, target) for position, target in enumerate(targets)]
             self.db.connection.executemany("insert into links values (?, ?, ?, ?)", links)
-        if description.kind not in _UNSEARCHED:
+        if description.kind not in UNSEARCHED:
             searched = [description.fields.get(name, "") for name in ("person", "next_action", "summary")]
             body = "\n".join([description.body, *searched])
             self.db.run("insert into search (rowid, title, body) values (?, ?, ?)", number, description.title, body)

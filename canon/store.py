@@ -24,6 +24,7 @@ from canon.state import Space, State
 from canon.sync import Scan, SkippedFiles, digest_of
 from canon.tasks import Tasks
 from canon.vault import MAX_FILE_BYTES, ScratchVault, Vault
+from canon.vectors import Vectors
 
 VAULT_PATHS = Space("vault", list[str])
 """Under `missing`, the paths whose files were gone at the last `Canon.pin`."""
@@ -51,6 +52,7 @@ class Canon:
         self.records = Records(db)
         self.history = History(db)
         self.index = Index(db)
+        self.vectors = Vectors(db)
         self.tasks = Tasks(db)
         self.wakes = Wakes(db)
         self.state = State(db)

@@ -106,6 +106,7 @@ def finish(canon: Canon) -> None:
                 raise StorageError(f"{record.leaving} could not be deleted. Delete it, then run `pulse forget` again.")
         with canon.db.transaction():
             purge.erase_records(numbers)
+            purge.erase_outdated_vectors()
             canon.state.put(PROGRESS, "unfinished", Progress(records=[]))
         if not purge.compact():
             raise StorageError("Another program is reading the database. Close it, then run `pulse forget` again.")
