@@ -1,4 +1,4 @@
-"""The recurrent network that the heads for replies and for memory are made of, and how one is fitted and written out."""
+"""The recurrent network of the heads for replies and for memory, and how one is fitted and written out."""
 
 import random
 import tempfile
