@@ -162,6 +162,13 @@ class History(Queries):
         query = "select record, text from revisions where revision = 1 and kind = 'note' and instr(text, ?)"
         return {row["record"]: row["text"] for row in self.db.rows(query, "created-by: ai")}
 
+    def former_paths(self) -> list[str]:
+        """Return the paths at which a record has been, and is no longer."""
+        query = """select distinct revisions.path from records cross join revisions on record = number
+                   where (records.revision > 1 or missing_since is not null)
+                   and (revisions.path != records.path or missing_since is not null)"""
+        return self.db.column(query)
+
     def was_always_a_plain_note(self, path: str) -> bool:
         query = "select min(kind = 'note') from revisions where record in (select number from records where path = ?)"
         return bool(self.db.value(query, path))

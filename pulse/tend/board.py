@@ -6,18 +6,22 @@ from datetime import date, datetime
 
 from adapters.sources.items import digest
 from canon.errors import BadInputError
+from canon.kinds import file_stem
 from canon.markdown.document import Document
 from canon.store import Change
 from canon.tasks import Scope, Task
 from pulse.tasks.service import revised
 from pulse.tend import MEMORY, Remembered
-from pulse.tend.cards import COLUMNS, Card, Column, ParsedCard, TaskFinder, read_board
+from pulse.tend.cards import COLUMNS, Card, Column, Lane, ParsedCard, TaskFinder, read_board
 from pulse.tend.layout import within
 from pulse.tend.moves import owners_moves
 from pulse.tend.note import plain
 from pulse.tend.plugin_marks import due_marks
 from pulse.tend.steps import Action, LogItem, OwnerQuestion, Remark, TendContext
 from pulse.voice.ranking import started_for_them
+
+REMOVED_CARDS = "Cards from the board.md"
+"""The note in the archive that keeps what the owner wrote on cards."""
 
 
 def keep_board(context: TendContext) -> Iterator[Action | Remark]:
@@ -34,6 +38,14 @@ def show_results(context: TendContext) -> Iterator[Action]:
     tasks = "board" in ran or "inbox" in ran
     if tasks or any(ran.values()) or context.canon.find(context.layout.board):
         yield from _redraw(context, tasks=tasks, fill="board" in ran)
+
+
+def tasks_on_board(context: TendContext) -> Iterator[tuple[Lane, ParsedCard, Task]]:
+    finder = TaskFinder(context.canon)
+    for lane, card in read_board(context.canon, context.layout.board).cards:
+        parsed = card.parse()
+        if parsed.mark and (task := finder.find(parsed)):
+            yield lane, parsed, task
 
 
 def closed_on(context: TendContext, task: Task, on_its_card: date | None = None) -> date | None:
@@ -237,7 +249,7 @@ class _Drawing:
 
     def _archive_card_notes(self) -> Change:
         """Keep what the owner wrote on the removed cards in a note in the archive."""
-        path = f"{self.context.layout.archive}Cards from the board.md"
+        path = self.context.layout.archive + REMOVED_CARDS
         if note := self.context.library.at(path):
             return note.change(note.document.with_lines(self.removed_notes))
-        return Change(path, 0, self.context.new_note("Cards from the board", {}, self.removed_notes).text)
+        return Change(path, 0, self.context.new_note(file_stem(path), {}, self.removed_notes).text)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from canon.kinds import NOW, PORTFOLIO, Kind, file_stem
+from canon.kinds import Kind
 from canon.text import escape, one_line
 from pulse.language.phrasing import counted
 from pulse.notes.lint import lint
+from pulse.tend.broken_links import HEALTH_PAGE, unresolved_links
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
 from pulse.tend.pages import keep_page, outdated_indexes, page_path, section
 from pulse.tend.steps import OwnerQuestion, StepOutput, TendContext
-
-_PAGE = "Vault health"
 
 
 def check_health(context: TendContext) -> Iterator[StepOutput]:
@@ -23,25 +22,18 @@ def check_health(context: TendContext) -> Iterator[StepOutput]:
         ("lint", "Mend", "lint finding", "lint findings", list(_lint_findings(context, index))),
     ]
     lines = [line for *_, plural, found in checks for line in section(plural.capitalize(), found)]
-    yield from keep_page(context, _PAGE, lines, empty="Nothing is wrong.")
-    page = context.library.index().link(page_path(context, _PAGE))
+    yield from keep_page(context, HEALTH_PAGE, lines, empty="Nothing is wrong.")
+    page = context.library.index().link(page_path(context, HEALTH_PAGE))
     for key, verb, noun, plural, found in checks:
         if found:
             yield OwnerQuestion(key, f"{verb} {counted(len(found), noun, plural)}, listed in {page}", found)
 
 
 def _broken_links(context: TendContext, index: NoteIndex) -> list[str]:
-    layout = context.layout
-    # This run may yet write these three, and the next must find the same.
-    coming = {str(context.today), file_stem(layout.board).casefold(), _PAGE.casefold()}
-    lines = (
-        f"{index.link(edge.source)} links to `{one_line(str(edge)).replace('`', '')}`"
-        for edge in index.graph.broken()
-        if not within(edge.source, layout.templates, layout.archive, layout.processed)
-        and not index.is_bookkeeping(edge.source)
-        and edge.source not in (NOW, PORTFOLIO)
-        and edge.target.casefold() not in coming
-    )
+    lines = []
+    for edge, meant in unresolved_links(context, index).broken.items():
+        hint = f", and may mean {index.link(meant)}" if meant else ""
+        lines.append(f"{index.link(edge.source)} links to `{one_line(str(edge)).replace('`', '')}`{hint}")
     return list(dict.fromkeys(lines))
 
 

@@ -1,4 +1,4 @@
-"""Empties the inbox. Each item becomes Tasks and a note of Pulse's; the owner's file is stamped, and moved aside."""
+"""Empties the inbox. Each item becomes Tasks and notes; its file is stamped, and moved aside."""
 
 import re
 import time
@@ -14,8 +14,8 @@ from adapters.sources.items import digest
 from canon.errors import BadInputError
 from canon.kinds import Kind
 from canon.markdown.document import Document
-from canon.markdown.links import Link, retarget
-from canon.store import Change
+from canon.markdown.links import Link, links_in, retarget
+from canon.store import Canon, Change
 from canon.tasks import Task
 from canon.text import escape, name_key, one_line
 from pulse.language.deadlines import find_due
@@ -24,7 +24,7 @@ from pulse.tend import inbox_reading as reading
 from pulse.tend.inbox_repeats import InboxMemory, lines_in
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
-from pulse.tend.note import RELATED, UNLINKABLE, VaultNote, file_name, plain, task_from_line, title_of, with_link
+from pulse.tend.note import UNLINKABLE, VaultNote, file_name, plain, task_from_line, title_of, with_link, with_related
 from pulse.tend.pages import keep_indexes
 from pulse.tend.steps import Action, LogItem, OwnerQuestion, Remark, StepOutput, TendContext
 
@@ -37,6 +37,7 @@ _NOT_FETCHED = "The page could not be fetched."
 
 
 def empty_inbox(context: TendContext) -> Iterator[StepOutput]:
+    yield from _give_copies_back(context)
     index = context.library.index()
     leaving = [note.path for note in _inbox_notes(context) if not reading.is_capture_list(note)]
     moves = {path: _processed_path(context, path[len(context.layout.inbox) :]) for path in leaving}
@@ -166,7 +167,7 @@ class _InboxItem:
         self._file(folder, file_name(title), document, title, body)
 
     def _file_copy(self, is_owners: bool) -> None:
-        """File a copy of the whole item, which is Pulse's to edit and names its original."""
+        """File a copy of the whole item, which names its original. One of the owner's words is theirs too."""
         note, title = self.note, self.note.record.title
         tags = note.values("type", "tags")
         labelled = any(label.startswith("preference") for label in (*tags, note.name.casefold()))
@@ -180,12 +181,13 @@ class _InboxItem:
             proxy = self.context.new_note(title, {"type": "proxy"}, f"!{original}")
             self._file(folder, f"About {file_name(note.name)}", proxy, title, note.words)
             return
-        author_key = "created_by" if "created_by" in note.fields else "created-by"
-        fields: dict[str, object] = {"id": None, "aliases": None, author_key: "ai"}
+        url = reading.lone_link(note.paragraphs[0].text) if is_owners and len(note.paragraphs) == 1 else None
+        fields: dict[str, object] = {"id": None, "aliases": None}
+        if url or not reading.may_be_owners(self.context.canon, note):
+            fields["created_by" if "created_by" in note.fields else "created-by"] = "ai"
         if "created" not in note.fields:
             fields["created"] = self.context.library.created(note)
         copy = with_link(Document(retarget(note.text, self._absolute_target)).with_fields(fields), "original", original)
-        url = reading.lone_link(note.paragraphs[0].text) if is_owners and len(note.paragraphs) == 1 else None
         if url and (page := _quoted_page(self.context, url)):
             copy = copy.with_lines(f"\n{page}\n")
         self._file(folder, file_name(note.name), copy, title, note.words)
@@ -199,13 +201,32 @@ class _InboxItem:
 
     def _file(self, folder: str, name: str, document: Document, title: str, words: str) -> None:
         """Put a new note in a folder, with links to the notes like it."""
-        for other in reading.related_notes(self.index, title, words):
-            if other not in self.index.graph.outbound(self.note.path):
-                document = document.with_bullet(RELATED, self.index.link(other))
+        linked = self.index.graph.outbound(self.note.path)
+        related = [other for other in reading.related_notes(self.index, title, words) if other not in linked]
+        document = with_related(document, [self.index.link(other) for other in related])
         path = self.index.free_path(folder, name, self.made, copy_of=self.note.path)
         self.made[path] = Change(path, 0, document.text)
         self.folders.add(folder_of(path))
         self.log_items.append(LogItem("Filed", path.removesuffix(".md")))
+
+
+def _give_copies_back(context: TendContext) -> Iterator[Action]:
+    """Take `created-by: ai` off the copies of the owner's notes that tending once gave it, so that it edits none."""
+    canon, index = context.canon, context.library.index()
+    for copy in index.notes.values():
+        if not copy.by_ai or "original" not in copy.fields:
+            continue
+        targets = (link.target for value in copy.values("original") for link in links_in(value))
+        original = index.everything.get(index.graph.resolve(next(targets, ""), copy.path) or "")
+        is_theirs = original and reading.may_be_owners(canon, original) and not reading.lone_link(original.words)
+        if is_theirs and _was_marked_by_tending(canon, copy):
+            yield Action.of("Marked as yours", copy.name, copy.change(copy.document.with_fields({"created_by": None})))
+
+
+def _was_marked_by_tending(canon: Canon, note: VaultNote) -> bool:
+    """Tell whether a note has had its `created-by: ai` ever since tending wrote it. The owner's own mark holds."""
+    revisions = canon.history.of(note.record.number)
+    return revisions[0].role == "tend" and all(re.search("created.by: ai", old.text) for old in revisions)
 
 
 def _unticked_lines(note: VaultNote, *, is_owners: bool) -> set[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from canon.history import OWNER
 from canon.markdown.links import links_in
 from canon.markdown.scanner import LIST_MARKER, SPACE, blanked, prose
 from canon.store import Canon
@@ -66,10 +67,16 @@ def is_capture_list(note: VaultNote) -> bool:
 def is_owners(canon: Canon, note: VaultNote) -> bool:
     """Tell whether the owner wrote a note, and did not clip it. A standing list is theirs, even if an agent made it."""
     has_address = any("://" in value for value in note.values("source", "url", "link"))
-    tagged_as_clip = any("clip" in label for label in note.values("tags", "type"))
-    if has_address or tagged_as_clip or note.fields.keys() & {"clipped", "published", "from"}:
+    if has_address or _is_labelled_a_clipping(note) or note.fields.keys() & {"published", "from"}:
         return False
     return is_capture_list(note) or not (note.by_ai or canon.history.was_edited_by(note.record.number, "agent"))
+
+
+def may_be_owners(canon: Canon, note: VaultNote) -> bool:
+    """Tell whether a note may hold the owner's words. Theirs can name a source too, or be added to by an agent."""
+    if note.by_ai or _is_labelled_a_clipping(note):
+        return False
+    return canon.history.was_edited_by(note.record.number, OWNER)
 
 
 def captures(note: VaultNote) -> Iterator[Capture]:
@@ -166,6 +173,10 @@ def _folder_by_words(index: NoteIndex, routes: list[Route], title: str, text: st
         points[route.path] += sum(2 if path == related[0] else 1 for path in related if within(path, route.path))
     (best, most), *others = points.most_common(2)
     return best if most >= _MIN_POINTS and all(fewer < most for _, fewer in others) else None
+
+
+def _is_labelled_a_clipping(note: VaultNote) -> bool:
+    return "clipped" in note.fields or any(re.search(r"\b(?:web)?clip", label) for label in note.values("tags", "type"))
 
 
 def _is_short_order(text: str) -> bool:

@@ -21,6 +21,7 @@ from pulse.language.deadlines import find_due
 from pulse.language.phrasing import shortened
 from pulse.language.tokens import fragments, plain_words, stem
 from pulse.tasks.service import new_task
+from pulse.tend.attached_links import split_off_links
 from pulse.tend.plugin_marks import MarkKind, MarkStyle, due_marks, without
 
 RELATED = "Related"
@@ -86,6 +87,10 @@ class VaultNote:
     def is_index(self) -> bool:
         return self.has_marked_index or bool(re.fullmatch(r"[_0 -]*index", self.name, re.IGNORECASE))
 
+    @property
+    def is_hub(self) -> bool:
+        return not {"hub", "moc"}.isdisjoint(self.values("type", "tags"))
+
     @cached_property
     def paragraphs(self) -> list[Paragraph]:
         """Its paragraphs, but for the title and the related notes."""
@@ -145,6 +150,19 @@ def with_link(document: Document, key: str, link: str) -> Document:
     return Document(text.replace(f"{key}: {inline(link)}", f"{key}: {json.dumps(link, ensure_ascii=False)}", 1))
 
 
+def with_related(document: Document, links: Sequence[str]) -> Document:
+    """Add links to related notes: under a heading in a note of Pulse's, and in the frontmatter of any other."""
+    fields = document.fields
+    if fields.get("created_by") == "ai":
+        for link in links:
+            document = document.with_bullet(RELATED, link)
+        return document
+    had = fields.get("related") or []
+    if not links or as_list(had) not in (had, [had]):  # What YAML reads as nested lists could not be written back.
+        return document
+    return document.with_fields({"related": [*as_list(had), *links]})
+
+
 def link_label(text: str) -> str:
     """Make a text fit to stand in a wikilink, where nothing can be escaped."""
     return re.sub(r"%(?=%)", "% ", one_line(text).translate(_LABEL_SIGNS)).rstrip("\\")
@@ -158,7 +176,8 @@ def file_name(title: str) -> str:
 
 
 def title_of(line: str, style: MarkStyle | None = None) -> str:
-    """Return a to-do's words, without comments and plugins' marks. A board gives its style."""
+    """Return a to-do's words, without comments, attached links and plugins' marks. A board gives its style."""
+    line, _ = split_off_links(line, (style or _USUAL_STYLE).marks(line))
     marks = (style or _USUAL_STYLE).marks(line)
     if style is None:  # Only a card can keep a date that cannot be read.
         marks = [mark for mark in marks if mark.day or not mark.value]

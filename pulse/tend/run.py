@@ -19,7 +19,9 @@ from pulse.home import Home, identity, why_paused
 from pulse.home.starters import AGENTS, with_pulse_block
 from pulse.tasks.service import commit_tasks
 from pulse.tend import MEMORY, Remembered
+from pulse.tend.archive import archive_tasks
 from pulse.tend.board import keep_board, show_results
+from pulse.tend.dispatch import dispatch_hands
 from pulse.tend.git import VaultRepository
 from pulse.tend.health import check_health
 from pulse.tend.inbox import empty_inbox
@@ -31,7 +33,6 @@ from pulse.tend.note import marked, plain
 from pulse.tend.pages import indexes_owed
 from pulse.tend.reviews import prepare_reviews, suggest_skills
 from pulse.tend.steps import Action, Advisor, OwnerQuestion, Remark, Step, TendContext
-from pulse.tend.task_steps import archive_tasks, dispatch_hands
 
 log = logging.getLogger(__name__)
 _SEARCHED = "git searched for private files"

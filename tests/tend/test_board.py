@@ -203,7 +203,7 @@ def test_a_task_found_done_gets_its_week_on_the_board(sam):
 
 def test_a_question_returns_after_an_undo_or_with_a_new_board(sam):
     tend(sam)
-    sam.note("notes/Plan.md", "See [[Nowhere]].\n")
+    sam.note("notes/Plan.md", "See ![[Nowhere]].\n")
     run, asked = tend(sam)["id"], lane(sam, "Blocked")
     sam.run("undo", run)
     tend(sam)

@@ -3,6 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from canon.store import Change
 from pulse.tend.layout import read_layout
 from tests.resident import at
 from tests.tend.vaults import GUIDE, LIVED_IN, broken_links, files, fill, lane, tend, tend_once
@@ -21,7 +22,7 @@ def test_captures_are_ticked_and_files_are_routed_linked_and_put_away(sam):
     assert sam.read("inbox/Quick capture.md") == LIVED_IN["inbox/Quick capture.md"].replace("[ ]", "[x]", 4)
     assert inbox(sam) == ["Quick capture.md", "huh.md"]
     assert 'processed_to: "[[Kitchen/Dal]]"' in sam.read("inbox/processed/Dal.md")
-    assert "created-by: ai" in sam.read("Kitchen/Dal.md") and "- [[Lentil soup]]" in sam.read("Kitchen/Dal.md")
+    assert "created-by" not in sam.read("Kitchen/Dal.md") and "[[Lentil soup]]" in sam.read("Kitchen/Dal.md")
     assert "Dal]]" in sam.read("Kitchen/Kitchen index.md") and broken_links(sam) == {"Nowhere"}
     assert {"meta/I prefer meetings after lunch.md", "notes/A library of tools for the street.md"} < files(sam).keys()
 
@@ -151,3 +152,31 @@ def test_words_after_a_tag_are_filed_but_tags_alone_are_not(sam, line, filed):
     sam.note("inbox/item.md", f"- [ ] Buy milk\n\n{line}\n")
     tend_once(sam, "inbox")
     assert (sam.vault / "notes/item.md").exists() == filed
+
+
+@pytest.mark.parametrize(
+    ("front", "is_pulses"),
+    [
+        ("", False),
+        ("source: https://example.org\n", False),
+        ("created-by: sam\n", False),
+        ("tags: [clippings]\n", True),
+    ],
+)
+def test_the_owners_own_note_stays_theirs_once_it_is_filed(sam, front, is_pulses):
+    body = "Spaced repetition suits vocabulary better than grammar.\n\n> Little and often.\n"
+    tend(fill(fill(sam), {"inbox/Words.md": f"---\nmood: calm\n{front}---\n{body}"}))
+    filed = sam.read("notes/Words.md")
+    assert "[[Spaced repetition]]" in filed
+    assert ("created-by: ai" in filed, filed.endswith(f"---\n{body}")) == (is_pulses, not is_pulses)
+
+
+def test_a_copy_that_tending_marked_as_its_own_is_given_back_but_the_owners_mark_holds(sam):
+    sam.note("inbox/processed/Walks.md", f'---\nprocessed_to: "[[notes/Walks]]"\n---\n{ESSAY}')
+    copy = f'---\ncreated-by: ai\noriginal: "[[inbox/processed/Walks]]"\n---\n{ESSAY}'
+    with sam.canon() as canon:
+        canon.commit([Change("notes/Walks.md", 0, copy)], author="tend earlier", why="filed")
+    tend(sam, "inbox")
+    assert sam.read("notes/Walks.md") == copy.replace("created-by: ai\n", "")
+    sam.note("notes/Walks.md", copy)
+    assert tend(sam, "inbox")["changed"] == []

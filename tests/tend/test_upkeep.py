@@ -24,17 +24,17 @@ def test_health_gives_one_card_of_each_kind_and_mends_nothing(sam):
 
 
 def test_a_question_is_asked_again_only_when_there_is_news(sam):
-    sam.note("a.md", "[[x]]")
+    sam.note("a.md", "![[x]]")
     tend(sam)
     drag(sam, "broken link", "Done")
     tend(sam)
     assert not any("broken" in card for card in lane(sam, "Blocked") + lane(sam, "Done")) and sam.tasks("--all") == []
-    sam.note("a.md", "[[x]] [[y]]")
+    sam.note("a.md", "![[x]] ![[y]]")
     tend(sam)
     drag(sam, "2 broken links", "Todo")
     tend(sam)
     assert [task["title"] for task in sam.tasks()] == ["Mend 2 broken links, listed in Vault health"]
-    sam.note("a.md", "[[x]] [[y]] [[z]]")
+    sam.note("a.md", "![[x]] ![[y]] ![[z]]")
     tend(sam)
     assert not any("broken" in card for card in lane(sam, "Blocked"))
 

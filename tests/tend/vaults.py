@@ -38,7 +38,7 @@ TOMATOES = (
 LIVED_IN = {
     "AGENTS.md": GUIDE,
     "daily/2026-02-24.md": "Walked to work. Read [[Spaced repetition]].\n- [ ] water the plants\n",
-    "daily/2026-02-26.md": "Thought about [[Sleep makes memories stick]] and [[Nowhere]].\n",
+    "daily/2026-02-26.md": "Thought about [[Sleep makes memories stick]] and ![[Nowhere]].\n",
     "notes/Spaced repetition.md": f"# Spaced repetition\n\n{SPACING}\n\nSee [[Sleep makes memories stick]].\n",
     "notes/Sleep makes memories stick.md": "---\ncreated: 2026-01-05\n---\nDeep sleep replays the day.\n",
     "notes/Lonely.md": "\ufeff# Lonely\r\n\r\nHarbour cranes at dusk resemble grazing giraffes.\r\n",

@@ -1,4 +1,4 @@
-"""The steps that act on Tasks once the board is drawn: hands start on those in progress, and done ones are archived."""
+"""Moves done Tasks to the archive with their own files, and back if they are reopened."""
 
 import os
 from collections.abc import Iterator
@@ -6,31 +6,14 @@ from datetime import date
 from functools import partial
 from itertools import pairwise
 
-from canon.markdown.links import links_in
 from canon.store import Canon, Change
 from canon.tasks import Scope, Task
-from canon.text import escape
-from pulse.hands.dispatch import dispatch
-from pulse.hands.status import hand_statuses
-from pulse.tend.board import closed_on, is_due_for_archive
-from pulse.tend.cards import Column, Lane, ParsedCard, TaskFinder, read_board
+from pulse.tend.board import closed_on, is_due_for_archive, tasks_on_board
 from pulse.tend.layout import within
-from pulse.tend.steps import Action, LogItem, OwnerQuestion, Remark, StepOutput, TendContext
+from pulse.tend.own_notes import OwnNotes
+from pulse.tend.steps import Action, Remark, StepOutput, TendContext
 
 _PLANS = ".plans/"
-
-
-def dispatch_hands(context: TendContext) -> Iterator[StepOutput]:
-    """Start hands on the approved Tasks in progress, and ask the owner about what finished hands propose."""
-    tasks = {task.id: task for lane, _, task in _tasks_on_board(context) if lane.column is Column.DOING}
-    # Hands keep their own records, which an undo does not reverse.
-    if started := dispatch(context.home, context.canon, tasks.values(), dry_run=context.dry):
-        yield Action([LogItem("Started a hand on", tasks[task_id].title) for task_id in started if task_id in tasks])
-    for status in hand_statuses(context.canon):
-        if status.state in ("done", "blocked"):
-            link = context.library.index().link(status.task.record.path, status.task.title)
-            text = f"Decide on {link}: its hand proposes {status.state.title()}. {escape(status.reason[:200])}"
-            yield OwnerQuestion(f"hand-{status.hand.record}", text, [str(status.hand.runs)])
 
 
 def archive_tasks(context: TendContext) -> Iterator[StepOutput]:
@@ -46,26 +29,21 @@ def archive_tasks(context: TendContext) -> Iterator[StepOutput]:
                 yield Action(effect=partial(os.renames, plan, root / target / plan.name))
 
 
-def _tasks_on_board(context: TendContext) -> Iterator[tuple[Lane, ParsedCard, Task]]:
-    finder = TaskFinder(context.canon)
-    for lane, card in read_board(context.canon, context.layout.board).cards:
-        parsed = card.parse()
-        if parsed.mark and (task := finder.find(parsed)):
-            yield lane, parsed, task
-
-
 def _move_tasks(context: TendContext) -> Iterator[StepOutput]:
     canon = context.canon
-    cards = _tasks_on_board(context)
+    cards = tasks_on_board(context)
     done_on = {task.id: parsed.day for _, parsed, task in cards if parsed.day and parsed.mark in ("done", "gone")}
     tasks = [task for task in canon.tasks.every(Scope.OPEN_OR_DONE) if _must_move(context, task, done_on.get(task.id))]
     if not tasks:
         return
-    own_files = _own_files(context)
-    planned = [(task, _moves(context, task, own_files.get(task.record.path, []))) for task in tasks]
+    own_notes = OwnNotes(context)
+    planned = [(task, _moves(context, task, own_notes.of(task))) for task in tasks]
     held = context.library.index().held_by_links({old: new for _, moves in planned for old, new in moves.items()})
-    for task, moves in planned:
-        if moves.keys() & held:
+    for task, wanted in planned:
+        # Its notes may link to each other, so if one cannot move, none does.
+        is_held = bool(wanted.keys() & held)
+        moves = _moves(context, task, []) if is_held else wanted
+        if is_held and context.library.index().held_by_links(moves):
             yield Remark(f"{task.record.path} stays where it is, because moving it would break a link.")
         elif moves:
             changes = [Change(old, canon.get(old).revision, canon.text_at(old), new) for old, new in moves.items()]
@@ -96,18 +74,3 @@ def _archived_from(canon: Canon, path: str) -> str | None:
     """Return where tending took an archived file from, or None if the owner put it there."""
     moves = [(old, new) for old, new in pairwise(canon.history.of(canon.get(path).number)) if old.path != new.path]
     return moves[-1][0].path if moves and moves[-1][1].role == "tend" else None
-
-
-def _own_files(context: TendContext) -> dict[str, list[str]]:
-    """Return, by a Task's path, its hand's progress log and the notes that name it in `task:`."""
-    index = context.library.index()
-    files: dict[str, list[str]] = {}
-    for note in index.everything.values():
-        names = note.values("task")
-        if not names and note.is_a("progress"):
-            names = [note.document.body]
-        if len(names) == 1 and not within(note.path, context.layout.daily) and not note.opted_out:
-            target = next((link.target for link in links_in(names[0])), names[0])
-            if path := index.graph.resolve(target, note.path):
-                files.setdefault(path, []).append(note.path)
-    return files
