@@ -8,13 +8,14 @@ import typer
 from canon.errors import BadInputError
 from canon.history import OWNER
 from canon.records import Record
+from canon.search import Hit
 from canon.store import Canon, Change
 from canon.sync import digest_of
 from canon.text import printable
 from canon.vault import MAX_FILE_BYTES
-from pulse.cli.shared import AsJson, opened, opened_at, output, output_table, print_json
+from pulse.cli.shared import AsJson, opened, opened_at, output, output_table, print_json, warn
 from pulse.clock import in_zone
-from pulse.notes.index import search as search_vault
+from pulse.meaning.search import search as search_vault
 from pulse.tasks.service import commit_tasks
 
 app = typer.Typer()
@@ -24,15 +25,21 @@ VaultPath = Annotated[str, typer.Argument(metavar="PATH", help="A Markdown file,
 
 @app.command()
 def search(
-    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words that must all be there.")],
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words to find, or what they mean.")],
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10**6, help="How many results.")] = 20,
+    meaning: Annotated[bool, typer.Option("--meaning", help="Search by meaning also when the words match.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Search the whole vault. Each result is a whole claim, with its source and date."""
-    with opened() as (_, canon):
-        hits = search_vault(canon, " ".join(words), limit)
-    rows = [(hit.title, hit.text, hit.path, hit.date, hit.source) for hit in hits]
-    output_table(as_json, hits, ["Title", "Claim", "Path", "Date", "Source"], rows, empty="Nothing found.")
+    """Search the whole vault, by meaning if the words match nothing. Each result is a whole claim, with its source."""
+    with opened(sync=False) as (_, canon):
+        found = search_vault(canon, " ".join(words), limit, always_by_meaning=meaning)
+    headings = ["Title", "Claim", "Path", "Date", "Source"]
+    rows = [(hit.title, hit.text, hit.path, hit.date, hit.source, _remarks(hit)) for hit in found.hits]
+    if any(row[-1] for row in rows):
+        headings.append("Remarks")
+    output_table(as_json, found.hits, headings, [row[: len(headings)] for row in rows], empty="Nothing found.")
+    for gap in found.gaps:
+        warn(gap)
 
 
 @app.command()
@@ -83,6 +90,13 @@ def history(path: VaultPath, as_json: AsJson = False) -> None:
         for entry in revisions
     ]
     output_table(as_json, revisions, ["Revision", "When", "Who", "Why"], rows, empty="")
+
+
+def _remarks(hit: Hit) -> str:
+    remarks = ["found by meaning"] if hit.found_by == "meaning" else []
+    if hit.asserted_by:
+        remarks.append(f"source asserted by {hit.asserted_by}, not read by Pulse")
+    return "; ".join(remarks)
 
 
 def _present_or_deleted(canon: Canon, path: str) -> Record:

@@ -14,7 +14,7 @@ from pulse.home import why_paused
 from pulse.judge.mind import Mind
 from pulse.mcp.task_tools import brief_task
 from pulse.mcp.tool import DATA_NOTICE, Line, Result, Tool, ToolCall
-from pulse.notes.index import search
+from pulse.meaning.search import search
 from pulse.replies.answering import say
 from pulse.tasks.notices import open_questions
 from pulse.tasks.why import explain_subject
@@ -30,14 +30,21 @@ _FEW = 8
 
 
 class Search(Tool):
-    """Search the vault for all of some words. Each hit gives the whole claim, with its source and date."""
+    """Search the vault for all of some words, else by meaning. Each hit gives the whole claim, its source and date.
+
+    With asserted_by, only that agent vouches for the source.
+    """
 
     reads_only = True
+    syncs_itself = True
     query: Annotated[Line, Field(validation_alias=AliasChoices("query", "text"))]
     limit: Annotated[int, Field(ge=1, le=50)] = 10
+    meaning: bool = False
+    """By meaning also when the words match."""
 
     def run(self, call: ToolCall) -> Result:
-        return {"hits": search(call.canon, self.query, self.limit)}
+        found = search(call.canon, self.query, self.limit, always_by_meaning=self.meaning)
+        return {"hits": found.hits, "gaps": found.gaps} if found.gaps else {"hits": found.hits}
 
 
 class Why(Tool):

@@ -75,7 +75,8 @@ def answer(home: Home, client: str, tool: type[Tool], arguments: Mapping[str, ob
         request = tool.model_validate(arguments)
         with home.open() as canon:
             home = follow_known_drift(home, canon)
-            canon.sync()
+            if not tool.syncs_itself:
+                canon.sync()
             with canon.db.lock() if writes_here else nullcontext():  # What a write checks must hold until it commits.
                 result = request.run(ToolCall(home, canon, f"agent {slug(client, 40) or 'unnamed'}"))
     except ConflictError as conflict:

@@ -49,6 +49,8 @@ class Arguments(BaseModel):
 
 class Tool(Arguments):
     reads_only: ClassVar[bool] = False
+    syncs_itself: ClassVar[bool] = False
+    """It takes in the owner's edits if it can, and answers also while another process writes."""
 
     def run(self, call: ToolCall) -> Result:
         raise NotImplementedError

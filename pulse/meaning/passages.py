@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from canon.excerpts import Excerpt, excerpts_of
-from canon.kinds import DATED, OBLIGATION_KINDS
+from canon.kinds import DATED, OBLIGATION_KINDS, Kind
 from canon.markdown.document import Document
 from canon.markdown.links import links_in
 from canon.markdown.scanner import BlockKind, find_marked
@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _LETTERS = re.compile(r"[^\W\d_]{2}")
+_LAST_LATIN = "\u024f"
 _FEWEST_WORDS = 4
 """A shorter sentence says too little without the one before it."""
 
@@ -32,20 +33,27 @@ _FEWEST_WORDS = 4
 class RecordPassage(NamedTuple):
     text: str
     """What the encoder reads."""
-    claim: Excerpt
-    """What a search shows for it."""
+    claim: Excerpt | None
+    """None for one that stands for the whole record."""
 
 
 def passages_of(record: Record, text: str) -> list[RecordPassage]:
-    """Return a record's passages. The first stands for all of it."""
+    """Return a record's passages. The first is its title with its opening."""
     claims = [(claim, _words(_said(record, claim))) for claim in excerpts_of(record, _own_prose(text))]
     claims = [(claim, words) for claim, words in claims if claim.key not in DATED and _LETTERS.search(words)]
     title = _words(record.title)
     body = [words for claim, words in sorted(claims, key=lambda pair: pair[0].line)[:MAX_WORDS] if words != title]
-    whole = opening(f"{title}: {' '.join(body)}" if body else title)
+    passages = [RecordPassage(opening(f"{title}: {' '.join(body)}" if body else title), None)]
+    if record.kind is Kind.NOTE and _LETTERS.search(title):
+        passages.append(RecordPassage(opening(title), None))
     sentences = (RecordPassage(part, claim) for claim, words in claims for part in _sentences(words))
-    first = claims[0][0] if claims else Excerpt(record.title, 1)
-    return [RecordPassage(whole, first), *islice(sentences, MAX_PASSAGES)]
+    return [*passages, *islice(sentences, MAX_PASSAGES)]
+
+
+def is_readable(text: str) -> bool:
+    """Whether most of a text's letters are Latin. To the encoder, all texts in another script look alike."""
+    letters = [char for char in text if char.isalpha()]
+    return 2 * sum(char <= _LAST_LATIN for char in letters) > len(letters)
 
 
 def _own_prose(text: str) -> str:

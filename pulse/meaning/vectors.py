@@ -13,7 +13,7 @@ from canon.store import Canon
 from canon.vectors import StoredVectors
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats
 from pulse.judge.embedded.topics import DIMENSIONS, TOPIC_HEAD, topic_of
-from pulse.meaning.passages import passages_of
+from pulse.meaning.passages import is_readable, passages_of
 
 Batch = list[tuple[Record, StoredVectors]]
 _DIGEST_BYTES = 8
@@ -107,6 +107,11 @@ def _packed(vector: Floats) -> bytes:
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
+def _like_no_other(digest: bytes) -> bytes:
+    """Return a packed vector that points anywhere, and so is near only that of the same text."""
+    return hashlib.shake_128(digest).digest(DIMENSIONS)
+
+
 def _made(canon: Canon, record: Record, is_enough: Callable[[], bool]) -> StoredVectors:
     """Return a record's vectors, taking over those whose text has stayed. The first is made in any case."""
     stored = canon.vectors.of(record.number, head())
@@ -117,7 +122,7 @@ def _made(canon: Canon, record: Record, is_enough: Callable[[], bool]) -> Stored
         if digest in known:
             made[digest] = known[digest]
         elif not made or not is_enough():
-            made[digest] = _packed(topic_of(text))
+            made[digest] = _packed(topic_of(text)) if is_readable(text) else _like_no_other(digest)
     is_complete = len(made) == len(texts)
     return StoredVectors(record.number, record.revision, head(), is_complete, b"".join(made), b"".join(made.values()))
 

@@ -53,11 +53,19 @@ def test_a_records_vector_is_of_its_title_and_its_own_prose(sam, newline):
     sam.note("Rye.md", RYE.replace("\n", newline))
     with sam.canon() as canon:
         record = canon.get("Rye.md")
-        whole, *sentences = passages_of(record, canon.records.text(record))
+        whole, title, *sentences = passages_of(record, canon.records.text(record))
         assert whole.text == "Rye: Dark loaves keep for a fortnight. See the recipe for more."
-        assert [passage.claim.line for passage in sentences] == [6, 6]
+        assert (title.text, [passage.claim.line for passage in sentences]) == ("Rye", [6, 6])
         assert vectors.of_records(canon, [record]) @ topic_of(whole.text) == pytest.approx([1], abs=1e-3)
         assert vectors.of_records(canon, []).shape == (0, 256)
+
+
+def test_notes_in_a_script_that_the_encoder_lacks_are_not_alike(sam):
+    for name, text in {"Врач": "Завтра иду к врачу.", "Хлеб": "Купить хлеб и молоко."}.items():
+        sam.note(f"{name}.md", text)
+    with sam.canon() as canon:
+        one, other = vectors.of_records(canon, [canon.get("Врач.md"), canon.get("Хлеб.md")])
+    assert abs(one @ other) < 0.25 and sam.json("search", "ипотека") == []
 
 
 def test_only_a_text_that_is_new_is_encoded(sam, encoded):
