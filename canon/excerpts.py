@@ -8,6 +8,7 @@ from canon.dates import first_day
 from canon.kinds import OBLIGATION_KINDS
 from canon.markdown.note import ENTRY_KEYS, Bullet, LogEntry, Note
 from canon.markdown.scanner import BlockKind, split_lines
+from canon.markdown.self_sources import NoteLocation
 from canon.records import Record
 from canon.text import one_line, unescape
 
@@ -28,9 +29,9 @@ class Excerpt(NamedTuple):
     """What is written beside its sources, such as who asserted it."""
 
 
-def excerpts_of(record: Record, text: str) -> list[Excerpt]:
+def excerpts_of(record: Record, text: str, location: NoteLocation | None = None) -> list[Excerpt]:
     """Cut a record into claims. What sums it up comes first."""
-    note = Note(text)
+    note = Note(text, location or NoteLocation(record.path))
     entries = [entry for entry in note.entries if entry.summary]
     fields = [item for entry in entries for item in entry.items.values() if item.key in ENTRY_KEYS]
     covered = {number for bullet in (*fields, *note.bullets) for number in range(bullet.start, bullet.end)}

@@ -222,9 +222,13 @@ def field_text(value: object) -> str:
 
 
 def current_values(note: "Note") -> dict[str, str]:
-    """Return the cached keys that have a value. State wins over the frontmatter."""
-    fields = note.document.fields
-    values = {key: note.state[key].value if key in note.state else field_text(fields.get(key)) for key in CACHED}
+    """Return the cached keys that have a value. State wins over the frontmatter, unless the Log shows it behind."""
+    from canon.markdown.mirrors import backing
+
+    values = {key: field_text(note.document.fields.get(key)) for key in CACHED}
+    for key in values.keys() & note.state.keys():
+        newer = backing(note, key, values[key])
+        values[key] = newer.value if newer else note.state[key].value
     return {key: value for key, value in values.items() if value}
 
 

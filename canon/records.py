@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from canon.database import Database, Queries
@@ -12,6 +13,7 @@ from canon.errors import BadInputError
 from canon.history import FOUND, History
 from canon.kinds import TERMINAL, Description, Kind, as_list, describe, file_stem
 from canon.markdown.abridged import LONG_NOTE_CHARS, Abridged
+from canon.markdown.self_sources import NoteLocation, by_name
 
 UNSEARCHED = (Kind.NOW, Kind.PORTFOLIO, Kind.RESIDENT)
 # The Tasks whose position a change to the Portfolio can alter: the open ones, and closed ones that were or are listed.
@@ -103,6 +105,12 @@ class Records(Queries):
         """Return the text of a revision, by default the current one. It is empty if there is no such revision."""
         return History(self.db).text(record.number, record.revision if revision is None else revision)
 
+    def location(self, path: str) -> NoteLocation:
+        """Return what a `Note` at a path needs to tell a citation of itself from one of another note."""
+        query = "select path from records where missing_since is null"
+        named = cache(lambda: by_name(self.db.column(query)))  # Few notes ever ask.
+        return NoteLocation(path, lambda name: named()(name))
+
     @contextmanager
     def indexing_logs_once(self) -> Iterator[None]:
         """Index a long note's Log at the end of a block in a transaction, however often the block writes the note."""
@@ -119,6 +127,12 @@ class Records(Queries):
             record = self.numbered(self._half_indexed.pop())
             if not record.problem and not record.missing_since:
                 self._index(record, record.path, describe(record.path, self.text(record), record.kind, record.id), "")
+
+    def index_entities_again(self) -> None:
+        """Read every note with a type or tag afresh. Their revisions stay as they are."""
+        typed = "number in (select record from links where relation = 'type') and problem is null"
+        for record in select_records(self.db, typed):
+            self._index(record, record.path, describe(record.path, self.text(record), record.kind, record.id), "")
 
     def describe(self, record: Record | None, path: str, text: str) -> Description:
         """Parse a text as a record's next revision. Raises BadInputError if it cannot be, or takes another's id."""

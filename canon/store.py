@@ -16,6 +16,7 @@ from canon.kinds import Kind, as_task_at
 from canon.ledger import Ledger, Receipts, Wakes
 from canon.loose_ends import LooseEnds
 from canon.markdown.document import Document
+from canon.markdown.headings import DEFAULT_HEADINGS, SectionHeadings, current_headings
 from canon.missing import GRACE
 from canon.publisher import Publisher
 from canon.records import Record, Records, select_records
@@ -28,6 +29,8 @@ from canon.vectors import Vectors
 
 VAULT_PATHS = Space("vault", list[str])
 """Under `missing`, the paths whose files were gone at the last `Canon.pin`."""
+_HEADINGS = Space("headings", SectionHeadings)
+"""Under `indexed`, the headings by which the index has read the notes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +81,16 @@ class Canon:
         """Sync for a command about one record. While its file is as Pulse left it, no other is looked at."""
         with self.db.lock():
             is_current = record is not None and _is_sound(record) and not self._changed_on_disk(record.path)
-            if not is_current or self.records.unpublished():
+            if not is_current or self.records.unpublished() or self._headings_changed():
                 self.sync()
 
     def scan(self) -> SkippedFiles:
         """Import manual edits, and write no record's file."""
         with self.db.lock():
+            if self._headings_changed():
+                with self.db.transaction():
+                    self.records.index_entities_again()
+                    self.state.put(_HEADINGS, "indexed", current_headings())
             return Scan(self.records, self.vault).run()
 
     @contextmanager
@@ -206,6 +213,9 @@ class Canon:
                     "The change is kept, and is written by the first command after you mend that.",
                     cause,
                 )
+
+    def _headings_changed(self) -> bool:
+        return current_headings() != (self.state.get(_HEADINGS, "indexed") or DEFAULT_HEADINGS)
 
     def _require_vacant(self, path: str) -> None:
         if not self.is_vacant(path):

@@ -24,6 +24,7 @@ from pydantic import (
 from adapters.models import ModelSettings
 from adapters.sources.contract import LocalPath, Names, Owner
 from canon.kinds import TYPES
+from canon.markdown.headings import DEFAULT_HEADINGS, SectionHeadings, heading_key
 from pulse.errors import UsageError
 
 CONFIG_VERSION = 1
@@ -108,6 +109,13 @@ def _command_line(typed: str) -> str:
 
 def _as_labels(types: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name.lstrip("#").casefold() for name in types)
+
+
+def _heading(typed: str) -> str:
+    heading = typed.lstrip("# ")
+    if not heading_key(heading) or re.search(r"[\x00-\x1f`<]|%%|\$\$|^\d{4}", heading):
+        raise ValueError(f"{typed!r} cannot be a section's heading; give a few plain words, such as Status")
+    return heading
 
 
 TimeOfDay = Annotated[time, BeforeValidator(lambda typed: typed.zfill(5) if isinstance(typed, str) else typed)]
@@ -207,6 +215,22 @@ class NoteSettings(Section):
         TYPES, description="A note with one of these as its type or a tag has State and a Log. * stands for any text"
     )
     silent_days: int = Field(14, ge=1, le=36500, description="A person is silent after this many days without contact")
+    state_heading: Annotated[str, AfterValidator(_heading)] = Field(
+        DEFAULT_HEADINGS.state, description="The heading above a note's facts. State is always read too"
+    )
+    log_heading: Annotated[str, AfterValidator(_heading)] = Field(
+        DEFAULT_HEADINGS.log, description="The heading above its dated entries. Log is always read too"
+    )
+
+    @property
+    def headings(self) -> SectionHeadings:
+        return SectionHeadings(self.state_heading, self.log_heading)
+
+    @model_validator(mode="after")
+    def _tells_the_sections_apart(self) -> Self:
+        if {"state", heading_key(self.state_heading)} & {"log", heading_key(self.log_heading)}:
+            raise ValueError("state_heading and log_heading must differ, also from each other's default")
+        return self
 
 
 class HandSettings(Section):

@@ -126,7 +126,7 @@ class ExportSource(Source[ExportSettingsT]):
         for file in reversed(self.files()):
             with suppress(UnreadableExportError):
                 for message in self._read(file, since=datetime(1970, 1, 1, tzinfo=UTC)).messages:
-                    if message.id == message_id:
+                    if message.has_id(message_id):
                         return message
         return None
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from adapters.sources.events import Event as Event  # A source in another package imports it from here.
 
@@ -13,7 +13,21 @@ MAX_TEXT_CHARS = 200_000
 """A message's text is cut here, at about a hundred pages."""
 _CUT_MARK = "[✂]"
 
-_ADDRESS_OR_NUMBER = re.compile(r"@|\+\d{6}|(?<![A-Za-z\d])\d{9,15}(?![A-Za-z\d])|\d{3}[ .-]\d{3}[ .-]\d{4}")
+_ADDRESS_OR_PHONE = re.compile(
+    r"""@ | \+\d{6} | \d{3}[ .-]\d{3}[ .-]\d{4}
+        | (?<!:\d\d) \+\d (?:[ ()./-]{0,2}\d){7} | \(\d{2,4}\)[ .-]?\d{3,4}[ .-]?\d{3,4}
+        | (?<![A-Za-z\d:./-]) 0\d{1,4} (?:[ .]\d{2,4}){3,4} (?![A-Za-z\d])""",
+    re.VERBOSE,
+)
+_LONG_NUMBER = re.compile(r"(?<![A-Za-z\d])\d{9,15}(?![A-Za-z\d])")
+_DIGITS_OF_A_PHONE = re.compile(r"\d(?:[ ()./-]{0,2}\d){7}")
+_TIME_OR_HEX = re.compile(
+    r"""[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12} | [\da-f]{16,}
+        | (?<!\d) 20\d\d-?[01]\d-?[0-3]\d (?:[T _]\d\d:?\d\d(?::?\d\d(?:\.\d+)?)?(?:[+-]\d\d:?\d\d)?)? (?!\d)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_KNOWS_PEOPLE_BY_PHONE = re.compile(r"whatsapp|signal|imessage|[sm]ms|viber|phone")
+_COUNTS_ITS_OWN_IDS = re.compile(r"tg$|gh$|telegram|slack|discord|github|gmail|gcal|calendar|linkedin|twitter|hlopya")
 
 
 def digest(*parts: object) -> str:
@@ -27,11 +41,20 @@ def cut_text(text: str) -> str:
     return text if len(text) <= MAX_TEXT_CHARS else f"{text[:MAX_TEXT_CHARS]}\n\n{_CUT_MARK}"
 
 
-def safe_id(native_id: str) -> str:
+def safe_id(native_id: str, service: str = "") -> str:
     """Return an id fit for a source reference: hashed if it could reveal an address or a number."""
-    if len(native_id) > 80 or _ADDRESS_OR_NUMBER.search(native_id):
+    if len(native_id) > 80 or reveals_someone(native_id, service):
         return digest(native_id)
     return quote(native_id, safe=":=+", errors="backslashreplace")
+
+
+def reveals_someone(native_id: str, service: str = "") -> bool:
+    """Whether an id could hold an address or a phone number. Only its service tells what a long number is."""
+    if _ADDRESS_OR_PHONE.search(native_id):
+        return True
+    if _KNOWS_PEOPLE_BY_PHONE.search(service.lower()):
+        return bool(_LONG_NUMBER.search(native_id) or _DIGITS_OF_A_PHONE.search(_TIME_OR_HEX.sub("_", native_id)))
+    return not _COUNTS_ITS_OWN_IDS.match(service.lower()) and _LONG_NUMBER.search(native_id) is not None
 
 
 Standing = Literal["proven", "known", "plausible", "doubtful"]
@@ -122,6 +145,15 @@ class Message:
     @property
     def was_cut(self) -> bool:
         return self.text.endswith(_CUT_MARK)
+
+    @property
+    def hashed_id(self) -> str:
+        """Its id as release 0.1.0 stored it, which took every long number for a phone's."""
+        return digest(unquote(self.id)) if _LONG_NUMBER.search(self.id) else self.id
+
+    def has_id(self, message_id: str) -> bool:
+        """Whether a stored id, or a reference that it brought along, means this message."""
+        return message_id in (self.id, self.hashed_id, self.uri or None)
 
     def is_stale(self, stale_before: datetime) -> bool:
         """Whether it is backlog. Delivery decides, since mail can be held up and a sender's clock be wrong."""

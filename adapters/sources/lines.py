@@ -232,7 +232,7 @@ class Feed:
 
     def find(self, message_id: str) -> Iterator[Message]:
         """Yield the messages with this id, or with this as their own reference."""
-        return (message for _, message in self._messages() if message_id in (message.id, message.uri or None))
+        return (message for _, message in self._messages() if message.has_id(message_id))
 
     def _next(self, cursor: str | None, since: datetime | None) -> Batch:
         page_cursor, _, last = (cursor or "").partition("+")

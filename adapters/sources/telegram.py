@@ -134,7 +134,7 @@ class _TelegramChat:
         words = "" if "forwarded_from" in row else chat_words("".join(map(self._words, _pieces(row))))
         by_machine = row.get("via_bot") or sender_id.startswith("channel") or row.get("inline_bot_buttons")
         return Message(
-            id=safe_id(f"{self._id}_{row['id']}"),
+            id=safe_id(f"{self._id}_{row['id']}", "telegram"),
             key=message_key(self._id, row["id"], words),
             thread=digest("telegram", self._id),
             at=at,

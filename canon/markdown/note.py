@@ -3,17 +3,21 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 from canon.dates import day_of, first_day, leading_date
+from canon.errors import BadInputError
 from canon.markdown.document import Document
+from canon.markdown.headings import current_headings, heading_key
 from canon.markdown.links import link_targets
 from canon.markdown.scanner import BlockKind, MarkdownBlock, open_fence, split_lines
-from canon.text import one_line, unescape
+from canon.markdown.self_sources import CitedPlace, NoteLocation, cited_place
+from canon.text import name_key, one_line, unescape
 
 _SOURCE = re.compile(
     r"`([^`\n]++)`|(?<![\w+.-])([a-z][\w+.-]*+://[^\s`]*[^\s`,;)>]|\[\[[^\[\]\n]++\]\]|frontmatter\b)", re.IGNORECASE
@@ -21,6 +25,8 @@ _SOURCE = re.compile(
 UNSOURCED_KEYS = ("artifacts", "links", "related", "channels", "people")
 """The only State keys that may lack a source."""
 ENTRY_KEYS = ("src", "mentions", "summary", "facts_touched", "fact_scores", "asserted_by")
+DELETED = "deleted"
+"""Stands for the route in `fact-scores`, so that nothing brings the fact back."""
 _SRC = re.compile(
     r"""[·•]\ *+ (?:\*\*)?src:(?:\*\*)?
       | (?:[(|,;—–-]\ ?)? (?<![\w\\])src: (?=\ *+(?:`|\[\[|frontmatter|[\w+.-]{1,40}://))""",
@@ -29,13 +35,15 @@ _SRC = re.compile(
 SCORE = re.compile(r"\bscore: *+(\d{1,2}(?:[.,]\d+)?)", re.IGNORECASE)
 _FACT_SCORE = re.compile(r"(?:^|[`,])([^`,=]++)= *+(\d{1,2}(?:\.\d+)?)? *+\((\w+)\)")
 _LABEL = re.compile(r"\*\*([^*]+?)(?::\*\*|\*\*:)|__(\w[\w -]*?)(?::__|__:)|(\w[\w-]*+(?: [\w-]++){0,2}):(?!\S)")
+# A dash in a link's name starts no remark.
+_LINK_OR_DASH = re.compile(r"\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\]\(|( [-\u2010-\u2015\u2212\u2e3a\u2e3b\ufe58\uff0d]++ )")
 
 
 class NoteSection(NamedTuple):
     """The lines from a heading of level 1 or 2 to the next."""
 
     name: str
-    """In lower case and without emphasis. Empty under the title."""
+    """`state` or `log`, whatever their headings. Else in lower case, without emphasis, and empty under the title."""
     start: int
     end: int
 
@@ -57,6 +65,8 @@ class Bullet(NamedTuple):
     sources: tuple[str, ...]
     day: date | None
     score: float | None
+    self_sources: tuple[str, ...] = ()
+    """Citations of the note itself, which `sources` leaves out."""
 
     @classmethod
     def of(cls, text: str, label: str = "", start: int = 0, end: int = 0, after: int = 0) -> Self:
@@ -77,13 +87,14 @@ class LogEntry:
     title: str
     items: dict[str, Bullet]
     """By key, such as `src` and `facts_touched`."""
+    self_sources: tuple[str, ...] = ()
 
     def field(self, key: str) -> str:
         return self.items[key].text if key in self.items else ""
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return sources_in(self.field("src"))
+        return tuple(source for source in sources_in(self.field("src")) if source not in self.self_sources)
 
     @property
     def summary(self) -> str:
@@ -114,7 +125,8 @@ class Edit(NamedTuple):
 
 
 class Note:
-    def __init__(self, source: str | Document) -> None:
+    def __init__(self, source: str | Document, location: NoteLocation | None = None) -> None:
+        self.location = location or NoteLocation()
         self.document = Document(source) if isinstance(source, str) else source
         self.lines = split_lines(self.document.text.removeprefix("\ufeff"))
         self.open_fence = open_fence(self.document.text)
@@ -125,7 +137,7 @@ class Note:
     @cached_property
     def sections(self) -> list[NoteSection]:
         tops = [block for block in self.document.blocks if block.level in (1, 2) and block.text]
-        names = (top.text.strip("*_:# \t\xa0").casefold() if top.level == 2 else "" for top in tops)
+        names = (current_headings().section_of(top.text) if top.level == 2 else "" for top in tops)
         bounds = pairwise([*(top.lines.start for top in tops), len(self.lines)])
         return [NoteSection(name, start, end) for name, (start, end) in zip(names, bounds, strict=True)]
 
@@ -141,7 +153,8 @@ class Note:
     @cached_property
     def bullets(self) -> list[Bullet]:
         """The facts of every State section, in order."""
-        return [bullet for state in self.named("state") for bullet in self._bullets(state.start, state.end)]
+        written = (bullet for state in self.named("state") for bullet in self._bullets(state.start, state.end))
+        return list(map(self._without_self_sources, written))
 
     @cached_property
     def state(self) -> dict[str, Bullet]:
@@ -155,6 +168,18 @@ class Note:
     @cached_property
     def entries(self) -> list[LogEntry]:
         """The entries of the main Log, in order."""
+        return [
+            replace(entry, self_sources=own) if (own := self._self_sources(entry.sources, entry.day)) else entry
+            for entry in self._written_entries
+        ]
+
+    def is_cited_by(self, source: str) -> bool:
+        """Whether a source is this note itself. A passage outside its State and Log is a source like any other."""
+        place = cited_place(source)
+        return place is not None and self.location.is_cited_by(place, self._names) and not self._is_passage(place)
+
+    @cached_property
+    def _written_entries(self) -> list[LogEntry]:
         if self.log is None:
             return []
         headings = [heading for heading in self.headings(self.log.start, self.log.end) if heading.level == 3]
@@ -194,7 +219,48 @@ class Note:
             lines += [line + newline for line in edit.lines]
             done = edit.end
         bom = "\ufeff" if str(self).startswith("\ufeff") else ""
-        return Note("".join([bom, *lines, *self.lines[done:]])) if lines or done else self
+        return Note("".join([bom, *lines, *self.lines[done:]]), self.location) if lines or done else self
+
+    def _without_self_sources(self, bullet: Bullet) -> Bullet:
+        own = self._self_sources(bullet.sources, bullet.day)
+        others = tuple(source for source in bullet.sources if source not in own)
+        return bullet._replace(sources=others, self_sources=own) if own else bullet
+
+    def _self_sources(self, sources: tuple[str, ...], day: date | None) -> tuple[str, ...]:
+        return tuple(source for source in sources if self.is_cited_by(source) or self._was_cited_by(source, day))
+
+    def _was_cited_by(self, source: str, day: date | None) -> bool:
+        """Whether a source is this note under an earlier name, in one of the two forms that release 0.1.0 wrote."""
+        place = cited_place(source)
+        if place is None or not source.startswith("obsidian://"):
+            return False
+        is_groomed = (place.heading == "state" and not day) or place.heading in self._entry_names
+        return is_groomed and self.location.was_cited_by(place, self._names)
+
+    def _is_passage(self, place: CitedPlace) -> bool:
+        """Whether a place in this note holds something else than its facts, or is an entry with a source of its own."""
+        heading = heading_key(place.heading.rpartition("#")[2])
+        kept = [section for section in self.sections if section.name in ("state", "log")]
+        sourced = {entry.start for entry in self._written_entries if not all(map(cited_place, entry.sources))}
+        for block in self.document.blocks:
+            is_heading = block.level > 1 and heading_key(block.text) == heading
+            if is_heading or (heading.startswith("^") and block.text.casefold().endswith(heading)):
+                line = block.lines.start
+                return line in sourced or not any(section.start <= line < section.end for section in kept)
+        return False
+
+    @cached_property
+    def _entry_names(self) -> set[str]:
+        return {name_key(f"{entry.day} {entry.title}") for entry in self._written_entries if entry.day}
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """Its title and aliases, which a rename of the file leaves as they are."""
+        with suppress(BadInputError):
+            aliases = self.document.fields.get("aliases")
+            names = [self.document.title, *(aliases if isinstance(aliases, list) else [aliases])]
+            return [name for name in names if isinstance(name, str)]
+        return []
 
     def _blocks(self, start: int, end: int) -> list[MarkdownBlock]:
         blocks = self.document.blocks
@@ -230,9 +296,15 @@ def cited(sources: tuple[str, ...]) -> str:
     return " + ".join(f"`{source}`" for source in sources)
 
 
+def without_remark(value: str) -> str:
+    """Return a State value up to its first spaced dash of any kind, on one line."""
+    line = one_line(value)
+    return next((line[: found.start()] for found in _LINK_OR_DASH.finditer(line) if found[1]), line)
+
+
 def mirror(value: str) -> str:
-    """Return what the frontmatter keeps of a State value."""
-    return unescape(one_line(value).partition(" — ")[0]).strip()
+    """Return what the frontmatter keeps of a State value: no remark, escapes or backticks."""
+    return unescape(without_remark(value)).replace("`", "").strip()
 
 
 def _bullet(blocks: list[MarkdownBlock]) -> Bullet | None:

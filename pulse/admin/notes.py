@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import partial
+from functools import cache, partial
 
 from canon.dates import DATE, first_day
 from canon.errors import BadInputError
 from canon.kinds import Kind, entity_labels, field_text, file_stem
 from canon.markdown.document import Document
 from canon.markdown.note import Note
+from canon.markdown.self_sources import NoteLocation, by_name
 from canon.records import Record
 from canon.store import Canon
 from canon.tasks import Scope, Task
@@ -67,17 +68,19 @@ class Upkeep:
         ]
         self._entities = canon.index.entities(home.config.notes.types)
         self._chosen = [record for record in self._entities if matches_glob(record.path, glob) and not record.problem]
+        self._paths_named = by_name(canon.index.paths())
 
     def migrate(self) -> Iterator[UpkeepResult]:
         yield from self._left_alone
         for record in self._chosen:
-            yield self._mend(record, migrated, "migrated")
+            location = NoteLocation(record.path, self._paths_named)
+            yield self._mend(record, partial(migrated, location=location), "migrated")
 
     def groom(self) -> Iterator[UpkeepResult]:
         yield from self._left_alone
         known = known_from(record.fields["names"] for record in self._entities)
         finder = MessageFinder(self.home, {clue for record in self._chosen for clue in self._clues(record)})
-        self.warnings += finder.problems
+        self.warnings += [f"Some placeholders were not looked up. {problem}" for problem in finder.problems]
         for record in self._chosen:
             yield self._groom(record, known, finder)
         for task, newest in _obsolete_results(self.canon):
@@ -89,8 +92,27 @@ class Upkeep:
         def upgrade(source: str, day: date | None) -> str | None:
             return finder.only_match(Clue.of(source, day, file_stem(record.path)))
 
-        around = GroomContext(record.path, self.home.today(), known, upgrade=upgrade, loops=list(self._loops(record)))
+        around = GroomContext(
+            record.path,
+            self.home.today(),
+            known,
+            upgrade=upgrade,
+            loops=list(self._loops(record)),
+            shows_meeting_held=cache(self._shows_meeting_held),
+            paths_named=self._paths_named,
+        )
         return self._mend(record, lambda text: groomed(text, around), "groomed")
+
+    def _shows_meeting_held(self, sentence: str) -> bool:
+        from adapters.models import ModelError
+        from pulse.judge.embedded.memory import Meaning, shared_memory
+
+        try:
+            return shared_memory().read(sentence).means(Meaning.MET)
+        except ModelError as error:
+            if (warning := f"Past meetings were left as planned. {error}") not in self.warnings:
+                self.warnings.append(warning)
+            return False
 
     def _clues(self, record: Record) -> Iterator[Clue]:
         for _, source, day in placeholders(Note(self.canon.records.text(record))):

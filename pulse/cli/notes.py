@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from pydantic import ValidationError
 
 from canon.history import OWNER
+from canon.markdown.headings import using_headings
 from canon.store import Canon
 from canon.text import printable
 from pulse.admin.notes import Upkeep, UpkeepResult, unreadable_notes
 from pulse.cli.shared import AsJson, echo, opened, output, output_table, print_json, progress, warn
 from pulse.clock import system_clock
-from pulse.config import NoteSettings
+from pulse.config import NoteSettings, explain
 from pulse.errors import UsageError
 from pulse.home import Home
 from pulse.language.phrasing import counted
@@ -88,13 +90,18 @@ def lint(
     glob: Glob = None,
     fail_on: FailOn = "hard",
     types: Annotated[str | None, typer.Option(help="The types and tags of entity notes, with commas.")] = None,
+    state_heading: Annotated[str | None, typer.Option(help="What these notes call their State section.")] = None,
+    log_heading: Annotated[str | None, typer.Option(help="What they call their Log section.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check that every fact has a source, and that each note is in shape."""
     root, settings, today = _lint_scope(vault, bool(files))
-    if types:
-        settings = NoteSettings.model_validate({"types": types})
-    with progress("Checking notes"):
+    given = {"types": types, "state_heading": state_heading, "log_heading": log_heading}
+    try:
+        settings = NoteSettings.model_validate(settings.model_dump() | {key: one for key, one in given.items() if one})
+    except ValidationError as error:
+        raise UsageError(f"{explain(error)}.") from None
+    with progress("Checking notes"), using_headings(settings.headings):
         reports = list(lint_notes(root, today=today, types=settings.types, glob=glob, only=files or ()))
     found = [(report.path, finding) for report in reports for finding in report.findings]
     hard = [finding for _, finding in found if finding.severity == "hard"]
@@ -121,7 +128,7 @@ def groom(glob: Glob = None, apply: Apply = False, as_json: AsJson = False) -> N
         upkeep = Upkeep(home, canon, glob, apply=apply)
         _report(upkeep.groom(), apply, as_json)
     for warning in upkeep.warnings:
-        warn(f"Some placeholders were not looked up. {warning}")
+        warn(warning)
 
 
 @commands.command()

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from canon.database import Database
+from canon.markdown.headings import using_headings
 from canon.store import Canon
 from canon.vault import Vault
 from pulse.clock import Clock, system_clock
@@ -71,7 +72,8 @@ class Home:
     def open(self, clock: Clock | None = None) -> Iterator[Canon]:
         """Open canon as the database has it. Call `sync` to take in the vault."""
         vault = Vault(self.config.vault)
-        with closing(Database(self.database_path, clock or self.clock)) as database:
+        headings = using_headings(self.config.notes.headings)
+        with headings, closing(Database(self.database_path, clock or self.clock)) as database:
             yield Canon(database, vault)
 
     def wake_lock(self) -> AbstractContextManager[bool]:

@@ -13,7 +13,9 @@ from canon.dates import first_day
 from canon.errors import BadInputError
 from canon.kinds import CACHED, DATED, TYPES, current_values, entity_names, field_text, file_stem, is_entity
 from canon.markdown.document import Document
+from canon.markdown.headings import current_headings
 from canon.markdown.note import UNSOURCED_KEYS, Bullet, LogEntry, Note, mirror
+from canon.markdown.self_sources import NoteLocation, by_name
 from canon.vault import Vault
 from pulse.errors import UsageError
 from pulse.language.english import word_set
@@ -46,7 +48,7 @@ def lint(
 ) -> list[LintFinding]:
     """Return a note's findings in the order of their lines. A text that is no entity note has none."""
     try:
-        note = read_note(text)
+        note = read_note(text, NoteLocation(path))
     except BadInputError as error:
         return _unreadable(str(error))
     if not is_entity(note.document.fields, types):
@@ -65,6 +67,7 @@ def lint_notes(
     unreadable = listing.unreadable | dict.fromkeys(listing.evicted, "its content is in the cloud; download it")
     paths = sorted([*listing.stats, *unreadable])
     require_match(glob, paths)
+    paths_named = by_name(paths)
     if only:
         paths = list(dict.fromkeys(path for given in only for path in _paths_at(root, given, paths)))
     known = known_from(_entity_names(vault, listing.stats, types))
@@ -72,7 +75,7 @@ def lint_notes(
         try:
             if path in unreadable:
                 raise BadInputError(unreadable[path])
-            note = read_note(_read_text(vault, path))
+            note = read_note(_read_text(vault, path), NoteLocation(path, paths_named))
             if is_entity(note.document.fields, types):
                 yield LintReport(path, _findings(note, today, file_stem(path), known))
         except BadInputError as error:
@@ -119,14 +122,14 @@ def _findings(note: Note, today: date, name: str, known: KnownNames) -> list[Lin
 
 
 def _check_sections(note: Note) -> _Faults:
-    states = note.named("state")
+    states, heading = note.named("state"), current_headings().line
     if not states:
-        yield "has-state", 0, "There is no `## State` section. `pulse notes migrate` adds it."
+        yield "has-state", 0, f"There is no `{heading('state')}` section. `pulse notes migrate` adds it."
     if not note.log:
-        yield "has-log", 0, "There is no `## Log` section. `pulse notes migrate` adds it."
+        yield "has-log", 0, f"There is no `{heading('log')}` section. `pulse notes migrate` adds it."
     logs = [log for log in note.named("log") if states and log.start > states[0].start]
     for section in logs[1:] + note.named("history")[1:]:
-        yield "duplicate-log", section.start, f"A second `## {section.name.title()}`. `pulse notes migrate` joins them."
+        yield "duplicate-log", section.start, f"A second `{heading(section.name)}`. `pulse notes migrate` joins them."
 
 
 def _check_mirrors(note: Note) -> _Faults:
@@ -152,7 +155,7 @@ def _check_state(note: Note, today: date) -> _Faults:
         if first_line.setdefault(bullet.key, bullet.start) != bullet.start:
             yield "duplicate-key", bullet.start, f"`{bullet.key}` is also on line {first_line[bullet.key] + 1}."
         if not bullet.sources and bullet.key not in UNSOURCED_KEYS:
-            yield "state-sources", bullet.start, f"`{bullet.key}` has no `src:`."
+            yield "state-sources", bullet.start, f"`{bullet.key}` {_lack_of_source(bullet)}."
         if has_double_source(bullet):
             yield "double-src", bullet.start, f"`{bullet.key}` has more than one source. Keep one, or join two with +."
         yield from _check_sources(bullet.start, bullet.sources)
@@ -167,7 +170,7 @@ def _check_log(note: Note, name: str, known: KnownNames) -> _Faults:
         if entry.sources:
             yield from _check_sources(entry.items["src"].start, entry.sources)
         else:
-            yield "log-sources", entry.start, "This entry has no `src:`."
+            yield "log-sources", entry.start, f"This entry {_lack_of_source(entry)}."
         if missing := missing_mentions(entry.summary, entry.mentions, known, name):
             yield "mentions", entry.items["summary"].start, f"`mentions` lacks {wikilinks(missing)}."
     for (above, _), (below, line) in pairwise((entry.day, entry.start) for entry in note.entries if entry.day):
@@ -175,6 +178,10 @@ def _check_log(note: Note, name: str, known: KnownNames) -> _Faults:
             yield "log-order", line, f"{below} stands below {above}. The newest entry comes first."
     for key, entry in unpromoted_facts(note).items():
         yield "unpromoted", entry.items["fact_scores"].start, f"`{key}` was routed to State, but has no bullet there."
+
+
+def _lack_of_source(claim: Bullet | LogEntry) -> str:
+    return "cites only its own note, which is no source" if claim.self_sources else "has no `src:`"
 
 
 def _check_sources(line: int, sources: Sequence[str]) -> _Faults:

@@ -1,4 +1,4 @@
-"""Brings an older note into the State + Log shape. Lines move and are added; only a repeated heading goes."""
+"""Brings an older note into the State + Log shape. Lines move and are added; only a needless heading goes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,14 +6,17 @@ from datetime import date
 from itertools import pairwise
 
 from canon.dates import day_of, leading_date
-from canon.kinds import current_values
-from canon.markdown.note import ENTRY_KEYS, Edit, Note, NoteSection
+from canon.kinds import current_values, field_text
+from canon.markdown.headings import current_headings
+from canon.markdown.note import ENTRY_KEYS, UNSOURCED_KEYS, Bullet, Edit, Note, NoteSection, cited, sources_in
 from canon.markdown.scanner import MarkdownBlock
+from canon.markdown.self_sources import NoteLocation
 from pulse.language.phrasing import counted
 from pulse.notes import shape
 from pulse.notes.payload import as_line
-from pulse.notes.provenance import FRONTMATTER, NEEDS_UPGRADE
-from pulse.notes.shape import Fix, RepairedNote
+from pulse.notes.shape import FRONTMATTER, NEEDS_UPGRADE, Fix, RepairedNote
+
+_MARK = f"{cited((FRONTMATTER,))} · {NEEDS_UPGRADE}"
 
 
 @dataclass
@@ -27,10 +30,10 @@ class _DatedBlock:
     in_log: bool
 
 
-def migrated(text: str) -> RepairedNote:
+def migrated(text: str, location: NoteLocation | None = None) -> RepairedNote:
     """Give a note its State and Log. Raises BadInputError, with a clause, if it cannot be read."""
-    mended = RepairedNote(shape.read_note(text))
-    lacking = [f"`## {name.title()}`" for name in ("state", "log") if not mended.note.named(name)]
+    mended = RepairedNote(shape.read_note(text, location))
+    lacking = [f"`{current_headings().line(name)}`" for name in ("state", "log") if not mended.note.named(name)]
     mended.rewrite("sections", f"Added {' and '.join(lacking)}.", str(shape.with_sections(mended.note)))
     if mended.note.open_fence:
         # Moved elsewhere, it would swallow all that follows it.
@@ -39,7 +42,14 @@ def migrated(text: str) -> RepairedNote:
     mended.apply("log", _gather_log(mended.note))
     for name in ("state", "log", "history"):
         mended.apply("sections", _join_sections(mended.note, name))
+    mended.apply("sections", _drop_empty_history(mended.note))
     mended.apply("mirror", _copy_frontmatter(mended.note))
+    mended.apply("log-sources", _mark_entries(mended.note))
+    if mended.repairs:  # In a note that has its shape, these are faults of today, which lint must go on showing.
+        mended.apply("cache-drift", _add_backed_bullets(mended.note))
+        mended.apply("duplicate-key", _nest_repeated_keys(mended.note))
+        mended.apply("state-sources", _mark_bullets(mended.note))
+        _settle_drift(mended)
     return mended
 
 
@@ -128,7 +138,7 @@ def _join_sections(note: Note, name: str) -> Iterator[Fix]:
     if lines := [line for body in bodies for line in (*body, "")]:
         at = note.entries[0].start if name == "log" and note.entries else note.content_end(main.start, main.end)
         edits.append(shape.new_paragraph(note, at, lines[:-1]))
-    yield f"Joined the `## {name.title()}` sections.", edits
+    yield f"Joined the `{current_headings().line(name)}` sections.", edits
 
 
 def _body(note: Note, section: NoteSection) -> list[str]:
@@ -137,8 +147,79 @@ def _body(note: Note, section: NoteSection) -> list[str]:
     return [note.line(number) for number in range(start, end)]
 
 
+def _drop_empty_history(note: Note) -> Iterator[Fix]:
+    for section in note.named("history"):
+        if note.entries and not _body(note, section):
+            start = note.content_end(0, section.start) if section.end == len(note.lines) else section.start
+            yield "Removed `## History`, whose entries are in the Log.", [Edit(start, section.end, [])]
+
+
 def _copy_frontmatter(note: Note) -> Iterator[Fix]:
     values = {key: value for key, value in current_values(note).items() if key not in note.state}
     lines = [shape.bullet_line(key, as_line(values[key]), (FRONTMATTER,), None, NEEDS_UPGRADE) for key in values]
     if lines:
         yield f"Copied {', '.join(values)} from the frontmatter into State.", shape.new_bullets(note, lines)
+
+
+def _mark_entries(note: Note) -> Iterator[Fix]:
+    unsourced = [entry for entry in note.entries if not entry.sources]
+    edits = []
+    for entry in unsourced:
+        if src := entry.items.get("src"):
+            edits.append(_continuation(note, src, f"· {_MARK}"))
+        else:
+            declared = tuple(one for one in sources_in(entry.field("source")) if not note.is_cited_by(one))
+            edits += shape.source_entry(note, entry, cited(declared[:2]) or _MARK)
+    if edits:
+        yield f"Added a `src:` to {counted(len(unsourced), 'old Log item')}, marked where none is known.", edits
+
+
+def _mark_bullets(note: Note) -> Iterator[Fix]:
+    for bullet in note.bullets:
+        if not bullet.sources and bullet.key not in UNSOURCED_KEYS:
+            mark = f"· {_MARK}" if bullet.citations else f"· src: {_MARK}"
+            yield f"Marked `{bullet.key}` as needing a source.", [_continuation(note, bullet, mark)]
+
+
+def _continuation(note: Note, bullet: Bullet, text: str) -> Edit:
+    """Lengthen a bullet by a line, so that its own stay as they are."""
+    return Edit(bullet.end, bullet.end, [_indent_under(note, bullet) + text])
+
+
+def _indent_under(note: Note, bullet: Bullet) -> str:
+    line = note.line(bullet.start)
+    return line.removesuffix(line.lstrip()) + "  "
+
+
+def _add_backed_bullets(note: Note) -> Iterator[Fix]:
+    for bullet, newer in shape.outdated_bullets(note):
+        old = [f"  {note.line(number)}" for number in range(bullet.start, bullet.after)]
+        reason = f"State's `{bullet.key}` becomes “{newer.value}”, as the newer entry of {newer.entry.day} shows."
+        line = _indent_under(note, bullet)[2:] + shape.backed_line(bullet, newer)
+        yield reason, [Edit(bullet.start, bullet.after, [line, *old])]
+
+
+def _nest_repeated_keys(note: Note) -> Iterator[Fix]:
+    """Indent each bullet under the one that holds for its key. There it is a remark, and no fact."""
+    for bullet in note.bullets:
+        holder = note.state[bullet.key]
+        if holder is not bullet:
+            lines = [_indent_under(note, holder) + note.line(number) for number in range(bullet.start, bullet.after)]
+            edits = [Edit(bullet.start, bullet.after, []), Edit(holder.after, holder.after, lines)]
+            yield f"Put a second `{bullet.key}` under the one that holds.", edits
+
+
+def _settle_drift(mended: RepairedNote) -> None:
+    """Let State win over the frontmatter, whose lines stay in State as a quotation."""
+    note = mended.note
+    keys = [key for key in shape.drifted_keys(note) if field_text(note.document.fields.get(key))]
+    if not keys:
+        return
+    synced = Note(shape.with_mirrors(note, keys), note.location)
+    kept = set(map(str.strip, synced.document.frontmatter.splitlines()))
+    old = [line for line in note.document.frontmatter.splitlines() if line.strip() not in kept]
+    state = synced.named("state")[0]
+    quotation = ["The frontmatter used to say:", "```yaml", *old, "```"]
+    edit = shape.new_paragraph(synced, synced.content_end(state.start, state.end), quotation)
+    reason = f"The frontmatter follows State on {', '.join(keys)}. What it said is kept in State."
+    mended.rewrite("cache-drift", reason, str(synced.edited([edit])))

@@ -15,11 +15,9 @@ from pulse.errors import PulseError
 from pulse.home import Home
 from pulse.language.tokens import numbers_in
 from pulse.notes.payload import medium
+from pulse.notes.shape import FRONTMATTER
 from pulse.sources import SourceWalk
 
-FRONTMATTER = "frontmatter"
-"""The source of a fact that the migrator copied from the frontmatter."""
-NEEDS_UPGRADE = "_needs upgrade_"
 _MESSAGE_MEDIA = ("telegram", "tg", "signal", "whatsapp", "imessage", "sms", "slack", "gmail", "mail", "email")
 _MAIL_KINDS = ("email", "imap", "maildir", "mbox", "eml", "gmail", "outlook-mail")
 _FAMILIES = dict.fromkeys(_MAIL_KINDS, "mail") | {"tg": "telegram"}
@@ -27,7 +25,7 @@ _MIXED_KINDS = ("vadimgest", "jsonl")
 _DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d|T\d)")
 _CLOCK = re.compile(r"[/_ ](\d\d?):(\d\d)(?::\d\d)?$")
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-([\da-f]{12})(?![\da-f])", re.IGNORECASE)
-_NUMERIC_CHAT = re.compile(r"-?\d+(?:[/_]|$)|(?:[\w-]+/)?[\da-f]{16}$|\w+\?")
+_NUMERIC_CHAT = re.compile(r"(?:telegram:)?-?\d+(?:[/_]|$)|(?:[\w-]+/)?[\da-f]{16}$|\w+\?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +103,7 @@ def why_placeholder(source: str) -> str | None:
     """Say, as a clause, why no message can be found by this reference. None for a real one."""
     kind, rest = medium(source), _without_medium(source)
     if source.casefold() == FRONTMATTER:
-        return "it was copied from the frontmatter"
+        return "it marks what an older note held without a source"
     if not re.match(r"[A-Za-z][\w+.-]*:\S|\[\[", source):
         return "it is not a URI"
     if any(len(set(tail[:9])) == 1 or len(set(tail)) <= 3 for tail in _UUID.findall(source)):

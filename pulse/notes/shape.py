@@ -1,7 +1,7 @@
 """The edits that keep a note in shape, which the writer, the migrator and grooming share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -9,12 +9,17 @@ from canon.dates import DATE, day_of
 from canon.errors import BadInputError
 from canon.kinds import CACHED, field_text
 from canon.markdown.document import Document
+from canon.markdown.headings import current_headings
+from canon.markdown.mirrors import Backing, agree, backing
 from canon.markdown.note import ENTRY_KEYS, Bullet, Edit, LogEntry, Note, NoteSection, cited, mirror
 from canon.markdown.scanner import replacing
+from canon.markdown.self_sources import NoteLocation
+from pulse.notes.payload import as_line, medium
 
 NOTHING = "—"
-DELETED = "deleted"
-"""Stands for the route in `fact-scores`, so that nothing brings the fact back."""
+FRONTMATTER = "frontmatter"
+"""Stands for the source of what an older note held without one."""
+NEEDS_UPGRADE = "_needs upgrade_"
 _LIKE_FRONTMATTER = re.compile(r"\ufeff?\s*+---\s*+[\w -]++:")
 Scores = dict[str, tuple[float | None, str]]
 Fix = tuple[str, list[Edit]]
@@ -46,13 +51,13 @@ class RepairedNote:
 
     def rewrite(self, rule: str, reason: str, text: str) -> None:
         if text != self.text:
-            self.note = Note(text)
+            self.note = Note(text, self.note.location)
             self.repairs.append(Repair(rule, reason))
 
 
-def read_note(text: str) -> Note:
+def read_note(text: str, location: NoteLocation | None = None) -> Note:
     """Parse a note. Raises BadInputError, with a clause that names the cause, for a text that would be misread."""
-    note = Note(text)
+    note = Note(text, location)
     note.document.require_line_ends()
     if "\0" in text:
         raise BadInputError("it is not UTF-8 text; save it as UTF-8")
@@ -64,9 +69,10 @@ def read_note(text: str) -> Note:
 
 def with_sections(note: Note) -> Note:
     """Return the note with a State and a Log section."""
+    state, log = map(current_headings().line, ("state", "log"))
     if not note.named("state"):
-        note = note.edited([new_paragraph(note, note.log.start if note.log else len(note.lines), ["## State"])])
-    return note if note.log else note.edited([new_paragraph(note, len(note.lines), ["## Log"])])
+        note = note.edited([new_paragraph(note, note.log.start if note.log else len(note.lines), [state])])
+    return note if note.log else note.edited([new_paragraph(note, len(note.lines), [log])])
 
 
 def new_paragraph(note: Note, at: int, lines: list[str]) -> Edit:
@@ -125,6 +131,21 @@ def set_entry_fields(note: Note, entry: LogEntry, fields: dict[str, str]) -> lis
     return edits
 
 
+def source_entry(note: Note, entry: LogEntry, src: str) -> list[Edit]:
+    """Set an entry's `src`."""
+    edits = set_entry_fields(note, entry, {"src": src})
+    below = entry.start + 1
+    is_before_prose = below < entry.end and note.lines[below].strip() and not note.lines[below].startswith(("- ", "* "))
+    if is_before_prose and "src" not in entry.items:
+        edits.append(Edit(below, below, [""]))  # Or the prose would display as part of the bullet.
+    return edits
+
+
+def is_news(entry: LogEntry) -> bool:
+    """Whether an entry tells of the world, and not of a repair by Pulse."""
+    return "executor" not in map(medium, entry.sources)
+
+
 def appended(old: str, new: str, separator: str = ", ") -> str:
     """Return a field's text with more at its end. Empty if there is no more."""
     return old + separator + new if new and old.strip("—–- ") else new
@@ -144,7 +165,29 @@ def fact_fields(entry: LogEntry, scores: Scores) -> dict[str, str]:
 def drifted_keys(note: Note) -> list[str]:
     """Return the cached keys of State on which the frontmatter says something else, or nothing."""
     cached = (key for key in CACHED if key in note.state and note.state[key].value)
-    return [key for key in cached if not _agree(field_text(note.document.fields.get(key)), note.state[key].value)]
+    return [key for key in cached if not agree(field_text(note.document.fields.get(key)), note.state[key].value)]
+
+
+def outdated_bullets(note: Note) -> Iterator[tuple[Bullet, Backing]]:
+    """Yield each bullet that contradicts the frontmatter while a newer Log entry backs that."""
+    for key in CACHED:
+        if newer := backing(note, key, field_text(note.document.fields.get(key))):
+            yield note.state[key], newer
+
+
+def backed_line(bullet: Bullet, newer: Backing) -> str:
+    """Return what an outdated bullet should say."""
+    score, _ = newer.entry.scores.get(bullet.key, (None, ""))
+    sources = newer.entry.sources[:2] or (FRONTMATTER,)
+    mark = NEEDS_UPGRADE if FRONTMATTER in sources else ""
+    return bullet_line(bullet.label, as_line(newer.value), sources, newer.entry.day, score_part(score), mark)
+
+
+def catch_up_state(note: Note) -> Iterator[Fix]:
+    """Mend the outdated bullets. This comes before any sync, which would roll the frontmatter back to them."""
+    for bullet, newer in outdated_bullets(note):
+        reason = f"State's `{bullet.key}` becomes “{newer.value}”, as the newer entry of {newer.entry.day} shows."
+        yield reason, [replace_bullet(note, bullet, backed_line(bullet, newer))]
 
 
 def with_mirrors(note: Note, keys: Iterable[str]) -> Document:
@@ -161,18 +204,6 @@ def _as_yaml(value: str | None) -> object:
         return int(value)
     day = day_of(re.fullmatch(DATE, value or ""))
     return day if day and day.isoformat() == value else value
-
-
-def _agree(cached: str, value: str) -> bool:
-    """Whether two values differ at most in words after a dash, or in the spelling of a date."""
-    return cached == mirror(value) or _meaning(cached) == _meaning(value)
-
-
-def _meaning(value: str) -> object:
-    head = mirror(value).strip("[]")
-    if head.casefold() in (NOTHING, "-", "null", "none"):
-        return ""
-    return day_of(re.fullmatch(DATE, head)) or head
 
 
 def _field_line(key: str, text: str) -> str:

@@ -10,13 +10,14 @@ from canon.errors import BadInputError, ConflictError
 from canon.kinds import CACHED, TYPES, Kind, current_values, file_stem
 from canon.markdown.abridged import LONG_NOTE_CHARS, Abridged
 from canon.markdown.document import Document
-from canon.markdown.note import UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited
+from canon.markdown.note import DELETED, UNSOURCED_KEYS, Bullet, Edit, LogEntry, Note, cited
+from canon.markdown.self_sources import NoteLocation, cited_place
 from canon.store import Canon, Change
 from canon.text import escape, name_key
 from pulse.notes import shape
 from pulse.notes.index import KnownNames, known_in, missing_mentions, wikilinks
 from pulse.notes.payload import Fact, Payload
-from pulse.notes.shape import DELETED, Scores, appended
+from pulse.notes.shape import FRONTMATTER, Scores, appended
 
 _TYPE_OF_FOLDER = {"deal": "deal", "org": "org", "compan": "org", "project": "project-hub"}
 
@@ -78,7 +79,9 @@ def with_payload(
     text: str, payload: Payload, *, path: str, known: KnownNames | None = None, asserted: Assertion | None = None
 ) -> str:
     """Return a note with the payload in it. An empty text is a new note. Raises BadInputError with a clause."""
-    note = shape.with_sections(shape.read_note(text or new_note(path, payload.type)))
+    note = shape.with_sections(shape.read_note(text or new_note(path, payload.type), NoteLocation(path)))
+    _refuse_self_source(note, payload, asserted)
+    note = note.edited(edit for _, edits in shape.catch_up_state(note) for edit in edits)
     sources = {*payload.sources, *(payload.extends or "").split(" + ")}
     entry = next((entry for entry in note.entries if not sources.isdisjoint(entry.sources)), None)
     fields = _entry_fields(payload, entry or LogEntry(0, 0, None, "", {}), known or {}, file_stem(path), asserted)
@@ -88,9 +91,9 @@ def with_payload(
         fields["facts_touched"] = fields["facts_touched"] or shape.NOTHING
         log_edits = [shape.new_entry(note, payload.date, payload.title, fields)]
     facts = list(_facts_for_state(note, payload, entry))
-    note = note.edited([*_state_edits(note, payload, facts, asserted), *log_edits])
-    deleted = [fact.key for fact in facts if fact.operation == "DELETE" and fact.key in CACHED]
-    return shape.with_mirrors(note, [*shape.drifted_keys(note), *deleted]).text
+    written = note.edited([*_state_edits(note, payload, facts, asserted), *log_edits])
+    stale = (fact.key for fact in facts if _outdates_mirror(fact, note))
+    return shape.with_mirrors(written, [*shape.drifted_keys(written), *stale]).text
 
 
 def abridged_for(text: str, about: Sequence[str], day: date, today: date) -> Abridged:
@@ -100,6 +103,8 @@ def abridged_for(text: str, about: Sequence[str], day: date, today: date) -> Abr
     note = shape.read_note(Abridged(text).text)
     if (first_day(current_values(note).get("follow_up", "")) or date.max) <= today:
         return Abridged(text, ["- **"])  # Rolling it takes the whole Log.
+    if shape.drifted_keys(note):
+        return Abridged(text, ["- **"])  # Any entry may back the frontmatter.
     # These tell whether a later entry has overtaken a fact.
     later_news = [f"({DELETED})", *{source for bullet in note.bullets for source in bullet.sources}]
     return Abridged(text, [*about, *later_news], day)
@@ -110,6 +115,14 @@ def new_note(path: str, note_type: str = "") -> str:
     folders = [folder.casefold() for folder in reversed(PurePosixPath(path).parent.parts)]
     suggested = (kind for folder in folders for start, kind in _TYPE_OF_FOLDER.items() if folder.startswith(start))
     return Document.new({"type": note_type or next(suggested, "person")}, file_stem(path)).text
+
+
+def _refuse_self_source(note: Note, payload: Payload, asserted: Assertion | None) -> None:
+    """Raise BadInputError for a payload that cites the note itself. Only the owner can vouch for a passage of it."""
+    for source in payload.sources:
+        place = cited_place(source)
+        if note.is_cited_by(source) or (asserted and place and place.is_at(note.location.path)):
+            raise BadInputError(f"{source} is that note itself, and backs nothing; cite a message or owner-said://DATE")
 
 
 def _summary(payload: Payload) -> str:
@@ -158,7 +171,7 @@ def _facts_for_state(note: Note, payload: Payload, entry: LogEntry | None) -> It
         # The payload is a repeat. Within a day, the Log's order tells what came later.
         later += [other for other in note.entries if other.day == payload.date and other.start < entry.start]
     deleted = {key for other in later for key, (_, route) in other.scores.items() if route == DELETED}
-    later_sources = {source for other in later for source in other.sources}
+    later_sources = {source for other in later for source in other.sources} - {FRONTMATTER}
     for fact in payload.facts:
         bullet = note.state.get(fact.key)
         is_overtaken = _is_newer(bullet, payload.date, later_sources) if bullet else fact.key in deleted
@@ -189,6 +202,12 @@ def _state_edits(note: Note, payload: Payload, facts: list[Fact], asserted: Asse
         else:
             added.append(shape.bullet_line(fact.key, fact.value, payload.sources, payload.date, score, by))
     return edits + shape.new_bullets(note, added)
+
+
+def _outdates_mirror(fact: Fact, note: Note) -> bool:
+    """Whether a fact changes a cached key. The frontmatter may hold the old remark, which is no drift."""
+    old = note.state.get(fact.key)
+    return fact.key in CACHED and (fact.operation == "DELETE" or (old is not None and old.value != fact.value))
 
 
 def _new_value(fact: Fact, bullet: Bullet) -> str:

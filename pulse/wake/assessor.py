@@ -238,6 +238,11 @@ class Assessor:
         return is_genuine(message) and not self.source.settings.excludes(message) and not self._mind.ignores(message)
 
     def _ref(self, message: Message) -> str:
+        if message.hashed_id != message.id:
+            # What was first cited by its hash stays so, or an edit of it would pass for a new message.
+            hashed = f"{self.kind}://{self.name}/{message.hashed_id}"
+            if self.canon.ledger.with_ref(hashed) or self.canon.records.linked("source", hashed):
+                return hashed
         return reference(self.kind, self.name, message)
 
     def _in_local_time(self, message: Message) -> Message:

@@ -15,9 +15,10 @@ from pydantic import ValidationError
 from adapters.sources.contract import Checkpoint, Source
 from adapters.sources.items import Message
 from canon.errors import CanonError
+from canon.markdown.headings import using_headings
 from canon.snapshot import restore, snapshot
 from canon.store import Canon
-from pulse.config import Config, SourceEntry, explain
+from pulse.config import Config, NoteSettings, SourceEntry, explain
 from pulse.errors import IdentityError, UsageError
 from pulse.home import Home, identity
 from pulse.incidents import Failure
@@ -82,6 +83,11 @@ def as_usage_error(path: Path) -> Iterator[None]:
 
 def replay(recording: Recording, fixtures: Path | None = None, home: Home | None = None) -> list[str]:
     """Run a recorded wake again, and return the differences, earliest cause first. Nothing is sent or saved."""
+    with using_headings(NoteSettings.model_validate(recording.settings.get("notes", {})).headings):
+        return _replay(recording, fixtures, home)
+
+
+def _replay(recording: Recording, fixtures: Path | None, home: Home | None) -> list[str]:
     canon = restore(recording.canon or {}, lambda: recording.at)
     canon.vault = EditedVault(canon.vault, recording.edits)
     config = Config.model_validate({**recording.settings, "vault": canon.vault.root})

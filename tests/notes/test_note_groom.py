@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -8,9 +10,12 @@ from pulse.notes.groom import GroomContext, groomed
 from pulse.notes.index import overdue_notes
 from pulse.notes.lint import lint
 from pulse.notes.loops import roll_follow_up
-from tests.notes.samples import ATLAS, TODAY, entity, entry, messy_notes
+from pulse.notes.meetings import facts_of_held_meeting
+from pulse.notes.writer import with_payload
+from tests.notes.samples import ATLAS, TODAY, entity, entry, messy_notes, payload
 
-CONTEXT = GroomContext("people/Mira K.md", TODAY, {"bo": "Bo"})
+HELD = ("The demo went well.", "Thank you for your time!", "Had lunch.")
+CONTEXT = GroomContext("people/Mira K.md", TODAY, {"bo": "Bo"}, shows_meeting_held=HELD.__contains__)
 
 
 def groom(text):
@@ -41,11 +46,12 @@ def test_a_double_source_becomes_the_newest_real_one():
     assert "- **city:** Ghent · src: `tg://1/9` · 2026-02-09 · score: 7.0 · mine\n" in str(note)
 
 
-def test_an_unsourced_bullet_takes_the_source_of_its_entry_or_the_note():
+def test_an_unsourced_bullet_takes_the_source_of_its_entry_or_the_frontmatter():
     log = entry("2026-02-11", "Moved.", more="- **facts-touched:** city\n")
     text = entity(extra="- **city:** Ghent\n- **pet:** cat\n- **links:** [[Bo]]\n", log=log)
-    cited = [("tg://1/2",), ("obsidian://people/Mira%20K#State",), ()]
-    assert [bullet.sources for bullet in groom(text).bullets] == cited
+    once = groomed(text, CONTEXT)
+    assert [bullet.sources for bullet in once.note.bullets] == [("tg://1/2",), (), ()]
+    assert [finding.rule for finding in lint(once.text, today=TODAY)] == ["state-sources"]
     assert groom(text.replace("type:", "source: gmail://7\ntype:")).state["pet"].sources == ("gmail://7",)
 
 
@@ -59,14 +65,13 @@ def test_an_unpromoted_fact_enters_state():
 @pytest.mark.parametrize(
     ("day", "summary", "held"),
     [
-        ("2026-02-25", "The demo went well, will send the deck.", True),
-        ("2026-02-26", "Debriefed after the demo.", True),
-        ("2026-02-23", "Discussed the demo.", False),
-        ("2026-02-26", "The demo was cancelled, and we talked.", False),
-        ("2026-02-26", "The demo has not happened.", False),
+        ("2026-02-25", "The demo went well. Will send the deck.", True),
+        ("2026-02-26", 'She wrote: "Hello Sam. Thank you for your time!"', True),
+        ("2026-02-26", "Sie schrieb: „Thank you for your time!“ Nothing else.", True),
+        ("2026-02-23", "The demo went well.", False),
+        ("2026-02-26", "The demo was cancelled.", False),
         ("2026-02-26", "Had lunch.", False),
-        ("2026-02-26", "Awaiting the debrief of the demo.", False),
-        ("2026-02-25", "Finished preparing the demo.", False),
+        ("2026-04-26", "Thank you for your time!", False),
     ],
 )
 def test_a_plan_is_completed_only_when_the_log_shows_it(day, summary, held):
@@ -76,6 +81,35 @@ def test_a_plan_is_completed_only_when_the_log_shows_it(day, summary, held):
     note = groom(entity(**planned, log=entry(day, summary) + first))
     assert {key: bullet.value for key, bullet in note.state.items()} == (over if held else planned)
     assert {bullet.sources for bullet in note.bullets} == {("tg://1/2" if held else "tg://1/1",)}
+
+
+def test_no_sentence_is_read_without_a_past_plan_and_a_later_entry():
+    asked = []
+    context = replace(CONTEXT, shows_meeting_held=asked.append)
+    for day, logged in (("2026-03-04", "2026-03-01"), ("2026-02-25", "2026-02-24"), ("2026-02-25", "2026-02-26")):
+        groomed(entity(call_scheduled=day, log=entry(logged, f"Of {logged}.")), context)
+    assert asked == ["Of 2026-02-26."]
+
+
+def test_thanks_complete_only_the_latest_meeting():
+    plans = {"call_scheduled": "2026-02-21", "meeting_scheduled": "2026-02-25"}
+    note = groom(entity(**plans, log=entry("2026-02-26", "Thank you for your time!")))
+    assert set(note.state) == {"call_scheduled", "meeting_completed"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"meeting_scheduled": "2026-03-01"}, {"meeting_completed": "2026-03-01"}),
+        ({"slot": "confirmed for 1 March"}, {"slot": "conducted for 1 March"}),
+        ({"slot": "1 March, to be confirmed"}, None),
+        ({"meeting_scheduled": "2026-03-03"}, None),
+    ],
+)
+def test_the_facts_of_a_held_meeting_can_be_written(before, after):
+    facts = facts_of_held_meeting(Note(entity(**before)), date(2026, 3, 2))
+    note = Note(with_payload(entity(**before), payload(*facts), path="Mira.md"))
+    assert {key: bullet.value for key, bullet in note.state.items()} == (after or before)
 
 
 def test_a_stage_that_says_scheduled_is_completed_too():
@@ -132,6 +166,7 @@ def test_an_open_task_is_an_open_loop(sam):
         ("deal", "02-28", {"stage": "5-negotiating"}, None),
         ("deal", "02-20", {"stage": "4-proposal"}, None),
         ("deal", "02-20", {"stage": "7-won"}, None),
+        ("deal", "02-20", {"stage": "5-legal - they lost their lawyer"}, "03-04"),
         ("deal", "03-02", {"stage": "6-legal", "deadline": "2026-03-01"}, "03-04"),
         ("deal", "03-02", {"stage": "6-legal", "deadline": "2026-03-02"}, None),
     ],

@@ -3,10 +3,13 @@ from collections import Counter
 from hypothesis import given, settings
 
 from canon.markdown.note import Note
+from pulse.notes.groom import GroomContext, groomed
 from pulse.notes.lint import lint
 from pulse.notes.migrate import migrated
-from tests.notes.samples import ATLAS, TODAY, messy_notes
+from pulse.notes.writer import with_payload
+from tests.notes.samples import ATLAS, TODAY, entity, fact, messy_notes, payload
 
+MARK = "- **src:** `frontmatter` · _needs upgrade_\n"
 OLD = """---
 type: person
 next_action: Send deck - then call — soon
@@ -38,9 +41,10 @@ Leek.
 
 
 def lines_of(text):
-    """A heading may change its level, and a section's may cease to be repeated."""
+    """A heading may change its level, and a section's may cease to be repeated. An empty History goes."""
     lines = Counter(line.strip().lstrip("#") for line in Note(text).lines if line.strip())
-    return Counter({line: 1 if line in (" State", " Log", " History") else count for line, count in lines.items()})
+    del lines[" History"]
+    return Counter({line: 1 if line in (" State", " Log") else count for line, count in lines.items()})
 
 
 @settings(max_examples=200)
@@ -49,19 +53,53 @@ def test_migration_loses_no_line_and_is_idempotent(text):
     new = migrated(text).text
     assert not lines_of(text) - lines_of(new)
     assert migrated(new).text == new and not migrated(new).repairs
-    rules = {finding.rule for finding in lint(new, today=TODAY)}
-    assert not rules & {"has-state", "has-log", "log-order", "duplicate-log", "cache-drift"}
+    hard = {finding.rule for finding in lint(new, today=TODAY) if finding.severity == "hard"}
+    assert not hard if new != text else hard <= {"state-sources", "duplicate-key"}
 
 
 def test_an_old_note_gets_its_shape():
     assert migrated(OLD).text.partition("# Mira\n\n")[2] == (
         "## State\nMet at the fair.\n\n- **stage:** friend · src: `tg://1/2`\n\n- **city:** Ghent · src: `tg://1/2`\n"
         "- **next_action:** Send deck - then call — soon · src: `frontmatter` · _needs upgrade_\n\n"
-        "## History\n\n## Log\n\n### 3 Feb 2026 Lunch\nSoup.\n#### Menu\nLeek.\n\n"
-        "### 2026-01-10 — Call\nFirst call.\n\n### 2026-01-10 — Call\nSecond call.\n\n"
-        "### 2026-01-05 Fair\n- **summary:** Stand 4.\n"
+        f"## Log\n\n### 3 Feb 2026 Lunch\n{MARK}\nSoup.\n#### Menu\nLeek.\n\n"
+        f"### 2026-01-10 — Call\n{MARK}\nFirst call.\n\n### 2026-01-10 — Call\n{MARK}\nSecond call.\n\n"
+        f"### 2026-01-05 Fair\n{MARK}- **summary:** Stand 4.\n"
     )
     assert migrated(ATLAS).text == ATLAS
+
+
+def test_an_old_notes_contradictions_are_settled_with_both_sides_kept():
+    old = (
+        "---\ntype: deal\nstage: 2-lead\nlast_contact: 2026-02-28\n---\n## State\n- **stage:** 3-demo\n"
+        "- **last_contact:** 2026-01-01\n- **city:** Ghent · src: a call\n## History\n### 2026-02-28 Call\nTalked.\n"
+        "## State\n- **city:** Leiden · src: `tg://1/2` · 2026-02-01\n"
+    )
+    note = migrated(old).note
+    assert not lines_of(old) - lines_of(str(note)) and not migrated(str(note)).repairs
+    assert {finding.rule for finding in lint(str(note), today=TODAY)} == {"needs-upgrade"}
+    assert {bullet.key: bullet.value for bullet in note.bullets} == {
+        "stage": "3-demo",
+        "last_contact": "2026-02-28",
+        "city": "Leiden",
+    }
+
+
+def test_a_note_that_has_its_shape_keeps_its_hard_findings():
+    text = ATLAS.replace("- **people:**", "- **budget:**")
+    assert migrated(text).text == text
+
+
+def test_a_marked_bullet_still_takes_the_source_of_its_entry():
+    old = ATLAS.replace("- **people:**", "- **budget:**").replace("touched:** stage", "touched:** stage, budget")
+    marked = migrated(old.replace("## Log", "## History")).text
+    assert Note(marked).state["budget"].sources == ("frontmatter",)
+    mended = groomed(marked, GroomContext("Atlas.md", TODAY))
+    assert mended.note.state["budget"].sources == ("gmail://aa11",) and not lint(mended.text, today=TODAY)
+
+
+def test_the_mark_of_an_old_entry_makes_no_fact_newer():
+    text = migrated("---\ntype: deal\nstage: 2-lead\n---\n### 2026-04-01 Call\n").text
+    assert Note(with_payload(text, payload(fact("stage", "3-demo")), path="A.md")).state["stage"].value == "3-demo"
 
 
 def test_the_commands_show_first_and_go_on_past_unreadable_notes(sam):
@@ -69,7 +107,8 @@ def test_the_commands_show_first_and_go_on_past_unreadable_notes(sam):
     left["Open.md"] = b"---\ntype: person\n# Open\n"
     for name, content in left.items():
         sam.note(name, content)
-    sam.note("people/Mira.md", OLD)
+    sam.note("people/Mira.md", OLD.replace("Stand 4.", "Met Bo."))
+    sam.note("Bo.md", entity())
     for command in ("migrate", "groom"):
         before = sam.read("people/Mira.md")
         shown = sam.run("notes", command)

@@ -14,7 +14,7 @@ from pydantic import Field, ValidationError
 
 from adapters.sources.chat_words import chat_words
 from adapters.sources.contract import Owner, Visit
-from adapters.sources.items import Message, Person, digest, safe_id
+from adapters.sources.items import Message, Person, digest, reveals_someone, safe_id
 from adapters.sources.lines import RecordFields, unreadable
 from adapters.sources.local import UnreadableItemError
 from adapters.sources.moments import read_time_field
@@ -169,9 +169,14 @@ def read_record(
 
 def _referenced(message: Message, record: VadimgestRecord, number: int | None) -> Message:
     """Give a message its id and reference. The messages of one conversation share a record, so each adds its number."""
-    message = replace(message, id=safe_id(f"{record.source}:{record.id}") + (f":{number}" if number else ""))
+    native_id = f"{record.source}:{record.id}"
+    # `Message.hashed_id` could not tell a number at the end from the rest, so such an id stays as it was stored.
+    own_id = digest(native_id) if number and reveals_someone(native_id) else safe_id(native_id, record.source)
+    message = replace(message, id=f"{own_id}:{number}" if number else own_id)
     uri = record.source_uri
-    if _URI.fullmatch(uri) and all(safe_id(part) != digest(part) for part in unquote(uri).split("/")):
+    scheme, _, place = unquote(uri).partition("://")
+    service = place.partition("/")[0] if scheme == "vadimgest" else scheme
+    if _URI.fullmatch(uri) and not reveals_someone(place, service):
         return replace(message, uri=f"{uri}#{number}" if number else uri)
     return message
 

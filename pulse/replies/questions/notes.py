@@ -26,7 +26,7 @@ def note_of(context: ReplyContext, person: str) -> Record | None:
 
 def facts_about(context: ReplyContext, record: Record) -> list[str]:
     """Return a line for the note's opening, each fact of State and of the frontmatter, and the latest news."""
-    note = Note(context.canon.records.text(record))
+    note = Note(context.canon.records.text(record), context.canon.records.location(record.path))
     document = note.document
     opening = [block.text for block in document.blocks if block.kind is BlockKind.PROSE][:1]
     lines = [_short(text) for text in opening]
