@@ -1,6 +1,6 @@
 """Checks notes against the State + Log shape. It needs no home, and changes nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -44,11 +44,17 @@ class LintReport:
 
 
 def lint(
-    text: str, *, today: date, path: str = "", known: KnownNames | None = None, types: Sequence[str] = TYPES
+    text: str,
+    *,
+    today: date,
+    path: str = "",
+    known: KnownNames | None = None,
+    types: Sequence[str] = TYPES,
+    paths_named: Callable[[str], Iterable[str]] | None = None,
 ) -> list[LintFinding]:
     """Return a note's findings in the order of their lines. A text that is no entity note has none."""
     try:
-        note = read_note(text, NoteLocation(path))
+        note = read_note(text, NoteLocation(path, paths_named))
     except BadInputError as error:
         return _unreadable(str(error))
     if not is_entity(note.document.fields, types):
