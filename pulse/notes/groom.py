@@ -31,7 +31,7 @@ from pulse.notes.loops import OpenLoop, has_passed, open_loops, own_source, roll
 from pulse.notes.meetings import ShowsMeetingHeld, as_held, firm_meetings, proof_of
 from pulse.notes.payload import Payload, as_line
 from pulse.notes.provenance import logged_days, placeholders, why_placeholder
-from pulse.notes.shape import FRONTMATTER, NEEDS_UPGRADE, Fix, RepairedNote
+from pulse.notes.shape import FRONTMATTER, NEEDS_UPGRADE, NO_SOURCE_MARK, Fix, RepairedNote
 from pulse.notes.writer import with_payload
 
 
@@ -122,9 +122,10 @@ def _source_entries(note: Note) -> Iterator[Fix]:
         if sources := _real(note, sources_in(entry.field("source")))[:2]:
             reason = f"The entry of {entry.day} had no `src:`, and now cites {cited(sources)}."
             yield reason, shape.source_entry(note, entry, cited(sources))
-        elif entry.self_sources and not entry.sources:
+        elif entry.self_sources:
             reason = f"The entry of {entry.day} no longer cites {cited(entry.self_sources)}, which is its own note."
-            yield reason, [shape.replace_bullet(note, entry.items["src"], "")]
+            line = f"- **src:** {NO_SOURCE_MARK}" if entry.sources else ""
+            yield reason, [shape.replace_bullet(note, entry.items["src"], line)]
 
 
 def _source_bullets(note: Note) -> Iterator[Fix]:
@@ -142,8 +143,10 @@ def _source_bullets(note: Note) -> Iterator[Fix]:
         elif declared and not _is_copied(bullet):
             line = shape.bullet_line(bullet.label, bullet.value, declared[:1], bullet.day, *more)
             reason = f"`{bullet.key}` takes the frontmatter's source, since no Log entry gives it one."
-        elif bullet.self_sources and not bullet.sources and not (remarks or bullet.score):
+        elif bullet.self_sources and not (remarks or bullet.score):
             line = f"- **{bullet.label}:** {bullet.value}".rstrip()
+            if bullet.sources:
+                line += f" · src: {NO_SOURCE_MARK}"
             reason = f"`{bullet.key}` no longer cites {cited(bullet.self_sources)}, which is its own note."
         else:
             continue

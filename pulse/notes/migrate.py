@@ -14,9 +14,7 @@ from canon.markdown.self_sources import NoteLocation
 from pulse.language.phrasing import counted
 from pulse.notes import shape
 from pulse.notes.payload import as_line
-from pulse.notes.shape import FRONTMATTER, NEEDS_UPGRADE, Fix, RepairedNote
-
-_MARK = f"{cited((FRONTMATTER,))} · {NEEDS_UPGRADE}"
+from pulse.notes.shape import FRONTMATTER, NEEDS_UPGRADE, NO_SOURCE_MARK, Fix, RepairedNote
 
 
 @dataclass
@@ -166,10 +164,10 @@ def _mark_entries(note: Note) -> Iterator[Fix]:
     edits = []
     for entry in unsourced:
         if src := entry.items.get("src"):
-            edits.append(_continuation(note, src, f"· {_MARK}"))
+            edits.append(_continuation(note, src, f"· {NO_SOURCE_MARK}"))
         else:
             declared = tuple(one for one in sources_in(entry.field("source")) if not note.is_cited_by(one))
-            edits += shape.source_entry(note, entry, cited(declared[:2]) or _MARK)
+            edits += shape.source_entry(note, entry, cited(declared[:2]) or NO_SOURCE_MARK)
     if edits:
         yield f"Added a `src:` to {counted(len(unsourced), 'old Log item')}, marked where none is known.", edits
 
@@ -177,7 +175,7 @@ def _mark_entries(note: Note) -> Iterator[Fix]:
 def _mark_bullets(note: Note) -> Iterator[Fix]:
     for bullet in note.bullets:
         if not bullet.sources and bullet.key not in UNSOURCED_KEYS:
-            mark = f"· {_MARK}" if bullet.citations else f"· src: {_MARK}"
+            mark = f"· {NO_SOURCE_MARK}" if bullet.citations else f"· src: {NO_SOURCE_MARK}"
             yield f"Marked `{bullet.key}` as needing a source.", [_continuation(note, bullet, mark)]
 
 

@@ -20,6 +20,7 @@ NOTHING = "—"
 FRONTMATTER = "frontmatter"
 """Stands for the source of what an older note held without one."""
 NEEDS_UPGRADE = "_needs upgrade_"
+NO_SOURCE_MARK = f"`{FRONTMATTER}` · {NEEDS_UPGRADE}"
 _LIKE_FRONTMATTER = re.compile(r"\ufeff?\s*+---\s*+[\w -]++:")
 Scores = dict[str, tuple[float | None, str]]
 Fix = tuple[str, list[Edit]]

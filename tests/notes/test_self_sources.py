@@ -51,6 +51,15 @@ def test_what_an_earlier_groom_cited_is_unsourced_wherever_the_note_went(sam, pa
     assert "obsidian://" not in sam.read(path) and "- **pet:** cat\n- **city:** Ghent\n" in sam.read(path)
 
 
+def test_migrating_it_again_leaves_it_flagged(sam):
+    sam.note(PATH, GROOMED)
+    for command in ("migrate", "groom"):
+        sam.run("notes", command, "--apply")
+    [report] = sam.json("notes", "lint")
+    assert [finding["rule"] for finding in report["findings"]] == ["needs-upgrade"] * 3
+    assert "obsidian://" not in sam.read(PATH)
+
+
 def test_search_shows_no_source_for_it(sam):
     sam.note(PATH, GROOMED)
     assert [hit["source"] for hit in sam.json("search", "Ghent")] == [None]

@@ -54,9 +54,10 @@ def telegram_row(number, text="Hello", *, at=MORNING, sender=("Ana Silva", 2), *
 
 class TelegramExportStore(ExportStore):
     kind = "telegram-export"
+    ana_id = 6204817395
 
     def add(self, text, *, at, thread="t", from_owner=False):
-        sender = ("Sam", 1) if from_owner else ("Ana Silva", int(ANA_NUMBER))
+        sender = ("Sam", 1) if from_owner else ("Ana Silva", self.ana_id)
         self.chats[thread].append(telegram_row(self.count, text, at=at, sender=sender))
         self.export()
 
@@ -66,7 +67,7 @@ class TelegramExportStore(ExportStore):
 
     def save(self, folder):
         chats = [
-            {"name": "Ana", "type": "personal_chat", "id": int(ANA_NUMBER) + n, "messages": rows}
+            {"name": "Ana", "type": "personal_chat", "id": self.ana_id + n, "messages": rows}
             for n, rows in enumerate(self.chats.values())
         ]
         export = {"personal_information": {"user_id": 1}, "chats": {"list": chats}}
