@@ -14,12 +14,16 @@ def said_in_english(phrase: str, language: str) -> str | None:
     """Return a time in English, or None if a word of it is unknown, since any word could change the time."""
     if language not in _MODULES or len(phrase) > _MOST_CHARS:
         return None
-    wordbook: Wordbook = import_module(f"{__name__}.{_MODULES[language]}").WORDBOOK  # Only one is paid for.
     rest, zone = split_zone(phrase)
-    english = arranged(wordbook.word_for_word(rest) or "")
+    english = arranged(wordbook_of(language).word_for_word(rest) or "")
     if not english:
         return None
     return f"{english} {_zone_words(zone.key)}" if zone else english
+
+
+def wordbook_of(language: str) -> Wordbook:
+    wordbook: Wordbook = import_module(f"{__name__}.{_MODULES[language]}").WORDBOOK  # Only one is paid for.
+    return wordbook
 
 
 def _zone_words(key: str) -> str:

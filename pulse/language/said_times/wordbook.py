@@ -59,7 +59,8 @@ class Wordbook:
         return " ".join(filter(None, english))
 
     @cached_property
-    def _english(self) -> dict[str, str]:
+    def english(self) -> dict[str, str]:
+        """The English for each word, and for each phrase with spaces between its tokens."""
         english = {"-": "-", "+": "by", "&": "and", "@": "at", "'": "", ".": "", "am": "am", "pm": "pm"}
         english |= {word: word for word in self.as_they_are.split()}
         for names, own in ((WEEKDAYS, self.weekdays), (MONTHS, self.months)):
@@ -69,18 +70,18 @@ class Wordbook:
         return english
 
     def _unhyphenated(self, pair: re.Match[str]) -> str:
-        is_range = all(self._english.get(word) in WEEKDAYS for word in pair.groups())
+        is_range = all(self.english.get(word) in WEEKDAYS for word in pair.groups())
         return f"{pair[1]} TO " if is_range else f"{pair[1]} "
 
     def _first_meaning(self, tokens: list[str]) -> tuple[int, str | None]:
         """Return how many tokens the first word or phrase has, and its English."""
         for size in range(min(len(tokens), _MOST_WORDS), 0, -1):
-            if (meaning := self._english.get(" ".join(tokens[:size]))) is not None:
+            if (meaning := self.english.get(" ".join(tokens[:size]))) is not None:
                 return size, meaning
         word = tokens[0]
         if word.isascii() and (word[0].isdigit() or word.isupper()):
             return 1, word.lower()
-        if word.endswith("s") and (day := self._english.get(word[:-1])) in WEEKDAYS and len(word) > _SHORTEST_TYPO:
+        if word.endswith("s") and (day := self.english.get(word[:-1])) in WEEKDAYS and len(word) > _SHORTEST_TYPO:
             return 1, f"{day}s"
         return 1, self._mistyped_day(word)
 
@@ -88,7 +89,7 @@ class Wordbook:
         from difflib import SequenceMatcher
 
         likeness: dict[str, float] = dict.fromkeys((*WEEKDAYS, "tomorrow"), 0)
-        for known, day in self._english.items():
+        for known, day in self.english.items():
             is_near = day in likeness and known[0] == word[0] and abs(len(known) - len(word)) <= 1
             # An "s" more could make it a repeat.
             if is_near and len(word) >= _SHORTEST_TYPO and word.endswith("s") <= known.endswith("s"):
