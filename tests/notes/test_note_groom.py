@@ -91,6 +91,14 @@ def test_no_sentence_is_read_without_a_past_plan_and_a_later_entry():
     assert asked == ["Of 2026-02-26."]
 
 
+def test_the_command_asks_the_embedded_model(sam):
+    said = {"Held.md": "Danke für das gute Gespräch gestern!", "Missed.md": "Leider konnte ich gestern nicht kommen."}
+    for name, words in said.items():
+        sam.note(name, entity(meeting_scheduled="2026-02-25", log=entry("2026-02-26", f"Sie schrieb: „{words}“")))
+    sam.run("notes", "groom", "--apply")
+    assert [list(Note(sam.read(name)).state) for name in said] == [["meeting_completed"], ["meeting_scheduled"]]
+
+
 def test_thanks_complete_only_the_latest_meeting():
     plans = {"call_scheduled": "2026-02-21", "meeting_scheduled": "2026-02-25"}
     note = groom(entity(**plans, log=entry("2026-02-26", "Thank you for your time!")))
