@@ -17,7 +17,7 @@ class StoredVectors(NamedTuple):
     record: int
     revision: int
     head: str
-    """Names the weights that made them."""
+    """Names the weights and settings that made them."""
     complete: bool
     """Whether every passage of that revision has its vector."""
     digests: bytes

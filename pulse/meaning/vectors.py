@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from adapters.models import ModelError
+from canon.markdown.headings import current_headings
 from canon.records import Record
 from canon.store import Canon
 from canon.vectors import StoredVectors
@@ -76,9 +77,13 @@ def make_missing(canon: Canon, numbers: Iterable[int], deadline: float | None) -
         yield batch
 
 
-@cache
 def head() -> str:
-    """Name the weights that make vectors now, without loading them. Raises ModelError."""
+    """Name the weights that make vectors now, with the headings by which notes are cut. Raises ModelError."""
+    return " ".join([_weights_digest(), *current_headings()])
+
+
+@cache
+def _weights_digest() -> str:
     try:
         with (MODEL_FOLDER / TOPIC_HEAD).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -120,7 +120,7 @@ def test_a_search_answers_while_another_process_writes(sam, lock):
 
 def test_without_its_model_a_search_says_so(sam, monkeypatch):
     monkeypatch.setattr(vectors, "TOPIC_HEAD", "absent.onnx")
-    monkeypatch.setattr(vectors, "head", vectors.head.__wrapped__)
+    monkeypatch.setattr(vectors, "_weights_digest", vectors._weights_digest.__wrapped__)
     ran = sam.run("search", "home loan")
     assert ran.out == "Nothing found.\n" and "Install Pulse again" in ran.err
 

@@ -83,9 +83,17 @@ def test_only_a_text_that_is_new_is_encoded(sam, encoded):
 def test_other_weights_make_every_vector_again(sam, encoded, monkeypatch):
     refreshed(sam)
     first = encoded.copy()
-    monkeypatch.setattr(vectors, "head", lambda: "other")
+    monkeypatch.setattr(vectors, "_weights_digest", lambda: "other")
     refreshed(sam)
     assert first and encoded == first * 2
+
+
+def test_other_headings_cut_a_note_anew(sam, encoded):
+    sam.note("Ana Silva.md", ANA.replace("## State", "## Facts"))
+    refreshed(sam)
+    encoded.clear()
+    sam.run("config", "set", "notes.state_heading", "Facts")
+    assert refreshed(sam) == 0 and "Ana Silva: diet: Vegetarian" in encoded
 
 
 def test_a_bound_leaves_the_rest_for_later_and_canon_keeps_its_number(sam):
