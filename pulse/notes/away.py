@@ -1,11 +1,15 @@
 """How an absence stands in State: its days first, so that "next week" still means the same a month later."""
 
 import re
-from datetime import date
+from datetime import date, datetime, time, tzinfo
 
 from canon.dates import first_day
-from canon.markdown.note import Bullet
-from pulse.language.absences import Absence
+from canon.markdown.note import Bullet, Note
+from canon.records import Record
+from canon.store import Canon
+from canon.text import unescape
+from pulse.language.absences import Absence, days_away
+from pulse.language.deeds import language_of
 
 AWAY = "away"
 _DAY = r"\d{4}-\d\d-\d\d"
@@ -29,6 +33,35 @@ def absence_of(bullet: Bullet) -> Absence | None:
         return None
     first, last = (first_day(found[end] or "") for end in ("first", "last"))
     return Absence(first, last or (None if found["open"] else first), bool(found["rough"])) if first or last else None
+
+
+def is_away_key(key: str) -> bool:
+    return re.fullmatch(rf"{AWAY}(?:_\d+)?", key) is not None
+
+
+def absences_in(canon: Canon, record: Record, note: Note, zone: tzinfo) -> dict[str, Absence]:
+    """Return by key the absences of a note whose days can be told, also those that the owner typed."""
+    found = {}
+    for key, bullet in note.state.items():
+        if is_away_key(key) and (absence := absence_of(bullet) or _typed_absence(canon, record, bullet, zone)):
+            found[key] = absence
+    return found
+
+
+def _typed_absence(canon: Canon, record: Record, bullet: Bullet, zone: tzinfo) -> Absence | None:
+    words = unescape(bullet.value)
+    written_at = datetime.combine(bullet.day, time(12), zone) if bullet.day else _first_seen(canon, record, bullet)
+    return days_away(words, language_of(words) or "en", written_at.astimezone(zone))
+
+
+def _first_seen(canon: Canon, record: Record, bullet: Bullet) -> datetime:
+    """Return since when a bullet with no date has stood in its note, so that "next week" does not move along."""
+    seen = canon.db.clock()
+    for revision in canon.history.newest_first(record.number):
+        if bullet.value not in revision.text:
+            break
+        seen = datetime.fromisoformat(revision.at)
+    return seen
 
 
 def is_over(absence: Absence, today: date) -> bool:

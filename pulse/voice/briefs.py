@@ -9,14 +9,15 @@ from pulse.clock import midnight
 from pulse.language.names import first_name
 from pulse.language.phrasing import counted, day_name, labelled, listed, sentence, shortened
 from pulse.tasks.notices import task_line, with_details
+from pulse.voice.absences import Mentions
 from pulse.voice.changes import change_lines
 from pulse.voice.deadlines import deadline_lines
 from pulse.voice.goals import goal_lines
 from pulse.voice.headline import headline, what_is_left
-from pulse.voice.meetings import meeting_entries
+from pulse.voice.meetings import LARGEST_MEETING, meeting_entries
 from pulse.voice.orientation import Orientation, source_label
 from pulse.voice.unanswered import Unanswered, awaiting_reply, came_today, older_lines, reply_lines, unread_clauses
-from pulse.voice.waits import waiting_lines
+from pulse.voice.waits import waiting_lines, with_absence
 
 _MAX_LINES = 15
 _HEADINGS = 2
@@ -43,6 +44,7 @@ class _Frame(NamedTuple):
     heading: str
     """Of the list of Tasks."""
     tail: list[str]
+    away: Mentions
     extras: Sequence[str] = ()
     """Lines of the tail that go first when there is no room."""
 
@@ -56,22 +58,27 @@ def morning(view: Orientation, question: str | None = None, notes: Sequence[str]
 
 def whats_up(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     """Return the morning brief without its greeting. `question` is that of `nudge`, and `notes` are said only once."""
-    head = list(filter(None, [headline(view), question]))
+    away = Mentions(view.absences, view.today)
+    waiting = _waiting_lines(view, view.today, away)  # An absence matters most beside a wait, so these come first.
+    head = list(filter(None, [headline(view, away=away), question]))
     extras = [*_people_lines(view), *goal_lines(view)]
-    tail = [*notes, *_waiting_lines(view, view.today), *extras, *_coverage_lines(view)]
-    return _assemble(view, view.today, _Frame(head, "After that", tail, extras), awaiting_reply(view))
+    tail = [*notes, *waiting, *extras, *_coverage_lines(view)]
+    return _assemble(view, view.today, _Frame(head, "After that", tail, away, extras), awaiting_reply(view))
 
 
 def evening(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     tomorrow = view.today + timedelta(days=1)
     summary, *changes = change_lines(view, is_clear=not what_is_left(view, tomorrow))
     head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
+    away = Mentions(view.absences, tomorrow)
+    waiting = _waiting_lines(view, tomorrow, away)
     if view.focus:
-        head.append(headline(view, "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"))
+        opening = "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"
+        head.append(headline(view, opening, away))
     if question:
         head.append(question)
-    tail = [*older_lines(view), *notes, *_waiting_lines(view, tomorrow), *_coverage_lines(view)]
-    return _assemble(view, tomorrow, _Frame(head, "Also open", tail), came_today(view))
+    tail = [*older_lines(view), *notes, *waiting, *_coverage_lines(view)]
+    return _assemble(view, tomorrow, _Frame(head, "Also open", tail, away), came_today(view))
 
 
 def _assemble(view: Orientation, day: date, frame: _Frame, unanswered: list[Unanswered]) -> BriefText:
@@ -91,8 +98,10 @@ def _assemble(view: Orientation, day: date, frame: _Frame, unanswered: list[Unan
     if len(due) > count:
         count = min(len(due), max(count, room - min(len(entries), _FEW), 1))
     tasks = due if len(due) > count else view.next_up(count)
+    lines = [*frame.head, *_task_lines(view, frame, tasks, count, day), *replies]
+    for meeting, (_, details) in zip(view.day(day).meetings, entries, strict=False):
+        details += frame.away.of(meeting.people) if len(meeting.people) <= LARGEST_MEETING else []
     meetings = _meeting_lines(entries, max(room - min(len(tasks), count), 1))
-    lines = [*frame.head, *_task_lines(view, frame.heading, tasks, count, day), *replies]
     lines += _as_list(day_name(day, view.today).capitalize(), meetings)
     return BriefText("\n".join(lines + tail), [task.id for task in view.with_focus(tasks[: count + _MOST_FOLDED])])
 
@@ -117,10 +126,12 @@ def _meeting_lines(entries: list[tuple[str, list[str]]], room: int) -> list[str]
     return lines
 
 
-def _task_lines(view: Orientation, heading: str, tasks: list[Task], room: int, day: date) -> list[str]:
+def _task_lines(view: Orientation, frame: _Frame, tasks: list[Task], room: int, day: date) -> list[str]:
     """List Tasks. If there are more than lines, they are all due, and the last line takes the rest."""
     lines = [task_line(task, view.today, view.config.zone) for task in tasks]
-    named = len(tasks)
+    for place, task in enumerate(tasks if len(tasks) <= room else tasks[: max(room - 1, 0)]):
+        lines[place] = with_absence(lines[place], task.record, frame.away)
+    heading, named = frame.heading, len(tasks)
     if len(tasks) > room:
         focus_is_due = view.focus is not None and view.focus.task.due_day in (view.today, day)
         total = sum(map(view.count_due_on, {view.today, day})) - focus_is_due
@@ -137,11 +148,11 @@ def _as_list(heading: str, items: list[str]) -> list[str]:
     return [f"{heading}:", *(f"- {item}" for item in items)] if items else []
 
 
-def _waiting_lines(view: Orientation, day: date) -> list[str]:
+def _waiting_lines(view: Orientation, day: date, away: Mentions) -> list[str]:
     """List the day's reminders and deadlines, and what waits on other people."""
     reminders = [f"{task.title} at {moment:%H:%M}" for moment, task in view.reminders(day)]
     reminder_line = labelled({"Reminders": listed(reminders[:2], len(reminders), "; ")})
-    return [*reminder_line, *deadline_lines(view, day), *waiting_lines(view, day)]
+    return [*reminder_line, *deadline_lines(view, day), *waiting_lines(view, day, away)]
 
 
 def _people_lines(view: Orientation) -> list[str]:
@@ -152,7 +163,7 @@ def _people_lines(view: Orientation) -> list[str]:
     people = names[:8]
     if view.focus and view.focus.task.person:
         people.append(view.focus.task.person)
-    clauses = {name: worth_knowing(view.canon, name) for name in dict.fromkeys(people)}
+    clauses = {name: worth_knowing(view.canon, name, view.config.zone) for name in dict.fromkeys(people)}
     known = [f"{name} ({clause})" for name, clause in clauses.items() if clause]
     overdue = follow_ups(view.canon, view.config, view.today, 3)
     return labelled({"Good to know": "; ".join(known[:2]), "Follow up": "; ".join(overdue)})

@@ -5,20 +5,22 @@ from datetime import date
 from pulse.language.names import names_person
 from pulse.language.phrasing import counted, day_name
 from pulse.tasks.notices import task_due_clause
+from pulse.voice.absences import Mentions
 from pulse.voice.deadlines import near_notices
 from pulse.voice.orientation import Orientation
 from pulse.voice.unanswered import awaiting_reply, unread_clauses
 
 
-def headline(view: Orientation, opening: str = "Start with") -> str:
-    """Name the one obvious next move, and say why."""
+def headline(view: Orientation, opening: str = "Start with", away: Mentions | None = None) -> str:
+    """Name the one obvious next move, and say why. With `away`, also that its person is away."""
     if view.focus is None:
         return _without_focus(view)
     task, why = view.focus.task, view.focus.why
     if task.due_day and not view.focus.why_gives_date:
         why += f", and {task_due_clause(task, view.today, view.config.zone)}"
     person = f" for {task.person}" if task.person and not names_person(task.title, task.person) else ""
-    return f"{opening} “{task.title}”{person}: {why}."
+    absences = [f"{clause}." for clause in away.of([task.person], task.due_day)] if away else []
+    return " ".join([f"{opening} “{task.title}”{person}: {why}.", *absences])
 
 
 def what_is_left(view: Orientation, day: date) -> str:

@@ -19,6 +19,7 @@ from pulse.sources.state import SourceState, source_state
 from pulse.tasks.loose_ends import open_loose_ends
 from pulse.tasks.notices import reminder_time
 from pulse.voice import overdue
+from pulse.voice.absences import Absences
 from pulse.voice.direction import Goal, every_goal
 from pulse.voice.ranking import Focus, Ranking
 
@@ -102,6 +103,10 @@ class Orientation:
     def loose_ends(self) -> list[LooseMessage]:
         """Those that have not lapsed and that the owner has not settled, oldest first."""
         return open_loose_ends(self.canon, self.today, self.current_markers)
+
+    @cached_property
+    def absences(self) -> Absences:
+        return Absences(self.canon, self.config.zone, self.today)
 
     @cached_property
     def states(self) -> dict[str, SourceState]:

@@ -1,13 +1,13 @@
 """What the briefs say of people. The index finds them, and at most one note is read for each."""
 
-from collections.abc import Iterator
-from datetime import date, timedelta
+from collections.abc import Container, Iterator
+from datetime import UTC, date, timedelta, tzinfo
 from itertools import islice, zip_longest
 
 from canon.history import OWNER
 from canon.kinds import TYPES
 from canon.markdown.links import WIKILINK, link_targets
-from canon.markdown.note import Bullet, Note, mirror
+from canon.markdown.note import Note, mirror
 from canon.records import Record
 from canon.store import Canon
 from pulse.config import Config
@@ -15,21 +15,24 @@ from pulse.language.phrasing import counted, due_phrase
 from pulse.notes.index import entities_named
 from pulse.notes.loops import has_passed, is_closed
 from pulse.notes.payload import link_name
-from pulse.tasks.facts import DISPUTED, is_blocker
+from pulse.tasks.facts import DISPUTED
+from pulse.voice.absences import noted_absences
+from pulse.voice.standing import is_settled, is_stale, on_topic
 
 _MAX_CLAUSE_CHARS = 90
 _MAX_NOTES_SCANNED = 200
 _TRANSIENT = ("away", "health", "blocker")
-_TRANSIENT_FOR = timedelta(days=30)
-_WORTH_KNOWING = ("next_action", *_TRANSIENT, "role", "job", "position", "location", "city", "preference", "diet")
+_LASTING = ("role", "job", "position", "location", "city", "preference", "diet")
+_WORTH_KNOWING = ("next_action", *_TRANSIENT, "decision", *_LASTING)
 
 
-def worth_knowing(canon: Canon, name: str) -> str | None:
+def worth_knowing(canon: Canon, name: str, zone: tzinfo = UTC) -> str | None:
     """Return one clause worth knowing before meeting someone. None if the name could mean two people."""
     notes = entities_named(canon, link_name(name), TYPES)
     if len(notes) != 1 or notes[0].problem or entities_named(canon, f"{link_name(name)} (2)", TYPES):
         return None
-    clauses = _clauses(Note(canon.records.text(notes[0])).state, canon.db.clock().date())
+    dated = noted_absences(canon, notes[0], zone)  # A brief tells of those where they matter.
+    clauses = _clauses(Note(canon.records.text(notes[0])), dated, canon.db.clock().astimezone(zone).date())
     return next((clause for clause in clauses if len(clause) <= _MAX_CLAUSE_CHARS), None)
 
 
@@ -41,15 +44,17 @@ def follow_ups(canon: Canon, config: Config, today: date, limit: int) -> list[st
     return [line for pair in zip_longest(due.values(), islice(silent, limit)) for line in pair if line][:limit]
 
 
-def _clauses(state: dict[str, Bullet], today: date) -> Iterator[str]:
+def _clauses(note: Note, left_out: Container[str], today: date) -> Iterator[str]:
+    state = note.state
     for key, bullet in state.items():
         if key.endswith(DISPUTED) and (held := state.get(key.removesuffix(DISPUTED))):
             yield f"unclear whether “{plain_value(held.value)}” or “{plain_value(bullet.value)}”"
-    for bullet in (state[key] for key in _WORTH_KNOWING if key in state):
-        is_old = bullet.key in _TRANSIENT and today - (bullet.day or today) > _TRANSIENT_FOR
-        is_over = has_passed(bullet, today) and bullet.key in ("next_action", *_TRANSIENT)
-        if bullet.value and not (is_old or is_over or (bullet.key == "blocker" and not is_blocker(bullet))):
-            yield f"{bullet.key.replace('_', ' ')}: {plain_value(bullet.value)}"
+    for topic in _WORTH_KNOWING:
+        for bullet in on_topic(note, topic):
+            is_old = topic in (*_TRANSIENT, "decision") and is_stale(bullet, today)
+            is_over = topic in ("next_action", *_TRANSIENT) and has_passed(bullet, today)
+            if not (is_old or is_over or is_settled(bullet, today) or bullet.key in left_out):
+                yield f"{topic.replace('_', ' ')}: {plain_value(bullet.value)}"
 
 
 def plain_value(value: str) -> str:

@@ -6,8 +6,9 @@ from canon.conversation import BRIEFS
 from canon.records import Record
 from pulse.language.names import short_name
 from pulse.language.phrasing import labelled, listed
-from pulse.tasks.notices import task_line, with_due
+from pulse.tasks.notices import task_line, with_details, with_due
 from pulse.tasks.waits import title_with_person, working_days_after
+from pulse.voice.absences import Mentions
 from pulse.voice.orientation import Orientation
 
 _NAMED = 2
@@ -17,24 +18,33 @@ _RECHECK_MENTIONED_FOR = timedelta(days=14)
 _NO_DATE = "~"  # Sorts after every date.
 
 
-def waiting_lines(view: Orientation, day: date) -> list[str]:
+def waiting_lines(view: Orientation, day: date, away: Mentions) -> list[str]:
     """Say what is late, if this is one of its days to be said, and what is about to be due."""
     waits = view.canon.index.open_waits()
     late = _late_today(view, waits, day)
     coming = [wait for wait in waits if wait not in late and _is_coming_up(view, wait, day)]
-    lines, count = _with_tasks(view, coming, _NAMED)
+    late_lines = _late_lines(view, late, away)
+    lines, count = _with_tasks(view, coming, _NAMED, away)
     parts = {"Waiting": listed(lines, count, "; "), "Time to check on": "; ".join(rechecks(view, day, _NAMED))}
-    return [*_late_lines(view, late), *labelled(parts)]
+    return [*late_lines, *labelled(parts)]
 
 
-def first_waits(view: Orientation, limit: int) -> tuple[list[str], int]:
+def first_waits(view: Orientation, limit: int, away: Mentions | None = None) -> tuple[list[str], int]:
     """Return a line for the first few things that wait on others, and how many there are."""
-    return _with_tasks(view, view.canon.index.open_waits(), limit)
+    return _with_tasks(view, view.canon.index.open_waits(), limit, away or Mentions(view.absences, view.today))
 
 
 def wait_line(view: Orientation, wait: Record) -> str:
     """Return a line for a wait: who is to do what, and by when."""
     return with_due(title_with_person(wait), _day(wait, "due"), view.today)
+
+
+def with_absence(line: str, record: Record, away: Mentions) -> str:
+    """Add that its person is away to the line of a Task or a wait, in the brackets that end it."""
+    clauses = away.of(record.people, _day(record, "due"))
+    if clauses and line.endswith(")"):
+        return f"{line[:-1]}; {'; '.join(clauses)})"
+    return with_details(line, clauses, "; ")
 
 
 def rechecks(view: Orientation, day: date, limit: int) -> list[str]:
@@ -43,14 +53,15 @@ def rechecks(view: Orientation, day: date, limit: int) -> list[str]:
     return [thread.title for thread in threads if thread.fields.get("status") != "waiting"][:limit]
 
 
-def _with_tasks(view: Orientation, waits: list[Record], limit: int) -> tuple[list[str], int]:
+def _with_tasks(view: Orientation, waits: list[Record], limit: int, away: Mentions) -> tuple[list[str], int]:
     """Return the lines of the first few among these waits and the Tasks that are held up, and the count of all."""
     tasks = view.canon.tasks.waiting(limit, without=view.set_aside)
     first = sorted(waits, key=lambda wait: (wait.fields.get("due", _NO_DATE), -wait.number))[:limit]
-    lines = [(task.due or _NO_DATE, task_line(task, view.today, view.config.zone)) for task in tasks]
-    lines += [(wait.fields.get("due", _NO_DATE), wait_line(view, wait)) for wait in first]
+    lines = [(task.due or _NO_DATE, task_line(task, view.today, view.config.zone), task.record) for task in tasks]
+    lines += [(wait.fields.get("due", _NO_DATE), wait_line(view, wait), wait) for wait in first]
     task_count = view.waiting_count if len(tasks) == limit else len(tasks)
-    return [line for _, line in sorted(lines)[:limit]], len(waits) + task_count
+    shown = sorted(lines, key=lambda row: row[:2])[:limit]
+    return [with_absence(line, record, away) for _, line, record in shown], len(waits) + task_count
 
 
 def _is_coming_up(view: Orientation, wait: Record, day: date) -> bool:
@@ -65,8 +76,17 @@ def _late_today(view: Orientation, waits: list[Record], day: date) -> list[Recor
     if not waits or (day > view.today and view.canon.conversation.get(f"morning:{view.today}")):
         return []
     since = _last_day_with_a_brief(view)
-    late = [wait for wait in waits if any(since < raised <= view.today for raised in _days_raised(wait))]
+    late = [wait for wait in waits if any(since < raised <= view.today for raised in _days_to_say(view, wait))]
     return sorted(late, key=lambda wait: ("due" not in wait.fields, wait.number))
+
+
+def _days_to_say(view: Orientation, wait: Record) -> list[date]:
+    """Add the day of someone's return, if they were away when their wait was raised. They can then be chased."""
+    days = _days_raised(wait)
+    if not days or days[0] >= view.today:
+        return days
+    missed = (away for away in view.absences.of(wait.person) if any(away.overlaps(day, day) for day in days))
+    return days + [away.last + timedelta(days=1) for away in missed if away.last and away.last < view.today]
 
 
 def _days_raised(wait: Record) -> list[date]:
@@ -86,13 +106,16 @@ def _last_day_with_a_brief(view: Orientation) -> date:
     return next(briefed, date.min)
 
 
-def _late_lines(view: Orientation, late: list[Record]) -> list[str]:
+def _late_lines(view: Orientation, late: list[Record], away: Mentions) -> list[str]:
     if not late:
         return []
     due = _day(late[0], "due")
     label = "Late" if due and due < view.today else "Still waiting"
-    named = listed([wait_line(view, wait) for wait in late[:_NAMED]], len(late), "; ")
-    name = short_name(late[0].person)
+    named = listed([with_absence(wait_line(view, wait), wait, away) for wait in late[:_NAMED]], len(late), "; ")
+    within_reach = [wait for wait in late[:_NAMED] if not view.absences.is_away(wait.person)]
+    if not within_reach:
+        return labelled({label: named})
+    name = short_name(within_reach[0].person)
     words = f"draft a nudge to {name}" if name else "draft a nudge"
     return [f"{line} Say “{words}” for words to send." for line in labelled({label: named})]
 

@@ -1,5 +1,7 @@
 """What answers say of a person's note."""
 
+from datetime import date
+
 from canon.kinds import as_list
 from canon.markdown.links import link_targets
 from canon.markdown.note import Bullet, Note
@@ -12,7 +14,10 @@ from pulse.notes.payload import link_name
 from pulse.replies.context import ReplyContext
 from pulse.tasks.facts import OTHER_TOPIC
 from pulse.tasks.notices import with_details
+from pulse.voice.absences import noted_absences
+from pulse.voice.away import Away, away_phrase
 from pulse.voice.people import plain_value
+from pulse.voice.standing import deal_news, is_settled, on_topic, topic_of
 
 _FACT_CHARS = 160
 _LATEST_ENTRIES = 2
@@ -25,12 +30,21 @@ def note_of(context: ReplyContext, person: str) -> Record | None:
 
 
 def facts_about(context: ReplyContext, record: Record) -> list[str]:
-    """Return a line for the note's opening, each fact of State and of the frontmatter, and the latest news."""
+    """Return lines for what matters now, then the note's opening, its other facts and its latest entries."""
     note = Note(context.canon.records.text(record), context.canon.records.location(record.path))
     document = note.document
     opening = [block.text for block in document.blocks if block.kind is BlockKind.PROSE][:1]
-    lines = [_short(text) for text in opening]
-    lines += [_fact(context, bullet) for key, bullet in note.state.items() if bullet.value and key not in _BOOKKEEPING]
+    pressing = [bullet for bullet in on_topic(note, "blocker") if not is_settled(bullet, context.today)]
+    pressing += on_topic(note, "decision")[:1]
+    lasting = [*on_topic(note, "preference"), *on_topic(note, "role")]
+    lines = [*absence_lines(context, record), *(_fact(context, bullet) for bullet in pressing)]
+    for deal, bullet in deal_news(context.canon, record, context.today):
+        lines.append(_cited(context, f"{deal}: {_short(bullet.value)}", bullet))
+    lines += [*(_fact(context, bullet) for bullet in lasting), *map(_short, opening)]
+    for key, bullet in note.state.items():
+        is_placed = topic_of(bullet) in ("away", "blocker") or bullet in pressing or bullet in lasting
+        if bullet.value and not is_placed and key not in _BOOKKEEPING:
+            lines.append(_fact(context, bullet))
     for key, value in document.fields.items():
         if key not in (*_BOOKKEEPING, *note.state) and (values := as_list(value)):
             lines.append(f"{key.replace('_', ' ')}: {_short(', '.join(values))}")
@@ -42,10 +56,31 @@ def facts_about(context: ReplyContext, record: Record) -> list[str]:
     return [f"- {line}" for line in lines]
 
 
+def absence_lines(context: ReplyContext, record: Record, subject: str = "") -> list[str]:
+    """Return a line for each absence that is not over, the earliest first. One with no days is given as written."""
+    note, today = Note(context.canon.records.text(record)), context.today
+    dated = noted_absences(context.canon, record, context.config.zone)
+    current = [key for key, away in dated.items() if away.believed_until >= today or not away.last]
+    current.sort(key=lambda key: dated[key].first or date.min)
+    lines = [_absence(context, dated[key], note.state[key], subject) for key in current]
+    undated = (bullet for bullet in on_topic(note, "away") if bullet.key not in dated)
+    return lines + [_fact(context, bullet) for bullet in undated if not is_settled(bullet, today)]
+
+
+def _absence(context: ReplyContext, away: Away, bullet: Bullet, subject: str) -> str:
+    days = f"{subject} {away_phrase(away, context.today)}".removeprefix(" is").strip()
+    words = _short(bullet.value.partition(" — ")[2].removesuffix("(tentative)"))
+    return _cited(context, f"{days}: {words}" if words else days, bullet)
+
+
 def _fact(context: ReplyContext, bullet: Bullet) -> str:
-    cited = [context.time_name(bullet.day)] if bullet.day else []
-    label = "" if bullet.key.startswith(OTHER_TOPIC) else f"{bullet.key.replace('_', ' ')}: "
-    return with_details(label + _short(bullet.value), [*cited, *bullet.sources[:1]])
+    label = "" if bullet.key.startswith(OTHER_TOPIC) else f"{topic_of(bullet).replace('_', ' ')}: "
+    return _cited(context, label + _short(bullet.value), bullet)
+
+
+def _cited(context: ReplyContext, text: str, bullet: Bullet) -> str:
+    day = [context.time_name(bullet.day)] if bullet.day else []
+    return with_details(text, [*day, *bullet.sources[:1]])
 
 
 def _is_about_a_task(context: ReplyContext, summary: str) -> bool:

@@ -16,8 +16,9 @@ from pulse.replies.questions.wording import (
     unseen_line,
 )
 from pulse.tasks.notices import task_line
+from pulse.voice.absences import Mentions
 from pulse.voice.unanswered import awaiting_reply, unread_clauses
-from pulse.voice.waits import wait_line
+from pulse.voice.waits import wait_line, with_absence
 
 _MOST_SIFTED = 200
 
@@ -52,6 +53,8 @@ def waiting(context: ReplyContext, command: Command) -> str:
         return f"You are waiting for nothing{when} that I know of."
     rows.sort(key=lambda row: (row[1].fields.get("due", "~"), row[0]))  # "~" sorts after any date.
     total = len(rows) if when else context.canon.tasks.count(Scope.WAITING) + len(waits)
+    away = Mentions(context.orientation.absences, context.today)
+    rows[:MOST_LISTED] = [(with_absence(line, record, away), record) for line, record in rows[:MOST_LISTED]]
     return f"You are waiting{when} for:\n{show_list(context, rows, total)}"
 
 
@@ -73,7 +76,8 @@ def _waiting_on_someone(context: ReplyContext, command: Command) -> str:
     unfit = f"No wait fits “{command.target[:60]}”." if command.target and records else ""
     shown = show_sections(context, section_of(context, f"Still to come from {whom}", records))
     nothing = f"You are waiting for nothing from {whom} that I know of."
-    return as_answer(unfit, shown or nothing, unseen_line(context.orientation))
+    away = Mentions(context.orientation.absences, context.today).of(people if records else [])
+    return as_answer(unfit, shown or nothing, *map(sentence, away), unseen_line(context.orientation))
 
 
 def _due_in_period(context: ReplyContext, command: Command, records: list[Record]) -> tuple[list[Record], str]:

@@ -8,6 +8,7 @@ from pulse.clock import in_zone
 from pulse.language.names import aliases
 from pulse.replies.context import Command, ReplyContext, UnclearError
 from pulse.replies.finding.people import people_named
+from pulse.replies.questions.away import ABOUT_ABSENCE, absence_answer
 from pulse.replies.questions.dealings import names_of, open_sections, people_meant
 from pulse.replies.questions.lists import MOST_LISTED, as_answer, show_sections, the_rest
 from pulse.replies.questions.meetings import next_meeting_line
@@ -34,6 +35,8 @@ def who(context: ReplyContext, command: Command) -> str:
         last = people[-1] if len(people) <= _MOST_CHOICES else "another"
         raise UnclearError(f"Whom do you mean: {choices} or {last}?", command)
     [person] = people
+    if command.text == ABOUT_ABSENCE:
+        return absence_answer(context, person)
     note = note_of(context, person)
     facts = facts_about(context, note) if note else []
     shown = facts[: MOST_LISTED - _OPEN_BESIDE_FACTS]

@@ -7,6 +7,7 @@ from pulse.language.tokens import plain_words
 from pulse.llm import has_model
 from pulse.replies.context import Command, ReplyContext, Verb
 from pulse.replies.finding.targets import is_pronoun, match_title, may_be_title
+from pulse.replies.questions.away import absence_question
 from pulse.replies.reading import Reading
 from pulse.replies.reading.model import read_by_model
 from pulse.replies.reading.short_forms import read_short_forms
@@ -32,6 +33,8 @@ def understand(context: ReplyContext, reply: str) -> Reading:
         return Reading(tuple(commands))
     if context.topic.unfinished and context.topic.awaits == "which" and "?" not in text and is_title(text, "pick"):
         return Reading((Command(verb="pick", target=text),))
+    if question := absence_question(context, text):
+        return Reading((question,))
     from pulse.replies.reading.embedded import read_embedded  # It loads the encoder.
 
     reading = read_embedded(text, context.written_at)
