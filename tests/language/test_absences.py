@@ -43,13 +43,16 @@ def read(words: str, language: LanguageCode = "en", said_at: datetime = TUESDAY)
         ("Out Wednesday, returning Friday morning", "03-11..03-12"),
         ("Next week I'm out Wednesday and Thursday", "03-18..03-19"),
         ("In August I'm away from the 3rd to the 14th", "08-03..08-14"),
+        ("I'm not away 6-17 April but 13-24 April", None),
+        ("The conference is 3-5 May and I'm on holiday 13-24 April", "04-13..04-24"),
+        ("away from Friday until the 23rd", "03-13..03-23"),
         ("at a fair 10/6-10/9", "10-06..10-09"),
         ("I'm away 3-7 August and 14-18 September", "08-03..08-07"),
         ("The report is due on 20 March, and I'm on holiday 13-24 April", "04-13..04-24"),
         ("I'm away until Friday, call 0470 12 34 56 or pay the €12.05 by 3 April", "..03-13"),
     ],
 )
-def test_english_days_away(words: str, days: str) -> None:
+def test_english_days_away(words: str, days: str | None) -> None:
     assert read(words) == days
 
 
@@ -87,6 +90,14 @@ def test_other_languages_are_read_also_under_a_wrong_guess(language: LanguageCod
         "I'm skiing the second week of February",
         "I was out on Monday",
         "I may be away",
+        "I'm on holiday, the conference is 3-5 May",
+        "Today I booked my holiday for 13-24 April",
+        "I'm off the Friday before Easter",
+        "I'm away from Easter until 20 April",
+        "I'm out from 10 to 12 tomorrow",
+        "My last day before leave is Friday",
+        "June is on holiday",
+        "Ich komme erst am Montag",
         "",
     ],
 )

@@ -7,6 +7,7 @@ Each pattern is in lower case, without accents, and with spaces for apostrophes 
 - OTHER: something else that has a day, such as a meeting or a deadline.
 - PAST: the clause tells of what is over.
 - VAGUE: the day beside it is not the very day, or is an exception.
+- ONLY: as in "I only come on Monday", where the day is no day away.
 - BREAK: another clause begins.
 - HOUR: a time of day.
 
@@ -17,7 +18,9 @@ from pulse.language.deeds import LanguageCode
 
 CUES: dict[LanguageCode, tuple[tuple[str, str], ...]] = {
     "en": (
-        ("_", r"i a?m"),
+        ("_", r"i a?m|(?:april|may|june|august)(?= (?:is|will|has|was|s)\b)"),
+        ("", r"at least"),
+        ("BACK", r"(?<=, )home"),
         ("NOT", r"not|\w+n t|wont|cant|dont|cannot|no longer|unable"),
         ("OTHER", r"(?:get|getting|come|call|write|report|be) back (?:to|with) (?:you|u|him|her|them|me|us)"),
         ("OTHER", r"(?:call|ring|phone) (?:\w+ )?back|return (?:your|all|the|it|this|calls)"),
@@ -55,6 +58,8 @@ CUES: dict[LanguageCode, tuple[tuple[str, str], ...]] = {
         ("ALL", r"entire|whole"),
     ),
     "fr": (
+        ("ONLY", r"que(?= le \d| \w+di\b| demain)"),
+        ("VAGUE", r"semaine la"),
         ("BACK", r"(?<!aller )retour|revien\w+(?! vers)|revenir|rentre(?:s|nt|r\w*)?|repren\w+|reprise|reintegre\w*"),
         ("LEAVE", r"par[st]|partons|partent|partir(?:ai|a|ons)|depart|envole|embarque|decolle|commence|debute"),
         (
@@ -77,6 +82,7 @@ CUES: dict[LanguageCode, tuple[tuple[str, str], ...]] = {
         ("SEPTEMBER", r"(?<=\d )sept|(?<=\der )sept"),
     ),
     "nl": (
+        ("ONLY", r"pas"),
         ("BACK", r"terug(?! ?bel)|hervat\w*"),
         ("LEAVE", r"vertrek\w*|vlieg\w*|begint|start"),
         (
@@ -104,6 +110,7 @@ CUES: dict[LanguageCode, tuple[tuple[str, str], ...]] = {
         ("1", r"een(?= (?:dag|week|maand))"),
     ),
     "de": (
+        ("ONLY", r"erst"),
         ("BACK", r"zuruck|zurueck|ruckkehr|retour"),
         ("LEAVE", r"fliege\w*|fahre\w*|abreise|beginnt|startet|trete"),
         (
@@ -125,8 +132,9 @@ CUES: dict[LanguageCode, tuple[tuple[str, str], ...]] = {
         ("NEXT", r"na(?= woche)"),
     ),
     "es": (
+        ("ONLY", r"recien"),
         ("BACK", r"vuelv[oe]n?|volve(?:mos|r\w*)|de vuelta|regres\w+|re?incorpor\w+|reaparezco|retom\w+"),
-        ("LEAVE", r"me voy|nos vamos|se va|salgo|salimos|vuelo|viajo|me marcho|empieza|comienza|inicia"),
+        ("LEAVE", r"me voy|nos vamos|se va|salgo|salimos|vuelo|viajo|me marcho|empieza|comienza|inicia|arranca"),
         (
             "AWAY",
             r"""fuera(?:\ de\ (?:la\ )?oficina)?|ausen\w+|vacacion\w+|viaje|baja|permiso|licencia|libr[eo]|ooo|falto

@@ -25,7 +25,9 @@ WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
 UNIT = r"(?:day|week|fortnight|month)s?\b"
 _LONGEST_PHRASE = 5
 _TOKEN = re.compile(r"\d+TH|\d+|[A-Z]+|[a-z]+|\S")
-_CUE_WORDS = frozenset(["AWAY", "LEAVE", "BACK", "HERE", "AGAIN", "NOT", "OTHER", "PAST", "VAGUE", "BREAK", "HOUR"])
+_CUE_WORDS = frozenset(
+    ["AWAY", "LEAVE", "BACK", "HERE", "AGAIN", "ONLY", "NOT", "OTHER", "PAST", "VAGUE", "BREAK", "HOUR"]
+)
 _CLOCK = r"\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\b\.?(?! \d)|(?:h|u|uur|uhr|heures?|o clock)\b|[hu]\d\d)|\d\d?:\d\d"
 _NO_DAYS: Rules = (
     (r"[’`´']", " "),
@@ -44,7 +46,7 @@ _NUMERIC = re.compile(
     r"(?<![\w/.])(?P<first>\d\d?)(?P<gap>[/.]|-(?=\d\d?-(?:20)?\d\d\b))(?P<second>\d\d?)"
     r"(?:(?P=gap)(?P<year>(?:20)?\d\d)(?!\d|[/.]\d))?(?![\d/])(?:(?<=\d)\.(?!\d))?"
 )
-_DUTCH_DATE = re.compile(r"\b(?:tot|t/m|met|vanaf) \d\d?-\d\d?\b(?!-)|(?<!-)\b\d\d?-\d\d? (?:tot|t/m)")
+_DUTCH_DATE = re.compile(r"\b(?:tot|t/m|met|vanaf) \d\d?-\d\d?\b(?!-)|(?<!-)\b\d\d?-\d\d?(?= tot| t/m)")
 """Elsewhere "8-12" may be five days."""
 _ORDINALS = {"en": "st|nd|rd|th", "fr": "er", "nl": "e|ste|de", "de": r"\.|s?ten", "es": "o|ro"}
 _ARTICLES = {"fr": r"\b(le|du|au) ", "es": r"\b(el|del|al|dia|dias) "}
@@ -54,15 +56,15 @@ _LEADS = ("until", "through", "from", "starting", "since", "next", "this", "on",
 _JOINS = "(?:-|to|until|through|and)"
 _NO_COUNT = rf"(?! (?:next |coming |working |business |more )?(?:{UNIT}|hours?|minutes|years?|night))"
 _ARRANGING: Rules = (
-    (r"(?<=NOT )((?:\S+ ){0,2}?)HERE(?! AGAIN)", r"\1AWAY"),
+    (r"NOT ((?:[^N\s]+ ){0,2}?)HERE(?! AGAIN)", r"\1 _ AWAY"),
     (rf"(?<!\S)(\d\d?(?:th)?) - (?={MONTH}(?! \d\d?\b))", r"\1 "),
     (r"\b(?:the|all day|all of|all)\b", ""),
-    (r"\b(?:after|before) (?:of )?(?:_ )?AWAY", "OTHER"),
+    (r"\b(?:after|before) (?:of )?(?:_ )?(?:AWAY|LEAVE)", "OTHER"),
     (r"\b(?:noon|midnight|lunch|(?:(?:early|late|mid) )?(?:morning|afternoon|evening|night)|first thing)\b", "HOUR"),
     (r"\b(?:this HOUR|tonight)\b", "today HOUR"),
     (r"(?<=day) tomorrow\b|\b(?:(?:in|at|on|of|around) )+HOUR", " HOUR"),
     (r"\b(\d+) (next|coming) (?=day|week|month)", r"\2 \1 "),
-    (rf"\b({WEEKDAY}|weekend|week|month) (next|last|coming)\b(?! (?:{UNIT}|\d))", r"\2 \1"),
+    (rf"(?<!this )\b({WEEKDAY}|weekend|week|month) (next|last|coming)\b(?! (?:{UNIT}|\d))", r"\2 \1"),
     (r"\b(?:this )?coming (?=week\b|month)", "next "),
     (r"\b(?:this )?coming (?=weekend)", "this "),
     (r"\b(?:middle(?: of)?|mid -)", "mid"),
@@ -127,6 +129,8 @@ def _with_dates_spelt(text: str, language: LanguageCode, said_at: datetime) -> s
         day, month = int(found["first"]), int(found["second"])
         if is_month_first and found["gap"] != ".":
             day, month = month, day
+        if found["gap"] == "." and language not in ("de", "fr") and found[0].count(".") == 1:
+            return " VAGUE "  # More likely an hour or a sum.
         if re.match(r" ?(?:days?|weeks?|months?|hours?)\b", text[found.end() :]) or not 1 <= month <= len(MONTHS):
             return " VAGUE "
         return f" {day}TH {MONTHS[month - 1].upper()} {'20' + found['year'][-2:] if found['year'] else ''} "

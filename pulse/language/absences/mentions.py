@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pulse.language.absences.gloss import UNIT
+from pulse.language.absences.gloss import UNIT, WEEKDAY
 from pulse.language.absences.stretches import POINT
+from pulse.language.days import MONTHS
 
 _TO = r"(?:, )?(?:(?:-|to|until|through) )+(?:on )?"
 _AND = r"(?:, and|,|and) (?:on )?"
@@ -61,16 +62,26 @@ def mentions_in(gloss: str) -> Iterator[Mention]:
         is_range = bool(match["one"] or match["opening"])
         goes_on = place > 0 and "BREAK" not in gaps[place] and (len(clauses) == 1 or bool(_ENDING.search(lead)))
         is_all_time = "_" not in lead + tail and "BREAK" not in gaps[place]
-        is_sure = not is_cued or is_range or goes_on or is_all_time
-        role = _role(lead, tail, is_range=is_range, is_sure=is_sure)
-        if re.match(rf" ?(?:, )?or\b| VAGUE| in \d+ {UNIT}", gaps[place + 1]) or (
-            role is not Role.OTHER and "VAGUE" in lead + tail
-        ):
-            role = Role.UNCLEAR
+        needs_no_cue = not is_cued or goes_on or is_all_time or (is_range and not re.search("AWAY|LEAVE", gloss))
+        role = _role(lead, tail, is_range=is_range, is_sure=needs_no_cue)
         points = [point[0] for point in _POINT.finditer(gloss, *match.span())]
-        if re.fullmatch(r"\d+th", points[-1]) and re.match(rf" (?:{UNIT}|time|quarter|half|OTHER)", gaps[place + 1]):
-            role = Role.UNCLEAR  # As in "the 2nd week".
-        yield Mention(points, is_range, role, f"{lead} | {tail}", "HOUR" in f"{lead[-12:]} {match[0]} {tail[:14]}")
+        if role is not Role.OTHER and _is_qualified(points, lead, tail, gaps[place + 1]):
+            role = Role.UNCLEAR
+        has_hour = bool(re.search(r"HOUR|\d (?:-|to|until) \d+(?!\w)", f"{lead[-16:]} {match[0]} {tail[:16]}"))
+        yield Mention(points, is_range, role, f"{lead} | {tail}", has_hour)
+
+
+def _is_qualified(points: list[str], lead: str, tail: str, following: str) -> bool:
+    """Whether the words beside a day make it another day, or one of several."""
+    if "VAGUE" in lead + tail or re.match(rf" ?(?:, )?or\b| VAGUE| in \d+ {UNIT}", following):
+        return True
+    if re.search(r"(?:easter|christmas|eve|halloween) (?:until|through)$", lead):
+        return True  # It began on a day that is not read.
+    if re.fullmatch(r"\d+th", points[-1]):  # "The 2nd week"
+        return bool(re.match(rf" (?:{UNIT}|time|quarter|half|OTHER)", following))
+    if re.fullmatch(WEEKDAY, points[-1]):  # "The Friday before Easter"
+        return bool(re.match(r" (?:of|before|after) (?:_|easter|christmas|next|month)", following))
+    return len(points) == 1 and points[0] in MONTHS and lead.endswith(" of")  # "The first half of May"
 
 
 def _role(lead: str, tail: str, *, is_range: bool, is_sure: bool) -> Role:
@@ -78,13 +89,13 @@ def _role(lead: str, tail: str, *, is_range: bool, is_sure: bool) -> Role:
     cues = re.findall("AWAY|LEAVE|BACK|OTHER|HERE", lead) or re.findall("AWAY|LEAVE|BACK|OTHER|HERE", tail)[:1]
     clause = f"{lead} {tail}"
     is_back = "BACK" in lead or cues[-1:] == ["BACK"] or ("AGAIN" in clause and "HERE" in clause)
-    if cues[-1:] == ["OTHER"]:
+    if cues[-1:] == ["OTHER"] or "NOT AWAY" in clause:
         return Role.OTHER
     if is_back:
         return Role.UNCLEAR if is_range else _role_of_return(lead)
     if cues[-1:] == ["HERE"]:
         return Role.OTHER
-    if "AGAIN" in clause and "AWAY" not in clause:
+    if "ONLY" in clause or ("AGAIN" in clause and "AWAY" not in clause):
         return Role.UNCLEAR
     if not cues and not is_sure:
         return Role.OTHER
@@ -107,6 +118,8 @@ def _role_by_preposition(lead: str, cues: list[str]) -> Role:
         if closing[1] == "to" or re.search(r"(?<!AWAY )\b(?:from|starting) (?:[^A\s]+ ){1,2}(?:until|through)$", lead):
             return Role.UNCLEAR  # It began on a day that was not read.
         return Role.UNTIL if closing[1] == "until" else Role.THROUGH
+    if re.search(r"\b(?:until|through)(?: \S+){1,3}$", lead):
+        return Role.UNCLEAR
     if re.search(rf"\bsince{_SKIPPED}", lead):
         return Role.SINCE
     if re.search(rf"\b(?:from|starting){_SKIPPED}", lead) or "LEAVE" in cues:
@@ -117,6 +130,9 @@ def _role_by_preposition(lead: str, cues: list[str]) -> Role:
 def _role_of_return(lead: str) -> Role:
     if re.search(rf"\b(?:until|before){_SKIPPED}", lead):
         return Role.BACK if "NOT" in lead else Role.UNTIL if re.search("until.*BACK", lead) else Role.UNCLEAR
-    if re.search(rf"\b(?:after|around|or|since|through|{UNIT} (?:of|from)){_SKIPPED}|NOT (?:\S+ )?BACK(?!.*_$)", lead):
+    if re.search(
+        rf"\b(?:after|around|for|or|since|through|{UNIT} (?:of|from)){_SKIPPED}|NOT (?:\S+ )?BACK(?!.*(?:_|ONLY)$)",
+        lead,
+    ):
         return Role.UNCLEAR
     return Role.BACK

@@ -12,6 +12,7 @@ Days = tuple[date | None, date | None, bool]
 """The first day, the last, and whether they are rough."""
 _ENDS = (Role.UNTIL, Role.THROUGH, Role.BACK)
 _LONGEST = timedelta(days=550)
+_NEARLY_A_YEAR = timedelta(days=320)
 _JUST_BEGUN = timedelta(days=31)
 _WEEK = timedelta(days=7)
 _A_FRAME = re.compile(rf"(?:this|next) (?:week|month)|week .*|{MONTH}")
@@ -33,6 +34,8 @@ def read_days(gloss: str, today: date) -> Days | None:
     first, last, _ = days
     if first and last and not timedelta() <= last - first <= _LONGEST:
         return None
+    if not first and last and last - today > _NEARLY_A_YEAR and not re.search(r"20\d\d", gloss):
+        return None  # "Until February", read in March, is more likely over.
     if any("PAST" in mention.clause for mention in mentions[:1]):
         return days if last and last <= today else None
     return None if last and today - last > _WEEK else days  # It may as well be next year's.
@@ -91,6 +94,8 @@ def _most_exact(starts: list[Mention], today: date) -> tuple[Mention, Stretch] |
         return (second, inner) if inner else None
     if first.role is not Role.DURING or any(_A_FRAME.fullmatch(one.points[0]) for one in starts[1:]):
         return None  # The later words may move the first, as in "I'm off Friday, that is next week".
+    if "AWAY" in second.clause and "AWAY" not in first.clause:
+        return None  # As in "Today I booked my holiday for 13 April".
     is_listed = second.role is Role.DURING and re.fullmatch(r"(?:\S+ ){0,2} ?\| ", second.clause)
     following = stretch_of(second.points[-1], today, stretch.last) if is_listed else None
     if following and stretch.last < following.first and adjoins(stretch.last, following.first):

@@ -24,7 +24,7 @@ _A_DAY = (
 POINT = (
     rf"(?:week (?:of|starting) (?:{WEEKDAY} )?{_DATE}|week after next|week \d\d?\b(?: (?:and|-|to|through) \d\d?\b)?"
     rf"|{_A_DAY}|(?:(?:end|start|rest) of |mid |early |late )?(?:(?:this|next|last) (?:weekend|week|month)|{MONTH}"
-    rf"(?: 20\d\d)?)|(?:end|rest) of (?:week|month|year)|(?<=through )weekend|next \d+ {UNIT})(?!\w)"
+    rf"(?: 20\d\d)?)|(?:end|rest) of (?:week|month|year)(?! \d)|(?<=through )weekend|next \d+ {UNIT})(?!\w)"
 )
 _PARTS = re.compile(
     rf"(?:(?P<near>{_NEAR})\W*)?(?:(?:this |next |coming )*(?P<weekday>{WEEKDAY})\W*)?"
@@ -59,17 +59,15 @@ def range_of(opening: str, closing: str, today: date) -> Stretch | None:
         end = stretch_of(closing, today)  # The start is counted back from it, since it may be past.
         day = _last_before(one, end.last) if end else None
         return Stretch(day, end.last) if day and end else None
-    if re.fullmatch(WEEKDAY, opening) and (other or closing.endswith(" week")):
+    if re.fullmatch(WEEKDAY, opening) and closing.endswith(" week"):
         end = stretch_of(closing, today)
-        if end and end.first == end.last and (other or weekday_number(opening) < end.last.weekday()):
-            day = end.last - ((end.last.weekday() - weekday_number(opening)) % 7 or 7) * DAY
-            coming = stretch_of(opening, today)
-            if not other or day == today or (coming and coming.first == day):
-                return Stretch(day, end.last)
-            return None  # "From Monday until 30 June" could begin on any Monday.
+        if end and end.first == end.last and weekday_number(opening) < end.last.weekday():
+            day = end.last - (end.last.weekday() - weekday_number(opening)) * DAY
+            return Stretch(day, end.last)
     if opening == WEEKDAYS[today.weekday()] or not (start := stretch_of(opening, today)):
         return None
-    if not (end := stretch_of(closing, today, start.first)) or end.last < start.first:
+    after = None if other and re.fullmatch(WEEKDAY, opening) else start.first  # That weekday may be past.
+    if not (end := stretch_of(closing, today, after)) or end.last < start.first:
         return None
     return Stretch(start.first, end.last, start.is_rough or end.is_rough)
 
