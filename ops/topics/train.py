@@ -50,7 +50,7 @@ class Head(nn.Module):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--passes", type=int, default=4)
+    parser.add_argument("--passes", type=int, default=3)
     options = parser.parse_args()
     torch.set_num_threads(1)
     encoder = Encoder()
