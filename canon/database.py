@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import sqlite_utils
 
 log = logging.getLogger(__name__)
-SCHEMA_VERSION = 5
+SCHEMA_VERSION = 6
 """How many migrations there are. Kept here so that opening a current database does not load them."""
 _BUSY_SECONDS = 20
 _MOMENT = 0.5

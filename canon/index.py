@@ -168,6 +168,12 @@ class Index(Queries):
         query = "select 1 from records where path between ?1 || '/' and ?1 || '0' and +kind = 'entity'"
         return bool(self.db.value(query, folder))
 
+    def with_phrase(self, words: str, limit: int = -1) -> dict[int, str]:
+        """Return, by number, the paths of the records whose text has words with these stems in a row."""
+        query = """select number, path from search cross join records on number = search.rowid
+                   where search.body match ? and missing_since is null limit ?"""
+        return {row["number"]: row["path"] for row in self.db.rows(query, quoted(words), limit)}
+
     def notes_known_as(self, note_id: str) -> list[Record]:
         """Return the notes with this id, else those with this title: a note that was renamed keeps its heading."""
         for kind in (Kind.ENTITY, Kind.NOTE):

@@ -208,6 +208,19 @@ def vectors(database: Database) -> None:
     )
 
 
+@migrations()
+def memos(database: Database) -> None:
+    _run(
+        database,
+        """
+        create table memos (
+            record integer not null, name text not null, stamp text not null, value text not null,
+            primary key (record, name)
+        ) without rowid
+        """,
+    )
+
+
 def upgraded_state(space: str, stored: str) -> str:
     """Return a state value of version 1 as version 2 has it. An exported recording holds such values too."""
     value = json.loads(stored)

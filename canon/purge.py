@@ -6,6 +6,7 @@ from typing import Any
 
 from canon.database import Database
 from canon.history import History
+from canon.memos import StoredMemos
 from canon.vectors import Vectors
 
 Redact = Callable[[str], str]
@@ -26,6 +27,7 @@ class Purge:
         gone = [number for number in numbers if number in missing]
         for table, column in _RECORD_COLUMNS.items():
             self._erase(table, column, gone)
+        StoredMemos(self.db).erase()  # Any record's may quote one of these, and a number may be given out again.
 
     def erase_outdated_vectors(self) -> None:
         """Delete the vectors of every text that no file holds now, since a vector gives away what its text said."""

@@ -17,6 +17,7 @@ from canon.ledger import Ledger, Receipts, Wakes
 from canon.loose_ends import LooseEnds
 from canon.markdown.document import Document
 from canon.markdown.headings import DEFAULT_HEADINGS, SectionHeadings, current_headings
+from canon.memos import StoredMemos
 from canon.missing import GRACE
 from canon.publisher import Publisher
 from canon.records import Record, Records, select_records
@@ -56,6 +57,7 @@ class Canon:
         self.history = History(db)
         self.index = Index(db)
         self.vectors = Vectors(db)
+        self.memos = StoredMemos(db)
         self.tasks = Tasks(db)
         self.wakes = Wakes(db)
         self.state = State(db)

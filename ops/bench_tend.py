@@ -1,14 +1,16 @@
 """What `pulse tend` costs as a vault grows.
 
-bench_tend.py scale [NOTES]...    a first and a second run over invented notes, a fifth of them Pulse's own
+bench_tend.py scale [NOTES]...    over invented notes, a fifth of them Pulse's own: a first run, a second, one a day
+                                  later, and one after five edits and a new note. Each in seconds of CPU
 """
 
 import random
 import sys
+from datetime import timedelta
 from itertools import accumulate
 from pathlib import Path
 
-from scratch_home import print_head, print_row, scratch_home
+from scratch_home import print_head, print_row, scratch_home, settle
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aiou"]
 
@@ -35,18 +37,31 @@ def fill_vault(root: Path, notes: int) -> None:
         (root / "vault" / path).write_text(text, encoding="utf-8")
 
 
+def edit_vault(root: Path) -> None:
+    for number, file in enumerate(sorted((root / "vault/notes/3").iterdir())[:5]):
+        file.write_text(
+            f"{file.read_text(encoding='utf-8')}\nThe hedge was cut back {number} times.\n", encoding="utf-8"
+        )
+    (root / "vault/notes/Hedges.md").write_text("Beech keeps its dead leaves all winter.\n", encoding="utf-8")
+
+
 def scale(sizes: list[int]) -> None:
-    costs = []
-    print_head("Notes", "First run", "CPU", "Memory", "Second run, CPU")
+    print_head(
+        "Notes", "First run", "Second", "A day later", "After edits", "Second to first", "Memory, first and second"
+    )
     for size in sizes:
         with scratch_home() as scratch:
             fill_vault(scratch.root, size)
-            first, second = scratch.pulse("tend"), scratch.pulse("tend")
-        costs.append(first)
-        print_row(
-            f"{size:,}", f"{first.wall:.0f} s", f"{first.cpu:.1f} s", f"{first.megabytes:.0f} MB", f"{second.cpu:.1f} s"
-        )
-    print(f"\nLast to first: {costs[-1].wall / costs[0].wall:.1f} times, {costs[-1].cpu / costs[0].cpu:.1f} in CPU")
+            first = scratch.pulse("tend")
+            settle()
+            second = scratch.pulse("tend")
+            scratch.now += timedelta(days=1)
+            later = scratch.pulse("tend")
+            edit_vault(scratch.root)
+            edited = scratch.pulse("tend")
+        times = (f"{cost.cpu:.1f} s" for cost in (first, second, later, edited))
+        memory = f"{first.megabytes:.0f} MB, {second.megabytes:.0f} MB"
+        print_row(f"{size:,}", *times, f"{second.cpu / first.cpu:.1%}", memory)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from canon.tasks import Scope, Task
 from pulse.tasks.service import revised
 from pulse.tend import MEMORY, Remembered
 from pulse.tend.cards import COLUMNS, Card, Column, Lane, ParsedCard, TaskFinder, read_board
+from pulse.tend.decisions import needs_decision
 from pulse.tend.layout import within
 from pulse.tend.moves import owners_moves
 from pulse.tend.note import plain
@@ -159,7 +160,7 @@ class _Drawing:
                 self.log_items.append(LogItem("Asked you", plain(question.text)))
 
     def fill_in_progress(self) -> None:
-        """Start Tasks from the top of Todo until In Progress is full."""
+        """Start Tasks from the top of Todo until In Progress is full. Those that the owner must decide stay."""
         self.board.rearrange(self.places)
         lane = self.board.lane(Column.DOING)
         room = min(self.context.home.config.tend.in_progress, lane.limit or 100) - sum(
@@ -170,7 +171,9 @@ class _Drawing:
                 break
             parsed = card.parse()
             task = self.tasks.get(card)
-            if task and parsed.mark == "todo" and self._edit_task(task, {"status": "doing", "started_by": "board"}):
+            if not task or parsed.mark != "todo" or needs_decision(self.context, task):
+                continue
+            if self._edit_task(task, {"status": "doing", "started_by": "board"}):
                 room -= 1
                 card.draw_task(parsed, task.id, task.record.path, task.title, task.due_day, "doing")
                 self.places[card] = Column.DOING

@@ -37,10 +37,10 @@ def unresolved_links(context: TendContext, index: NoteIndex) -> Unresolved:
     if not edges:
         return found
     former = {_name(path) for path in context.canon.history.former_paths()}
-    names = _Names(path for path in index.everything if not index.is_bookkeeping(path))
+    names = _NearNames(path for path in index.everything if not index.is_bookkeeping(path))
     for edge in edges:
         source = index.everything.get(edge.source) or context.library.at(edge.source)
-        is_no_wish = _ATTACHMENT.search(edge.target) or (source and edge.target in _embedded_or_by_path(source))
+        is_no_wish = _ATTACHMENT.search(edge.target) or (source and edge.target in source.recall(_embedded_or_by_path))
         meant = None if edge.path else names.nearly(edge.target)
         if meant == edge.source:  # A note on one thing links to another with nearly its name.
             meant = None
@@ -72,7 +72,7 @@ def _name(path: str) -> str:
     return " ".join(slug_words(path.rpartition("/")[2].removesuffix(".md"))) or path
 
 
-class _Names:
+class _NearNames:
     """Finds the note whose name is one slip of the hand away from a link's."""
 
     def __init__(self, paths: Iterable[str]) -> None:

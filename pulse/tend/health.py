@@ -1,7 +1,10 @@
 """Finds what is wrong in the vault. It mends nothing: each kind gets one card, and its list goes on one page."""
 
+from calendar import monthrange
 from collections.abc import Iterator
+from datetime import date
 
+from adapters.sources.items import digest
 from canon.kinds import Kind
 from canon.text import escape, one_line
 from pulse.language.phrasing import counted
@@ -9,6 +12,7 @@ from pulse.notes.lint import lint
 from pulse.tend.broken_links import HEALTH_PAGE, unresolved_links
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
+from pulse.tend.note import VaultNote
 from pulse.tend.pages import keep_page, outdated_indexes, page_path, section
 from pulse.tend.steps import OwnerQuestion, StepOutput, TendContext
 
@@ -62,6 +66,28 @@ def _lint_findings(context: TendContext, index: NoteIndex) -> Iterator[str]:
     types = context.home.config.notes.types
     for path, note in index.notes.items():
         if note.record.kind is Kind.ENTITY or set(note.values("type", "tags")) & set(types):
-            findings = lint(note.text, today=context.today, path=path, types=types)
-            for rule in dict.fromkeys(finding.rule for finding in findings):
+            for rule in _broken_rules(context, index, note):
                 yield f"{index.link(path)}: {rule}"
+
+
+def _broken_rules(context: TendContext, index: NoteIndex, note: VaultNote) -> list[str]:
+    """Lint a note once a month, unless it changes, one of its dates passes in that month, or it cites a note."""
+    settings, today = context.home.config.notes, context.today
+    cited: list[str] = []
+
+    def paths_named(name: str) -> set[str]:
+        cited.append(name)
+        return index.named(name)
+
+    def rules(day: date) -> list[str]:
+        findings = lint(note.text, today=day, path=note.path, types=settings.types, paths_named=paths_named)
+        return list(dict.fromkeys(finding.rule for finding in findings))
+
+    def all_month() -> list[str] | None:
+        found = rules(today)
+        last_day = today.replace(day=monthrange(today.year, today.month)[1])
+        return found if not cited and found == rules(last_day) else None
+
+    stamp = digest(note.record.revision, settings, today.replace(day=1))
+    found = context.memos.recall(note.record.number, "lint", stamp, all_month)
+    return rules(today) if found is None else found

@@ -1,43 +1,39 @@
 """Empties the inbox. Each item becomes Tasks and notes; its file is stamped, and moved aside."""
 
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import chain, count
 from textwrap import dedent
-from urllib.parse import urlsplit
 
-from adapters.http import HttpError, HttpResponse, classify_status, send
 from adapters.sources.items import digest
 from canon.errors import BadInputError
 from canon.kinds import Kind
 from canon.markdown.document import Document
-from canon.markdown.links import Link, links_in, retarget
-from canon.store import Canon, Change
+from canon.markdown.links import Link, retarget
+from canon.store import Change
 from canon.tasks import Task
 from canon.text import escape, name_key, one_line
 from pulse.language.deadlines import find_due
 from pulse.language.phrasing import capitalised
 from pulse.tend import inbox_reading as reading
+from pulse.tend.filed_copies import give_copies_back
+from pulse.tend.filing import choose_folder, related_notes
 from pulse.tend.inbox_repeats import InboxMemory, lines_in
 from pulse.tend.layout import folder_of, within
 from pulse.tend.library import NoteIndex
 from pulse.tend.note import UNLINKABLE, VaultNote, file_name, plain, task_from_line, title_of, with_link, with_related
 from pulse.tend.pages import keep_indexes
+from pulse.tend.preferences import is_preference, states_preferences
+from pulse.tend.saved_pages import quoted_page
 from pulse.tend.steps import Action, LogItem, OwnerQuestion, Remark, StepOutput, TendContext
 
 _GRACE = timedelta(hours=48)  # How long an unclear item may stay, in case the owner is still writing it.
-_FETCH_SECONDS = 20
-_MAX_REDIRECTS = 5
-_MAX_PAGE_BYTES = 2_000_000
-_MAX_QUOTED_CHARS = 20_000
-_NOT_FETCHED = "The page could not be fetched."
 
 
 def empty_inbox(context: TendContext) -> Iterator[StepOutput]:
-    yield from _give_copies_back(context)
+    yield from give_copies_back(context)
     index = context.library.index()
     leaving = [note.path for note in _inbox_notes(context) if not reading.is_capture_list(note)]
     moves = {path: _processed_path(context, path[len(context.layout.inbox) :]) for path in leaving}
@@ -122,14 +118,14 @@ class _InboxItem:
         details = dedent(capture.details.replace("\r\n", "\n"))
         if name_key(line) in self.taken:
             self._add_to_task(self.memory.open_task(title_of(line)), title_of(line), details)
-        elif reading.is_preference(plain(line)):
-            self._add_note(plain(line), "preference", line + details, self.context.layout.meta)
         elif idea := reading.idea_in(line):
             self._add_note(plain(idea), "fleeting", idea + details)
         elif url := reading.lone_link(line):
             shown = line[1:].partition("]")[0] if line[0] == "[" else plain(line)
             title = re.sub(r"^https?://(?:[^/@]*@)?(?:www\.)?|[?#].*", "", shown)
-            self._add_note(title, "link", f"{line}{details}\n\n{_quoted_page(self.context, url)}")
+            self._add_note(title, "link", f"{line}{details}\n\n{quoted_page(self.context, url)}")
+        elif is_preference(plain(line)):
+            self._add_note(plain(line), "preference", line + details, self.context.layout.meta)
         else:
             self._add_task(capture)
 
@@ -159,7 +155,7 @@ class _InboxItem:
             self.made[record.path] = Change(record.path, record.revision, extended.text)
 
     def _add_note(self, title: str, kind: str, body: str, folder: str = "") -> None:
-        folder = folder or reading.choose_folder(self.context, self.index, title, body, [])
+        folder = folder or choose_folder(self.context, self.index, title, body, [])
         said_by_title = body.strip() == title[:200]
         if kind != "link":
             title = capitalised(title)
@@ -170,11 +166,10 @@ class _InboxItem:
         """File a copy of the whole item, which names its original. One of the owner's words is theirs too."""
         note, title = self.note, self.note.record.title
         tags = note.values("type", "tags")
-        labelled = any(label.startswith("preference") for label in (*tags, note.name.casefold()))
-        if is_owners and (labelled or reading.is_preference(note.words)):
+        if is_owners and note.recall(states_preferences):
             folder = self.context.layout.meta
         else:
-            folder = reading.choose_folder(self.context, self.index, title, note.words, tags)
+            folder = choose_folder(self.context, self.index, title, note.words, tags)
         moved = self.move_to or note.path
         original = moved if UNLINKABLE.search(moved) else f"[[{moved.removesuffix('.md')}]]"
         if note.record.kind is Kind.ENTITY:  # A copy would be a second person.
@@ -188,7 +183,7 @@ class _InboxItem:
         if "created" not in note.fields:
             fields["created"] = self.context.library.created(note)
         copy = with_link(Document(retarget(note.text, self._absolute_target)).with_fields(fields), "original", original)
-        if url and (page := _quoted_page(self.context, url)):
+        if url and (page := quoted_page(self.context, url)):
             copy = copy.with_lines(f"\n{page}\n")
         self._file(folder, file_name(note.name), copy, title, note.words)
 
@@ -202,31 +197,12 @@ class _InboxItem:
     def _file(self, folder: str, name: str, document: Document, title: str, words: str) -> None:
         """Put a new note in a folder, with links to the notes like it."""
         linked = self.index.graph.outbound(self.note.path)
-        related = [other for other in reading.related_notes(self.index, title, words) if other not in linked]
+        related = [other for other in related_notes(self.index, title, words) if other not in linked]
         document = with_related(document, [self.index.link(other) for other in related])
         path = self.index.free_path(folder, name, self.made, copy_of=self.note.path)
         self.made[path] = Change(path, 0, document.text)
         self.folders.add(folder_of(path))
         self.log_items.append(LogItem("Filed", path.removesuffix(".md")))
-
-
-def _give_copies_back(context: TendContext) -> Iterator[Action]:
-    """Take `created-by: ai` off the copies of the owner's notes that tending once gave it, so that it edits none."""
-    canon, index = context.canon, context.library.index()
-    for copy in index.notes.values():
-        if not copy.by_ai or "original" not in copy.fields:
-            continue
-        targets = (link.target for value in copy.values("original") for link in links_in(value))
-        original = index.everything.get(index.graph.resolve(next(targets, ""), copy.path) or "")
-        is_theirs = original and reading.may_be_owners(canon, original) and not reading.lone_link(original.words)
-        if is_theirs and _was_marked_by_tending(canon, copy):
-            yield Action.of("Marked as yours", copy.name, copy.change(copy.document.with_fields({"created_by": None})))
-
-
-def _was_marked_by_tending(canon: Canon, note: VaultNote) -> bool:
-    """Tell whether a note has had its `created-by: ai` ever since tending wrote it. The owner's own mark holds."""
-    revisions = canon.history.of(note.record.number)
-    return revisions[0].role == "tend" and all(re.search("created.by: ai", old.text) for old in revisions)
 
 
 def _unticked_lines(note: VaultNote, *, is_owners: bool) -> set[str]:
@@ -275,37 +251,3 @@ def _is_left_in_inbox(context: TendContext, path: str) -> bool:
         return context.now.timestamp() - (context.canon.vault.root / path).lstat().st_mtime >= _GRACE.total_seconds()
     except OSError:
         return False
-
-
-def _quoted_page(context: TendContext, url: str) -> str:
-    """Fetch a saved link as a quotation, in which nothing is a link or a checkbox. Empty if fetching is off."""
-    if not context.home.config.tend.fetch_links or context.dry:
-        return ""
-    deadline = time.monotonic() + _FETCH_SECONDS
-    try:
-        for _ in range(_MAX_REDIRECTS):
-            response = send("the site", "GET", url, deadline - time.monotonic(), _MAX_PAGE_BYTES, truncate=True)
-            if not response.redirect:
-                return _quotation(response) if classify_status(response.status) == "success" else _NOT_FETCHED
-            url = response.redirect
-            if _site(url) != _site(response.url):  # The owner chose this site, and no other that it may point to.
-                break
-    except (HttpError, ValueError, LookupError):
-        return _NOT_FETCHED
-    return "The page was not fetched, because it leads elsewhere."
-
-
-def _site(url: str) -> tuple[str, int | None]:
-    parts = urlsplit(url)
-    return (parts.hostname or "").removeprefix("www."), parts.port
-
-
-def _quotation(response: HttpResponse) -> str:
-    from adapters.sources.mail.html import html_text
-
-    kind = response.headers.get("content-type", "").lower()
-    if not kind.startswith(("text/", "application/xhtml")) or response.headers.get("content-encoding"):
-        return "The page was not kept, because it is not text."
-    text = response.content.decode(response.charset, errors="replace")
-    lines = (html_text(text) if "html" in kind else text)[:_MAX_QUOTED_CHARS].splitlines()
-    return "\n>\n".join(f"> {escape(line)}" for line in lines if line.strip())

@@ -1,22 +1,19 @@
-"""Tells what an inbox item is (the owner's words or a clipping; a to-do, preference or link) and where it goes."""
+"""Tells what an inbox item is (the owner's words or a clipping; a to-do, preference or link)."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from canon.history import OWNER
 from canon.markdown.links import links_in
 from canon.markdown.scanner import LIST_MARKER, SPACE, blanked, prose
 from canon.store import Canon
-from pulse.language.english import AUXILIARIES, TASK_VERBS
+from pulse.language.english import AUXILIARIES
 from pulse.language.phrasing import capitalised
-from pulse.language.tokens import split_words, stems
-from pulse.tend.layout import Route, within
-from pulse.tend.library import WORTH_LINKING, NoteIndex
+from pulse.language.to_dos import is_to_do
+from pulse.language.tokens import split_words
 from pulse.tend.note import VaultNote, is_heading_or_tags, plain, terms
-from pulse.tend.steps import Advice, NoAnswerError, TendContext
+from pulse.tend.preferences import states_preferences
 
 _IDEA = re.compile(r"(?:idea|note|thought|quote|til|insight|question)\s*:\s*", re.IGNORECASE)
 _UNTICKED = (" ", "\xa0", "\u202f", "\u3000")
@@ -33,18 +30,9 @@ _CLIPPED_BELOW = re.compile(
     r"|(?:begin )?forwarded message|original message)",
     re.MULTILINE | re.IGNORECASE,
 )
-_PREFERENCE = re.compile(
-    r"preference\s*:|I(?:['’]d| would)? (?:prefer|rather)\b"
-    r"|I (?:always|never|like|dislike|hate|(?:do not|don['’]t) (?:like|want))\b"
-    r"|(?:please )?(?:always|never) (?:use|write|send|schedule|book|call|ask|remind|show|keep)\b",
-    re.IGNORECASE,
-)
 _LONE_LINK = re.compile(r"<?(https?://[^\s<>]+)>?|\[[^\]]*\]\((https?://[^\s<>]+)\)")
 _MIN_TERMS = 3
 _VAGUE_IN_A_NOTE = set(terms("thing stuff something maybe later remember hmm"))
-_VAGUE_IN_A_LAYOUT = stems("note file thing anything everything else misc other general one per etc md")
-_ASK_FOR_FOLDER = "Choose the folder in which the note belongs, by its number."
-_MIN_POINTS = 2
 
 
 class Capture(NamedTuple):
@@ -53,10 +41,6 @@ class Capture(NamedTuple):
     line: str
     details: str = ""
     box: int | None = None  # Where the tick goes in the note's text.
-
-
-class _FolderChoice(Advice):
-    folder: int
 
 
 def is_capture_list(note: VaultNote) -> bool:
@@ -99,7 +83,7 @@ def worded_to_dos(note: VaultNote) -> list[Capture]:
     if not note.words and not note.name.casefold().startswith("untitled"):
         said = note.record.title
     headed = note.words and note.record.title != note.name  # Under a heading an order is advice, as in a recipe.
-    if not lines and not headed and _is_short_order(said):
+    if not lines and not headed and _is_short_order(said) and not note.recall(states_preferences):
         lines = [said]
     sentences = (_SENTENCE_END.split(line.strip())[0].rstrip(".") for line in lines)
     return [Capture(capitalised(sentence)) for sentence in sentences if sentence]
@@ -118,14 +102,10 @@ def is_clear(note: VaultNote) -> bool:
     """Tell whether a note says enough to be filed."""
     if not note.words:
         return False
-    if "://" in note.text or links_in(note.document.body) or is_preference(note.words) or note.values("type"):
+    if "://" in note.text or links_in(note.document.body) or note.values("type"):
         return True
     said = note.words if note.record.title == note.name else f"{note.words} {note.record.title}"
-    return len(terms(said).keys() - _VAGUE_IN_A_NOTE) >= _MIN_TERMS
-
-
-def is_preference(text: str) -> bool:
-    return bool(_PREFERENCE.match(text.lstrip("-*+ ")))
+    return len(terms(said).keys() - _VAGUE_IN_A_NOTE) >= _MIN_TERMS or note.recall(states_preferences)
 
 
 def idea_in(line: str) -> str:
@@ -141,40 +121,6 @@ def lone_link(text: str) -> str | None:
     return None
 
 
-def choose_folder(context: TendContext, index: NoteIndex, title: str, text: str, tags: list[str]) -> str:
-    """Return the folder of the layout in which a note belongs, as the model says, or else by its words."""
-    default = Route(context.layout.notes, "anything else")
-    routes = [route for route in context.layout.routes if route.path != default.path]
-    if not routes:
-        return default.path
-    offered = [*routes, default]
-    folders = [{"number": number, "path": route.path, "holds": route.what} for number, route in enumerate(offered)]
-    with suppress(NoAnswerError):
-        note = {"title": title, "tags": tags, "text": text[:4000]}
-        choice = context.advisor.ask(_ASK_FOR_FOLDER, {"folders": folders, "note": note}, _FolderChoice)
-        if choice and 0 <= choice.folder < len(offered):
-            return offered[choice.folder].path
-    return _folder_by_words(index, routes, title, text, tags) or default.path
-
-
-def related_notes(index: NoteIndex, title: str, text: str) -> list[str]:
-    alike = index.likeness.like_text(terms(f"{title}\n{text}"))
-    return [path for path, likeness in alike[:3] if likeness >= WORTH_LINKING]
-
-
-def _folder_by_words(index: NoteIndex, routes: list[Route], title: str, text: str, tags: list[str]) -> str | None:
-    """Score each folder by the words of its description and the similar notes in it, and return a clear winner."""
-    weighted = ((3, stems(" ".join(tags))), (2, stems(title)), (1, set(terms(text))))
-    related = related_notes(index, title, text)
-    points: Counter[str] = Counter()
-    for route in routes:
-        described = stems(f"{route.path} {route.what}") - _VAGUE_IN_A_LAYOUT
-        points[route.path] += sum(weight * len(described & words) for weight, words in weighted)
-        points[route.path] += sum(2 if path == related[0] else 1 for path in related if within(path, route.path))
-    (best, most), *others = points.most_common(2)
-    return best if most >= _MIN_POINTS and all(fewer < most for _, fewer in others) else None
-
-
 def _is_labelled_a_clipping(note: VaultNote) -> bool:
     return "clipped" in note.fields or any(re.search(r"\b(?:web)?clip", label) for label in note.values("tags", "type"))
 
@@ -183,7 +129,7 @@ def _is_short_order(text: str) -> bool:
     words = split_words(text.lower(), compounds=True)
     if "\n" in text or not 1 < len(words) <= 16:
         return False
-    return words[0] in TASK_VERBS and words[1] not in ("of", "notes", "ideas") and not AUXILIARIES & set(words)
+    return is_to_do(text, may_be_title=False) and words[1] not in ("notes", "ideas") and not AUXILIARIES & set(words)
 
 
 def _own_words(note: VaultNote) -> str:

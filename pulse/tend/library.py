@@ -1,31 +1,29 @@
 """The vault's notes, their links and their likeness, each read once for as long as it does not change."""
 
-import heapq
-import math
-from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date, datetime, tzinfo
 from functools import cached_property
 from itertools import chain, count
+from typing import TYPE_CHECKING
 
+from adapters.sources.items import digest
 from canon.filenames import is_special, labelled
 from canon.graph import Graph
 from canon.kinds import Kind, file_stem
 from canon.records import Record
 from canon.store import Canon
-from canon.text import escape
+from canon.text import caseless, escape
 from pulse.tend.layout import Layout, folder_of, is_guide, within
+from pulse.tend.memos import Memos
+from pulse.tend.naming import NoteNames
 from pulse.tend.note import UNLINKABLE, VaultNote, link_label
+
+if TYPE_CHECKING:
+    from pulse.tend.likeness import Likeness
 
 PAGE = "tend-page"
 """The type of the indexes and lists that tending keeps. A link from one of them connects nothing."""
-WORTH_LINKING = 0.15
-"""The likeness from which a link between two notes is worth making."""
 _MAX_NOTE_CHARS = 200_000
-_KEY_TERMS = 10
-_NOTES_PER_TERM = 16
-_CANDIDATES = 6
-Vector = dict[str, float]
 
 
 class Library:
@@ -34,6 +32,7 @@ class Library:
     def __init__(self, canon: Canon, layout: Layout, zone: tzinfo) -> None:
         self.canon = canon
         self.layout = layout
+        self.memos = Memos(canon)
         self._zone = zone
         self._parsed: dict[tuple[int, int], VaultNote] = {}
         self._index: NoteIndex | None = None
@@ -48,7 +47,7 @@ class Library:
     def read(self, record: Record) -> VaultNote:
         key = record.number, record.revision
         if key not in self._parsed:
-            self._parsed[key] = VaultNote(record, self.canon.records.text(record))
+            self._parsed[key] = VaultNote(record, self.canon, self.memos)
         return self._parsed[key]
 
     def at(self, path: str) -> VaultNote | None:
@@ -97,7 +96,7 @@ class NoteIndex:
             and not note.is_a(PAGE, "progress")
             and path != layout.board
             and not note.opted_out
-            and len(note.text) <= _MAX_NOTE_CHARS
+            and note.length <= _MAX_NOTE_CHARS
         }
 
     @cached_property
@@ -115,7 +114,25 @@ class NoteIndex:
 
     @cached_property
     def likeness(self) -> "Likeness":
-        return Likeness({path: note.terms for path, note in self.notes.items()})
+        """That of the plain notes. A person's or a deal's is found by its name."""
+        from pulse.tend.likeness import Likeness  # It loads numpy, and a wake imports this module for the board.
+
+        notes = [note for note in self.notes.values() if note.record.kind is Kind.NOTE and not note.is_index]
+        notes = [note for note in notes if not note.is_a("question", "proxy")]
+        return Likeness(self._library.canon, self._library.memos, notes)
+
+    @cached_property
+    def names(self) -> NoteNames:
+        return NoteNames(self.notes, self.graph.resolve)
+
+    @cached_property
+    def hubs(self) -> list[str]:
+        return [path for path, note in self.notes.items() if note.is_hub]
+
+    @cached_property
+    def gist(self) -> str:
+        """A digest that changes when a note comes, goes, moves, says something else or becomes a hub."""
+        return digest(*(f"{note.path} {note.gist} {note.is_hub}" for note in self.likeness.notes))
 
     def is_bookkeeping(self, path: str) -> bool:
         """Tell whether a file is the board, a log or one of tending's pages."""
@@ -124,8 +141,7 @@ class NoteIndex:
 
     def inbound(self, path: str) -> list[str]:
         """Return the notes that chose to link to a file."""
-        sources = self.graph.inbound(path)
-        return [source for source in sources if not self.is_bookkeeping(source) and not self._only_lists(source)]
+        return [source for source in self.graph.inbound(path) if source not in self._listing]
 
     def link(self, path: str, text: str | None = None) -> str:
         """Return a wikilink, by name alone unless another file has that name. The file need not exist yet."""
@@ -135,6 +151,10 @@ class NoteIndex:
             return escape(text or name)
         shown = link_label(text) if text else name
         return f"[[{target}]]" if shown == target else f"[[{target}|{shown}]]"
+
+    def named(self, name: str) -> set[str]:
+        """Return the paths of the files with a name, in any letter case."""
+        return self._paths_by_name.get(caseless(name), set())
 
     def free_path(self, folder: str, name: str, taken: Collection[str] = (), *, copy_of: str = "") -> str:
         """Return a path whose name no file has, so that it takes over no links. A copy may share its original's."""
@@ -159,62 +179,21 @@ class NoteIndex:
         sources = {edge.source for edge in edges}
         return {path for path in moves if path in sources or file_stem(path).casefold() in names}
 
-    def _only_lists(self, source: str) -> bool:
-        # An original names its filed copy, and an index names all that is in its folder.
-        note = self.everything.get(source)
-        return note is not None and ("processed_to" in note.fields or note.has_marked_index)
+    @cached_property
+    def _listing(self) -> set[str]:
+        """The files whose links are no choice. An original names its filed copy, and an index all in its folder."""
+        return {self._layout.board} | {
+            path
+            for path, note in self.everything.items()
+            if "processed_to" in note.fields or note.has_marked_index or self.is_bookkeeping(path)
+        }
 
     def _namesakes(self, path: str) -> set[str]:
-        return self._paths_by_name.get(file_stem(path).casefold(), set())
+        return self.named(file_stem(path))
 
     @cached_property
     def _paths_by_name(self) -> dict[str, set[str]]:
         paths: dict[str, set[str]] = {}
         for path in self._library.canon.index.paths():
-            paths.setdefault(file_stem(path).casefold(), set()).add(path)
+            paths.setdefault(caseless(file_stem(path)), set()).add(path)
         return paths
-
-
-class Likeness:
-    """Finds similar notes by the cosine of TF-IDF vectors. Only the few that share key terms are compared."""
-
-    def __init__(self, notes: Mapping[str, Counter[str]]) -> None:
-        self._total = len(notes)
-        self._note_counts = Counter(term for terms in notes.values() for term in terms)
-        self._vectors = {path: self._vector(terms) for path, terms in notes.items()}
-        self._paths_by_term: dict[str, list[str]] = defaultdict(list)
-        for path, vector in self._vectors.items():
-            unique = [term for term in vector if self._note_counts[term] == 1]
-            for term in self._key_terms(vector, min_notes=2) + unique:
-                if len(self._paths_by_term[term]) < _NOTES_PER_TERM:
-                    self._paths_by_term[term].append(path)
-
-    def like_note(self, path: str) -> list[tuple[str, float]]:
-        """Return the paths of similar notes with their likeness from 0 to 1, the most alike first."""
-        return self._nearest(self._vectors[path], min_notes=2, itself=path)
-
-    def like_text(self, terms: Counter[str]) -> list[tuple[str, float]]:
-        return self._nearest(self._vector(terms), min_notes=1, itself="")
-
-    def _nearest(self, vector: Vector, min_notes: int, itself: str) -> list[tuple[str, float]]:
-        key_terms = self._key_terms(vector, min_notes)
-        shared = Counter(path for term in key_terms for path in self._paths_by_term.get(term, ()))
-        del shared[itself]
-        scored = [(path, _cosine(vector, self._vectors[path])) for path, _ in shared.most_common(_CANDIDATES)]
-        return sorted(scored, key=lambda pair: (-pair[1], pair[0]))
-
-    def _key_terms(self, vector: Vector, min_notes: int) -> list[str]:
-        shared = (term for term in vector if self._note_counts[term] >= min_notes)
-        return heapq.nlargest(_KEY_TERMS, shared, key=lambda term: (vector[term], term))
-
-    def _vector(self, terms: Counter[str]) -> Vector:
-        weights = {
-            term: (1 + math.log(times)) * math.log(1 + (self._total + 1) / max(self._note_counts[term], 1))
-            for term, times in terms.items()
-        }
-        length = math.hypot(*weights.values())
-        return {term: weight / length for term, weight in weights.items()}
-
-
-def _cosine(first: Vector, second: Vector) -> float:
-    return round(sum(first[term] * second[term] for term in first.keys() & second.keys()), 6)

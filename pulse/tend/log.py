@@ -9,7 +9,7 @@ from canon.store import Canon, Change
 from canon.text import escape
 from pulse.language.phrasing import listed, shortened
 from pulse.tend import MEMORY, Remembered
-from pulse.tend.note import VaultNote
+from pulse.tend.note import VaultNote, plain
 from pulse.tend.steps import Action, LogItem, TendContext
 
 _NAMED_SUBJECTS = 2
@@ -71,11 +71,13 @@ def append_to_log(context: TendContext, lines_by_run: Mapping[str, Iterable[str]
     return Action(changes=[note.change(document) if note else Change(path, 0, document.text)])
 
 
-def others_lines(log: VaultNote) -> Iterator[str]:
-    """Yield the bullets that the owner or an agent wrote in a log."""
+def others_lines(log: VaultNote) -> list[str]:
+    """Return the bullets that the owner or an agent wrote in a log."""
+    lines = []
     ours = False
     for block in log.document.blocks:
         if block.level:
             ours = bool(_OUR_HEADING.match(block.text))
         elif block.kind is BlockKind.ITEM and not block.indent and not ours:
-            yield block.text
+            lines.append(plain(block.text))
+    return lines

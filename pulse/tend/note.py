@@ -3,25 +3,29 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from textwrap import dedent
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from adapters.sources.items import digest
 from canon.dates import read_day
 from canon.kinds import as_list, file_stem
 from canon.markdown.document import Document, inline
 from canon.markdown.links import links_in
-from canon.markdown.scanner import BlockKind, MarkdownBlock, blanked, find_marked
+from canon.markdown.scanner import LIST_MARKER, BlockKind, MarkdownBlock, blanked, find_marked
 from canon.records import Record
 from canon.store import Canon, Change
 from canon.text import one_line, unescape
 from pulse.language.deadlines import find_due
 from pulse.language.phrasing import shortened
+from pulse.language.sentences import split_sentences
 from pulse.language.tokens import fragments, plain_words, stem
 from pulse.tasks.service import new_task
 from pulse.tend.attached_links import split_off_links
+from pulse.tend.memos import Memos
 from pulse.tend.plugin_marks import MarkKind, MarkStyle, due_marks, without
 
 RELATED = "Related"
@@ -33,6 +37,10 @@ _OPENING, _CLOSING = "<!-- pulse:{} -->", "<!-- /pulse:{} -->"
 _LABEL_SIGNS = str.maketrans("[]|<>`{}", "()/‹›'()")
 _COMPARED_CHARS = 20_000
 _MAX_TITLE_CHARS = 200
+_MAX_SENTENCES = 60
+_MIN_PROSE_WORDS = 4
+_ITEM_OPENING = re.compile(rf"^[ \t]*{LIST_MARKER}[ \t]+(?:\[.\] )?", re.MULTILINE)
+T = TypeVar("T")
 
 
 class Paragraph(NamedTuple):
@@ -51,25 +59,45 @@ class NewTask(NamedTuple):
     change: Change
 
 
-class VaultNote:
-    """One revision of a note, parsed."""
+class Summary(NamedTuple):
+    words: str
+    """A digest of what a note says, in any letter case."""
+    word_count: int
 
-    def __init__(self, record: Record, text: str) -> None:
+
+class VaultNote:
+    """One revision of a note. Its text is read only if something is asked that no earlier run has worked out."""
+
+    def __init__(self, record: Record, canon: Canon, memos: Memos) -> None:
         self.record = record
-        self.text = text
         self.path = record.path
         self.name = file_stem(record.path)
-        self.document = Document(text)
-        self.fields = self.document.fields
+        self._canon = canon
+        self._memos = memos
+        self.fields, self.length, self.has_marked_index = self.recall(_outline)
         self.by_ai = self.values("created_by") == ["ai"]  # Only then may its body be edited.
+        self._types = set(self.values("type"))
         self.opted_out = self.values("tend") in (["no"], ["false"], ["off"])
+
+    @cached_property
+    def text(self) -> str:
+        return self._canon.records.text(self.record)
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.text)
+
+    def recall(self, work_out: Callable[["VaultNote"], T]) -> T:
+        """Return what a function of nothing but the note gives, as JSON. It runs once for each revision."""
+        return self._memos.recall(self.record.number, work_out.__name__, self.record.revision, partial(work_out, self))
 
     def values(self, *keys: str) -> list[str]:
         """Return the values of frontmatter keys, in lower case and without a tag's `#`."""
-        return [value.strip().lstrip("#").casefold() for key in keys for value in as_list(self.fields.get(key))]
+        values = (value for key in keys if key in self.fields for value in as_list(self.fields[key]))
+        return [value.strip().lstrip("#").casefold() for value in values]
 
     def is_a(self, *types: str) -> bool:
-        return any(value in types for value in self.values("type"))
+        return not self._types.isdisjoint(types)
 
     def day(self, *keys: str) -> date | None:
         """Return the first date under these frontmatter keys."""
@@ -80,14 +108,10 @@ class VaultNote:
         return Change(self.path, self.record.revision, document.text, to)
 
     @cached_property
-    def has_marked_index(self) -> bool:
-        return marked(self.text, "index") is not None
-
-    @property
     def is_index(self) -> bool:
         return self.has_marked_index or bool(re.fullmatch(r"[_0 -]*index", self.name, re.IGNORECASE))
 
-    @property
+    @cached_property
     def is_hub(self) -> bool:
         return not {"hub", "moc"}.isdisjoint(self.values("type", "tags"))
 
@@ -110,8 +134,29 @@ class VaultNote:
         return "\n".join(plain(paragraph.text) for paragraph in self.paragraphs)
 
     @cached_property
-    def terms(self) -> Counter[str]:
-        return terms(f"{self.record.title}\n{self.words}")
+    def sentences(self) -> list[str]:
+        """Its first sentences, without headings."""
+        texts = (paragraph.text for paragraph in self.paragraphs if not all(map(is_heading_or_tags, paragraph.blocks)))
+        lines = (plain(item) for text in texts for item in _ITEM_OPENING.split(text))
+        return list(islice((sentence for line in lines for sentence in sentences_in(line)), _MAX_SENTENCES))
+
+    @cached_property
+    def summary(self) -> Summary:
+        return Summary(*self.recall(_summary))
+
+    @cached_property
+    def gist(self) -> str:
+        """A digest of its title and words."""
+        return digest(self.record.title, self.summary.words)
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether it has enough words of its own to repeat another note, or be repeated."""
+        return self.summary.word_count >= _MIN_PROSE_WORDS and not self.is_a("question", "proxy")
+
+
+def sentences_in(words: str) -> list[str]:
+    return [place.of(line) for line in words.split("\n") for place in split_sentences(line)]
 
 
 def terms(text: str) -> Counter[str]:
@@ -211,6 +256,14 @@ def task_from_line(
     if details := dedent(details.replace("\r\n", "\n")).strip():
         document = document.with_lines(f"\n{details}\n")
     return NewTask(file_stem(path), title, due, Change(path, 0, document.text))
+
+
+def _outline(note: VaultNote) -> tuple[dict[str, Any], int, bool]:
+    return note.document.fields, len(note.text), marked(note.text, "index") is not None
+
+
+def _summary(note: VaultNote) -> Summary:
+    return Summary(digest(note.words.casefold()), len(note.words.split()))
 
 
 def _continues(block: MarkdownBlock, previous: MarkdownBlock) -> bool:

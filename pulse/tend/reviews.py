@@ -16,7 +16,7 @@ from pulse.clock import midnight
 from pulse.language.english import PAST_TENSES
 from pulse.language.tokens import numbers_in, plain_words, stem
 from pulse.tend.log import others_lines
-from pulse.tend.note import VaultNote, is_heading_or_tags, plain
+from pulse.tend.note import VaultNote, is_heading_or_tags
 from pulse.tend.pages import MAX_SUGGESTIONS, keep_page, section
 from pulse.tend.steps import Action, OwnerQuestion, StepOutput, TendContext
 from pulse.voice.direction import every_goal
@@ -76,7 +76,7 @@ def suggest_skills(context: TendContext) -> Iterator[Action]:
     # By day and title, so that a Task which a log also names counts once.
     work = {((row.closed or "")[:10], row.title) for row in context.canon.tasks.rows(Scope.DONE)}
     for note in context.library.under(context.layout.log):
-        work |= {(note.name, plain(line)) for line in others_lines(note)}
+        work |= {(note.name, line) for line in note.recall(others_lines)}
     kinds: dict[tuple[str, str], list[str]] = defaultdict(list)
     for _, line in sorted(work):
         words = _verb_and_object(line)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
+from adapters.models import ModelError
 from canon.errors import BadInputError, ConflictError
 from canon.kinds import Kind
 from canon.markdown.document import Document
@@ -17,6 +18,7 @@ from canon.vault import Vault
 from pulse.git import GitError
 from pulse.home import Home, identity, why_paused
 from pulse.home.starters import AGENTS, with_pulse_block
+from pulse.meaning import vectors
 from pulse.tasks.service import commit_tasks
 from pulse.tend import MEMORY, Remembered
 from pulse.tend.archive import archive_tasks
@@ -31,6 +33,7 @@ from pulse.tend.library import Library
 from pulse.tend.log import PendingLog, append_to_log, log_lines, subjects_by_verb
 from pulse.tend.note import marked, plain
 from pulse.tend.pages import indexes_owed
+from pulse.tend.preferences import check_preferences
 from pulse.tend.reviews import prepare_reviews, suggest_skills
 from pulse.tend.steps import Action, Advisor, OwnerQuestion, Remark, Step, TendContext
 
@@ -56,6 +59,7 @@ _STEPS: tuple[tuple[str, Step, set[TendScope]], ...] = (
     ("reviews", prepare_reviews, set()),
     ("inbox", empty_inbox, {TendScope.INBOX}),
     ("knowledge", consolidate, {TendScope.KNOWLEDGE}),
+    ("preferences", check_preferences, {TendScope.INBOX, TendScope.KNOWLEDGE}),
     ("skills", suggest_skills, set()),
     ("health", check_health, {TendScope.HEALTH}),
     ("cards", show_results, set(TendScope)),
@@ -92,17 +96,22 @@ def tend(
             canon = canon.scratch()
             stack.callback(canon.db.close)
         steps = [(name, step) for name, step, scopes in _STEPS if scope is TendScope.FULL or scope in scopes]
-        progress("reading", 0, len(steps) + 2)
+        total = len(steps) + 3
+        progress("reading", 0, total)
         canon.sync()
         run = _Run(home, canon, dry)
         resident = identity.resident_id(home)  # Another machine may take over during a long run.
         for number, (name, step) in enumerate(steps, 1):
-            progress(name, number, len(steps) + 2)
+            progress(name, number, total)
             identity.prove(canon, resident)
             run.perform(name, step)
-        progress("git", len(steps) + 1, len(steps) + 2)
+        progress("git", total - 2, total)
         identity.prove(canon, resident)
-        return run.finish()
+        report = run.finish()
+        if not dry and scope in (TendScope.FULL, TendScope.KNOWLEDGE):
+            progress("search", total - 1, total)
+            run.make_vectors()  # Last, so that what this run wrote leaves none to the next.
+        return report
 
 
 def apply(context: TendContext, action: Action) -> None:
@@ -149,6 +158,9 @@ class _Run:
         except BadInputError as error:
             log.info("step %s stopped", name, exc_info=True)
             self.report.left.append(str(error))
+        except ModelError as error:
+            self.report.left.append(f"{error.cause} {error.fix}")
+        self.context.memos.save()
 
     def finish(self) -> TendReport:
         """Write the day's log, commit to git, and complete the report."""
@@ -173,6 +185,14 @@ class _Run:
         report.left = list(dict.fromkeys(report.left))
         log.info("%s: %d changed, %d left, dry=%s", context.author, len(report.changed), len(report.left), context.dry)
         return report
+
+    def make_vectors(self) -> None:
+        """Make the vectors that a search by meaning still lacks."""
+        try:
+            vectors.refresh(self.context.canon)
+        except ModelError as error:
+            if (sentence := f"{error.cause} {error.fix}") not in self.report.left:
+                self.report.left.append(sentence)
 
     def _changed(self) -> list[str]:
         return sorted({path for path, _ in self.context.canon.history.texts_by(self.context.author, self.first_seq)})

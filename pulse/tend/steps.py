@@ -19,6 +19,7 @@ from pulse.llm import BadAnswerError, consult, has_model, model_state
 from pulse.tend import MEMORY, Remembered
 from pulse.tend.layout import Layout
 from pulse.tend.library import Library, NoteIndex
+from pulse.tend.memos import Memos
 from pulse.tend.note import VaultNote
 
 _MAX_PROMPT_CHARS = 24_000
@@ -89,10 +90,14 @@ class Advisor:
     calls: int = 0
     stop_reason: str | None = None
 
+    @property
+    def can_ask(self) -> bool:
+        return has_model(self.home) and not self.stop_reason
+
     def ask(self, task: str, material: object, shape: type[AdviceT]) -> AdviceT | None:
         """Return the model's answer, or None if it is not in the form asked for. Raises NoAnswerError."""
         prompt = json.dumps(material, ensure_ascii=False)
-        if not has_model(self.home) or self.stop_reason or len(prompt) > _MAX_PROMPT_CHARS:
+        if not self.can_ask or len(prompt) > _MAX_PROMPT_CHARS:
             raise NoAnswerError
         # The other half is the wakes', which must not go without a judge because the vault was untidy.
         if model_state(self.canon, self.home.today()).usage.calls >= self.home.config.judge.daily_calls // 2:
@@ -126,6 +131,10 @@ class TendContext:
     @property
     def today(self) -> date:
         return self.now.date()
+
+    @property
+    def memos(self) -> Memos:
+        return self.library.memos
 
     @property
     def author(self) -> str:

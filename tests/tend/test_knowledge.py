@@ -39,7 +39,6 @@ def test_without_a_model_what_code_can_do_is_done_and_the_rest_suggested(sam):
         "[[Weekend]] seems to hold several",
         "[[Compost]] and [[Composting]] seem to say the same",
         "[[Coffee]] and [[Espresso]] may disagree",
-        "[[Learning]] repeats [[Spaced repetition]]",
         "[[Mine]] mentions [[Spaced repetition]]",
         "[[Sleep makes memories stick]] could be an evergreen",
         "[[Old thought]] is fleeting, and nothing links",

@@ -100,3 +100,16 @@ def test_approved_tasks_in_progress_get_their_hands_and_proposals_become_cards(s
     sam.run("task", "done", ids[0])
     sam.now = at("09:00", day=12)
     assert f"archive/progress/{ids[0]}-progress.md" in sam.json("tend", "--scope", "tasks")["changed"]
+
+
+def test_a_card_that_needs_the_owners_decision_stays_in_todo_and_gets_no_hand(sam):
+    sam.run("config", "set", "hands.runner", "command")
+    sam.run("config", "set", "hands.command", sys.executable)
+    choices = ["Decide whether to sell the boat", "Keep or cancel the gym membership?"]
+    ids = [sam.json("task", "add", title)["id"] for title in (*choices, "Compare three insurers")]
+    sam.run("hand", "approve", ids[0])
+    tend(sam, "tasks")
+    assert (lane(sam, "Todo"), lane(sam, "In Progress")) == (choices, ["Compare three insurers"])
+    drag(sam, "boat", "In Progress")
+    report = tend(sam, "tasks")
+    assert "Started a hand on" not in report["done"] and "yours to decide" in report["left"][0]

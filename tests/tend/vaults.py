@@ -35,6 +35,15 @@ TOMATOES = (
     "Tomato seedlings need deep planting, bamboo stakes, steady watering and side shoots pinched out through July."
 )
 
+OTHERS = {
+    "notes/Glaciers.md": "Ice creeps downhill and grinds valleys into a trough.",
+    "notes/Sonnets.md": "Fourteen lines turn their argument near the end.",
+    "notes/Inflation.md": "Prices climb when money chases too few goods.",
+    "notes/Owls.md": "Their hunting flight is silent.",
+    "notes/Cellos.md": "Four strings are tuned in fifths.",
+}
+"""Enough notes for the knowledge step, and none like another."""
+
 LIVED_IN = {
     "AGENTS.md": GUIDE,
     "daily/2026-02-24.md": "Walked to work. Read [[Spaced repetition]].\n- [ ] water the plants\n",
