@@ -148,6 +148,8 @@ def _likeness_if_refused(one: _Stance, other: _Stance) -> float:
     if one.wanted and not stems(one.refused) & stems(other.wanted) - stems(one.wanted):
         return 0
     likeness = _likeness(one.refused, other.wanted)
+    if (things := stems(one.refused) - stems("use add note")) and things <= stems(other.wanted):
+        return max(likeness, thresholds.SAME_SUBJECT)  # It names all that the one is against.
     return likeness if likeness >= thresholds.SAME_DEED else 0
 
 

@@ -1,18 +1,18 @@
 """Degrees of likeness, as cosines of the topic head's vectors. `ops/tend_likeness.py` shows what each lets through."""
 
-RELATED = 0.5
+RELATED = 0.45
 """Two notes are worth a link, and may be in one cluster."""
-COMPARED = 0.6
+COMPARED = 0.55
 """Two notes are searched for sentences that repeat or contradict each other."""
-ASKED = 0.75
+ASKED = 0.7
 """A language model is asked how two notes relate."""
-RESTATED = 0.8
+RESTATED = 0.77
 """A sentence seems to say what another does. That is enough for a suggestion."""
 SURELY_RESTATED = 0.9
 """That is enough to embed a note in place of a paragraph."""
 WEAKEST_SENTENCE = 0.1
 """How far one sentence of several may fall short of those two."""
-FOLDER = 0.35
+FOLDER = 0.32
 """An item fits a folder's description."""
 HELD_OVER_DESCRIBED = 0.15
 """How much more alike an item is to a fitting note than to a fitting description, which has only a few words."""
@@ -20,5 +20,5 @@ FOLDER_LEAD = 0.03
 """How much better an item must fit one folder than the next."""
 SAME_SUBJECT = 0.55
 """A preference and a rule are about the same."""
-SAME_DEED = 0.65
+SAME_DEED = 0.62
 """What one of them is against is what the other wants."""

@@ -17,7 +17,7 @@ from pulse.tend.note import terms
 _LETTER, _LATIN = re.compile(r"[^\W\d_]"), re.compile(r"[A-Za-zÀ-ɏ]")
 _SAMPLED_CHARS = 1000
 _SMALL_WORD_CHARS = 3
-_LEAST_LIKENESS = 0.25
+_LEAST_LIKENESS = 0.2
 """That of two texts with no word in common. It puts likeness by words on the scale of that by meaning."""
 
 
