@@ -133,6 +133,8 @@ class Message:
     direct: bool = True
     """The owner is in To or is replied to, or the chat is one-to-one. For the owner's own: not to a group."""
     bulk: bool = False
+    is_absence_reply: bool = False
+    """A program answered for someone who is away. It is bulk too."""
     has_attachment: bool = False
     calendar: str = ""
     """The iCalendar text of a mail that is an invitation, or that changes, cancels or answers one."""

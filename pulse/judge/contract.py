@@ -19,8 +19,8 @@ Rule = Literal["commitment", "request", "acceptance"]
 """What can create a Task."""
 UpdateKind = Literal["delivered", "received", "partial", "withdrawn", "moved", "corrected", "waiting"]
 """What can happen to an open Task or wait."""
-AnswerKind = Literal["confirmed", "resolved"]
-"""What an answer to the owner can do to a fact that a note already holds."""
+AnswerKind = Literal["confirmed", "resolved", "cleared", "met"]
+"""What can settle a fact that a note already holds."""
 WaitKind = Literal["wait", "asked"]
 """What can create a wait."""
 ProposalKind = Literal[Rule, UpdateKind, AnswerKind, WaitKind, "offer", "fact", "emergency", "blocked"]
@@ -87,9 +87,11 @@ class Proposal(Frozen):
     - `corrected`: it changes what is asked. `title` is the new one.
     - `waiting`: the owner cannot go on with a Task until the other person has done something first.
     - `offer`: someone proposes something that the owner is free to leave, and wants to know by `due`.
-    - `fact`: something about the sender that will matter later.
+    - `fact`: something about the sender or their deal that will matter later.
     - `confirmed`: a yes to the owner's question, which `answers` cites.
     - `resolved`: joy at the owner's news that an obstacle is gone, which `answers` cites.
+    - `cleared`: the sender's own news that an obstacle is gone.
+    - `met`: it shows that a meeting with the owner took place.
     - `emergency`, `blocked`: harm within hours, or a sender who cannot go on without the owner.
 
     It tells which Task or wait it means by `task`, or else by `answers`, or else by the words of `title`. The gate
@@ -108,7 +110,7 @@ class Proposal(Frozen):
     their name.
 
     For most updates, the thing concerned in the message's own words ("the lease"), or nothing if it says only "it".
-    For `confirmed` and `resolved`, the key words of the owner's question or news. For the rest, a few words.
+    For what settles a fact, the key words of the question or news. For the rest, a few words.
     """
     next_action: str | None = None
     """The first step, where that is not simply the title."""

@@ -11,13 +11,14 @@ from adapters.sources.items import Message, Person
 from canon.text import fold, one_line
 from pulse.judge.asked import people_asked
 from pulse.judge.contract import Case, OpenItem, Proposal, Span, WaitKind
-from pulse.judge.findings import Citation, Claim, Facts
+from pulse.judge.findings import Citation, Claim, Facts, Told
 from pulse.judge.headers import bare_subject, is_reply, own_subject
 from pulse.judge.mind import Mind
 from pulse.judge.timing import Cited, day_and_hour
+from pulse.judge.told import told_in
 from pulse.language.deeds import language_of, plain_deed, with_link_named
 from pulse.language.names import is_aimed_at, mentions
-from pulse.language.privacy import claim_line, person_name
+from pulse.language.privacy import MAX_CLAIM_CHARS, MAX_FACT_CHARS, claim_line, person_name
 from pulse.language.privacy.secrets import secrets_of
 from pulse.language.sentences import Extent
 from pulse.language.tokens import shared_ratio, telling_keys, word_keys
@@ -27,6 +28,7 @@ _CROWD = 25
 _FURTHEST_DUE = timedelta(days=5 * 366)
 _JUST_BEFORE = 4
 _OPENING_CHARS = 400
+_NAMING_CHARS = 3000
 _TO_DOS = ("request", "commitment", "acceptance", "wait", "asked", "corrected", "partial")
 
 
@@ -39,6 +41,7 @@ class Examiner:
     ref: Callable[[Message], str]
     person_key: Callable[[Person], str | None]
     is_acquainted: Callable[[Message], bool]
+    matters_named_in: Callable[[str], list[str]]
 
     def claim(self, proposal: Proposal, case: Case) -> Claim:
         message = case.message
@@ -52,7 +55,8 @@ class Examiner:
         others = tuple(filter(None, (person_name(other.name) for other in asked[1:])))
         title = next_action = ""
         if is_cited:
-            title, next_action = _storable(proposal.title, case), _storable(proposal.next_action or "", case)
+            title = _storable(proposal.title, case, MAX_FACT_CHARS if proposal.kind == "fact" else MAX_CLAIM_CHARS)
+            next_action = _storable(proposal.next_action or "", case)
         is_grounded = self._is_grounded(title, proposal, case, item)
         language = None
         if proposal.kind in get_args(WaitKind) or (item and not item.owner_owes and proposal.kind in _TO_DOS):
@@ -78,6 +82,7 @@ class Examiner:
             span=extent,
             answers=Citation(ref=self.ref(answered), key=answered.key) if answered else None,
             just_before=tuple(earlier.key for earlier in (case.earlier or ())[-_JUST_BEFORE:]),
+            told=self._told(proposal, case) if proposal.kind == "fact" and is_cited else None,
             facts=Facts(
                 cited=is_cited,
                 grounded=is_grounded,
@@ -97,6 +102,14 @@ class Examiner:
                 ruled_out_by=self.mind.rules_out(title, name) if proposal.kind != "emergency" else None,
             ),
         )
+
+    def _told(self, proposal: Proposal, case: Case) -> Told:
+        told = told_in(proposal.span.quote, case.message.at)
+        if told.topic not in ("deal", "decision", "blocker"):
+            return told
+        messages = [*(case.earlier or ())[-1:], case.message]
+        named = self.matters_named_in("\n".join(f"{one.subject}\n{one.text[:_NAMING_CHARS]}" for one in messages))
+        return told.model_copy(update={"about": tuple(named)})
 
     def _is_to_owner(self, case: Case, extent: Extent | None) -> bool:
         message = case.message
@@ -130,9 +143,9 @@ def is_genuine(message: Message) -> bool:
     return not (message.bulk or message.from_pulse or (message.claims_owner and not message.from_owner))
 
 
-def _storable(line: str, case: Case) -> str:
+def _storable(line: str, case: Case, limit: int = MAX_CLAIM_CHARS) -> str:
     """Return a judge's line without the thread's secrets. The line alone may no longer show what they are."""
-    return claim_line(secrets_of(case.message, case.earlier).hide_in(line)) if line else ""
+    return claim_line(secrets_of(case.message, case.earlier).hide_in(line), limit) if line else ""
 
 
 def _is_titled_by_subject(title: str, message: Message) -> bool:

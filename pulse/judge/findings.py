@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from canon.loose_ends import LooseEnd
 from canon.state import Frozen
 from pulse.judge.contract import AnswerKind, ProposalKind, UpdateKind, WaitKind
+from pulse.language.absences import Absence
 from pulse.language.deeds import LanguageCode
 
 NEW_ADDRESS = " (new address)"
@@ -49,6 +50,21 @@ class Citation(Frozen):
     key: str
 
 
+Topic = Literal["away", "role", "home", "preference", "diet", "health", "decision", "blocker", "deal", "plan", "other"]
+
+
+class Told(Frozen):
+    """What kind of fact some words state."""
+
+    topic: Topic = "other"
+    is_change: bool = False
+    """They say that it is new, as "I have moved to" does and "I live in" does not."""
+    is_hedged: bool = False
+    days: Absence | None = None
+    about: tuple[str, ...] = ()
+    """The deals, projects and firms with a note that the message or the one before it names."""
+
+
 class Claim(Frozen):
     """A proposal without its quotes, and the facts about it."""
 
@@ -71,6 +87,8 @@ class Claim(Frozen):
     answers: Citation | None = None
     just_before: tuple[str, ...] = ()
     """Keys of the last few messages in its thread, to one of which a bare "it" must refer."""
+    told: Told | None = None
+    """Of a fact."""
     facts: Facts
 
     @property
@@ -94,7 +112,7 @@ class Claim(Frozen):
 
     @property
     def is_answer(self) -> bool:
-        """Whether it confirms or resolves a fact in a note."""
+        """Whether it settles a fact in a note."""
         return self.kind in get_args(AnswerKind)
 
     def refs(self, finding: "Finding") -> list[str]:

@@ -95,7 +95,8 @@ def _wrong_party(claim: Claim) -> str | None:
         return "you did not write it"
     if facts.by_owner and not must_be_owners:
         return "you wrote it yourself"
-    if not facts.by_owner and not facts.to_owner:
+    # A colleague's absence matters no less for being told to the whole team.
+    if not facts.by_owner and not facts.to_owner and not (claim.kind == "fact" and facts.known_sender):
         return "it is not addressed to you"
     if claim.kind == "acceptance" and facts.had_context and not facts.answers_proposal:
         return "it answers no earlier proposal"

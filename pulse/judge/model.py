@@ -48,10 +48,12 @@ moved: something already asked or promised gets a new deadline or hour; give its
 waiting: the owner cannot go on with a task until the other person does something first.
 offer: a personal proposal, quote or invitation that the owner may take or leave, with a stated deadline; give it in \
 due.
-fact: a lasting fact about the sender that will matter later, such as a new role or leave. Keep any hedge in the \
-title. Never a secret, a question or a stranger's news.
+fact: a lasting fact about the sender that will matter later: an absence, role, move, preference, decision, blocker, \
+or news of a deal. Keep any hedge and dates in the quote and the title. Never a secret, a question or a stranger's news.
 confirmed: another person says yes to the owner's question whether something holds. Cite the question.
 resolved: another person cheers the owner's news that an obstacle is gone. Cite the news.
+cleared: another person says that what held up their work is gone.
+met: another person shows that a meeting or call with the owner took place.
 emergency: harm to health, safety, money or access within hours. The word "urgent" is not enough.
 blocked: the sender says they cannot go on without the owner. Also propose their request.
 

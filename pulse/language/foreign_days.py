@@ -6,9 +6,11 @@ weeks or parts of days, so those are listed here.
 
 import calendar
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 
 from canon.text import fold
+from pulse.language.days import WEEKDAYS
 
 _UNKNOWN = "?"
 """Stands for words that count from a day in a way that is not worked out."""
@@ -129,6 +131,18 @@ def in_english(phrase: str, language: str) -> str:
     if clocks and not english:
         return "today"
     return "" if _UNKNOWN in english else english
+
+
+def weekdays_in(text: str) -> set[str]:
+    """Return the English names of the weekdays that a text has in any of the five languages."""
+    return {_weekdays()[word] for word in re.findall(r"[a-z]+", fold(text)) if word in _weekdays()}
+
+
+@cache
+def _weekdays() -> dict[str, str]:
+    """Return whole names only: "mar" and "die" are words too."""
+    known = [import_module(f"dateparser.data.date_translation_data.{code}").info for code in ("en", *_IDIOMS)]
+    return {fold(name): day for info in known for day in WEEKDAYS for name in info[day] if len(name) > 4}
 
 
 def _spelt_date(date: re.Match[str]) -> str:

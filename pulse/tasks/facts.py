@@ -1,22 +1,34 @@
-"""Decides what a claim about a person changes in their note's State. Code does this, the same for every judge."""
+"""Decides what a stated fact changes in a note's State. Code does this, the same for every judge."""
 
-import calendar
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from canon.markdown.note import Bullet, Note
 from canon.text import escape, unescape
-from pulse.judge.findings import Claim
-from pulse.language.english import SAME_THING, content_stems, overlap
+from pulse.judge.findings import Told, Topic
+from pulse.judge.told import likeness
+from pulse.language.absences import Absence
+from pulse.language.hedges import is_hedged, without_hedges
 from pulse.language.phrasing import capitalised, sentence
-from pulse.language.tokens import plain_words, stems
+from pulse.language.tokens import numbers_in, plain_words, word_keys
+from pulse.notes.away import AWAY, absence_of, is_over, spell_days
 from pulse.notes.payload import Fact
 
 DISPUTED = "_disputed"
 """Ends the key of a value that contradicts a fact. Both stand until the owner or a clear change settles it."""
 OTHER_TOPIC = "told_"
 """Begins the key of a fact on none of the known topics."""
+_SAME_MATTER, _SAME_WORDS = 0.55, 0.9
+"""Degrees of likeness between two values."""
+_FOLLOWS_UP_WITHIN = timedelta(days=14)
+_DAY = timedelta(days=1)
+_NEGATION = re.compile(r"\b(?:no|not|never|pas|plus|niet|geen|nicht|kein\w*|nunca)\b|n['’]t\b", re.IGNORECASE)
+_BLOCKED = re.compile(
+    r"\W*(?:(?:still )?(?:blocked|stuck|held up|on hold|waiting (?:on|for))|bloqu|en attente|geblokkeerd|wacht op"
+    r"|blockiert|wartet auf|a la espera)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -30,156 +42,163 @@ class NoteChange:
 
 
 @dataclass(frozen=True, slots=True)
-class _Topic:
+class _Place:
+    """Where State keeps a topic."""
+
     keys: tuple[str, ...]
     """The first is used unless the note has one of the others."""
-    pattern: str
     importance: int
     durability: int
-    transient: bool = False
-    """Whether a new value follows the last, and does not contradict it."""
+    room: int = 1
+    """How many values stand side by side. The oldest then gives way, and stays in the Log."""
+    is_exclusive: bool = False
+    """Another value contradicts the last, unless it tells of a change."""
 
 
-_TOPICS = (
-    _Topic(("blocker",), r"blocked|stuck|held up", 8, 5, transient=True),
-    _Topic(("away",), r"on (\w+ )?(leave|holiday|vacation|sabbatical)|away|out of (the )?office|^off", 8, 5, True),
-    _Topic(("health",), r"hospital|surgery|operation|pregnant|baby", 8, 6, transient=True),
-    _Topic(("diet",), r"vegetarian|vegan|(n.t|not) eat", 6, 9),
-    _Topic(("location", "city", "lives_in"), r"(mov\w+|relocat\w+) (back )?to|(liv\w+|based) in", 7, 8),
-    _Topic(("role", "job", "position"), r"promoted|join\w*|works?|working|started|left|leaving|role|job|head of", 8, 8),
-    _Topic(("preference",), r"prefers?", 6, 8, transient=True),
-)
-_HEDGE = re.compile(
-    r"(?<![a-z])(?:tentative(?:ly)?|provisional(?:ly)?|unconfirmed|not (?:yet )?confirmed|to be confirmed|tbc|proposed"
-    r"|pencill?ed(?: in)?|maybe|perhaps|possibly|probably|might|(?-i:may)|^may(?= [a-z]))(?![a-z])|\?$",
-    re.IGNORECASE,
-)
-_CHANGE = re.compile(r"\b(?:now|new|no longer|mov|relocat|promoted|join|start|left|leaving)", re.IGNORECASE)
-_BAD_NEWS = re.compile(
-    r"\b(?:not?|never|(?:is|are|was|has|have|does|did|wo|ca|do)n.?t|cancel\w*|postpon\w*|instead|refused|rejected|denied)\b",
-    re.IGNORECASE,
-)
-_NEGATION = re.compile(r"\bno\b|\bnot\b|n.t\b|\bleft\b", re.IGNORECASE)
-_WEEKDAYS = stems(" ".join(calendar.day_name))
-_QUESTION_WORDS = stems("still right ok okay good coming going happening confirm work finally")
+_PLACES: dict[Topic, _Place] = {
+    "away": _Place((AWAY,), 8, 5, room=3),
+    "role": _Place(("role", "job", "position"), 8, 8, is_exclusive=True),
+    "home": _Place(("location", "city", "lives_in"), 7, 8, is_exclusive=True),
+    "preference": _Place(("preference",), 6, 8, room=3),
+    "diet": _Place(("diet",), 6, 9, room=3),
+    "health": _Place(("health",), 8, 6),
+    "decision": _Place(("decision",), 8, 7, room=3),
+    "blocker": _Place(("blocker",), 8, 5, room=3),
+    "deal": _Place(("news",), 9, 6),
+    "plan": _Place(("plan",), 7, 5, room=3),
+}
 
 
-def update_from_fact(claim: Claim, note: Note) -> NoteChange | None:
-    """Return what a stated fact adds to a note, replaces or disputes. None if State has it already."""
-    value = escape(capitalised(claim.title)).rstrip(".")
-    topic = _topic(claim.title)
-    is_sure = not _HEDGE.search(claim.title)
-    key = next((key for key in topic.keys if key in note.state), topic.keys[0])
-    old = note.state.get(key)
-    if old is None:
-        return NoteChange(value, sentence(value), (_fact(key, value, topic, is_sure),))
-    if _says_the_same(old, claim.title) and not (is_sure and _is_tentative(old)):
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A fact as someone put it."""
+
+    words: str
+    told: Told
+    day: date
+    by_owner: bool = False
+
+
+def update_from(statement: Statement, note: Note) -> NoteChange | None:
+    """Return what a statement adds to a note, replaces or disputes. None if State has it already."""
+    told = statement.told
+    place = _PLACES.get(told.topic) or _place_of_its_own(statement.words)
+    first_key = next((key for key in place.keys if key in note.state), place.keys[0])
+    keys = [first_key, *(f"{first_key}_{number}" for number in range(2, place.room + 1))]
+    held = [note.state[key] for key in keys if key in note.state]
+    if any(_is_repeated(statement, bullet) for bullet in held):
         return None
-    disputed = note.state.get(key + DISPUTED)
-    is_owners_word = any("-said://" in source for source in old.sources)
-    if _is_tentative(old) or topic.transient or (is_sure and _CHANGE.search(claim.title) and not is_owners_word):
-        facts = [_fact(key, value, topic, is_sure)]
-        if disputed:
-            facts.append(Fact(key=key + DISPUTED, operation="DELETE"))
-        return NoteChange(value, f"{sentence(value)} Before: {sentence(old.value)}", tuple(facts))
-    if disputed and _says_the_same(disputed, claim.title):
-        return None
-    dispute = _fact(key + DISPUTED, value, topic, is_sure)
-    return NoteChange(value, f"{sentence(value)} This contradicts: {sentence(old.value)}", (dispute,))
-
-
-def update_from_owner(said: str, name: str, note: Note) -> NoteChange | None:
-    """Return what the owner's own words add to a note. They replace a fact only if they say that it has changed."""
-    value = escape(capitalised(said)).rstrip(".")
-    if any(unescape(bullet.value).casefold() == unescape(value).casefold() for bullet in note.state.values()):
-        return None
-    topic = _topic(said)
-    key = next((key for key in topic.keys if key in note.state), topic.keys[0])
-    old = note.state.get(key)
-    replaces = old and (key == "away" or _is_tentative(old) or _CHANGE.search(said))
-    if key.startswith(OTHER_TOPIC) or (old and not replaces):
-        words = [word for word in plain_words(said) if word not in plain_words(name)]
-        keys = (OTHER_TOPIC + "_".join(words[:count])[:60] for count in range(2, len(words) + 2))
-        key = next((key for key in keys if key not in note.state), f"{OTHER_TOPIC}{len(note.state)}")
-        old = None
-    summary = sentence(value) + (f" Before: {sentence(old.value)}" if old else "")
-    return NoteChange(value, summary, (_fact(key, value, topic, not _HEDGE.search(said)),))
-
-
-def update_from_answer(claim: Claim, note: Note, name: str) -> NoteChange | None:
-    """Return what an answer to the owner settles: a yes confirms a tentative fact, and joy resolves a blocker."""
-    if claim.facts.by_owner or not claim.facts.answers_proposal or _BAD_NEWS.search(claim.title):
-        return None
-    if claim.kind == "confirmed":
-        if tentative := _only_match(claim, filter(_is_tentative, note.state.values())):
-            return _confirmed(tentative, name)
-    elif claim.facts.known_sender and (blocker := _only_match(claim, filter(is_blocker, note.state.values()))):
-        return _resolved(blocker, name)
-    return None
+    if place.is_exclusive and held and _contradicts(statement, held[0]):
+        return _disputed(statement, place, held[0], note.state.get(first_key + DISPUTED))
+    followed = next((bullet for bullet in held if _is_same_matter(statement, bullet)), None)
+    free_key = next((key for key in keys if key not in note.state), None)
+    old = followed or next((bullet for bullet in held if _is_spent(bullet, statement.day)), None)
+    if not old and not free_key:
+        old = min(held, key=lambda bullet: bullet.day or date.min)
+    facts = [_fact(old.key if old else free_key or first_key, statement, place, _days(told.days, followed))]
+    if first_key + DISPUTED in note.state:
+        facts.append(Fact(key=first_key + DISPUTED, operation="DELETE"))
+    said = _said(statement)
+    if followed and (source := _entry_to_extend(followed, note, statement.day)):
+        return NoteChange(said, sentence(f"{statement.day}: {said}"), tuple(facts), extends=source)
+    before = f" Before: {sentence(old.value)}" if old and (followed or place.room == 1) else ""
+    return NoteChange(said, sentence(said) + before, tuple(facts))
 
 
 def is_blocker(bullet: Bullet) -> bool:
-    """Whether a bullet holds a blocker that is not resolved."""
-    return "block" in bullet.key and not re.match(r"\W*(?:resolved|none|$)", bullet.value, re.IGNORECASE)
+    """Whether a bullet, under any key, holds a blocker that is not resolved."""
+    if re.match(r"\W*(?:resolved|none|$)", bullet.value, re.IGNORECASE):
+        return False
+    return "block" in bullet.key or bool(_BLOCKED.match(bullet.value))
 
 
-def _is_tentative(bullet: Bullet) -> bool:
-    return bool(_HEDGE.search(bullet.key) or _HEDGE.search(bullet.value)) and not bullet.key.endswith(DISPUTED)
+def is_tentative(bullet: Bullet) -> bool:
+    return (is_hedged(bullet.key) or is_hedged(bullet.value)) and not bullet.key.endswith(DISPUTED)
 
 
-def _topic(title: str) -> _Topic:
-    known = (topic for topic in _TOPICS if re.search(rf"\b(?:{topic.pattern})\b", title, re.IGNORECASE))
-    key = "_".join(plain_words(_HEDGE.sub("", title))[:2])[:60] or "remark"
+def _place_of_its_own(words: str) -> _Place:
     # A sender's words must never name a key that means something to Pulse, such as `stage` or `next_action`.
-    return next(known, _Topic((OTHER_TOPIC + key,), "", 6, 7, transient=True))
+    return _Place((OTHER_TOPIC + ("_".join(plain_words(without_hedges(words))[:2])[:60] or "remark"),), 6, 7, room=9)
 
 
-def _fact(key: str, value: str, topic: _Topic, is_sure: bool) -> Fact:
-    fields = {"key": key, "route": "state_log", "importance": topic.importance, "durability": topic.durability}
+def _said(statement: Statement) -> str:
+    return escape(capitalised(statement.words)).rstrip(".")
+
+
+def _fact(key: str, statement: Statement, place: _Place, days: Absence | None = None) -> Fact:
+    value = f"{spell_days(days)} — {_said(statement)}" if days else _said(statement)
+    fields = {"key": key, "route": "state_log", "importance": place.importance, "durability": place.durability}
+    is_sure = not statement.told.is_hedged
     stated = {"value": value, "confidence": 8} if is_sure else {"value": f"{value} (tentative)", "confidence": 7}
     return Fact.model_validate(fields | stated)
 
 
-def _says_the_same(bullet: Bullet, title: str) -> bool:
-    old, new = (content_stems(_HEDGE.sub("", text)) for text in (unescape(bullet.value), title))
-    return bool(_NEGATION.search(bullet.value)) == bool(_NEGATION.search(title)) and (new <= old or old <= new)
+def _days(new: Absence | None, followed: Bullet | None) -> Absence | None:
+    """Return an absence's days. "I'm back on the 27th" keeps the first day of the absence that it follows up."""
+    old = absence_of(followed) if followed else None
+    if not new or not old:
+        return new
+    if new.first is None and old.first and new.last and old.first <= new.last:
+        return new._replace(first=old.first)
+    return new._replace(last=old.last) if new.last is None and new.first == old.first else new
 
 
-def _only_match(claim: Claim, bullets: Iterable[Bullet]) -> Bullet | None:
-    """Return the bullet that an answer fits best. None if none fits, or several fit equally."""
-    scored = [(score, bullet) for bullet in bullets if (score := _fit(claim, bullet))]
-    best = max((score for score, _ in scored), default=0)
-    matches = [bullet for score, bullet in scored if score == best]
-    return matches[0] if len(matches) == 1 else None
+def _is_repeated(statement: Statement, bullet: Bullet) -> bool:
+    if is_tentative(bullet) and not statement.told.is_hedged:
+        return False
+    if statement.told.days:
+        old = absence_of(bullet)
+        return bool(old) and _is_same_matter(statement, bullet) and _days(statement.told.days, bullet) == old
+    new, known = without_hedges(statement.words), without_hedges(unescape(bullet.value))
+    if bool(_NEGATION.search(new)) != bool(_NEGATION.search(known)) or not numbers_in(new) <= numbers_in(known):
+        return False
+    new_keys, known_keys = word_keys(new).keys(), word_keys(known).keys()
+    # "Ghent" is borne out by "I live in Ghent", and not by "I am leaving Ghent".
+    is_borne_out = _PLACES[statement.told.topic].is_exclusive if statement.told.topic in _PLACES else False
+    if new_keys <= known_keys or (is_borne_out and known_keys <= new_keys and not statement.told.is_change):
+        return True
+    return _names(new) <= set(known_keys) and likeness(new, known) >= _SAME_WORDS
 
 
-def _fit(claim: Claim, bullet: Bullet) -> float:
-    """Score how well a bullet fits what was answered. 0 if they differ too much, or name different weekdays."""
-    bullet_text = _HEDGE.sub("", f"{bullet.key.replace('_', ' ')} {bullet.value}")
-    asked, noted = (content_stems(text, claim.person) - _QUESTION_WORDS for text in (claim.title, bullet_text))
-    if asked & _WEEKDAYS and noted & _WEEKDAYS and not asked & noted & _WEEKDAYS:
-        return 0
-    if claim.kind == "resolved":
-        return len((asked & noted) - stems("blocker blocked stuck waiting held") - _WEEKDAYS)
-    likeness = overlap(asked, noted)
-    return likeness if likeness >= SAME_THING else 0
+def _names(text: str) -> set[str]:
+    return set(word_keys(" ".join(word for word in text.split()[1:] if word[0].isupper())))
 
 
-def _confirmed(bullet: Bullet, name: str) -> NoteChange:
-    key = _HEDGE.sub("confirmed", bullet.key)
-    unhedged = " ".join(re.sub(r"\( *\)", "", _HEDGE.sub("", bullet.value)).split()).strip(" ,;:—–-")
-    if bullet.value[:1].isupper():
-        unhedged = capitalised(unhedged)
-    value = f"{unhedged} (confirmed)" if unhedged else "confirmed"
-    facts = [Fact(key=key, value=value, importance=8, durability=6, confidence=9, kind="decision")]
-    if key != bullet.key:
-        facts.append(Fact(key=bullet.key, operation="DELETE"))
-    label = "" if key.startswith(OTHER_TOPIC) else key.replace("_", " ")
-    what = f"{unhedged} ({label})" if unhedged and label else unhedged or label
-    return NoteChange(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
+def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:
+    if statement.told.topic != "away":
+        return likeness(statement.words, unescape(bullet.value)) >= _SAME_MATTER
+    new, old = statement.told.days, absence_of(bullet)
+    if not new or not old:
+        return not old
+    # An absence with only an end is the present one, or one that was told of just now.
+    start = new.first or (statement.day if bullet.day != statement.day else old.first or statement.day)
+    if new.first is None and old.first and old.last and new.last and old.first <= new.last <= old.last + 7 * _DAY:
+        return True
+    overlaps = start <= (old.last or date.max - _DAY) + _DAY and (old.first or date.min) <= (new.last or start) + _DAY
+    return overlaps and not is_over(old, statement.day - _DAY)
 
 
-def _resolved(bullet: Bullet, name: str) -> NoteChange:
-    value = f"resolved — {bullet.value}"
-    fact = Fact(key=bullet.key, value=value, importance=8, durability=6, confidence=7, kind="decision")
-    return NoteChange("Blocker resolved", f"{name} cheered your news about: {sentence(bullet.value)}", (fact,))
+def _is_spent(bullet: Bullet, today: date) -> bool:
+    absence = absence_of(bullet)
+    return is_over(absence, today) if absence else bullet.key.startswith("blocker") and not is_blocker(bullet)
+
+
+def _entry_to_extend(bullet: Bullet, note: Note, today: date) -> str | None:
+    """Return the source of the recent Log entry that a bullet came from."""
+    recent = (entry for entry in note.entries if entry.day and timedelta(0) <= today - entry.day <= _FOLLOWS_UP_WITHIN)
+    return next((entry.sources[0] for entry in recent if set(entry.sources) & set(bullet.sources)), None)
+
+
+def _contradicts(statement: Statement, old: Bullet) -> bool:
+    if is_tentative(old) or (statement.by_owner and not statement.told.is_hedged):
+        return False
+    is_owners_word = any("-said://" in source for source in old.sources)
+    return is_owners_word or statement.told.is_hedged or not statement.told.is_change
+
+
+def _disputed(statement: Statement, place: _Place, old: Bullet, dispute: Bullet | None) -> NoteChange | None:
+    if dispute and _is_repeated(statement, dispute):
+        return None
+    said = _said(statement)
+    fact = _fact(old.key + DISPUTED, statement, place)
+    return NoteChange(said, f"{sentence(said)} This contradicts: {sentence(old.value)}", (fact,))

@@ -19,7 +19,7 @@ from canon.records import Record
 from canon.state import Frozen, Space
 from canon.store import Canon, Change
 from canon.text import escape, name_key
-from pulse.judge.findings import Claim, Finding
+from pulse.judge.findings import Claim, Finding, Told
 from pulse.language.names import name_words, same_name
 from pulse.language.phrasing import sentence
 from pulse.language.privacy import person_name
@@ -29,8 +29,10 @@ from pulse.notes.loops import roll_follow_up
 from pulse.notes.payload import Fact, Payload, link_name
 from pulse.notes.writer import abridged_for, new_note, with_payload
 from pulse.run import Run
-from pulse.tasks.facts import NoteChange, update_from_answer, update_from_fact
+from pulse.tasks.deals import matter_meant, matters_of
+from pulse.tasks.facts import NoteChange, Statement, update_from
 from pulse.tasks.service import logged_event
+from pulse.tasks.settling import update_from_answer
 
 log = logging.getLogger(__name__)
 _MAX_NAMES = 10
@@ -150,7 +152,8 @@ class _NoteWriter:
         if path is None:
             return []
         self._set_type_and_alias(path, party)
-        self._set_last_contact(path)
+        if self.finding.person_key or self.finding.from_owner or self.finding.via:  # An automatic reply is no contact.
+            self._set_last_contact(path)
         for obligation in obligations:
             self._log_obligation(path, obligation)
         for claim in self.claims:
@@ -195,7 +198,7 @@ class _NoteWriter:
         return note.fields.get("last_contact", "") >= str(self.finding.at.date()) and not is_overdue
 
     def _deserves_a_note(self, obligations: list[Record]) -> bool:
-        stated = [claim for claim in self.claims if claim.kind == "fact"]
+        stated = [claim for claim in self.claims if claim.kind == "fact" and _is_for_their_note(claim)]
         is_credible = any(claim.facts.known_sender or claim.confidence >= _STRANGER_CONFIDENCE for claim in stated)
         return is_credible or any(map(self._has_say, obligations))
 
@@ -244,8 +247,16 @@ class _NoteWriter:
             self._log(note_path, change, concerned)
 
     def _log_fact(self, path: str, claim: Claim) -> None:
-        """Enter a fact in the person's note, and point to it from each note that it mentions."""
-        if change := update_from_fact(claim, self._note(path)):
+        """Enter a fact in the person's note, or a deal's news in the deal's, and point to it from the others concerned."""
+        statement = Statement(claim.title, claim.told or Told(), self.finding.at.date())
+        is_of_work = statement.told.topic in ("deal", "decision", "blocker")
+        matter = matter_meant(statement.told, self._matters(path)) if is_of_work else None
+        if matter:
+            news = replace(statement, words=f"{file_stem(path)}: {claim.title}")
+            if change := update_from(news, self._note(matter.path)):
+                self._log(matter.path, change, [path])
+                self.noted.append(claim)
+        elif _is_for_their_note(claim) and (change := update_from(statement, self._note(path))):
             mentioned = self._mentioned(claim.title, path)
             self._log(path, change, mentioned)
             for other in mentioned:
@@ -253,14 +264,14 @@ class _NoteWriter:
             self.noted.append(claim)
 
     def _log_answer(self, path: str, claim: Claim) -> None:
-        """Apply an answer to the person's note, and to the deals and projects that link to them."""
-        self.run.canon.records.finish_indexing()
-        linking = self.run.canon.index.entities_linking_to(file_stem(path), _MAX_RELATED)
-        related = [note for note in linking if "person" not in note.fields.get("types", ())]
-        for note_path in (path, *_other_paths(related, path)):
-            if change := update_from_answer(claim, self._note(note_path), file_stem(path)):
+        """Apply an answer to the person's note, and to their deals and projects."""
+        for note_path in (path, *_other_paths(self._matters(path)[:_MAX_RELATED], path)):
+            if change := update_from_answer(claim, self._note(note_path), file_stem(path), self.finding.at.date()):
                 self._log(note_path, change, [path])
                 self.noted.append(claim)
+
+    def _matters(self, path: str) -> list[Record]:
+        return matters_of(self.run.canon, path, self._note(path))
 
     def _mentioned(self, text: str, own_path: str) -> list[str]:
         """Return the paths of the notes that a text names, apart from the person's and the owner's."""
@@ -300,6 +311,11 @@ class _NoteWriter:
         citing = canon.records.linked("source", self.finding.ref)
         about = [self.finding.ref, *(file_stem(obligation.path) for obligation in citing)]
         return abridged_for(canon.records.text(record), about, self.finding.at.date(), self.run.today)
+
+
+def _is_for_their_note(claim: Claim) -> bool:
+    """News of a deal that has no note is mostly the day's routine, unless the judge is very sure that it matters."""
+    return not (claim.told and claim.told.topic == "deal") or claim.confidence >= _STRANGER_CONFIDENCE
 
 
 def _find_note(run: Run, party: _Party) -> Record | None:

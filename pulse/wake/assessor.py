@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from adapters.sources.contract import Owner, Source
 from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest, reference
 from canon.dates import stamp
+from canon.kinds import TYPES
 from canon.loose_ends import LooseEnd
 from canon.store import Canon
 from canon.text import slug
@@ -20,9 +21,11 @@ from pulse.judge.findings import Finding
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
 from pulse.judge.signing import ending_in, with_signing
+from pulse.judge.told import absences_in
 from pulse.language.names import aliases
 from pulse.language.privacy import person_name
 from pulse.sources import LONG_AGO
+from pulse.tasks.deals import matters_named_in
 from pulse.tasks.matching import OpenItems
 from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address, from_service
@@ -70,7 +73,12 @@ class Assessor:
         """Return a finding for each message, or None for one that nobody could judge now."""
         messages = self._addresses.with_whole_names(messages)
         screened = list(map(self._with_completion, self._screen(messages), messages))
-        findings: list[Finding | None] = list(screened)
+        # The ledger does not have this batch yet.
+        written_to = {finding.person_key for finding in screened if finding.from_owner and finding.person_key}
+        findings: list[Finding | None] = [
+            self._with_absence(finding, message, written_to)
+            for finding, message in zip(screened, messages, strict=True)
+        ]
         heeded = {index: messages[index] for index, one in enumerate(screened) if not (one.screened or one.claims)}
         if notes := {index: message for index, message in heeded.items() if message.to_self and message.from_owner}:
             for index, earlier in zip(notes, self.contexts(list(notes.values())), strict=True):
@@ -78,8 +86,6 @@ class Assessor:
         to_judge = {index: message for index, message in heeded.items() if index not in notes}
         if not to_judge:
             return findings
-        # The ledger does not have this batch yet.
-        written_to = {finding.person_key for finding in screened if finding.from_owner and finding.person_key}
         threads = zip(to_judge.values(), self.contexts(list(to_judge.values())), strict=True)
         open_items = OpenItems(self.canon)
         cases = [self._case(message, earlier, written_to, open_items) for message, earlier in threads]
@@ -125,6 +131,17 @@ class Assessor:
         claim = claim.model_copy(update={"task": task.id, "person": task.person, "person_key": asker})
         via = person_name(sender.name)
         return finding.model_copy(update={"screened": None, "loose_end": None, "claims": (claim,), "via": via})
+
+    def _with_absence(self, finding: Finding, message: Message, written_to: set[str]) -> Finding:
+        """Take the absence from the automatic reply of someone whom the owner has written to. It stays bulk otherwise."""
+        if not message.is_absence_reply or finding.screened != _BULK or self._mind.ignores(message):
+            return finding
+        key = self._person_key(message.sender)
+        if not key or not (key in written_to or self.canon.ledger.was_written_to(key)):
+            return finding
+        case = Case(message=replace(self._in_local_time(message), bulk=False), known=True)
+        claims = tuple(self._examiner.claim(proposal, case) for proposal in absences_in(case.message))
+        return finding.model_copy(update={"screened": None, "claims": claims}) if claims else finding
 
     def _captured(self, finding: Finding, message: Message, earlier: Sequence[Message] | None) -> Finding:
         from pulse.judge.captures import read_capture
@@ -280,7 +297,8 @@ class Assessor:
 
     @cached_property
     def _examiner(self) -> Examiner:
-        return Examiner(self.source.visit.owner, self._mind, self._ref, self._person_key, self._is_acquainted)
+        matters = partial(matters_named_in, self.canon, types=TYPES)
+        return Examiner(self.source.visit.owner, self._mind, self._ref, self._person_key, self._is_acquainted, matters)
 
     @cached_property
     def _deadlines(self) -> Deadlines:

@@ -20,6 +20,8 @@ _NOTE_REASONS = {
     "fact": "it tells something that will matter later",
     "confirmed": "it confirms what a note had as tentative",
     "resolved": "it shows that a blocker in a note is gone",
+    "cleared": "it tells that a blocker in a note is gone",
+    "met": "it shows that a meeting in a note took place",
 }
 
 

@@ -182,6 +182,7 @@ def _from_headers(headers: Headers, raw: bytes, owner: Owner, arrived: datetime,
         from_pulse="x-pulse-key" in headers,
         direct=direct,
         bulk=_is_automatic(headers) if from_owner else _is_bulk(headers, sender),
+        is_absence_reply=not from_owner and _is_automatic_answer(headers),
         folder=folder,
     )
     deleted = "D" in headers.first("x-status") or bool(_MOZILLA_EXPUNGED.fullmatch(headers.first("x-mozilla-status")))
@@ -253,9 +254,12 @@ def _is_bulk(headers: Headers, sender: Person) -> bool:
     # A service that is not known may as well send a firm's bills.
     if relay.standing == "plausible" and not is_own_address(sender.name, relay.origin):
         return _has_bulk_headers(headers, sender.handle)
-    is_answer = headers.first("auto-submitted").lower().startswith("auto-replied") or _is_absence_reply(headers)
     is_list = headers.first("precedence").lower() == "list" or any(map(_BULK_HEADER.fullmatch, headers))
-    return is_answer or is_list or bool(_BULK_RETURN_PATH.search(headers.first("return-path")))
+    return _is_automatic_answer(headers) or is_list or bool(_BULK_RETURN_PATH.search(headers.first("return-path")))
+
+
+def _is_automatic_answer(headers: Headers) -> bool:
+    return headers.first("auto-submitted").lower().startswith("auto-replied") or _is_absence_reply(headers)
 
 
 def _has_bulk_headers(headers: Headers, sender_address: str) -> bool:

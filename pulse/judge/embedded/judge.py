@@ -24,7 +24,9 @@ from pulse.judge.embedded.changes import (
 )
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage, shared_encoder
 from pulse.judge.embedded.expectation import expectation_of
-from pulse.judge.embedded.facts import with_facts
+from pulse.judge.embedded.facts import for_notes
+from pulse.judge.embedded.lapsing_offer import lapsing_offer
+from pulse.judge.embedded.memory import MemoryHead
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import RaisedJob, raised_on
 from pulse.judge.embedded.reader import Act, Language, PageReading, Reader, Relation
@@ -55,6 +57,10 @@ class EmbeddedJudge:
     def _model(self) -> tuple[Encoder, Reader, HarmHead]:
         return shared_encoder(self.folder), Reader(self.folder), HarmHead(self.folder)
 
+    @cached_property
+    def _memory(self) -> MemoryHead:
+        return MemoryHead(self.folder)
+
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         if not cases:
             return []
@@ -62,7 +68,16 @@ class EmbeddedJudge:
         batch = _Batch(lru_cache(_PASSAGES_KEPT)(partial(_encode, encoder)), reader, harm, owner)
         in_order = sorted(range(len(cases)), key=lambda index: cases[index].message.at)
         opinions = {index: batch.judge(cases[index]) for index in in_order}
-        return [with_facts(case, opinions[index]) for index, case in enumerate(cases)]
+        return [self._with_the_rest(case, opinions[index]) for index, case in enumerate(cases)]
+
+    def _with_the_rest(self, case: Case, opinion: Opinion) -> Opinion:
+        """Add what is for the notes, and an offer that asks nothing, to an opinion that has only what is owed."""
+        if case.message.from_owner or opinion.unknown_language:
+            return opinion
+        proposals = [*opinion.proposals, *for_notes(case, self._memory)]
+        if not any(proposal.kind == "offer" for proposal in proposals):
+            proposals += lapsing_offer(case.message)
+        return opinion.model_copy(update={"proposals": tuple(proposals)})
 
 
 @dataclass

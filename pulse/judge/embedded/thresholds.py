@@ -51,6 +51,8 @@ TOPIC = 0.25
 """That the subject says what a job is about."""
 FACT = 0.85
 """A sentence states a fact about its writer."""
+DATED_ABSENCE = 0.6
+"""The same, for an absence whose days code has found."""
 SIGN = 0.6
 """A sentence is a yes, a cheer or another sign, which acts only on what a note already holds."""
 

@@ -7,6 +7,7 @@ conversation, and `veil` to what a language model is sent.
 from canon.text import one_line
 
 MAX_CLAIM_CHARS = 100
+MAX_FACT_CHARS = 150
 HIDDEN = "…"
 
 

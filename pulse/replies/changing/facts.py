@@ -1,6 +1,7 @@
 """Writes what the owner says of a person into that person's note."""
 
 from canon.kinds import file_stem
+from pulse.judge.told import told_in
 from pulse.language.names import short_name
 from pulse.language.phrasing import listed, sentence
 from pulse.notes import shape
@@ -8,7 +9,7 @@ from pulse.notes.payload import Payload
 from pulse.notes.writer import new_note, write_notes
 from pulse.replies.context import Command, ReplyContext, UnclearError
 from pulse.replies.finding.people import people_named, whole_name
-from pulse.tasks.facts import update_from_owner
+from pulse.tasks.facts import Statement, update_from
 from pulse.tasks.person_notes import new_note_path, notes_named
 
 _AS_TYPED = "a new person"
@@ -20,11 +21,11 @@ def tell(context: ReplyContext, command: Command) -> str:
     _check_spelling(context, command)
     path = _note_path(context, command.person)
     note = shape.read_note(canon.text_at(path) or new_note(path))
-    change = update_from_owner(command.text, file_stem(path), note)
+    said = Statement(command.text, told_in(command.text, context.written_at), context.written_at.date(), by_owner=True)
+    change = update_from(said, note)
     if change is None:
         return f"{path} already says that."
-    entry = {"date": context.written_at.date(), "title": change.title, "summary": change.summary, "facts": change.facts}
-    payload = Payload.model_validate({"src": context.source, "type": "person", **entry})
+    payload = Payload(date=said.day, src=context.source, type="person", **vars(change))
     write_notes(canon, {path: payload}, author=context.author, why=context.why, types=context.config.notes.types)
     return f"Noted in {path}: {sentence(change.summary)}"
 

@@ -1,0 +1,38 @@
+"""Reads the words of a fact, whichever judge or reply they came from: its kind, and its likeness to others."""
+
+from datetime import datetime
+from typing import cast
+
+from adapters.sources.items import Message
+from pulse.judge.contract import Proposal
+from pulse.judge.findings import Told, Topic
+from pulse.language.absences import days_away
+
+
+def told_in(words: str, said_at: datetime) -> Told:
+    """Raises ModelError."""
+    from pulse.judge.embedded.memory import shared_memory  # An idle wake must not load a model.
+
+    reading = shared_memory().read(words)
+    topic = cast(Topic, reading.topic.name.lower()) if reading.topic else "other"
+    return Told(
+        topic=topic,
+        is_change=reading.tells_change and topic in ("role", "home"),
+        is_hedged=reading.is_hedged or topic == "plan",
+        days=days_away(words, reading.language, said_at) if topic == "away" else None,
+    )
+
+
+def absences_in(message: Message) -> list[Proposal]:
+    """Read an automatic reply, whichever judge is set: bulk mail never goes to a language model."""
+    from pulse.judge.embedded.facts import absence_in
+    from pulse.judge.embedded.memory import shared_memory
+
+    return absence_in(message, shared_memory())
+
+
+def likeness(words: str, other: str) -> float:
+    """Return how near two short texts are in meaning, up to 1. Raises ModelError."""
+    from pulse.judge.embedded.topics import topic_of
+
+    return float(topic_of(words) @ topic_of(other))

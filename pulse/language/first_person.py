@@ -1,0 +1,20 @@
+"""Puts what someone says of themselves as it should stand in their note."""
+
+import re
+
+from pulse.language.phrasing import capitalised
+
+_I_AM = re.compile(r"(?:i am|i'?m|je suis|ik ben|ich bin|(?:yo )?(?:estoy|soy)) (?=\w)", re.IGNORECASE)
+_SPEAKER = re.compile(
+    r"\b(?:i|im|ive|me|my|mine|myself|we|us|our|ours|you|your|je|j|m|moi|mon|ma|mes|nous|notre|nos|vous|tu"
+    r"|ik|mij|mijn|wij|ons|onze|jij|ich|mich|mir|mein\w*|wir|uns\w*|du|yo|mis?|nuestr\w+)\b",
+    re.IGNORECASE,
+)
+
+
+def as_noted(clause: str) -> str:
+    """Drop an opening "I am". Any other clause is quoted, since rewording it could change what it says."""
+    clause = clause.strip(" \"'“”(-–—•*").rstrip(" ,;:.!")
+    opening = _I_AM.match(clause)
+    rest = clause[opening.end() :] if opening else clause
+    return f"“{capitalised(clause)}”" if _SPEAKER.search(rest) else capitalised(rest)

@@ -1,0 +1,86 @@
+"""Decides what a yes, a cheer or other good news settles among the facts that a note has open."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+
+from canon.markdown.note import Bullet, Note
+from canon.text import unescape
+from pulse.judge.findings import Claim
+from pulse.judge.told import likeness
+from pulse.language.english import content_stems, overlap
+from pulse.language.foreign_days import weekdays_in
+from pulse.language.hedges import without_hedges
+from pulse.language.phrasing import capitalised, sentence
+from pulse.language.tokens import stems
+from pulse.notes.payload import Fact
+from pulse.tasks.facts import OTHER_TOPIC, NoteChange, is_blocker, is_tentative
+
+_SHARES_WORDS, _SAME_BY_MEANING = 0.3, 0.55
+"""The likeness from which an answer is about a bullet: if they have a word in common, and if not."""
+_CLEAR_LEAD = 0.08
+_BAD_NEWS = re.compile(
+    r"\b(?:not?|never|(?:is|are|was|has|have|does|did|wo|ca|do)n.?t|cancel\w*|postpon\w*|instead|refused|rejected|denied)\b",
+    re.IGNORECASE,
+)
+_OF_ANY_MATTER = stems(
+    """still right ok okay good coming going ahead happening confirm work finally blocker blocked stuck waiting held
+    until morning today yesterday came plan"""
+)
+
+
+def update_from_answer(claim: Claim, note: Note, name: str, day: date) -> NoteChange | None:
+    """Return what a message settles: a yes confirms a tentative fact, and joy or good news resolves a blocker."""
+    facts = claim.facts
+    if facts.by_owner or not (facts.answers_proposal or claim.kind == "cleared") or _BAD_NEWS.search(claim.title):
+        return None
+    if claim.kind == "confirmed":
+        tentative = _only_match(claim, filter(is_tentative, note.state.values()))
+        return _confirmed(tentative, name) if tentative else None
+    blocker = _only_match(claim, filter(is_blocker, note.state.values())) if facts.known_sender else None
+    return _resolved(blocker, name, is_own_news=claim.kind == "cleared") if blocker else None
+
+
+def _only_match(claim: Claim, bullets: Iterable[Bullet]) -> Bullet | None:
+    """Return the bullet that an answer is about. None if it fits none, or two about as well."""
+    (best, bullet), (second, _), *_ = [
+        *sorted(((_fit(claim, bullet), bullet) for bullet in bullets), key=lambda pair: -pair[0]),
+        *[(0.0, None)] * 2,
+    ]
+    return bullet if best - second >= _CLEAR_LEAD else None
+
+
+def _fit(claim: Claim, bullet: Bullet) -> float:
+    """Score how well a bullet fits what was answered. 0 if they differ too much, or in a day or a number."""
+    label = "" if re.fullmatch(rf"(?:blocker|plan)[_\d]*|{OTHER_TOPIC}.*", bullet.key) else bullet.key.replace("_", " ")
+    noted = without_hedges(f"{label} {unescape(bullet.value)}")
+    days_asked, days_noted = weekdays_in(claim.title), weekdays_in(noted)
+    if claim.kind == "confirmed" and days_asked and days_noted and days_asked.isdisjoint(days_noted):
+        return 0
+    asked_stems, noted_stems = (content_stems(text, claim.person) - _OF_ANY_MATTER for text in (claim.title, noted))
+    shared = overlap(asked_stems, noted_stems)
+    if asked_stems & noted_stems and not shared:
+        return 0
+    alike = likeness(claim.title, noted)
+    return alike + shared if alike >= (_SHARES_WORDS if shared >= 0.5 else _SAME_BY_MEANING) else 0
+
+
+def _confirmed(bullet: Bullet, name: str) -> NoteChange:
+    key = without_hedges(bullet.key, "confirmed")
+    unhedged = without_hedges(bullet.value)
+    if bullet.value[:1].isupper():
+        unhedged = capitalised(unhedged)
+    value = f"{unhedged} (confirmed)" if unhedged else "confirmed"
+    facts = [Fact(key=key, value=value, importance=8, durability=6, confidence=9, kind="decision")]
+    if key != bullet.key:
+        facts.append(Fact(key=bullet.key, operation="DELETE"))
+    label = "" if key.startswith(OTHER_TOPIC) else key.replace("_", " ")
+    what = f"{unhedged} ({label})" if unhedged and label else unhedged or label
+    return NoteChange(f"Confirmed: {what}", f"{name} said yes to your question: {what}.", tuple(facts))
+
+
+def _resolved(bullet: Bullet, name: str, *, is_own_news: bool) -> NoteChange:
+    value = f"resolved — {bullet.value}"
+    fact = Fact(key=bullet.key, value=value, importance=8, durability=6, confidence=7, kind="decision")
+    how = "had good news about" if is_own_news else "cheered your news about"
+    return NoteChange("Blocker resolved", f"{name} {how}: {sentence(bullet.value)}", (fact,))
