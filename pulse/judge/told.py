@@ -11,15 +11,17 @@ from pulse.language.absences import days_away
 
 def told_in(words: str, said_at: datetime) -> Told:
     """Raises ModelError."""
-    from pulse.judge.embedded.memory import shared_memory  # An idle wake must not load a model.
+    from pulse.judge.embedded.memory import Meaning, shared_memory  # An idle wake must not load a model.
 
     reading = shared_memory().read(words)
     topic = cast(Topic, reading.topic.name.lower()) if reading.topic else "other"
+    # The rest of a sentence may have other days, such as a deadline.
+    stated = reading.clause if reading.means(Meaning.AWAY) else words
     return Told(
         topic=topic,
         is_change=reading.tells_change and topic in ("role", "home"),
         is_hedged=reading.is_hedged or topic == "plan",
-        days=days_away(words, reading.language, said_at) if topic == "away" else None,
+        days=days_away(stated, reading.language, said_at) if topic == "away" else None,
     )
 
 

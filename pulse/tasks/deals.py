@@ -36,7 +36,5 @@ def matter_meant(told: Told, matters: list[Record]) -> Record | None:
 
 def matters_named_in(canon: Canon, text: str, types: Sequence[str]) -> list[str]:
     """Return the names of the notes that a text names, but for people's."""
-    names = named_in(text, known_in(canon, text, types))[:_MOST]
-    return [
-        name for name in names if all("person" not in one.fields["types"] for one in entities_named(canon, name, types))
-    ]
+    notes = (entities_named(canon, name, types) for name in named_in(text, known_in(canon, text, types))[:_MOST])
+    return [file_stem(note.path) for named in notes for note in named[:1] if "person" not in note.fields["types"]]

@@ -1,7 +1,7 @@
 """Decides what a stated fact changes in a note's State. Code does this, the same for every judge."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from canon.markdown.note import Bullet, Note
@@ -81,8 +81,7 @@ class Statement:
 
 def update_from(statement: Statement, note: Note) -> NoteChange | None:
     """Return what a statement adds to a note, replaces or disputes. None if State has it already."""
-    told = statement.told
-    place = _PLACES.get(told.topic) or _place_of_its_own(statement.words)
+    told, place = statement.told, _place_for(statement)
     first_key = next((key for key in place.keys if key in note.state), place.keys[0])
     keys = [first_key, *(f"{first_key}_{number}" for number in range(2, place.room + 1))]
     held = [note.state[key] for key in keys if key in note.state]
@@ -116,9 +115,13 @@ def is_tentative(bullet: Bullet) -> bool:
     return (is_hedged(bullet.key) or is_hedged(bullet.value)) and not bullet.key.endswith(DISPUTED)
 
 
-def _place_of_its_own(words: str) -> _Place:
+def _place_for(statement: Statement) -> _Place:
+    told = statement.told
+    if told.topic == "role" and statement.by_owner and not told.is_change:
+        return replace(_PLACES["role"], room=3, is_exclusive=False)  # The owner would have said if one had ended.
     # A sender's words must never name a key that means something to Pulse, such as `stage` or `next_action`.
-    return _Place((OTHER_TOPIC + ("_".join(plain_words(without_hedges(words))[:2])[:60] or "remark"),), 6, 7, room=9)
+    opening = "_".join(plain_words(without_hedges(statement.words))[:2])[:60] or "remark"
+    return _PLACES.get(told.topic, _Place((OTHER_TOPIC + opening,), 6, 7, room=99))
 
 
 def _said(statement: Statement) -> str:
@@ -154,8 +157,8 @@ def _is_repeated(statement: Statement, bullet: Bullet) -> bool:
         return False
     new_keys, known_keys = word_keys(new).keys(), word_keys(known).keys()
     # "Ghent" is borne out by "I live in Ghent", and not by "I am leaving Ghent".
-    is_borne_out = _PLACES[statement.told.topic].is_exclusive if statement.told.topic in _PLACES else False
-    if new_keys <= known_keys or (is_borne_out and known_keys <= new_keys and not statement.told.is_change):
+    is_borne_out = statement.told.topic in ("home", "role") and known_keys <= new_keys and not statement.told.is_change
+    if new_keys <= known_keys or is_borne_out:
         return True
     return _names(new) <= set(known_keys) and likeness(new, known) >= _SAME_WORDS
 
@@ -165,6 +168,8 @@ def _names(text: str) -> set[str]:
 
 
 def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:
+    if statement.told.topic in ("other", "diet"):
+        return False  # These add up, however alike they sound.
     if statement.told.topic != "away":
         return likeness(statement.words, unescape(bullet.value)) >= _SAME_MATTER
     new, old = statement.told.days, absence_of(bullet)

@@ -247,7 +247,7 @@ class _NoteWriter:
             self._log(note_path, change, concerned)
 
     def _log_fact(self, path: str, claim: Claim) -> None:
-        """Enter a fact in the person's note, or a deal's news in the deal's, and point to it from the others concerned."""
+        """Enter a fact in the note of its deal or project, else in the person's, with a pointer in those it names."""
         statement = Statement(claim.title, claim.told or Told(), self.finding.at.date())
         is_of_work = statement.told.topic in ("deal", "decision", "blocker")
         matter = matter_meant(statement.told, self._matters(path)) if is_of_work else None

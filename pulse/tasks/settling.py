@@ -43,11 +43,9 @@ def update_from_answer(claim: Claim, note: Note, name: str, day: date) -> NoteCh
 
 def _only_match(claim: Claim, bullets: Iterable[Bullet]) -> Bullet | None:
     """Return the bullet that an answer is about. None if it fits none, or two about as well."""
-    (best, bullet), (second, _), *_ = [
-        *sorted(((_fit(claim, bullet), bullet) for bullet in bullets), key=lambda pair: -pair[0]),
-        *[(0.0, None)] * 2,
-    ]
-    return bullet if best - second >= _CLEAR_LEAD else None
+    fits = sorted(((_fit(claim, bullet), bullet) for bullet in bullets), key=lambda pair: -pair[0])
+    runner_up = fits[1][0] if len(fits) > 1 else 0
+    return fits[0][1] if fits and fits[0][0] - runner_up >= _CLEAR_LEAD else None
 
 
 def _fit(claim: Claim, bullet: Bullet) -> float:

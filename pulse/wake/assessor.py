@@ -75,10 +75,7 @@ class Assessor:
         screened = list(map(self._with_completion, self._screen(messages), messages))
         # The ledger does not have this batch yet.
         written_to = {finding.person_key for finding in screened if finding.from_owner and finding.person_key}
-        findings: list[Finding | None] = [
-            self._with_absence(finding, message, written_to)
-            for finding, message in zip(screened, messages, strict=True)
-        ]
+        findings: list[Finding | None] = list(map(partial(self._with_absence, written_to), screened, messages))
         heeded = {index: messages[index] for index, one in enumerate(screened) if not (one.screened or one.claims)}
         if notes := {index: message for index, message in heeded.items() if message.to_self and message.from_owner}:
             for index, earlier in zip(notes, self.contexts(list(notes.values())), strict=True):
@@ -132,8 +129,8 @@ class Assessor:
         via = person_name(sender.name)
         return finding.model_copy(update={"screened": None, "loose_end": None, "claims": (claim,), "via": via})
 
-    def _with_absence(self, finding: Finding, message: Message, written_to: set[str]) -> Finding:
-        """Take the absence from the automatic reply of someone whom the owner has written to. It stays bulk otherwise."""
+    def _with_absence(self, written_to: set[str], finding: Finding, message: Message) -> Finding:
+        """Take the absence from the automatic reply of someone whom the owner has written to."""
         if not message.is_absence_reply or finding.screened != _BULK or self._mind.ignores(message):
             return finding
         key = self._person_key(message.sender)
