@@ -1,4 +1,4 @@
-"""Decides what a yes, a cheer or other good news settles among the facts that a note has open."""
+"""Decides what a yes, a cheer, good news or a thank-you settles among the facts that a note has open."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from pulse.language.foreign_days import weekdays_in
 from pulse.language.hedges import without_hedges
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import stems
+from pulse.notes.meetings import facts_of_held_meeting
 from pulse.notes.payload import Fact
 from pulse.tasks.facts import OTHER_TOPIC, NoteChange, is_blocker, is_tentative
 
@@ -30,9 +31,14 @@ _OF_ANY_MATTER = stems(
 
 
 def update_from_answer(claim: Claim, note: Note, name: str, day: date) -> NoteChange | None:
-    """Return what a message settles: a yes confirms a tentative fact, and joy or good news resolves a blocker."""
+    """Return what a message settles: a tentative fact, a blocker, or a meeting that was planned."""
     facts = claim.facts
-    if facts.by_owner or not (facts.answers_proposal or claim.kind == "cleared") or _BAD_NEWS.search(claim.title):
+    if facts.by_owner or (claim.kind == "met" and not facts.to_owner):
+        return None
+    if claim.kind == "met":
+        held = tuple(facts_of_held_meeting(note, day, claim.title))
+        return NoteChange("Meeting took place", f"{name} wrote of your meeting as held.", held) if held else None
+    if not (facts.answers_proposal or claim.kind == "cleared") or _BAD_NEWS.search(claim.title):
         return None
     if claim.kind == "confirmed":
         tentative = _only_match(claim, filter(is_tentative, note.state.values()))
