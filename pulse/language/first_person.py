@@ -6,8 +6,8 @@ from pulse.language.phrasing import capitalised
 
 _I_AM = re.compile(r"(?:i am|i'?m|je suis|ik ben|ich bin|(?:yo )?(?:estoy|soy)) (?=\w)", re.IGNORECASE)
 _SPEAKER = re.compile(
-    r"\b(?:i|im|ive|me|my|mine|myself|we|us|our|ours|you|your|je|j|m|moi|mon|ma|mes|nous|notre|nos|vous|tu"
-    r"|ik|mij|mijn|wij|ons|onze|jij|ich|mich|mir|mein\w*|wir|uns\w*|du|yo|mis?|nuestr\w+)\b",
+    r"\b(?:i|ive|me|my|mine|myself|we|us|our|ours|you|your|je|j|m|moi|mon|ma|mes|nous|notre|nos|vous|tu"
+    r"|ik|mij|mijn|wij|ons|onze|jij|ich|mich|mir|mein\w*|wir|uns\w*|yo|mis?|nuestr\w+)\b",
     re.IGNORECASE,
 )
 

@@ -83,6 +83,8 @@ def _states_a_fact(message: Message, sentence: _Sentence) -> bool:
         return False  # Cut short, a clause could say the opposite.
     if reading.meaning is Meaning.AWAY:
         return _chance(reading) >= thresholds.DATED_ABSENCE and _outlasts_the_day(message, reading)
+    if reading.meaning is Meaning.DEAL:  # It is written only in the note of a deal that is this person's.
+        return reading.means(Meaning.DEAL, Meaning.DECISION, Meaning.CLEARED)
     return _chance(reading) >= thresholds.FACT and not _is_anothers_title(message, sentence)
 
 

@@ -75,6 +75,8 @@ class MemoryHead:
         passage = self._encoder.encode(as_read(sentence))
         chances, topics, inside, signs, languages = self._network.run(None, {"states": passage.states})
         change, hedge, seeks_yes = map(bool, signs > 0.5)
+        if chances[1 : Meaning.YES].sum() > 0.5:  # It is the writer's own fact, and the two answers must agree.
+            topics = np.eye(Meaning.YES)[1 + chances[1 : Meaning.YES].argmax()]
         return SentenceReading(
             chances=chances,
             topic=Meaning(int(topics.argmax()) if topics.max() >= thresholds.SIGN else 0),
