@@ -15,7 +15,7 @@ from pulse.judge.findings import Citation, Claim, Facts, Told
 from pulse.judge.headers import bare_subject, is_reply, own_subject
 from pulse.judge.mind import Mind
 from pulse.judge.timing import Cited, day_and_hour
-from pulse.judge.told import told_in
+from pulse.judge.told import told_in, without_house_number
 from pulse.language.deeds import language_of, plain_deed, with_link_named
 from pulse.language.names import is_aimed_at, mentions
 from pulse.language.privacy import MAX_CLAIM_CHARS, MAX_FACT_CHARS, claim_line, person_name
@@ -57,6 +57,9 @@ class Examiner:
         if is_cited:
             title = _storable(proposal.title, case, MAX_FACT_CHARS if proposal.kind == "fact" else MAX_CLAIM_CHARS)
             next_action = _storable(proposal.next_action or "", case)
+        told = self._told(proposal, case) if proposal.kind == "fact" and is_cited else None
+        if told and told.topic == "home":
+            title = without_house_number(title, message.at)
         is_grounded = self._is_grounded(title, proposal, case, item)
         language = None
         if proposal.kind in get_args(WaitKind) or (item and not item.owner_owes and proposal.kind in _TO_DOS):
@@ -82,7 +85,7 @@ class Examiner:
             span=extent,
             answers=Citation(ref=self.ref(answered), key=answered.key) if answered else None,
             just_before=tuple(earlier.key for earlier in (case.earlier or ())[-_JUST_BEFORE:]),
-            told=self._told(proposal, case) if proposal.kind == "fact" and is_cited else None,
+            told=told,
             facts=Facts(
                 cited=is_cited,
                 grounded=is_grounded,

@@ -1,5 +1,6 @@
 """Reads the words of a fact, whichever judge or reply they came from: its kind, and its likeness to others."""
 
+import re
 from datetime import datetime
 from typing import cast
 
@@ -7,6 +8,10 @@ from adapters.sources.items import Message
 from pulse.judge.contract import Proposal
 from pulse.judge.findings import Told, Topic
 from pulse.language.absences import days_away
+from pulse.language.privacy import HIDDEN
+from pulse.language.sentences import Extent
+
+_NUMBER = re.compile(r"\b(?!20\d\d\b|\d+(?:st|nd|rd|th|er|e)\b)\w*\d\w*")
 
 
 def told_in(words: str, said_at: datetime) -> Told:
@@ -25,7 +30,15 @@ def told_in(words: str, said_at: datetime) -> Told:
     )
 
 
-def absences_in(message: Message) -> list[Proposal]:
+def without_house_number(words: str, said_at: datetime) -> str:
+    """Hide the numbers in news of a move, since nobody's address is stored. A day or a year stays."""
+    from pulse.language.any_day import day_in
+
+    _, day = day_in(words, said_at)
+    return _NUMBER.sub(lambda found: found[0] if day and day.overlaps(Extent(*found.span())) else HIDDEN, words)
+
+
+def read_absence_reply(message: Message) -> list[Proposal]:
     """Read an automatic reply, whichever judge is set: bulk mail never goes to a language model."""
     from pulse.judge.embedded.facts import absence_in
     from pulse.judge.embedded.memory import shared_memory

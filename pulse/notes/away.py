@@ -14,17 +14,16 @@ from pulse.language.deeds import language_of
 AWAY = "away"
 _DAY = r"\d{4}-\d\d-\d\d"
 _DAYS = re.compile(
-    rf"(?P<rough>about )?(?:(?P<first>{_DAY})(?: to |(?P<open> onwards))?|until )(?P<last>{_DAY})?(?= — |$)"
+    rf"(?:(?:about )?(?P<first>{_DAY})(?: to |(?P<open> onwards))?|until (?:about )?)(?P<last>{_DAY})?(?= — |$)"
 )
 
 
 def spell_days(absence: Absence) -> str:
     first, last, is_rough = absence
+    about = "about " if is_rough else ""
     if first and last:
-        days = str(first) if first == last else f"{first} to {last}"
-    else:
-        days = f"{first} onwards" if first else f"until {last}"
-    return f"about {days}" if is_rough else days
+        return f"{about}{first}" if first == last else f"{about}{first} to {last}"
+    return f"{about}{first} onwards" if first else f"until {about}{last}"
 
 
 def absence_of(bullet: Bullet) -> Absence | None:
@@ -32,7 +31,7 @@ def absence_of(bullet: Bullet) -> Absence | None:
     if not (found := _DAYS.match(bullet.value)):
         return None
     first, last = (first_day(found[end] or "") for end in ("first", "last"))
-    return Absence(first, last or (None if found["open"] else first), bool(found["rough"])) if first or last else None
+    return Absence(first, last or (None if found["open"] else first), "about" in found[0]) if first or last else None
 
 
 def is_away_key(key: str) -> bool:

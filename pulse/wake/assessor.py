@@ -21,7 +21,7 @@ from pulse.judge.findings import Finding
 from pulse.judge.headers import own_subject
 from pulse.judge.mind import Mind
 from pulse.judge.signing import ending_in, with_signing
-from pulse.judge.told import absences_in
+from pulse.judge.told import read_absence_reply
 from pulse.language.names import aliases
 from pulse.language.privacy import person_name
 from pulse.sources import LONG_AGO
@@ -137,7 +137,7 @@ class Assessor:
         if not key or not (key in written_to or self.canon.ledger.was_written_to(key)):
             return finding
         case = Case(message=replace(self._in_local_time(message), bulk=False), known=True)
-        claims = tuple(self._examiner.claim(proposal, case) for proposal in absences_in(case.message))
+        claims = tuple(self._examiner.claim(proposal, case) for proposal in read_absence_reply(case.message))
         return finding.model_copy(update={"screened": None, "claims": claims}) if claims else finding
 
     def _captured(self, finding: Finding, message: Message, earlier: Sequence[Message] | None) -> Finding:

@@ -15,7 +15,7 @@ from pulse.language.first_person import as_noted
 from pulse.language.names import mentions
 from pulse.language.privacy import MAX_FACT_CHARS
 from pulse.language.privacy.secrets import masked
-from pulse.language.sentences import split_sentences
+from pulse.language.sentences import Extent, split_sentences
 from pulse.language.tokens import plain_words
 
 _CONFIDENCE = 0.75
@@ -29,6 +29,10 @@ _LETTER_CHARS = 3000
 _MOST_READERS = 40
 _TITLE_LINE_CHARS = 70
 _BUT = re.compile(r"\b(?:but|though|however|instead|mais|par contre|maar|echter|aber|allerdings|pero|aunque)\b", re.I)
+_IF = re.compile(r"\b(?:if|unless|si|indien|tenzij|als(?= (?:ik|het|dit|dat|we)\b)|wenn|falls)\b", re.IGNORECASE)
+_ORDINAL = re.compile(r"\d\.\s(?:[a-z\d–-]|J[aä]n|Feb|M[aä][eri]|Apr|Ju[nl]|Aug|Sep|Okt|Nov|Dez)")
+"""In "vom 3. bis 14. August", neither full stop ends the sentence."""
+_QUOTED = re.compile(r'["“„«‘]([^"“”„«»]+)')
 _NEWS_OF_WORK = [Meaning.DECISION, Meaning.DEAL]
 
 
@@ -55,7 +59,10 @@ def absence_in(message: Message, head: MemoryHead) -> list[Proposal]:
 
 
 def _read(message: Message, head: MemoryHead) -> list[_Sentence]:
-    extents = split_sentences(message.text[:_LETTER_CHARS])[:_MOST_SENTENCES]
+    extents: list[Extent] = []
+    for extent in split_sentences(message.text[:_LETTER_CHARS])[:_MOST_SENTENCES]:
+        goes_on = extents and _ORDINAL.match(message.text, max(extents[-1].end - 2, 0))
+        extents.append(Extent(extents.pop().start, extent.end) if goes_on else extent)
     spans = [Span(message_id=message.id, quote=extent.of(message.text)) for extent in extents]
     return [_Sentence(span, extent.start, head.read(span.quote)) for span, extent in zip(spans, extents, strict=True)]
 
@@ -81,8 +88,12 @@ def _states_a_fact(message: Message, sentence: _Sentence) -> bool:
     reading = sentence.reading
     if reading.meaning >= Meaning.YES or len(as_noted(reading.clause)) > MAX_FACT_CHARS:
         return False  # Cut short, a clause could say the opposite.
+    if any(2 * len(words) > len(reading.clause) for words in _QUOTED.findall(sentence.span.quote)):
+        return False  # Somebody else's "I".
     if reading.meaning is Meaning.AWAY:
         return _chance(reading) >= thresholds.DATED_ABSENCE and _outlasts_the_day(message, reading)
+    if len(_IF.findall(sentence.span.quote)) > len(_IF.findall(reading.clause)):
+        return False  # Without its condition, the clause may be untrue.
     if reading.meaning is Meaning.DEAL:  # It is written only in the note of a deal that is this person's.
         return reading.means(Meaning.DEAL, Meaning.DECISION, Meaning.CLEARED)
     return _chance(reading) >= thresholds.FACT and not _is_anothers_title(message, sentence)

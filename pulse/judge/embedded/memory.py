@@ -17,6 +17,7 @@ from pulse.language.sentences import MAX_SENTENCE_CHARS, Extent
 
 MEMORY_HEAD = "memory.onnx"
 LANGUAGES: tuple[LanguageCode, ...] = get_args(LanguageCode)
+_ENDS_A_CLAUSE = re.compile(r"[,;:!)]$|^[-–—]+$|\.\.$")
 
 
 class Meaning(IndexEnum):
@@ -100,13 +101,23 @@ def as_read(sentence: str) -> str:
 
 
 def _clause(passage: Passage, inside: Floats) -> Extent:
-    """Return the run of whole words that the head most takes to be inside the clause."""
-    words = [Extent(*word.span()) for word in re.finditer(r"\S+", passage.text)]
+    """Return the run of words that the head takes for the clause. An end that it doubts moves out to a comma or so."""
+    words = list(re.finditer(r"\S+", passage.text))
     if not words:
         return Extent(0, 0)
     starts = np.array([token.start for token in passage.tokens[1:-1]])
-    firsts = np.minimum(np.searchsorted(starts, [word.start for word in words]), len(starts) - 1)
-    totals = np.concatenate([[0], np.cumsum(inside[1:-1][firsts] - 0.5)])
+    chances = inside[1:-1][np.minimum(np.searchsorted(starts, [word.start() for word in words]), len(starts) - 1)]
+    totals = np.concatenate([[0], np.cumsum(chances - 0.5)])
     gains = np.where(np.tri(len(totals), dtype=bool), -np.inf, totals[None] - totals[:, None])
     first, after = divmod(int(gains.argmax()), len(totals))
-    return Extent(words[first].start, words[after - 1].end)
+
+    def is_break(before: int) -> bool:
+        if before in (0, len(words)) or _ENDS_A_CLAUSE.search(words[before - 1][0]) or words[before][0][0] in "(-–—":
+            return True
+        return bool(abs(chances[before] - chances[before - 1]) >= thresholds.CLEAR_CUT)
+
+    while not is_break(first):
+        first -= 1
+    while not is_break(after):
+        after += 1
+    return Extent(words[first].start(), words[after - 1].end())

@@ -53,6 +53,8 @@ FACT = 0.85
 """A sentence states a fact about its writer."""
 DATED_ABSENCE = 0.6
 """The same, for an absence whose days code has found."""
+CLEAR_CUT = 0.6
+"""The step in the chance of being in a clause at which it may end between two words."""
 SIGN = 0.6
 """A sentence is a yes, a cheer or another sign, which acts only on what a note already holds."""
 
