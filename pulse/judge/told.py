@@ -8,6 +8,7 @@ from adapters.sources.items import Message
 from pulse.judge.contract import Proposal
 from pulse.judge.findings import Told, Topic
 from pulse.language.absences import days_away
+from pulse.language.days import named_days
 from pulse.language.privacy import HIDDEN
 from pulse.language.sentences import Extent
 
@@ -34,8 +35,9 @@ def without_house_number(words: str, said_at: datetime) -> str:
     """Hide the numbers in news of a move, since nobody's address is stored. A day or a year stays."""
     from pulse.language.any_day import day_in
 
-    _, day = day_in(words, said_at)
-    return _NUMBER.sub(lambda found: found[0] if day and day.overlaps(Extent(*found.span())) else HIDDEN, words)
+    days = [day_in(words, said_at)[1], *(Extent(start, end) for start, end, _ in named_days(words, said_at.date()))]
+    dated = {place for day in filter(None, days) for place in range(*day)}
+    return _NUMBER.sub(lambda number: number[0] if number.start() in dated else HIDDEN, words)
 
 
 def read_absence_reply(message: Message) -> list[Proposal]:
