@@ -30,8 +30,11 @@ _MOST_READERS = 40
 _TITLE_LINE_CHARS = 70
 _BUT = re.compile(r"\b(?:but|though|however|instead|mais|par contre|maar|echter|aber|allerdings|pero|aunque)\b", re.I)
 _IF = re.compile(r"\b(?:if|unless|si|indien|tenzij|als(?= (?:ik|het|dit|dat|we)\b)|wenn|falls)\b", re.IGNORECASE)
-_ORDINAL = re.compile(r"\d\.\s(?:[a-z\d–-]|J[aä]n|Feb|M[aä][eri]|Apr|Ju[nl]|Aug|Sep|Okt|Nov|Dez)")
-"""In "vom 3. bis 14. August", neither full stop ends the sentence."""
+_STOP_IN_A_DATE = re.compile(
+    r"(?<=\d\.)\s(?:[a-z–-]|J[aä]n|Feb|M[aä][ri]|Apr|Ju[nl]|Aug|Sep|Okt|Nov|Dez)|(?<=\.)\s\d\d?\b(?![.)]\s[A-Z])"
+    r"|(?:(?<=\b(?:Mon|Tue|Wed|Thu|Fri)\.)|(?<=\b(?:Tues|Thur)\.)|(?<=\bThurs\.))\s"
+)
+"""It follows a full stop that ends no sentence, as in "vom 3. bis 14. August" and "Fri. Nov. 2"."""
 _QUOTED = re.compile(r'["“„«‘]([^"“”„«»]+)')
 _NEWS_OF_WORK = [Meaning.DECISION, Meaning.DEAL]
 
@@ -61,7 +64,7 @@ def absence_in(message: Message, head: MemoryHead) -> list[Proposal]:
 def _read(message: Message, head: MemoryHead) -> list[_Sentence]:
     extents: list[Extent] = []
     for extent in split_sentences(message.text[:_LETTER_CHARS])[:_MOST_SENTENCES]:
-        goes_on = extents and _ORDINAL.match(message.text, max(extents[-1].end - 2, 0))
+        goes_on = extents and _STOP_IN_A_DATE.match(message.text, extents[-1].end)
         extents.append(Extent(extents.pop().start, extent.end) if goes_on else extent)
     spans = [Span(message_id=message.id, quote=extent.of(message.text)) for extent in extents]
     return [_Sentence(span, extent.start, head.read(span.quote)) for span, extent in zip(spans, extents, strict=True)]
