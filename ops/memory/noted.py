@@ -63,7 +63,9 @@ def _live_through(path: Path, folder: Path) -> None:
 
 def _facts(sam: Resident) -> list[str]:
     notes = {path.stem: Note(path.read_text(encoding="utf-8")) for path in sam.vault.glob("people/*.md")}
-    bullets = ((name, bullet) for name, note in notes.items() for bullet in note.bullets if bullet.key != "last_contact")
+    bullets = (
+        (name, bullet) for name, note in notes.items() for bullet in note.bullets if bullet.key != "last_contact"
+    )
     return [f"{name}, {bullet.day}, {bullet.key}: {bullet.value}" for name, bullet in bullets]
 
 

@@ -20,8 +20,8 @@ from pulse.judge.findings import NEW_ADDRESS
 from pulse.language.english import word_set
 from pulse.language.names import aliases, could_mean, first_name, is_among, name_words, same_name
 from pulse.language.phrasing import listed
+from pulse.tasks.bindings import bare_name, bindings_of, note_known_by
 from pulse.tasks.notices import QUESTIONS
-from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
 
 _MAX_NAME_CHARS = 200
 _DRAFT_OR_PROGRESS = re.compile(r"^type: (?:draft|progress)\s*$", re.MULTILINE)

@@ -25,9 +25,9 @@ from pulse.home.identity import CONVERSATIONS, RESIDENT
 from pulse.replies import ANSWERED
 from pulse.replies.context import TOPICS
 from pulse.sources.state import SOURCES
+from pulse.tasks.bindings import BINDINGS
 from pulse.tasks.dismissals import LEARNED
 from pulse.tasks.notices import ALARMS, QUESTIONS
-from pulse.tasks.person_notes import BINDINGS
 from pulse.tasks.updates import UNMATCHED
 from pulse.voice.naming import OFFERED_REPLY
 

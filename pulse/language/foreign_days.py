@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 
 from canon.text import fold
-from pulse.language.days import WEEKDAYS
+from pulse.language.days import MONTHS, WEEKDAYS
 
 _UNKNOWN = "?"
 """Stands for words that count from a day in a way that is not worked out."""
@@ -133,16 +133,11 @@ def in_english(phrase: str, language: str) -> str:
     return "" if _UNKNOWN in english else english
 
 
-def weekdays_in(text: str) -> set[str]:
-    """Return the English names of the weekdays that a text has in any of the five languages."""
-    return {_weekdays()[word] for word in re.findall(r"[a-z]+", fold(text)) if word in _weekdays()}
-
-
 @cache
-def _weekdays() -> dict[str, str]:
-    """Return whole names only: "mar" and "die" are words too."""
+def months_and_weekdays() -> dict[str, str]:
+    """Return the English for each whole name in the five languages, without accents. "Mar" and "die" are words too."""
     known = [import_module(f"dateparser.data.date_translation_data.{code}").info for code in ("en", *_IDIOMS)]
-    return {fold(name): day for info in known for day in WEEKDAYS for name in info[day] if len(name) > 4}
+    return {fold(max(info[english], key=len)): english for info in known for english in (*MONTHS, *WEEKDAYS)}
 
 
 def _spelt_date(date: re.Match[str]) -> str:

@@ -29,9 +29,13 @@ def matter_meant(told: Told, matters: list[Record]) -> Record | None:
     named = [note for note in matters if file_stem(note.path) in told.about and "org" not in note.fields["types"]]
     if named or told.topic != "deal":
         return named[0] if len(named) == 1 else None
-    deals = [note for note in matters if is_deal(note.fields["types"]) and not is_closed(note.fields.get("stage", ""))]
+    deals = list(filter(is_open_deal, matters))
     is_of_another = set(told.about) - {file_stem(note.path) for note in matters}
     return deals[0] if len(deals) == 1 and not is_of_another else None
+
+
+def is_open_deal(note: Record) -> bool:
+    return is_deal(note.fields["types"]) and not is_closed(note.fields.get("stage", ""))
 
 
 def matters_named_in(canon: Canon, text: str, types: Sequence[str]) -> list[str]:

@@ -9,9 +9,10 @@ from canon.text import escape, unescape
 from pulse.judge.findings import Told, Topic
 from pulse.judge.told import likeness
 from pulse.language.absences import Absence
+from pulse.language.differences import adds_particulars, is_negated, numbers
 from pulse.language.hedges import is_hedged, without_hedges
 from pulse.language.phrasing import capitalised, sentence
-from pulse.language.tokens import numbers_in, plain_words, word_keys
+from pulse.language.tokens import plain_words, word_keys
 from pulse.notes.away import AWAY, absence_of, is_over, spell_days
 from pulse.notes.payload import Fact
 
@@ -23,7 +24,6 @@ _SAME_MATTER, _SAME_WORDS = 0.55, 0.9
 """Degrees of likeness between two values."""
 _FOLLOWS_UP_WITHIN = timedelta(days=14)
 _DAY = timedelta(days=1)
-_NEGATION = re.compile(r"\b(?:no|not|never|pas|plus|niet|geen|nicht|kein\w*|nunca)\b|n['’]t\b", re.IGNORECASE)
 _BLOCKED = re.compile(
     r"\W*(?:(?:still )?(?:blocked|stuck|held up|on hold|waiting (?:on|for))|bloqu|en attente|geblokkeerd|wacht op"
     r"|blockiert|wartet auf|a la espera)",
@@ -153,18 +153,14 @@ def _is_repeated(statement: Statement, bullet: Bullet) -> bool:
         old = absence_of(bullet)
         return bool(old) and _is_same_matter(statement, bullet) and _days(statement.told.days, bullet) == old
     new, known = without_hedges(statement.words), without_hedges(unescape(bullet.value))
-    if bool(_NEGATION.search(new)) != bool(_NEGATION.search(known)) or not numbers_in(new) <= numbers_in(known):
+    if is_negated(new) != is_negated(known) or not numbers(new) <= numbers(known):
         return False
     new_keys, known_keys = word_keys(new).keys(), word_keys(known).keys()
     # "Ghent" is borne out by "I live in Ghent", and not by "I am leaving Ghent".
     is_borne_out = statement.told.topic in ("home", "role") and known_keys <= new_keys and not statement.told.is_change
     if new_keys <= known_keys or is_borne_out:
         return True
-    return _names(new) <= set(known_keys) and likeness(new, known) >= _SAME_WORDS
-
-
-def _names(text: str) -> set[str]:
-    return set(word_keys(" ".join(word for word in text.split()[1:] if word[0].isupper())))
+    return not adds_particulars(new, known) and likeness(new, known) >= _SAME_WORDS
 
 
 def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:

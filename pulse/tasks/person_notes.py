@@ -1,81 +1,42 @@
-"""Keeps people's notes current: finds the note of a message's other party, and writes what the message means for it."""
+"""Keeps people's notes current: writes what a message means for the note of its other party."""
 
 import logging
-import re
 from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
 
 from canon.dates import first_day
 from canon.errors import BadInputError, ConflictError
-from canon.filenames import is_special, labelled
-from canon.graph import files_named
 from canon.kinds import Kind, as_list, current_values, entity_names, file_stem, is_entity
 from canon.markdown.abridged import Abridged
 from canon.markdown.document import Document
 from canon.markdown.links import link_targets
 from canon.markdown.note import Note
 from canon.records import Record
-from canon.state import Frozen, Space
-from canon.store import Canon, Change
-from canon.text import escape, name_key
+from canon.store import Change
+from canon.text import escape
 from pulse.judge.findings import Claim, Finding, Told
-from pulse.language.names import name_words, same_name
+from pulse.language.names import same_name
 from pulse.language.phrasing import sentence
-from pulse.language.privacy import person_name
 from pulse.notes import shape
 from pulse.notes.index import entities_named, known_in, named_in
 from pulse.notes.loops import roll_follow_up
-from pulse.notes.payload import Fact, Payload, link_name
+from pulse.notes.payload import Fact, Payload
 from pulse.notes.writer import abridged_for, new_note, with_payload
 from pulse.run import Run
+from pulse.tasks.bindings import NoteParty, bare_name, bind, find_note, new_alias, new_note_path
 from pulse.tasks.deals import matter_meant, matters_of
 from pulse.tasks.facts import NoteChange, Statement, update_from
 from pulse.tasks.service import logged_event
 from pulse.tasks.settling import update_from_answer
 
 log = logging.getLogger(__name__)
-_MAX_NAMES = 10
 _MAX_RELATED = 8
 _MAX_SOURCES = 20
 """An entry with this many takes no more news until its obligation closes. The obligation's own Log has the rest."""
 _MAX_TRIES = 5
 _STRANGER_CONFIDENCE = 0.85
 """What a stranger says of themselves starts a note only from this confidence. Most of it is of no consequence."""
-
-
-class Binding(Frozen):
-    """Ties the keyed hash of someone's handle or name to their note."""
-
-    note: str
-    source: str
-    handle: bool
-    began_relayed: bool = False
-    """The note began with a mail that a service sent in their name."""
-    via: str | None = None
-    """The service, if the key is that of its mail in their name."""
-
-
-BINDINGS = Space("person", Binding)
-
-
-@dataclass(frozen=True, slots=True)
-class _Party:
-    """The other party of a message."""
-
-    source: str
-    name: str | None
-    key: str | None
-    has_handle: bool
-    name_in_task: str | None = None
-    """Another form of their name, from a Task that cites the message."""
-    via: str | None = None
-    """The service that wrote in their name. Its key finds their note again, and is no address of theirs."""
-
-    @property
-    def could_be_anyone(self) -> bool:
-        """Whether a service gave only a first name. A note for that would stand beside the person's real one."""
-        return bool(self.via) and len(name_words(self.name or "")) == 1
 
 
 def update_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[Claim]:
@@ -93,33 +54,6 @@ def update_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -
                 log.info("message %s could not be noted", finding.key, exc_info=True)
             break
     return noted
-
-
-def note_known_by(canon: Canon, key: str) -> Record | None:
-    """Return the note of the person with this keyed hash."""
-    binding = canon.state.get(BINDINGS, key)
-    notes = canon.index.notes_known_as(binding.note) if binding else []
-    return next((note for note in notes if note.fields.get("types") or note.problem), None)
-
-
-def bindings_of(canon: Canon, note: Record) -> dict[str, Binding]:
-    """Return the keyed hashes by which a note's person is known."""
-    return {key: binding for key, binding in canon.state.all(BINDINGS).items() if binding.note == note.id}
-
-
-def noted_name(canon: Canon, display_name: str) -> str | None:
-    """Return a person's name if a note has it. The name of anyone else who merely writes is not kept."""
-    return person_name(display_name) if notes_named(canon, display_name) else None
-
-
-def notes_named(canon: Canon, display_name: str) -> list[Record]:
-    name = person_name(display_name)
-    return canon.records.linked("name", name_key(link_name(name))) if name else []
-
-
-def bare_name(note_name: str) -> str:
-    """Return a note's name without the number that tells namesakes apart."""
-    return re.sub(r" \(\d+\)$", "", note_name)
 
 
 @dataclass
@@ -142,9 +76,9 @@ class _NoteWriter:
         party = self._party(obligations)
         if self.finding.via:
             party = replace(party, has_handle=False, via=self.finding.via)
-        note = _find_note(self.run, party)
+        note = find_note(self.run, party)
         if note and not self.claims and self._is_current(note):
-            _bind(canon, party, note)
+            bind(canon, party, note)
             return []
         if not note and (party.could_be_anyone or not self._deserves_a_note(obligations)):
             return []
@@ -169,7 +103,7 @@ class _NoteWriter:
             whole = self.abridged[draft_path].restore(text)
             changes.append(Change(draft_path, record.revision if record else 0, whole))
         saved = canon.commit(changes, author=self.run.author, why="noted" if self.claims else "contact")
-        _bind(canon, party, saved[0], is_new=note is None)
+        bind(canon, party, saved[0], is_new=note is None)
         return self.noted
 
     def _obligations(self) -> list[Record]:
@@ -183,13 +117,13 @@ class _NoteWriter:
     def _has_say(self, obligation: Record) -> bool:
         return self.finding.key in obligation.fields.get("evidence_keys", ())
 
-    def _party(self, obligations: list[Record]) -> _Party:
+    def _party(self, obligations: list[Record]) -> NoteParty:
         if not self.claims:
-            return _Party(self.source, self.finding.person, self.finding.person_key, self.finding.has_handle)
+            return NoteParty(self.source, self.finding.person, self.finding.person_key, self.finding.has_handle)
         claim = self.claims[0]
         other_names = (obligation.person for obligation in obligations if obligation.person != claim.person)
         name_in_task = next((name for name in other_names if same_name(name, claim.person)), None)
-        return _Party(self.source, claim.person, claim.person_key, claim.facts.has_handle, name_in_task)
+        return NoteParty(self.source, claim.person, claim.person_key, claim.facts.has_handle, name_in_task)
 
     def _is_current(self, note: Record) -> bool:
         """Whether mere contact would change nothing. The index tells, so most messages of a chat cost no reading."""
@@ -202,13 +136,13 @@ class _NoteWriter:
         is_credible = any(claim.facts.known_sender or claim.confidence >= _STRANGER_CONFIDENCE for claim in stated)
         return is_credible or any(map(self._has_say, obligations))
 
-    def _set_type_and_alias(self, path: str, party: _Party) -> None:
+    def _set_type_and_alias(self, path: str, party: NoteParty) -> None:
         document = self._note(path).document
         fields = document.fields
         changes: dict[str, object] = {}
         if not fields.get("type") and not is_entity(fields, self.run.config.notes.types):
             changes["type"] = "person"
-        if alias := _new_alias(self.run, party, file_stem(path), entity_names(file_stem(path), fields)):
+        if alias := new_alias(self.run, party, file_stem(path), entity_names(file_stem(path), fields)):
             changes["aliases"] = [*as_list(fields.get("aliases")), alias]
         self.drafts[path] = document.with_fields(changes).text
 
@@ -316,75 +250,6 @@ class _NoteWriter:
 def _is_for_their_note(claim: Claim) -> bool:
     """News of a deal that has no note is mostly the day's routine, unless the judge is very sure that it matters."""
     return not (claim.told and claim.told.topic == "deal") or claim.confidence >= _STRANGER_CONFIDENCE
-
-
-def _find_note(run: Run, party: _Party) -> Record | None:
-    """Return someone's note: the one bound to their key, else one with their name that is no namesake's."""
-    if party.key and (note := note_known_by(run.canon, party.key)):
-        return note
-    # An owner who deleted the note that was bound has merged it with the namesake's.
-    was_merged = bool(party.key and run.canon.state.get(BINDINGS, party.key))
-    for name in filter(None, (party.name_in_task, party.name)):
-        surname_last = " ".join(reversed(name.split(", ")))
-        for spelling in dict.fromkeys([link_name(name), link_name(surname_last)]):
-            for note in entities_named(run.canon, spelling, run.config.notes.types):
-                if was_merged or not _belongs_to_namesake(run.canon, note, party, name):
-                    return note
-    return None
-
-
-def _belongs_to_namesake(canon: Canon, note: Record, party: _Party, name: str) -> bool:
-    bindings = bindings_of(canon, note).values()
-    if party.has_handle and any(binding.handle and binding.source == party.source for binding in bindings):
-        return True  # Two handles in one source are two people.
-    # Across sources, a whole name is taken for one person, but a first name is not.
-    is_first_name = " " not in name and name != party.name_in_task and name.isascii()
-    return is_first_name and bool(bindings) and (party.has_handle or name_key(name) != name_key(file_stem(note.path)))
-
-
-def new_note_path(run: Run, person: str) -> str | None:
-    """Return where someone's note goes. An untyped note of the owner's that is already there becomes it."""
-    name = link_name(person)
-    if not any(map(str.isalpha, name)):
-        return None
-    if not _can_name_a_note(run.canon, name):
-        name = labelled(name, "person")
-    free_name = name
-    number = 1
-    while entities_named(run.canon, free_name, run.config.notes.types):
-        number += 1
-        free_name = f"{name} ({number})"
-    folders = ("People", "people") if run.canon.index.has_entity_in("People") else ("people", "People")
-    paths = [f"{folder}/{free_name}.md" for folder in folders]
-    return next((path for path in paths if run.canon.find(path)), paths[0])
-
-
-def _can_name_a_note(canon: Canon, name: str) -> bool:
-    """Whether a name, which its sender chose, makes an ordinary file that takes over the links to no other."""
-    # In a conflict copy's name the word stands in brackets or after a sign, and such a file is no record.
-    if is_special(name) or re.search(r"[-_(].*conflict", name, re.IGNORECASE):
-        return False
-    taken = files_named(canon, name)
-    return not taken or f"people/{name}.md" in taken or f"People/{name}.md" in taken
-
-
-def _new_alias(run: Run, party: _Party, note_name: str, known_as: list[str]) -> str | None:
-    """Return someone's name if their note lacks it. Anyone can type a name, so not if it is another note's."""
-    name = link_name(party.name or "")
-    if not name or name_key(name) in map(name_key, (bare_name(note_name), *known_as)) or len(known_as) >= _MAX_NAMES:
-        return None
-    return None if entities_named(run.canon, name, run.config.notes.types) else name
-
-
-def _bind(canon: Canon, party: _Party, note: Record, *, is_new: bool = False) -> None:
-    if party.key:
-        binding = canon.state.get(BINDINGS, party.key)
-        if not binding or binding.note != note.id:
-            began_relayed = is_new and bool(party.via)
-            binding = Binding(
-                note=note.id, source=party.source, handle=party.has_handle, began_relayed=began_relayed, via=party.via
-            )
-            canon.state.put(BINDINGS, party.key, binding)
 
 
 def _other_paths(notes: list[Record], own_path: str) -> list[str]:

@@ -8,8 +8,9 @@ from canon.markdown.note import Bullet, Note
 from canon.text import unescape
 from pulse.judge.findings import Claim
 from pulse.judge.told import likeness
+from pulse.language.days import WEEKDAYS
+from pulse.language.differences import days
 from pulse.language.english import content_stems, overlap
-from pulse.language.foreign_days import weekdays_in
 from pulse.language.hedges import without_hedges
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import stems
@@ -58,7 +59,7 @@ def _fit(claim: Claim, bullet: Bullet) -> float:
     """Score how well a bullet fits what was answered. 0 if they differ too much, or in a day or a number."""
     label = "" if re.fullmatch(rf"(?:blocker|plan)[_\d]*|{OTHER_TOPIC}.*", bullet.key) else bullet.key.replace("_", " ")
     noted = without_hedges(f"{label} {unescape(bullet.value)}")
-    days_asked, days_noted = weekdays_in(claim.title), weekdays_in(noted)
+    days_asked, days_noted = (days(text).intersection(WEEKDAYS) for text in (claim.title, noted))
     if claim.kind == "confirmed" and days_asked and days_noted and days_asked.isdisjoint(days_noted):
         return 0
     asked_stems, noted_stems = (content_stems(text, claim.person) - _OF_ANY_MATTER for text in (claim.title, noted))

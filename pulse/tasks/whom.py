@@ -12,7 +12,7 @@ from pulse.home import Home
 from pulse.judge.findings import NEW_ADDRESS
 from pulse.language.names import aliases, could_mean, likeness_key, name_in_source, name_words
 from pulse.language.tokens import split_words
-from pulse.tasks.person_notes import bare_name, bindings_of, note_known_by
+from pulse.tasks.bindings import bare_name, bindings_of, note_known_by
 
 _MAX_NAME_CHARS = 200
 _MOST_CLOSED = 50

@@ -8,8 +8,6 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from canon.text import fold
-
 
 class _Names(NamedTuple):
     months: str
@@ -55,16 +53,6 @@ _MONTHS = {
     for names in _LANGUAGES.values()
     for number, name in enumerate(f"{names.months} {names.short_months}".split())
 }
-MONTHS_AND_WEEKDAYS = {
-    fold(name): english
-    for names in _LANGUAGES.values()
-    for name, english in zip(
-        f"{names.months} {names.weekdays}".split(),
-        f"{_LANGUAGES['en'].months} {_LANGUAGES['en'].weekdays}".split(),
-        strict=True,
-    )
-}
-"""The English name of each, by its folded name in any of the languages."""
 _TOKEN = re.compile(
     r"(?s)\[[^\[\]]*\]|\\.|YYYY|YY?|Mo|M{1,4}|Do|D{1,4}|d{1,4}|gggg|GGGG|ww?|WW?|HH?|hh?|mm?|ss?|[QEeAa]|[Ll]+|."
 )

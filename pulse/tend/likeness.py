@@ -8,12 +8,12 @@ import numpy as np
 
 from canon.store import Canon
 from pulse.judge.embedded.encoder import Floats
-from pulse.judge.embedded.topics import DIMENSIONS
+from pulse.judge.embedded.topics import DIMENSIONS, is_readable
 from pulse.meaning import vectors
 from pulse.tend import thresholds
 from pulse.tend.memos import Memos
 from pulse.tend.note import VaultNote
-from pulse.tend.topics import is_readable, packed, unpacked, vector_of
+from pulse.tend.topics import packed, unpacked, vector_of
 
 _NEIGHBOURS = 6
 _BLOCK_ROWS = 256

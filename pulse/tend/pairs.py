@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from canon.markdown.document import Document
 from canon.store import Change
 from canon.text import escape
+from pulse.language.differences import NEGATION, adds_particulars, days, is_negated, numbers
 from pulse.tend import thresholds
-from pulse.tend.differences import NEGATION, adds_particulars, days, is_negated, numbers
 from pulse.tend.library import NoteIndex
 from pulse.tend.note import RELATED, VaultNote, file_name, plain, terms, with_link
 from pulse.tend.restating import restated, sureness

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 
+from pulse.language.differences import adds_particulars, is_negated, swaps_a_word
 from pulse.tend import thresholds
-from pulse.tend.differences import adds_particulars, is_negated, swaps_a_word
 from pulse.tend.topics import vector_of, vectors_of
 
 

@@ -7,9 +7,9 @@ from itertools import chain, product, starmap
 from typing import NamedTuple
 
 from canon.text import fold
+from pulse.language.differences import NEGATION, days, numbers
 from pulse.language.tokens import plain_words, split_words, stems
 from pulse.tend import thresholds
-from pulse.tend.differences import NEGATION, days, numbers
 from pulse.tend.topics import vector_of
 
 # Of each kind, one value excludes the others. A value is a pattern for whole words, without case or accents.

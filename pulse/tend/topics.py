@@ -1,7 +1,6 @@
 """Gives a text its vector: by meaning in the scripts that the encoder reads, and by its words in any other."""
 
 import math
-import re
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
@@ -10,21 +9,13 @@ from functools import lru_cache
 import numpy as np
 
 from pulse.judge.embedded.encoder import Floats
-from pulse.judge.embedded.topics import DIMENSIONS, topic_of
+from pulse.judge.embedded.topics import DIMENSIONS, is_readable, topic_of
 from pulse.language.tokens import is_unspaced
 from pulse.tend.note import terms
 
-_LETTER, _LATIN = re.compile(r"[^\W\d_]"), re.compile(r"[A-Za-zÀ-ɏ]")
-_SAMPLED_CHARS = 1000
 _SMALL_WORD_CHARS = 3
 _LEAST_LIKENESS = 0.2
 """That of two texts with no word in common. It puts likeness by words on the scale of that by meaning."""
-
-
-def is_readable(text: str) -> bool:
-    """Tell whether a text is mostly in Latin letters. To the encoder, all texts in another script look alike."""
-    sample = text[:_SAMPLED_CHARS]
-    return sample.isascii() or 2 * len(_LATIN.findall(sample)) >= len(_LETTER.findall(sample))
 
 
 @lru_cache(20_000)

@@ -92,7 +92,7 @@ class Absences:
 
 
 @dataclass
-class Mentions:
+class AbsenceTeller:
     """Tells of each person's absence once in a text."""
 
     absences: Absences

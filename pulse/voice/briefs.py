@@ -9,7 +9,7 @@ from pulse.clock import midnight
 from pulse.language.names import first_name
 from pulse.language.phrasing import counted, day_name, labelled, listed, sentence, shortened
 from pulse.tasks.notices import task_line, with_details
-from pulse.voice.absences import Mentions
+from pulse.voice.absences import AbsenceTeller
 from pulse.voice.changes import change_lines
 from pulse.voice.deadlines import deadline_lines
 from pulse.voice.goals import goal_lines
@@ -44,7 +44,7 @@ class _Frame(NamedTuple):
     heading: str
     """Of the list of Tasks."""
     tail: list[str]
-    away: Mentions
+    away: AbsenceTeller
     extras: Sequence[str] = ()
     """Lines of the tail that go first when there is no room."""
 
@@ -58,7 +58,7 @@ def morning(view: Orientation, question: str | None = None, notes: Sequence[str]
 
 def whats_up(view: Orientation, question: str | None = None, notes: Sequence[str] = ()) -> BriefText:
     """Return the morning brief without its greeting. `question` is that of `nudge`, and `notes` are said only once."""
-    away = Mentions(view.absences, view.today)
+    away = AbsenceTeller(view.absences, view.today)
     waiting = _waiting_lines(view, view.today, away)  # An absence matters most beside a wait, so these come first.
     head = list(filter(None, [headline(view, away=away), question]))
     extras = [*_people_lines(view), *goal_lines(view)]
@@ -70,7 +70,7 @@ def evening(view: Orientation, question: str | None = None, notes: Sequence[str]
     tomorrow = view.today + timedelta(days=1)
     summary, *changes = change_lines(view, is_clear=not what_is_left(view, tomorrow))
     head = [f"Good evening, {first_name(view.config.owner.name)}. {summary}", *changes]
-    away = Mentions(view.absences, tomorrow)
+    away = AbsenceTeller(view.absences, tomorrow)
     waiting = _waiting_lines(view, tomorrow, away)
     if view.focus:
         opening = "Next comes" if view.focus.task.due_day == view.today else "Tomorrow, start with"
@@ -148,7 +148,7 @@ def _as_list(heading: str, items: list[str]) -> list[str]:
     return [f"{heading}:", *(f"- {item}" for item in items)] if items else []
 
 
-def _waiting_lines(view: Orientation, day: date, away: Mentions) -> list[str]:
+def _waiting_lines(view: Orientation, day: date, away: AbsenceTeller) -> list[str]:
     """List the day's reminders and deadlines, and what waits on other people."""
     reminders = [f"{task.title} at {moment:%H:%M}" for moment, task in view.reminders(day)]
     reminder_line = labelled({"Reminders": listed(reminders[:2], len(reminders), "; ")})

@@ -5,13 +5,13 @@ from datetime import date
 from pulse.language.names import names_person
 from pulse.language.phrasing import counted, day_name
 from pulse.tasks.notices import task_due_clause
-from pulse.voice.absences import Mentions
+from pulse.voice.absences import AbsenceTeller
 from pulse.voice.deadlines import near_notices
 from pulse.voice.orientation import Orientation
 from pulse.voice.unanswered import awaiting_reply, unread_clauses
 
 
-def headline(view: Orientation, opening: str = "Start with", away: Mentions | None = None) -> str:
+def headline(view: Orientation, opening: str = "Start with", away: AbsenceTeller | None = None) -> str:
     """Name the one obvious next move, and say why. With `away`, also that its person is away."""
     if view.focus is None:
         return _without_focus(view)

@@ -18,7 +18,7 @@ from pulse.home.starters import STARTERS
 from pulse.language.phrasing import sentence
 from pulse.tasks.notices import task_due_phrase, with_details
 from pulse.tasks.portfolio import link_to
-from pulse.voice.absences import Absences, Mentions
+from pulse.voice.absences import Absences, AbsenceTeller
 from pulse.voice.deadlines import near_notices, notice_line
 from pulse.voice.headline import headline
 from pulse.voice.meetings import meeting_line
@@ -44,7 +44,7 @@ def read_markers(canon: Canon) -> dict[str, str]:
 def write_now(canon: Canon, view: Orientation, markers: dict[str, str], author: str) -> None:
     """Rewrite the block and the markers. Call it under the write lock, after `read_markers`."""
     absences = Absences(canon, view.config.zone, view.today)  # Its own, so that it stores no look-up of a brief.
-    lines = _block_lines(view, Mentions(absences, view.today))
+    lines = _block_lines(view, AbsenceTeller(absences, view.today))
     absences.remember()
     block = "\n".join([_BEGIN, *lines, f"<!-- pulse:end {''.join(_stamp(line) for line in lines if line)} -->"])
     while True:
@@ -96,7 +96,7 @@ def _salvaged(broken: Document) -> Document:
     return salvaged
 
 
-def _block_lines(view: Orientation, away: Mentions) -> list[str]:
+def _block_lines(view: Orientation, away: AbsenceTeller) -> list[str]:
     today = view.today
     waiting, _ = first_waits(view, 3, away)  # An absence matters most beside a wait, so these come first.
     tasks = [_task_bullet(view, task, away) for task in view.with_focus(view.next_up(5))]
@@ -125,7 +125,7 @@ def _first_few(items: Sequence[T], line: Callable[[T], str]) -> list[str]:
     return [*(escape(line(item)) for item in shown), *more]
 
 
-def _task_bullet(view: Orientation, task: Task, away: Mentions) -> str:
+def _task_bullet(view: Orientation, task: Task, away: AbsenceTeller) -> str:
     due = [task_due_phrase(task, view.today, view.config.zone)] if task.due else []
     return with_details(link_to(task), [*due, *map(escape, away.of([task.person], task.due_day))], "; ")
 

@@ -7,9 +7,10 @@ from itertools import islice, zip_longest
 from canon.history import OWNER
 from canon.kinds import TYPES
 from canon.markdown.links import WIKILINK, link_targets
-from canon.markdown.note import Note, mirror
+from canon.markdown.note import Note
 from canon.records import Record
 from canon.store import Canon
+from canon.text import one_line, unescape
 from pulse.config import Config
 from pulse.language.phrasing import counted, due_phrase
 from pulse.notes.index import entities_named
@@ -59,7 +60,7 @@ def _clauses(note: Note, left_out: Container[str], today: date) -> Iterator[str]
 
 def plain_value(value: str) -> str:
     """Return a note's words without their links and markup."""
-    return mirror(WIKILINK.sub(lambda link: link_targets(link[0])[0], value.replace(" — ", ", ")))
+    return unescape(one_line(WIKILINK.sub(lambda link: link_targets(link[0])[0], value.replace(" — ", ", "))))
 
 
 def _dated(canon: Canon, config: Config, key: str, latest: date) -> Iterator[Record]:

@@ -8,7 +8,7 @@ from pulse.language.names import short_name
 from pulse.language.phrasing import labelled, listed
 from pulse.tasks.notices import task_line, with_details, with_due
 from pulse.tasks.waits import title_with_person, working_days_after
-from pulse.voice.absences import Mentions
+from pulse.voice.absences import AbsenceTeller
 from pulse.voice.orientation import Orientation
 
 _NAMED = 2
@@ -18,7 +18,7 @@ _RECHECK_MENTIONED_FOR = timedelta(days=14)
 _NO_DATE = "~"  # Sorts after every date.
 
 
-def waiting_lines(view: Orientation, day: date, away: Mentions) -> list[str]:
+def waiting_lines(view: Orientation, day: date, away: AbsenceTeller) -> list[str]:
     """Say what is late, if this is one of its days to be said, and what is about to be due."""
     waits = view.canon.index.open_waits()
     late = _late_today(view, waits, day)
@@ -29,9 +29,9 @@ def waiting_lines(view: Orientation, day: date, away: Mentions) -> list[str]:
     return [*late_lines, *labelled(parts)]
 
 
-def first_waits(view: Orientation, limit: int, away: Mentions | None = None) -> tuple[list[str], int]:
+def first_waits(view: Orientation, limit: int, away: AbsenceTeller | None = None) -> tuple[list[str], int]:
     """Return a line for the first few things that wait on others, and how many there are."""
-    return _with_tasks(view, view.canon.index.open_waits(), limit, away or Mentions(view.absences, view.today))
+    return _with_tasks(view, view.canon.index.open_waits(), limit, away or AbsenceTeller(view.absences, view.today))
 
 
 def wait_line(view: Orientation, wait: Record) -> str:
@@ -39,7 +39,7 @@ def wait_line(view: Orientation, wait: Record) -> str:
     return with_due(title_with_person(wait), _day(wait, "due"), view.today)
 
 
-def with_absence(line: str, record: Record, away: Mentions) -> str:
+def with_absence(line: str, record: Record, away: AbsenceTeller) -> str:
     """Add that its person is away to the line of a Task or a wait, in the brackets that end it."""
     clauses = away.of(record.people, _day(record, "due"))
     if clauses and line.endswith(")"):
@@ -53,7 +53,7 @@ def rechecks(view: Orientation, day: date, limit: int) -> list[str]:
     return [thread.title for thread in threads if thread.fields.get("status") != "waiting"][:limit]
 
 
-def _with_tasks(view: Orientation, waits: list[Record], limit: int, away: Mentions) -> tuple[list[str], int]:
+def _with_tasks(view: Orientation, waits: list[Record], limit: int, away: AbsenceTeller) -> tuple[list[str], int]:
     """Return the lines of the first few among these waits and the Tasks that are held up, and the count of all."""
     tasks = view.canon.tasks.waiting(limit, without=view.set_aside)
     first = sorted(waits, key=lambda wait: (wait.fields.get("due", _NO_DATE), -wait.number))[:limit]
@@ -106,7 +106,7 @@ def _last_day_with_a_brief(view: Orientation) -> date:
     return next(briefed, date.min)
 
 
-def _late_lines(view: Orientation, late: list[Record], away: Mentions) -> list[str]:
+def _late_lines(view: Orientation, late: list[Record], away: AbsenceTeller) -> list[str]:
     if not late:
         return []
     due = _day(late[0], "due")

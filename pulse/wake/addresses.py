@@ -17,7 +17,7 @@ from canon.store import Canon
 from pulse.home import KeyedHash
 from pulse.judge.findings import FROM_NEW_ADDRESS, NEW_ADDRESS, Claim, Finding
 from pulse.language.names import likeness_key, name_in_source, name_words, same_name
-from pulse.tasks.person_notes import Binding, bare_name, bindings_of, note_known_by, notes_named
+from pulse.tasks.bindings import Binding, bare_name, bindings_of, note_known_by, notes_named
 
 _REPLY_VOUCHES_AFTER = timedelta(days=3)
 """A reply may be no more than "Who is this?", and fraud is in a hurry."""

@@ -25,9 +25,9 @@ from pulse.judge.told import read_absence_reply
 from pulse.language.names import aliases
 from pulse.language.privacy import person_name
 from pulse.sources import LONG_AGO
+from pulse.tasks.bindings import noted_name
 from pulse.tasks.deals import matters_named_in
 from pulse.tasks.matching import OpenItems
-from pulse.tasks.person_notes import noted_name
 from pulse.wake.addresses import AddressBook, from_new_address, from_service
 from pulse.wake.calls import call_end, goes_on, is_mere_call
 from pulse.wake.completions import task_to_sign

@@ -4,7 +4,7 @@ from canon.store import Canon
 from canon.tasks import Scope, Task
 from pulse.language.names import name_words
 from pulse.language.tokens import plain_words, word_keys
-from pulse.tasks.person_notes import BINDINGS
+from pulse.tasks.bindings import BINDINGS
 
 
 def task_to_sign(canon: Canon, service: str, document: str) -> tuple[Task, str] | None:

@@ -10,12 +10,19 @@ DIMENSIONS = 256
 MAX_WORDS = 70
 """How much of a text is read. The base model learned from texts of about this length."""
 _MAX_CHARS = 1000
+_LAST_LATIN = "\u024f"
 
 
 def topic_of(text: str) -> Floats:
     """Return a vector of length 1, so that the product of two is their cosine. Raises ModelError."""
     vector: Floats = _head().run(None, {"states": shared_encoder(MODEL_FOLDER).encode(opening(text)).states})[0]
     return vector
+
+
+def is_readable(text: str) -> bool:
+    """Whether most of a text's letters are Latin. To the encoder, all texts in another script look alike."""
+    letters = [char for char in text[:_MAX_CHARS] if char.isalpha()]
+    return 2 * sum(char <= _LAST_LATIN for char in letters) > len(letters)
 
 
 def opening(text: str) -> str:

@@ -9,8 +9,8 @@ from pulse.notes.payload import Payload
 from pulse.notes.writer import new_note, write_notes
 from pulse.replies.context import Command, ReplyContext, UnclearError
 from pulse.replies.finding.people import people_named, whole_name
+from pulse.tasks.bindings import new_note_path, notes_named
 from pulse.tasks.facts import Statement, update_from
-from pulse.tasks.person_notes import new_note_path, notes_named
 
 _AS_TYPED = "a new person"
 _WHO = "Who is that about? Say it with their name, as in “Tom is away until the 16th”."

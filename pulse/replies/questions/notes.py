@@ -17,7 +17,7 @@ from pulse.tasks.notices import with_details
 from pulse.voice.absences import noted_absences
 from pulse.voice.away import Away, away_phrase
 from pulse.voice.people import plain_value
-from pulse.voice.standing import deal_news, is_settled, on_topic, topic_of
+from pulse.voice.standing import deal_news, is_settled, on_topic, unnumbered
 
 _FACT_CHARS = 160
 _LATEST_ENTRIES = 2
@@ -42,7 +42,7 @@ def facts_about(context: ReplyContext, record: Record) -> list[str]:
         lines.append(_cited(context, f"{deal}: {_short(bullet.value)}", bullet))
     lines += [*(_fact(context, bullet) for bullet in lasting), *map(_short, opening)]
     for key, bullet in note.state.items():
-        is_placed = topic_of(bullet) in ("away", "blocker") or bullet in pressing or bullet in lasting
+        is_placed = unnumbered(bullet) in ("away", "blocker") or bullet in pressing or bullet in lasting
         if bullet.value and not is_placed and key not in _BOOKKEEPING:
             lines.append(_fact(context, bullet))
     for key, value in document.fields.items():
@@ -74,7 +74,7 @@ def _absence(context: ReplyContext, away: Away, bullet: Bullet, subject: str) ->
 
 
 def _fact(context: ReplyContext, bullet: Bullet) -> str:
-    label = "" if bullet.key.startswith(OTHER_TOPIC) else f"{topic_of(bullet).replace('_', ' ')}: "
+    label = "" if bullet.key.startswith(OTHER_TOPIC) else f"{unnumbered(bullet).replace('_', ' ')}: "
     return _cited(context, label + _short(bullet.value), bullet)
 
 

@@ -16,7 +16,7 @@ from pulse.replies.questions.wording import (
     unseen_line,
 )
 from pulse.tasks.notices import task_line
-from pulse.voice.absences import Mentions
+from pulse.voice.absences import AbsenceTeller
 from pulse.voice.unanswered import awaiting_reply, unread_clauses
 from pulse.voice.waits import wait_line, with_absence
 
@@ -53,7 +53,7 @@ def waiting(context: ReplyContext, command: Command) -> str:
         return f"You are waiting for nothing{when} that I know of."
     rows.sort(key=lambda row: (row[1].fields.get("due", "~"), row[0]))  # "~" sorts after any date.
     total = len(rows) if when else context.canon.tasks.count(Scope.WAITING) + len(waits)
-    away = Mentions(context.orientation.absences, context.today)
+    away = AbsenceTeller(context.orientation.absences, context.today)
     rows[:MOST_LISTED] = [(with_absence(line, record, away), record) for line, record in rows[:MOST_LISTED]]
     return f"You are waiting{when} for:\n{show_list(context, rows, total)}"
 
@@ -76,7 +76,7 @@ def _waiting_on_someone(context: ReplyContext, command: Command) -> str:
     unfit = f"No wait fits “{command.target[:60]}”." if command.target and records else ""
     shown = show_sections(context, section_of(context, f"Still to come from {whom}", records))
     nothing = f"You are waiting for nothing from {whom} that I know of."
-    away = Mentions(context.orientation.absences, context.today).of(people if records else [])
+    away = AbsenceTeller(context.orientation.absences, context.today).of(people if records else [])
     return as_answer(unfit, shown or nothing, *map(sentence, away), unseen_line(context.orientation))
 
 

@@ -7,8 +7,8 @@ import re
 
 from canon.text import fold
 from pulse.language.english import word_set
+from pulse.language.foreign_days import months_and_weekdays
 from pulse.language.tokens import split_words
-from pulse.tend.date_formats import MONTHS_AND_WEEKDAYS
 
 NEGATION = re.compile(
     r"\b(?:not|no|never|cannot|none|nothing|nobody|neither|without|dont|niet|nooit|geen|niets|zonder|nicht|nie|niemals"
@@ -53,7 +53,8 @@ def days(text: str) -> set[str]:
     """Return the months and weekdays that a text names, in English."""
     words = {fold(word) for word in split_words(text) if word not in ("may", "march")}
     words |= {word.removesuffix("s") for word in words}
-    return {MONTHS_AND_WEEKDAYS[word] for word in words & MONTHS_AND_WEEKDAYS.keys()}
+    english = months_and_weekdays()
+    return {english[word] for word in words & english.keys()}
 
 
 def names(sentence: str) -> set[str]:
