@@ -62,7 +62,7 @@ def search(db: Database, text: str, limit: int = 20, weight: Weight = lambda _: 
         ranked = [
             (matched * weight(claim.score), record, claim)
             for record in map(Record.of, rows)
-            for matched, claim in _best(scratch, record, excerpts_of(record, Records(db).text(record)), words, weight)
+            for matched, claim in _best(scratch, record, _claims(db, record), words, weight)
         ]
     ranked.sort(key=lambda found: -found[0])
     return as_hits(db, ((record, claim) for _, record, claim in ranked[:limit]), "words")
@@ -82,6 +82,11 @@ def as_hits(db: Database, claims: Iterable[tuple[Record, Excerpt]], found_by: Fo
         origin = " + ".join(claim.sources) or None, claim.day, claim.score, agent
         hits.append(Hit(record.id, record.path, record.kind, record.title, text, claim.line, *origin, found_by))
     return hits
+
+
+def _claims(db: Database, record: Record) -> list[Excerpt]:
+    records = Records(db)
+    return excerpts_of(record, records.text(record), records.location(record.path))
 
 
 def _best(

@@ -1,6 +1,5 @@
 """Trains the head that tells names and nonsense from words: `python -m ops.meaning.names`. It takes four minutes.
 
-It needs `ops/judge/requirements.txt` and faker 40.83.0 (MIT).
 The names are Faker's. The words are wordfreq's commonest, and those that the other heads' lessons have in lower case.
 """
 

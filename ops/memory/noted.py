@@ -63,10 +63,8 @@ def _live_through(path: Path, folder: Path) -> None:
 
 def _facts(sam: Resident) -> list[str]:
     notes = {path.stem: Note(path.read_text(encoding="utf-8")) for path in sam.vault.glob("people/*.md")}
-    bullets = (
-        (name, bullet) for name, note in notes.items() for bullet in note.bullets if bullet.key != "last_contact"
-    )
-    return [f"{name}, {bullet.day}, {bullet.key}: {bullet.value}" for name, bullet in bullets]
+    facts = ((name, bullet) for name, note in notes.items() for bullet in note.bullets)
+    return [f"{name}, {fact.day}, {fact.key}: {fact.value}" for name, fact in facts if fact.key != "last_contact"]
 
 
 if __name__ == "__main__":

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from canon.text import fold
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, open_network, shared_encoder
-from pulse.meaning.passages import is_readable
+from pulse.judge.embedded.topics import is_readable
 
-NAME_HEAD = Path(__file__).with_name("names.onnx")
+NAME_HEAD = MODEL_FOLDER / "names.onnx"
 LEAST_IF_CAPITALIZED, LEAST_IN_LOWER_CASE = 0.5, 0.8
 """The chance from which a word counts as a name. A capital proves little, since every German noun has one."""
 _LETTERS_A_TOKEN = 3.0

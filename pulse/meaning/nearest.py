@@ -13,10 +13,10 @@ from canon.store import Canon
 from canon.text import slug_words
 from canon.vectors import StoredVectors
 from pulse.judge.embedded.encoder import Floats
-from pulse.judge.embedded.topics import DIMENSIONS, topic_of
+from pulse.judge.embedded.topics import DIMENSIONS, is_readable, topic_of
 from pulse.language.places import zone_of
 from pulse.meaning.names import may_mean_nothing, split_names
-from pulse.meaning.passages import is_readable, passages_of
+from pulse.meaning.passages import passages_of
 from pulse.meaning.vectors import by_digest, text_digest, unpacked
 
 LEAST_LIKENESS = 0.28

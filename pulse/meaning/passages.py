@@ -25,7 +25,6 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _LETTERS = re.compile(r"[^\W\d_]{2}")
-_LAST_LATIN = "\u024f"
 _FEWEST_WORDS = 4
 """A shorter sentence says too little without the one before it."""
 
@@ -48,12 +47,6 @@ def passages_of(record: Record, text: str) -> list[RecordPassage]:
         passages.append(RecordPassage(opening(title), None))
     sentences = (RecordPassage(part, claim) for claim, words in claims for part in _sentences(words))
     return [*passages, *islice(sentences, MAX_PASSAGES)]
-
-
-def is_readable(text: str) -> bool:
-    """Whether most of a text's letters are Latin. To the encoder, all texts in another script look alike."""
-    letters = [char for char in text if char.isalpha()]
-    return 2 * sum(char <= _LAST_LATIN for char in letters) > len(letters)
 
 
 def _own_prose(text: str) -> str:

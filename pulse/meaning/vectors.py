@@ -1,8 +1,10 @@
 """Keeps the vectors of records in the index, and makes only those whose text is new."""
 
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -13,12 +15,13 @@ from canon.records import Record
 from canon.store import Canon
 from canon.vectors import StoredVectors
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats
-from pulse.judge.embedded.topics import DIMENSIONS, TOPIC_HEAD, topic_of
-from pulse.meaning.passages import is_readable, passages_of
+from pulse.judge.embedded.topics import DIMENSIONS, TOPIC_HEAD, is_readable, topic_of
+from pulse.meaning.passages import passages_of
 
 Batch = list[tuple[Record, StoredVectors]]
 _DIGEST_BYTES = 8
 _BATCH_RECORDS = 100
+_AT_ONCE, _MOST_WORKERS = 16, 4
 
 
 def refresh(
@@ -118,18 +121,30 @@ def _like_no_other(digest: bytes) -> bytes:
 
 
 def _made(canon: Canon, record: Record, is_enough: Callable[[], bool]) -> StoredVectors:
-    """Return a record's vectors, taking over those whose text has stayed. The first is made in any case."""
+    """Return a record's vectors, taking over those whose text has stayed. The first few are made in any case."""
     stored = canon.vectors.of(record.number, head())
     known = by_digest(stored) if stored else {}
     texts = {text_digest(passage.text): passage.text for passage in passages_of(record, canon.records.text(record))}
-    made: dict[bytes, bytes] = {}
-    for digest, text in texts.items():
-        if digest in known:
-            made[digest] = known[digest]
-        elif not made or not is_enough():
-            made[digest] = _packed(topic_of(text)) if is_readable(text) else _like_no_other(digest)
+    new = [digest for digest in texts if digest not in known]
+    for start in range(0, len(new), _AT_ONCE):
+        if start and is_enough():
+            break
+        some = new[start : start + _AT_ONCE]
+        known |= zip(some, _workers().map(_vector, some, [texts[digest] for digest in some]), strict=True)
+    made = {digest: known[digest] for digest in texts if digest in known}
     is_complete = len(made) == len(texts)
     return StoredVectors(record.number, record.revision, head(), is_complete, b"".join(made), b"".join(made.values()))
+
+
+def _vector(digest: bytes, text: str) -> bytes:
+    return _packed(topic_of(text)) if is_readable(text) else _like_no_other(digest)
+
+
+@cache
+def _workers() -> ThreadPoolExecutor:
+    """The networks run outside Python's lock. The first call loads them, which two workers would both do."""
+    topic_of("")
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
 
 
 def _pieces(joined: bytes, size: int) -> list[bytes]:
