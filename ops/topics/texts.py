@@ -8,7 +8,6 @@ import wordfreq
 
 from ops.judge.enron import inboxes
 from ops.judge.written import written_conversations
-from ops.memory.lines import written_lines
 from pulse.judge.embedded.topics import opening
 from pulse.language.sentences import split_sentences
 
@@ -27,8 +26,6 @@ def varied_texts(data: Path, chance: random.Random) -> list[str]:
         *chance.sample(sentences, _REAL_SENTENCES),
         *chance.sample(real, _REAL_OPENINGS),
         *_words_and_phrases(chance),
-        *_jottings(),
-        *(line.text for line in written_lines()),
     ]
     return list(dict.fromkeys(filter(None, map(opening, texts))))
 
@@ -43,8 +40,3 @@ def _words_and_phrases(chance: random.Random) -> Iterator[str]:
         for _ in range(count // 3):
             phrase = chance.choices(words, k=chance.randint(2, 5)) + chance.choices(grammar, k=chance.randint(0, 3))
             yield " ".join(chance.sample(phrase, len(phrase)))
-
-
-def _jottings() -> Iterator[str]:
-    for path in sorted(Path(__file__).parent.glob("jottings/*.txt")):
-        yield from path.read_text(encoding="utf-8").splitlines()

@@ -19,9 +19,9 @@ from pulse.meaning.names import may_mean_nothing, split_names
 from pulse.meaning.passages import passages_of
 from pulse.meaning.vectors import by_digest, text_digest, unpacked
 
-LEAST_LIKENESS = 0.28
+LEAST_LIKENESS = 0.23
 """The cosine from which a passage's words are compared with a query."""
-LEAST_SCORE = 0.52
+LEAST_SCORE = 0.47
 """From this mean of a passage's cosine and that of its nearest word, it is about what a query asks."""
 MORE_A_TENFOLD = 0.025
 """Among more passages some come nearer by chance, so each tenfold of them above a hundred asks this much more."""

@@ -49,7 +49,7 @@ OTHER_THING = 0.4
 """Set on example sentences, not tuned. That a delivery names this thing, and so not the one that is owed."""
 TOPIC = 0.25
 """That the subject says what a job is about."""
-FACT = 0.85
+FACT = 0.8
 """A sentence states a fact about its writer."""
 DATED_ABSENCE = 0.6
 """The same, for an absence whose days code has found."""
