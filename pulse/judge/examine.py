@@ -67,6 +67,8 @@ class Examiner:
             owing = list(filter(None, (name, *others)))
             title = plain_deed(title, owing, self.owner.name, language, by_owner=message.from_owner)
             title = with_link_named(title, proposal.span.quote, language)
+        elif proposal.kind == "confirmed" and answered:
+            language = language_of(answered.text[:_OPENING_CHARS])
         due, hour = day_and_hour(proposal, _cited(proposal, message, extent, answered) if is_cited else [], item)
         if due and not timedelta(0) <= due - (answered or message).at.date() < _FURTHEST_DUE:
             due = hour = None

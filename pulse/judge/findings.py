@@ -78,7 +78,7 @@ class Claim(Frozen):
     others: tuple[str, ...] = ()
     """Who else the owner's ask is put to."""
     language: LanguageCode | None = None
-    """That of a wait's title."""
+    """That of a wait's title, or of the question that a yes answers."""
     due: date | None = None
     hour: time | None = None
     """On the day that it is due, by the owner's clock."""

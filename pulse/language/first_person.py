@@ -4,6 +4,9 @@ import re
 
 from pulse.language.phrasing import capitalised
 
+_LEAD_IN = re.compile(
+    r"^(?:(?:btw|fyi|by the way|also|and|but|so|oh|et|en|und)\W+)+(?=i\b|i'?m |je |ik |ich |we )", re.I
+)
 _I_AM = re.compile(r"(?:i am|i'?m|je suis|ik ben|ich bin|(?:yo )?(?:estoy|soy)) (?=\w)", re.IGNORECASE)
 _SPEAKER = re.compile(
     r"\b(?:i|ive|me|my|mine|myself|we|us|our|ours|you|your|je|j|m|moi|mon|ma|mes|nous|notre|nos|vous|tu"
@@ -14,7 +17,7 @@ _SPEAKER = re.compile(
 
 def as_noted(clause: str) -> str:
     """Drop an opening "I am". Any other clause is quoted, since rewording it could change what it says."""
-    clause = clause.strip(" \"'“”(-–—•*").rstrip(" ,;:.!")
+    clause = _LEAD_IN.sub("", clause.strip(" \"'“”(-–—•*").rstrip(" ,;:.!"))
     opening = _I_AM.match(clause)
     rest = clause[opening.end() :] if opening else clause
     return f"“{capitalised(clause)}”" if _SPEAKER.search(rest) else capitalised(rest)

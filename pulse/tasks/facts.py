@@ -9,7 +9,7 @@ from canon.text import escape, unescape
 from pulse.judge.findings import Told, Topic
 from pulse.judge.told import likeness
 from pulse.language.absences import Absence
-from pulse.language.differences import adds_particulars, is_negated, numbers
+from pulse.language.differences import adds_particulars, is_negated, numbers, swaps_a_word
 from pulse.language.hedges import is_hedged, without_hedges
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import plain_words, word_keys
@@ -20,7 +20,7 @@ DISPUTED = "_disputed"
 """Ends the key of a value that contradicts a fact. Both stand until the owner or a clear change settles it."""
 OTHER_TOPIC = "told_"
 """Begins the key of a fact on none of the known topics."""
-_SAME_MATTER, _SAME_WORDS = 0.55, 0.9
+_SAME_MATTER, _SAME_WORDS = 0.5, 0.88
 """Degrees of likeness between two values."""
 _FOLLOWS_UP_WITHIN = timedelta(days=14)
 _DAY = timedelta(days=1)
@@ -167,7 +167,10 @@ def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:
     if statement.told.topic in ("other", "diet"):
         return False  # These add up, however alike they sound.
     if statement.told.topic != "away":
-        return likeness(statement.words, unescape(bullet.value)) >= _SAME_MATTER
+        known = unescape(bullet.value)
+        # Whoever has decided to sell the car, and then the house, sells both.
+        is_another = statement.told.topic in ("decision", "blocker") and swaps_a_word(statement.words, known)
+        return not is_another and likeness(statement.words, known) >= _SAME_MATTER
     new, old = statement.told.days, absence_of(bullet)
     if not new or not old:
         return not old

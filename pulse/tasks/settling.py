@@ -10,7 +10,7 @@ from pulse.judge.findings import Claim
 from pulse.judge.told import likeness
 from pulse.language.days import WEEKDAYS
 from pulse.language.differences import days
-from pulse.language.english import content_stems, overlap
+from pulse.language.english import SAME_THING, content_stems, overlap
 from pulse.language.hedges import without_hedges
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import stems
@@ -18,8 +18,8 @@ from pulse.notes.meetings import facts_of_held_meeting
 from pulse.notes.payload import Fact
 from pulse.tasks.facts import OTHER_TOPIC, NoteChange, is_blocker, is_tentative
 
-_SHARES_WORDS, _SAME_BY_MEANING = 0.3, 0.55
-"""The likeness from which an answer is about a bullet: if they have a word in common, and if not."""
+_SAME_BY_MEANING = 0.45
+"""The likeness from which an answer is about a bullet that has other words, as in another language."""
 _CLEAR_LEAD = 0.08
 _BAD_NEWS = re.compile(
     r"\b(?:not?|never|(?:is|are|was|has|have|does|did|wo|ca|do)n.?t|cancel\w*|postpon\w*|instead|refused|rejected|denied)\b",
@@ -63,11 +63,14 @@ def _fit(claim: Claim, bullet: Bullet) -> float:
     if claim.kind == "confirmed" and days_asked and days_noted and days_asked.isdisjoint(days_noted):
         return 0
     asked_stems, noted_stems = (content_stems(text, claim.person) - _OF_ANY_MATTER for text in (claim.title, noted))
-    shared = overlap(asked_stems, noted_stems)
-    if asked_stems & noted_stems and not shared:
+    shared, alike = overlap(asked_stems, noted_stems), likeness(claim.title, noted)
+    if shared >= SAME_THING:
+        return shared + alike
+    if asked_stems & noted_stems and not shared:  # Invoice 12 is not invoice 13.
         return 0
-    alike = likeness(claim.title, noted)
-    return alike + shared if alike >= (_SHARES_WORDS if shared >= 0.5 else _SAME_BY_MEANING) else 0
+    # Lunch is very like dinner, so meaning confirms only where words cannot be compared.
+    is_translated = claim.language not in (None, "en") and not shared
+    return shared + alike if alike >= _SAME_BY_MEANING and (is_translated or claim.kind != "confirmed") else 0
 
 
 def _confirmed(bullet: Bullet, name: str) -> NoteChange:

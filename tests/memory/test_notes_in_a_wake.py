@@ -134,7 +134,8 @@ def test_the_embedded_judge_keeps_notes_too(sam):
         sam.hear(id, theirs, thread=id, medium="chat")
     account = sam.wake(at("09:00"))
     facts = state(sam)
-    assert facts["away"] == ("On parental leave until June", "jsonl://feed/news") and notes(sam) == ["Ana Silva.md"]
+    assert facts["away"] == ("until about 2026-06-01 — On parental leave until June", "jsonl://feed/news")
+    assert notes(sam) == ["Ana Silva.md"]
     assert facts["dinner"] == ("Thursday 19:00 (confirmed)", "jsonl://feed/yes")
     assert facts["blocker"] == ("resolved — Visa is stuck", "jsonl://feed/cheer")
     assert facts["trip"] == ("Lisbon in May (confirmed)", "tg://1/2")
@@ -143,7 +144,7 @@ def test_the_embedded_judge_keeps_notes_too(sam):
     sam.run("notes", "lint", "--fail-on", "any")
 
 
-@pytest.mark.parametrize("asked", ["dinner Friday", "dinner Thursday cancelled", "the gym"])
+@pytest.mark.parametrize("asked", ["dinner Friday", "dinner Thursday cancelled", "lunch Thursday", "lunch", "the gym"])
 def test_a_yes_to_something_else_confirms_nothing(sam, judge, asked):
     entity(sam, ANA, dinner="Thursday (tentative)")
     sam.write("q", f"{asked}?", at("08:00"), thread="t")

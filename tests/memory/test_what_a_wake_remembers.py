@@ -48,7 +48,7 @@ def test_a_stranger_cannot_write_in_a_deal_by_naming_it(sam):
 @pytest.mark.parametrize(
     ("mine", "theirs", "is_resolved"),
     [
-        ("De bouwvergunning is vandaag goedgekeurd.", "JAAA, eindelijk!!", True),
+        ("De vergunning om te bouwen is binnen.", "JAAA, eindelijk!!", True),
         ("How are things?", "The building permit finally came through.", True),
         ("My new laptop has finally arrived.", "Woohoo, at last!", False),
     ],

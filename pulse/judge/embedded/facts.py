@@ -89,7 +89,8 @@ def _chance(reading: SentenceReading) -> float:
 
 def _states_a_fact(message: Message, sentence: _Sentence) -> bool:
     reading = sentence.reading
-    if reading.meaning >= Meaning.YES or len(as_noted(reading.clause)) > MAX_FACT_CHARS:
+    is_of_a_deal = reading.meaning in (Meaning.DEAL, Meaning.CLEARED) and reading.topic is Meaning.DEAL
+    if (reading.meaning >= Meaning.YES and not is_of_a_deal) or len(as_noted(reading.clause)) > MAX_FACT_CHARS:
         return False  # Cut short, a clause could say the opposite.
     if any(2 * len(words) > len(reading.clause) for words in _QUOTED.findall(sentence.span.quote)):
         return False  # Somebody else's "I".
@@ -97,7 +98,7 @@ def _states_a_fact(message: Message, sentence: _Sentence) -> bool:
         return _chance(reading) >= thresholds.DATED_ABSENCE and _outlasts_the_day(message, reading)
     if len(_IF.findall(sentence.span.quote)) > len(_IF.findall(reading.clause)):
         return False  # Without its condition, the clause may be untrue.
-    if reading.meaning is Meaning.DEAL:  # It is written only in the note of a deal that is this person's.
+    if is_of_a_deal:  # It is written only in the note of a deal that is this person's.
         return reading.means(Meaning.DEAL, Meaning.DECISION, Meaning.CLEARED)
     return _chance(reading) >= thresholds.FACT and not _is_anothers_title(message, sentence)
 
@@ -127,7 +128,7 @@ def _own_signs(sentences: Sequence[_Sentence]) -> Iterator[Proposal]:
 def _answers(owners: Message, reply: Sequence[_Sentence], head: MemoryHead) -> Iterator[Proposal]:
     opening = reply[:_REPLY_SENTENCES]
     yes = next((sentence for sentence in opening if sentence.reading.means(Meaning.YES)), None)
-    cheer = next((sentence for sentence in opening if sentence.reading.means(Meaning.CHEER)), None)
+    cheer = next(filter(_is_cheer, opening), None)
     if not (yes or cheer) or any(_BUT.search(sentence.span.quote) for sentence in opening):
         return
     said = _read(owners, head)
@@ -136,6 +137,12 @@ def _answers(owners: Message, reply: Sequence[_Sentence], head: MemoryHead) -> I
         yield _answer("confirmed", questions[0], yes)
     if cheer and (news := next((one for one in said if one.reading.means(Meaning.CLEARED, Meaning.DEAL)), None)):
         yield _answer("resolved", news, cheer)
+
+
+def _is_cheer(sentence: _Sentence) -> bool:
+    """After good news, a shouted yes is joy."""
+    is_shouted = sentence.span.quote.isupper() or "!!" in sentence.span.quote
+    return sentence.reading.means(Meaning.CHEER, *[Meaning.YES] * is_shouted)
 
 
 def _answer(kind: ProposalKind, owners: _Sentence, reply: _Sentence) -> Proposal:

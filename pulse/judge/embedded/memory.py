@@ -51,7 +51,7 @@ class SentenceReading:
     topic: Meaning
     """Which fact it would be, whomever it is about. `NONE` stands for any other."""
     clause: str
-    """The words that state the fact, if it is one."""
+    """The words that state the fact, if it is one. Of a sign, all."""
     tells_change: bool
     is_hedged: bool
     seeks_yes: bool
@@ -81,7 +81,7 @@ class MemoryHead:
         return SentenceReading(
             chances=chances,
             topic=Meaning(int(topics.argmax()) if topics.max() >= thresholds.SIGN else 0),
-            clause=_clause(passage, inside).of(passage.text),
+            clause=passage.text if chances.argmax() >= Meaning.YES else _clause(passage, inside).of(passage.text),
             tells_change=change,
             is_hedged=hedge,
             seeks_yes=seeks_yes,
