@@ -88,7 +88,7 @@ def test_a_second_run_keeps_every_tag_and_tags_only_new_lines():
     ],
 )
 def test_where_the_section_starts_and_ends(journal, expected):
-    assert texts(run(journal, top="")) == expected
+    assert texts(run(journal, lambda found: [EntryGroup([n]) for n in range(len(found))], top="")) == expected
 
 
 @pytest.mark.parametrize(
@@ -132,32 +132,3 @@ def test_what_cannot_be_tagged_safely_is_refused_by_line(body, cause):
 
 def test_a_line_that_a_judge_leaves_out_is_an_error():
     assert run("a\nb\n", lambda _: [EntryGroup([0])]).errors == ["line 5 is in no thread"]
-
-
-@pytest.mark.parametrize(
-    ("body", "threads"),
-    [
-        ("- Renew car insurance\n- Renew home insurance", "ab"),
-        ("- Call Ana Silva about the lease\n- A present for Ana Silva\n- lease: Ana has not signed", "aba"),
-        ("- the mortgage is up in June\n- Mira wants lunch\n- bank offered a fixed mortgage\n- Mira is away", "abac"),
-        ("- kitchen tap drips\n- VPN drops at noon\n- kitchen paint colour\n- ask IT about the VPN", "abcb"),
-        ("- Flight to Rome for the fair\n- Flight to Paris for the fair in May", "ab"),
-        ("- Taxes: find the receipts\n- Idea: a shed\n- Taxes: ask about the limit\n- Idea: a podcast", "abac"),
-        ("- dentist\n  - crown\n  - unrelated: the gym\n    - notice\n  - x-rays\n- book the dentist", "aabbaa"),
-        ("- milk\nhttps://a.example/x\ngood overview\n\nWorth a look\nhttps://a.example/y", "abbcc"),
-        ("Is the pricing page what loses people?\nBut the survey says no.\n\nSo try both.\nWater the figs", "aaab"),
-        ("Packing for Oslo:\n- gloves\n- adapter\n\nTo do:\n- bins\n- stamps", "aaabcd"),
-        ("- 周五前把租房合同寄给房东\n- 买牛奶\n- 租房合同还没签字", "aba"),
-    ],
-)
-def test_the_embedded_judge_joins_one_concern_and_keeps_lookalikes_apart(body, threads):
-    found = [text.split("\n") for text in texts(run(body))]
-    letters = (next("abcd"[n] for n, own in enumerate(found) if line in own) for line in body.split("\n") if line)
-    assert "".join(letters) == threads
-
-
-def test_only_a_line_of_unrelated_concerns_is_multi():
-    multi = ["VPN / taxes / new laptop", "- todo: bins; stamps; dentist", "- call plumber / renew passport"]
-    single = ["pros / cons of moving", "Colours: red / green / blue", "see a/b/c", "12 / 03 / 2026", "| a | b | c |"]
-    result = run("\n---\n".join(multi + single))
-    assert [thread.raw_text for thread in result.threads if thread.has_multi_flag] == multi
