@@ -20,4 +20,9 @@ def as_noted(clause: str) -> str:
     clause = _LEAD_IN.sub("", clause.strip(" \"'“”(-–—•*").rstrip(" ,;:.!"))
     opening = _I_AM.match(clause)
     rest = clause[opening.end() :] if opening else clause
-    return f"“{capitalised(clause)}”" if _SPEAKER.search(rest) else capitalised(rest)
+    return f"“{capitalised(clause)}”" if is_personal(rest) else capitalised(rest)
+
+
+def is_personal(text: str) -> bool:
+    """Whether a text has a word such as "I", "our" or "you", which means someone else in a note."""
+    return _SPEAKER.search(text) is not None

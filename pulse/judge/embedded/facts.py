@@ -11,7 +11,8 @@ from pulse.judge.embedded import thresholds
 from pulse.judge.embedded.memory import Meaning, MemoryHead, SentenceReading
 from pulse.judge.headers import addressee_count
 from pulse.language.absences import days_away
-from pulse.language.first_person import as_noted
+from pulse.language.first_person import as_noted, is_personal
+from pulse.language.hedges import is_hedged
 from pulse.language.names import mentions
 from pulse.language.privacy import MAX_FACT_CHARS
 from pulse.language.privacy.secrets import masked
@@ -100,7 +101,10 @@ def _states_a_fact(message: Message, sentence: _Sentence) -> bool:
         return False  # Without its condition, the clause may be untrue.
     if is_of_a_deal:  # It is written only in the note of a deal that is this person's.
         return reading.means(Meaning.DEAL, Meaning.DECISION, Meaning.CLEARED)
-    return _chance(reading) >= thresholds.FACT and not _is_anothers_title(message, sentence)
+    if reading.meaning is Meaning.PLAN and not (reading.is_hedged or is_hedged(reading.clause)):
+        return False  # It would be noted as tentative.
+    least = thresholds.FACT_IN_MAIL if message.medium == "mail" else thresholds.FACT
+    return _chance(reading) >= least and not _is_stray_title(message, sentence)
 
 
 def _outlasts_the_day(message: Message, reading: SentenceReading) -> bool:
@@ -108,14 +112,18 @@ def _outlasts_the_day(message: Message, reading: SentenceReading) -> bool:
     return absence is not None and (absence.last is None or absence.last >= message.at.date() + timedelta(1))
 
 
-def _is_anothers_title(message: Message, sentence: _Sentence) -> bool:
-    """Whether a role is a bare line of a mail, and neither that line nor the one above has the sender's name."""
+def _is_stray_title(message: Message, sentence: _Sentence) -> bool:
+    """Whether a role is a line of capitalised words in a mail, other than a whole one beside the sender's name."""
     quote = sentence.span.quote
-    is_bare = len(quote) <= _TITLE_LINE_CHARS and quote[-1] not in ".!" and sentence.start > 0
-    if sentence.reading.meaning is not Meaning.ROLE or message.medium != "mail" or not is_bare:
+    words = quote.split()
+    is_title = 2 * sum(word[0].isupper() for word in words) > len(words) and not is_personal(quote)
+    if sentence.reading.meaning is not Meaning.ROLE or message.medium != "mail" or not is_title:
         return False
     above = message.text[: sentence.start].rstrip().rpartition("\n")[2]
-    return len(above) > _TITLE_LINE_CHARS or not mentions(f"{above}\n{quote}", [message.sender.name])
+    rest_of_line = message.text[sentence.start + len(quote) :].partition("\n")[0]
+    if rest_of_line.strip() or max(len(above), len(quote)) > _TITLE_LINE_CHARS:
+        return True
+    return not mentions(f"{above}\n{quote}", [message.sender.name])
 
 
 def _own_signs(sentences: Sequence[_Sentence]) -> Iterator[Proposal]:

@@ -51,6 +51,8 @@ TOPIC = 0.25
 """That the subject says what a job is about."""
 FACT = 0.8
 """A sentence states a fact about its writer."""
+FACT_IN_MAIL = 0.88
+"""The same in mail, where far more only sounds like one."""
 DATED_ABSENCE = 0.6
 """The same, for an absence whose days code has found."""
 CLEAR_CUT = 0.6
