@@ -119,8 +119,9 @@ def test_telegram_records(lake):
 
 def test_a_telegram_message_has_the_key_that_an_export_gives_it(lake, tmp_path):
     (export := TelegramExportStore(tmp_path)).add("Hi", at=MORNING)
-    telegram(lake, id=f"{ANA_NUMBER}_0")
-    assert Reader(lake).read()[0].key == Reader(export).read()[0].key
+    telegram(lake, id=f"{export.ana_id}_0")
+    stored_by_the_first_release = "613594cedc14af8c"
+    assert Reader(lake).read()[0].key == Reader(export).read()[0].key == stored_by_the_first_release
 
 
 def test_mail_is_read_by_the_rules_of_mail(lake):
