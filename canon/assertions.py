@@ -10,6 +10,7 @@ from canon.ledger import Ledger
 from canon.markdown.note import Note, without_sources
 from canon.records import Record
 
+ASSERTED_BY = "source asserted by"
 _AGENT_ROLES = ("agent", "hand")
 _UNREAD = "(source not read by Pulse)"
 _MARK = re.compile(r"([^·•;,:()]++)\(source (not )?read by Pulse\)")
@@ -61,6 +62,10 @@ class Assertions:
         text = self._history.text(self._record.number, self._record.revision)
         entries = Note(text).entries if "read by Pulse)" in text else []
         return {source: entry.field("asserted_by") for entry in entries for source in entry.sources}
+
+
+def assertion_remark(agent: str) -> str:
+    return f"{ASSERTED_BY} {agent}, not read by Pulse"
 
 
 def _unread_by(marks: str) -> str | None:

@@ -38,11 +38,12 @@ def excerpts_of(record: Record, text: str, location: NoteLocation | None = None)
     covered |= {entry.start for entry in entries}
     covered |= {section.start for section in note.sections if section.name in ("state", "log")}
     claims = [_of_task(record, note)] if record.kind in OBLIGATION_KINDS else []
-    for fact in note.bullets:
-        said = _plain(f"{fact.label}: {fact.value}")
-        marks = " ".join(fact.citations)
-        claims.append(Excerpt(said, fact.start + 1, fact.sources, fact.day, fact.score, key=fact.key, marks=marks))
-    return [*claims, *map(_of_entry, entries), *_paragraphs(note, covered)]
+    return [*claims, *map(of_fact, note.bullets), *map(of_entry, entries), *_paragraphs(note, covered)]
+
+
+def of_fact(fact: Bullet) -> Excerpt:
+    said, marks = _plain(f"{fact.label}: {fact.value}"), " ".join(fact.citations)
+    return Excerpt(said, fact.start + 1, fact.sources, fact.day, fact.score, key=fact.key, marks=marks)
 
 
 def _of_task(record: Record, note: Note) -> Excerpt:
@@ -58,7 +59,7 @@ def _of_task(record: Record, note: Note) -> Excerpt:
     return Excerpt(text, line, sources, day, also=fields.get("next_action", ""), sums_up=True)
 
 
-def _of_entry(entry: LogEntry) -> Excerpt:
+def of_entry(entry: LogEntry) -> Excerpt:
     title, summary = _plain(entry.title), _plain(entry.summary)
     score = max((score for score, _ in entry.scores.values() if score is not None), default=None)
     text = summary if title.casefold() in summary.casefold() else f"{title}: {summary}"

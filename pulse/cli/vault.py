@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from canon.assertions import assertion_remark
 from canon.errors import BadInputError
 from canon.history import OWNER
 from canon.records import Record
@@ -95,7 +96,7 @@ def history(path: VaultPath, as_json: AsJson = False) -> None:
 def _remarks(hit: Hit) -> str:
     remarks = ["found by meaning"] if hit.found_by == "meaning" else []
     if hit.asserted_by:
-        remarks.append(f"source asserted by {hit.asserted_by}, not read by Pulse")
+        remarks.append(assertion_remark(hit.asserted_by))
     return "; ".join(remarks)
 
 

@@ -51,3 +51,11 @@ def test_the_mark_outlasts_edits_and_the_home(sam, assert_role, tmp_path):
 def test_a_source_in_an_agents_plain_note_is_marked_too(sam, call):
     call("note_create", path="Club.md", text="- Bo is treasurer · src: `gmail://1` · 2026-02-01\n- No treasurer yet\n")
     assert asserters(sam) == [AGENT, None]
+
+
+@pytest.mark.parametrize("question", ["Who is Ana?", "Prepare me for my meeting with Ana"])
+def test_an_answer_marks_the_source_as_a_search_does(sam, assert_role, question):
+    sam.note(NOTE, "---\ntype: person\n---\n## State\n- **city:** Ghent · src: `gmail://2` · 2026-02-01\n")
+    assert_role("gmail://1")
+    answer = sam.run("say", question).out
+    assert f"gmail://1, source asserted by {AGENT}, not read by Pulse)" in answer and "gmail://2)" in answer

@@ -1,5 +1,6 @@
 """Questions about one meeting: when it is, and what to know before it."""
 
+from canon.assertions import ASSERTED_BY
 from pulse.language.phrasing import sentence
 from pulse.language.tokens import stems
 from pulse.replies.context import Command, ReplyContext
@@ -80,8 +81,13 @@ def _from_their_note(context: ReplyContext, command: Command) -> str:
     people = people_named(context, command.person)
     note = note_of(context, people[0]) if len(people) == 1 else None
     wanted = stems(command.text or command.target) - stems(command.person)
-    facts = [fact for fact in facts_about(context, note) if wanted <= stems(fact)] if note and wanted else []
+    facts = [fact for fact in facts_about(context, note) if wanted <= _stems_said(fact)] if note and wanted else []
     return as_answer(f"From {note.path}:", *facts) if note and facts else ""
+
+
+def _stems_said(fact: str) -> set[str]:
+    """Leave out the remark on an asserted source, which is no answer to "who is Ana's agent?"."""
+    return stems(fact.partition(ASSERTED_BY)[0])
 
 
 def _none_fits(context: ReplyContext, view: Orientation, command: Command) -> str:
