@@ -32,7 +32,12 @@ _NUMBERS = {word: str(n) for n, words in enumerate(_NUMBER_WORDS.split(","), 2) 
     }.items()
     for word in words.split()
 }
-_GERMAN = word_set("der das ist und nicht ein eine einen einem wird sich mit fur auf den dem ich zu wer wenn")
+_GERMAN = word_set("""
+    der das ist und nicht ein eine einen einem einer wird sich mit fur auf den dem ich zu wer wenn im vom zum zur beim
+    sind kann machen lassen nach aus bei durch gegen ohne oder aber auch nur sehr mehr besser kein keine keinen weil
+""")
+_GERMAN_SPELLING = re.compile(r"\b[Dd]ie [A-ZÄÖÜ]|\b[a-z]*(?:[äß]|(?<![aeiou])ö|(?<![aeioug])ü)")
+"""Dutch has "die" too, but seldom before a capital. A name may have an umlaut in any language."""
 _BEFORE_A_GERMAN_NAME = word_set("mit von bei an nach in aus fur herr herrn frau")
 _ADDRESS = re.compile(r"\w+://\S+|\S+@\w\S+")
 
@@ -61,7 +66,7 @@ def names(sentence: str) -> set[str]:
     """Return the words with a capital that neither the sentence's beginning nor German spelling explains."""
     words = split_words(re.sub(r"(?<=[:“\"(]) ?\w+", "", sentence))
     folded = [fold(word) for word in words]
-    is_german = not _GERMAN.isdisjoint(folded)
+    is_german = not _GERMAN.isdisjoint(folded) or bool(_GERMAN_SPELLING.search(sentence))
     return {
         folded[place]
         for place, word in enumerate(words)

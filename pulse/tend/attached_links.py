@@ -10,7 +10,8 @@ from pulse.tend.plugin_marks import PluginMark
 
 _LEADS_ON = DETERMINERS | word_set("""
     about after and around as at back before between by down for from in into of off on onto or out over per re than
-    through to towards under up via vs with without
+    through to towards under up via vs with without against concerning including like near regarding
+    betreffende rond tegen zoals bezuglich gegen wegen wie comme concernant contre como contra
     aan bij de een en het met mijn naar om op over uit van voor
     am an auf aus bei das dem den der die ein eine einen fur im mein meine meinen mit nach uber und vom von zu zum zur
     au aux avec chez dans des du et l la le les ma mes mon ou par pour sur un une
@@ -44,6 +45,18 @@ def split_off_links(line: str, marks: Sequence[PluginMark]) -> tuple[str, list[s
             tags = re.findall(r"(?<!\S)#[\w/-]+", re.sub(r"\[\[.*?\]\]|\[.*?\]\(.*?\)", "", unmarked[start:]))
             return " ".join([line[:start], *tags, *kept]), [line[slice(*link.span)] for link in last[number:]]
     return line, []
+
+
+def spoken_links(line: str, marks: Sequence[PluginMark]) -> list[Link]:
+    """Return the links that are among a to-do's words. A line of nothing but links has none."""
+    words, _ = split_off_links(line, marks)
+    links = links_in(words)
+    rest = words
+    for link in reversed(links):
+        rest = rest[: link.span[0]] + rest[link.span[1] :]
+    for mark in marks:
+        rest = rest.replace(mark.text, "")
+    return [] if _BETWEEN.fullmatch(rest) else links
 
 
 def _last_links(line: str) -> list[Link]:

@@ -56,7 +56,7 @@ def _leading_nowhere(context: TendContext, index: NoteIndex) -> Iterator[Edge]:
     # This run may yet write these three, and the next must find the same.
     coming = {str(context.today), file_stem(layout.board).casefold(), HEALTH_PAGE.casefold()}
     for edge in index.graph.broken():
-        is_put_away = within(edge.source, layout.templates, layout.archive, layout.processed)
+        is_put_away = within(edge.source, layout.archive, layout.processed) or layout.is_template(edge.source)
         is_pulses = index.is_bookkeeping(edge.source) or edge.source in (NOW, PORTFOLIO)
         if not is_put_away and not is_pulses and edge.target.casefold() not in coming:
             yield edge

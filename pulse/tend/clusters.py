@@ -60,11 +60,12 @@ def _ties(context: PassContext) -> _Ties:
     """Return how strongly each note is drawn to its neighbours, and they to it."""
     ties: _Ties = defaultdict(dict)
     index = context.index
+    # Bare titles are alike for their sound or their form as often as for their topic.
+    worded = (note.path for note in index.likeness.notes if note.is_prose or note.is_hub)
+    members = {path for path in worded if not within(path, context.layout.meta)}
     for path, alike in index.likeness.neighbours.items():
         for note, likeness in alike:
-            # The vector of a bare title is less to be trusted.
-            is_sure = likeness >= thresholds.COMPARED or (note.is_prose and index.notes[path].is_prose)
-            if is_sure and not within(path, context.layout.meta) and not within(note.path, context.layout.meta):
+            if path in members and note.path in members:
                 ties[path][note.path] = ties[note.path][path] = likeness - thresholds.RELATED + _LEAST_WEIGHT
     return dict(sorted(ties.items()))
 

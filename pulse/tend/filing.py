@@ -62,6 +62,9 @@ def _by_meaning(index: NoteIndex, routes: list[Route], default: str, vector: Flo
     fit: dict[str, float] = {default: thresholds.FOLDER - thresholds.FOLDER_LEAD}
     for route in routes:
         fit[route.path] = max(fit.get(route.path, -1), described_fit(route, vector))
+    first, *behind = sorted((score for path, score in fit.items() if path != default), reverse=True)
+    if behind and first - behind[0] >= thresholds.FOLDER_ALONE_LEAD:
+        fit[default] = thresholds.FOLDER_ALONE - thresholds.FOLDER_LEAD
     votes: Counter[str] = Counter()
     for note, likeness in index.likeness.nearest(vector, _VOTERS):
         if folder := max((path for path in fit if within(note.path, path)), key=len, default=None):

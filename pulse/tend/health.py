@@ -16,6 +16,8 @@ from pulse.tend.note import VaultNote
 from pulse.tend.pages import keep_page, outdated_indexes, page_path, section
 from pulse.tend.steps import OwnerQuestion, StepOutput, TendContext
 
+_READ_UNLINKED = ("readme", "license", "changelog", "contributing", "claude")
+
 
 def check_health(context: TendContext) -> Iterator[StepOutput]:
     index = context.library.index()
@@ -44,7 +46,8 @@ def _broken_links(context: TendContext, index: NoteIndex) -> list[str]:
 def _orphans(context: TendContext, index: NoteIndex) -> Iterator[str]:
     for path, note in index.notes.items():
         is_linked = index.graph.outbound(path) or index.inbound(path)
-        if not (is_linked or note.is_index or within(path, context.layout.meta)):
+        stands_alone = note.is_index or note.name.casefold() in _READ_UNLINKED
+        if not (is_linked or stands_alone or within(path, context.layout.meta)):
             yield index.link(path)
 
 
@@ -61,7 +64,7 @@ def _stale_indexes(context: TendContext, index: NoteIndex) -> Iterator[str]:
 
 def _lint_findings(context: TendContext, index: NoteIndex) -> Iterator[str]:
     for record in context.canon.index.unreadable():
-        if not within(record.path, context.layout.templates, context.layout.archive):
+        if not within(record.path, context.layout.archive) and not context.layout.is_template(record.path):
             yield f"{index.link(record.path)} is left alone, because {escape(record.problem or '')}"
     types = context.home.config.notes.types
     for path, note in index.notes.items():

@@ -12,6 +12,7 @@ from pulse.language.english import AUXILIARIES
 from pulse.language.phrasing import capitalised
 from pulse.language.to_dos import is_to_do
 from pulse.language.tokens import split_words
+from pulse.tend.instructions import are_instructions
 from pulse.tend.note import VaultNote, is_heading_or_tags, plain, terms
 from pulse.tend.preferences import states_preferences
 
@@ -84,7 +85,7 @@ def worded_to_dos(note: VaultNote) -> list[Capture]:
         said = note.record.title
     headed = note.words and note.record.title != note.name  # Under a heading an order is advice, as in a recipe.
     if not lines and not headed and _is_short_order(said) and not note.recall(states_preferences):
-        lines = [said]
+        lines = [] if note.words and are_instructions(note.record.title, said) else [said]
     sentences = (_SENTENCE_END.split(line.strip())[0].rstrip(".") for line in lines)
     return [Capture(capitalised(sentence)) for sentence in sentences if sentence]
 

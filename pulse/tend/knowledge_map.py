@@ -20,13 +20,15 @@ _SHOWN_OF_A_CLUSTER = 12
 
 def map_lines(context: PassContext) -> list[str]:
     index = context.index
-    sizes = sorted(Counter(folder_of(path) or "/" for path in index.notes).items())
-    inbound = {path: len(index.inbound(path)) for path in index.notes}
+    sizes = sorted(Counter(folder_of(path) for path in index.notes).items())
+    folders = [f"{escape(folder) or 'At the top of the vault'}: {counted(size, 'note')}" for folder, size in sizes]
+    is_template = context.layout.is_template
+    inbound = {path: sum(not is_template(source) for source in index.inbound(path)) for path in index.notes}
     central = heapq.nsmallest(MAX_SUGGESTIONS, inbound, key=lambda path: (-inbound[path], path))
     most_linked = [f"{index.link(path)}, from {inbound[path]} notes" for path in central if inbound[path] > 1]
     return [
         *section("Clusters", sorted(_cluster_lines(context))),
-        *section("Folders", [f"{escape(folder)}: {counted(size, 'note')}" for folder, size in sizes], _MAX_LINES),
+        *section("Folders", folders, _MAX_LINES),
         *section("Hubs", list(map(index.link, index.hubs)), _MAX_LINES),
         *section("Most linked", most_linked),
         *section("Not written yet", _most_wanted(context)),

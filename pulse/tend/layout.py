@@ -36,6 +36,8 @@ _ROLES = {
 }
 _PATH = re.compile(r"`([^`]+)`|\[\[([^\]|]+)|\]\(([^)]+)\)|^\**([^`*,;]+(?:/|\.md))\**$|^(\S+/\S+)$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"[^/]*(?:[<{*]|YYYY).*")
+_IN_TEMPLATES = re.compile(r"(?:^|/)[^a-z/]*(?:templates?|templater|sjablonen|vorlagen|plantillas)/", re.IGNORECASE)
+_DAILY_NOTE = re.compile(r"(?:^|/)[^a-z/]*(?:daily(?:.notes)?|dailies)/(?:.*/)?\d{4}-\d\d-\d\d[^/]*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,14 @@ class Layout:
     """The folders in which an item of the inbox may be filed, beside `notes` and `meta`."""
     refused: list[str]
     """Paths in a table that lead out of the vault."""
+
+    def is_template(self, path: str) -> bool:
+        """Tell whether a file is in the folder of templates, or in one of that name at any depth."""
+        return within(path, self.templates) or bool(_IN_TEMPLATES.search(path))
+
+    def is_daily(self, path: str) -> bool:
+        """Tell whether a file is in the daily folder, or is named by its day in one of that name at any depth."""
+        return within(path, self.daily) or bool(_DAILY_NOTE.search(path))
 
 
 def within(path: str, *folders: str) -> bool:

@@ -87,11 +87,12 @@ class NoteIndex:
     def notes(self) -> dict[str, VaultNote]:
         """The notes that hold knowledge: no journal, template, page of tending's, or note on its way in or out."""
         layout = self._layout
-        excluded = layout.inbox, layout.processed, layout.log, layout.reviews, layout.archive, layout.daily
+        excluded = layout.inbox, layout.processed, layout.log, layout.reviews, layout.archive
         return {
             path: note
             for path, note in self.everything.items()
-            if not within(path, *excluded, layout.templates, "tasks/", "threads/")
+            if not within(path, *excluded, "tasks/", "threads/")
+            and not (layout.is_template(path) or layout.is_daily(path))
             and not note.fields.keys() & {"superseded_by", "kanban_plugin", "excalidraw_plugin", "task"}
             and not note.is_a(PAGE, "progress")
             and path != layout.board
@@ -118,7 +119,9 @@ class NoteIndex:
         from pulse.tend.likeness import Likeness  # It loads numpy, and a wake imports this module for the board.
 
         notes = [note for note in self.notes.values() if note.record.kind is Kind.NOTE and not note.is_index]
-        notes = [note for note in notes if not note.is_a("question", "proxy")]
+        templates = (note for path, note in self.everything.items() if self._layout.is_template(path))
+        unfilled = {template.summary.words for template in templates if template.is_prose}
+        notes = [note for note in notes if note.has_a_topic and note.summary.words not in unfilled]
         return Likeness(self._library.canon, self._library.memos, notes)
 
     @cached_property

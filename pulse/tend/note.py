@@ -27,6 +27,7 @@ from pulse.tasks.service import new_task
 from pulse.tend.attached_links import split_off_links
 from pulse.tend.memos import Memos
 from pulse.tend.plugin_marks import MarkKind, MarkStyle, due_marks, without
+from pulse.tend.prose_length import prose_length
 
 RELATED = "Related"
 BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t\r]*$)", re.MULTILINE)
@@ -63,6 +64,7 @@ class Summary(NamedTuple):
     words: str
     """A digest of what a note says, in any letter case."""
     word_count: int
+    """Of its prose."""
 
 
 class VaultNote:
@@ -153,6 +155,12 @@ class VaultNote:
     def is_prose(self) -> bool:
         """Whether it has enough words of its own to repeat another note, or be repeated."""
         return self.summary.word_count >= _MIN_PROSE_WORDS and not self.is_a("question", "proxy")
+
+    @property
+    def has_a_topic(self) -> bool:
+        """Whether its vector stands for more than a name. A jotted idea may be all in its title."""
+        says_it_in_its_title = self.is_a("fleeting") or len(self.record.title.split()) >= _MIN_PROSE_WORDS
+        return self.is_prose or ((self.is_hub or says_it_in_its_title) and not self.is_a("question", "proxy"))
 
 
 def sentences_in(words: str) -> list[str]:
@@ -263,7 +271,9 @@ def _outline(note: VaultNote) -> tuple[dict[str, Any], int, bool]:
 
 
 def _summary(note: VaultNote) -> Summary:
-    return Summary(digest(note.words.casefold()), len(note.words.split()))
+    return Summary(
+        digest(note.words.casefold()), prose_length(block for part in note.paragraphs for block in part.blocks)
+    )
 
 
 def _continues(block: MarkdownBlock, previous: MarkdownBlock) -> bool:

@@ -66,9 +66,11 @@ def keep_indexes(context: TendContext, wanted: set[str]) -> Iterator[Action]:
 
 def outdated_indexes(context: TendContext, index: NoteIndex) -> Iterator[tuple[VaultNote, Document]]:
     """Yield each note whose marked index is out of date, with what it should say."""
-    frozen = context.layout.daily, context.layout.archive, context.layout.templates
+    frozen = context.layout.daily, context.layout.archive
     for note in index.everything.values():
-        if note.has_marked_index and not note.opted_out and not within(note.path, *frozen):
+        if not note.has_marked_index or note.opted_out:
+            continue
+        if not within(note.path, *frozen) and not context.layout.is_template(note.path):
             document = _with_entries(note.document, index, folder_of(note.path))
             if document.text != note.text:
                 yield note, document

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from canon.text import fold
 from pulse.language.differences import NEGATION, days, numbers
+from pulse.language.english import word_set
 from pulse.language.tokens import plain_words, split_words, stems
 from pulse.tend import thresholds
 from pulse.tend.topics import vector_of
@@ -15,12 +16,14 @@ from pulse.tend.topics import vector_of
 # Of each kind, one value excludes the others. A value is a pattern for whole words, without case or accents.
 _VALUES = {
     "language": (
-        r"english|engels|englisch|anglais|ingles",
-        r"dutch|nederlands|niederlandisch|neerlandais|neerlandes",
-        r"german|duits|deutsch|allemand|aleman",
-        r"french|frans|franzosisch|francais|frances",
-        r"spanish|spaans|spanisch|espagnol|espanol",
-        *("italian", "portuguese", "polish", "russian", "swedish", "chinese", "japanese", "arabic"),
+        r"english|engels(?:e|talige?)?|englisch\w*|anglaise?s?|ingles(?:as?|es)?",
+        r"dutch|nederlands(?:e|talige?)?|niederlandisch\w*|neerlandaise?s?|(?:neer|ho)landes(?:as?|es)?",
+        r"german|duits(?:e|talige?)?|deutsch(?:e[mnrs]?)?|allemande?s?|aleman(?:as?|es)?",
+        r"french|frans(?:e|talige?)?|franzosisch\w*|francaise?s?|frances(?:as?|es)?",
+        r"spanish|spaans(?:e|talige?)?|spanisch\w*|espagnole?s?|espanol(?:as?|es)?|castellano",
+        r"italian|italiaanse?|italienisch\w*|italien|italiano",
+        r"portuguese?|portugee?se?|portugiesisch\w*|portugais",
+        *("polish", "russian", "swedish", "chinese", "japanese", "arabic"),
     ),
     "spelling": (r"british|uk", r"american"),
     "length": (
@@ -71,8 +74,21 @@ _PREFERS_TO = re.compile(r"(\bprefer (?!to )[^,;]+?) (?:over|to) ")
 _CLAUSE_END = re.compile(r"[;,] | but | maar | aber | sondern | mais | pero ")
 _LEAD_IN = re.compile(
     r"\b(?:preference:|i(?:'d| would)? (?:prefer|rather|want|like)(?: to| that| it)?|please|from now on|always|only|do"
-    r"|don|should|must|altijd|liever|immer|lieber|bitte|toujours|je prefere|ne|siempre|prefiero)\b"
+    r"|don|should|must|ik(?: (?:wil|heb|zou|verkies))?|altijd|liever|(?:het )?liefst|graag|voortaan|moet(?:en)?"
+    r"|ich(?: (?:mochte|will|hatte|habe|mag|bevorzuge))?|immer|lieber|am liebsten|gerne?|bitte|soll(?:en)?|muss(?:en)?"
+    r"|je (?:prefere(?:rais)?|veux|voudrais|souhaite)|j'aime(?:rais)?(?: mieux)?|toujours|desormais|doi(?:t|vent)|ne"
+    r"|prefiero|quiero|quisiera|me gusta(?:ria|n)?|siempre|por favor|deben?)\b"
 )
+# Of a subject in so few words, these would make up most of the vector.
+_SMALL_WORDS = word_set("""
+    de het een mijn alle elke op der die das den dem meine mein jede auf im le la les l mes mon ma tous toutes chaque
+    en que soient sont etre avoir el los las mis mi todos todas cada esten sean ser estar tener zijn worden sein werden
+    the my all every each in be are is
+""")
+_WRITING = re.compile(
+    r"writ(?:e|ten)|(?:ge)?schr(?:ij|e)[fv]\w*|(?:ge)?schr(?:ei|ie)b\w*|verfass\w*|redig\w*|redact\w*|es?cri[bstrv]\w*"
+)
+_NOTES = re.compile(r"\b(?:notities?|aantekening(?:en)?|notiz(?:en)?|notas?|apuntes)\b")
 _BOUND = re.compile(r"\b(?:before|after|under|over|at (?:most|least)|up to|(?:more|less|fewer|longer|later) than)\b")
 
 
@@ -163,7 +179,12 @@ def _without_values(subject: str) -> str:
     """Return what a stance gives a value to. All that goes in a folder is a note, and is put there."""
     if _FOLDER.search(subject):
         subject = _FILING.sub(" ", _FOLDER.sub(" ", subject)).strip(" :") or "notes"
+    names_a_language = "language" in _values(subject)
     for pattern in chain(*_PATTERNS.values()):
         subject = pattern.sub(" ", subject)
-    words = [word for word in split_words(subject) if not numbers(word) and not days(word)]
+    words = [word for word in split_words(_NOTES.sub("notes", subject)) if not numbers(word) and not days(word)]
+    if names_a_language:  # Whatever is in a language is written in it.
+        words = [word for word in words if word not in _SMALL_WORDS]
+        if words:  # "Write in Dutch" is about notes, and not about everything.
+            words = [word for word in words if not _WRITING.fullmatch(word)] or ["notes"]
     return " ".join(words) if plain_words(" ".join(words)) else ""

@@ -6,7 +6,7 @@ COMPARED = 0.5
 """Two notes are searched for sentences that repeat or contradict each other."""
 ASKED = 0.67
 """A language model is asked how two notes relate."""
-RESTATED = 0.75
+RESTATED = 0.71
 """A sentence seems to say what another does. That is enough for a suggestion."""
 SURELY_RESTATED = 0.9
 """That is enough to embed a note in place of a paragraph."""
@@ -14,6 +14,9 @@ WEAKEST_SENTENCE = 0.1
 """How far one sentence of several may fall short of those two."""
 FOLDER = 0.27
 """An item fits a folder's description."""
+FOLDER_ALONE = 0.22
+FOLDER_ALONE_LEAD = 0.28
+"""A weaker fit will do if every other description is this far behind."""
 HELD_OVER_DESCRIBED = 0.15
 """How much more alike an item is to a fitting note than to a fitting description, which has only a few words."""
 FOLDER_LEAD = 0.03

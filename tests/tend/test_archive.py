@@ -63,3 +63,20 @@ def test_a_link_added_to_a_card_later_takes_a_new_note_along_but_no_old_one(sam)
     tend(sam, "tasks")
     assert lane(sam, "Done") == [] and (sam.vault / "archive/notes/Guests.md").exists()
     assert (sam.vault / "notes/Soup.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("card", "archived"),
+    [
+        ("Call [[Bo]] about [[Owls]]", []),
+        ("Read [[Owls|the birds]] again [[Roof quote]]", ["Roof quote"]),
+        ("Ask Bo regarding [[Owls]]", []),
+        ("Sign the [[Roof quote]] today [[Roof quote]]", ["Roof quote"]),
+        ("[[Roof quote]]", ["Roof quote"]),
+    ],
+)
+def test_a_note_that_a_title_speaks_of_stays(sam, card, archived):
+    board = BOARD.format("", f"- [x] {card} @{{2026-02-12}}\n")
+    tend(fill(sam, {**QUOTE, "notes/Owls.md": "They fly in silence.", "Board.md": board}), "tasks")
+    assert sam.tasks("--all")[0]["path"].startswith("archive/")
+    assert [path.stem for path in sam.vault.glob("archive/notes/*")] == archived

@@ -180,3 +180,23 @@ def test_a_copy_that_tending_marked_as_its_own_is_given_back_but_the_owners_mark
     assert sam.read("notes/Walks.md") == copy.replace("created-by: ai\n", "")
     sam.note("notes/Walks.md", copy)
     assert tend(sam, "inbox")["changed"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_recipe"),
+    [
+        ("Soupe", "Faire revenir les oignons, ajouter les lentilles et laisser mijoter vingt minutes.", True),
+        ("Gratin", "Faire cuire les pommes de terre au four quarante minutes.", True),
+        ("Tortilla", "Preparar las patatas, batir los huevos y cuajar en la sartén.", True),
+        ("Pancakes", "Prepare the batter and fry each side for two minutes.", True),
+        ("Kuchen", "Den Teig kneten, eine Stunde backen und mit einem Stäbchen prüfen.", True),
+        ("Soupe", "Acheter des lentilles, des oignons et du cumin demain.", False),
+        ("Soup", "Buy red lentils, two onions and some cumin.", False),
+        ("Errands", "Buy milk, post the parcel and call the bank.", False),
+        ("Trip", "Call the airline, book the hotel and pay the deposit.", False),
+        ("Standup", "Book the small room for 30 minutes.", False),
+    ],
+)
+def test_instructions_under_a_title_are_filed_and_an_errand_is_a_task(sam, name, text, is_recipe):
+    tend(fill(sam, {"AGENTS.md": GUIDE, f"inbox/{name}.md": f"{text}\n"}), "inbox")
+    assert ((sam.vault / f"Kitchen/{name}.md").exists(), not sam.tasks()) == (is_recipe, is_recipe)

@@ -119,3 +119,24 @@ def test_the_map_names_clusters_which_stay_as_notes_are_added(sam):
     [cycling] = [name for name in before if "bicycle" in name.lower()]
     tend(fill(sam, {"notes/Spokes.md": "A wobbling bike wheel is trued by tightening its spokes."}), "knowledge")
     assert clusters(sam) == before | {cycling: before[cycling] | {"Spokes"}}
+
+
+def test_german_nouns_are_not_taken_for_names(sam):
+    one, other = (
+        "Kleine Commits machen die Fehlersuche leichter.",
+        "Mit kleinen Commits lassen sich Fehler leichter finden.",
+    )
+    knowledge(sam, {"notes/Commits.md": one, "notes/Suche.md": other})
+    assert "[[Commits]] and [[Suche]] seem to say the same" in suggestions(sam)
+
+
+def test_templates_and_notes_without_prose_are_neither_compared_nor_clustered(sam):
+    frame = "## Trips\n\n![[Owls]]\n\n- Best time to go:\n\n```dataview\nlist from #trips by day\n```\n"
+    prompt = "Write here what you saw and whom you met."
+    notes = {f"Places/{name}.md": frame for name in ("Kyoto", "Osaka")}
+    notes |= {f"Places/{name}.md": prompt for name in ("Ghent", "Bruges")}
+    notes |= {"Work/_Templates/Visit.md": prompt, "Work/_Templates/City.md": f"{frame}![[Gone.png]]"}
+    tend(fill(sam, OTHERS | notes | {"Work/Daily/2026-02-01.md": "Rain.", "README.md": "Mine."}))
+    assert not clusters(sam) and "same" not in suggestions(sam)
+    assert "- At the top of the vault: 1 note" in sam.read("meta/Knowledge map.md")
+    assert not re.search("Visit|City|README|2026-02-01", sam.read("meta/Vault health.md"))

@@ -47,3 +47,25 @@ def test_a_preference_is_filed_and_raised_once_if_the_guide_says_otherwise(sam):
     edit(sam, "AGENTS.md", "English", "Dutch")
     tend(sam, "inbox")
     assert lane(sam, "Blocked") == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Schrijf alle notities in het Nederlands.",
+        "Schreibe alle Notizen auf Deutsch.",
+        "Rédige toutes les notes en français.",
+        "Escribe todas las notas en español.",
+        "Write all notes in Dutch.",
+    ],
+)
+def test_a_wish_for_another_language_is_found_in_any_of_the_five(rule):
+    wishes = [
+        "Ik wil mijn notities liever in het Engels.",
+        "Ich bevorzuge englische Notizen.",
+        "J'aimerais que mes notes soient en anglais.",
+        "Prefiero mis notas en inglés.",
+        "I want my notes in English.",
+    ]
+    others = ["Ik kijk films liever in het Engels.", "Je préfère lire les romans en anglais."]
+    assert [wish for wish in wishes + others if contradicted(wish, [rule])] == wishes
