@@ -11,7 +11,7 @@ from pulse.judge.embedded.memory import Meaning, as_read
 from pulse.language.sentences import Extent
 
 FOLDER = Path(__file__).parent
-_HELD_OUT = 12
+_HELD_OUT = 25
 """One in this many."""
 _LABEL = re.compile(r"([a-z]+)([-+?@=]*)")
 _BRACKETS = re.compile(r"\[(.+)\]")

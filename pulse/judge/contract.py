@@ -19,7 +19,7 @@ Rule = Literal["commitment", "request", "acceptance"]
 """What can create a Task."""
 UpdateKind = Literal["delivered", "received", "partial", "withdrawn", "moved", "corrected", "waiting"]
 """What can happen to an open Task or wait."""
-AnswerKind = Literal["confirmed", "resolved", "cleared", "met"]
+AnswerKind = Literal["confirmed", "resolved", "cleared", "met", "back", "staying"]
 """What can settle a fact that a note already holds."""
 WaitKind = Literal["wait", "asked"]
 """What can create a wait."""
@@ -92,6 +92,7 @@ class Proposal(Frozen):
     - `resolved`: joy at the owner's news that an obstacle is gone, which `answers` cites.
     - `cleared`: the sender's own news that an obstacle is gone.
     - `met`: it shows that a meeting with the owner took place.
+    - `back`, `staying`: the sender is back from an absence, or will not be away after all.
     - `emergency`, `blocked`: harm within hours, or a sender who cannot go on without the owner.
 
     It tells which Task or wait it means by `task`, or else by `answers`, or else by the words of `title`. The gate

@@ -58,7 +58,7 @@ class Told(Frozen):
 
     topic: Topic = "other"
     is_change: bool = False
-    """They say that it is new, as "I have moved to" does and "I live in" does not."""
+    """They say that it replaces another, as "I have moved to" and "instead" do, and "I live in" does not."""
     is_hedged: bool = False
     days: Absence | None = None
     about: tuple[str, ...] = ()

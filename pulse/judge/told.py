@@ -12,6 +12,12 @@ from pulse.language.days import named_days
 from pulse.language.privacy import HIDDEN
 from pulse.language.sentences import Extent
 
+_BESIDES = re.compile(r"\b(?:also|as well|on the side|aussi|ook|daarnaast|auch|nebenbei|también|además)\b", re.I)
+_INSTEAD = re.compile(
+    r"\b(?:instead|after all|change of plans?|changed|moved|postponed|correction|finalement|plutôt|décalée?s?|toch"
+    r"|verschoven|verzet|stattdessen|doch|verschoben|al final|en (?:vez|lugar)|cambio de planes)\b",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\b(?!20\d\d\b|\d+(?:st|nd|rd|th|er|e)\b)\w*\d\w*")
 
 
@@ -21,11 +27,15 @@ def told_in(words: str, said_at: datetime) -> Told:
 
     reading = shared_memory().read(words)
     topic = cast(Topic, reading.topic.name.lower()) if reading.topic else "other"
+    if topic in ("role", "home"):
+        is_change = reading.tells_change and not _BESIDES.search(words)
+    else:
+        is_change = bool(_INSTEAD.search(words))
     # The rest of a sentence may have other days, such as a deadline.
     stated = reading.clause if reading.means(Meaning.AWAY) else words
     return Told(
         topic=topic,
-        is_change=reading.tells_change and topic in ("role", "home"),
+        is_change=is_change,
         is_hedged=reading.is_hedged or topic == "plan",
         days=days_away(stated, reading.language, said_at) if topic == "away" else None,
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
 from canon.markdown.note import Bullet, LogEntry, Note, key_name, without_remark
-from canon.text import unescape
+from canon.text import slug_words, unescape
 from pulse.language.sentences import split_sentences
 from pulse.language.tokens import stems
 from pulse.notes.days import day_meant
@@ -22,6 +22,8 @@ _PLANNED = re.compile(r"(?<![a-z])(?:(scheduled)|confirmed)(?![a-z])", re.IGNORE
 _TENTATIVE = re.compile(r"\b(?:not|to be|if|once) (?:yet )?(?:confirmed|scheduled)", re.IGNORECASE)
 _QUOTATION = re.compile(r"[\"“„«]([^\"“”„«»]*+)[\"”“»]|(?<=: )['‘](.*?)['’](?!\w)")
 _KINDS = "demo interview visit lunch dinner workshop"
+_YESTERDAY = frozenset(["yesterday", "gisteren", "gestern", "gestrige", "ayer"])
+"""Not the French, which is "here" in Dutch and German."""
 _FRESH = timedelta(days=14)
 """Later than this, words that do not say which meeting they mean are about another."""
 _NEUTRAL_SCORE = 6.0
@@ -85,12 +87,19 @@ def _can_be_about(note: Note, meeting: Bullet, written_on: date, words: str) -> 
     day = _day_of(meeting) or (meeting.day and meeting.day + timedelta(1))
     if not day or written_on < day:
         return False
+    if _day_of(meeting) and _names_another_day(words, day, written_on):
+        return False
     own = stems(f"{meeting.key} {meeting.value}".replace("_", " ")) & stems(_KINDS)
     named = stems(words) & stems(_KINDS)
     if own and named:
         return not own.isdisjoint(named)
     is_overtaken = any(day < (_day_of(other) or day) <= written_on for other in _meetings(note))
     return not is_overtaken and (not _day_of(meeting) or written_on - day <= _FRESH)
+
+
+def _names_another_day(words: str, day: date, written_on: date) -> bool:
+    """Whether "yesterday" is not the meeting's day. A weekday may as well be that of the next step."""
+    return not _YESTERDAY.isdisjoint(slug_words(words)) and written_on - day != timedelta(1)
 
 
 def _sentences(entry: LogEntry) -> Iterator[str]:

@@ -3,16 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from difflib import get_close_matches
 
 from canon.markdown.note import Bullet, Note
-from canon.text import escape, unescape
+from canon.text import escape, slug_words, unescape
 from pulse.judge.findings import Told, Topic
 from pulse.judge.told import likeness
 from pulse.language.absences import Absence
-from pulse.language.differences import adds_particulars, is_negated, numbers, swaps_a_word
+from pulse.language.differences import days, is_negated, names, numbers, swaps_a_word
 from pulse.language.hedges import is_hedged, without_hedges
 from pulse.language.phrasing import capitalised, sentence
-from pulse.language.tokens import plain_words, word_keys
+from pulse.language.tokens import plain_words, shared_ratio, word_keys
 from pulse.notes.away import AWAY, absence_of, is_over, spell_days
 from pulse.notes.payload import Fact
 
@@ -20,10 +21,12 @@ DISPUTED = "_disputed"
 """Ends the key of a value that contradicts a fact. Both stand until the owner or a clear change settles it."""
 OTHER_TOPIC = "told_"
 """Begins the key of a fact on none of the known topics."""
-_SAME_MATTER, _SAME_WORDS = 0.5, 0.88
+_NEAR_MATTER, _SAME_MATTER, _SAME_WORDS = 0.25, 0.5, 0.8
 """Degrees of likeness between two values."""
+_MORE_IF_SHARED, _RESPELLED = 0.15, 0.8
 _FOLLOWS_UP_WITHIN = timedelta(days=14)
 _DAY = timedelta(days=1)
+_OFFICE = re.compile(r"\b(?:offices?|desk|bureaux?|locaux|kantoor|büros?|oficinas?|despacho)\b", re.IGNORECASE)
 _BLOCKED = re.compile(
     r"\W*(?:(?:still )?(?:blocked|stuck|held up|on hold|waiting (?:on|for))|bloqu|en attente|geblokkeerd|wacht op"
     r"|blockiert|wartet auf|a la espera)",
@@ -52,16 +55,16 @@ class _Place:
     room: int = 1
     """How many values stand side by side. The oldest then gives way, and stays in the Log."""
     is_exclusive: bool = False
-    """Another value contradicts the last, unless it tells of a change."""
+    """Another value on the same matter contradicts it, unless that tells of a change."""
 
 
 _PLACES: dict[Topic, _Place] = {
     "away": _Place((AWAY,), 8, 5, room=3),
-    "role": _Place(("role", "job", "position"), 8, 8, is_exclusive=True),
+    "role": _Place(("role", "job", "position"), 8, 8, room=3, is_exclusive=True),
     "home": _Place(("location", "city", "lives_in"), 7, 8, is_exclusive=True),
     "preference": _Place(("preference",), 6, 8, room=3),
     "diet": _Place(("diet",), 6, 9, room=3),
-    "health": _Place(("health",), 8, 6),
+    "health": _Place(("health",), 8, 6, room=3),
     "decision": _Place(("decision",), 8, 7, room=3),
     "blocker": _Place(("blocker",), 8, 5, room=3),
     "deal": _Place(("news",), 9, 6),
@@ -87,20 +90,24 @@ def update_from(statement: Statement, note: Note) -> NoteChange | None:
     held = [note.state[key] for key in keys if key in note.state]
     if any(_is_repeated(statement, bullet) for bullet in held):
         return None
-    if place.is_exclusive and held and _contradicts(statement, held[0]):
-        return _disputed(statement, place, held[0], note.state.get(first_key + DISPUTED))
-    followed = next((bullet for bullet in held if _is_same_matter(statement, bullet)), None)
+    followed = _followed(statement, held)
+    if place.is_exclusive and followed and _contradicts(statement, followed):
+        return _disputed(statement, place, followed, note.state.get(followed.key + DISPUTED))
     free_key = next((key for key in keys if key not in note.state), None)
     old = followed or next((bullet for bullet in held if _is_spent(bullet, statement.day)), None)
     if not old and not free_key:
         old = min(held, key=lambda bullet: bullet.day or date.min)
     facts = [_fact(old.key if old else free_key or first_key, statement, place, _days(told.days, followed))]
-    if first_key + DISPUTED in note.state:
-        facts.append(Fact(key=first_key + DISPUTED, operation="DELETE"))
+    if old and old.key + DISPUTED in note.state:
+        facts.append(Fact(key=old.key + DISPUTED, operation="DELETE"))
     said = _said(statement)
-    if followed and (source := _entry_to_extend(followed, note, statement.day)):
+    if (
+        followed
+        and _is_same_matter(statement, followed)
+        and (source := _entry_to_extend(followed, note, statement.day))
+    ):
         return NoteChange(said, sentence(f"{statement.day}: {said}"), tuple(facts), extends=source)
-    before = f" Before: {sentence(old.value)}" if old and (followed or place.room == 1) else ""
+    before = f" Before: {sentence(old.value)}" if old and old is followed else ""
     return NoteChange(said, sentence(said) + before, tuple(facts))
 
 
@@ -117,8 +124,8 @@ def is_tentative(bullet: Bullet) -> bool:
 
 def _place_for(statement: Statement) -> _Place:
     told = statement.told
-    if told.topic == "role" and statement.by_owner and not told.is_change:
-        return replace(_PLACES["role"], room=3, is_exclusive=False)  # The owner would have said if one had ended.
+    if told.topic == "home" and _OFFICE.search(statement.words):
+        return replace(_PLACES["home"], keys=("office",))
     # A sender's words must never name a key that means something to Pulse, such as `stage` or `next_action`.
     opening = "_".join(plain_words(without_hedges(statement.words))[:2])[:60] or "remark"
     return _PLACES.get(told.topic, _Place((OTHER_TOPIC + opening,), 6, 7, room=99))
@@ -128,8 +135,8 @@ def _said(statement: Statement) -> str:
     return escape(capitalised(statement.words)).rstrip(".")
 
 
-def _fact(key: str, statement: Statement, place: _Place, days: Absence | None = None) -> Fact:
-    value = f"{spell_days(days)} — {_said(statement)}" if days else _said(statement)
+def _fact(key: str, statement: Statement, place: _Place, absence: Absence | None = None) -> Fact:
+    value = f"{spell_days(absence)} — {_said(statement)}" if absence else _said(statement)
     fields = {"key": key, "route": "state_log", "importance": place.importance, "durability": place.durability}
     is_sure = not statement.told.is_hedged
     stated = {"value": value, "confidence": 8} if is_sure else {"value": f"{value} (tentative)", "confidence": 7}
@@ -160,7 +167,25 @@ def _is_repeated(statement: Statement, bullet: Bullet) -> bool:
     is_borne_out = statement.told.topic in ("home", "role") and known_keys <= new_keys and not statement.told.is_change
     if new_keys <= known_keys or is_borne_out:
         return True
-    return not adds_particulars(new, known) and likeness(new, known) >= _SAME_WORDS
+    # A translation respells names, as "Gent" does "Ghent".
+    has_new_name = any(not get_close_matches(name, slug_words(known), cutoff=_RESPELLED) for name in names(new))
+    is_changed = has_new_name or swaps_a_word(new, known) or not days(new) <= days(known)
+    # Sentences with few words in common are alike for their meaning, and not for those words.
+    return not is_changed and likeness(new, known) >= _SAME_WORDS + shared_ratio(new, known) * _MORE_IF_SHARED
+
+
+def _followed(statement: Statement, held: list[Bullet]) -> Bullet | None:
+    """Return the bullet of which a statement gives the later state."""
+    told = statement.told
+    if same := next((bullet for bullet in held if _is_same_matter(statement, bullet)), None):
+        return same
+    if told.topic in ("home", "deal") or (told.topic == "role" and told.is_change):
+        return held[0] if held else None
+    current = [bullet for bullet in held if not _is_spent(bullet, statement.day)]
+    if told.is_change and len(current) == 1 and told.topic in ("away", "decision", "preference", "plan"):
+        is_near = told.topic == "away" or likeness(statement.words, unescape(current[0].value)) >= _NEAR_MATTER
+        return current[0] if is_near else None
+    return None
 
 
 def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:

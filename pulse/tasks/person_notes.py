@@ -184,7 +184,7 @@ class _NoteWriter:
         """Enter a fact in the note of its deal or project, else in the person's, with a pointer in those it names."""
         statement = Statement(claim.title, claim.told or Told(), self.finding.at.date())
         is_of_work = statement.told.topic in ("deal", "decision", "blocker")
-        matter = matter_meant(statement.told, self._matters(path)) if is_of_work else None
+        matter = matter_meant(statement, self._matters(path)) if is_of_work else None
         if matter:
             news = replace(statement, words=f"{file_stem(path)}: {claim.title}")
             if change := update_from(news, self._note(matter.path)):
@@ -199,7 +199,8 @@ class _NoteWriter:
 
     def _log_answer(self, path: str, claim: Claim) -> None:
         """Apply an answer to the person's note, and to their deals and projects."""
-        for note_path in (path, *_other_paths(self._matters(path)[:_MAX_RELATED], path)):
+        matters = [] if claim.kind in ("back", "staying") else self._matters(path)[:_MAX_RELATED]
+        for note_path in (path, *_other_paths(matters, path)):
             if change := update_from_answer(claim, self._note(note_path), file_stem(path), self.finding.at.date()):
                 self._log(note_path, change, [path])
                 self.noted.append(claim)

@@ -8,12 +8,13 @@ from canon.markdown.note import Bullet, Note
 from canon.text import unescape
 from pulse.judge.findings import Claim
 from pulse.judge.told import likeness
-from pulse.language.days import WEEKDAYS
+from pulse.language.days import MONTHS, WEEKDAYS
 from pulse.language.differences import days
 from pulse.language.english import SAME_THING, content_stems, overlap
 from pulse.language.hedges import without_hedges
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import stems
+from pulse.notes.away import absence_of, is_away_key, is_over
 from pulse.notes.meetings import facts_of_held_meeting
 from pulse.notes.payload import Fact
 from pulse.tasks.facts import OTHER_TOPIC, NoteChange, is_blocker, is_tentative
@@ -27,18 +28,21 @@ _BAD_NEWS = re.compile(
 )
 _OF_ANY_MATTER = stems(
     """still right ok okay good coming going ahead happening confirm work finally blocker blocked stuck waiting held
-    until morning today yesterday came plan"""
+    until morning afternoon today yesterday week came plan granted issued approved arrived got received cleared released
+    signed sorted fixed news great"""
 )
 
 
 def update_from_answer(claim: Claim, note: Note, name: str, day: date) -> NoteChange | None:
-    """Return what a message settles: a tentative fact, a blocker, or a meeting that was planned."""
+    """Return what a message settles: a tentative fact, a blocker, an absence, or a meeting that was planned."""
     facts = claim.facts
     if facts.by_owner or (claim.kind == "met" and not facts.to_owner):
         return None
     if claim.kind == "met":
         held = tuple(facts_of_held_meeting(note, day, claim.title))
         return NoteChange("Meeting took place", f"{name} wrote of your meeting as held.", held) if held else None
+    if claim.kind in ("back", "staying"):
+        return _ended(claim, note, name, day)
     if not (facts.answers_proposal or claim.kind == "cleared") or _BAD_NEWS.search(claim.title):
         return None
     if claim.kind == "confirmed":
@@ -66,11 +70,29 @@ def _fit(claim: Claim, bullet: Bullet) -> float:
     shared, alike = overlap(asked_stems, noted_stems), likeness(claim.title, noted)
     if shared >= SAME_THING:
         return shared + alike
-    if asked_stems & noted_stems and not shared:  # Invoice 12 is not invoice 13.
-        return 0
-    # Lunch is very like dinner, so meaning confirms only where words cannot be compared.
-    is_translated = claim.language not in (None, "en") and not shared
-    return shared + alike if alike >= _SAME_BY_MEANING and (is_translated or claim.kind != "confirmed") else 0
+    # The driving licence is very like the export licence, and lunch like dinner. So meaning decides only where no word is
+    # shared, and confirms only a question in another language.
+    may_differ_in_words = claim.kind != "confirmed" or claim.language not in (None, "en")
+    return alike if may_differ_in_words and not asked_stems & noted_stems and alike >= _SAME_BY_MEANING else 0
+
+
+def _ended(claim: Claim, note: Note, name: str, day: date) -> NoteChange | None:
+    """Take out the absence that someone is back from, or the one to come that they call off."""
+    months = days(claim.title).intersection(MONTHS)
+    meant = []
+    for bullet in note.state.values():
+        absence = absence_of(bullet) if is_away_key(bullet.key) else None
+        if not absence or is_over(absence, day):
+            continue
+        has_begun = (absence.first or day) <= day
+        its_months = {MONTHS[end.month - 1] for end in absence[:2] if end}
+        if has_begun if claim.kind == "back" else not months or months & its_months:
+            meant.append(bullet)
+    if len(meant) != 1:
+        return None
+    title, what = ("Back", "is back") if claim.kind == "back" else ("Absence called off", "will not be away after all")
+    ended = Fact(key=meant[0].key, operation="DELETE")
+    return NoteChange(title, f"{name} {what}. Before: {sentence(meant[0].value)}", (ended,))
 
 
 def _confirmed(bullet: Bullet, name: str) -> NoteChange:

@@ -29,7 +29,9 @@ class Away(NamedTuple):
 
 def away_phrase(away: Away, today: date) -> str:
     """Return "is away until the 16th", or "may be away from Mon 13 to Fri 24 Apr"."""
-    return f"{'may be' if away.is_tentative else 'is'} away {_days_phrase(away, today)}"
+    days = _days_phrase(away, today)
+    verb = "has been" if days.startswith("since") else "is"
+    return f"{'may be' if away.is_tentative else verb} away {days}"
 
 
 def _days_phrase(away: Away, today: date) -> str:

@@ -22,6 +22,8 @@ _NOTE_REASONS = {
     "resolved": "it shows that a blocker in a note is gone",
     "cleared": "it tells that a blocker in a note is gone",
     "met": "it shows that a meeting in a note took place",
+    "back": "it ends an absence in a note",
+    "staying": "it takes back an absence in a note",
 }
 
 

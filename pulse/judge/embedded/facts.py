@@ -8,7 +8,7 @@ from typing import NamedTuple
 from adapters.sources.items import Message
 from pulse.judge.contract import Case, Proposal, ProposalKind, Span
 from pulse.judge.embedded import thresholds
-from pulse.judge.embedded.memory import Meaning, MemoryHead, SentenceReading
+from pulse.judge.embedded.memory import Meaning, MemoryHead, SentenceReading, as_read
 from pulse.judge.headers import addressee_count
 from pulse.language.absences import days_away
 from pulse.language.first_person import as_noted, is_personal
@@ -37,6 +37,12 @@ _STOP_IN_A_DATE = re.compile(
 )
 """It follows a full stop that ends no sentence, as in "vom 3. bis 14. August" and "Fri. Nov. 2"."""
 _QUOTED = re.compile(r'["“„«‘]([^"“”„«»]+)')
+_OWN_SIGNS: dict[ProposalKind, Meaning] = {
+    "cleared": Meaning.CLEARED,
+    "met": Meaning.MET,
+    "back": Meaning.BACK,
+    "staying": Meaning.OFF,
+}
 _NEWS_OF_WORK = [Meaning.DECISION, Meaning.DEAL]
 
 
@@ -90,21 +96,28 @@ def _chance(reading: SentenceReading) -> float:
 
 def _states_a_fact(message: Message, sentence: _Sentence) -> bool:
     reading = sentence.reading
-    is_of_a_deal = reading.meaning in (Meaning.DEAL, Meaning.CLEARED) and reading.topic is Meaning.DEAL
-    if (reading.meaning >= Meaning.YES and not is_of_a_deal) or len(as_noted(reading.clause)) > MAX_FACT_CHARS:
-        return False  # Cut short, a clause could say the opposite.
-    if any(2 * len(words) > len(reading.clause) for words in _QUOTED.findall(sentence.span.quote)):
-        return False  # Somebody else's "I".
-    if reading.meaning is Meaning.AWAY:
-        return _chance(reading) >= thresholds.DATED_ABSENCE and _outlasts_the_day(message, reading)
-    if len(_IF.findall(sentence.span.quote)) > len(_IF.findall(reading.clause)):
-        return False  # Without its condition, the clause may be untrue.
-    if is_of_a_deal:  # It is written only in the note of a deal that is this person's.
-        return reading.means(Meaning.DEAL, Meaning.DECISION, Meaning.CLEARED)
-    if reading.meaning is Meaning.PLAN and not (reading.is_hedged or is_hedged(reading.clause)):
-        return False  # It would be noted as tentative.
     least = thresholds.FACT_IN_MAIL if message.medium == "mail" else thresholds.FACT
-    return _chance(reading) >= least and not _is_stray_title(message, sentence)
+    if reading.meaning in (Meaning.DEAL, Meaning.CLEARED) and reading.topic is Meaning.DEAL:
+        # It is written only in the note of a deal that is this person's.
+        is_stated = reading.means(Meaning.DEAL, Meaning.DECISION, Meaning.CLEARED)
+    elif reading.meaning is Meaning.AWAY:
+        is_stated = _chance(reading) >= thresholds.DATED_ABSENCE and _outlasts_the_day(message, reading)
+    elif reading.meaning is Meaning.PLAN:  # It is noted as tentative, so it must say that it is.
+        is_stated = _chance(reading) >= least and (reading.is_hedged or is_hedged(reading.clause))
+    else:
+        is_stated = reading.meaning < Meaning.YES and _chance(reading) >= least
+    return is_stated and _stands_alone(sentence) and not _is_stray_title(message, sentence)
+
+
+def _stands_alone(sentence: _Sentence) -> bool:
+    """Whether the clause is as true by itself: it has no condition left out, is not somebody else's, and is not cut."""
+    clause, is_absence = sentence.reading.clause, sentence.reading.meaning is Meaning.AWAY
+    before, _, after = as_read(sentence.span.quote).partition(clause)
+    # After an absence comes what to do meanwhile: "…, so call Bob if it is urgent".
+    has_condition = _IF.search(before) or (_IF.search(after) and not is_absence)
+    is_quoted = any(2 * len(words) > len(clause) for words in _QUOTED.findall(sentence.span.quote))
+    is_whole = len(as_noted(clause)) <= MAX_FACT_CHARS and (is_absence or masked(clause) == clause)
+    return is_whole and not has_condition and not is_quoted
 
 
 def _outlasts_the_day(message: Message, reading: SentenceReading) -> bool:
@@ -127,8 +140,7 @@ def _is_stray_title(message: Message, sentence: _Sentence) -> bool:
 
 
 def _own_signs(sentences: Sequence[_Sentence]) -> Iterator[Proposal]:
-    kinds: dict[ProposalKind, Meaning] = {"cleared": Meaning.CLEARED, "met": Meaning.MET}
-    for kind, meaning in kinds.items():
+    for kind, meaning in _OWN_SIGNS.items():
         if sign := next((sentence for sentence in sentences if sentence.reading.means(meaning)), None):
             yield Proposal(kind=kind, span=sign.span, title=_keywords(sign), confidence=_CONFIDENCE)
 

@@ -42,6 +42,8 @@ class Meaning(IndexEnum):
     MET = auto()
     CHOICE = auto()
     RULE = auto()
+    BACK = auto()
+    OFF = auto()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

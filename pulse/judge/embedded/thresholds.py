@@ -53,7 +53,7 @@ FACT = 0.8
 """A sentence states a fact about its writer."""
 FACT_IN_MAIL = 0.88
 """The same in mail, where far more only sounds like one."""
-DATED_ABSENCE = 0.6
+DATED_ABSENCE = 0.7
 """The same, for an absence whose days code has found."""
 CLEAR_CUT = 0.6
 """The step in the chance of being in a clause at which it may end between two words."""
