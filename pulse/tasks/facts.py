@@ -101,11 +101,8 @@ def update_from(statement: Statement, note: Note) -> NoteChange | None:
     if old and old.key + DISPUTED in note.state:
         facts.append(Fact(key=old.key + DISPUTED, operation="DELETE"))
     said = _said(statement)
-    if (
-        followed
-        and _is_same_matter(statement, followed)
-        and (source := _entry_to_extend(followed, note, statement.day))
-    ):
+    is_one_event = followed and (told.topic not in ("home", "role", "deal") or _is_same_matter(statement, followed))
+    if followed and is_one_event and (source := _entry_to_extend(followed, note, statement.day)):
         return NoteChange(said, sentence(f"{statement.day}: {said}"), tuple(facts), extends=source)
     before = f" Before: {sentence(old.value)}" if old and old is followed else ""
     return NoteChange(said, sentence(said) + before, tuple(facts))

@@ -70,8 +70,8 @@ def _fit(claim: Claim, bullet: Bullet) -> float:
     shared, alike = overlap(asked_stems, noted_stems), likeness(claim.title, noted)
     if shared >= SAME_THING:
         return shared + alike
-    # The driving licence is very like the export licence, and lunch like dinner. So meaning decides only where no word is
-    # shared, and confirms only a question in another language.
+    # The driving licence is very like the export licence, and lunch like dinner. So meaning decides only where no
+    # word is shared, and confirms only a question in another language.
     may_differ_in_words = claim.kind != "confirmed" or claim.language not in (None, "en")
     return alike if may_differ_in_words and not asked_stems & noted_stems and alike >= _SAME_BY_MEANING else 0
 

@@ -22,7 +22,8 @@ from pulse.voice.standing import is_settled, is_stale, on_topic
 
 _MAX_CLAUSE_CHARS = 90
 _MAX_NOTES_SCANNED = 200
-_TRANSIENT = ("away", "health", "blocker")
+_TRANSIENT = ("away", "blocker")
+"""Not `health`: a brief may show on a locked phone."""
 _LASTING = ("role", "job", "position", "location", "city", "preference", "diet")
 _WORTH_KNOWING = ("next_action", *_TRANSIENT, "decision", *_LASTING)
 
@@ -49,7 +50,8 @@ def _clauses(note: Note, left_out: Container[str], today: date) -> Iterator[str]
     state = note.state
     for key, bullet in state.items():
         if key.endswith(DISPUTED) and (held := state.get(key.removesuffix(DISPUTED))):
-            yield f"unclear whether “{plain_value(held.value)}” or “{plain_value(bullet.value)}”"
+            one, other = (plain_value(side.value).strip("“”") for side in (held, bullet))
+            yield f"unclear whether “{one}” or “{other}”"
     for topic in _WORTH_KNOWING:
         for bullet in on_topic(note, topic):
             is_old = topic in (*_TRANSIENT, "decision") and is_stale(bullet, today)

@@ -17,7 +17,7 @@ _MOST_DEALS = 2
 
 def unnumbered(bullet: Bullet) -> str:
     """Return a key without its number: `preference_2` is a preference too."""
-    return re.sub(r"^(away|preference|decision|blocker|plan|news|diet|role)_\d+$", r"\1", bullet.key)
+    return re.sub(r"^(away|preference|decision|blocker|plan|news|diet|role|health)_\d+$", r"\1", bullet.key)
 
 
 def on_topic(note: Note, topic: str) -> list[Bullet]:

@@ -27,6 +27,44 @@ def test_a_follow_up_moves_the_end_of_an_absence_in_its_entry_and_another_absenc
     sam.run("notes", "lint", "--fail-on", "any")
 
 
+@pytest.mark.parametrize(
+    ("first", "then", "values"),
+    [
+        ("I'm on holiday 13-24 April.", "I'm not on holiday 13-24 April after all.", []),
+        ("I'm away until 20 March.", "I'm back in the office, came home early.", []),
+        ("I'm on holiday 13-24 April.", "I'm back in the office.", ["13-24 April"]),
+        ("I'm on holiday 13-24 April.", "Change of plan: I'm now away 4-15 May instead.", ["4-15 May"]),
+        ("I'm the CFO at Norvik.", "I'm also the treasurer of our tennis club.", ["CFO", "treasurer"]),
+        ("I live in Ghent.", "Ik woon in Gent.", ["Ghent"]),
+        ("I live in Ghent.", "Our office has moved to Antwerp.", ["Ghent", "Antwerp"]),
+        ("We've decided to go with Postgres.", "We've decided to go with MySQL instead.", ["MySQL"]),
+        ("I have decided to sell the car.", "I have decided to sell the house.", ["car", "house"]),
+    ],
+)
+def test_later_news_replaces_only_what_it_outdates(sam, first, then, values):
+    talk(sam, "first", "How are things?", first)
+    assert len(state(sam)) == 2
+    talk(sam, "then", "Good to hear.", then, day=3)
+    facts = {key: value for key, (value, *_) in state(sam).items() if key != "last_contact"}
+    assert len(facts) == len(values) and all(map(str.__contains__, facts.values(), values)), facts
+    assert not any(key.endswith("disputed") for key in facts)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_its_news"),
+    [
+        ("We signed the contract this morning.", True),
+        ("We signed the lease for our new flat today!", False),
+        ("We signed the Zephyr contract this morning.", False),
+    ],
+)
+def test_unnamed_news_goes_to_the_only_deal_unless_it_is_of_something_else(sam, text, is_its_news):
+    entity(sam, ANA, role="Buyer")
+    entity(sam, "Atlas.md", "deal", people="[[Ana Silva]]")
+    talk(sam, "m", "Any news?", text)
+    assert ("news" in state(sam, "Atlas.md")) is is_its_news
+
+
 def test_a_deals_news_goes_to_the_deal_that_is_spoken_of_and_leaves_its_stage(sam):
     entity(sam, ANA, role="Buyer")
     for name in ("Atlas", "Borealis"):
@@ -48,9 +86,10 @@ def test_a_stranger_cannot_write_in_a_deal_by_naming_it(sam):
 @pytest.mark.parametrize(
     ("mine", "theirs", "is_resolved"),
     [
-        ("De vergunning om te bouwen is binnen.", "JAAA, eindelijk!!", True),
+        ("Le permis de construire a été accordé.", "Youpi, enfin !!", True),
         ("How are things?", "The building permit finally came through.", True),
         ("My new laptop has finally arrived.", "Woohoo, at last!", False),
+        ("My parking permit was issued today.", "Woohoo, at last!", False),
     ],
 )
 def test_good_news_resolves_only_the_blocker_that_it_is_about(sam, mine, theirs, is_resolved):

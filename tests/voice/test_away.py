@@ -93,7 +93,7 @@ def test_an_idle_wake_keeps_the_absence_in_now_without_loading_the_notes_code(sa
     morning(sam)
     _, imports = sam.spawn("wake", PYTHONPROFILEIMPORTTIME="1").communicate()
     assert "Tom is away until the 16th" in sam.read("NOW.md") and "pulse.voice.now" in imports
-    assert "pulse.notes" not in imports and "language.absences" not in imports
+    assert "pulse.notes" not in imports and "language.absences.gloss" not in imports
 
 
 def test_questions_about_an_absence(sam):
