@@ -67,7 +67,7 @@ class Committee(nn.Module):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--passes", type=int, default=5)
+    parser.add_argument("--passes", type=int, default=7)
     options = parser.parse_args()
     torch.set_num_threads(1)
     chance, encoder = random.Random(SEED), Encoder()
