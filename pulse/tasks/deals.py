@@ -1,7 +1,6 @@
 """Finds the deal or project that someone's news belongs to."""
 
 import re
-from collections.abc import Sequence
 
 from canon.kinds import file_stem
 from canon.markdown.links import link_targets
@@ -15,6 +14,7 @@ from pulse.notes.loops import is_closed, is_deal
 from pulse.tasks.facts import Statement
 
 _MOST = 20
+_ANY_TYPE = ("*",)
 _ANY_DEAL = re.compile(
     r"\b(?:contra[ct]|deal|offer|quot|propos|order|agreement|bid|PO\b|budget|terms|pric|compet|vendor|supplier|offre|devis"
     r"|commande|accord|prix|concurr|overeenkomst|akkoord|prijs|opdracht|vertrag|angebot|auftrag|preis|oferta|presupuesto"
@@ -49,7 +49,9 @@ def is_open_deal(note: Record) -> bool:
     return is_deal(note.fields["types"]) and not is_closed(note.fields.get("stage", ""))
 
 
-def matters_named_in(canon: Canon, text: str, types: Sequence[str]) -> list[str]:
+def matters_named_in(canon: Canon, text: str) -> list[str]:
     """Return the names of the notes that a text names, but for people's."""
-    notes = (entities_named(canon, name, types) for name in named_in(text, known_in(canon, text, types))[:_MOST])
+    notes = (
+        entities_named(canon, name, _ANY_TYPE) for name in named_in(text, known_in(canon, text, _ANY_TYPE))[:_MOST]
+    )
     return [file_stem(note.path) for named in notes for note in named[:1] if "person" not in note.fields["types"]]

@@ -10,7 +10,6 @@ from typing import Any
 from adapters.sources.contract import Owner, Source
 from adapters.sources.items import MAX_TEXT_CHARS, Message, Person, digest, reference
 from canon.dates import stamp
-from canon.kinds import TYPES
 from canon.loose_ends import LooseEnd
 from canon.store import Canon
 from canon.text import slug
@@ -294,7 +293,7 @@ class Assessor:
 
     @cached_property
     def _examiner(self) -> Examiner:
-        matters = partial(matters_named_in, self.canon, types=TYPES)
+        matters = partial(matters_named_in, self.canon)
         return Examiner(self.source.visit.owner, self._mind, self._ref, self._person_key, self._is_acquainted, matters)
 
     @cached_property
