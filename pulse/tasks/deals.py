@@ -51,7 +51,6 @@ def is_open_deal(note: Record) -> bool:
 
 def matters_named_in(canon: Canon, text: str) -> list[str]:
     """Return the names of the notes that a text names, but for people's."""
-    notes = (
-        entities_named(canon, name, _ANY_TYPE) for name in named_in(text, known_in(canon, text, _ANY_TYPE))[:_MOST]
-    )
-    return [file_stem(note.path) for named in notes for note in named[:1] if "person" not in note.fields["types"]]
+    named = named_in(text, known_in(canon, text, _ANY_TYPE))[:_MOST]
+    notes = (note for name in named for note in entities_named(canon, name, _ANY_TYPE)[:1])
+    return [file_stem(note.path) for note in notes if "person" not in note.fields["types"]]
