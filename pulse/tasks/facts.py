@@ -14,7 +14,8 @@ from pulse.language.differences import days, is_negated, names, numbers, swaps_a
 from pulse.language.hedges import is_hedged, without_hedges
 from pulse.language.phrasing import capitalised, sentence
 from pulse.language.tokens import plain_words, shared_ratio, word_keys
-from pulse.notes.away import AWAY, absence_of, is_over, spell_days
+from pulse.notes.away import AWAY, absence_of, is_away_key, is_over, spell_days
+from pulse.notes.loops import has_passed
 from pulse.notes.payload import Fact
 
 DISPUTED = "_disputed"
@@ -188,14 +189,18 @@ def _followed(statement: Statement, held: list[Bullet]) -> Bullet | None:
 def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:
     if statement.told.topic in ("other", "diet"):
         return False  # These add up, however alike they sound.
-    if statement.told.topic != "away":
-        known = unescape(bullet.value)
-        # Whoever has decided to sell the car, and then the house, sells both.
-        is_another = statement.told.topic in ("decision", "blocker") and swaps_a_word(statement.words, known)
-        return not is_another and likeness(statement.words, known) >= _SAME_MATTER
+    if statement.told.topic == "away":
+        return _is_same_absence(statement, bullet)
+    known = unescape(bullet.value)
+    # Whoever has decided to sell the car, and then the house, sells both.
+    is_another = statement.told.topic in ("decision", "blocker") and swaps_a_word(statement.words, known)
+    return not is_another and likeness(statement.words, known) >= _SAME_MATTER
+
+
+def _is_same_absence(statement: Statement, bullet: Bullet) -> bool:
     new, old = statement.told.days, absence_of(bullet)
     if not new or not old:
-        return not old
+        return not new and not old
     # An absence with only an end is the present one, or one that was told of just now.
     start = new.first or (statement.day if bullet.day != statement.day else old.first or statement.day)
     if new.first is None and old.first and old.last and new.last and old.first <= new.last <= old.last + 7 * _DAY:
@@ -205,8 +210,10 @@ def _is_same_matter(statement: Statement, bullet: Bullet) -> bool:
 
 
 def _is_spent(bullet: Bullet, today: date) -> bool:
-    absence = absence_of(bullet)
-    return is_over(absence, today) if absence else bullet.key.startswith("blocker") and not is_blocker(bullet)
+    if is_away_key(bullet.key):
+        absence = absence_of(bullet)
+        return is_over(absence, today) if absence else has_passed(bullet, today)
+    return bullet.key.startswith("blocker") and not is_blocker(bullet)
 
 
 def _entry_to_extend(bullet: Bullet, note: Note, today: date) -> str | None:

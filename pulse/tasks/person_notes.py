@@ -35,8 +35,8 @@ _MAX_RELATED = 8
 _MAX_SOURCES = 20
 """An entry with this many takes no more news until its obligation closes. The obligation's own Log has the rest."""
 _MAX_TRIES = 5
-_STRANGER_CONFIDENCE = 0.85
-"""What a stranger says of themselves starts a note only from this confidence. Most of it is of no consequence."""
+_SURE_TO_MATTER = 0.85
+"""From this confidence, which only a language model gives, a stranger's fact or news of an unknown deal is noted."""
 
 
 def update_notes(run: Run, source: str, finding: Finding, claims: list[Claim]) -> list[Claim]:
@@ -86,7 +86,8 @@ class _NoteWriter:
         if path is None:
             return []
         self._set_type_and_alias(path, party)
-        if self.finding.person_key or self.finding.from_owner or self.finding.via:  # An automatic reply is no contact.
+        is_automatic_reply = not (self.finding.person_key or self.finding.from_owner or self.finding.via)
+        if not is_automatic_reply:
             self._set_last_contact(path)
         for obligation in obligations:
             self._log_obligation(path, obligation)
@@ -133,7 +134,7 @@ class _NoteWriter:
 
     def _deserves_a_note(self, obligations: list[Record]) -> bool:
         stated = [claim for claim in self.claims if claim.kind == "fact" and _is_for_their_note(claim)]
-        is_credible = any(claim.facts.known_sender or claim.confidence >= _STRANGER_CONFIDENCE for claim in stated)
+        is_credible = any(claim.facts.known_sender or claim.confidence >= _SURE_TO_MATTER for claim in stated)
         return is_credible or any(map(self._has_say, obligations))
 
     def _set_type_and_alias(self, path: str, party: NoteParty) -> None:
@@ -250,7 +251,7 @@ class _NoteWriter:
 
 def _is_for_their_note(claim: Claim) -> bool:
     """News of a deal that has no note is mostly the day's routine, unless the judge is very sure that it matters."""
-    return not (claim.told and claim.told.topic == "deal") or claim.confidence >= _STRANGER_CONFIDENCE
+    return not (claim.told and claim.told.topic == "deal") or claim.confidence >= _SURE_TO_MATTER
 
 
 def _other_paths(notes: list[Record], own_path: str) -> list[str]:

@@ -65,6 +65,12 @@ def test_unnamed_news_goes_to_the_only_deal_unless_it_is_of_something_else(sam, 
     assert ("news" in state(sam, "Atlas.md")) is is_its_news
 
 
+def test_an_absence_that_the_owner_typed_stays_until_it_is_over(sam):
+    entity(sam, ANA, away="Japan, 3 to 21 June", away_2="until 10 February")
+    talk(sam, "m", "How are things?", "I'm on holiday 9-20 March.")
+    assert state(sam)["away"][0] == "Japan, 3 to 21 June" and state(sam)["away_2"][0].startswith("2026-03-09")
+
+
 def test_a_deals_news_goes_to_the_deal_that_is_spoken_of_and_leaves_its_stage(sam):
     entity(sam, ANA, role="Buyer")
     for name in ("Atlas", "Borealis"):
