@@ -167,6 +167,8 @@ def _is_repeated(statement: Statement, bullet: Bullet) -> bool:
         return True
     # A translation respells names, as "Gent" does "Ghent".
     has_new_name = any(not get_close_matches(name, slug_words(known), cutoff=_RESPELLED) for name in names(new))
+    if statement.told.topic == "home" and names(new) and not has_new_name and not statement.told.is_change:
+        return True
     is_changed = has_new_name or swaps_a_word(new, known) or not days(new) <= days(known)
     # Sentences with few words in common are alike for their meaning, and not for those words.
     return not is_changed and likeness(new, known) >= _SAME_WORDS + shared_ratio(new, known) * _MORE_IF_SHARED
