@@ -56,6 +56,12 @@ def test_denials_questions_hearsay_and_small_talk_are_none(text):
     assert "fact" not in dict(proposed(text))
 
 
+def test_a_mail_to_a_list_gives_a_fact_only_of_a_correspondent():
+    text = "I will be out of the office from 9 to 13 March."
+    mail = Message(id="m", key="", thread="t", at=NOW, medium="mail", sender=Person("Ana"), text=text, direct=False)
+    assert [len(for_notes(Case(message=mail, known=known), shared_memory())) for known in (False, True)] == [0, 1]
+
+
 def test_a_title_counts_only_under_the_senders_own_name():
     mail = "The figures are attached.\n\n{}\nHead of Purchasing, Varo"
     assert proposed(mail.format("Ana Silva"), medium="mail") == [("fact", "Head of Purchasing, Varo")]

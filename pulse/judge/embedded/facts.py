@@ -54,7 +54,9 @@ class _Sentence(NamedTuple):
 
 def for_notes(case: Case, head: MemoryHead) -> list[Proposal]:
     message = case.message
-    if message.from_owner or len(message.text) > _LETTER_CHARS or addressee_count(message) > _MOST_READERS:
+    # An announcement has one address, a list's, and its "I" is whoever signed it.
+    is_to_everybody = addressee_count(message) > _MOST_READERS or (message.medium == "mail" and not message.direct)
+    if message.from_owner or len(message.text) > _LETTER_CHARS or (is_to_everybody and not case.known):
         return []
     sentences = _read(message, head)
     found = [*_facts(message, sentences), *_own_signs(sentences)]
@@ -129,12 +131,13 @@ def _is_stray_title(message: Message, sentence: _Sentence) -> bool:
     """Whether a role is a line of capitalised words in a mail, other than a whole one beside the sender's name."""
     quote = sentence.span.quote
     words = quote.split()
-    is_title = 2 * sum(word[0].isupper() for word in words) > len(words) and not is_personal(quote)
+    is_title = 2 * sum(word[0].isupper() for word in words) >= len(words) and not is_personal(quote)
     if sentence.reading.meaning is not Meaning.ROLE or message.medium != "mail" or not is_title:
         return False
     above = message.text[: sentence.start].rstrip().rpartition("\n")[2]
     rest_of_line = message.text[sentence.start + len(quote) :].partition("\n")[0]
-    if rest_of_line.strip() or max(len(above), len(quote)) > _TITLE_LINE_CHARS:
+    is_cut = rest_of_line.strip() or words[-1].islower() or words[-1] == "&"
+    if is_cut or max(len(above), len(quote)) > _TITLE_LINE_CHARS:
         return True
     return not mentions(f"{above}\n{quote}", [message.sender.name])
 

@@ -48,6 +48,7 @@ CUES: dict[LanguageCode, tuple[tuple[str, str], ...]] = {
         ),
         ("PAST", r"was|were|had|returned|went|got BACK|took"),
         ("VAGUE", r"except|apart from|other than|most of|part of|some ?time|some point|either|every|half (?:a )?day"),
+        ("VAGUE", r"(?:first|second|third|fourth|last) (?:week|half) (?:in|of)"),
         ("BREAK", r"but|so|if|because|as(?! of| from)|while|when|which|although|though|however|please|then|unless"),
         ("STARTING", r"w\.e\.f|with effect from|effective|as from|beginning(?! of)|commencing"),
         ("THROUGH", r"(?:up )?(?:to|until) and including|through to|thru to|up to"),
