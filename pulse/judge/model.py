@@ -54,7 +54,8 @@ confirmed: another person says yes to the owner's question whether something hol
 resolved: another person cheers the owner's news that an obstacle is gone. Cite the news.
 cleared: another person says that what held up their work is gone.
 met: another person shows that a meeting or call with the owner took place.
-back: another person is back from an absence. staying: their planned absence is off.
+back: another person is back from an absence.
+staying: another person will not be away after all.
 emergency: harm to health, safety, money or access within hours. The word "urgent" is not enough.
 blocked: the sender says they cannot go on without the owner. Also propose their request.
 
