@@ -1,4 +1,4 @@
-"""What each release stored opens whole. All of it is the demo's two days."""
+"""What each release stored opens whole. It is the demo's two days, and from 0.2.0 an absence and one tend."""
 
 import json
 import shutil
@@ -20,6 +20,7 @@ def carries_on(sam):
     assert sorted(task["status"] for task in tasks) == ["done", "todo", "todo", "todo"]
     assert all(task["evidence"] and task["due"] and task["person"] for task in tasks)
     assert any(hit["path"] == "people/Ana Silva.md" for hit in sam.json("search", "lease"))
+    sam.run("notes", "lint", "--fail-on", "any")
     assert [key for key in sam.wake().sent if not key.startswith("alert:")] == []  # Its sources are gone.
 
 
@@ -78,6 +79,11 @@ def test_what_it_passed_over_in_its_last_days_is_looked_at_again(sam, release):
         assert [row["person"] for row in sam.json("unanswered")] == ["Di Maes"]
         assert sam.json("replay", "last")["identical"]
     assert "Di Maes" in sam.said("morning")[-1]
+
+
+def test_its_vectors_serve_a_search_or_are_made(sam, release):
+    open_its_home(sam, release)
+    assert any("plumber" in hit["text"] and hit["found_by"] == "meaning" for hit in sam.json("search", "facture"))
 
 
 def test_its_vault_alone(sam, release):

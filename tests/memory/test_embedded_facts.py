@@ -49,6 +49,7 @@ def test_an_absence_has_its_days_and_not_those_of_a_deadline():
         *("I'm not moving to Lisbon.", "Am I moving to Lisbon?", "Bob has moved to Lisbon.", "We moved to Friday."),
         *("I'm moving to Canada if he wins", "I'm stuck on the train", "I prefer Tuesday", "I was on leave last week."),
         *("I won't be away 3-16 March.", "If I get the time off, I'll be on holiday 13-24 April."),
+        *("I'm moving to Iceland. Just kidding!", "I'm the CEO now 😂"),
         *("I'm out this afternoon.", "Mon collègue est en congé jusqu'au 9 mars.", "Woon jij nog in Gent?"),
     ],
 )

@@ -36,6 +36,9 @@ _STOP_IN_A_DATE = re.compile(
     r"|(?:(?<=\b(?:Mon|Tue|Wed|Thu|Fri)\.)|(?<=\b(?:Tues|Thur)\.)|(?<=\bThurs\.))\s"
 )
 """It follows a full stop that ends no sentence, as in "vom 3. bis 14. August" and "Fri. Nov. 2"."""
+_JOKING = re.compile(
+    r"[😂🤣😉😜😝🤪]|;-?\)|\b(?:lol|jk|kidding|joking|mdr|ptdr|(?:ha|ja){2,}|grapje|scherz|broma)\b", re.I
+)
 _QUOTED = re.compile(r'["“„«‘]([^"“”„«»]+)')
 _OWN_SIGNS: dict[ProposalKind, Meaning] = {
     "cleared": Meaning.CLEARED,
@@ -81,7 +84,12 @@ def _read(message: Message, head: MemoryHead) -> list[_Sentence]:
 
 def _facts(message: Message, sentences: Sequence[_Sentence]) -> list[Proposal]:
     """Propose the surest statement of each kind. An absence may take two: when it starts, and when it ends."""
-    stated = [sentence for sentence in sentences if _states_a_fact(message, sentence)]
+    stated = [
+        sentence
+        for place, sentence in enumerate(sentences)
+        if _states_a_fact(message, sentence)
+        and not any(_JOKING.search(near.span.quote) for near in sentences[place : place + 2])
+    ]
     surest = {one.reading.meaning: one for one in sorted(stated, key=lambda one: _chance(one.reading))}
     kept = [one for one in stated if one.reading.meaning is Meaning.AWAY or one is surest[one.reading.meaning]]
     return [
