@@ -83,7 +83,8 @@ def test_what_it_passed_over_in_its_last_days_is_looked_at_again(sam, release):
 
 def test_its_vectors_serve_a_search_or_are_made(sam, release):
     open_its_home(sam, release)
-    assert any("plumber" in hit["text"] and hit["found_by"] == "meaning" for hit in sam.json("search", "facture"))
+    hits = sam.json("search", "rental contract")
+    assert any("lease" in hit["text"] and hit["found_by"] == "meaning" for hit in hits)
 
 
 def test_its_vault_alone(sam, release):

@@ -72,10 +72,11 @@ def _said(record: Record, claim: Excerpt) -> str:
 
 
 def _words(markdown: str) -> str:
-    """Return Markdown as it is read aloud: links by their labels, and no addresses or signs of markup."""
+    """Return Markdown as it is read aloud: links by their labels, and no embeds, addresses or signs of markup."""
     pieces, position = [], 0
     for link in links_in(markdown):
-        pieces += [markdown[position : link.span[0]], link.label or link.target.rpartition("/")[2]]
+        said = "" if link.embed else link.label or link.target.rpartition("/")[2]
+        pieces += [markdown[position : link.span[0]], said]
         position = link.span[1]
     text = re.sub(r"\[([^\[\]]*+)\]\([^()\s]*+\)", r"\1", "".join([*pieces, markdown[position:]]))
     return re.sub(r" (?=[,.:;])", "", one_line(_MARKUP.sub(" ", text)))
