@@ -15,7 +15,7 @@ from canon.records import Record
 from canon.store import Canon
 from canon.vectors import StoredVectors
 from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats
-from pulse.judge.embedded.topics import DIMENSIONS, TOPIC_HEAD, is_readable, topic_of
+from pulse.judge.embedded.topics import DIMENSIONS, TOPIC_HEAD, is_readable, load_topics, topic_of
 from pulse.meaning.passages import passages_of
 
 Batch = list[tuple[Record, StoredVectors]]
@@ -129,8 +129,7 @@ def _made(canon: Canon, record: Record, is_enough: Callable[[], bool]) -> Stored
     for start in range(0, len(new), _AT_ONCE):
         if start and is_enough():
             break
-        some = new[start : start + _AT_ONCE]
-        known |= zip(some, _workers().map(_vector, some, [texts[digest] for digest in some]), strict=True)
+        known |= _encoded({digest: texts[digest] for digest in new[start : start + _AT_ONCE]})
     made = {digest: known[digest] for digest in texts if digest in known}
     is_complete = len(made) == len(texts)
     return StoredVectors(record.number, record.revision, head(), is_complete, b"".join(made), b"".join(made.values()))
@@ -140,11 +139,11 @@ def _vector(digest: bytes, text: str) -> bytes:
     return _packed(topic_of(text)) if is_readable(text) else _like_no_other(digest)
 
 
-@cache
-def _workers() -> ThreadPoolExecutor:
-    """The networks run outside Python's lock. The first call loads them, which two workers would both do."""
-    topic_of("")
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+def _encoded(texts: dict[bytes, str]) -> dict[bytes, bytes]:
+    """Return each text's packed vector by its digest. The networks run outside Python's lock, so threads pay."""
+    load_topics()  # Or each thread would load them.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)) as workers:
+        return dict(zip(texts, workers.map(_vector, texts, texts.values()), strict=True))
 
 
 def _pieces(joined: bytes, size: int) -> list[bytes]:

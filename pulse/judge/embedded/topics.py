@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, open_network, shared_encoder
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Floats, open_network, shared_encoder
 
 TOPIC_HEAD = "topics.onnx"
 DIMENSIONS = 256
@@ -15,7 +15,8 @@ _LAST_LATIN = "\u024f"
 
 def topic_of(text: str) -> Floats:
     """Return a vector of length 1, so that the product of two is their cosine. Raises ModelError."""
-    vector: Floats = _head().run(None, {"states": shared_encoder(MODEL_FOLDER).encode(opening(text)).states})[0]
+    encoder, head = load_topics()
+    vector: Floats = head.run(None, {"states": encoder.encode(opening(text)).states})[0]
     return vector
 
 
@@ -31,5 +32,6 @@ def opening(text: str) -> str:
 
 
 @cache
-def _head() -> Any:
-    return open_network(MODEL_FOLDER / TOPIC_HEAD)
+def load_topics() -> tuple[Encoder, Any]:
+    """Return the encoder and the head. Raises ModelError."""
+    return shared_encoder(MODEL_FOLDER), open_network(MODEL_FOLDER / TOPIC_HEAD)
