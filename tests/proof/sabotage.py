@@ -68,6 +68,6 @@ SABOTAGE = {
         "one Task per ask",
         lambda: mock.patch.object(SourceState, "counts_from", lambda _, now: now + timedelta(days=12)),
     ),
-    "clip": ("no body stored", lambda: mock.patch("pulse.judge.examine.claim_line", str)),
+    "clip": ("no body stored", lambda: mock.patch("pulse.judge.examine.claim_line", lambda text, _: text)),
 }
 """By name, the invariant that should give way, and the patch."""
