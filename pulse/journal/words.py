@@ -3,19 +3,17 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 
 from canon.text import fold
 from pulse.journal.fitted import chance, networks
 from pulse.journal.layout import URL
-from pulse.judge.embedded.encoder import MODEL_FOLDER, TOKENIZER, Floats, shared_encoder
+from pulse.judge.embedded.encoder import MODEL_FOLDER, Floats, shared_encoder
 from pulse.judge.embedded.topics import DIMENSIONS, opening, topic_of
-from pulse.language.tokens import fragments, split_words
+from pulse.language.tokens import fragments, split_words, word_key
 
-_KEY_CHARS = 6
 _WORD_CHARS = 40
 _KEPT = 30_000
 # The model reads all other scripts and signs as one unknown token, so any two texts in them would be alike.
@@ -49,7 +47,7 @@ def words_in(text: str) -> dict[str, str]:
     for word in (*split_words(text), *_VERSION.findall(text)):
         for piece in sorted(fragments({word[:_WORD_CHARS]})):
             if len(piece) > 1 or not piece.isascii():
-                found.setdefault(_key(piece), piece)
+                found.setdefault(word_key(fold(piece)), piece)
     return found
 
 
@@ -106,13 +104,6 @@ def _legible(text: str) -> str:
     return opening(_MARKUP.sub(" ", _UNREADABLE.sub(" ", text)))
 
 
-def _key(word: str) -> str:
-    folded = fold(word)
-    if not folded.isalpha() or len(folded) <= 3:
-        return folded
-    return folded.removesuffix("s")[:_KEY_CHARS]
-
-
 def _usual_case(word: str) -> str:
     """Undo the capital that opens a line, unless the model knows the word better with it."""
     return min(word.lower(), word, key=lambda spelled: (len(_tokens(spelled)), max(_tokens(spelled), default=0)))
@@ -120,12 +111,4 @@ def _usual_case(word: str) -> str:
 
 @lru_cache(_KEPT)
 def _tokens(word: str) -> list[int]:
-    return list(_tokenizer().encode(word, add_special_tokens=False).ids)
-
-
-@cache
-def _tokenizer() -> Any:
-    from tokenizers import Tokenizer
-
-    shared_encoder(MODEL_FOLDER)  # The encoder opens the same file, and has the words for a damaged one.
-    return Tokenizer.from_file(str(MODEL_FOLDER / TOKENIZER)).compile()
+    return shared_encoder(MODEL_FOLDER).token_ids(word)

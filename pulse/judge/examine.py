@@ -110,7 +110,7 @@ class Examiner:
 
     def _told(self, proposal: Proposal, case: Case) -> Told:
         told = told_in(proposal.span.quote, case.message.at)
-        if told.topic not in ("deal", "decision", "blocker"):
+        if not told.is_of_work:
             return told
         messages = [*(case.earlier or ())[-1:], case.message]
         named = self.matters_named_in("\n".join(f"{one.subject}\n{one.text[:_NAMING_CHARS]}" for one in messages))

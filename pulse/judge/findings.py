@@ -64,6 +64,11 @@ class Told(Frozen):
     about: tuple[str, ...] = ()
     """The deals, projects and firms with a note that the message or the one before it names."""
 
+    @property
+    def is_of_work(self) -> bool:
+        """Whether it may belong in the note of a deal or a project."""
+        return self.topic in ("deal", "decision", "blocker")
+
 
 class Claim(Frozen):
     """A proposal without its quotes, and the facts about it."""

@@ -61,6 +61,11 @@ def fragments(words: set[str]) -> set[str]:
     return (words - unspaced) | {word[n : n + 2] for word in unspaced for n in range(max(len(word) - 1, 1))}
 
 
+def word_key(folded: str) -> str:
+    """Return the beginning of a folded word, which its other forms mostly share."""
+    return folded.removesuffix("s")[:_KEY_CHARS] if folded.isalpha() and len(folded) > 3 else folded
+
+
 @lru_cache(_TITLES_KEPT)
 def word_keys(text: str) -> dict[str, bool]:
     """Return the beginnings of a text's words, which stand for their other forms, and whether each is *telling*.
@@ -71,7 +76,7 @@ def word_keys(text: str) -> dict[str, bool]:
     for word in _words_in_any_script(text):
         is_telling = len(word) > 3 or not word.isalpha() or (word.isupper() and len(word) > 1) or is_unspaced(word)
         for piece in sorted(fragments({fold(word)})):
-            key = piece.removesuffix("s")[:_KEY_CHARS] if piece.isalpha() and len(piece) > 3 else piece
+            key = word_key(piece)
             found[key] = found.get(key, False) or is_telling
     return found
 

@@ -184,8 +184,7 @@ class _NoteWriter:
     def _log_fact(self, path: str, claim: Claim) -> None:
         """Enter a fact in the note of its deal or project, else in the person's, with a pointer in those it names."""
         statement = Statement(claim.title, claim.told or Told(), self.finding.at.date())
-        is_of_work = statement.told.topic in ("deal", "decision", "blocker")
-        matter = matter_meant(statement, self._matters(path)) if is_of_work else None
+        matter = matter_meant(statement, self._matters(path)) if statement.told.is_of_work else None
         if matter:
             news = replace(statement, words=f"{file_stem(path)}: {claim.title}")
             if change := update_from(news, self._note(matter.path)):

@@ -86,7 +86,9 @@ def _ended(claim: Claim, note: Note, name: str, day: date) -> NoteChange | None:
             continue
         has_begun = (absence.first or day) <= day
         its_months = {MONTHS[end.month - 1] for end in absence[:2] if end}
-        if has_begun if claim.kind == "back" else not months or months & its_months:
+        fits_month = not months or bool(months & its_months)
+        is_meant = has_begun if claim.kind == "back" else fits_month
+        if is_meant:
             meant.append(bullet)
     if len(meant) != 1:
         return None

@@ -61,10 +61,12 @@ class Encoder:
         ids, tokens = [*ids[:_MAX_TOKENS], _END], [*tokens[:_MAX_TOKENS], Extent(len(text), len(text))]
         return Passage(text, tokens, self._network.run(None, {"ids": [ids]})[0][0])
 
+    def token_ids(self, word: str) -> list[int]:
+        return list(self._tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids)
+
     def _split(self, word: str) -> list[tuple[int, int]]:
         """Return each token's id, and how many characters it covers. The tokenizer gives no offsets."""
-        ids = self._tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids
-        pieces = [(number, self._tokenizer.id_to_token(number)) for number in list(ids)[:_WORD_TOKENS]]
+        pieces = [(number, self._tokenizer.id_to_token(number)) for number in self.token_ids(word)[:_WORD_TOKENS]]
         return [(number, 1 if piece == "<unk>" else len(piece.removeprefix("▁"))) for number, piece in pieces]
 
 

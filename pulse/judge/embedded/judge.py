@@ -26,7 +26,7 @@ from pulse.judge.embedded.encoder import MODEL_FOLDER, Encoder, Passage, shared_
 from pulse.judge.embedded.expectation import expectation_of
 from pulse.judge.embedded.facts import for_notes
 from pulse.judge.embedded.lapsing_offer import lapsing_offer
-from pulse.judge.embedded.memory import MemoryHead
+from pulse.judge.embedded.memory import shared_memory
 from pulse.judge.embedded.page import MAX_JOBS, Flag, Setting, ShownJob, lay_out, stretches
 from pulse.judge.embedded.raising import RaisedJob, raised_on
 from pulse.judge.embedded.reader import Act, Language, PageReading, Reader, Relation
@@ -57,10 +57,6 @@ class EmbeddedJudge:
     def _model(self) -> tuple[Encoder, Reader, HarmHead]:
         return shared_encoder(self.folder), Reader(self.folder), HarmHead(self.folder)
 
-    @cached_property
-    def _memory(self) -> MemoryHead:
-        return MemoryHead(self.folder)
-
     def judge(self, cases: Sequence[Case], owner: Owner) -> list[Opinion]:
         if not cases:
             return []
@@ -74,7 +70,7 @@ class EmbeddedJudge:
         """Add what is for the notes, and an offer that asks nothing, to an opinion that has only what is owed."""
         if case.message.from_owner or opinion.unknown_language:
             return opinion
-        proposals = [*opinion.proposals, *for_notes(case, self._memory)]
+        proposals = [*opinion.proposals, *for_notes(case, shared_memory(self.folder))]
         if not any(proposal.kind == "offer" for proposal in proposals):
             proposals += lapsing_offer(case.message)
         return opinion.model_copy(update={"proposals": tuple(proposals)})

@@ -78,11 +78,14 @@ class MemoryHead:
         passage = self._encoder.encode(as_read(sentence))
         chances, topics, inside, signs, languages = self._network.run(None, {"states": passage.states})
         change, hedge, seeks_yes = map(bool, signs > 0.5)
-        if chances[1 : Meaning.YES].sum() > 0.5:  # It is the writer's own fact, and the two answers must agree.
-            topics = np.eye(Meaning.YES)[1 + chances[1 : Meaning.YES].argmax()]
+        own = chances[1 : Meaning.YES]
+        if own.sum() > 0.5:  # It is the writer's own fact, and the two answers must agree.
+            topic = Meaning(1 + int(own.argmax()))
+        else:
+            topic = Meaning(int(topics.argmax())) if topics.max() >= thresholds.SIGN else Meaning.NONE
         return SentenceReading(
             chances=chances,
-            topic=Meaning(int(topics.argmax()) if topics.max() >= thresholds.SIGN else 0),
+            topic=topic,
             clause=passage.text if chances.argmax() >= Meaning.YES else _clause(passage, inside).of(passage.text),
             tells_change=change,
             is_hedged=hedge,
@@ -91,10 +94,12 @@ class MemoryHead:
         )
 
 
-@cache
-def shared_memory() -> MemoryHead:
-    """Raises ModelError."""
-    return MemoryHead(MODEL_FOLDER)
+def shared_memory(folder: Path = MODEL_FOLDER) -> MemoryHead:
+    """Return the one head that the judge, the notes and tending use. Raises ModelError."""
+    return _opened(folder)
+
+
+_opened = cache(MemoryHead)
 
 
 def as_read(sentence: str) -> str:
